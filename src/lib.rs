@@ -1,0 +1,27 @@
+//! The `kcheck` command. Programs use its command line and its JSON; see `docs/architecture.md` for the code.
+
+mod bytes;
+mod cli;
+mod config;
+mod container;
+mod diff;
+mod elf;
+mod extract;
+mod gate;
+mod host;
+mod image;
+mod load;
+mod model;
+mod names;
+mod report;
+mod rules;
+mod scan;
+mod side;
+mod system;
+mod target;
+mod text;
+
+/// Runs kcheck on this process's arguments. `load` starts the same executable again, which must call this too.
+pub fn run() -> std::process::ExitCode {
+    cli::run()
+}

@@ -1,0 +1,33 @@
+use clap::Args;
+use miette::Result;
+
+use super::Status;
+use super::gpus::Gpus;
+use super::output::{Format, Output};
+use super::policy::ConfigChoice;
+use crate::report::{json_v1, text};
+use crate::target::Vendor;
+
+/// Show the GPUs and runtime that a check would assume, and where that knowledge came from
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  kcheck devices
+  kcheck devices --rocminfo pasted.txt")]
+pub struct Arguments {
+    #[command(flatten)]
+    gpus: Gpus,
+    #[command(flatten)]
+    config: ConfigChoice,
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(Arguments { gpus, config, output }: Arguments) -> Result<Status> {
+    let system = gpus.or_local(gpus.named(&config.read()?)?, &Vendor::ALL);
+    output.write(|out, look| match output.format {
+        Format::Text => text::devices(out, &system, look),
+        Format::Json => json_v1::write(out, &json_v1::devices(&system)),
+    })?;
+    Ok(Status::Clean)
+}

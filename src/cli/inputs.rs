@@ -1,0 +1,73 @@
+//! Reading what the user names: paths to scan, and small text files.
+
+use std::io::Read;
+use std::path::{Path, PathBuf};
+
+use clap::Args;
+use miette::Result;
+
+use super::output::{about, tell};
+use super::{Status, progress};
+use crate::bytes::to_text;
+use crate::model::{Inventory, Needs};
+use crate::scan::{self, Limits};
+use crate::text::{parse_size, size};
+
+/// For a paste, a config or a baseline.
+const LARGEST_TEXT: u64 = 64 << 20;
+
+#[derive(Args)]
+#[command(next_help_heading = "Limits on each input file")]
+pub struct Scanning {
+    /// The most that it may unpack to [default: 1 GiB plus 256 times its size]
+    #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true)]
+    max_unpacked: Option<u64>,
+    /// The deepest that containers may nest
+    #[arg(long, value_name = "N", default_value_t = Limits::DEPTH, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(..=1000), hide_short_help = true)]
+    max_depth: usize,
+    /// The most members, bundles and images that it may have
+    #[arg(long, value_name = "N", default_value_t = Limits::ENTRIES, hide_short_help = true)]
+    max_entries: u64,
+}
+
+impl Scanning {
+    /// Says at once what could not be read; the status is then `Trouble`.
+    pub fn scan(&self, paths: &[PathBuf], needs: Needs, detailed_targets: &[String]) -> (Inventory, Status) {
+        let limits = Limits { unpacked: self.max_unpacked, depth: self.max_depth, entries: self.max_entries };
+        let options = scan::Options { needs, detailed_targets: detailed_targets.to_vec(), limits };
+        let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));
+        let mut status = Status::Clean;
+        for (node, cause) in inventory.unreadable() {
+            tell(&format!("{}: {cause}", inventory.location(node)));
+            status = Status::Trouble;
+        }
+        (inventory, status)
+    }
+
+    /// For commands that have no findings in which to tell of damage.
+    pub fn scan_whole(&self, paths: &[PathBuf], needs: Needs) -> (Inventory, Status) {
+        let (inventory, mut status) = self.scan(paths, needs, &[]);
+        for (node, fault) in
+            inventory.problems.iter().filter(|(_, fault)| !matches!(fault, crate::bytes::Fault::Unreadable(_)))
+        {
+            tell(&format!("{}: not read: {}", inventory.location(*node), fault.cause()));
+            status = Status::Trouble;
+        }
+        (inventory, status)
+    }
+}
+
+/// `-` is standard input.
+pub fn read_text(path: &Path) -> Result<String> {
+    let source: Box<dyn Read> = if path == "-" {
+        Box::new(std::io::stdin())
+    } else {
+        Box::new(std::fs::File::open(path).map_err(|error| about(path, error))?)
+    };
+    let mut bytes = Vec::new();
+    if source.take(LARGEST_TEXT + 1).read_to_end(&mut bytes).map_err(|error| about(path, error))? as u64 > LARGEST_TEXT
+    {
+        return Err(about(path, format!("it is over {}, the limit for a text file", size(LARGEST_TEXT))));
+    }
+    Ok(to_text(&bytes).into_owned())
+}

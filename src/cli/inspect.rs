@@ -1,0 +1,112 @@
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use miette::Result;
+
+use super::Status;
+use super::gpus::Gpus;
+use super::inputs::Scanning;
+use super::output::{Format, Output, tell};
+use super::selection::Selection;
+use crate::config::Config;
+use crate::gate;
+use crate::model::Needs;
+use crate::report::listing::{Listing, Order};
+use crate::report::{json_v1, text};
+
+const TERMINAL_ROWS: usize = 40;
+
+/// Show the targets, kernels and variables in GPU code, and what is wrong with it
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  kcheck inspect libdemo.so
+  kcheck inspect libdemo.so --kernels --target gfx90a --sort spills
+  kcheck inspect demo.whl --tree")]
+pub struct Arguments {
+    /// Files or folders, recognised by their content
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// List kernels: arguments, registers, spills, LDS or shared memory, scratch and code size
+    #[arg(long)]
+    kernels: bool,
+    /// List device variables
+    #[arg(long)]
+    variables: bool,
+    /// Show how the containers nest
+    #[arg(long)]
+    tree: bool,
+    /// Order the lists; numbers go from largest to smallest
+    #[arg(long, value_enum, value_name = "KEY")]
+    sort: Option<SortKey>,
+    /// List names as they are stored
+    #[arg(long)]
+    mangled: bool,
+    /// The most rows in a list; 0 is all [default: 40 on a terminal, otherwise all]
+    #[arg(long, value_name = "N")]
+    limit: Option<usize>,
+    #[command(flatten)]
+    selection: Selection,
+    #[command(flatten)]
+    gpus: Gpus,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum SortKey {
+    Name,
+    #[value(alias = "code-size", alias = "code")]
+    Size,
+    #[value(alias = "regs")]
+    Registers,
+    Spills,
+    #[value(alias = "shared-memory")]
+    Lds,
+    Scratch,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let Arguments { paths, selection, gpus, output, scanning, .. } = &arguments;
+    let (listing, config) = (listing(&arguments), Config::default());
+    let named = gpus.named(&config)?;
+    let (inventory, status) = scanning.scan(paths, Needs { details: listing.kernels, checks: true }, &selection.target);
+    let system = gpus.or_local(named, &inventory.vendors());
+    let mut outcome = gate::judge(inventory, system, None, &config, &Vec::new());
+
+    let (selected, inventory) = (selection.within(&outcome.inventory), &mut outcome.inventory);
+    if !inventory.images.is_empty() && !inventory.images.iter().any(|image| selected.has_image(image)) {
+        tell(&selection.why_empty(inventory));
+    }
+    inventory.narrow(|image| selected.has_image(image), |name| selected.has_name(name));
+    output.write(|out, look| match output.format {
+        Format::Text => text::inspect(out, &outcome, &listing, look),
+        Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, Some(&listing))),
+    })?;
+    Ok(status)
+}
+
+fn listing(arguments: &Arguments) -> Listing {
+    let Arguments { kernels, variables, tree, output, .. } = arguments;
+    // Asking for names or for an order is asking for a list.
+    let is_implied = !(*kernels || *variables || *tree);
+    let has_names = is_implied && !arguments.selection.name.is_empty();
+    let is_for_a_person = output.is_terminal() && output.format == Format::Text && !output.all;
+    Listing {
+        kernels: *kernels || has_names || is_implied && arguments.sort.is_some(),
+        variables: *variables || has_names,
+        tree: *tree,
+        order: arguments.sort.map_or(Order::Input, |key| match key {
+            SortKey::Name => Order::Name,
+            SortKey::Size => Order::Size,
+            SortKey::Registers => Order::Registers,
+            SortKey::Spills => Order::Spills,
+            SortKey::Lds => Order::SharedMemory,
+            SortKey::Scratch => Order::Scratch,
+        }),
+        is_mangled: arguments.mangled,
+        limit: arguments.limit.or(is_for_a_person.then_some(TERMINAL_ROWS)).filter(|&limit| limit > 0),
+    }
+}

@@ -1,0 +1,106 @@
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::Args;
+use clap::builder::PossibleValuesParser;
+use miette::{Result, miette};
+
+use super::inputs::Scanning;
+use super::output::{Output, tell};
+use super::policy::{GateFormat, Policy, announce};
+use super::{Status, progress};
+use crate::model::{Inventory, LoadResults, Needs, System};
+use crate::target::Target;
+use crate::{gate, load};
+
+/// Load GPU code through the real runtime, and resolve every kernel and variable
+///
+/// The runtime runs in a child process, so its crashes and hangs become findings. No kernel is launched.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  kcheck load libdemo.so
+  kcheck load module.spv --backend opencl
+  kcheck load --host libfirst.so libsecond.so")]
+pub struct Arguments {
+    /// Files or folders, recognised by their content
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Start the GPU, then open the libraries in order and resolve what they register. This RUNS their constructors
+    #[arg(long)]
+    host: bool,
+    /// Only local GPUs of this kind [default: one of each kind]
+    #[arg(long, value_name = "TARGET", value_delimiter = ',')]
+    gpu: Vec<Target>,
+    /// Also hand the runtime what kcheck expects it to refuse: other GPUs' code and unlinked code
+    #[arg(long, conflicts_with = "host")]
+    force: bool,
+    #[command(flatten)]
+    loading: Loading,
+    #[command(flatten)]
+    policy: Policy,
+    #[command(flatten)]
+    output: Output<GateFormat>,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Runtime")]
+pub struct Loading {
+    /// The runtime to load with [default: by the image]
+    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(load::BACKENDS.iter().map(|backend| backend.name)))]
+    backend: Option<String>,
+    /// The runtime's library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]
+    #[arg(long, value_name = "FILE")]
+    library: Option<PathBuf>,
+    /// Only the GPU that the runtime gives this number
+    #[arg(long, value_name = "N")]
+    device: Option<usize>,
+    /// How long one step may take before it counts as a hang
+    #[arg(long, value_name = "SECONDS", default_value = "120", value_parser = seconds)]
+    timeout: Duration,
+}
+
+fn seconds(text: &str) -> Result<Duration, String> {
+    let seconds = text.trim_end_matches('s').parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a positive number of seconds".into())
+}
+
+impl Loading {
+    pub fn load(
+        self,
+        inventory: &Inventory,
+        gpus: Vec<Target>,
+        through_host: bool,
+        force: bool,
+    ) -> Result<(System, LoadResults), String> {
+        let Self { backend, library, device, timeout } = self;
+        // A bare name would be searched for, even if that file is right here.
+        let library =
+            library.map(|path| if path.is_file() { std::path::absolute(&path).unwrap_or(path) } else { path });
+        load::run(
+            inventory,
+            &load::Options { backend, library, gpus, device, timeout, through_host, force },
+            &progress::Bar::new("loading"),
+        )
+    }
+}
+
+pub fn run(Arguments { paths, host, gpu, force, loading, policy, output, scanning }: Arguments) -> Result<Status> {
+    let (mut config, levels) = policy.read()?;
+    let (inventory, status) =
+        scanning.scan(&paths, Needs { details: config.budgets.spills.is_some(), checks: true }, &[]);
+    if host {
+        tell("--host runs the constructors of these libraries, in a child process");
+    }
+    let (system, results) = loading.load(&inventory, gpu, host, force).map_err(|cause| miette!("{cause}"))?;
+    // Only the local GPUs are judged, so an exception for another says nothing here.
+    config.levels.insert(0, (crate::rules::unused_exception::RULE.id, None));
+    let outcome = gate::judge(inventory, system, Some(results), &config, &levels);
+    let status = announce(&outcome, &output)?.max(status);
+    if status == Status::Trouble && outcome.load.is_some_and(|load| load.attempts.is_empty()) {
+        tell("nothing was loaded");
+    }
+    Ok(status)
+}

@@ -1,0 +1,87 @@
+//! Where results and complaints go, and how they look there.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, BufWriter, IsTerminal, Write};
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use miette::{Result, miette};
+
+use crate::report::text::Look;
+use crate::text::printable;
+
+const NARROWEST: usize = 40;
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum Format {
+    Text,
+    Json,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Output")]
+pub struct Output<F: ValueEnum + Send + Sync + 'static = Format> {
+    /// The form of the result
+    #[arg(long, value_enum, default_value = "text", ignore_case = true)]
+    pub format: F,
+    /// Write the result to FILE
+    #[arg(short, long, value_name = "FILE")]
+    pub output: Option<PathBuf>,
+    /// Leave out no finding, file or name
+    #[arg(long)]
+    pub all: bool,
+}
+
+impl<F: ValueEnum + Send + Sync> Output<F> {
+    pub fn write(&self, write: impl FnOnce(&mut dyn Write, Look) -> io::Result<()>) -> Result<()> {
+        emit(self.output.as_deref(), |out, look| write(out, Look { shows_all: self.all, ..look }))
+    }
+
+    pub fn is_terminal(&self) -> bool {
+        self.output.is_none() && io::stdout().is_terminal()
+    }
+}
+
+/// To `file`, or else to standard output. A closed pipe is no error, so that the verdict stands.
+pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io::Result<()>) -> Result<()> {
+    let finish = |out: &mut dyn Write, look| {
+        let mut out = BufWriter::with_capacity(1 << 16, out);
+        write(&mut out, look).and_then(|()| out.flush())
+    };
+    let written = match file.filter(|&file| file != "-") {
+        Some(file) => File::create(file).and_then(|mut file| finish(&mut file, Look::default())),
+        None => {
+            let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
+            let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()).or(columns);
+            let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+            finish(
+                &mut io::stdout().lock(),
+                Look { width: width.map(|width: usize| width.max(NARROWEST)), has_colour, shows_all: false },
+            )
+        }
+    };
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
+            Err(about(file.unwrap_or("standard output".as_ref()), error))
+        }
+        _ => Ok(()),
+    }
+}
+
+pub fn about(path: &Path, cause: impl Display) -> miette::Report {
+    miette!("{}: {}", printable(&path.to_string_lossy()), printable(&cause.to_string()))
+}
+
+pub fn tell(message: &str) {
+    let _ = writeln!(io::stderr(), "kcheck: {}", printable(message));
+}
+
+pub fn complain_of(error: &miette::Report) {
+    if error.source_code().is_none() {
+        return error.to_string().lines().for_each(tell);
+    }
+    let mut text = String::new();
+    let _ = miette::GraphicalReportHandler::new().with_wrap_lines(false).render_report(&mut text, error.as_ref());
+    let _ = write!(anstream::stderr(), "{text}");
+}

@@ -1,0 +1,99 @@
+//! What makes a gate fail, and how it says so.
+
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use miette::Result;
+
+use super::Status;
+use super::inputs::read_text;
+use super::output::{Output, emit};
+use crate::config::{self, Config, Levels, WARNINGS};
+use crate::gate::{Outcome, Verdict};
+use crate::model::Level;
+use crate::report::{github, json_v1, junit, markdown, sarif, text};
+use crate::rules;
+
+#[derive(Args)]
+#[command(next_help_heading = "Config")]
+pub struct ConfigChoice {
+    /// Use FILE, not the nearest kcheck.toml
+    #[arg(long, value_name = "FILE")]
+    config: Option<PathBuf>,
+    /// Use no config
+    #[arg(long, conflicts_with = "config")]
+    no_config: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Rules")]
+pub struct Policy {
+    /// Make a rule's findings, or all warnings, errors
+    #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
+    deny: Vec<&'static str>,
+    /// Turn a rule, or all warnings, off
+    #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
+    allow: Vec<&'static str>,
+    /// Make a longer name an error
+    #[arg(long, value_name = "BYTES")]
+    max_name_length: Option<u64>,
+    #[command(flatten)]
+    config: ConfigChoice,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum GateFormat {
+    Text,
+    Json,
+    Sarif,
+    Junit,
+    Github,
+    Markdown,
+}
+
+fn settable(word: &str) -> Result<&'static str, String> {
+    config::rule_id(word, &[rules::ids(), vec![WARNINGS]].concat())
+}
+
+impl ConfigChoice {
+    pub fn read(&self) -> Result<Config> {
+        match self.config.clone().or_else(|| config::find().filter(|_| !self.no_config)) {
+            Some(path) => config::parse(&path, &read_text(&path)?, &rules::ids()),
+            None => Ok(Config::default()),
+        }
+    }
+}
+
+impl Policy {
+    pub fn read(&self) -> Result<(Config, Levels)> {
+        if let Some(rule) = self.deny.iter().find(|rule| self.allow.contains(rule)) {
+            miette::bail!("{rule} is given to both --deny and --allow");
+        }
+        let mut config = self.config.read()?;
+        config.budgets.name_length = self.max_name_length.or(config.budgets.name_length);
+        let denied = self.deny.iter().map(|&rule| (rule, Some(Level::Error)));
+        Ok((config, denied.chain(self.allow.iter().map(|&rule| (rule, None))).collect()))
+    }
+}
+
+/// When a program gets the result in a file, a person still gets it on standard output.
+pub fn announce(outcome: &Outcome, output: &Output<GateFormat>) -> Result<Status> {
+    output.write(|out, look| match output.format {
+        GateFormat::Text => text::gate(out, outcome, look),
+        GateFormat::Json => json_v1::write(out, &json_v1::analysis(outcome, None)),
+        GateFormat::Sarif => sarif::gate(out, outcome),
+        GateFormat::Junit => junit::gate(out, outcome),
+        GateFormat::Github => github::gate(out, outcome),
+        GateFormat::Markdown => markdown::gate(out, outcome, look.shows_all),
+    })?;
+    if output.format != GateFormat::Text
+        && output.output.as_ref().is_some_and(|file| file.is_file() && !file.starts_with("/dev"))
+    {
+        emit(None, |out, look| text::gate(out, outcome, look))?;
+    }
+    Ok(match outcome.verdict() {
+        Verdict::Pass => Status::Clean,
+        Verdict::Fail => Status::Findings,
+        Verdict::Unknown => Status::Trouble,
+    })
+}

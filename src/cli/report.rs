@@ -1,0 +1,134 @@
+use std::collections::BTreeSet;
+use std::io::Write;
+use std::path::{Path, PathBuf};
+
+use clap::{Args, ValueEnum};
+use miette::Result;
+use zip::write::SimpleFileOptions;
+
+use super::Status;
+use super::gpus::Gpus;
+use super::inputs::Scanning;
+use super::load::Loading;
+use super::output::{about, emit, tell};
+use crate::config::Config;
+use crate::extract;
+use crate::gate::{self, Outcome};
+use crate::model::{Level, LoadResults, Needs};
+use crate::report::{bug_report, json_v1, privacy};
+use crate::system::environment::Environment;
+
+/// Write a Markdown attachment for a bug report
+///
+/// It fits a GitHub comment, and holds no user name, host name, home path or GPU UUID.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  kcheck report libdemo.so --load -o report.md
+  kcheck report libclosed.so --hide-names --zip report.zip")]
+pub struct Arguments {
+    /// Files or folders, recognised by their content
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// Also load the code on this machine's GPUs
+    #[arg(long, conflicts_with_all = ["rocminfo", "no_detect"])]
+    load: bool,
+    /// Replace symbol names with stable hashes, and leave out the runtime's logs
+    #[arg(long)]
+    hide_names: bool,
+    /// The form of the report
+    #[arg(long, value_enum, default_value = "markdown", ignore_case = true)]
+    format: Format,
+    /// Write the report to FILE
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Also write a zip with the report and its JSON
+    #[arg(long, value_name = "FILE")]
+    zip: Option<PathBuf>,
+    /// Put the images that have errors into the zip
+    #[arg(long, requires = "zip", conflicts_with = "hide_names")]
+    with_images: bool,
+    #[command(flatten)]
+    gpus: Gpus,
+    #[command(flatten)]
+    loading: Loading,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Markdown,
+    Json,
+}
+
+pub fn run(
+    Arguments { paths, load, hide_names, format, output, zip, with_images, gpus, loading, scanning }: Arguments,
+) -> Result<Status> {
+    let config = Config::default();
+    let mut system = gpus.named(&config)?;
+    let (mut inventory, status) = scanning.scan(&paths, Needs { details: false, checks: true }, &[]);
+    let mut results = None;
+    match load.then(|| loading.load(&inventory, gpus.gpu.clone(), false, false)) {
+        Some(Ok((local, loaded))) => (system, results) = (local, Some(loaded)),
+        // That there is no runtime may be the very bug.
+        Some(Err(cause)) => results.insert(LoadResults::default()).pass_over(
+            inventory.images.len(),
+            "image",
+            &cause.replace('\n', "; "),
+        ),
+        None => {}
+    }
+    let (mut system, mut environment) = (gpus.or_local(system, &crate::target::Vendor::ALL), Environment::read());
+    privacy::anonymise(&mut inventory, &mut system, &mut results, &mut environment);
+    let mut outcome = gate::judge(inventory, system, results, &config, &Vec::new());
+    if hide_names {
+        privacy::hide_names(&mut outcome);
+    }
+    let markdown = bug_report::render(&outcome, &environment);
+    emit(output.as_deref(), |out, _| match format {
+        Format::Markdown => out.write_all(markdown.as_bytes()),
+        Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, None)),
+    })?;
+    if let Some(path) = zip {
+        write_zip(&path, &outcome, &markdown, with_images).map_err(|cause| about(&path, cause))?;
+        tell(&format!("wrote {}", path.display()));
+    }
+    Ok(status)
+}
+
+fn write_zip(
+    path: &Path,
+    outcome: &Outcome,
+    markdown: &str,
+    with_images: bool,
+) -> Result<(), Box<dyn std::error::Error>> {
+    let (mut zip, options) = (zip::ZipWriter::new(std::fs::File::create(path)?), SimpleFileOptions::default());
+    zip.start_file("report.md", options)?;
+    zip.write_all(markdown.as_bytes())?;
+    zip.start_file("report.json", options)?;
+    json_v1::write(&mut zip, &json_v1::analysis(outcome, None))?;
+    if with_images {
+        extract::each(&outcome.inventory, &failing_images(outcome), |name, bytes| {
+            zip.start_file(format!("images/{name}"), options).map_err(|error| error.to_string())?;
+            zip.write_all(bytes).map_err(|error| error.to_string())
+        })?;
+    }
+    Ok(zip.finish().map(drop)?)
+}
+
+/// Those at or below the place of an error that the error's GPU, if it has one, would get.
+fn failing_images(outcome: &Outcome) -> Vec<usize> {
+    let inventory = &outcome.inventory;
+    let errors = outcome.findings.iter().filter(|finding| finding.level == Level::Error);
+    let errors: Vec<_> = errors.map(|finding| (BTreeSet::from_iter(&finding.places), &finding.gpu)).collect();
+    let is_failing = |&index: &usize| {
+        let image = &inventory.images[index];
+        let lineage = || std::iter::successors(Some(image.node), |&node| inventory.nodes[node].parent);
+        let blames = |(places, gpu): &(BTreeSet<_>, &Option<_>)| {
+            lineage().any(|node| places.contains(&node)) && gpu.iter().all(|gpu| image.target.fit(gpu).is_some())
+        };
+        image.size > 0 && errors.iter().any(blames)
+    };
+    (0..inventory.images.len()).filter(is_failing).collect()
+}

@@ -1,0 +1,52 @@
+//! SYCL images in a linked ELF file. They have no headers, so the `.tgtimg` table delimits them.
+
+use object::read::elf::SectionHeader;
+
+use super::{Child, Children, Container, Role};
+use crate::bytes::codec::{Codec, ZSTD_MAGIC};
+use crate::bytes::{Fields, Parsed, malformed, unsupported};
+use crate::elf::{self, AddressSpace, Elf, LE};
+use crate::target::Target;
+
+pub const CONTAINER: Container = Container { name: "ELF", sniff: |head| elf::machine(head).is_some(), children };
+
+const RECORD_SIZE: usize = 16;
+const CPU_SECTION: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_x86_64";
+
+fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
+    // A file that does not parse is reported by the reader of its own kind.
+    let Ok(elf) = Elf::parse(data) else { return Ok(()) };
+    let Some(table) = elf.section(".tgtimg") else { return Ok(()) };
+    if elf.is_relocatable() {
+        return unsupported("SYCL images in an object that is not linked yet");
+    }
+    let memory = AddressSpace::new(&elf)?;
+    let cpu_code = elf.section(CPU_SECTION).and_then(|section| section.file_range(LE));
+    for (index, record) in elf.bytes(table)?.chunks_exact(RECORD_SIZE).enumerate() {
+        // lld leaves the address zero on disk and supplies it by a relocation.
+        let address = memory.follow(table.sh_addr(LE).wrapping_add((index * RECORD_SIZE) as u64)).unwrap_or(0);
+        let size = record.size64_at(8)?;
+        if address == 0 || size == 0 {
+            continue;
+        }
+        let Some(offset) = memory.file_offset(address) else {
+            return malformed(format!("SYCL image {} is not in the file", index + 1));
+        };
+        let mut child = image(data, offset, size, format!("image {}", children.list.len() + 1))?;
+        if cpu_code.is_some_and(|(start, size)| (offset as u64).wrapping_sub(start) < size) {
+            child = Child { role: Role::Opaque, target: Some(Target::Other("x86_64".into())), ..child };
+        }
+        children.add(child)?;
+    }
+    Ok(())
+}
+
+fn image(data: &[u8], offset: usize, size: usize, label: String) -> Parsed<Child> {
+    let rest = data.tail(offset)?;
+    if !rest.starts_with(ZSTD_MAGIC) {
+        return Ok(Child::new(Role::Payload, label, data.range_at(offset, size)?));
+    }
+    // The table holds the unpacked size of a compressed image.
+    let range = data.range_at(offset, Codec::Zstd.stream_length(rest, size)?)?;
+    Ok(Child::new(Role::Payload, label, range).packed(Codec::Zstd, Some(size)))
+}

@@ -1,0 +1,131 @@
+//! Turns what the rules found into a verdict: levels, exceptions and the baseline.
+
+pub mod baseline;
+mod exceptions;
+mod file_key;
+
+use std::cmp::Reverse;
+
+use self::baseline::Baseline;
+use crate::config::{Config, Levels, WARNINGS};
+use crate::model::{Device, Finding, Inventory, Level, LoadResults, Skip, System};
+use crate::rules::{self, Context, Results};
+
+/// All that a report shows.
+pub struct Outcome {
+    pub inventory: Inventory,
+    pub system: System,
+    pub load: Option<LoadResults>,
+    /// The gravest first.
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skip>,
+    pub excepted: usize,
+    pub baselined: usize,
+    /// Entries of the baseline that nothing matched.
+    pub stale_entries: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Verdict {
+    Pass,
+    Fail,
+    /// No error was found, but an input was not read, or a test-load tried nothing.
+    Unknown,
+}
+
+/// `flags` are the levels from the command line, which go before those of the config.
+pub fn judge(
+    inventory: Inventory,
+    system: System,
+    load: Option<LoadResults>,
+    config: &Config,
+    flags: &Levels,
+) -> Outcome {
+    let Results { mut findings, mut skipped } =
+        rules::run(&Context::new(&inventory, &system, config.budgets, load.as_ref()));
+    let found = findings.len();
+    let unused = exceptions::apply(&config.exceptions, &inventory, &mut findings);
+    let excepted = found - findings.len();
+    let was_applied = |rule| !skipped.iter().any(|skip| skip.rule == rule) && inventory.unreadable().next().is_none();
+    findings.extend(
+        unused.into_iter().filter(|exception| was_applied(exception.rule)).map(rules::unused_exception::finding),
+    );
+
+    let level = |finding: &Finding| relevel(finding.rule, finding.level, &[flags, &config.levels]);
+    let mut findings: Vec<Finding> =
+        findings.into_iter().filter_map(|finding| Some(Finding { level: level(&finding)?, ..finding })).collect();
+    findings.sort_by_key(|finding| Reverse(finding.level));
+    for rule in rules::ALL.iter().filter(|rule| relevel(rule.id, Level::Error, &[flags, &config.levels]).is_none()) {
+        skipped.retain(|skip| skip.rule != rule.id);
+        skipped.push(Skip { rule: rule.id, place: None, reason: "turned off".into() });
+    }
+    Outcome { inventory, system, load, findings, skipped, excepted, baselined: 0, stale_entries: 0 }
+}
+
+/// The first of `sources` to speak decides, and within one a rule's own setting goes before `warnings`.
+fn relevel(rule: &str, level: Level, sources: &[&Levels]) -> Option<Level> {
+    let Some((first, rest)) = sources.split_first() else { return Some(level) };
+    let setting = |key: &str| first.iter().rev().find(|entry| entry.0 == key).map(|entry| entry.1);
+    setting(rule).unwrap_or_else(|| match relevel(rule, level, rest)? {
+        Level::Warning => setting(WARNINGS).unwrap_or(Some(Level::Warning)),
+        level => Some(level),
+    })
+}
+
+impl Outcome {
+    /// Leaves only what `baseline` does not know.
+    pub fn subtract(&mut self, baseline: &Baseline) {
+        let before = self.findings.len();
+        self.stale_entries = baseline.subtract(&self.inventory, &mut self.findings);
+        self.baselined += before - self.findings.len();
+    }
+
+    pub fn count(&self, level: Level) -> usize {
+        self.findings.iter().filter(|finding| finding.level == level).count()
+    }
+
+    pub fn verdict(&self) -> Verdict {
+        self.verdict_from(self.count(Level::Error))
+    }
+
+    /// For each different GPU: its verdict, and its errors and warnings.
+    pub fn gpu_verdicts(&self) -> impl Iterator<Item = (&Device, Verdict, [usize; 2])> {
+        self.system.distinct_devices().into_iter().map(|device| {
+            let count = |level| {
+                self.findings.iter().filter(|finding| finding.level == level && finding.affects(&device.target)).count()
+            };
+            (device, self.verdict_from(count(Level::Error)), [count(Level::Error), count(Level::Warning)])
+        })
+    }
+
+    fn verdict_from(&self, errors: usize) -> Verdict {
+        match errors {
+            0 if self.inventory.unreadable().next().is_some() => Verdict::Unknown,
+            0 if self.load.as_ref().is_some_and(|load| load.attempts.is_empty()) => Verdict::Unknown,
+            0 => Verdict::Pass,
+            _ => Verdict::Fail,
+        }
+    }
+}
+
+impl Verdict {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pass => "pass",
+            Self::Fail => "fail",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+/// Takes the names that `is_known` accepts out of `finding`, and says whether any of it is left.
+fn drop_symbols(finding: &mut Finding, why: &str, is_known: impl Fn(crate::names::NameId) -> bool) -> bool {
+    let before = finding.symbols.len();
+    finding.symbols.retain(|&symbol| !is_known(symbol));
+    if finding.symbols.len() < before {
+        finding
+            .details
+            .push(format!("not listed: {} {why}", crate::text::count(before - finding.symbols.len(), "name")));
+    }
+    !finding.symbols.is_empty()
+}

@@ -1,0 +1,104 @@
+//! NVIDIA cubins.
+
+mod attributes;
+
+use foldhash::HashMap;
+use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT};
+use object::read::elf::{FileHeader, SectionHeader, Sym};
+
+use self::attributes::Attributes;
+use super::{Format, Sink, is_supplied_by_cuda};
+use crate::bytes::{Fields, Parsed, to_text};
+use crate::elf::{self, Elf, LE, symbol_name};
+use crate::model::{Kernel, Stage, VariableKind};
+use crate::target::Target;
+use crate::target::nvidia::{Isa, Scope};
+
+pub const FORMAT: Format =
+    Format { name: "cubin", extension: "cubin", sniff: |head| elf::machine(head) == Some(elf::CUDA), read };
+
+/// Bits of `st_other`.
+const ENTRY: u8 = 0x10;
+const MANAGED: u8 = 0x04;
+/// The symbol type of a variable that is not linked yet.
+const CUDA_OBJECT: u8 = 13;
+const OLD_EXACT_FLAG: u32 = 0x800;
+
+fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
+    let elf = Elf::parse(data)?;
+    data.range_at(
+        elf.header.e_phoff(LE) as usize,
+        usize::from(elf.header.e_phnum(LE)) * usize::from(elf.header.e_phentsize(LE)),
+    )?;
+    if elf.is_relocatable() {
+        sink.contents.stage = Stage::Unlinked;
+    }
+    let attributes = Attributes::read(&elf, sink)?;
+    let shared_sizes = shared_sizes(&elf, sink)?;
+    let symbols = elf.symbols(SHT_SYMTAB)?;
+    for (index, symbol) in symbols.enumerate().skip(1) {
+        let is_function = symbol.st_type() == STT_FUNC;
+        if !(is_function || symbol.st_type() == STT_OBJECT || symbol.st_type().0 == CUDA_OBJECT) {
+            continue;
+        }
+        let name = symbol_name(&symbols, symbol)?;
+        sink.spend(name.len())?;
+        match elf.home(&symbols, index, symbol)? {
+            None if symbol.is_undefined(LE) && !name.starts_with(b".nv.") => {
+                sink.import(name, !(symbol.is_weak() || is_supplied_by_cuda(name)))?
+            }
+            None => {}
+            Some((text, section)) if is_function && symbol.st_other().0 & ENTRY != 0 => {
+                let kernel = Kernel {
+                    shared_memory: shared_sizes.get(&text).copied().unwrap_or(0),
+                    wavefront_size: 32,
+                    ..sink.kernel(name, elf.bytes(section)?)?
+                };
+                attributes.add(kernel, index.0, text, sink);
+            }
+            Some(_) if is_function && symbol.is_local() => {}
+            Some(_) if is_function => sink.export(name)?,
+            Some((_, section)) => {
+                let kind = match elf.name(section) {
+                    _ if symbol.st_other().0 & MANAGED != 0 => VariableKind::Managed,
+                    b".nv.global" | b".nv.global.init" => VariableKind::Global,
+                    b".nv.constant3" => VariableKind::Constant,
+                    _ => continue,
+                };
+                sink.variable(name, Some(symbol.st_size(LE)), kind, true)?;
+            }
+        }
+    }
+    sink.contents.compiler = compiler(&elf);
+    sink.contents.target = Some(Target::Nvidia(isa(&elf, &attributes)));
+    Ok(())
+}
+
+fn isa(elf: &Elf, attributes: &Attributes) -> Isa {
+    let flags = elf.header.e_flags(LE).0;
+    let (sm, is_exact) = match elf.data[8] {
+        ..8 => (flags & 0xff, flags & OLD_EXACT_FLAG != 0),
+        8.. => (flags >> 8 & 0xff, attributes.is_for_one_gpu),
+    };
+    Isa { scope: if is_exact { Scope::Exact } else { Scope::Portable }, ..Isa::gpu(sm as u16) }
+}
+
+/// Bytes of static shared memory, by the index of the kernel's code section.
+fn shared_sizes(elf: &Elf, sink: &mut Sink) -> Parsed<HashMap<usize, u32>> {
+    let mut sizes = HashMap::default();
+    for section in elf.sections.iter().filter(|section| section.sh_flags(LE).contains(object::elf::SHF_WRITE)) {
+        let name = elf.name(section);
+        sink.spend(name.len())?;
+        if name.starts_with(b".nv.shared.") {
+            sizes.insert(section.sh_info(LE) as usize, section.sh_size(LE) as u32);
+        }
+    }
+    Ok(sizes)
+}
+
+fn compiler(elf: &Elf) -> Option<String> {
+    let note = elf.sections_of(object::elf::SHT_NOTE).next()?;
+    let line =
+        elf.bytes(note).ok()?.split(|&byte| byte == 0).find(|line| line.starts_with(b"Cuda compilation tools"))?;
+    Some(to_text(line).into())
+}

@@ -1,0 +1,175 @@
+//! A runtime that outlives its crashes: a new worker is brought back to where the last one was.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use super::Job;
+use super::process::{Death, Process};
+use super::protocol::{Description, Lookup, Reply, Request};
+use crate::model::{Attempt, FailureKind, LoadFailure, NodeId, Tally};
+use crate::names::NameId;
+
+/// Each death costs a start of the runtime, and a library may have thousands of fatal names.
+const MOST_DEATHS: usize = 8;
+const HANG_WEIGHT: usize = 4;
+
+pub struct Session {
+    pub backend: &'static str,
+    timeout: Duration,
+    process: Option<Process>,
+    /// What a new worker must be told first.
+    preamble: Vec<Request>,
+    log: String,
+}
+
+impl Session {
+    pub fn start(
+        backend: &'static str,
+        library: Option<PathBuf>,
+        timeout: Duration,
+    ) -> Result<(Self, Description), String> {
+        let mut session = Self { backend, timeout, process: None, preamble: Vec::new(), log: String::new() };
+        let reply = session.establish(Request::Start { backend: backend.into(), library: library.map(Into::into) });
+        let log = session.take_log();
+        match reply {
+            Ok(Reply::Started(description)) => Ok((session, description)),
+            other => Err([other.err().unwrap_or_default()]
+                .into_iter()
+                .chain(log.lines().last().map(String::from))
+                .collect::<Vec<_>>()
+                .join("; it printed: ")),
+        }
+    }
+
+    /// Takes effect with the next request. Libraries that were opened stay with the worker, so it goes.
+    pub fn select(&mut self, gpu: usize) {
+        if self.preamble.len() > 1 {
+            self.process = None;
+        }
+        self.preamble.truncate(1);
+        self.preamble.push(Request::Select(gpu));
+        if self.process.is_some() && !matches!(self.ask(&Request::Select(gpu)), Ok(Reply::Done)) {
+            self.process = None;
+        }
+    }
+
+    /// Sends `request` and, if it succeeds, repeats it to every later worker.
+    pub fn establish(&mut self, request: Request) -> Result<Reply, String> {
+        match self.ask(&request).map_err(|death| death.cause)? {
+            Reply::Refused(cause) | Reply::Impossible(cause) => Err(cause),
+            reply => {
+                self.preamble.push(request);
+                Ok(reply)
+            }
+        }
+    }
+
+    pub fn forget_last(&mut self) {
+        self.preamble.pop();
+    }
+
+    fn ask(&mut self, request: &Request) -> Result<Reply, Death> {
+        self.send(request)?;
+        self.receive()
+    }
+
+    fn send(&mut self, request: &Request) -> Result<(), Death> {
+        if self.process.is_none() {
+            let failure = |cause| Death { cause, is_hang: true };
+            self.process =
+                Some(Process::spawn(self.timeout).map_err(|error| failure(format!("cannot start a worker: {error}")))?);
+            for earlier in self.preamble.clone() {
+                if let Reply::Refused(cause) = self.ask(&earlier)? {
+                    self.process = None;
+                    return Err(failure(cause));
+                }
+            }
+            self.process.iter_mut().for_each(|process| drop(process.take_log()));
+        }
+        self.process.iter_mut().for_each(|process| process.send(request));
+        Ok(())
+    }
+
+    fn receive(&mut self) -> Result<Reply, Death> {
+        let reply = self.process.as_mut().expect("a request was sent").receive();
+        if reply.is_err() {
+            self.log = self.take_log();
+            self.process = None;
+        }
+        reply
+    }
+
+    pub fn take_log(&mut self) -> String {
+        std::mem::take(&mut self.log) + &self.process.as_mut().map(Process::take_log).unwrap_or_default()
+    }
+}
+
+impl Job<'_> {
+    pub fn attempt(&self, node: NodeId) -> Attempt {
+        let (device, backend, none) = (self.device.clone(), self.session.backend, Tally::default());
+        Attempt {
+            node,
+            device,
+            backend,
+            kernels: none,
+            variables: none,
+            failures: Vec::new(),
+            undeclared: Vec::new(),
+            log: String::new(),
+        }
+    }
+
+    /// Records that the module or library did not load, and so none of its symbols.
+    pub fn refuse(&mut self, mut attempt: Attempt, cause: String, symbols: &[(NameId, Lookup)]) {
+        attempt.variables.failed = symbols.iter().filter(|(_, lookup)| lookup.is_variable).count();
+        attempt.kernels.failed = symbols.len() - attempt.variables.failed;
+        attempt.failures.push(LoadFailure { kind: FailureKind::Module, cause, symbols: Vec::new() });
+        self.progress.advance(symbols.len() as u64);
+        self.finish(attempt);
+    }
+
+    pub fn resolve(&mut self, mut attempt: Attempt, symbols: &[(NameId, Lookup)]) {
+        let (mut deaths, mut is_asked) = (0, false);
+        for (index, (name, lookup)) in symbols.iter().enumerate() {
+            self.progress.advance(1);
+            let (noun, tally) = if lookup.is_variable {
+                ("variable", &mut attempt.variables)
+            } else {
+                ("kernel", &mut attempt.kernels)
+            };
+            if deaths >= MOST_DEATHS {
+                self.results.pass_over(1, noun, "the runtime kept crashing or hanging on the ones before");
+                continue;
+            }
+            let rest = || Request::Resolve(symbols[index..].iter().map(|(_, lookup)| lookup.clone()).collect());
+            let reply =
+                if std::mem::replace(&mut is_asked, true) { self.session.receive() } else { self.session.ask(&rest()) };
+            let (kind, cause) = match reply {
+                Ok(Reply::Refused(cause)) => (FailureKind::Lookup, cause),
+                Ok(Reply::Impossible(reason)) => {
+                    self.results.pass_over(1, noun, &reason);
+                    continue;
+                }
+                Ok(_) => {
+                    tally.resolved += 1;
+                    continue;
+                }
+                Err(Death { cause, is_hang }) => {
+                    (deaths, is_asked) = (deaths + if is_hang { HANG_WEIGHT } else { 1 }, false);
+                    (FailureKind::Crash, cause)
+                }
+            };
+            tally.failed += 1;
+            match attempt.failures.iter_mut().find(|failure| failure.kind == kind && failure.cause == cause) {
+                Some(failure) => failure.symbols.push(*name),
+                None => attempt.failures.push(LoadFailure { kind, cause, symbols: vec![*name] }),
+            }
+        }
+        self.finish(attempt);
+    }
+
+    fn finish(&mut self, mut attempt: Attempt) {
+        attempt.log += &self.session.take_log();
+        self.results.attempts.push(attempt);
+    }
+}

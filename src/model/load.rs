@@ -1,0 +1,77 @@
+//! What real runtimes did with the images.
+
+use super::{Device, NodeId};
+use crate::names::NameId;
+
+#[derive(Default)]
+pub struct LoadResults {
+    pub runtimes: Vec<LoadedRuntime>,
+    pub attempts: Vec<Attempt>,
+    pub not_tried: Vec<NotTried>,
+}
+
+pub struct LoadedRuntime {
+    pub backend: &'static str,
+    pub library: String,
+    pub version: String,
+}
+
+/// One bundle, or one host library, handed to one GPU.
+pub struct Attempt {
+    pub node: NodeId,
+    pub device: Device,
+    pub backend: &'static str,
+    pub kernels: Tally,
+    pub variables: Tally,
+    pub failures: Vec<LoadFailure>,
+    /// Kernels that the driver lists and the image does not declare.
+    pub undeclared: Vec<String>,
+    /// The build log and whatever else the runtime printed.
+    pub log: String,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Tally {
+    pub resolved: usize,
+    pub failed: usize,
+}
+
+pub struct LoadFailure {
+    pub kind: FailureKind,
+    /// The runtime's error, or how the worker ended.
+    pub cause: String,
+    pub symbols: Vec<NameId>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum FailureKind {
+    /// The runtime refused the module, or died loading it.
+    Module,
+    /// The module loaded, and a lookup returned an error.
+    Lookup,
+    /// The module loaded, and a lookup crashed or hung.
+    Crash,
+}
+
+pub struct NotTried {
+    pub amount: usize,
+    pub noun: &'static str,
+    pub reason: String,
+}
+
+impl LoadResults {
+    pub fn total(&self, of: impl Fn(&Attempt) -> Option<Tally>) -> Tally {
+        self.attempts.iter().filter_map(of).fold(Tally::default(), |sum, tally| Tally {
+            resolved: sum.resolved + tally.resolved,
+            failed: sum.failed + tally.failed,
+        })
+    }
+
+    pub fn pass_over(&mut self, amount: usize, noun: &'static str, reason: &str) {
+        match self.not_tried.iter_mut().find(|entry| entry.noun == noun && entry.reason == reason) {
+            Some(entry) => entry.amount += amount,
+            None if amount > 0 => self.not_tried.push(NotTried { amount, noun, reason: reason.into() }),
+            None => {}
+        }
+    }
+}

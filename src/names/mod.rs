@@ -1,0 +1,142 @@
+//! Symbol names, stored once each.
+
+mod demangle;
+pub mod shorten;
+pub mod stable;
+
+use std::borrow::Cow;
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, OnceLock};
+
+use hashbrown::HashTable;
+use rayon::prelude::*;
+use xxhash_rust::xxh3::xxh3_64;
+
+const SHARDS: usize = 64;
+
+/// Its value depends on thread timing, so its order must never reach the output.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct NameId(u32);
+
+impl NameId {
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+struct Entry {
+    hash: u64,
+    id: NameId,
+    bytes: Box<[u8]>,
+}
+
+pub struct Interner {
+    shards: [Mutex<HashTable<Entry>>; SHARDS],
+    next: AtomicU32,
+}
+
+impl Interner {
+    pub fn new() -> Self {
+        Self { shards: std::array::from_fn(|_| Mutex::default()), next: AtomicU32::new(0) }
+    }
+
+    pub fn intern(&self, name: &[u8]) -> NameId {
+        let hash = xxh3_64(name);
+        // The table uses the hash's lowest and highest bits, so the shard takes middle ones.
+        let mut shard = self.shards[(hash >> 32) as usize % SHARDS].lock().expect("no panic under the lock");
+        let entry = shard.entry(hash, |entry| *entry.bytes == *name, |entry| entry.hash);
+        let new = || Entry { hash, id: NameId(self.next.fetch_add(1, Ordering::Relaxed)), bytes: name.into() };
+        entry.or_insert_with(new).get().id
+    }
+
+    pub fn finish(self) -> Names {
+        let mut names: Vec<Name> = (0..self.next.into_inner()).map(|_| Name::default()).collect();
+        for entry in self.shards.into_iter().flat_map(|shard| shard.into_inner().expect("no panic under the lock")) {
+            names[entry.id.index()].bytes = entry.bytes;
+        }
+        Names(names)
+    }
+}
+
+#[derive(Default)]
+struct Name {
+    bytes: Box<[u8]>,
+    demangled: OnceLock<Option<Box<str>>>,
+}
+
+#[derive(Default)]
+pub struct Names(Vec<Name>);
+
+impl Names {
+    pub fn bytes(&self, id: NameId) -> &[u8] {
+        &self.0[id.index()].bytes
+    }
+
+    pub fn mangled(&self, id: NameId) -> Cow<'_, str> {
+        let bytes = self.bytes(id);
+        // Validating is many times faster than the lossy conversion.
+        str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
+    }
+
+    /// The mangled name, if it cannot be demangled.
+    pub fn demangled(&self, id: NameId) -> Cow<'_, str> {
+        let text = self.0[id.index()].demangled.get_or_init(|| demangle::demangle(&self.mangled(id)).map(Into::into));
+        text.as_deref().map_or_else(|| self.mangled(id), Cow::Borrowed)
+    }
+
+    /// Demangles, on all cores, names that are about to be shown.
+    pub fn prepare(&self, ids: impl IntoIterator<Item = NameId>) {
+        let mut ids: Vec<NameId> = ids.into_iter().collect();
+        ids.sort_unstable();
+        ids.dedup();
+        ids.into_par_iter().for_each(|id| drop(self.demangled(id)));
+    }
+
+    /// Puts `ids` in an order that is the same on every run, and drops repeats.
+    pub fn sort(&self, ids: &mut Vec<NameId>) {
+        ids.sort_unstable();
+        ids.dedup();
+        ids.par_sort_unstable_by_key(|&id| self.bytes(id));
+    }
+
+    /// Replaces every name with a hash that is the same in every build.
+    pub fn hide(&mut self) {
+        for name in &mut self.0 {
+            *name = Name { bytes: stable::pseudonym(&name.bytes).into_bytes().into(), demangled: OnceLock::new() };
+        }
+    }
+}
+
+/// A name as the user gives it to `--name` or an exception: a part of the mangled or
+/// demangled name or, if it holds `*` or `?`, a pattern for the whole of either.
+#[derive(Debug, Clone)]
+pub struct NamePattern {
+    text: String,
+    glob: Option<globset::GlobMatcher>,
+}
+
+impl std::str::FromStr for NamePattern {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        // Brackets and braces are common in C++ names, so they stand for themselves.
+        let glob = text.contains(['*', '?']).then(|| {
+            let escaped = globset::escape(text).replace("[*]", "*").replace("[?]", "?");
+            globset::Glob::new(&escaped).map(|glob| glob.compile_matcher())
+        });
+        Ok(Self { text: text.into(), glob: glob.transpose().map_err(|error| error.to_string())? })
+    }
+}
+
+impl NamePattern {
+    pub fn matches(&self, names: &Names, id: NameId) -> bool {
+        let test = |name: &str| name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name));
+        test(&names.mangled(id)) || test(&names.demangled(id))
+    }
+}
+
+impl std::fmt::Display for NamePattern {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        out.write_str(&self.text)
+    }
+}

@@ -1,0 +1,96 @@
+//! Names without the hashes that a compiler changes from build to build.
+
+use std::borrow::Cow;
+
+use sha2::{Digest, Sha256};
+
+const SUFFIXES: &[&str] = &[".intern.", ".static.", ".anon.", ".llvm.", "__intern__", "__static__"];
+/// nvcc puts a hash of the source file's path into these.
+const HASHED_SCOPES: &[&str] = &["_GLOBAL__N__", "_INTERNAL_"];
+
+pub fn without_suffix(name: &str) -> &str {
+    let stem = name.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+    let known = SUFFIXES.iter().find_map(|suffix| stem.strip_suffix(suffix));
+    known.filter(|_| stem.len() < name.len()).unwrap_or(name)
+}
+
+/// Where `17h<16 hexadecimal digits>E` starts, in a name of Rust's legacy mangling.
+pub fn rust_hash_start(name: &str) -> Option<usize> {
+    let start = name.len().checked_sub(20)?;
+    let hash = name.get(start..)?.strip_prefix("17h")?.strip_suffix('E')?;
+    hash.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(start)
+}
+
+pub fn stable(name: &str) -> Cow<'_, str> {
+    let name = without_static_prefix(without_suffix(name));
+    if let Some(start) = rust_hash_start(name) {
+        return format!("{}E", &name[..start]).into();
+    }
+    HASHED_SCOPES.iter().fold(name.into(), |name, scope| without_scope_hashes(name, scope))
+}
+
+/// nvcc -rdc calls a static kernel `__nv_static_<length>_<module id>_<name>`.
+fn without_static_prefix(name: &str) -> &str {
+    let rest = || {
+        let (length, rest) = name.strip_prefix("__nv_static_")?.split_once('_')?;
+        rest.get(length.parse().ok()?..)?.strip_prefix('_')
+    };
+    rest().unwrap_or(name)
+}
+
+/// Cuts each length-prefixed identifier that starts with `scope` down to `scope`.
+fn without_scope_hashes<'a>(name: Cow<'a, str>, scope: &str) -> Cow<'a, str> {
+    if !name.contains(scope) {
+        return name;
+    }
+    let (mut kept, mut rest) = (String::new(), &*name);
+    while let Some(start) = rest.find(scope) {
+        let stem = rest[..start].trim_end_matches(|c: char| c.is_ascii_digit());
+        // The identifier before may end in digits too, so take the longest length that fits.
+        let length = (stem.len().max(start.saturating_sub(3))..start)
+            .filter_map(|digits| rest[digits..start].parse().ok())
+            .find(|&length| length >= scope.len() && rest.is_char_boundary(start + length));
+        kept.extend([stem, scope]);
+        rest = &rest[start + length.unwrap_or(scope.len())..];
+    }
+    (kept + rest).into()
+}
+
+/// The first `digits` hexadecimal digits of the SHA-256 of `data`.
+pub fn digest(data: &[u8], digits: usize) -> String {
+    hexadecimal(&Sha256::digest(data)[..digits / 2])
+}
+
+pub fn hexadecimal(bytes: &[u8]) -> String {
+    bytes.iter().map(|byte| format!("{byte:02x}")).collect()
+}
+
+pub fn pseudonym(name: &[u8]) -> String {
+    format!("sym_{}", digest(stable(&String::from_utf8_lossy(name)).as_bytes(), 12))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn build_hashes_are_dropped() {
+        for (one, other) in [
+            ("_ZL1kPi.intern.1a2b", "_ZL1kPi.intern.c5eb77"),
+            ("_ZN4demo3add17h0123456789abcdefE", "_ZN4demo3add17hfedcba9876543210E"),
+            ("_ZN36_GLOBAL__N__0a1b2c3d_4_a_cu_5e6f7a8b1kEPi", "_ZN36_GLOBAL__N__ffffffff_4_a_cu_000000001kEPi"),
+            ("__nv_static_25__0a1b2c3d_4_a_cu_5e6f7a8b__Z1kPi", "__nv_static_25__ffffffff_4_a_cu_00000000__Z1kPi"),
+        ] {
+            assert_eq!(stable(one), stable(other));
+        }
+    }
+
+    #[test]
+    fn other_differences_are_kept() {
+        assert_ne!(
+            stable("_ZN36_GLOBAL__N__0a1b2c3d_4_a_cu_5e6f7a8b1kEPi"),
+            stable("_ZN36_GLOBAL__N__0a1b2c3d_4_a_cu_5e6f7a8b1jEPi")
+        );
+        assert_eq!(stable("gemm_128x64"), "gemm_128x64");
+    }
+}

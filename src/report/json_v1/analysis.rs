@@ -1,0 +1,284 @@
+//! The document of `inspect`, `check`, `load` and `report`.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::others::{Device, Runtime};
+use super::symbols::{Image, Kernel, Variable};
+use super::{SCHEMA, Stream};
+use crate::gate::Outcome;
+use crate::model::{self, Inventory};
+use crate::report::listing::Listing;
+
+/// From inspect, check, load and report.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Analysis<'a> {
+    schema: u32,
+    /// pass, fail, or unknown if there is no error and something was unreadable.
+    verdict: &'static str,
+    totals: Totals,
+    targets: Vec<Target<'a>>,
+    /// Those with device code.
+    files: Stream<'a, File<'a>>,
+    devices: Vec<Device<'a>>,
+    runtimes: Vec<Runtime<'a>>,
+    /// One for each different GPU.
+    verdicts: Vec<Verdict>,
+    /// The gravest first.
+    findings: Stream<'a, Finding<'a>>,
+    /// Rules that were not applied, wholly or to one file.
+    skipped: Vec<Skip<'a>>,
+    unreadable: Vec<Unreadable<'a>>,
+    /// How many findings the config's exceptions removed.
+    excepted: usize,
+    /// How many findings the baseline removed.
+    baselined: usize,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    load: Option<Load<'a>>,
+    /// From inspect.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    images: Option<Stream<'a, Image<'a>>>,
+    /// From inspect --kernels.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    kernels: Option<Stream<'a, Kernel<'a>>>,
+    /// From inspect --variables.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    variables: Option<Stream<'a, Variable<'a>>>,
+}
+
+/// An image is one device payload for one target. Kernels and variables count once for each image.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Totals {
+    images: usize,
+    kernels: usize,
+    variables: usize,
+    /// Unpacked.
+    bytes: u64,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Target<'a> {
+    target: String,
+    #[serde(flatten)]
+    totals: Totals,
+    oldest_runtime: Option<Requirement<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Requirement<'a> {
+    /// rocm or cuda.
+    platform: &'static str,
+    /// Every earlier version fails.
+    version: String,
+    /// The first version known to work. It is later where the boundary is not known exactly.
+    known_to_work: Option<String>,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct File<'a> {
+    location: String,
+    format: &'static str,
+    size: u64,
+    targets: Vec<Target<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Verdict {
+    gpu: String,
+    verdict: &'static str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Finding<'a> {
+    rule: &'static str,
+    /// error, warning or note.
+    level: &'static str,
+    /// Tells apart the kinds of finding that one rule has.
+    case: &'static str,
+    /// For people; its wording may change.
+    message: &'a str,
+    locations: Vec<String>,
+    gpu: Option<String>,
+    targets: Vec<String>,
+    /// Whole, and mangled.
+    symbols: Vec<Cow<'a, str>>,
+    details: &'a [String],
+    /// What the runtime printed.
+    log: &'a [String],
+    seen: Option<&'a str>,
+    fix: Option<&'a str>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Skip<'a> {
+    rule: &'static str,
+    location: Option<String>,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Unreadable<'a> {
+    location: String,
+    cause: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Load<'a> {
+    /// Kernels, on all GPUs together.
+    resolved: usize,
+    failed: usize,
+    variables_resolved: usize,
+    variables_failed: usize,
+    backends: Vec<Backend<'a>>,
+    not_tried: Vec<NotTried<'a>>,
+    /// What runtimes printed, whether or not anything failed.
+    logs: Vec<Log<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Backend<'a> {
+    name: &'static str,
+    library: &'a str,
+    version: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct NotTried<'a> {
+    count: usize,
+    /// file, image, kernel or variable.
+    unit: &'static str,
+    reason: &'a str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Log<'a> {
+    location: String,
+    gpu: String,
+    text: &'a str,
+}
+
+pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analysis<'a> {
+    let inventory = &outcome.inventory;
+    let file = |file: usize| {
+        let id = inventory.files[file].node;
+        let node = &inventory.nodes[id];
+        File {
+            location: inventory.location(id),
+            format: node.format,
+            size: node.size,
+            targets: targets(inventory.file_images(file)),
+        }
+    };
+    let skip = |skip: &'a model::Skip| Skip {
+        rule: skip.rule,
+        location: skip.place.map(|place| inventory.location(place)),
+        reason: &skip.reason,
+    };
+    Analysis {
+        schema: SCHEMA,
+        verdict: outcome.verdict().name(),
+        totals: model::Totals::of(&inventory.images).into(),
+        targets: targets(&inventory.images),
+        files: Stream::new(inventory.files_with_code().map(file)),
+        devices: outcome.system.devices.iter().map(Into::into).collect(),
+        runtimes: outcome.system.runtimes.iter().map(Into::into).collect(),
+        verdicts: outcome
+            .gpu_verdicts()
+            .map(|(device, verdict, _)| Verdict { gpu: device.target.to_string(), verdict: verdict.name() })
+            .collect(),
+        findings: Stream::new(outcome.findings.iter().map(|found| finding(inventory, found))),
+        skipped: outcome.skipped.iter().map(skip).collect(),
+        unreadable: inventory
+            .unreadable()
+            .map(|(node, cause)| Unreadable { location: inventory.location(node), cause })
+            .collect(),
+        excepted: outcome.excepted,
+        baselined: outcome.baselined,
+        load: outcome.load.as_ref().map(|results| load(inventory, results)),
+        images: listing.map(|_| Image::all(inventory)),
+        kernels: listing.filter(|listing| listing.kernels).map(|listing| Kernel::all(inventory, listing)),
+        variables: listing.filter(|listing| listing.variables).map(|listing| Variable::all(inventory, listing)),
+    }
+}
+
+impl From<model::Totals<'_>> for Totals {
+    fn from(model::Totals { images, kernels, variables, bytes, .. }: model::Totals) -> Self {
+        Self { images, kernels, variables, bytes }
+    }
+}
+
+fn targets<'a>(images: impl IntoIterator<Item = &'a model::Image>) -> Vec<Target<'a>> {
+    let requirement = |needed: &'a model::Requirement| Requirement {
+        platform: needed.platform.id(),
+        version: needed.version.to_string(),
+        known_to_work: needed.proven.map(|version| version.to_string()),
+        reason: &needed.reason,
+    };
+    let by_target = model::Totals::by_target(images).into_iter();
+    by_target
+        .map(|(target, totals)| Target {
+            target: target.to_string(),
+            oldest_runtime: totals.requirement.map(requirement),
+            totals: totals.into(),
+        })
+        .collect()
+}
+
+fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding<'a> {
+    Finding {
+        rule: finding.rule,
+        level: finding.level.name(),
+        case: finding.case,
+        message: &finding.message,
+        locations: finding.places.iter().map(|&place| inventory.location(place)).collect(),
+        gpu: finding.gpu.as_ref().map(ToString::to_string),
+        targets: finding.targets.iter().map(ToString::to_string).collect(),
+        symbols: finding.symbols.iter().map(|&symbol| inventory.names.mangled(symbol)).collect(),
+        details: &finding.details,
+        log: &finding.log,
+        seen: finding.seen.as_deref(),
+        fix: finding.fix.as_deref(),
+    }
+}
+
+fn load<'a>(inventory: &Inventory, load: &'a model::LoadResults) -> Load<'a> {
+    let (kernels, variables) =
+        (load.total(|attempt| Some(attempt.kernels)), load.total(|attempt| Some(attempt.variables)));
+    let log = |attempt: &'a model::Attempt| Log {
+        location: inventory.location(attempt.node),
+        gpu: attempt.device.target.to_string(),
+        text: &attempt.log,
+    };
+    Load {
+        resolved: kernels.resolved,
+        failed: kernels.failed,
+        variables_resolved: variables.resolved,
+        variables_failed: variables.failed,
+        backends: load
+            .runtimes
+            .iter()
+            .map(|runtime| Backend { name: runtime.backend, library: &runtime.library, version: &runtime.version })
+            .collect(),
+        not_tried: load
+            .not_tried
+            .iter()
+            .map(|entry| NotTried { count: entry.amount, unit: entry.noun, reason: &entry.reason })
+            .collect(),
+        logs: load.attempts.iter().filter(|attempt| !attempt.log.is_empty()).map(log).collect(),
+    }
+}

@@ -1,0 +1,70 @@
+//! Version 1 of the JSON output. Fields may be added; none may change or go.
+//!
+//! The comments on the types here become the descriptions in `docs/schema.json`.
+
+mod analysis;
+mod others;
+mod symbols;
+
+use std::io::{self, Write};
+
+use serde::{Serialize, Serializer};
+
+pub use self::analysis::analysis;
+pub use self::others::{changes, devices, extracted, rules};
+
+const SCHEMA: u32 = 1;
+
+pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
+    // A writer of a known type lets the many small writes be inlined.
+    let mut out = io::BufWriter::with_capacity(1 << 16, out);
+    serde_json::to_writer_pretty(&mut out, document)?;
+    writeln!(out)?;
+    out.flush()
+}
+
+/// A list whose items are made as they are written.
+struct Stream<'a, T>(std::cell::RefCell<Box<dyn Iterator<Item = T> + 'a>>);
+
+impl<'a, T> Stream<'a, T> {
+    fn new(items: impl Iterator<Item = T> + 'a) -> Self {
+        Self(std::cell::RefCell::new(Box::new(items)))
+    }
+}
+
+impl<T: Serialize> Serialize for Stream<'_, T> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_seq(&mut *self.0.borrow_mut())
+    }
+}
+
+#[cfg(test)]
+impl<T: schemars::JsonSchema> schemars::JsonSchema for Stream<'_, T> {
+    fn inline_schema() -> bool {
+        true
+    }
+
+    fn schema_name() -> std::borrow::Cow<'static, str> {
+        Vec::<T>::schema_name()
+    }
+
+    fn json_schema(generator: &mut schemars::SchemaGenerator) -> schemars::Schema {
+        Vec::<T>::json_schema(generator)
+    }
+}
+
+#[cfg(test)]
+pub fn schema() -> schemars::Schema {
+    /// What `--format json` prints, by command. Later versions of kcheck may add fields.
+    #[derive(schemars::JsonSchema)]
+    #[serde(untagged, rename = "kcheck output, schema 1")]
+    #[expect(dead_code)]
+    enum Document<'a> {
+        Analysis(Box<analysis::Analysis<'a>>),
+        Devices(others::Devices<'a>),
+        Changes(Box<others::Changes<'a>>),
+        Extracted(others::Extracted<'a>),
+        Rules(others::Rules),
+    }
+    schemars::generate::SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<Document>()
+}

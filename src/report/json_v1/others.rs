@@ -1,0 +1,168 @@
+//! The documents of `devices`, `diff`, `extract` and `explain`.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+use serde_json::Value;
+
+use super::analysis::Totals;
+use super::{SCHEMA, Stream};
+use crate::diff::{self, Values};
+use crate::model::{self, Inventory, System};
+
+/// From devices.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Devices<'a> {
+    schema: u32,
+    devices: Vec<Device<'a>>,
+    runtimes: Vec<Runtime<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Device<'a> {
+    target: String,
+    name: Option<&'a str>,
+    /// Where the knowledge came from.
+    source: &'a str,
+    /// Says how, if the target is not what the hardware is.
+    r#override: Option<&'a str>,
+}
+
+/// The versions that a runtime may be, as far as the evidence goes.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Runtime<'a> {
+    /// rocm or cuda.
+    platform: &'static str,
+    oldest: String,
+    newest: Option<String>,
+    source: &'a str,
+}
+
+/// From diff.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Changes<'a> {
+    schema: u32,
+    old: Totals,
+    new: Totals,
+    /// By kind, and the largest first.
+    changes: Stream<'a, Change<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Change<'a> {
+    /// As --fail-on names it.
+    kind: &'static str,
+    /// Mangled.
+    symbol: Option<Cow<'a, str>>,
+    targets: Vec<String>,
+    /// A number, a text, or null for what was gained or lost.
+    old: Value,
+    new: Value,
+    regression: bool,
+}
+
+/// From extract.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Extracted<'a> {
+    schema: u32,
+    extracted: Vec<ExtractedFile<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct ExtractedFile<'a> {
+    /// Inside the output folder.
+    file: &'a str,
+    target: String,
+    location: String,
+}
+
+/// From explain.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Rules {
+    schema: u32,
+    rules: Vec<Rule>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Rule {
+    rule: &'static str,
+    summary: &'static str,
+    levels: &'static str,
+    cause: &'static str,
+    symptom: &'static str,
+    fix: &'static str,
+    command: &'static str,
+}
+
+impl<'a> From<&'a model::Device> for Device<'a> {
+    fn from(device: &'a model::Device) -> Self {
+        Self {
+            target: device.target.to_string(),
+            name: device.name.as_deref(),
+            source: &device.source,
+            r#override: device.disguise.as_deref(),
+        }
+    }
+}
+
+impl<'a> From<&'a model::Runtime> for Runtime<'a> {
+    fn from(runtime: &'a model::Runtime) -> Self {
+        let newest = runtime.newest.map(|version| version.to_string());
+        Self { platform: runtime.platform.id(), oldest: runtime.oldest.to_string(), newest, source: &runtime.source }
+    }
+}
+
+pub fn devices(system: &System) -> Devices<'_> {
+    Devices {
+        schema: SCHEMA,
+        devices: system.devices.iter().map(Into::into).collect(),
+        runtimes: system.runtimes.iter().map(Into::into).collect(),
+    }
+}
+
+pub fn changes<'a>(builds: [&Inventory; 2], changes: &'a [diff::Change]) -> Changes<'a> {
+    let change = |change: &'a diff::Change| {
+        let (old, new) = match change.values.clone() {
+            Some(Values::Numbers(old, new)) => (old.into(), new.into()),
+            Some(Values::Texts(old, new)) => (old.into(), new.into()),
+            None => (Value::Null, Value::Null),
+        };
+        let (symbol, targets) = (
+            change.symbol.map(|(names, name)| names.mangled(name)),
+            change.targets.iter().map(ToString::to_string).collect(),
+        );
+        Change { kind: change.kind.name(), symbol, targets, old, new, regression: change.is_regression }
+    };
+    let [old, new] = builds.map(|inventory| model::Totals::of(&inventory.images).into());
+    Changes { schema: SCHEMA, old, new, changes: Stream::new(changes.iter().map(change)) }
+}
+
+pub fn extracted<'a>(inventory: &Inventory, indexes: &[usize], names: &'a [String]) -> Extracted<'a> {
+    let entry = |(&index, file): (&usize, &'a String)| {
+        let image = &inventory.images[index];
+        ExtractedFile { file, target: image.target.to_string(), location: inventory.location(image.node) }
+    };
+    Extracted { schema: SCHEMA, extracted: indexes.iter().zip(names).map(entry).collect() }
+}
+
+pub fn rules(rules: &[&crate::rules::Rule]) -> Rules {
+    let rule = |&&crate::rules::Rule { id, summary, levels, cause, symptom, fix, command, .. }| Rule {
+        rule: id,
+        summary,
+        levels,
+        cause,
+        symptom,
+        fix,
+        command,
+    };
+    Rules { schema: SCHEMA, rules: rules.iter().map(rule).collect() }
+}

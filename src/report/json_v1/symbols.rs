@@ -1,0 +1,139 @@
+//! The lists that `inspect` adds.
+
+use std::borrow::Cow;
+
+use serde::Serialize;
+
+use super::Stream;
+use crate::model::{self, Inventory, Stage};
+use crate::report::listing::{KernelRow, Listing, VariableRow};
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Image<'a> {
+    location: String,
+    target: String,
+    format: &'static str,
+    /// Of the format.
+    version: &'a str,
+    compiler: Option<&'a str>,
+    size: u64,
+    /// False if it is listed without having been looked into.
+    read: bool,
+    linked: bool,
+    kernels: usize,
+    variables: usize,
+    /// Mangled. In a linked image, only those that it uses and that the runtime does not supply.
+    imports: Vec<Cow<'a, str>>,
+    capabilities: &'a [String],
+}
+
+/// A null means that the format does not say.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Kernel<'a> {
+    name: Cow<'a, str>,
+    mangled: Cow<'a, str>,
+    target: String,
+    location: String,
+    arguments: Option<Vec<Argument>>,
+    /// With those that the runtime adds.
+    argument_bytes: u32,
+    registers: Option<u32>,
+    scalar_registers: Option<u32>,
+    spills: Option<u32>,
+    scalar_spills: Option<u32>,
+    /// LDS on AMD.
+    shared_memory: Option<u32>,
+    /// Bytes for each work-item.
+    scratch: Option<u32>,
+    dynamic_stack: bool,
+    wavefront_size: Option<u8>,
+    workgroup_size: Option<u32>,
+    code_size: Option<u32>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Argument {
+    size: u32,
+    /// pointer, value, handle or unknown.
+    kind: &'static str,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Variable<'a> {
+    name: Cow<'a, str>,
+    mangled: Cow<'a, str>,
+    target: String,
+    location: String,
+    size: Option<u64>,
+    /// global, constant or managed.
+    kind: &'static str,
+}
+
+impl<'a> Image<'a> {
+    pub(super) fn all(inventory: &'a Inventory) -> Stream<'a, Self> {
+        Stream::new(inventory.images.iter().map(|image| {
+            let contents = &image.contents;
+            let mut imports: Vec<_> = image.open_imports().map(|name| inventory.names.mangled(name)).collect();
+            imports.sort();
+            Self {
+                location: inventory.location(image.node),
+                target: image.target.to_string(),
+                format: inventory.nodes[image.node].format,
+                version: &contents.version,
+                compiler: contents.compiler.as_deref(),
+                size: image.size,
+                read: image.was_read(),
+                linked: contents.stage == Stage::Loadable,
+                kernels: contents.kernels.len(),
+                variables: contents.variables.len(),
+                imports,
+                capabilities: &contents.capabilities,
+            }
+        }))
+    }
+}
+
+impl<'a> Kernel<'a> {
+    pub(super) fn all(inventory: &'a Inventory, listing: &'a Listing) -> Stream<'a, Self> {
+        let mut rows = listing.kernels(inventory);
+        rows.truncate(listing.limit.unwrap_or(usize::MAX));
+        listing.prepare(inventory, rows.iter().map(|row| row.1.name));
+        let argument = |argument: &model::Argument| Argument { size: argument.size, kind: argument.kind.name() };
+        Stream::new(rows.into_iter().map(move |(image, kernel, detail): KernelRow| Self {
+            name: listing.name(inventory, kernel.name),
+            mangled: inventory.names.mangled(kernel.name),
+            target: image.target.to_string(),
+            location: inventory.location(image.node),
+            arguments: detail.arguments.as_ref().map(|arguments| arguments.iter().map(argument).collect()),
+            argument_bytes: kernel.argument_bytes,
+            registers: detail.registers,
+            scalar_registers: detail.scalar_registers,
+            spills: detail.spills,
+            scalar_spills: detail.scalar_spills,
+            shared_memory: detail.registers.map(|_| kernel.shared_memory),
+            scratch: detail.registers.map(|_| kernel.scratch),
+            dynamic_stack: kernel.has_dynamic_stack,
+            wavefront_size: Some(kernel.wavefront_size).filter(|&size| size > 0),
+            workgroup_size: detail.workgroup_size,
+            code_size: Some(kernel.code_size).filter(|&size| size > 0),
+        }))
+    }
+}
+
+impl<'a> Variable<'a> {
+    pub(super) fn all(inventory: &'a Inventory, listing: &'a Listing) -> Stream<'a, Self> {
+        let rows = listing.variables(inventory).into_iter().take(listing.limit.unwrap_or(usize::MAX));
+        Stream::new(rows.map(|(image, variable): VariableRow| Self {
+            name: listing.name(inventory, variable.name),
+            mangled: inventory.names.mangled(variable.name),
+            target: image.target.to_string(),
+            location: inventory.location(image.node),
+            size: variable.size,
+            kind: variable.kind.name(),
+        }))
+    }
+}

@@ -1,0 +1,87 @@
+//! Which symbols `inspect` lists, and in what order.
+
+use std::cmp::Reverse;
+
+use rayon::prelude::*;
+
+use crate::model::{Image, Inventory, Kernel, KernelDetail, Variable};
+use crate::names::NameId;
+
+#[derive(Default)]
+pub struct Listing {
+    pub kernels: bool,
+    pub variables: bool,
+    pub tree: bool,
+    pub order: Order,
+    pub is_mangled: bool,
+    pub limit: Option<usize>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Order {
+    #[default]
+    Input,
+    Name,
+    /// Code, or a variable's bytes.
+    Size,
+    Registers,
+    Spills,
+    SharedMemory,
+    Scratch,
+}
+
+pub type KernelRow<'a> = (&'a Image, &'a Kernel, &'a KernelDetail);
+pub type VariableRow<'a> = (&'a Image, &'a Variable);
+
+impl Listing {
+    pub fn kernels<'a>(&self, inventory: &'a Inventory) -> Vec<KernelRow<'a>> {
+        let rows = inventory
+            .images
+            .iter()
+            .flat_map(|image| image.described_kernels().map(move |(kernel, detail)| (image, kernel, detail)));
+        self.sorted(
+            inventory,
+            rows.collect(),
+            |row| row.1.name,
+            |&(_, kernel, detail)| match self.order {
+                Order::Input | Order::Name => None,
+                Order::Size => Some(kernel.code_size.into()),
+                Order::Registers => detail.registers.map(u64::from),
+                Order::Spills => detail.all_spills().map(u64::from),
+                Order::SharedMemory => Some(kernel.shared_memory.into()),
+                Order::Scratch => Some(kernel.scratch.into()),
+            },
+        )
+    }
+
+    pub fn variables<'a>(&self, inventory: &'a Inventory) -> Vec<VariableRow<'a>> {
+        let rows = inventory
+            .images
+            .iter()
+            .flat_map(|image| image.contents.variables.iter().map(move |variable| (image, variable)));
+        self.sorted(inventory, rows.collect(), |row| row.1.name, |row| row.1.size.filter(|_| self.order == Order::Size))
+    }
+
+    pub fn name<'a>(&self, inventory: &'a Inventory, name: NameId) -> std::borrow::Cow<'a, str> {
+        if self.is_mangled { inventory.names.mangled(name) } else { inventory.names.demangled(name) }
+    }
+
+    pub fn prepare(&self, inventory: &Inventory, names: impl IntoIterator<Item = NameId>) {
+        inventory.names.prepare(names.into_iter().filter(|_| !self.is_mangled));
+    }
+
+    fn sorted<Row: Send>(
+        &self,
+        inventory: &Inventory,
+        mut rows: Vec<Row>,
+        name: fn(&Row) -> NameId,
+        measure: impl Fn(&Row) -> Option<u64> + Sync,
+    ) -> Vec<Row> {
+        if self.order == Order::Name {
+            rows.par_sort_by_key(|row| self.name(inventory, name(row)));
+        } else {
+            rows.par_sort_by_key(|row| Reverse(measure(row)));
+        }
+        rows
+    }
+}

@@ -1,0 +1,15 @@
+//! Shows results: to a person, to a program, or to a CI service.
+
+pub mod bug_report;
+pub mod github;
+pub mod json_v1;
+pub mod junit;
+pub mod listing;
+pub mod markdown;
+pub mod privacy;
+pub mod sarif;
+mod summary;
+mod table;
+pub mod text;
+
+pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -1,0 +1,130 @@
+//! Takes out of a bug report what identifies its author, and on request the code's names.
+
+use crate::bytes::Fault;
+use crate::gate::Outcome;
+use crate::model::{Inventory, LoadResults, System};
+use crate::names::stable::pseudonym;
+use crate::system::environment::Environment;
+
+/// Too common to tell anything about anybody, and often part of a path or a GPU's name.
+const ANONYMOUS: &[&str] = &["", "root", "localhost", "gpu", "amd", "nvidia", "rocm", "cuda"];
+const HOME_FOLDERS: &[&str] = &["/home/", "/Users/"];
+
+/// Runs before the rules, so that no finding can quote what it removes.
+pub fn anonymise(
+    inventory: &mut Inventory,
+    system: &mut System,
+    load: &mut Option<LoadResults>,
+    environment: &mut Environment,
+) {
+    let mut texts: Vec<&mut String> = Vec::new();
+    for node in &mut inventory.nodes {
+        node.origin.iter().for_each(|origin| node.label = origin.relative.to_string_lossy().into());
+        texts.push(&mut node.label);
+    }
+    for (_, Fault::Malformed(cause) | Fault::Unsupported(cause) | Fault::Unreadable(cause)) in &mut inventory.problems {
+        texts.push(cause);
+    }
+    texts.extend(inventory.images.iter_mut().filter_map(|image| image.contents.compiler.as_mut()));
+    texts.extend(inventory.stores.iter_mut().map(|store| &mut store.pattern));
+    texts.extend(inventory.cache_entries.iter_mut().filter_map(|entry| entry.missing.as_mut()));
+    let mut devices: Vec<_> = system.devices.iter_mut().collect();
+    texts.extend(system.runtimes.iter_mut().map(|runtime| &mut runtime.source));
+    if let Some(load) = load {
+        texts.extend(load.runtimes.iter_mut().map(|runtime| &mut runtime.library));
+        texts.extend(load.not_tried.iter_mut().map(|entry| &mut entry.reason));
+        for attempt in &mut load.attempts {
+            texts.extend(attempt.failures.iter_mut().map(|failure| &mut failure.cause).chain([&mut attempt.log]));
+            devices.push(&mut attempt.device);
+        }
+    }
+    texts.extend(devices.into_iter().flat_map(|device| device.name.iter_mut().chain([&mut device.source])));
+    let Environment { variables, home, users, hosts, .. } = environment;
+    texts.extend(variables.iter_mut().map(|(_, value)| value));
+    for text in texts {
+        let mut clean = home.iter().fold(text.clone(), |text, home| replace_word(&text, home, "~"));
+        clean = HOME_FOLDERS
+            .iter()
+            .fold(clean, |text, folder| replace_after(&text, folder, |c| !"/: \n".contains(c), 1, "USER"));
+        clean = ["GPU-", "MIG-"]
+            .iter()
+            .fold(clean, |text, start| replace_after(&text, start, |c| c.is_ascii_hexdigit() || c == '-', 8, "UUID"));
+        for (names, stand_in) in [(&*hosts, "HOST"), (&*users, "USER")] {
+            let telling = names.iter().filter(|name| !ANONYMOUS.contains(&name.as_str()));
+            clean = telling.fold(clean, |text, name| replace_word(&text, name, stand_in));
+        }
+        *text = clean;
+    }
+}
+
+/// Runs after the rules, which need the real names.
+pub fn hide_names(outcome: &mut Outcome) {
+    let inventory = &mut outcome.inventory;
+    // Triton and its like name files after kernels.
+    let cached =
+        inventory.cache_entries.iter().filter_map(|entry| Some((inventory.nodes[entry.node].file, entry.kernel?)));
+    let bare = inventory
+        .images
+        .iter()
+        .flat_map(|image| image.kernel_names().take(4).map(|name| (inventory.nodes[image.node].file, name)));
+    let mut stems = std::collections::BTreeSet::new();
+    for (file, name) in cached.chain(bare) {
+        let path = &inventory.nodes[inventory.files[file].node].label;
+        let stem = path
+            .rsplit('/')
+            .next()
+            .unwrap_or_default()
+            .trim_start_matches("__grp__")
+            .split('.')
+            .next()
+            .unwrap_or_default();
+        stems.extend((!stem.is_empty() && inventory.names.mangled(name).contains(stem)).then(|| stem.to_owned()));
+    }
+    let labels = inventory.nodes.iter_mut().map(|node| &mut node.label);
+    for text in labels.chain(outcome.findings.iter_mut().flat_map(|finding| &mut finding.details)) {
+        let words = text.split_inclusive(['/', '.', ' ']).map(|piece| {
+            let word = piece.trim_end_matches('.').trim_start_matches("__grp__");
+            if piece.ends_with('.') && stems.contains(word) {
+                piece.replace(word, &pseudonym(word.as_bytes()))
+            } else {
+                piece.into()
+            }
+        });
+        *text = words.collect();
+    }
+    inventory.names.hide();
+    for finding in &mut outcome.findings {
+        inventory.names.sort(&mut finding.symbols);
+        finding.log.clear();
+    }
+    outcome.load.iter_mut().flat_map(|load| &mut load.attempts).for_each(|attempt| attempt.log.clear());
+}
+
+/// Replaces `word` wherever it is not part of a longer one.
+fn replace_word(text: &str, word: &str, stand_in: &str) -> String {
+    let (mut result, mut end) = (String::new(), 0);
+    for (start, _) in text.match_indices(word) {
+        if !text[..start].ends_with(char::is_alphanumeric)
+            && !text[start + word.len()..].starts_with(char::is_alphanumeric)
+        {
+            result.extend([&text[end..start], stand_in]);
+            end = start + word.len();
+        }
+    }
+    result + &text[end..]
+}
+
+/// Replaces each run of at least `shortest` characters that follows `marker`.
+fn replace_after(text: &str, marker: &str, is_part: fn(char) -> bool, shortest: usize, stand_in: &str) -> String {
+    let mut pieces = text.split(marker);
+    let mut result = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        let rest = piece.trim_start_matches(is_part);
+        result.extend(if piece.len() - rest.len() >= shortest {
+            [marker, stand_in, rest]
+        } else {
+            [marker, "", piece]
+        });
+    }
+    result
+}

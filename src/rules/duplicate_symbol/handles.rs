@@ -1,0 +1,105 @@
+//! Kernels that share a host handle, so that one copy runs for all callers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use crate::model::{BundleId, Finding, Image, Level, Registered, shared_handles};
+use crate::names::NameId;
+use crate::rules::{Context, Results};
+use crate::text::{agree, count};
+
+/// The gravest first.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Difference {
+    Arguments,
+    Code,
+    Targets,
+}
+
+/// The images of two bundles that the same GPU would get.
+struct Pairing<'a> {
+    pairs: Vec<(&'a Image, &'a Image)>,
+    /// Some GPU gets an image from only one of them.
+    is_uneven: bool,
+}
+
+pub fn check(context: &Context, results: &mut Results) {
+    let inventory = context.inventory;
+    let mut pairings = HashMap::default();
+    let mut groups = BTreeMap::<_, (BTreeSet<BundleId>, Vec<NameId>)>::new();
+    for handle in shared_handles(context.hosts(results), |registration| registration.variable.is_none()) {
+        let first = &handle[0];
+        let mut differs = |other: &Registered| {
+            let pairing = pairings
+                .entry((first.bundle, other.bundle))
+                .or_insert_with(|| pair(context, first.bundle, other.bundle));
+            Some((difference(context, pairing, first.name, other.name)?, other.host.node, other.bundle))
+        };
+        if let Some((difference, other_host, other_bundle)) =
+            handle[1..].iter().filter(|other| other.bundle != first.bundle).filter_map(&mut differs).min()
+        {
+            let (bundles, names) = groups.entry((first.host.node, other_host, difference)).or_default();
+            bundles.extend([first.bundle, other_bundle]);
+            names.push(first.name);
+        }
+    }
+    for ((host, other_host, difference), (bundles, names)) in groups {
+        let (case, what, symptom) = match difference {
+            Difference::Arguments => {
+                ("arguments-differ", "arguments", "as wrong results or a memory fault: one copy runs for all callers")
+            }
+            Difference::Code => ("code-differs", "code", "as one copy running for all callers, with no error"),
+            Difference::Targets => (
+                "targets-differ",
+                "targets",
+                "as \"invalid device function\" for all callers, if the copy without the GPU is registered first",
+            ),
+        };
+        let message = format!(
+            "{} {} one host handle and copies that differ in {what}",
+            count(names.len(), "kernel"),
+            agree(names.len(), "has", "each have")
+        );
+        let fix = match host == other_host {
+            true => "build those source files alike, or make the kernel static",
+            false => "build the libraries alike, or with -fvisibility=hidden",
+        };
+        let finding = Finding::new(Level::Warning, case, message)
+            .at(bundles.into_iter().map(|bundle| inventory.bundles[bundle].node));
+        results.add(finding.naming(names).seen(symptom).fix(fix));
+    }
+}
+
+fn pair<'a>(context: &Context<'a>, one: BundleId, other: BundleId) -> Pairing<'a> {
+    let by_gpu = |bundle| -> BTreeMap<_, _> {
+        context
+            .images_in_use(bundle)
+            .into_iter()
+            .map(|(image, device)| (device.map_or(&image.target, |device| &device.target), image))
+            .collect()
+    };
+    let (one, other) = (by_gpu(one), by_gpu(other));
+    let pairs: Vec<_> = one.iter().filter_map(|(gpu, &image)| Some((image, *other.get(gpu)?))).collect();
+    Pairing { is_uneven: pairs.len() < one.len().max(other.len()), pairs }
+}
+
+fn difference<'a>(
+    context: &Context<'a>,
+    pairing: &Pairing<'a>,
+    name: NameId,
+    other_name: NameId,
+) -> Option<Difference> {
+    let compare = |&(one, other): &(&'a Image, &'a Image)| {
+        let (a, b) = ((*context.symbols(one).get(&name)?)?, (*context.symbols(other).get(&other_name)?)?);
+        // Code for another target, or in another form, differs anyway.
+        let is_comparable = one.target == other.target && one.contents.version == other.contents.version;
+        let is_hashed = a.fingerprint != 0 && b.fingerprint != 0;
+        match is_comparable {
+            true if a.argument_bytes != b.argument_bytes => Some(Difference::Arguments),
+            true if is_hashed && a.fingerprint != b.fingerprint => Some(Difference::Code),
+            _ => None,
+        }
+    };
+    pairing.pairs.iter().filter_map(compare).min().or(pairing.is_uneven.then_some(Difference::Targets))
+}

@@ -1,0 +1,38 @@
+use super::{Context, Results, Rule, load_failed};
+use crate::model::{FailureKind, Finding, Level};
+use crate::text::{agree, count};
+
+pub const RULE: Rule = Rule {
+    id: "kernel-dropped",
+    level: Level::Error,
+    summary: "The module loaded, but a kernel that it declares does not resolve",
+    levels: "Error. Only `kcheck load` and `kcheck report --load` apply it. Variables count too.",
+    cause: "The driver renamed the kernel, could not link it, or left it out without an error. Some versions of \
+        Intel's compiler do that to a kernel that spills too much, which no static check can foresee.",
+    symptom: "0x78000011 from `zeKernelCreate`, -46 from `clCreateKernel`, or \"named symbol not found\".",
+    fix: "Fix the static finding, if there is one. Otherwise read the build log, make the kernel smaller, or upgrade \
+        the driver.",
+    command: "kcheck load MODULE",
+    signs: &[
+        "0x78000011",
+        "2013265937",
+        "INVALID_KERNEL_NAME",
+        "-46",
+        "named symbol not found",
+        "hipErrorNotFound",
+        "CUDA_ERROR_NOT_FOUND",
+        "500",
+    ],
+    check,
+};
+
+fn check(context: &Context, results: &mut Results) {
+    for group in load_failed::failures(context, results, |kind| kind == FailureKind::Lookup) {
+        let (attempt, failure) = group[0];
+        let lost: usize = group.iter().map(|(_, failure)| failure.symbols.len()).sum();
+        let subject = format!("{} {} not resolve", count(lost, "symbol"), agree(lost, "does", "do"));
+        let message =
+            format!("{} loaded the code on {}, but {subject}: {}", attempt.backend, attempt.device, failure.cause);
+        results.add(load_failed::describe(Finding::new(Level::Error, "lookup", message), &group));
+    }
+}

@@ -1,0 +1,23 @@
+use super::Rule;
+use crate::config::Exception;
+use crate::model::{Finding, Level};
+
+pub const RULE: Rule = Rule {
+    id: "unused-exception",
+    level: Level::Warning,
+    summary: "An exception in kcheck.toml matches nothing",
+    levels: "Warning. An exception for a rule that was skipped is left alone.",
+    cause: "The finding was fixed, or the exception's name or path is misspelt.",
+    symptom: "None, but it would hide the finding if that came back.",
+    fix: "Delete or correct the exception.",
+    command: "kcheck check LIBRARY",
+    signs: &[],
+    // It can be judged only once the other rules have run.
+    check: |_, _| {},
+};
+
+pub fn finding(exception: &Exception) -> Finding {
+    let message = format!("the exception for {} at {} matches nothing", exception.rule, exception.origin);
+    let finding = Finding::new(RULE.level, "unused", message).detail(format!("its reason: {}", exception.reason));
+    Finding { rule: RULE.id, ..finding.fix("delete or correct it") }
+}

@@ -1,0 +1,153 @@
+//! Flattens the trees that the threads built into one inventory, in input order.
+
+use foldhash::HashMap;
+
+use super::descend::Found;
+use crate::bytes::codec::Codec;
+use crate::container::{Grouping, Role};
+use crate::host::{BundlePlace, Recovered};
+use crate::model::{
+    Bundle, BundleId, File, Host, Image, Inventory, Node, NodeId, Platform, Requirement, Stage, Version,
+};
+use crate::names::Names;
+use crate::side::{self, Fact, Places};
+use crate::target::Target;
+use crate::target::nvidia::Form;
+
+#[derive(Default)]
+struct Assembly {
+    inventory: Inventory,
+    facts: Vec<(NodeId, Fact)>,
+    packaged_paths: Vec<String>,
+    hosts: Vec<(NodeId, Box<Recovered>)>,
+    /// By host, and offset in it.
+    bundle_offsets: HashMap<(NodeId, usize), BundleId>,
+}
+
+/// What a node takes over from its ancestors.
+#[derive(Clone, Default)]
+struct Inherited {
+    parent: Option<NodeId>,
+    bundle: Option<BundleId>,
+    awaits_link: bool,
+    requirements: Vec<Requirement>,
+    host_offset: Option<(NodeId, usize)>,
+}
+
+pub fn assemble(roots: Vec<Found>, names: Names) -> Inventory {
+    let mut assembly = Assembly::default();
+    roots.into_iter().for_each(|root| assembly.add(root, Inherited::default()));
+    let Assembly { mut inventory, facts, packaged_paths, hosts, bundle_offsets } = assembly;
+    inventory.names = names;
+    for bundle in &mut inventory.bundles {
+        let is_bitcode = |&image: &usize| {
+            inventory.images[image].was_read() && inventory.images[image].contents.stage == Stage::Intermediate
+        };
+        bundle.awaits_link |= bundle.images.iter().all(is_bitcode);
+    }
+    inventory.drop_empty_bundles();
+    let places = Places::new(&inventory, packaged_paths);
+    let kpack_bundles = side::link(&mut inventory, &facts, &places);
+
+    for (node, recovered) in hosts {
+        let Recovered { linkage, registrations, mut gap } = *recovered;
+        let bundle_at = |place| match place {
+            BundlePlace::FileOffset(offset) => bundle_offsets.get(&(node, offset)),
+            BundlePlace::KpackIndex(index) => kpack_bundles.get(&(inventory.nodes[node].file, index)),
+        };
+        let placed: Vec<_> = registrations
+            .iter()
+            .filter_map(|&(registration, place)| Some((registration, *bundle_at(place)?)))
+            .collect();
+        if placed.len() < registrations.len() {
+            gap.get_or_insert_with(|| "a bundle that it registers was not read".into());
+        }
+        inventory.hosts.push(Host { node, linkage, registrations: placed, gap });
+    }
+    inventory
+}
+
+impl Assembly {
+    fn add(&mut self, found: Found, mut inherited: Inherited) {
+        let Found { child, origin, format, size, grouping, image, host, fact, faults, children, listing } = found;
+        let inventory = &mut self.inventory;
+        let node = inventory.nodes.len();
+        let file = match inherited.parent {
+            Some(parent) if child.role != Role::File => inventory.nodes[parent].file,
+            _ => {
+                let file = inventory.files.len();
+                inventory.files.push(File { node, bundles: Vec::new(), family: file, has_store: false });
+                file
+            }
+        };
+        let is_stored = child.extent.codec == Codec::Stored;
+        inherited.host_offset =
+            inherited.host_offset.filter(|_| is_stored).map(|(host, offset)| (host, offset + child.extent.range.start));
+        inherited.awaits_link |= child.awaits_link;
+        inherited.requirements.extend(child.requirement);
+        let (parent, is_section) = (inherited.parent, child.role == Role::Section);
+        inventory.nodes.push(Node {
+            parent,
+            label: child.label,
+            is_section,
+            format,
+            extent: child.extent,
+            size: size as u64,
+            file,
+            origin,
+        });
+        inventory.problems.extend(faults.into_iter().map(|fault| (node, fault)));
+        self.facts.extend(fact.map(|fact| (node, fact)));
+        self.packaged_paths.extend(listing);
+
+        if inherited.bundle.is_none() && (grouping != Grouping::Independent || image.is_some()) {
+            let bundle = inventory.bundles.len();
+            inventory.bundles.push(Bundle {
+                node,
+                images: Vec::new(),
+                awaits_link: false,
+                is_whole: grouping != Grouping::Alternatives,
+            });
+            inventory.files[file].bundles.push(bundle);
+            self.bundle_offsets.extend(inherited.host_offset.map(|offset| (offset, bundle)));
+            inherited.bundle = Some(bundle);
+        }
+        if let Some((image, bundle)) = image.zip(inherited.bundle) {
+            let (mut contents, requirement) = *image;
+            let target = child.target.or_else(|| contents.target.clone()).unwrap_or(Target::Other("unknown".into()));
+            if matches!(target, Target::Nvidia(isa) if isa.form == Form::Lto) {
+                contents.stage = Stage::Intermediate;
+            }
+            let requirements = requirements(&target, inherited.requirements.clone(), requirement);
+            inventory.bundles[bundle].images.push(inventory.images.len());
+            inventory.bundles[bundle].awaits_link |= inherited.awaits_link;
+            inventory.images.push(Image { node, target, size: size as u64, requirements, contents });
+        }
+        if let Some(host) = host {
+            self.hosts.push((node, host));
+            inherited.host_offset = Some((node, 0));
+        }
+        inherited.parent = Some(node);
+        children.into_iter().for_each(|child| self.add(child, inherited.clone()));
+    }
+}
+
+fn requirements(target: &Target, mut all: Vec<Requirement>, own: Option<Requirement>) -> Vec<Requirement> {
+    let is_compressed = !all.is_empty();
+    all.extend(own);
+    let since_6_4 =
+        |reason| Requirement::new(Platform::Rocm, Version(6, 4), reason, "build for each processor by name");
+    match target {
+        Target::AmdSpirv => all.push(since_6_4("amdgcnspirv")),
+        // This came with 6.4.1, which a version of two numbers cannot tell from 6.4.0.
+        Target::Amd(isa) if isa.is_generic() && is_compressed => {
+            all.push(Requirement {
+                proven: Some(Version(6, 5)),
+                ..since_6_4("generic target in a compressed bundle, from 6.4.1")
+            });
+        }
+        _ => {}
+    }
+    all.retain(|requirement| Some(requirement.platform) == Platform::of(target));
+    all
+}

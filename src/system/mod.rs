@@ -1,0 +1,35 @@
+//! Which GPUs and runtimes to assume: those of a rocminfo paste, or this machine's.
+
+mod amd;
+pub mod environment;
+pub mod libraries;
+mod nvidia;
+pub mod rocminfo;
+mod tool;
+
+use crate::model::{Device, System};
+use crate::target::Vendor;
+
+/// Asks only about `vendors`, since a vendor's tool takes longer than most checks.
+pub fn detect(vendors: &[Vendor]) -> System {
+    let mut system = System::default();
+    for vendor in vendors {
+        let found = match vendor {
+            Vendor::Amd => amd::detect(),
+            Vendor::Nvidia => nvidia::detect(),
+            Vendor::Intel => None,
+        };
+        let System { devices, runtimes } = found.unwrap_or_default();
+        system.devices.extend(devices.into_iter().map(|device| Device { is_detected: true, ..device }));
+        system.runtimes.extend(runtimes);
+    }
+    system
+}
+
+/// Applies the first of `variables` that is set, if it lists GPUs by number.
+fn keep_visible(devices: &mut Vec<Device>, variables: &[&str]) {
+    let Some(list) = variables.iter().find_map(|name| std::env::var(name).ok()) else { return };
+    if let Ok(visible) = list.split(',').map(|number| number.trim().parse()).collect::<Result<Vec<isize>, _>>() {
+        *devices = visible.into_iter().map_while(|index| devices.get(usize::try_from(index).ok()?).cloned()).collect();
+    }
+}

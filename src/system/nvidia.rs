@@ -1,0 +1,28 @@
+//! This machine's NVIDIA GPUs and driver.
+
+use super::{keep_visible, tool};
+use crate::model::{Device, Platform, Runtime, System, Version};
+use crate::target::Target;
+use crate::target::nvidia::Isa;
+
+const TOOL: &str = "nvidia-smi";
+
+pub fn detect() -> Option<System> {
+    let gpus = tool::output_of(TOOL, &["--query-gpu=compute_cap,name", "--format=csv,noheader"])?;
+    let mut devices = gpus.lines().filter_map(device).collect();
+    keep_visible(&mut devices, &["CUDA_VISIBLE_DEVICES"]);
+    let version = tool::output_of(TOOL, &["--query", "--display=COMPUTE"]).and_then(|report| cuda_version(&report));
+    let runtimes = version.map(|version| Runtime::exactly(Platform::Cuda, version, TOOL));
+    Some(System { devices, runtimes: runtimes.into_iter().collect() })
+}
+
+fn device(line: &str) -> Option<Device> {
+    let (capability, name) = line.split_once(',')?;
+    let isa = Isa::gpu(capability.trim().replace('.', "").parse().ok()?);
+    Some(Device { name: Some(name.trim().into()), ..Device::new(Target::Nvidia(isa), TOOL) })
+}
+
+fn cuda_version(report: &str) -> Option<Version> {
+    let mut lines = report.lines().filter(|line| line.starts_with("CUDA"));
+    lines.find_map(|line| Version::parse(line.split_once(':')?.1))
+}

@@ -1,0 +1,178 @@
+//! rocminfo's output as people paste it. It is read by labels and their order, never by layout.
+
+use crate::model::{Device, Platform, Runtime, System, Version};
+use crate::target::Target;
+use crate::target::amd::Isa;
+
+#[derive(Clone, Copy, PartialEq)]
+enum Label {
+    Name,
+    MarketingName,
+    ChipId,
+    Segment,
+    Size,
+    RuntimeVersion,
+    ExtensionVersion,
+    /// Only ends the value before it.
+    Other,
+}
+
+/// Where one label ends another, the longer comes first.
+const LABELS: &[(&str, Label)] = &[
+    ("marketing name", Label::MarketingName),
+    ("vendor name", Label::Other),
+    ("name", Label::Name),
+    ("chip id", Label::ChipId),
+    ("segment", Label::Segment),
+    ("size", Label::Size),
+    ("runtime version", Label::RuntimeVersion),
+    ("runtime ext version", Label::ExtensionVersion),
+    ("uuid", Label::Other),
+    ("device type", Label::Other),
+];
+
+/// The chips that people most often make pose as another.
+#[rustfmt::skip]
+const CHIPS: &[(u32, &str)] = &[
+    (0x1636, "gfx90c"), (0x1638, "gfx90c"), (0x731f, "gfx1010"), (0x7340, "gfx1012"), (0x73bf, "gfx1030"),
+    (0x73df, "gfx1031"), (0x73ef, "gfx1032"), (0x73ff, "gfx1032"), (0x163f, "gfx1033"), (0x743f, "gfx1034"),
+    (0x1681, "gfx1035"), (0x164e, "gfx1036"), (0x744c, "gfx1100"), (0x747e, "gfx1101"), (0x7480, "gfx1102"),
+    (0x15bf, "gfx1103"), (0x1900, "gfx1103"), (0x150e, "gfx1150"), (0x1586, "gfx1151"),
+];
+
+/// What rocminfo says when it fails, and what that means.
+const FAILURES: &[(&str, &str)] = &[
+    ("is not loaded", "the amdgpu kernel module was not loaded"),
+    ("is not live", "the amdgpu kernel module was not running"),
+    ("permission denied", "its user could not open /dev/kfd, and may need to join the render group"),
+    ("hsa_status_error", "the HSA runtime did not start"),
+    ("not found", "rocminfo was not installed"),
+    ("device type", "it lists only CPUs and other agents"),
+];
+
+#[derive(Default)]
+struct Agent {
+    isa: Option<Isa>,
+    /// Its ISA line, which has the features, was seen.
+    is_complete: bool,
+    /// False if the paste has only its ISA line.
+    is_named: bool,
+    marketing_name: Option<String>,
+    chip: Option<u32>,
+    shared_memory: Option<u32>,
+}
+
+/// The error says why no GPU is listed.
+pub fn parse(text: &str, source: &str) -> Result<System, String> {
+    let text = strip_ansi_escapes::strip_str(text.replace('\r', "\n").replace(['\t', '\u{a0}'], " "));
+    let lower = text.to_ascii_lowercase();
+    // What a person wrote above the paste may name GPUs too.
+    let start = lower.find("hsa system attributes").or_else(|| lower.find("hsa agents")).unwrap_or(0);
+    let fields = fields(&text[start..], &lower[start..]);
+
+    let gpus = agents(&fields)?.into_iter().filter_map(|agent| device(agent, source));
+    let devices: Vec<Device> =
+        gpus.enumerate().map(|(ordinal, device)| Device { ordinal: Some(ordinal), ..device }).collect();
+    if devices.is_empty() {
+        let cause = FAILURES.iter().find(|(sign, _)| lower.contains(sign));
+        return Err(format!(
+            "it lists no GPU: {}",
+            cause.map_or("it does not look like rocminfo's output", |cause| cause.1)
+        ));
+    }
+    Ok(System { devices, runtimes: runtime(&fields, source).into_iter().collect() })
+}
+
+pub fn disguise(real: &Isa) -> String {
+    format!("the chip is a {}, relabelled by HSA_OVERRIDE_GFX_VERSION", real.processor)
+}
+
+fn fields<'a>(text: &'a str, lower: &str) -> Vec<(Label, &'a str)> {
+    let label_before = |(colon, _): (usize, _)| {
+        let before = lower[..colon].trim_end_matches(' ');
+        let (name, label) = LABELS.iter().find(|(name, _)| before.ends_with(name))?;
+        Some((*label, before.len() - name.len(), colon + 1))
+    };
+    let labels: Vec<_> = lower.match_indices(':').filter_map(label_before).collect();
+    let ends = labels.iter().skip(1).map(|next| next.1).chain([text.len()]);
+    let field = |(&(label, _, start), end): (&(Label, usize, usize), usize)| {
+        // A mail program may have wrapped the line, but a marketing name is often just empty.
+        let value = if label == Label::MarketingName { &text[start..end] } else { text[start..end].trim_start() };
+        (label, value.lines().next().unwrap_or_default().trim())
+    };
+    labels.iter().zip(ends).map(field).collect()
+}
+
+fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
+    let (mut agents, mut agent) = (Vec::new(), Agent::default());
+    let mut is_group_segment = false;
+    for &(label, value) in fields {
+        let value_lower = value.to_ascii_lowercase();
+        let number = value.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse::<u32>().ok());
+        match label {
+            Label::Name if value_lower.contains("-generic") => {}
+            Label::Name if value_lower.starts_with("amdgcn") => {
+                let isa = isa(&value_lower).ok_or_else(|| format!("the ISA name '{value}' is cut short or damaged"))?;
+                if agent.isa.is_none() || agent.is_complete && !agent.is_named {
+                    agents.push(std::mem::take(&mut agent));
+                }
+                if !agent.is_complete {
+                    (agent.isa, agent.is_complete) = (Some(isa), true);
+                }
+            }
+            Label::Name => {
+                let isa = value_lower.starts_with("gfx").then(|| isa(&value_lower)).flatten();
+                agents.push(std::mem::replace(&mut agent, Agent { isa, is_named: true, ..Agent::default() }));
+            }
+            Label::MarketingName => agent.marketing_name = Some(value.into()).filter(|_| !value.is_empty()),
+            Label::ChipId => agent.chip = number,
+            Label::Segment => is_group_segment = value_lower.starts_with("group"),
+            Label::Size if std::mem::take(&mut is_group_segment) => {
+                agent.shared_memory = number.and_then(|kib| kib.checked_mul(1024))
+            }
+            _ => {}
+        }
+    }
+    agents.push(agent);
+    Ok(agents)
+}
+
+/// Forums turn the dashes before the processor into other characters, so they are not looked at.
+fn isa(value: &str) -> Option<Isa> {
+    let id = value[value.find("gfx")?..].split(|c: char| !(c.is_ascii_alphanumeric() || ":+-".contains(c))).next()?;
+    // Old runtimes wrote `gfx906+sram-ecc`.
+    let (processor, _) = id.split_at(id.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(id.len()));
+    let signed = |feature: &&str| feature.ends_with(['+', '-']);
+    let label = [processor].into_iter().chain(id.split(':').skip(1).filter(signed)).collect::<Vec<_>>().join(":");
+    Isa::parse_gpu(processor).ok().map(|_| Isa::from_label(&label))
+}
+
+fn device(agent: Agent, source: &str) -> Option<Device> {
+    let isa = agent.isa?;
+    let real = CHIPS.iter().find(|chip| Some(chip.0) == agent.chip && chip.1 != &*isa.processor);
+    Some(Device {
+        name: agent.marketing_name,
+        shared_memory: agent.shared_memory.filter(|&size| size != 0),
+        disguise: real.map(|chip| disguise(&Isa::from_label(chip.1))),
+        ..Device::new(Target::Amd(isa), source)
+    })
+}
+
+/// Many builds report runtime 1.1 whatever their age, and 6.2 and 6.3 report the same.
+fn runtime(fields: &[(Label, &str)], source: &str) -> Option<Runtime> {
+    let minor = |wanted| {
+        let version = fields.iter().find(|field| field.0 == wanted).and_then(|field| Version::parse(field.1));
+        version.filter(|version| version.0 == 1).map_or(0, |version| version.1)
+    };
+    let lists_generic =
+        fields.iter().any(|field| field.0 == Label::Name && field.1.to_ascii_lowercase().contains("-generic"));
+    let (oldest, newest) = match (minor(Label::RuntimeVersion), minor(Label::ExtensionVersion)) {
+        (18.., _) | (_, 11..) => (Version(7, 0), None),
+        (15.., _) | (_, 7..) => (Version(6, 4), None),
+        (14, _) | (_, 6) => (Version(6, 2), Some(Version(6, 3))),
+        _ if lists_generic => (Version(6, 4), None),
+        (13, _) | (_, 4) => (Version(6, 1), Some(Version(6, 1))),
+        _ => return None,
+    };
+    Some(Runtime { platform: Platform::Rocm, oldest, newest, source: source.into() })
+}

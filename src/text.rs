@@ -1,0 +1,119 @@
+//! Small pieces of English and number formatting.
+
+use std::borrow::Cow;
+use std::fmt::Display;
+
+/// `text` with everything that a terminal would obey, not show, written as an escape.
+pub fn printable(text: &str) -> Cow<'_, str> {
+    let obeyed = |c: char| {
+        c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+    };
+    if !text.contains(obeyed) {
+        return text.into();
+    }
+    let mut escaped = String::new();
+    for c in text.chars() {
+        if obeyed(c) {
+            escaped.extend(c.escape_default());
+        } else {
+            escaped.push(c);
+        }
+    }
+    escaped.into()
+}
+
+/// `12,591`
+pub fn number(value: impl Display) -> String {
+    let mut digits = value.to_string();
+    for index in (1..digits.len()).rev().skip(2).step_by(3) {
+        digits.insert(index, ',');
+    }
+    digits
+}
+
+/// `1 kernel`, `2 kernels`
+pub fn count(amount: usize, noun: &str) -> String {
+    match (amount, noun.strip_suffix('y')) {
+        (1, _) => format!("1 {noun}"),
+        (_, Some(stem)) => format!("{} {stem}ies", number(amount)),
+        (_, None) => format!("{} {noun}s", number(amount)),
+    }
+}
+
+/// The form of a verb that agrees with `amount`.
+pub fn agree<'a>(amount: usize, one: &'a str, many: &'a str) -> &'a str {
+    if amount == 1 { one } else { many }
+}
+
+/// `1.3 GiB`
+pub fn size(bytes: u64) -> String {
+    let units = [("GiB", 1u64 << 30), ("MiB", 1 << 20), ("KiB", 1 << 10)];
+    match units.into_iter().find(|&(_, unit)| bytes >= unit) {
+        Some((name, unit)) => format!("{:.1} {name}", bytes as f64 / unit as f64),
+        None => format!("{bytes} B"),
+    }
+}
+
+/// Reads `4096`, `64 KiB` or `1.5GB`.
+pub fn parse_size(text: &str) -> Result<u64, String> {
+    let (amount, unit) = text.split_at(text.find(char::is_alphabetic).unwrap_or(text.len()));
+    let unit: Option<u64> = match unit.trim().to_ascii_lowercase().as_str() {
+        "" | "b" => Some(1),
+        "kb" => Some(1_000),
+        "mb" => Some(1_000_000),
+        "gb" => Some(1_000_000_000),
+        "k" | "kib" => Some(1 << 10),
+        "m" | "mib" => Some(1 << 20),
+        "g" | "gib" => Some(1 << 30),
+        "t" | "tib" => Some(1 << 40),
+        _ => None,
+    };
+    match (amount.trim().parse::<f64>(), unit) {
+        (Ok(amount), Some(unit)) if amount >= 0.0 => Ok((amount * unit as f64) as u64),
+        _ => Err(format!("'{text}' is not a size such as 4096, 64KiB or 1.5GB")),
+    }
+}
+
+/// `a, b, c and 4 more`
+pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> String {
+    let mut items = items.into_iter().map(|item| item.to_string());
+    let mut shown: Vec<String> = items.by_ref().take(most).collect();
+    match (items.next(), items.count()) {
+        (Some(last), 0) => shown.push(last),
+        (Some(_), rest) => return format!("{} and {} more", shown.join(", "), number(rest + 1)),
+        (None, _) => {}
+    }
+    shown.join(", ")
+}
+
+/// `; did you mean 'x'?` for the candidate nearest to a misspelt `word`, if one is near.
+pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
+    candidates
+        .into_iter()
+        .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate))
+        .filter(|&(likeness, _)| likeness > 0.8)
+        .max_by(|a, b| a.0.total_cmp(&b.0))
+        .map_or(String::new(), |(_, best)| format!("; did you mean '{best}'?"))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn numbers_are_grouped() {
+        assert_eq!([7, 999, 1000, 409_773, 1_234_567].map(number), ["7", "999", "1,000", "409,773", "1,234,567"]);
+    }
+
+    #[test]
+    fn sizes_are_read_with_their_units() {
+        assert_eq!(["4096", "64 KiB", "1.5GB"].map(|text| parse_size(text).unwrap()), [4096, 65536, 1_500_000_000]);
+        assert!(parse_size("12 parsecs").is_err());
+    }
+
+    #[test]
+    fn a_list_never_hides_just_one_item() {
+        assert_eq!(list(1..=3, 2), "1, 2, 3");
+        assert_eq!(list(1..=4, 2), "1, 2 and 2 more");
+    }
+}
