@@ -61,6 +61,9 @@ fn is_supplied_by_cuda(name: &[u8]) -> bool {
 const BOOKKEEPING: &[&[u8]] = &[
     b"__hip_cuid_",
     b"__hip_gpubin_handle",
+    b"__clang_gpu_used_external",
+    b"__omp_offloading_",
+    b"__omp_rtl_",
     b"__oclc_",
     b"llvm.",
     b".str",

@@ -1,15 +1,16 @@
 //! Flattens the trees that the threads built into one inventory, in input order.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::descend::Found;
 use crate::bytes::codec::Codec;
 use crate::container::{Grouping, Role};
 use crate::host::{BundlePlace, Recovered};
 use crate::model::{
-    Bundle, BundleId, File, Host, Image, Inventory, Node, NodeId, Platform, Requirement, Stage, Version,
+    Bundle, BundleId, File, Host, Image, Inventory, Node, NodeId, Platform, Registration, Requirement, Stage,
+    VariableKind, Version,
 };
-use crate::names::Names;
+use crate::names::{NameId, Names};
 use crate::side::{self, Fact, Places};
 use crate::target::Target;
 use crate::target::nvidia::Form;
@@ -62,9 +63,27 @@ pub fn assemble(roots: Vec<Found>, names: Names) -> Inventory {
         if placed.len() < registrations.len() {
             gap.get_or_insert_with(|| "a bundle that it registers was not read".into());
         }
+        mark_constants(&mut inventory, &placed);
         inventory.hosts.push(Host { node, linkage, registrations: placed, gap });
     }
     inventory
+}
+
+/// On AMD a `__constant__` variable lies in a writable section, so only its registration tells.
+fn mark_constants(inventory: &mut Inventory, registrations: &[(Registration, BundleId)]) {
+    let mut constants = HashMap::<BundleId, HashSet<NameId>>::default();
+    for (registration, bundle) in registrations.iter().filter(|entry| entry.0.variable == Some(VariableKind::Constant))
+    {
+        constants.entry(*bundle).or_default().insert(registration.name);
+    }
+    for (bundle, names) in constants {
+        for &image in &inventory.bundles[bundle].images {
+            let variables = inventory.images[image].contents.variables.iter_mut();
+            variables
+                .filter(|variable| names.contains(&variable.name))
+                .for_each(|variable| variable.kind = VariableKind::Constant);
+        }
+    }
 }
 
 impl Assembly {

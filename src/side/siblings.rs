@@ -32,7 +32,8 @@ pub fn link(inventory: &mut Inventory, places: &Places) {
 
 fn likeness(inventory: &Inventory, file: FileId, place: &Place) -> Option<Likeness> {
     let first = inventory.file_images(file).next()?;
-    let is_bare = !inventory.lineage(first.node).iter().any(|node| node.is_section);
+    let is_bare = inventory.bundles[inventory.files[file].bundles[0]].node == inventory.files[file].node
+        && !inventory.lineage(first.node).iter().any(|node| node.is_section);
     let targets: Vec<&Target> = inventory.file_images(file).map(|image| &image.target).take(64).collect();
     let blank = |part: &std::ffi::OsStr| without_target(&part.to_string_lossy(), &targets);
     let path: PathBuf = place.path.iter().map(blank).collect();

@@ -50,7 +50,8 @@ impl Isa {
     /// Reads what a compiler or runtime wrote, whether or not kcheck knows the processor.
     pub fn from_label(label: &str) -> Self {
         let processor = label.split(':').next().filter(|name| !name.is_empty() && *name != "generic");
-        let processor = processor.unwrap_or(ANY_PROCESSOR);
+        // A bundler that does not know the processor leaves a dash after it.
+        let processor = processor.unwrap_or(ANY_PROCESSOR).trim_end_matches('-');
         let sign = |feature| {
             let sign = label.split(':').find_map(|part| part.strip_prefix(feature))?;
             Some(sign == "+")

@@ -37,10 +37,8 @@ impl Types {
 
     pub fn add(&mut self, opcode: Op, operands: &[u32]) {
         match (opcode, operands) {
-            (Op::Constant, &[_, id, value, ..]) => drop(self.constants.insert(id, value)),
-            (Op::TypePointer, &[id, storage_class, pointee]) => {
-                drop(self.pointers.insert(id, (storage_class, pointee)))
-            }
+            (Op::Constant, &[_, id, value, ..]) => _ = self.constants.insert(id, value),
+            (Op::TypePointer, &[id, storage_class, pointee]) => _ = self.pointers.insert(id, (storage_class, pointee)),
             _ => {}
         }
         if let Some((&id, rest)) = operands.split_first()

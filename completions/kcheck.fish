@@ -1,0 +1,193 @@
+# Print an optspec for argparse to handle cmd's options that are independent of any subcommand.
+function __fish_kcheck_global_optspecs
+    string join \n h/help V/version
+end
+
+function __fish_kcheck_needs_command
+    # Figure out if the current invocation already has a command.
+    set -l cmd (commandline -opc)
+    set -e cmd[1]
+    argparse -s (__fish_kcheck_global_optspecs) -- $cmd 2>/dev/null
+    or return
+    if set -q argv[1]
+        # Also print the command, so this can be used to figure out what it is.
+        echo $argv[1]
+        return 1
+    end
+    return 0
+end
+
+function __fish_kcheck_using_subcommand
+    set -l cmd (__fish_kcheck_needs_command)
+    test -z "$cmd"
+    and return 1
+    contains -- $cmd[1] $argv
+end
+
+complete -c kcheck -n "__fish_kcheck_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_needs_command" -s V -l version -d 'Print version'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "report" -d 'Write a Markdown attachment for a bug report'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "diff" -d 'Show what changed between two builds'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "extract" -d 'Write the images out, decompressed'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "explain" -d 'Explain a rule, or name the rules behind a run-time error'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l sort -d 'Order the lists; numbers go from largest to smallest' -r -f -a "name\t''
+size\t''
+registers\t''
+spills\t''
+lds\t''
+scratch\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l limit -d 'The most rows in a list; 0 is all [default: 40 on a terminal, otherwise all]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l target -d 'Only images for this target; gfx90a selects gfx90a:xnack- too' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l name -d 'Only symbols whose name holds this text, or matches it if it has * or ?' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l format -d 'The form of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l kernels -d 'List kernels: arguments, registers, spills, LDS or shared memory, scratch and code size'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l variables -d 'List device variables'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l tree -d 'Show how the containers nest'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l mangled -d 'List names as they are stored'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l no-detect -d 'Do not look at this machine\'s GPUs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l baseline -d 'Leave out the findings that FILE records' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l write-baseline -d 'Record the present errors and warnings in FILE, and so accept them' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l deny -d 'Make a rule\'s findings, or all warnings, errors' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l allow -d 'Turn a rule, or all warnings, off' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-name-length -d 'Make a longer name an error' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l config -d 'Use FILE, not the nearest kcheck.toml' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l format -d 'The form of the result' -r -f -a "text\t''
+json\t''
+sarif\t''
+junit\t''
+github\t''
+markdown\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l no-detect -d 'Do not look at this machine\'s GPUs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l no-config -d 'Use no config'
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l gpu -d 'Only local GPUs of this kind [default: one of each kind]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l backend -d 'The runtime to load with [default: by the image]' -r -f -a "hip\t''
+cuda\t''
+level-zero\t''
+opencl\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l library -d 'The runtime\'s library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l device -d 'Only the GPU that the runtime gives this number' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l timeout -d 'How long one step may take before it counts as a hang' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l deny -d 'Make a rule\'s findings, or all warnings, errors' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l allow -d 'Turn a rule, or all warnings, off' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-name-length -d 'Make a longer name an error' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l config -d 'Use FILE, not the nearest kcheck.toml' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l format -d 'The form of the result' -r -f -a "text\t''
+json\t''
+sarif\t''
+junit\t''
+github\t''
+markdown\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l host -d 'Start the GPU, then open the libraries in order and resolve what they register. This RUNS their constructors'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l force -d 'Also hand the runtime what kcheck expects it to refuse: other GPUs\' code and unlinked code'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l no-config -d 'Use no config'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l format -d 'The form of the report' -r -f -a "markdown\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -s o -l output -d 'Write the report to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l zip -d 'Also write a zip with the report and its JSON' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l backend -d 'The runtime to load with [default: by the image]' -r -f -a "hip\t''
+cuda\t''
+level-zero\t''
+opencl\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l library -d 'The runtime\'s library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l device -d 'Only the GPU that the runtime gives this number' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l timeout -d 'How long one step may take before it counts as a hang' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l load -d 'Also load the code on this machine\'s GPUs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l hide-names -d 'Replace symbol names with stable hashes, and leave out the runtime\'s logs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l with-images -d 'Put the images that have errors into the zip'
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l no-detect -d 'Do not look at this machine\'s GPUs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l fail-on -d 'Exit with 1 on such a change. A measure counts if it grew; a regression is any loss or growth' -r -f -a "any\t''
+regression\t''
+target-lost\t''
+target-gained\t''
+runtime\t''
+kernel-lost\t''
+kernel-gained\t''
+variable-lost\t''
+variable-gained\t''
+arguments\t''
+variable-size\t''
+spills\t''
+scratch\t''
+shared-memory\t''
+registers\t''
+code-size\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l format -d 'The form of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s o -l output -d 'The folder to write into; it is made if need be' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l format -d 'The form of the list of files' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l target -d 'Only images for this target; gfx90a selects gfx90a:xnack- too' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l name -d 'Only symbols whose name holds this text, or matches it if it has * or ?' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l force -d 'Replace files that are there already'
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l config -d 'Use FILE, not the nearest kcheck.toml' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l format -d 'The form of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l no-detect -d 'Do not look at this machine\'s GPUs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l no-config -d 'Use no config'
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -s h -l help -d 'Print help'
+complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l format -d 'The form of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s h -l help -d 'Print help'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "extract" -d 'Write the images out, decompressed'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "explain" -d 'Explain a rule, or name the rules behind a run-time error'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
