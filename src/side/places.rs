@@ -66,7 +66,7 @@ pub fn normalised(path: &Path) -> PathBuf {
     for component in path.components() {
         match component {
             Component::CurDir => {}
-            Component::ParentDir if result.file_name().is_some() => drop(result.pop()),
+            Component::ParentDir if result.file_name().is_some() => _ = result.pop(),
             other => result.push(other),
         }
     }

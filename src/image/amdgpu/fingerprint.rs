@@ -1,4 +1,6 @@
-//! Hashes a kernel's code without the offsets that depend on where the linker put it.
+//! Hashes a kernel's code without what varies between two compilations of the same source.
+
+use std::cell::RefCell;
 
 use crate::bytes::Parsed;
 use crate::image::Sink;
@@ -12,18 +14,36 @@ const LITERAL_32: u32 = 0xff;
 const LITERAL_64: u32 = 0xfe;
 
 pub fn kernel(name: &[u8], code: &[u8], generation: u8, sink: &mut Sink) -> Parsed<Kernel> {
+    thread_local!(static WORDS: RefCell<Vec<[u8; 4]>> = RefCell::default());
+    if !sink.needs.checks {
+        return sink.kernel(name, code);
+    }
+    WORDS.with_borrow_mut(|words| {
+        normalise(code, generation, words);
+        sink.kernel(name, words.as_flattened())
+    })
+}
+
+fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) {
     let getpc = match generation {
         8 | 9 => 0xbe80_1c00,
         6 | 7 | 10 => 0xbe80_1f00,
         _ => 0xbe80_4700,
     };
     let is_getpc = |word: &[u8; 4]| u32::from_le_bytes(*word) & GETPC_MASK == getpc;
-    // A fold has no early exit, which lets it run on vectors. Most kernels have no such instruction.
-    if !sink.needs.checks || !code.as_chunks().0.iter().fold(false, |found, word| found | is_getpc(word)) {
-        return sink.kernel(name, code);
+    let code = code.as_chunks().0.iter();
+    words.clear();
+    // The opcodes of add, multiply, min, max, and, or and xor.
+    match generation {
+        8 | 9 => {
+            words.extend(code.map(|&word| ordered(word, |opcode| matches!(opcode, 1 | 5..=15 | 19..=21 | 25 | 52))))
+        }
+        _ => words.extend(code.map(|&word| ordered(word, |opcode| matches!(opcode, 3 | 8..=20 | 27..=29 | 37)))),
     }
-    let mut code = code.to_vec();
-    let words = code.as_chunks_mut().0;
+    // A fold has no early exit, which lets it run on vectors. Most kernels have no such instruction.
+    if !words.iter().fold(false, |found, word| found | is_getpc(word)) {
+        return;
+    }
     for index in 0..words.len() {
         if is_getpc(&words[index]) {
             let end = words.len().min(index + 1 + REACH);
@@ -31,7 +51,16 @@ pub fn kernel(name: &[u8], code: &[u8], generation: u8, sink: &mut Sink) -> Pars
             clear_offsets(&mut words[index + 1..end], register);
         }
     }
-    sink.kernel(name, &code)
+}
+
+/// Sorts the two vector registers of a commutative VOP2 instruction, whose order LLVM leaves to chance.
+#[inline]
+fn ordered(word: [u8; 4], commutes: impl Fn(u32) -> bool) -> [u8; 4] {
+    let word = u32::from_le_bytes(word);
+    let (first, second) = (word & 0xff, word >> 9 & 0xff);
+    let is_swapped = commutes(word >> 25) & (word & 0x100 != 0) & (first > second);
+    let difference = if is_swapped { first ^ second } else { 0 };
+    (word ^ difference ^ difference << 9).to_le_bytes()
 }
 
 /// Zeroes the literal that is first added to each half of the register pair with the address.
@@ -53,5 +82,26 @@ fn clear_offsets(words: &mut [[u8; 4]], low_register: u32) {
             return;
         }
         register += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// `opcode v2, v<first>, v<second>`
+    fn normalised(generation: u8, opcode: u32, first: u32, second: u32) -> Vec<[u8; 4]> {
+        let mut words = Vec::new();
+        normalise(&(opcode << 25 | 2 << 17 | second << 9 | 0x100 | first).to_le_bytes(), generation, &mut words);
+        words
+    }
+
+    #[test]
+    fn the_order_of_operands_matters_to_a_subtraction_and_not_to_an_addition() {
+        for (generation, add, subtract) in [(8, 25, 26), (9, 52, 53), (11, 37, 38)] {
+            assert_eq!(normalised(generation, add, 16, 17), normalised(generation, add, 17, 16));
+            assert_ne!(normalised(generation, add, 16, 17), normalised(generation, add, 16, 18));
+            assert_ne!(normalised(generation, subtract, 16, 17), normalised(generation, subtract, 17, 16));
+        }
     }
 }

@@ -14,6 +14,9 @@ use crate::text::count;
 
 const MESSAGE_PACK_NOTE: u32 = 32;
 const V2_YAML_NOTE: u32 = 10;
+const SYMBOL_KEY: &[u8] = b"\xa7.symbol";
+/// Parsing notes above this size would take half of the time on a large library.
+const LARGE_NOTE: usize = 16 << 10;
 
 #[derive(Deserialize)]
 struct Metadata<Entry> {
@@ -94,11 +97,14 @@ pub fn target<'a>(elf: &Elf<'a>) -> Parsed<Option<&'a str>> {
 }
 
 /// Checks the metadata against the kernels that the symbols gave, and adds their details.
-pub fn apply(elf: &Elf, version: u8, sink: &mut Sink) -> Parsed<()> {
+pub fn apply(elf: &Elf, version: u8, names: &[&[u8]], sink: &mut Sink) -> Parsed<()> {
     let notes =
         if version == 2 { notes(elf, b"AMD", V2_YAML_NOTE)? } else { notes(elf, b"AMDGPU", MESSAGE_PACK_NOTE)? };
     if notes.is_empty() && !sink.contents.kernels.is_empty() {
         return malformed("it has kernels and no metadata note, without which HIP does not load it");
+    }
+    if !sink.needs.details && matches!(notes[..], [note] if note.len() > LARGE_NOTE && lists_exactly(note, names)) {
+        return Ok(());
     }
     let mut roll = Roll::new(sink);
     for note in notes {
@@ -119,6 +125,17 @@ pub fn apply(elf: &Elf, version: u8, sink: &mut Sink) -> Parsed<()> {
         0 => Ok(()),
         unknown => malformed(format!("its metadata lists {} with no descriptor symbol", count(unknown, "kernel"))),
     }
+}
+
+/// Whether the note's entries name just these descriptors, in this order, as a compiler writes them.
+fn lists_exactly(note: &[u8], names: &[&[u8]]) -> bool {
+    let mut names = names.iter();
+    let is_next = |key: usize| {
+        let mut value = &note[key + SYMBOL_KEY.len()..];
+        let length = rmp::decode::read_str_len(&mut value).ok();
+        names.next().is_some_and(|name| length == Some(name.len() as u32) && value.starts_with(name))
+    };
+    memchr::memmem::find_iter(note, SYMBOL_KEY).all(is_next) && names.next().is_none()
 }
 
 /// Matches metadata entries with kernels.

@@ -24,6 +24,7 @@ pub const FORMAT: Format = Format {
 /// The symbol type of a version 2 kernel.
 const HSA_KERNEL: u8 = 10;
 const V2_HEADER_SIZE: usize = 256;
+const DESCRIPTOR_SUFFIX: &[u8] = b".kd";
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let elf = Elf::parse(data)?;
@@ -37,9 +38,9 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     if elf.is_relocatable() {
         sink.contents.stage = Stage::Unlinked;
     }
-    read_symbols(&elf, isa.generation, sink)?;
+    let descriptors = read_symbols(&elf, isa.generation, sink)?;
     if sink.needs.checks || sink.needs.details {
-        metadata::apply(&elf, version, sink)?;
+        metadata::apply(&elf, version, &descriptors, sink)?;
     }
     sink.contents.target = Some(Target::Amd(isa));
     Ok(())
@@ -51,7 +52,8 @@ fn compiler(elf: &Elf) -> Option<String> {
     Some(String::from_utf8_lossy(line).into())
 }
 
-fn read_symbols(elf: &Elf, generation: u8, sink: &mut Sink) -> Parsed<()> {
+/// Returns the names of the kernels' descriptors.
+fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Vec<&'a [u8]>> {
     let mut symbols = elf.symbols(SHT_SYMTAB)?;
     if symbols.is_empty() {
         symbols = elf.symbols(SHT_DYNSYM)?;
@@ -75,8 +77,8 @@ fn read_symbols(elf: &Elf, generation: u8, sink: &mut Sink) -> Parsed<()> {
         } else if symbol.st_type() == STT_OBJECT {
             let (name, size) = (symbol_name(&symbols, symbol)?, Some(symbol.st_size(LE)));
             sink.spend(name.len())?;
-            if let Some(kernel) = name.strip_suffix(b".kd") {
-                descriptors.push((kernel, symbol, elf.contents(section, symbol)?));
+            if name.ends_with(DESCRIPTOR_SUFFIX) {
+                descriptors.push((name, symbol, elf.contents(section, symbol)?));
             } else if let Some(variable) = name.strip_suffix(b".managed") {
                 managed.push((variable, size));
             } else {
@@ -101,7 +103,8 @@ fn read_symbols(elf: &Elf, generation: u8, sink: &mut Sink) -> Parsed<()> {
         sink.spend(name.len())?;
         by_name.insert(name, function);
     }
-    for (name, symbol, descriptor) in descriptors {
+    for &(name, symbol, descriptor) in &descriptors {
+        let name = &name[..name.len() - DESCRIPTOR_SUFFIX.len()];
         let entry = symbol.st_value(LE).wrapping_add(descriptor.u64_at(16)?);
         let function = if elf.is_relocatable() { by_name.remove(name) } else { by_address.remove(&entry) };
         let code = function.map_or(Ok(&[][..]), |&(symbol, section)| elf.contents(section, symbol))?;
@@ -116,7 +119,8 @@ fn read_symbols(elf: &Elf, generation: u8, sink: &mut Sink) -> Parsed<()> {
         };
         sink.contents.kernels.push(kernel);
     }
-    by_name.into_iter().filter(|(_, function)| !function.0.is_local()).try_for_each(|(name, _)| sink.export(name))
+    by_name.into_iter().filter(|(_, function)| !function.0.is_local()).try_for_each(|(name, _)| sink.export(name))?;
+    Ok(descriptors.into_iter().map(|descriptor| descriptor.0).collect())
 }
 
 /// Version 2 has no descriptors; a header precedes each kernel's code.

@@ -117,7 +117,7 @@ impl<'a> Module<'a> {
                 return Ok(());
             }
             match (record.id, &fields(&mut record)?[..]) {
-                (VALUE, &[_, value]) => drop(values.insert(number, value as usize)),
+                (VALUE, &[_, value]) => _ = values.insert(number, value as usize),
                 (NODE, [function, keys @ ..]) if keys.iter().any(|&key| Some(key) == kernel_string) => {
                     self.annotated_kernels.extend(values.get(function));
                 }

@@ -51,8 +51,8 @@ impl Attributes {
             let signature = all.signatures.entry(section.sh_info(LE) as usize).or_default();
             each_record(bytes, |attribute, value| {
                 match attribute {
-                    REGISTERS => drop(all.registers.insert(value.size32_at(0)?, value.u32_at(4)?)),
-                    STACK_SIZE => drop(all.stack_sizes.insert(value.size32_at(0)?, value.u32_at(4)?)),
+                    REGISTERS => _ = all.registers.insert(value.size32_at(0)?, value.u32_at(4)?),
+                    STACK_SIZE => _ = all.stack_sizes.insert(value.size32_at(0)?, value.u32_at(4)?),
                     PARAMETER_BYTES => signature.bytes = value.u16_at(0)?.into(),
                     _ if !sink.needs.details => {}
                     PARAMETER => signature.parameters.push((value.u16_at(4)?, value.u32_at(8)? >> 18)),

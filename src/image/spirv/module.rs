@@ -87,7 +87,7 @@ impl<'a> Module<'a> {
             (Op::ExecutionMode, &[function, mode, x, y, z]) if mode == ExecutionMode::LocalSize as u32 => {
                 self.workgroup_sizes.insert(function, x.saturating_mul(y).saturating_mul(z));
             }
-            (Op::Name, &[id, ref name @ ..]) => drop(self.names.insert(id, name)),
+            (Op::Name, &[id, ref name @ ..]) => _ = self.names.insert(id, name),
             (Op::Decorate, &[id, decoration, ref rest @ ..]) => self.decorate(id, decoration, rest),
             (Op::Function, &[_, id, ..]) => self.open_function = Some((id, Function { words, parameters: Vec::new() })),
             (Op::FunctionParameter, &[parameter_type, _]) => {
@@ -95,7 +95,7 @@ impl<'a> Module<'a> {
                     function.parameters.push(parameter_type);
                 }
             }
-            (Op::FunctionCall, &[_, _, callee, ..]) => drop(self.called.insert(callee)),
+            (Op::FunctionCall, &[_, _, callee, ..]) => _ = self.called.insert(callee),
             (Op::FunctionEnd, _) => {
                 if let Some((id, function)) = self.open_function.take() {
                     self.functions.insert(id, Function { words: function.words.start..words.end, ..function });
@@ -114,8 +114,8 @@ impl<'a> Module<'a> {
             [name @ .., kind] if decoration == Decoration::LinkageAttributes as u32 => {
                 self.linkage.insert(id, Linkage { name: string(name), kind: *kind });
             }
-            [_access, name @ ..] if HOST_ACCESS.contains(&decoration) => drop(self.host_names.insert(id, string(name))),
-            _ if decoration == Decoration::BuiltIn as u32 => drop(self.built_ins.insert(id)),
+            [_access, name @ ..] if HOST_ACCESS.contains(&decoration) => _ = self.host_names.insert(id, string(name)),
+            _ if decoration == Decoration::BuiltIn as u32 => _ = self.built_ins.insert(id),
             _ => {}
         }
     }
