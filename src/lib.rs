@@ -7,6 +7,10 @@ mod container;
 mod diff;
 mod elf;
 mod extract;
+#[cfg(fuzzing)]
+pub mod fuzz;
+#[cfg(all(test, not(fuzzing)))]
+mod fuzz;
 mod gate;
 mod host;
 mod image;

@@ -65,7 +65,7 @@ impl Baseline {
         let mut entries = BTreeMap::<(Key, Level), BTreeSet<String>>::new();
         for finding in findings.iter().filter(|finding| finding.level > Level::Note) {
             let symbols = finding.symbols.iter().map(|&symbol| symbol_key(inventory, symbol));
-            entries.entry((Key::of(inventory, finding), finding.level)).or_default().extend(symbols);
+            entries.entry((Key::of(inventory, finding), finding.own_level)).or_default().extend(symbols);
         }
         let entry = |((key, level), symbols): ((Key, Level), _)| Entry { key, level: level.name().into(), symbols };
         Self { version: VERSION, findings: entries.into_iter().map(entry).collect() }
@@ -102,7 +102,7 @@ impl Baseline {
                 .get(&key)
                 .into_iter()
                 .flatten()
-                .filter(|entry| Level::parse(&entry.level) >= Some(finding.level));
+                .filter(|entry| Level::parse(&entry.level) >= Some(finding.own_level));
             let known: Vec<_> = known.collect();
             matched.insert(key);
             let is_known = |symbol| known.iter().any(|entry| entry.symbols.contains(&symbol_key(inventory, symbol)));

@@ -5,6 +5,7 @@ use globset::GlobMatcher;
 use super::drop_symbols;
 use crate::config::Exception;
 use crate::model::{Finding, Inventory, NodeId};
+use crate::text::count;
 
 /// Returns the exceptions that matched nothing.
 pub fn apply<'a>(
@@ -14,7 +15,7 @@ pub fn apply<'a>(
 ) -> Vec<&'a Exception> {
     let mut is_used = vec![false; exceptions.len()];
     findings.retain_mut(|finding| {
-        let (mut patterns, mut is_excused) = (Vec::new(), false);
+        let (mut patterns, mut excused_paths, mut is_excused) = (Vec::new(), Vec::new(), false);
         for (exception, is_used) in
             exceptions.iter().zip(&mut is_used).filter(|(exception, _)| covers(exception, inventory, finding))
         {
@@ -22,8 +23,19 @@ pub fn apply<'a>(
                 .name
                 .as_ref()
                 .is_none_or(|name| finding.symbols.iter().any(|&symbol| name.matches(&inventory.names, symbol)));
-            is_excused |= exception.name.is_none();
-            patterns.extend(&exception.name);
+            match (&exception.name, &exception.path) {
+                (Some(name), _) => patterns.push(name),
+                (None, Some(path)) if !finding.is_joint => excused_paths.push(path),
+                (None, _) => is_excused = true,
+            }
+        }
+        let before = finding.places.len();
+        finding.places.retain(|&place| !excused_paths.iter().any(|path| is_at(path, inventory, place)));
+        if finding.places.len() < before {
+            is_excused |= finding.places.is_empty();
+            finding
+                .details
+                .push(format!("not listed: {} with an exception", count(before - finding.places.len(), "place")));
         }
         let is_named = |symbol| patterns.iter().any(|pattern| pattern.matches(&inventory.names, symbol));
         !is_excused && (finding.symbols.is_empty() || drop_symbols(finding, "with an exception", is_named))

@@ -16,11 +16,15 @@ pub enum Level {
 pub struct Finding {
     pub rule: &'static str,
     pub level: Level,
+    /// Before flags and the config changed it.
+    pub own_level: Level,
     /// Tells apart the kinds of finding that one rule has. Stored in baselines.
     pub case: &'static str,
     pub message: String,
     /// The first one is the finding's own; the rest share its fault.
     pub places: Vec<NodeId>,
+    /// The fault lies in the places together, not in each of them.
+    pub is_joint: bool,
     /// The one GPU that it is about.
     pub gpu: Option<Target>,
     /// The targets of the code that it is about. None means all.
@@ -63,9 +67,11 @@ impl Finding {
         Self {
             rule: "",
             level,
+            own_level: level,
             case,
             message: message.into(),
             places: Vec::new(),
+            is_joint: false,
             gpu: None,
             targets: Vec::new(),
             symbols: Vec::new(),
@@ -79,6 +85,10 @@ impl Finding {
     pub fn at(mut self, places: impl IntoIterator<Item = NodeId>) -> Self {
         self.places.extend(places);
         self
+    }
+
+    pub fn between(self, places: impl IntoIterator<Item = NodeId>) -> Self {
+        Self { is_joint: true, ..self.at(places) }
     }
 
     pub fn on(mut self, device: &Device) -> Self {

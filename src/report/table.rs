@@ -41,6 +41,9 @@ impl Table {
 
     /// The header and the rows, all equally wide and ending in a gap.
     pub fn lines(&self) -> Vec<String> {
+        if self.columns.is_empty() {
+            return vec![String::new(); 1 + self.rows.len()];
+        }
         let mut table = comfy_table::Table::new();
         table.load_style(presets::NOTHING).set_header(self.columns.iter().map(|(title, _)| printable(title)));
         table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| printable(cell))));

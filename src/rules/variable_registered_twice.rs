@@ -42,7 +42,7 @@ fn check(context: &Context, results: &mut Results) {
             None => (Level::Warning, ", which ROCm 6.2 and older refuse"),
         };
         message += when;
-        let finding = Finding::new(level, "address", message).at(places.iter().copied()).naming(names);
+        let finding = Finding::new(level, "address", message).between(places.iter().copied()).naming(names);
         let finding =
             if places.len() > 1 { finding.detail("when these files are loaded into one process") } else { finding };
         let finding = finding.seen("as an abort before main: \"Cannot register Static Global Var\"");

@@ -25,6 +25,8 @@ pub struct Module<'a> {
     pub called: HashSet<u32>,
     pub types: Types,
     names: HashMap<u32, &'a [u32]>,
+    /// Ids with linkage that an instruction may define without being a function or a plain variable.
+    other_linked: HashSet<u32>,
     has_memory_model: bool,
     open_function: Option<(u32, Function)>,
 }
@@ -61,9 +63,7 @@ impl<'a> Module<'a> {
             let Some(operands) = words.get(position + 1..end) else {
                 return malformed(format!("the instruction at word {} has no length or is cut short", position + 5));
             };
-            if let Some(opcode) = Op::from_u32(first & 0xffff) {
-                module.add(opcode, operands, position..end);
-            }
+            module.add(Op::from_u32(first & 0xffff).unwrap_or(Op::Nop), operands, position..end);
             position = end;
         }
         module.expect_whole()?;
@@ -105,7 +105,10 @@ impl<'a> Module<'a> {
             (Op::Variable, &[pointer_type, id, storage_class, ..]) => {
                 self.variables.push(Variable { id, pointer_type, storage_class })
             }
-            _ => self.types.add(opcode, operands),
+            _ => {
+                self.other_linked.extend(operands.iter().take(2).filter(|id| self.linkage.contains_key(id)));
+                self.types.add(opcode, operands)
+            }
         }
     }
 
@@ -123,13 +126,13 @@ impl<'a> Module<'a> {
     /// A module has no length field, so a cut shows only in what is mentioned and missing.
     fn expect_whole(&self) -> Parsed<()> {
         let is_library = self.capabilities.contains(&(Capability::Linkage as u32));
-        let lacks_function = self.called.iter().any(|callee| !self.functions.contains_key(callee));
-        let lacks_all =
-            !self.linkage.is_empty() && self.functions.is_empty() && self.variables.is_empty() && self.types.is_empty();
-        if !self.has_memory_model || self.entry_points.is_empty() && !is_library {
+        let variables: HashSet<u32> = self.variables.iter().map(|variable| variable.id).collect();
+        let linked = self.linkage.keys().filter(|id| !variables.contains(id) && !self.other_linked.contains(id));
+        let lacks_function = linked.chain(&self.called).any(|id| !self.functions.contains_key(id));
+        if !self.has_memory_model || self.entry_points.is_empty() && (!is_library || self.types.is_empty()) {
             return malformed("cut short: it has no memory model or no entry point");
         }
-        if self.open_function.is_some() || lacks_function || lacks_all {
+        if self.open_function.is_some() || lacks_function {
             return malformed("cut short: a function is unfinished or missing");
         }
         Ok(())

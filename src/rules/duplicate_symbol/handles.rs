@@ -66,7 +66,7 @@ pub fn check(context: &Context, results: &mut Results) {
             false => "build the libraries alike, or with -fvisibility=hidden",
         };
         let finding = Finding::new(Level::Warning, case, message)
-            .at(bundles.into_iter().map(|bundle| inventory.bundles[bundle].node));
+            .between(bundles.into_iter().map(|bundle| inventory.bundles[bundle].node));
         results.add(finding.naming(names).seen(symptom).fix(fix));
     }
 }

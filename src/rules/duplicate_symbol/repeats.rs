@@ -58,7 +58,7 @@ pub fn check(context: &Context, results: &mut Results) {
         }
         results.add(
             Finding::new(Level::Note, case, message)
-                .at(families.into_iter().map(|family| context.families[family].node))
+                .between(families.into_iter().map(|family| context.families[family].node))
                 .naming(names),
         );
     }

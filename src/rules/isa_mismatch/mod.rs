@@ -109,7 +109,7 @@ fn mismatch(context: &Context, family: &Family, bundles: &[BundleId], device: &D
     };
     let finding = Finding::new(Level::Error, "no-code", message).on(device).seen(no_code_symptom(&device.target));
     let finding = finding
-        .at(family.files.iter().map(|&file| inventory.files[file].node))
+        .between(family.files.iter().map(|&file| inventory.files[file].node))
         .built_for(images.iter().map(|image| &image.target));
     let served: Vec<&Device> =
         context.system.devices.iter().filter(|other| runs_on(context, bundles, &other.target)).collect();

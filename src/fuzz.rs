@@ -1,0 +1,99 @@
+//! Takes arbitrary bytes through the parsers, the rules and the reports, for fuzzers and property tests.
+
+use std::io::sink;
+
+use crate::config::Config;
+use crate::gate::{self, Outcome, baseline::Baseline};
+use crate::model::{Device, Needs, System};
+use crate::report::listing::Listing;
+use crate::report::{json_v1, text};
+use crate::scan::{self, Limits};
+use crate::{config, rules, system};
+
+/// As a file called `name`.
+pub fn input(name: &str, data: &[u8]) {
+    let outcome = judge(name, data, &["gfx90a", "sm_90", "dg2"]);
+    let listing = Listing { kernels: true, variables: true, tree: true, ..Listing::default() };
+    let look = text::Look { width: Some(80), ..text::Look::default() };
+    text::inspect(&mut sink(), &outcome, &listing, look).expect("a sink takes all");
+    json_v1::write(&mut sink(), &json_v1::analysis(&outcome, Some(&listing))).expect("a sink takes all");
+    Baseline::of(&outcome.inventory, &outcome.findings);
+}
+
+/// As each kind of text that a user supplies.
+pub fn text(data: &[u8]) {
+    let text = crate::bytes::to_text(data);
+    let _ = system::rocminfo::parse(&text, "");
+    let _ = config::parse(config::FILE_NAME.as_ref(), &text, &rules::ids());
+    let _ = Baseline::parse(&text);
+    rules::behind(&text);
+}
+
+fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
+    let limits = Limits { unpacked: Some(64 << 20), ..Limits::default() };
+    let options = scan::Options { needs: Needs { details: true, checks: true }, limits, ..scan::Options::default() };
+    let devices = gpus.iter().map(|gpu| Device::new(gpu.parse().expect("it is a GPU"), "")).collect();
+    let system = System { devices, runtimes: Vec::new() };
+    gate::judge(scan::scan_bytes(name, data, &options), system, None, &Config::default(), &Vec::new())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::Index;
+    use proptest::test_runner::{RngSeed, TestRunner};
+
+    use super::*;
+    use crate::gate::Verdict;
+
+    fn fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {
+        let folders = ["amd", "spirv", "intel", "nvidia", "packages", "rocminfo", "crashes"].into_iter();
+        let entries =
+            folders.flat_map(|folder| walkdir::WalkDir::new(format!("fixtures/{folder}")).sort_by_file_name());
+        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
+        files.map(|file| (file.path().display().to_string(), std::fs::read(file.path()).unwrap()))
+    }
+
+    fn check<S: Strategy>(name: &str, cases: u32, strategy: S, test: impl Fn(S::Value) -> Result<(), TestCaseError>) {
+        let rng_seed = RngSeed::Fixed(name.bytes().map(u64::from).sum());
+        let config = ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() };
+        TestRunner::new(config).run(&strategy, test).unwrap_or_else(|error| panic!("{name}: {error}"));
+    }
+
+    #[test]
+    fn no_altered_fixture_panics() {
+        let byte = prop_oneof![Just(0u8), Just(0xff), Just(0x80), any::<u8>()];
+        let edits = prop::collection::vec((any::<Index>(), byte), 0..12);
+        for (name, data) in fixtures() {
+            check(&name, 24, &edits, |edits| {
+                let mut altered = data.clone();
+                edits.into_iter().for_each(|(place, byte)| altered[place.index(data.len())] = byte);
+                if name.ends_with(".txt") {
+                    text(&altered)
+                } else {
+                    input(&name, &altered)
+                }
+                Ok(())
+            });
+        }
+    }
+
+    #[test]
+    fn no_cut_fixture_passes_as_healthy() {
+        let is_healthy = |outcome: &Outcome| outcome.verdict() == Verdict::Pass && !outcome.inventory.images.is_empty();
+        let symbols =
+            |outcome: &Outcome| outcome.inventory.images.iter().flat_map(|image| image.symbol_names()).count();
+        for (name, data) in fixtures() {
+            let whole = judge(&name, &data, &[]);
+            check(&name, 32, any::<Index>(), |end| {
+                let (kept, lost) = data.split_at(end.index(data.len()));
+                let cut = judge(&name, kept, &[]);
+                // PTX has no end marker, so only a cut inside a declaration can show.
+                let is_between_declarations = name.ends_with(".ptx") && kept.trim_ascii_end().last() != Some(&b'{');
+                let is_padding = lost.iter().all(|byte| b"\0\n".contains(byte)) && symbols(&cut) == symbols(&whole);
+                prop_assert!(!is_healthy(&cut) || is_padding || is_between_declarations, "cut to {}", kept.len());
+                Ok(())
+            });
+        }
+    }
+}

@@ -1,0 +1,88 @@
+//! Baselines.
+
+use crate::support::{Folder, kcheck};
+
+/// As version 1 is written. Every later kcheck has to read it.
+const VERSION_1: &str = r#"{
+  "version": 1,
+  "findings": [
+    {
+      "file": "libdemo-*.so",
+      "rule": "missing-device-symbol",
+      "case": "registered",
+      "gpu": "gfx1100",
+      "level": "warning",
+      "symbols": [
+        "_Z8kernel_bPi"
+      ]
+    }
+  ]
+}
+"#;
+
+const GATE: &str = "check build --gpu gfx1100 --baseline accepted.json";
+
+fn checkout(library: &str, name: &str) -> Folder {
+    let folder = Folder::new();
+    folder.copy(library, format!("build/{name}"));
+    folder.write("accepted.json", VERSION_1);
+    folder
+}
+
+#[test]
+fn it_is_written_in_version_1() {
+    let folder = checkout("amd/libmissing-kernel.so", "libdemo-1.0.so");
+    kcheck("check build --gpu gfx1100 --write-baseline new.json").inside(&folder).run().exits(0);
+    assert_eq!(folder.read("new.json"), VERSION_1);
+}
+
+#[test]
+fn it_survives_a_new_version_in_another_folder() {
+    let folder = checkout("amd/libmissing-kernel.so", "libdemo-2.1.so.2");
+    assert!(kcheck(GATE).inside(&folder).alarms().is_empty());
+}
+
+#[test]
+fn a_new_name_or_file_is_a_new_finding() {
+    let folder = checkout("amd/libempty-gfx1100.so", "libdemo-1.0.so");
+    kcheck(GATE).inside(&folder).run().says(&["warning[missing-device-symbol]", "1 name from the baseline"]);
+    let folder = checkout("amd/libmissing-kernel.so", "libother-1.0.so");
+    assert_eq!(kcheck(GATE).inside(&folder).alarms(), ["missing-device-symbol:warning"]);
+}
+
+#[test]
+fn it_holds_when_warnings_are_denied_later() {
+    let folder = checkout("amd/libmissing-kernel.so", "libdemo-1.0.so");
+    kcheck(GATE).arg("--deny=warnings").inside(&folder).run().exits(0);
+}
+
+#[test]
+fn a_finding_that_became_graver_is_new() {
+    let folder = checkout("amd/libinline-twice.so", "libdemo.so");
+    kcheck("check build --write-baseline accepted.json").inside(&folder).run().exits(0);
+    kcheck("check build --baseline accepted.json --runtime rocm-6.2").inside(&folder).run().exits(1);
+}
+
+#[test]
+fn it_survives_a_rebuild_that_changes_hash_suffixes() {
+    let folder = checkout("amd/libcuid-1.so", "libdemo.so");
+    kcheck("check build --max-name-length 20 --write-baseline accepted.json").inside(&folder).run().exits(0);
+    folder.copy("amd/libcuid-2.so", "build/libdemo.so");
+    kcheck("check build --max-name-length 20").inside(&folder).run().exits(1);
+    kcheck("check build --max-name-length 20 --baseline accepted.json").inside(&folder).run().exits(0);
+}
+
+#[test]
+fn a_fixed_finding_is_counted() {
+    let folder = checkout("amd/libhealthy.so", "libdemo-1.0.so");
+    kcheck(GATE).inside(&folder).run().exits(0).says(&["1 fixed since the baseline"]);
+}
+
+#[test]
+fn a_wrong_file_is_refused() {
+    let folder = checkout("amd/libhealthy.so", "libdemo.so");
+    for (text, cause) in [(r#"{"version": 2}"#, "upgrade"), ("<<<<<<< HEAD", "not a baseline")] {
+        folder.write("accepted.json", text);
+        kcheck(GATE).inside(&folder).run().exits(2).says(&["accepted.json", cause]);
+    }
+}

@@ -1,0 +1,51 @@
+use crate::support::{items, kcheck};
+
+fn changes(builds: &str) -> Vec<String> {
+    let change = |change: &serde_json::Value| format!("{} {}", change["kind"], change["symbol"]).replace('"', "");
+    items(&kcheck(&format!("diff {builds}")).json()["changes"]).iter().map(change).collect()
+}
+
+#[test]
+fn each_kind_of_change_is_found() {
+    let found = changes("amd/libold.so amd/libnew.so");
+    for change in [
+        "target-gained null",
+        "runtime null",
+        "kernel-lost removed",
+        "kernel-gained added",
+        "arguments fill",
+        "spills heavy",
+        "scratch heavy",
+        "registers heavy",
+        "code-size heavy",
+    ] {
+        assert!(found.contains(&change.into()), "no {change} in {found:?}");
+    }
+    assert_eq!(found.iter().find(|change| change.starts_with("code-size")).unwrap(), "code-size heavy");
+    assert!(!found.iter().any(|change| change.ends_with("same")));
+}
+
+#[test]
+fn a_kernel_lost_on_one_target_names_it() {
+    kcheck("diff amd/libhealthy.so amd/libmissing-kernel.so").run().exits(0).says(&["kernel_b(int*)  on gfx1100"]);
+}
+
+#[test]
+fn hash_suffixes_and_packaging_are_no_change() {
+    assert_eq!(changes("amd/libcuid-1.so amd/libcuid-2.so"), [""; 0]);
+    assert_eq!(changes("packages/demo-1.0-py3-none-any.whl packages/demo_1.0_amd64.deb"), [""; 0]);
+}
+
+#[test]
+fn fail_on_makes_it_a_gate() {
+    kcheck("diff amd/libold.so amd/libnew.so --fail-on kernel-lost").run().exits(1);
+    kcheck("diff amd/libold.so amd/libnew.so --fail-on target-lost").run().exits(0);
+    kcheck("diff amd/libnew.so amd/libold.so --fail-on spills,runtime").run().exits(0);
+    kcheck("diff amd/libold.so amd/libold.so --fail-on any").run().exits(0);
+}
+
+#[test]
+fn what_cannot_be_read_is_not_compared_in_silence() {
+    kcheck("diff amd/add.hipfb amd/truncated.hipfb").run().exits(2).says(&["truncated.hipfb"]);
+    kcheck("diff amd/add.hipfb absent").run().exits(2).says(&["absent"]);
+}

@@ -1,0 +1,56 @@
+//! `load` with a runtime that hangs, and with none. `tests/runtimes` has the real ones.
+
+use std::time::{Duration, Instant};
+
+use crate::support::{Folder, Kcheck, column, fixture, kcheck};
+
+fn load_with_hang(folder: &Folder, timeout: u32) -> Kcheck {
+    folder.shell("cc -shared -fPIC $FIXTURES/../tests/cli/hanging_hip.c -o hip.so");
+    kcheck(&format!("load --library hip.so --timeout {timeout}")).arg(fixture("amd/libv4.so")).inside(folder)
+}
+
+#[track_caller]
+fn wait_until(is_done: impl Fn() -> bool) {
+    let start = Instant::now();
+    while !is_done() {
+        assert!(start.elapsed() < Duration::from_secs(20));
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+fn is_worker_gone(folder: &Folder) -> bool {
+    let status = std::fs::read_to_string(format!("/proc/{}/status", folder.read("worker")));
+    status.ok().is_none_or(|status| status.contains("zombie"))
+}
+
+#[test]
+fn a_hang_names_its_kernel_and_the_run_goes_on() {
+    let folder = Folder::new();
+    let document = load_with_hang(&folder, 2).arg("--format=json").run().exits(1).json();
+    assert_eq!(column(&document["findings"], "rule")[0], "load-failed");
+    assert_eq!(document["findings"][0]["symbols"][0], "_Z8kernel_aPi");
+    assert_eq!([&document["load"]["resolved"], &document["load"]["failed"]], [5, 1]);
+    assert!(is_worker_gone(&folder));
+}
+
+#[test]
+fn no_worker_outlives_kcheck() {
+    for signal in ["TERM", "KILL"] {
+        let folder = Folder::new();
+        let mut supervisor = load_with_hang(&folder, 600).0.spawn().unwrap();
+        wait_until(|| folder.path("worker").exists());
+        folder.shell(&format!("kill -{signal} {}", supervisor.id()));
+        supervisor.wait().unwrap();
+        wait_until(|| is_worker_gone(&folder));
+    }
+}
+
+#[test]
+fn without_a_runtime_it_says_what_it_looked_for() {
+    kcheck("load amd/add.hsaco --library /absent/libamdhip64.so").run().exits(2).says(&["/absent/libamdhip64.so"]);
+}
+
+#[test]
+fn trying_nothing_is_no_pass() {
+    kcheck("load spirv/shader.spv").run().exits(2).says(&["not tried", "nothing was loaded"]);
+}

@@ -1,0 +1,23 @@
+//! End-to-end tests that need no driver and no compiler but C's.
+
+mod baseline;
+mod ci_formats;
+mod config;
+mod diff;
+mod explain;
+mod extract;
+mod file_system;
+mod formats;
+mod gpus;
+mod hang;
+mod incidents;
+mod layering;
+mod limits;
+mod output;
+mod readme;
+mod report;
+mod rules;
+mod schema;
+#[path = "../support/mod.rs"]
+mod support;
+mod symbols;

@@ -1,0 +1,96 @@
+//! The bug report.
+
+use std::io::Read;
+
+use crate::support::{Folder, bytes_of, kcheck};
+
+fn members(folder: &Folder) -> Vec<(String, String)> {
+    let mut zip = zip::ZipArchive::new(std::fs::File::open(folder.path("report.zip")).unwrap()).unwrap();
+    let indexes = 0..zip.len();
+    let read = |index| {
+        let (mut member, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
+        member.read_to_end(&mut bytes).unwrap();
+        (String::from_utf8_lossy(member.name_raw()).into(), String::from_utf8_lossy(&bytes).into())
+    };
+    indexes.map(read).collect()
+}
+
+#[test]
+fn the_verdict_comes_first_and_the_facts_follow() {
+    let checksum = Folder::new().shell("sha256sum $FIXTURES/amd/libxnack-on.so");
+    let run = kcheck("report amd/libxnack-on.so --rocminfo rocminfo/gfx90a.txt").env("HSA_XNACK", "0").run().exits(0);
+    assert!(run.stdout.starts_with("## kcheck: failed"));
+    run.says(&[
+        env!("CARGO_PKG_VERSION"),
+        "kernel ",
+        "HSA_XNACK=0",
+        &checksum[..64],
+        "clang version 19",
+        "isa-mismatch",
+    ]);
+}
+
+#[test]
+fn it_names_no_person_and_no_machine() {
+    let folder = Folder::new();
+    let library = folder.copy("amd/libpartial.so", "home/quokka/work/libdemo.so");
+    let pointer = folder.write("home/quokka/cache/0f/add.hsaco_path", "/home/quokka/tmp/gone.hsaco");
+    let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
+    let search_path = format!("/home/quokka/lib:/scratch/quokka/lib:/net/{}/lib", host.trim());
+    let run = kcheck("report --rocminfo rocminfo/gfx1100-gfx1036.txt --zip")
+        .arg(folder.path("report.zip"))
+        .arg(library)
+        .arg(pointer)
+        .env("HOME", folder.path("home/quokka"))
+        .env("USER", "quokka")
+        .env("LD_LIBRARY_PATH", search_path)
+        .env("ROCR_VISIBLE_DEVICES", "GPU-0123456789abcdef")
+        .env("HSA_SECRET_TOKEN", "hunter2")
+        .run()
+        .says(&["libdemo.so", "gone.hsaco", "LD_LIBRARY_PATH"]);
+    let secrets = ["quokka", &format!("/{}/", host.trim()), "0123456789abcdef", "GPU-0000", "hunter2", "/tmp/."];
+    for text in members(&folder).into_iter().map(|member| member.1).chain([run.stdout]) {
+        secrets.iter().for_each(|secret| assert!(!text.contains(secret), "{secret} in {text}"));
+    }
+}
+
+#[test]
+fn hidden_names_are_the_same_hashes_in_every_run() {
+    for format in ["markdown", "json"] {
+        let report = || {
+            kcheck("report amd/libpartial.so packages/triton-3-stale --gpu gfx1100 --hide-names --format")
+                .arg(format)
+                .run()
+        };
+        assert_eq!(
+            report().says(&["sym_"]).omits(&["kernel_b", "helper", "scale", "triton_add"]).stdout,
+            report().stdout
+        );
+    }
+}
+
+#[test]
+fn the_zip_has_images_only_when_asked() {
+    let folder = Folder::new();
+    let names = |flags: &str| {
+        kcheck(&format!("report amd/undefined.hsaco amd/add.hipfb {flags} --zip"))
+            .arg(folder.path("report.zip"))
+            .run()
+            .exits(0);
+        Vec::from_iter(members(&folder).into_iter().map(|member| member.0))
+    };
+    assert_eq!(names(""), ["report.md", "report.json"]);
+    assert_eq!(names("--with-images"), ["report.md", "report.json", "images/undefined-001-gfx90a.hsaco"]);
+}
+
+#[test]
+fn it_fits_a_github_comment_whatever_the_input() {
+    let folder = Folder::new();
+    for (index, input) in
+        ["amd/undefined.hsaco", "spirv/name-65536.spv", "amd/truncated.hipfb"].iter().cycle().take(600).enumerate()
+    {
+        folder.write(format!("{0}{index}/{0}", "long".repeat(60)), bytes_of(input));
+    }
+    let run = kcheck("report . --gpu gfx906").inside(&folder).run().exits(0).says(&["error[malformed]"]);
+    assert!(run.stdout.len() <= 65_536);
+}

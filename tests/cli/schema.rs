@@ -1,0 +1,37 @@
+//! The output obeys the published schemas.
+
+use serde_json::Value;
+
+use crate::support::{Folder, kcheck, root};
+
+fn expect_valid(schema: impl AsRef<std::path::Path>, documents: impl IntoIterator<Item = Value>) {
+    let validator =
+        jsonschema::validator_for(&serde_json::from_slice(&std::fs::read(schema).unwrap()).unwrap()).unwrap();
+    assert!(!validator.is_valid(&serde_json::json!({"schema": 1})));
+    for document in documents {
+        validator.validate(&document).unwrap_or_else(|error| panic!("{error} at {}", error.instance_path()));
+    }
+}
+
+#[test]
+fn every_command_obeys_the_json_schema() {
+    let folder = Folder::new();
+    let lines = [
+        "inspect . --kernels --variables",
+        "check . absent --gpu gfx90a,sm_90,dg2 --runtime rocm-6.0",
+        "report amd/libpartial.so --rocminfo rocminfo/gfx90a.txt",
+        "devices --rocminfo rocminfo/gfx1100-gfx1036.txt",
+        "diff amd/libold.so amd/libnew.so",
+        "explain",
+        &format!("extract amd/add.hipfb -o {}", folder.path("").display()),
+    ];
+    expect_valid(root().join("docs/schema.json"), lines.map(|line| kcheck(line).json()));
+}
+
+#[test]
+#[ignore = "needs OASIS's SARIF 2.1.0 schema, named by SARIF_SCHEMA"]
+fn sarif_obeys_its_schema() {
+    let lines = ["check . absent --gpu gfx90a,sm_90 --max-name-length 1", "check amd/host-only", "check amd/add.hsaco"];
+    let schema = std::env::var("SARIF_SCHEMA").expect("SARIF_SCHEMA names the schema");
+    expect_valid(schema, lines.map(|line| kcheck(line).arg("--format=sarif").run().json()));
+}

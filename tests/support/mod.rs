@@ -1,0 +1,174 @@
+//! Runs the built binary as a user would, in the folder of fixtures.
+#![allow(dead_code, reason = "each test binary uses a part")]
+
+use std::ffi::OsStr;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+
+use serde_json::Value;
+
+/// Cargo starts tests in the package's root.
+pub fn root() -> PathBuf {
+    std::env::current_dir().unwrap()
+}
+
+pub fn fixture(path: &str) -> PathBuf {
+    root().join("fixtures").join(path)
+}
+
+pub fn bytes_of(path: &str) -> Vec<u8> {
+    std::fs::read(fixture(path)).unwrap()
+}
+
+/// `KCHECK` names another binary to test, such as an installed one.
+pub fn binary() -> PathBuf {
+    root().join(std::env::var_os("KCHECK").unwrap_or(env!("CARGO_BIN_EXE_kcheck").into()))
+}
+
+pub struct Kcheck(pub Command);
+
+/// `line` is split at spaces. The machine's own GPUs are left out, so that the result is the same anywhere.
+pub fn kcheck(line: &str) -> Kcheck {
+    let detects = ["inspect", "check", "report", "devices"].iter().any(|command| line.starts_with(command));
+    let (command, rest) = line.split_once(' ').unwrap_or((line, ""));
+    under(&[] as &[&str], &format!("{command} {} {rest}", if detects { "--no-detect" } else { "" }))
+}
+
+/// With `launcher`'s words before the binary's.
+pub fn under(launcher: &[impl AsRef<OsStr>], line: &str) -> Kcheck {
+    let mut command = Command::new("env");
+    command.args(launcher).arg(binary()).args(line.split_whitespace()).current_dir(fixture("")).stdin(Stdio::null());
+    for name in ["COLUMNS", "NO_COLOR", "CLICOLOR_FORCE"] {
+        command.env_remove(name);
+    }
+    Kcheck(command)
+}
+
+impl Kcheck {
+    pub fn arg(mut self, argument: impl AsRef<OsStr>) -> Self {
+        self.0.arg(argument);
+        self
+    }
+
+    pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
+        self.0.env(name, value);
+        self
+    }
+
+    pub fn inside(mut self, folder: &Folder) -> Self {
+        self.0.current_dir(folder.path(""));
+        self
+    }
+
+    pub fn run(mut self) -> Run {
+        let output = self.0.output().unwrap();
+        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let run = Run { command: format!("{:?}", self.0), status: output.status.code().unwrap_or(-1), stdout, stderr };
+        assert!((0..=2).contains(&run.status), "{run}");
+        run
+    }
+
+    pub fn json(self) -> Value {
+        self.arg("--format=json").run().json()
+    }
+
+    /// The errors and warnings, as `rule:level`, in order.
+    pub fn alarms(self) -> Vec<String> {
+        findings(&self.json()).into_iter().filter(|finding| !finding.ends_with(":note")).collect()
+    }
+}
+
+pub struct Run {
+    command: String,
+    pub status: i32,
+    pub stdout: String,
+    pub stderr: String,
+}
+
+impl Run {
+    #[track_caller]
+    pub fn exits(self, status: i32) -> Self {
+        assert_eq!(self.status, status, "{self}");
+        self
+    }
+
+    #[track_caller]
+    pub fn says(self, texts: &[&str]) -> Self {
+        for text in texts {
+            assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self}");
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn omits(self, texts: &[&str]) -> Self {
+        for text in texts {
+            assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} in {self}");
+        }
+        self
+    }
+
+    #[track_caller]
+    pub fn json(&self) -> Value {
+        serde_json::from_str(&self.stdout).unwrap_or_else(|error| panic!("{error} in {self}"))
+    }
+}
+
+impl std::fmt::Display for Run {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{} (exit {})\n{}{}", self.command, self.status, self.stdout, self.stderr)
+    }
+}
+
+pub fn items(list: &Value) -> &[Value] {
+    list.as_array().unwrap()
+}
+
+/// One text field of each item of a list.
+pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
+    items(list).iter().map(|item| item[field].as_str().unwrap()).collect()
+}
+
+/// As `rule:level`.
+pub fn findings(document: &Value) -> Vec<String> {
+    let list = &document["findings"];
+    column(list, "rule").iter().zip(column(list, "level")).map(|(rule, level)| format!("{rule}:{level}")).collect()
+}
+
+/// A temporary folder.
+pub struct Folder(tempfile::TempDir);
+
+impl Folder {
+    pub fn new() -> Self {
+        Self(tempfile::tempdir().unwrap())
+    }
+
+    pub fn path(&self, name: impl AsRef<Path>) -> PathBuf {
+        self.0.path().join(name)
+    }
+
+    pub fn write(&self, name: impl AsRef<Path>, content: impl AsRef<[u8]>) -> PathBuf {
+        let path = self.path(name);
+        std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+        std::fs::write(&path, content).unwrap();
+        path
+    }
+
+    pub fn copy(&self, fixture: &str, name: impl AsRef<Path>) -> PathBuf {
+        self.write(name, bytes_of(fixture))
+    }
+
+    pub fn read(&self, name: &str) -> String {
+        std::fs::read_to_string(self.path(name)).unwrap()
+    }
+
+    /// Runs a shell command here, which has to succeed. `$FIXTURES` is set.
+    #[track_caller]
+    pub fn shell(&self, script: &str) -> String {
+        let mut command = Command::new("sh");
+        let output =
+            command.args(["-ec", script]).current_dir(self.path("")).env("FIXTURES", fixture("")).output().unwrap();
+        assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+}
