@@ -96,7 +96,9 @@ pub fn run(Arguments { paths, host, gpu, force, loading, policy, output, scannin
     }
     let (system, results) = loading.load(&inventory, gpu, host, force).map_err(|cause| miette!("{cause}"))?;
     // Only the local GPUs are judged, so an exception for another says nothing here.
-    config.levels.insert(0, (crate::rules::unused_exception::RULE.id, None));
+    if !config.exceptions.is_empty() {
+        config.levels.insert(0, (crate::rules::unused_exception::RULE.id, None));
+    }
     let outcome = gate::judge(inventory, system, Some(results), &config, &levels);
     let status = announce(&outcome, &output)?.max(status);
     if status == Status::Trouble && outcome.load.is_some_and(|load| load.attempts.is_empty()) {

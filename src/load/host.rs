@@ -6,7 +6,7 @@ use foldhash::HashSet;
 
 use super::Job;
 use super::protocol::{Key, Lookup, Request};
-use crate::model::{Host, Platform};
+use crate::model::{Host, Platform, VariableKind};
 use crate::names::NameId;
 
 pub fn load(job: &mut Job) {
@@ -46,7 +46,7 @@ pub fn load(job: &mut Job) {
 }
 
 /// Those that the GPU's image lacks come last, since each of them may kill the worker.
-fn symbols(job: &Job, host: &Host, library: &OsString) -> Vec<(NameId, Lookup)> {
+fn symbols(job: &mut Job, host: &Host, library: &OsString) -> Vec<(NameId, Lookup)> {
     let inventory = job.inventory;
     let bundles = &inventory.files[inventory.nodes[host.node].file].bundles;
     let images = bundles.iter().filter_map(|&bundle| Some((bundle, inventory.choose(bundle, &job.device.target)?.0)));
@@ -55,6 +55,8 @@ fn symbols(job: &Job, host: &Host, library: &OsString) -> Vec<(NameId, Lookup)> 
     let mut handles = HashSet::default();
     let mut registrations: Vec<_> =
         host.registrations.iter().filter(|(registration, _)| handles.insert(registration.address)).collect();
+    let managed = registrations.extract_if(.., |entry| entry.0.variable == Some(VariableKind::Managed)).count();
+    job.results.pass_over(managed, "variable", "a managed variable has no lookup by host address");
     registrations.sort_by_key(|(registration, bundle)| !present.contains(&(*bundle, registration.name)));
     let lookup = |(registration, _): &(crate::model::Registration, _)| {
         let address = registration.address;

@@ -11,6 +11,8 @@ use std::time::{Duration, Instant};
 
 use super::protocol::{self, Reply, Request, WORKER_FLAG};
 
+/// Without these, AMD's runtime does not say why it refuses an image.
+const LOGGING: [(&str, &str); 2] = [("AMD_LOG_LEVEL", "1"), ("LOADER_ENABLE_LOGGING", "1")];
 const MOST_LOG_BYTES: u64 = 16 << 10;
 /// How long a worker that has closed its end may take to finish dying.
 const DYING_TIME: Duration = Duration::from_secs(2);
@@ -36,6 +38,7 @@ impl Process {
         ours.set_write_timeout(Some(timeout))?;
         let log = tempfile::tempfile()?;
         let mut command = Command::new(std::env::current_exe()?);
+        command.envs(LOGGING.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
         let child = command
             .arg(WORKER_FLAG)
             .stdin(OwnedFd::from(theirs))

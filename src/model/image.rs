@@ -36,6 +36,8 @@ pub struct Contents {
     pub misnamed: Vec<NameId>,
     /// The header cannot say "either sign" of a feature, so its signs say nothing of the label.
     pub has_forced_features: bool,
+    /// It lacks the symbol table that its loader reads.
+    pub is_stripped: bool,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]

@@ -2,14 +2,15 @@ use std::collections::BTreeMap;
 
 use super::{Context, Results, Rule};
 use crate::bytes::Fault;
-use crate::model::{Finding, Inventory, Level, NodeId};
+use crate::model::{Finding, Inventory, Level, NodeId, Version};
 use crate::text::count;
 
 pub const RULE: Rule = Rule {
     id: "malformed",
     level: Level::Error,
     summary: "A container or image is cut short or inconsistent",
-    levels: "Error. The rest of the input is still read.",
+    levels: "Error. The rest of the input is still read. A stripped AMD code object is an error up to ROCm 6.3, and \
+        otherwise a warning.",
     cause: "An interrupted download, a full disk or a tool that rewrote the file without knowing its sections.",
     symptom: "\"device kernel image is invalid\", a crash in the runtime, or a module that loads without its kernels.",
     fix: "Fetch or build the file again, and compare checksums.",
@@ -31,6 +32,20 @@ fn check(context: &Context, results: &mut Results) {
         let finding = Finding::new(Level::Error, "damaged", cause).at(places);
         results
             .add(finding.seen("as an invalid image, a crash or missing kernels").fix("fetch or build the file again"));
+    }
+    for family in &context.families {
+        let images = family.bundles.iter().flat_map(|&bundle| context.images_in_use(bundle));
+        let stripped: Vec<_> = images.map(|(image, _)| image).filter(|image| image.contents.is_stripped).collect();
+        if !stripped.is_empty() {
+            let level =
+                if context.is_rocm_older_than(Version(6, 4)) == Some(true) { Level::Error } else { Level::Warning };
+            let finding =
+                Finding::new(level, "stripped", "a code object was stripped of the .symtab that AMD's loader reads");
+            let finding = finding
+                .at(stripped.iter().map(|image| image.node))
+                .built_for(stripped.iter().map(|image| &image.target));
+            results.add(finding.seen("as a segmentation fault when it is loaded").fix("strip only the host code"));
+        }
     }
 }
 

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     levels: "Warning.",
     cause: "The format is newer than this kcheck, or one that it does not read. The code may well be sound.",
     symptom: "None, but no other rule has seen this code.",
-    fix: "Upgrade kcheck, or let the real runtime judge with `kcheck load`.",
+    fix: "Upgrade kcheck. `docs/formats.md` lists what it reads.",
     command: "kcheck inspect LIBRARY --tree",
     signs: &["Invalid function passed to hipLaunchKernelGGL"],
     check,
@@ -18,6 +18,6 @@ pub const RULE: Rule = Rule {
 fn check(context: &Context, results: &mut Results) {
     for (cause, places) in malformed::by_file(context.inventory, |fault| matches!(fault, Fault::Unsupported(_))) {
         let finding = Finding::new(Level::Warning, "unread", format!("not read, and so not checked: {cause}"));
-        results.add(finding.at(places).fix("upgrade kcheck, or let the runtime judge with 'kcheck load'"));
+        results.add(finding.at(places).fix("upgrade kcheck, or check this code another way"));
     }
 }

@@ -31,7 +31,7 @@ fn offload_bundles_plain_and_compressed() {
 fn code_objects_of_every_version() {
     holds("amd/add-v2.hsaco", "gfx906:xnack+:1/1/1");
     holds("amd/add-v3.hsaco", "gfx906:sramecc+:xnack+:1/1/1");
-    holds("amd/add.hsaco amd/add-v5.hsaco amd/add-v6.hsaco amd/stripped.hsaco amd/unlinked.o", "gfx90a:1/1/1");
+    holds("amd/add.hsaco amd/add-v5.hsaco amd/add-v6.hsaco amd/unlinked.o", "gfx90a:1/1/1");
 }
 
 #[test]

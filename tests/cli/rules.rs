@@ -75,6 +75,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("stale-cache-entry:error", "packages/triton-3-stale", "packages/triton-3"),
     ("malformed:error", "amd/truncated.hipfb", "amd/add.hipfb"),
     ("malformed:error", "amd/no-metadata.hsaco", "amd/add.hsaco"),
+    ("malformed:warning", "amd/stripped.hsaco", "amd/add.hsaco"),
     ("malformed:error", "spirv/truncated.spv", "spirv/unknown-opcode.spv"),
     ("unsupported:warning", "amd/unknown-payload.hipfb", "amd/future-gpu.hipfb"),
     ("no-device-code:error", "amd/host-only", "amd/host-only amd/no-pie"),

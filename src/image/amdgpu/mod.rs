@@ -57,6 +57,7 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
     let mut symbols = elf.symbols(SHT_SYMTAB)?;
     if symbols.is_empty() {
         symbols = elf.symbols(SHT_DYNSYM)?;
+        sink.contents.is_stripped = true;
     }
     let relocated = relocated_imports(elf, sink)?;
     let (mut descriptors, mut functions, mut managed) = (Vec::new(), Vec::new(), Vec::new());

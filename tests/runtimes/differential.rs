@@ -1,0 +1,93 @@
+//! What `check` predicts is what the real loader does.
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::simulated::{HIP_VERSIONS, on_amd, on_intel};
+use crate::support::{Kcheck, items, kcheck};
+
+const AMD_GPUS: [&str; 4] = ["gfx90a:sramecc+:xnack-", "gfx90a:sramecc+:xnack+", "gfx906:sramecc+:xnack-", "gfx1030"];
+const MODULES: &str = "add.hsaco add-v2.hsaco add-v3.hsaco add-v5.hsaco add-v6.hsaco stripped.hsaco unlinked.o \
+    undefined.hsaco undefined-unused.hsaco add.hipfb add-ccob1.hipfb add-ccob2.hipfb add-ccob3.hipfb \
+    add-zlib.hipfb mislabelled.hipfb future-gpu.hipfb siblings/add-gfx1030.hsaco libv4.so libxnack-on.so \
+    libxnack-both.so libgeneric.so libpartial.so";
+/// Libraries that are opened together are joined by a comma.
+const HOSTS: &str = "libv4.so libvariables.so libinline-once.so libinline-twice.so libweak-a.so,libweak-b.so \
+    libmissing-kernel.so libempty-gfx1100.so libpartial.so libccob2.so libccob3.so libnew-driver-rdc-19.so \
+    libnew-driver-rdc-22.so";
+const INTEL: &str = "spirv/ok.spv spirv/vars.spv spirv/builtin.spv spirv/named.spv spirv/renamed.spv \
+    spirv/two-entries.spv spirv/linkage-name.spv spirv/linkage-same.spv spirv/glcompute.spv spirv/import.spv \
+    spirv/incident5.spv spirv/name-65535.spv intel/tgllp.zebin intel/dg2.zebin intel/dg2-ir.zebin intel/fat.ar \
+    intel/tgllp-tokens.bin intel/libsycl-lld.so";
+
+pub struct Pair {
+    pub check: String,
+    pub load: Kcheck,
+}
+
+fn has(document: &Value, is_wanted: impl Fn(&str, &str) -> bool) -> bool {
+    items(&document["findings"])
+        .iter()
+        .any(|found| is_wanted(found["rule"].as_str().unwrap(), found["level"].as_str().unwrap()))
+}
+
+/// `expected` is the number that `docs/loading.md` gives.
+pub fn expect_agreement(pairs: Vec<Pair>, expected: usize) {
+    assert_eq!(pairs.len(), expected);
+    let compare = |Pair { check, load }| {
+        // Copies that differ load well; it is the result that is wrong.
+        let is_predicted = has(&kcheck(&check).json(), |rule, level| level != "note" && rule != "duplicate-symbol");
+        let run = load.arg("--format=json").arg("--timeout=20").run();
+        let load = &run.json()["load"];
+        let has_failed = has(&run.json(), |rule, _| ["load-failed", "kernel-dropped"].contains(&rule));
+        assert!(has_failed || load["resolved"] != 0, "nothing was tried: {run}");
+        (
+            has_failed,
+            (is_predicted != has_failed)
+                .then(|| format!("{check}: predicted {is_predicted}, got {}\n", run.json()["findings"])),
+        )
+    };
+    let (failures, disagreements): (Vec<bool>, Vec<_>) = pairs.into_par_iter().map(compare).unzip();
+    println!("{expected} cases, of which {} fail to load", failures.iter().filter(|&&has_failed| has_failed).count());
+    let disagreements: String = disagreements.into_iter().flatten().collect();
+    assert!(disagreements.is_empty(), "{disagreements}");
+}
+
+/// HIP 5.2 does not start on a gfx1100.
+fn amd_pairs(inputs: &str, gpus: &[&str], mode: &str) -> Vec<Pair> {
+    let mut pairs = Vec::new();
+    for hip in HIP_VERSIONS {
+        for gpu in gpus.iter().filter(|&&gpu| (hip, gpu) != ("5.2.3", "gfx1100")) {
+            for input in inputs.split_whitespace() {
+                let paths = format!("amd/{}", input.replace(',', " amd/"));
+                let check = format!("check {paths} --gpu {gpu} --runtime rocm-{hip}");
+                pairs.push(Pair { check, load: on_amd(gpu, hip, &format!("load {paths} {mode}")) });
+            }
+        }
+    }
+    pairs
+}
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn hip_modules() {
+    expect_agreement(amd_pairs(MODULES, &AMD_GPUS, "--force"), 352);
+}
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn hip_host_libraries() {
+    expect_agreement(amd_pairs(HOSTS, &[AMD_GPUS[0], "gfx1100"], "--host"), 84);
+}
+
+#[test]
+#[ignore = "needs Intel's driver"]
+fn intel_modules() {
+    let pairs = INTEL.split_whitespace().flat_map(|input| {
+        ["level-zero", "opencl"].map(|backend| Pair {
+            check: format!("check {input} --gpu tgllp"),
+            load: on_intel(&format!("load {input} --force --backend {backend}")),
+        })
+    });
+    expect_agreement(pairs.collect(), 36);
+}

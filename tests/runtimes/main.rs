@@ -1,0 +1,11 @@
+//! Tests against real runtimes, compilers and vendors' tools. `.ci/run` installs them and runs these.
+
+mod amd;
+mod compilers;
+mod differential;
+mod intel;
+mod nvidia_gpu;
+mod peers;
+mod simulated;
+#[path = "../support/mod.rs"]
+mod support;
