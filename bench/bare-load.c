@@ -4,7 +4,7 @@
  *     bare-load hip|cuda LIBRARY LIST
  *
  * LIST has a line `@OFFSET` for each bundle or fatbin in LIBRARY (decimal, or 0x and hexadecimal), each followed by
- * its kernels' names, one to a line. The runtime is found through LD_LIBRARY_PATH and the usual places.
+ * its kernels' names and, after an `=`, its variables', one to a line. LD_LIBRARY_PATH chooses the runtime.
  * Exit status: 0 if everything loaded, 1 if not, 2 if the run could not be made.
  */
 #include <dlfcn.h>
@@ -19,6 +19,7 @@
 struct runtime {
     int (*load)(void **module, const void *image);
     int (*get_function)(void **function, void *module, const char *name);
+    int (*get_variable)(void **address, size_t *size, void *module, const char *name);
     int (*load_function)(void *function); /* CUDA only, which loads lazily */
     int (*unload)(void *module);
 };
@@ -51,6 +52,7 @@ static struct runtime open_hip(void)
     return (struct runtime){
         .load = symbol(hip, "hipModuleLoadData"),
         .get_function = symbol(hip, "hipModuleGetFunction"),
+        .get_variable = symbol(hip, "hipModuleGetGlobal"),
         .unload = symbol(hip, "hipModuleUnload"),
     };
 }
@@ -74,6 +76,7 @@ static struct runtime open_cuda(void)
     return (struct runtime){
         .load = symbol(cuda, "cuModuleLoadData"),
         .get_function = symbol(cuda, "cuModuleGetFunction"),
+        .get_variable = symbol(cuda, "cuModuleGetGlobal_v2"),
         .load_function = symbol(cuda, "cuFuncLoad"),
         .unload = symbol(cuda, "cuModuleUnload"),
     };
@@ -104,6 +107,9 @@ static size_t parse_offset(const char *text, size_t size)
 static int resolves(const struct runtime *runtime, void *module, const char *name)
 {
     void *function;
+    size_t size;
+    if (name[0] == '=')
+        return module && !runtime->get_variable(&function, &size, module, name + 1);
     return module && !runtime->get_function(&function, module, name) &&
            !(runtime->load_function && runtime->load_function(function));
 }
@@ -140,6 +146,6 @@ int main(int argc, char **argv)
     }
     if (module)
         runtime.unload(module);
-    printf("%zu modules, %zu refused; %zu kernels resolved, %zu failed\n", modules, refused, resolved, failed);
+    printf("%zu modules, %zu refused; %zu names resolved, %zu failed\n", modules, refused, resolved, failed);
     return refused || failed;
 }

@@ -8,7 +8,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::{Mmap, UncheckedAdvice};
 
+/// For all mappings together.
 const RESIDENT_BYTES: usize = 48 << 20;
+static MAPPINGS: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Mapping {
     map: Mmap,
@@ -20,18 +22,25 @@ impl Mapping {
         // SAFETY: sound while nobody changes the file. Like a linker, kcheck accepts that
         // a file rewritten under it gives a wrong result or SIGBUS.
         let map = unsafe { Mmap::map(file) }?;
+        MAPPINGS.fetch_add(1, Ordering::Relaxed);
         Ok(Self { map, read: AtomicUsize::new(0) })
     }
 
     /// Counts bytes as read, and now and then hands all pages back to the page cache.
     /// Handing back only those just read would not do: the kernel maps their neighbours too.
     pub fn note_read(&self, bytes: usize) {
-        if self.read.fetch_add(bytes, Ordering::Relaxed) + bytes >= RESIDENT_BYTES {
+        if self.read.fetch_add(bytes, Ordering::Relaxed) + bytes >= RESIDENT_BYTES / MAPPINGS.load(Ordering::Relaxed) {
             self.read.store(0, Ordering::Relaxed);
             // SAFETY: the pages are backed by a file and never written, so a later read
             // brings the same bytes back.
             let _ = unsafe { self.map.unchecked_advise(UncheckedAdvice::DontNeed) };
         }
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        MAPPINGS.fetch_sub(1, Ordering::Relaxed);
     }
 }
 

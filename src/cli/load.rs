@@ -9,7 +9,7 @@ use super::inputs::Scanning;
 use super::output::{Output, tell};
 use super::policy::{GateFormat, Policy, announce};
 use super::{Status, progress};
-use crate::model::{Inventory, LoadResults, Needs, System};
+use crate::model::Needs;
 use crate::target::Target;
 use crate::{gate, load};
 
@@ -68,33 +68,25 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl Loading {
-    pub fn load(
-        self,
-        inventory: &Inventory,
-        gpus: Vec<Target>,
-        through_host: bool,
-        force: bool,
-    ) -> Result<(System, LoadResults), String> {
+    pub fn begin(self, gpus: Vec<Target>, through_host: bool, force: bool) -> load::Loader {
         let Self { backend, library, device, timeout } = self;
         // A bare name would be searched for, even if that file is right here.
         let library =
             library.map(|path| if path.is_file() { std::path::absolute(&path).unwrap_or(path) } else { path });
-        load::run(
-            inventory,
-            &load::Options { backend, library, gpus, device, timeout, through_host, force },
-            &progress::Bar::new("loading"),
-        )
+        load::Loader::new(load::Options { backend, library, gpus, device, timeout, through_host, force })
     }
 }
 
 pub fn run(Arguments { paths, host, gpu, force, loading, policy, output, scanning }: Arguments) -> Result<Status> {
     let (mut config, levels) = policy.read()?;
+    let loader = loading.begin(gpu, host, force);
     let (inventory, status) =
         scanning.scan(&paths, Needs { details: config.budgets.spills.is_some(), checks: true }, &[]);
     if host {
         tell("--host runs the constructors of these libraries, in a child process");
     }
-    let (system, results) = loading.load(&inventory, gpu, host, force).map_err(|cause| miette!("{cause}"))?;
+    let (system, results) =
+        load::run(loader, &inventory, &progress::Bar::new("loading")).map_err(|cause| miette!("{cause}"))?;
     // Only the local GPUs are judged, so an exception for another says nothing here.
     if !config.exceptions.is_empty() {
         config.levels.insert(0, (crate::rules::unused_exception::RULE.id, None));

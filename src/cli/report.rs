@@ -67,9 +67,10 @@ pub fn run(
 ) -> Result<Status> {
     let config = Config::default();
     let mut system = gpus.named(&config)?;
+    let loader = load.then(|| loading.begin(gpus.gpu.clone(), false, false));
     let (mut inventory, status) = scanning.scan(&paths, Needs { details: false, checks: true }, &[]);
     let mut results = None;
-    match load.then(|| loading.load(&inventory, gpus.gpu.clone(), false, false)) {
+    match loader.map(|loader| crate::load::run(loader, &inventory, &super::progress::Bar::new("loading"))) {
         Some(Ok((local, loaded))) => (system, results) = (local, Some(loaded)),
         // That there is no runtime may be the very bug.
         Some(Err(cause)) => results.insert(LoadResults::default()).pass_over(

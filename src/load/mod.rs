@@ -42,25 +42,51 @@ struct Job<'a> {
     results: &'a mut LoadResults,
 }
 
+pub struct Loader {
+    options: Options,
+    /// HIP and CUDA take about as long to start as a large library takes to read, so they start first.
+    begun: Vec<Session>,
+}
+
+impl Options {
+    fn backends(&self) -> impl Iterator<Item = &'static Backend> {
+        BACKENDS.iter().filter(|backend| self.backend.as_deref().is_none_or(|name| name == backend.name))
+    }
+
+    fn begin(&self, backend: &'static Backend) -> Result<Session, String> {
+        Session::begin(backend.name, self.library.clone(), self.timeout)
+    }
+}
+
+impl Loader {
+    pub fn new(options: Options) -> Self {
+        let slow = options.backends().filter(|backend| backend.platform.is_some());
+        Self { begun: slow.flat_map(|backend| options.begin(backend)).collect(), options }
+    }
+}
+
 /// The error says what was looked for, if no runtime had a GPU.
-pub fn run(inventory: &Inventory, options: &Options, progress: &dyn Progress) -> Result<(System, LoadResults), String> {
+pub fn run(loader: Loader, inventory: &Inventory, progress: &dyn Progress) -> Result<(System, LoadResults), String> {
+    let Loader { ref options, mut begun } = loader;
     let (mut system, mut results) = (System::default(), LoadResults::default());
     let mut waiting: Vec<BundleId> = inventory.files.iter().flat_map(|file| file.bundles.iter().copied()).collect();
     let mut refusals = Vec::new();
-    for backend in BACKENDS.iter().filter(|backend| options.backend.as_deref().is_none_or(|name| name == backend.name))
-    {
+    for backend in options.backends() {
+        let session = begun.extract_if(.., |session| session.backend == backend.name).next();
         let is_accepted =
             |bundle: &mut BundleId| inventory.bundle_images(*bundle).any(|image| (backend.accepts)(&image.target));
         if !waiting.iter_mut().any(is_accepted) {
             continue;
         }
-        let (mut session, devices) = match start(backend, options, &mut system, &mut results) {
-            Ok(started) => started,
-            Err(cause) => {
-                refusals.push(format!("{}: {cause}", backend.name));
-                continue;
-            }
-        };
+        let session = session.map_or_else(|| options.begin(backend), Ok);
+        let (mut session, devices) =
+            match session.and_then(|session| start(session, backend, options, &mut system, &mut results)) {
+                Ok(started) => started,
+                Err(cause) => {
+                    refusals.push(format!("{}: {cause}", backend.name));
+                    continue;
+                }
+            };
         let bundles: Vec<BundleId> = waiting.extract_if(.., is_accepted).collect();
         let mut tried = foldhash::HashSet::default();
         for device in &devices {
@@ -90,14 +116,15 @@ pub fn run(inventory: &Inventory, options: &Options, progress: &dyn Progress) ->
     Ok((system, results))
 }
 
-/// Starts `backend`, and returns one of each kind of GPU that was asked for.
+/// Waits for `backend`, and returns one of each kind of GPU that was asked for.
 fn start(
+    mut session: Session,
     backend: &'static Backend,
     options: &Options,
     system: &mut System,
     results: &mut LoadResults,
 ) -> Result<(Session, Vec<Device>), String> {
-    let (session, runtime) = Session::start(backend.name, options.library.clone(), options.timeout)?;
+    let runtime = session.description()?;
     let device = |(ordinal, gpu): (usize, protocol::Gpu)| Device {
         name: Some(gpu.name).filter(|name| !name.is_empty()),
         is_detected: true,

@@ -23,22 +23,24 @@ pub struct Session {
 }
 
 impl Session {
-    pub fn start(
-        backend: &'static str,
-        library: Option<PathBuf>,
-        timeout: Duration,
-    ) -> Result<(Self, Description), String> {
+    /// Returns at once, so that the runtime starts while the inputs are read.
+    pub fn begin(backend: &'static str, library: Option<PathBuf>, timeout: Duration) -> Result<Self, String> {
         let mut session = Self { backend, timeout, process: None, preamble: Vec::new(), log: String::new() };
-        let reply = session.establish(Request::Start { backend: backend.into(), library: library.map(Into::into) });
-        let log = session.take_log();
-        match reply {
-            Ok(Reply::Started(description)) => Ok((session, description)),
-            other => Err([other.err().unwrap_or_default()]
-                .into_iter()
-                .chain(log.lines().last().map(String::from))
-                .collect::<Vec<_>>()
-                .join("; it printed: ")),
-        }
+        let start = Request::Start { backend: backend.into(), library: library.map(Into::into) };
+        session.send(&start).map_err(|death| death.cause)?;
+        session.preamble.push(start);
+        Ok(session)
+    }
+
+    /// Waits for the runtime to have started.
+    pub fn description(&mut self) -> Result<Description, String> {
+        let (reply, log) = (self.receive(), self.take_log());
+        let cause = match reply {
+            Ok(Reply::Started(description)) => return Ok(description),
+            Ok(Reply::Refused(cause)) | Err(Death { cause, .. }) => cause,
+            Ok(_) => "it answered out of turn".into(),
+        };
+        Err(log.lines().last().map_or(cause.clone(), |line| format!("{cause}; it printed: {line}")))
     }
 
     /// Takes effect with the next request. Libraries that were opened stay with the worker, so it goes.

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Results;
 use crate::config::Budgets;
-use crate::model::{BundleId, Device, Family, Host, Image, Inventory, Kernel, LoadResults, Platform, System};
+use crate::model::{BundleId, Device, Family, Host, Image, Inventory, Kernel, LoadResults, Platform, System, Version};
 use crate::names::NameId;
 use crate::target::{Target, Vendor};
 
@@ -83,7 +83,12 @@ impl<'a> Context<'a> {
         &self.inventory.hosts
     }
 
-    pub(super) fn is_rocm_older_than(&self, version: crate::model::Version) -> Option<bool> {
+    /// Up to ROCm 6.0, a bundle with nothing for the GPU breaks the others, even if it is empty.
+    pub(super) fn needs_every_bundle(&self, device: &Device) -> bool {
+        device.target.vendor() == Some(Vendor::Amd) && self.is_rocm_older_than(Version(6, 1)) == Some(true)
+    }
+
+    pub(super) fn is_rocm_older_than(&self, version: Version) -> Option<bool> {
         self.system.runtime(Platform::Rocm)?.is_older_than(version)
     }
 }

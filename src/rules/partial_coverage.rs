@@ -1,7 +1,6 @@
 use super::context::no_code_symptom;
 use super::{Context, Results, Rule};
-use crate::model::{BundleId, Device, FileId, Finding, Image, Level, Version};
-use crate::target::Vendor;
+use crate::model::{BundleId, Device, FileId, Finding, Image, Level};
 use crate::text::{agree, count, number};
 
 pub const RULE: Rule = Rule {
@@ -47,8 +46,7 @@ fn check(context: &Context, results: &mut Results) {
 
 fn check_file(context: &Context, file: FileId, device: &Device, results: &mut Results) {
     let inventory = context.inventory;
-    let is_fatal =
-        device.target.vendor() == Some(Vendor::Amd) && context.is_rocm_older_than(Version(6, 1)) == Some(true);
+    let is_fatal = context.needs_every_bundle(device);
     let (mut lacking, mut emptied) = (Vec::new(), Vec::new());
     let (mut has_code, mut all_kernels) = (false, 0);
     for &bundle in inventory.files[file].bundles.iter().filter(|&&bundle| context.concerns(bundle, device)) {

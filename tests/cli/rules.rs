@@ -22,6 +22,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("isa-mismatch:note", "nvidia/sm80-ptx.fatbin --gpu sm_90", "nvidia/sm80-ptx.fatbin --gpu sm_80"),
     ("isa-mismatch:error", "nvidia/unlinked.cubin --gpu sm_90", "nvidia/sm90.cubin --gpu sm_90"),
     ("isa-mismatch:error", "nvidia/lto90.fatbin --gpu sm_90", "nvidia/rdc.o --gpu sm_90"),
+    ("isa-mismatch:note", "nvidia/empty.fatbin --gpu sm_90", "nvidia/empty.fatbin --gpu sm_80"),
     ("partial-coverage:warning", "amd/libpartial.so --gpu gfx1100", "amd/libpartial.so --gpu gfx90a"),
     ("partial-coverage:warning", "amd/libempty-gfx1100.so --gpu gfx1100", "amd/libempty-gfx1100.so --gpu gfx90a"),
     ("partial-coverage:error", "amd/libpartial.so --gpu gfx1100 --runtime rocm-6.0", "amd/libhealthy.so --gpu gfx1100 --runtime rocm-6.0"),

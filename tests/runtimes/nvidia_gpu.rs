@@ -16,6 +16,8 @@ fn check_and_load_agree_on_every_module() {
     let names =
         std::fs::read_dir(fixture("nvidia")).unwrap().map(|entry| entry.unwrap().file_name().into_string().unwrap());
     let modules = names.filter(|name| [".cubin", ".fatbin", ".ptx"].iter().any(|ending| name.ends_with(ending)));
+    // A program asks nothing of an empty one.
+    let modules = modules.filter(|name| name != "empty.fatbin");
     let local = local();
     let pair = |name: String| Pair {
         check: format!("check nvidia/{name} {local}"),

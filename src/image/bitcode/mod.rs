@@ -19,8 +19,17 @@ const PRIVATE_LINKAGE: u64 = 9;
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let module = Module::parse(&data[4..]).reading("the bitcode")?;
-    let Some(strings) = module.strings else {
-        return malformed("cut short or older than LLVM 5: it has no string table");
+    let strings = match module.strings {
+        Some(strings) => strings,
+        None if module.names_by_offset || module.triple.is_empty() => {
+            return malformed("cut short: it has no string table");
+        }
+        None if module.annotated_kernels.is_empty()
+            && !module.old_conventions.iter().any(|number| KERNEL_CONVENTIONS.contains(number)) =>
+        {
+            &[]
+        }
+        None => return unsupported("kernels in bitcode older than LLVM 5"),
     };
     let target = Target::from_triple(&module.triple, module.processor.as_deref().unwrap_or_default());
     if let Target::Other(_) = target {

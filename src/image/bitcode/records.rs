@@ -21,6 +21,9 @@ pub struct Module<'a> {
     /// Before LLVM 20, NVPTX marks its kernels in metadata.
     pub annotated_kernels: HashSet<usize>,
     pub strings: Option<&'a [u8]>,
+    /// False before LLVM 5, as in NVIDIA's libdevice. Only the functions' calling conventions are read then.
+    pub names_by_offset: bool,
+    pub old_conventions: Vec<u64>,
 }
 
 pub struct Global {
@@ -61,6 +64,7 @@ impl<'a> Module<'a> {
     }
 
     fn read_module(&mut self, module: &mut BlockIter) -> Result<(), Error> {
+        const VERSION: u64 = 1;
         const TRIPLE: u64 = 2;
         const VARIABLE: u64 = 7;
         const FUNCTION: u64 = 8;
@@ -80,7 +84,10 @@ impl<'a> Module<'a> {
                 }
                 BlockItem::Block(_) => {}
                 BlockItem::Record(mut record) => match (record.id, &fields(&mut record)?[..]) {
+                    (VERSION, &[version]) => self.names_by_offset = version >= 2,
                     (TRIPLE, triple) => self.triple = text(triple),
+                    (FUNCTION, &[_, convention, ..]) if !self.names_by_offset => self.old_conventions.push(convention),
+                    (VARIABLE, _) if !self.names_by_offset => {}
                     (id @ (VARIABLE | FUNCTION), &[offset, size, _, third, fourth, linkage, ..]) => {
                         self.globals.push(Global {
                             name_offset: offset as usize,

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     summary: "A file has no code that the GPU can run",
     levels: "Error. A note where the code runs only after a compile at start-up, or only with one sign of a feature \
-        that `--gpu` left unsaid.",
+        that `--gpu` left unsaid, or where all of a file's images are empty.",
     cause: "The GPU was not among the build's targets, or its xnack or sramecc setting differs. Sibling files that \
         are one per target are judged together. Another vendor's code counts only if no input has any for the GPU.",
     symptom: "\"invalid device function\" or \"no kernel image is available for execution on the device\" at launch. \
@@ -67,7 +67,13 @@ fn check(context: &Context, results: &mut Results) {
                     .extend(caveats(context, &bundles, device).map(|note| note.at([family.node]).on(device)));
             } else if family.files.iter().any(|file| damaged.contains(file)) {
                 results.skip(Some(family.node), "the file is damaged");
-            } else if !inventory.files[family.files[0]].has_store {
+            } else if inventory.files[family.files[0]].has_store {
+                continue;
+            } else if inventory.is_empty_bundle(bundles[0]) && !context.needs_every_bundle(device) {
+                // cuFFT is such a file: it makes its kernels at run time.
+                let message = format!("no image for {device}, and no kernel or variable in the other images");
+                results.add(Finding::new(Level::Note, "only-empty", message).at([family.node]).on(device));
+            } else {
                 results.add(mismatch(context, family, &bundles, device));
             }
         }
