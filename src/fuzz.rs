@@ -88,8 +88,15 @@ mod tests {
             check(&name, 32, any::<Index>(), |end| {
                 let (kept, lost) = data.split_at(end.index(data.len()));
                 let cut = judge(&name, kept, &[]);
-                // PTX has no end marker, so only a cut inside a declaration can show.
-                let is_between_declarations = name.ends_with(".ptx") && kept.trim_ascii_end().last() != Some(&b'{');
+                // PTX and SPIR-V have no end marker, so a cut that leaves nothing unfinished cannot show.
+                let is_between_declarations = name.ends_with(".ptx")
+                    && kept.iter().filter(|byte| b"{}".contains(byte)).count() % 2 == 0
+                    || name.ends_with(".spv")
+                        && cut
+                            .inventory
+                            .images
+                            .iter()
+                            .all(|image| image.is_empty() && image.contents.exports.is_empty());
                 let is_padding = lost.iter().all(|byte| b"\0\n".contains(byte)) && symbols(&cut) == symbols(&whole);
                 prop_assert!(!is_healthy(&cut) || is_padding || is_between_declarations, "cut to {}", kept.len());
                 Ok(())

@@ -1,4 +1,4 @@
-//! SYCL images in a linked ELF file. They have no headers, so the `.tgtimg` table delimits them.
+//! SYCL images in a linked file. They have no headers, so the `.tgtimg` table delimits them.
 
 use object::read::elf::SectionHeader;
 
@@ -10,7 +10,7 @@ use crate::target::Target;
 
 pub const CONTAINER: Container = Container { name: "ELF", sniff: |head| elf::machine(head).is_some(), children };
 
-const RECORD_SIZE: usize = 16;
+pub const RECORD_SIZE: usize = 16;
 const CPU_SECTION: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_x86_64";
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
@@ -25,15 +25,11 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     for (index, record) in elf.bytes(table)?.chunks_exact(RECORD_SIZE).enumerate() {
         // lld leaves the address zero on disk and supplies it by a relocation.
         let address = memory.follow(table.sh_addr(LE).wrapping_add((index * RECORD_SIZE) as u64)).unwrap_or(0);
-        let size = record.size64_at(8)?;
-        if address == 0 || size == 0 {
+        if address == 0 {
             continue;
         }
-        let Some(offset) = memory.file_offset(address) else {
-            return malformed(format!("SYCL image {} is not in the file", index + 1));
-        };
-        let mut child = image(data, offset, size, format!("image {}", children.list.len() + 1))?;
-        if cpu_code.is_some_and(|(start, size)| (offset as u64).wrapping_sub(start) < size) {
+        let Some(mut child) = image(data, record, memory.file_offset(address), children)? else { continue };
+        if cpu_code.is_some_and(|(start, size)| (child.extent.range.start as u64).wrapping_sub(start) < size) {
             child = Child { role: Role::Opaque, target: Some(Target::Other("x86_64".into())), ..child };
         }
         children.add(child)?;
@@ -41,12 +37,18 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     Ok(())
 }
 
-fn image(data: &[u8], offset: usize, size: usize, label: String) -> Parsed<Child> {
+/// The image of one record of the table, which is at `offset` in the file. Linkers pad the table with empty records.
+pub fn image(data: &[u8], record: &[u8], offset: Option<usize>, children: &Children) -> Parsed<Option<Child>> {
+    let (label, size) = (format!("image {}", children.list.len() + 1), record.size64_at(8)?);
+    if size == 0 {
+        return Ok(None);
+    }
+    let Some(offset) = offset else { return malformed(format!("SYCL {label} is not in the file")) };
     let rest = data.tail(offset)?;
     if !rest.starts_with(ZSTD_MAGIC) {
-        return Ok(Child::new(Role::Payload, label, data.range_at(offset, size)?));
+        return Ok(Some(Child::new(Role::Payload, label, data.range_at(offset, size)?)));
     }
     // The table holds the unpacked size of a compressed image.
     let range = data.range_at(offset, Codec::Zstd.stream_length(rest, size)?)?;
-    Ok(Child::new(Role::Payload, label, range).packed(Codec::Zstd, Some(size)))
+    Ok(Some(Child::new(Role::Payload, label, range).packed(Codec::Zstd, Some(size))))
 }

@@ -18,6 +18,7 @@ const STEPS_BEFORE_MODULE: usize = 48;
 /// Enough for the spills that precede the first call when a unit has many kernels.
 const STEPS_BETWEEN_CALLS: usize = 4096;
 const DEEPEST_CALL: usize = 3;
+const LINKED_CUDA: &str = "CUDA's relocatable code registers through callbacks, which kcheck does not follow";
 
 pub struct Trace {
     pub calls: Vec<Call>,
@@ -174,6 +175,7 @@ impl Tracer<'_> {
                 result = Value::Module(wrapper);
             }
             (_, Some(b"FatBinary" | b"FatBinaryEnd"), _) => {}
+            (_, Some(what), _) if what.starts_with(b"LinkedBinary") => self.note_gap(LINKED_CUDA),
             (_, Some(what), _) => self.register(what, is_unsure),
             (Value::Module(_), _, Value::Number(_)) if self.has_registration_arguments() => {
                 let is_kernel = self.machine.get(Register::R8D) == Value::Number(u32::MAX.into());

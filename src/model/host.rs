@@ -18,6 +18,8 @@ pub struct Host {
 #[derive(Debug, Clone, Default)]
 pub struct Linkage {
     pub soname: Option<Box<[u8]>>,
+    /// Its file's name, if that names a runtime's version, without the version: `libdemo_rocm.so`.
+    pub variant_of: Option<String>,
     pub is_executable: bool,
     /// A shared library that registers with a runtime outside itself, where others can ask about it.
     pub is_library: bool,
@@ -88,7 +90,8 @@ impl Linkage {
     /// Whether both could be in the same symbol scope of one process.
     pub fn can_meet(&self, other: &Self) -> bool {
         let is_alone = |linkage: &Self| linkage.is_executable || linkage.is_python_module;
-        let same_library = self.soname.is_some() && self.soname == other.soname;
+        let same_library = self.soname.is_some() && self.soname == other.soname
+            || self.variant_of.is_some() && self.variant_of == other.variant_of;
         !(same_library || is_alone(self) && is_alone(other))
     }
 }

@@ -51,7 +51,8 @@ pub fn assemble(roots: Vec<Found>, names: Names) -> Inventory {
     let kpack_bundles = side::link(&mut inventory, &facts, &places);
 
     for (node, recovered) in hosts {
-        let Recovered { linkage, registrations, mut gap } = *recovered;
+        let Recovered { mut linkage, registrations, mut gap } = *recovered;
+        linkage.variant_of = side::without_runtime_version(&inventory.nodes[inventory.file_node(node)].label);
         let bundle_at = |place| match place {
             BundlePlace::FileOffset(offset) => bundle_offsets.get(&(node, offset)),
             BundlePlace::KpackIndex(index) => kpack_bundles.get(&(inventory.nodes[node].file, index)),

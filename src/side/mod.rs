@@ -11,6 +11,7 @@ mod triton;
 use std::path::{Path, PathBuf};
 
 pub use self::places::Places;
+pub use self::siblings::without_runtime_version;
 use crate::bytes::Parsed;
 use crate::model::{Inventory, NodeId};
 use crate::names::Interner;

@@ -62,6 +62,16 @@ fn without_target(name: &str, targets: &[&Target]) -> String {
     }
 }
 
+/// Packages such as bitsandbytes ship one build for each version of ROCm or CUDA, and load only one.
+pub fn without_runtime_version(path: &str) -> Option<String> {
+    let name = path.rsplit('/').next()?;
+    ["rocm", "cuda"].into_iter().find_map(|runtime| {
+        let (start, version) = name.rsplit_once(runtime)?;
+        let end = version.trim_start_matches(|c: char| c.is_ascii_digit());
+        (end.len() < version.len()).then(|| format!("{start}{runtime}{end}"))
+    })
+}
+
 /// Where a file name says `gfx90a-xnack+`, `gfx110X`, `gfx11-generic`, `sm_90a` or `sm90`.
 pub fn target_span(name: &str) -> Option<Range<usize>> {
     let (start, digits) = ["gfx", "sm_", "sm", "compute_"].iter().find_map(|prefix| {

@@ -76,6 +76,7 @@ fn intel_binaries_and_sycl_libraries() {
     holds("intel/fat-ir.ar", "tgllp:1/2/2 dg2:1/2/2 spirv:1/2/2");
     holds("intel/tgllp-tokens-ir.bin", "gen12lp:1/2/0 spirv:1/2/2");
     holds("intel/libsycl-ld.so intel/libsycl-lld.so intel/libsycl-zstd.so", "spirv:2/2/0");
+    holds("intel/sycl.dll", "spirv:1/1/0");
 }
 
 #[test]

@@ -35,6 +35,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("duplicate-symbol:warning", "amd/libpartial.so", "amd/libpartial.so --gpu gfx90a"),
     ("duplicate-symbol:warning", "amd/libscale-c.so amd/libscale-d.so", "amd/libscale-c.so amd/libscale-e.so"),
     ("duplicate-symbol:warning", "nvidia/libscale-c.so nvidia/libscale-d.so", "nvidia/libscale-c.so nvidia/libscale-e.so"),
+    ("duplicate-symbol:warning", "nvidia/libpartial.so", "nvidia/libtemplate-moved.so"),
     ("duplicate-symbol:note", "amd/libhealthy.so", "amd/libscale-c.so"),
     ("long-name:note", "spirv/name-253.spv", "spirv/name-252.spv"),
     ("long-name:warning", "spirv/name-65536.spv", "spirv/name-65535.spv"),
@@ -124,6 +125,15 @@ fn a_mismatch_names_the_near_miss() {
     let two_gpus = kcheck("check amd/libhealthy.so --rocminfo rocminfo/gfx1100-gfx1036.txt").run();
     two_gpus.exits(1).says(&["integrated GPU", "HIP_VISIBLE_DEVICES=0"]);
     kcheck("check nvidia/sm100a.fatbin --gpu sm_103").run().says(&["the a of sm_100a"]);
+}
+
+#[test]
+fn builds_for_different_runtimes_are_never_loaded_together() {
+    let folder = crate::support::Folder::new();
+    for (names, alarms) in [(["libdemo_rocm64.so", "libdemo_rocm70.so"], 0), (["libdemo1.so", "libdemo2.so"], 1)] {
+        let paths = [folder.copy("amd/libscale-c.so", names[0]), folder.copy("amd/libscale-d.so", names[1])];
+        assert_eq!(kcheck("check").arg(&paths[0]).arg(&paths[1]).alarms().len(), alarms);
+    }
 }
 
 #[test]

@@ -1,6 +1,7 @@
 //! NVIDIA cubins.
 
 mod attributes;
+mod fingerprint;
 
 use foldhash::HashMap;
 use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT};
@@ -35,7 +36,9 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     }
     let attributes = Attributes::read(&elf, sink)?;
     let shared_sizes = shared_sizes(&elf, sink)?;
+    let isa = isa(&elf, &attributes);
     let symbols = elf.symbols(SHT_SYMTAB)?;
+    let has_variables = symbols.iter().any(|symbol| symbol.st_type() == STT_OBJECT && !symbol.is_undefined(LE));
     for (index, symbol) in symbols.enumerate().skip(1) {
         let is_function = symbol.st_type() == STT_FUNC;
         if !(is_function || symbol.st_type() == STT_OBJECT || symbol.st_type().0 == CUDA_OBJECT) {
@@ -52,7 +55,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
                 let kernel = Kernel {
                     shared_memory: shared_sizes.get(&text).copied().unwrap_or(0),
                     wavefront_size: 32,
-                    ..sink.kernel(name, elf.bytes(section)?)?
+                    ..fingerprint::kernel(name, elf.bytes(section)?, isa.sm, has_variables, sink)?
                 };
                 attributes.add(kernel, index.0, text, sink);
             }
@@ -70,7 +73,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         }
     }
     sink.contents.compiler = compiler(&elf);
-    sink.contents.target = Some(Target::Nvidia(isa(&elf, &attributes)));
+    sink.contents.target = Some(Target::Nvidia(isa));
     Ok(())
 }
 

@@ -129,10 +129,10 @@ impl<'a> Module<'a> {
         let variables: HashSet<u32> = self.variables.iter().map(|variable| variable.id).collect();
         let linked = self.linkage.keys().filter(|id| !variables.contains(id) && !self.other_linked.contains(id));
         let lacks_function = linked.chain(&self.called).any(|id| !self.functions.contains_key(id));
-        if !self.has_memory_model || self.entry_points.is_empty() && (!is_library || self.types.is_empty()) {
+        if !self.has_memory_model || self.entry_points.is_empty() && !is_library {
             return malformed("cut short: it has no memory model or no entry point");
         }
-        if self.open_function.is_some() || lacks_function {
+        if self.open_function.is_some() || lacks_function || self.types.is_empty() && !self.names.is_empty() {
             return malformed("cut short: a function is unfinished or missing");
         }
         Ok(())

@@ -67,6 +67,8 @@ pub fn check(context: &Context, results: &mut Results) {
         };
         let finding = Finding::new(Level::Warning, case, message)
             .between(bundles.into_iter().map(|bundle| inventory.bundles[bundle].node));
+        let finding =
+            if host == other_host { finding } else { finding.detail("when these files are loaded into one process") };
         results.add(finding.naming(names).seen(symptom).fix(fix));
     }
 }
