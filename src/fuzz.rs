@@ -79,11 +79,18 @@ mod tests {
     }
 
     #[test]
+    fn what_once_crashed_does_not() {
+        let crashes: Vec<_> = fixtures().filter(|(name, _)| name.contains("crashes")).collect();
+        assert!(!crashes.is_empty());
+        crashes.iter().for_each(|(name, data)| input(name, data));
+    }
+
+    #[test]
     fn no_cut_fixture_passes_as_healthy() {
         let is_healthy = |outcome: &Outcome| outcome.verdict() == Verdict::Pass && !outcome.inventory.images.is_empty();
         let symbols =
             |outcome: &Outcome| outcome.inventory.images.iter().flat_map(|image| image.symbol_names()).count();
-        for (name, data) in fixtures() {
+        for (name, data) in fixtures().filter(|(name, _)| !name.contains("crashes")) {
             let whole = judge(&name, &data, &[]);
             check(&name, 32, any::<Index>(), |end| {
                 let (kept, lost) = data.split_at(end.index(data.len()));

@@ -108,7 +108,7 @@ fn around_difference(name: &str, sorted: &[&str], width: usize) -> String {
 
 /// The start of `text`, in at most `width` columns.
 pub fn cut(text: &str, width: usize) -> String {
-    if text.width() <= width {
+    if text.len() <= width || text.width() <= width {
         return text.into();
     }
     let mut used = 1;

@@ -1,10 +1,11 @@
 //! LLVM bitcode, which objects carry until their device code is linked.
 
 mod records;
+mod stream;
 
 use self::records::{Global, Module};
 use super::{Format, Sink};
-use crate::bytes::{Fields, Parsed, Reading, contains, malformed, unsupported};
+use crate::bytes::{Fields, Parsed, contains, malformed, unsupported};
 use crate::model::{Kernel, KernelDetail, Stage, VariableKind};
 use crate::target::Target;
 
@@ -18,7 +19,7 @@ const LOCAL_LINKAGES: [u64; 2] = [3, 9];
 const PRIVATE_LINKAGE: u64 = 9;
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
-    let module = Module::parse(&data[4..]).reading("the bitcode")?;
+    let module = Module::parse(&data[4..])?;
     let strings = match module.strings {
         Some(strings) => strings,
         None if module.names_by_offset || module.triple.is_empty() => {

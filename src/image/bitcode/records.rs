@@ -1,15 +1,16 @@
 //! The few records of a bitcode module that say what it defines and for which GPU.
 
 use foldhash::HashSet;
-use llvm_bitcode::bitcode::RecordIter;
-use llvm_bitcode::read::{BlockItem, BlockIter, Error};
-use llvm_bitcode::{BitStreamReader, Cursor};
+use llvm_bitcode::Cursor;
 
-const MODULE_BLOCK: u32 = 8;
-const ATTRIBUTE_GROUP_BLOCK: u32 = 10;
-const IDENTIFICATION_BLOCK: u32 = 13;
-const METADATA_BLOCK: u32 = 15;
-const STRING_TABLE_BLOCK: u32 = 23;
+use super::stream::{Bits, Block, Item};
+use crate::bytes::Parsed;
+
+const MODULE_BLOCK: u64 = 8;
+const ATTRIBUTE_GROUP_BLOCK: u64 = 10;
+const IDENTIFICATION_BLOCK: u64 = 13;
+const METADATA_BLOCK: u64 = 15;
+const STRING_TABLE_BLOCK: u64 = 23;
 
 #[derive(Default)]
 pub struct Module<'a> {
@@ -37,77 +38,70 @@ pub struct Global {
 }
 
 impl<'a> Module<'a> {
-    pub fn parse(stream: &'a [u8]) -> Result<Self, Error> {
-        let mut module = Self::default();
-        let mut reader = BitStreamReader::new();
-        let mut top = reader.iter_bitcode(stream);
+    pub fn parse(stream: &'a [u8]) -> Parsed<Self> {
+        let (mut module, mut top) = (Self::default(), Block::top(stream));
         while module.strings.is_none()
-            && let Some(item) = top.try_next()?
+            && let Some(item) = top.next_item()?
         {
-            let BlockItem::Block(mut block) = item else { continue };
+            let Item::Block(mut block) = item else { continue };
             match block.id {
-                IDENTIFICATION_BLOCK => each_record(&mut block, |mut record| {
-                    if record.id == 1 {
-                        module.producer = Some(text(&fields(&mut record)?));
+                IDENTIFICATION_BLOCK => block.each_record(|fields, _| {
+                    if let [1, producer @ ..] = fields {
+                        module.producer = Some(text(producer));
                     }
-                    Ok(())
                 })?,
                 MODULE_BLOCK => module.read_module(&mut block)?,
-                STRING_TABLE_BLOCK => each_record(&mut block, |mut record| {
-                    module.strings = Some(record.blob()?);
-                    Ok(())
-                })?,
+                STRING_TABLE_BLOCK => block.each_record(|_, blob| module.strings = Some(blob))?,
                 _ => {}
             }
         }
         Ok(module)
     }
 
-    fn read_module(&mut self, module: &mut BlockIter) -> Result<(), Error> {
-        const VERSION: u64 = 1;
-        const TRIPLE: u64 = 2;
-        const VARIABLE: u64 = 7;
-        const FUNCTION: u64 = 8;
-        while let Some(item) = module.try_next()? {
+    fn read_module(&mut self, module: &mut Block) -> Parsed<()> {
+        while let Some(item) = module.next_item()? {
             match item {
-                BlockItem::Block(mut block) if block.id == ATTRIBUTE_GROUP_BLOCK => {
-                    each_record(&mut block, |mut record| {
-                        let attributes = text(&fields(&mut record)?);
-                        let processor =
-                            attributes.split_once("target-cpu\0").and_then(|(_, rest)| rest.split('\0').next());
-                        self.processor = self.processor.take().or(processor.map(String::from));
-                        Ok(())
-                    })?
-                }
-                BlockItem::Block(mut block) if block.id == METADATA_BLOCK && self.triple.starts_with("nvptx") => {
+                Item::Block(mut block) if block.id == ATTRIBUTE_GROUP_BLOCK => block.each_record(|fields, _| {
+                    let attributes = text(fields);
+                    let processor = attributes.split_once("target-cpu\0").and_then(|(_, rest)| rest.split('\0').next());
+                    self.processor = self.processor.take().or(processor.map(String::from));
+                })?,
+                Item::Block(mut block) if block.id == METADATA_BLOCK && self.triple.starts_with("nvptx") => {
                     self.read_annotations(&mut block)?
                 }
-                BlockItem::Block(_) => {}
-                BlockItem::Record(mut record) => match (record.id, &fields(&mut record)?[..]) {
-                    (VERSION, &[version]) => self.names_by_offset = version >= 2,
-                    (TRIPLE, triple) => self.triple = text(triple),
-                    (FUNCTION, &[_, convention, ..]) if !self.names_by_offset => self.old_conventions.push(convention),
-                    (VARIABLE, _) if !self.names_by_offset => {}
-                    (id @ (VARIABLE | FUNCTION), &[offset, size, _, third, fourth, linkage, ..]) => {
-                        self.globals.push(Global {
-                            name_offset: offset as usize,
-                            name_size: size as usize,
-                            // A variable's fourth field is its initialiser; a function's says "only declared".
-                            is_defined: (id == VARIABLE) == (fourth != 0),
-                            linkage,
-                            calling_convention: (id == FUNCTION).then_some(third),
-                            address_space: third >> 2,
-                        })
-                    }
-                    _ => {}
-                },
+                Item::Block(_) => {}
+                Item::Record(record) => self.add(&record.fields),
             }
         }
         Ok(())
     }
 
+    fn add(&mut self, record: &[u64]) {
+        const VERSION: u64 = 1;
+        const TRIPLE: u64 = 2;
+        const VARIABLE: u64 = 7;
+        const FUNCTION: u64 = 8;
+        match *record {
+            [VERSION, version] => self.names_by_offset = version >= 2,
+            [TRIPLE, ref triple @ ..] => self.triple = text(triple),
+            [FUNCTION, _, convention, ..] if !self.names_by_offset => self.old_conventions.push(convention),
+            [code @ (VARIABLE | FUNCTION), offset, size, _, third, fourth, linkage, ..] if self.names_by_offset => {
+                self.globals.push(Global {
+                    name_offset: offset as usize,
+                    name_size: size as usize,
+                    // A variable's fourth field is its initialiser; a function's says "only declared".
+                    is_defined: (code == VARIABLE) == (fourth != 0),
+                    linkage,
+                    calling_convention: (code == FUNCTION).then_some(third),
+                    address_space: third >> 2,
+                })
+            }
+            _ => {}
+        }
+    }
+
     /// Finds the nodes `!{ptr @function, !"kernel", i32 1}`.
-    fn read_annotations(&mut self, block: &mut BlockIter) -> Result<(), Error> {
+    fn read_annotations(&mut self, block: &mut Block) -> Parsed<()> {
         const VALUE: u64 = 2;
         const NODE: u64 = 3;
         const STRINGS: u64 = 35;
@@ -115,23 +109,21 @@ impl<'a> Module<'a> {
         // Operands count metadata from 1.
         let (mut number, mut kernel_string) = (1u64, None);
         let mut values = foldhash::HashMap::default();
-        each_record(block, |mut record| {
-            if record.id == STRINGS {
-                let (count, offset) = (record.u64()?, record.u64()? as usize);
-                let index = position_of(b"kernel", record.blob()?, count, offset);
-                kernel_string = index.map(|index| number.wrapping_add(index));
-                number = number.wrapping_add(count);
-                return Ok(());
-            }
-            match (record.id, &fields(&mut record)?[..]) {
-                (VALUE, &[_, value]) => _ = values.insert(number, value as usize),
-                (NODE, [function, keys @ ..]) if keys.iter().any(|&key| Some(key) == kernel_string) => {
-                    self.annotated_kernels.extend(values.get(function));
+        block.each_record(|fields, blob| {
+            let mut defined = u64::from(fields.first().is_some_and(|code| !UNNUMBERED.contains(code)));
+            match *fields {
+                [STRINGS, count, offset] => {
+                    kernel_string =
+                        position_of(b"kernel", blob, count, offset as usize).map(|index| number.wrapping_add(index));
+                    defined = count;
+                }
+                [VALUE, _, value] => _ = values.insert(number, value as usize),
+                [NODE, function, ref keys @ ..] if keys.iter().any(|&key| Some(key) == kernel_string) => {
+                    self.annotated_kernels.extend(values.get(&function))
                 }
                 _ => {}
             }
-            number = number.wrapping_add(u64::from(!UNNUMBERED.contains(&record.id)));
-            Ok(())
+            number = number.wrapping_add(defined);
         })
     }
 }
@@ -139,42 +131,15 @@ impl<'a> Module<'a> {
 /// The blob holds the strings' lengths and, from `offset` on, their characters.
 fn position_of(wanted: &[u8], blob: &[u8], count: u64, offset: usize) -> Option<u64> {
     let (lengths, mut characters) = blob.split_at_checked(offset)?;
-    let mut lengths = Cursor::new(lengths);
+    let mut lengths = Bits(Cursor::new(lengths));
     for index in 0..count {
-        let (string, rest) = characters.split_at_checked(lengths.read_vbr(6).ok()? as usize)?;
+        let (string, rest) = characters.split_at_checked(lengths.variable(6).ok()? as usize)?;
         if string == wanted {
             return Some(index);
         }
         characters = rest;
     }
     None
-}
-
-fn each_record<'a>(
-    block: &mut BlockIter<'_, 'a>,
-    mut visit: impl FnMut(RecordIter<'_, 'a>) -> Result<(), Error>,
-) -> Result<(), Error> {
-    while let Some(item) = block.try_next()? {
-        if let BlockItem::Record(record) = item {
-            visit(record)?;
-        }
-    }
-    Ok(())
-}
-
-/// A record's operands, whether or not its abbreviation writes some of them as an array.
-fn fields(record: &mut RecordIter) -> Result<Vec<u64>, Error> {
-    use llvm_bitcode::bitcode::Payload;
-    let mut fields = Vec::new();
-    while let Some(field) = record.try_next()? {
-        fields.push(field);
-    }
-    match record.payload()? {
-        Some(Payload::Array(array)) => fields.extend(array),
-        Some(Payload::Char6String(string)) => fields.extend(string.bytes().map(u64::from)),
-        _ => {}
-    }
-    Ok(fields)
 }
 
 fn text(fields: &[u64]) -> String {
