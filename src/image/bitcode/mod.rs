@@ -61,7 +61,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         }
     }
     sink.fold_managed(managed)?;
-    sink.contents.compiler = module.producer.map(Into::into);
+    sink.contents.compiler = module.producer;
     sink.contents.stage = Stage::Intermediate;
     sink.contents.target = Some(target);
     Ok(())
