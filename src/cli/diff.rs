@@ -26,7 +26,8 @@ pub struct Arguments {
     /// The later one
     new: PathBuf,
     /// Exit with 1 on such a change. A measure counts if it grew; a regression is any loss or growth
-    #[arg(long, value_name = "KIND", value_delimiter = ',', value_parser = PossibleValuesParser::new(["any", "regression"].into_iter().chain(Kind::NAMES.map(|kind| kind.1))))]
+    #[arg(long, value_name = "KIND", value_delimiter = ',')]
+    #[arg(value_parser = PossibleValuesParser::new(["any", "regression"].into_iter().chain(Kind::NAMES.map(|kind| kind.1))))]
     fail_on: Vec<String>,
     #[command(flatten)]
     output: Output,

@@ -42,8 +42,10 @@ fn completions_are_fresh() {
 #[test]
 fn rule_pages_are_fresh() {
     let mut page = String::from(
-        "# Rules\n\nAn **error** will fail. A **warning** can fail, or run the wrong code. A **note** is worth knowing.\n\
-         `kcheck explain RULE` prints these pages, which are made from `src/rules`.\n\n| Rule | Fires when |\n|---|---|\n",
+        "# Rules\n\nAn **error** will fail. A **warning** can fail, or run the wrong code. A **note** is \
+         worth knowing.\n\
+         `kcheck explain RULE` prints these pages, which are made from `src/rules`.\n\n\
+         | Rule | Fires when |\n|---|---|\n",
     );
     page.extend(rules::ALL.iter().map(|rule| format!("| [`{0}`](#{0}) | {1} |\n", rule.id, rule.summary)));
     for rule in rules::ALL {

@@ -23,7 +23,8 @@ pub struct Scanning {
     #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true)]
     max_unpacked: Option<u64>,
     /// The deepest that containers may nest
-    #[arg(long, value_name = "N", default_value_t = Limits::DEPTH, value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(..=1000), hide_short_help = true)]
+    #[arg(long, value_name = "N", default_value_t = Limits::DEPTH, hide_short_help = true)]
+    #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(..=1000))]
     max_depth: usize,
     /// The most members, bundles and images that it may have
     #[arg(long, value_name = "N", default_value_t = Limits::ENTRIES, hide_short_help = true)]

@@ -49,7 +49,8 @@ pub struct Arguments {
 #[command(next_help_heading = "Runtime")]
 pub struct Loading {
     /// The runtime to load with [default: by the image]
-    #[arg(long, value_name = "NAME", value_parser = PossibleValuesParser::new(load::BACKENDS.iter().map(|backend| backend.name)))]
+    #[arg(long, value_name = "NAME")]
+    #[arg(value_parser = PossibleValuesParser::new(load::BACKENDS.iter().map(|backend| backend.name)))]
     backend: Option<String>,
     /// The runtime's library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]
     #[arg(long, value_name = "FILE")]

@@ -14,7 +14,10 @@ use crate::text::printable;
 
 pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let inventory = &outcome.inventory;
-    let unreadable = inventory.unreadable().map(|(node, cause)| json!({"level": "error", "message": message(&printable(cause)), "locations": [location(inventory, node)]}));
+    let unreadable = inventory.unreadable().map(|(node, cause)| {
+        json!({"level": "error", "message": message(&printable(cause)), "locations": [location(inventory, node)]})
+    });
+    let rules = Vec::from_iter(rules::ALL.iter().map(descriptor));
     let skips = summary::skips(outcome)
         .into_iter()
         .map(|skip| json!({"level": "note", "message": message(&format!("not checked: {}", printable(&skip)))}));
@@ -22,7 +25,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
         "version": "2.1.0",
         "runs": [{
-            "tool": {"driver": {"name": "kcheck", "version": VERSION, "rules": Vec::from_iter(rules::ALL.iter().map(descriptor))}},
+            "tool": {"driver": {"name": "kcheck", "version": VERSION, "rules": rules}},
             "invocations": [{
                 "executionSuccessful": inventory.unreadable().next().is_none(),
                 "toolExecutionNotifications": Vec::from_iter(unreadable.chain(skips)),
@@ -46,12 +49,13 @@ fn descriptor(rule: &Rule) -> Value {
 fn result(inventory: &Inventory, finding: &Finding) -> Value {
     // GitHub refuses a result with no location, so one about all inputs is put on the first.
     let place = finding.places.first().copied().or((!inventory.nodes.is_empty()).then_some(0));
+    let lines = [vec![printable(&finding.message).into()], finding_lines(inventory, finding)].concat();
     let everything = json!({"physicalLocation": {"artifactLocation": {"uri": "."}}});
     json!({
         "ruleId": finding.rule,
         "ruleIndex": rules::ALL.iter().position(|rule| rule.id == finding.rule),
         "level": finding.level.name(),
-        "message": message(&[vec![printable(&finding.message).into()], finding_lines(inventory, finding)].concat().join("\n")),
+        "message": message(&lines.join("\n")),
         "locations": [place.map_or(everything, |place| location(inventory, place))],
         "partialFingerprints": {"kcheck/v1": Key::of(inventory, finding).fingerprint()},
     })
@@ -73,8 +77,9 @@ fn location(inventory: &Inventory, node: NodeId) -> Value {
     };
     let uri: String =
         path.strip_prefix(".").unwrap_or(&path).as_os_str().as_encoded_bytes().iter().map(escape).collect();
+    let uri = if path.is_absolute() { format!("file://{uri}") } else { uri };
     json!({
-        "physicalLocation": {"artifactLocation": {"uri": if path.is_absolute() { format!("file://{uri}") } else { uri }}},
+        "physicalLocation": {"artifactLocation": {"uri": uri}},
         "logicalLocations": [{"fullyQualifiedName": inventory.location(node)}],
     })
 }

@@ -13,7 +13,7 @@ pub const RULE: Rule = Rule {
         that explains it, where there is one. `--host` also catches libraries that break when opened after the GPU \
         has started.",
     symptom: "The same error, crash or hang in the program.",
-    fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to the library's authors.",
+    fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to the code's authors.",
     command: "kcheck load LIBRARY",
     signs: &[
         "Segmentation fault",

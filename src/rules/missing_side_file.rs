@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     id: "missing-side-file",
     level: Level::Error,
     summary: "A kpack archive or Tensile library for the GPU is absent",
-    levels: "Error. With no GPU known, it fires if a library has no archive at all or a catalogue names an absent file.",
+    levels: "Error. With no GPU known, it fires if a library has no archive or a catalogue names an absent file.",
     cause: "The library keeps its device code in one file per GPU, often in a package of its own, and that one is \
         not installed.",
     symptom: "\"invalid device function\" at launch with kpack. rocBLAS aborts with \"Cannot read \

@@ -67,7 +67,7 @@ fn check(context: &Context, results: &mut Results) {
         let Some(first) = images.first() else { continue };
         let symptom = match first.target.vendor() {
             Some(Vendor::Amd) => {
-                "as \"no kernel image is available\" or \"shared object initialization failed\", for every kernel of the image"
+                "as \"no kernel image is available\" or \"shared object initialization failed\", for the whole image"
             }
             Some(Vendor::Nvidia) => "as CUDA_ERROR_INVALID_PTX or \"named symbol not found\"",
             _ => "as error 0x78000018 (module unlinked) for every kernel of the module, or a failed OpenCL build",

@@ -66,7 +66,8 @@ impl Cuda {
             .map(|()| value)
         };
         let capability = attribute(CAPABILITY_MAJOR)? * 10 + attribute(CAPABILITY_MINOR)?;
-        self.check(call!(self.library, "cuDeviceGetName", name.as_mut_ptr() => *mut u8, name.len() as i32 => i32, device => i32))?;
+        self.check(call!(self.library, "cuDeviceGetName", name.as_mut_ptr() => *mut u8,
+            name.len() as i32 => i32, device => i32))?;
         Ok(Gpu { identity: Identity::NvidiaCapability(capability as u16), name: c_text(&name) })
     }
 }
@@ -95,14 +96,18 @@ impl Runtime for Cuda {
     fn resolve(&mut self, name: &CStr, is_variable: bool) -> Result<Reply, String> {
         let (mut found, mut size, name) = (null_mut(), 0, name.as_ptr());
         if is_variable {
-            let status = call!(self.library, "cuModuleGetGlobal_v2", &mut found => *mut Handle, &mut size => *mut usize, self.module => Handle, name => *const c_char);
+            let status = call!(self.library, "cuModuleGetGlobal_v2", &mut found => *mut Handle,
+                &mut size => *mut usize, self.module => Handle, name => *const c_char);
             return self.check(status).map(|()| Reply::Done);
         }
-        self.check(call!(self.library, "cuModuleGetFunction", &mut found => *mut Handle, self.module => Handle, name => *const c_char))?;
+        self.check(call!(self.library, "cuModuleGetFunction", &mut found => *mut Handle, self.module => Handle,
+            name => *const c_char))?;
         // Loading is lazy. Before CUDA 12.4 only a question about the function forces it.
         let mut registers = 0;
-        let status = call!(self.library, "cuFuncLoad", found => Handle)
-            .or_else(|_| call!(self.library, "cuFuncGetAttribute", &mut registers => *mut i32, FUNCTION_REGISTERS => i32, found => Handle));
+        let status = call!(self.library, "cuFuncLoad", found => Handle).or_else(|_| {
+            call!(self.library, "cuFuncGetAttribute", &mut registers => *mut i32,
+                FUNCTION_REGISTERS => i32, found => Handle)
+        });
         self.check(status).map(|()| Reply::Done)
     }
 

@@ -81,10 +81,12 @@ impl Runtime for Hip {
         let (mut found, mut size, name) = (null_mut(), 0, name.as_ptr());
         let status = match is_variable {
             true => {
-                call!(self.library, "hipModuleGetGlobal", &mut found => *mut Handle, &mut size => *mut usize, self.module => Handle, name => *const c_char)
+                call!(self.library, "hipModuleGetGlobal", &mut found => *mut Handle, &mut size => *mut usize,
+                    self.module => Handle, name => *const c_char)
             }
             false => {
-                call!(self.library, "hipModuleGetFunction", &mut found => *mut Handle, self.module => Handle, name => *const c_char)
+                call!(self.library, "hipModuleGetFunction", &mut found => *mut Handle, self.module => Handle,
+                    name => *const c_char)
             }
         };
         self.check(status).map(|()| Reply::Done)
@@ -102,7 +104,8 @@ impl Runtime for Hip {
         let status = match is_variable {
             true => call!(self.library, "hipGetSymbolSize", &mut size => *mut usize, address => *const c_void),
             false => {
-                call!(self.library, "hipFuncGetAttributes", &mut attributes => *mut Properties, address => *const c_void)
+                call!(self.library, "hipFuncGetAttributes", &mut attributes => *mut Properties,
+                    address => *const c_void)
             }
         };
         self.check(status).map(|()| Reply::Done)

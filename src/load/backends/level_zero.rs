@@ -124,9 +124,8 @@ impl Runtime for LevelZero {
         let (device, driver) = *self.devices.get(gpu).ok_or("the GPU is gone")?;
         self.device = device;
         let description = [CONTEXT_DESCRIPTION, 0, 0];
-        check(
-            call!(self.library, "zeContextCreate", driver => Handle, description.as_ptr() => *const u64, &mut self.context => *mut Handle),
-        )
+        check(call!(self.library, "zeContextCreate", driver => Handle, description.as_ptr() => *const u64,
+                &mut self.context => *mut Handle))
     }
 
     fn load(&mut self, image: &[u8]) -> Result<Option<Vec<String>>, String> {
@@ -150,23 +149,22 @@ impl Runtime for LevelZero {
         }
         check(status)?;
         self.module = module;
-        let names = enumerate(
-            |count, names| call!(self.library, "zeModuleGetKernelNames", module => Handle, count => *mut u32, names => *mut *const c_char),
-        );
+        let names = enumerate(|count, names| {
+            call!(self.library, "zeModuleGetKernelNames", module => Handle, count => *mut u32,
+                names => *mut *const c_char)
+        });
         Ok(names.ok().map(|names| names.into_iter().map(|name| unsafe { text_at(name) }).collect()))
     }
 
     fn resolve(&mut self, name: &CStr, is_variable: bool) -> Result<Reply, String> {
         let (mut found, mut size, name) = (null_mut(), 0, name.as_ptr());
         if is_variable {
-            check(
-                call!(self.library, "zeModuleGetGlobalPointer", self.module => Handle, name => *const c_char, &mut size => *mut usize, &mut found => *mut Handle),
-            )?;
+            check(call!(self.library, "zeModuleGetGlobalPointer", self.module => Handle, name => *const c_char,
+                    &mut size => *mut usize, &mut found => *mut Handle))?;
         } else {
             let description = KernelDescription { kind: KERNEL_DESCRIPTION, next: null(), flags: 0, name };
-            check(
-                call!(self.library, "zeKernelCreate", self.module => Handle, &description => *const KernelDescription, &mut found => *mut Handle),
-            )?;
+            check(call!(self.library, "zeKernelCreate", self.module => Handle,
+                    &description => *const KernelDescription, &mut found => *mut Handle))?;
             call!(self.library, "zeKernelDestroy", found => Handle)?;
         }
         Ok(Reply::Done)

@@ -77,16 +77,18 @@ fn start(library: Library) -> Result<Started, String> {
         |most, found, count| call!(library, "clGetPlatformIDs", most => u32, found => *mut Handle, count => *mut u32),
     )?;
     let about = |device: Handle, what: u32| {
-        information(
-            |size, value, needed| call!(library, "clGetDeviceInfo", device => Handle, what => u32, size => usize, value => *mut u8, needed => *mut usize),
-        )
+        information(|size, value, needed| {
+            call!(library, "clGetDeviceInfo", device => Handle, what => u32,
+                size => usize, value => *mut u8, needed => *mut usize)
+        })
     };
     let text = |device, what| c_text(&about(device, what).unwrap_or_default());
     let of_kind = |kind: u64| -> Vec<Handle> {
         let devices = |&platform: &Handle| {
-            handles(
-                |most, found, count| call!(library, "clGetDeviceIDs", platform => Handle, kind => u64, most => u32, found => *mut Handle, count => *mut u32),
-            )
+            handles(|most, found, count| {
+                call!(library, "clGetDeviceIDs", platform => Handle, kind => u64,
+                    most => u32, found => *mut Handle, count => *mut u32)
+            })
         };
         platforms
             .iter()
@@ -130,22 +132,26 @@ impl Runtime for OpenCl {
             (&self.library, self.context, self.device, image.as_ptr(), image.len());
         let program = create(|status| match crate::image::is_spirv(image) {
             true => {
-                call!(library, "clCreateProgramWithIL", context => Handle, bytes => *const u8, size => usize, status => *mut i32; -> Handle)
+                call!(library, "clCreateProgramWithIL", context => Handle, bytes => *const u8, size => usize,
+                    status => *mut i32; -> Handle)
             }
             false => call!(library, "clCreateProgramWithBinary", context => Handle, 1 => u32, &device => *const Handle,
-                &size => *const usize, &bytes => *const *const u8, null_mut() => *mut i32, status => *mut i32; -> Handle),
+                &size => *const usize, &bytes => *const *const u8, null_mut() => *mut i32,
+                    status => *mut i32; -> Handle),
         })?;
         self.program = program;
         let status = call!(library, "clBuildProgram", program => Handle, 1 => u32, &device => *const Handle,
             null() => *const c_char, null_mut() => Handle, null_mut() => Handle);
-        let log = information(
-            |size, value, needed| call!(library, "clGetProgramBuildInfo", program => Handle, device => Handle, BUILD_LOG => u32, size => usize, value => *mut u8, needed => *mut usize),
-        );
+        let log = information(|size, value, needed| {
+            call!(library, "clGetProgramBuildInfo", program => Handle, device => Handle,
+                BUILD_LOG => u32, size => usize, value => *mut u8, needed => *mut usize)
+        });
         eprintln!("{}", c_text(&log.unwrap_or_default()));
         check(status)?;
-        let names = information(
-            |size, value, needed| call!(library, "clGetProgramInfo", program => Handle, KERNEL_NAMES => u32, size => usize, value => *mut u8, needed => *mut usize),
-        );
+        let names = information(|size, value, needed| {
+            call!(library, "clGetProgramInfo", program => Handle, KERNEL_NAMES => u32,
+                size => usize, value => *mut u8, needed => *mut usize)
+        });
         Ok(names.map(|names| c_text(&names).split_terminator(';').map(String::from).collect()))
     }
 
@@ -153,9 +159,10 @@ impl Runtime for OpenCl {
         if is_variable {
             return Ok(Reply::Impossible("OpenCL has no call to look one up".into()));
         }
-        let kernel = create(
-            |status| call!(self.library, "clCreateKernel", self.program => Handle, name.as_ptr() => *const c_char, status => *mut i32; -> Handle),
-        )?;
+        let kernel = create(|status| {
+            call!(self.library, "clCreateKernel", self.program => Handle,
+                name.as_ptr() => *const c_char, status => *mut i32; -> Handle)
+        })?;
         call!(self.library, "clReleaseKernel", kernel => Handle).map(|_| Reply::Done)
     }
 
