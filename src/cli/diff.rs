@@ -14,7 +14,8 @@ use crate::text::list;
 
 /// Show what changed between two builds
 ///
-/// Symbols are compared on the targets that both have. Hashes that compilers put into names are no change.
+/// Files are paired by name, and compared on the targets that both have.
+/// Hashes that compilers put into names are no change.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -27,12 +28,16 @@ pub struct Arguments {
     new: PathBuf,
     /// Exit with 1 on such a change. A measure counts if it grew; a regression is any loss or growth
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
-    #[arg(value_parser = PossibleValuesParser::new(["any", "regression"].into_iter().chain(Kind::NAMES.map(|kind| kind.1))))]
+    #[arg(value_parser = PossibleValuesParser::new(gates()))]
     fail_on: Vec<String>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
     scanning: Scanning,
+}
+
+fn gates() -> impl Iterator<Item = &'static str> {
+    ["any", "regression"].into_iter().chain(Kind::NAMES.map(|kind| kind.1))
 }
 
 pub fn run(Arguments { old, new, fail_on, output, scanning }: Arguments) -> Result<Status> {

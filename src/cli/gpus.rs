@@ -29,11 +29,17 @@ pub struct Gpus {
     no_detect: bool,
 }
 
+fn offer_oldest(system: &mut System, runtimes: &[Runtime]) {
+    let mut runtimes = runtimes.to_vec();
+    runtimes.sort_by_key(|runtime| runtime.oldest);
+    runtimes.into_iter().for_each(|runtime| system.offer(runtime));
+}
+
 impl Gpus {
     /// What the user named. Flags go before the config.
     pub fn named(&self, config: &Config) -> Result<System> {
         let mut system = System::default();
-        self.runtime.iter().for_each(|runtime| system.offer(runtime.clone()));
+        offer_oldest(&mut system, &self.runtime);
         if let Some(path) = &self.rocminfo {
             let pasted =
                 system::rocminfo::parse(&read_text(path)?, "--rocminfo").map_err(|cause| about(path, cause))?;
@@ -44,7 +50,7 @@ impl Gpus {
         if system.devices.is_empty() {
             system.devices.extend(config.gpus.iter().map(|gpu| Device::new(gpu.clone(), config::FILE_NAME)));
         }
-        config.runtimes.iter().for_each(|runtime| system.offer(runtime.clone()));
+        offer_oldest(&mut system, &config.runtimes);
         Ok(system)
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 use std::fs::File;
-use std::io::{self, BufWriter, IsTerminal, Write};
+use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 use clap::{Args, ValueEnum};
@@ -50,6 +50,7 @@ pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io:
         write(&mut out, look).and_then(|()| out.flush())
     };
     let written = match file.filter(|&file| file != "-") {
+        Some(file) if is_binary(file) => return Err(about(file, "it is a binary file, so it is not overwritten")),
         Some(file) => File::create(file).and_then(|mut file| finish(&mut file, Look::default())),
         None => {
             let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
@@ -67,6 +68,12 @@ pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io:
         }
         _ => Ok(()),
     }
+}
+
+/// A slip of `-o` must not cost the library that was to be checked.
+fn is_binary(path: &Path) -> bool {
+    let mut head = Vec::new();
+    crate::scan::open_file(path).and_then(|file| file.take(512).read_to_end(&mut head)).is_ok() && head.contains(&0)
 }
 
 pub fn about(path: &Path, cause: impl Display) -> miette::Report {

@@ -92,8 +92,8 @@ pub fn announce(outcome: &Outcome, output: &Output<GateFormat>) -> Result<Status
         emit(None, |out, look| text::gate(out, outcome, look))?;
     }
     Ok(match outcome.verdict() {
-        Verdict::Pass => Status::Clean,
         Verdict::Fail => Status::Findings,
-        Verdict::Unknown => Status::Trouble,
+        _ if outcome.is_unfinished() => Status::Trouble,
+        _ => Status::Clean,
     })
 }

@@ -28,9 +28,9 @@ pub struct Symbol<'a> {
 }
 
 impl<'a> Catalogue<'a> {
-    pub fn of(inventory: &'a Inventory) -> Self {
+    pub fn of(inventory: &'a Inventory, images: &[&'a Image]) -> Self {
         let mut catalogue = Self { names: &inventory.names, targets: BTreeMap::new(), keys: HashMap::default() };
-        for image in &inventory.images {
+        for &image in images {
             catalogue.targets.entry(&image.target).or_default().push(image);
             for name in image.symbol_names() {
                 catalogue.keys.entry(name).or_insert_with(|| stable::stable(&inventory.names.mangled(name)).into());

@@ -1,6 +1,7 @@
 //! What changed between two builds.
 
 mod catalogue;
+mod pairing;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -31,6 +32,8 @@ pub enum Kind {
 
 pub struct Change<'a> {
     pub kind: Kind,
+    /// Where the builds have several files.
+    pub file: Option<String>,
     pub symbol: Option<(&'a Names, NameId)>,
     pub targets: Vec<&'a Target>,
     /// The old value and the new.
@@ -84,29 +87,39 @@ impl Change<'_> {
 type Merged<'a, 'b> = BTreeMap<(Kind, &'b str, Option<Values>), Change<'a>>;
 
 pub fn compare<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Change<'a>> {
-    let (before, after) = rayon::join(|| Catalogue::of(old), || Catalogue::of(new));
+    let mut changes = Vec::from_iter(
+        [Platform::Rocm, Platform::Cuda].into_iter().filter_map(|platform| runtime_change(old, new, platform)),
+    );
+    for pair in pairing::pairs(old, new) {
+        let (before, after) = rayon::join(|| Catalogue::of(old, &pair.old), || Catalogue::of(new, &pair.new));
+        changes.extend(
+            compare_files(&before, &after).into_iter().map(|change| Change { file: pair.name.clone(), ..change }),
+        );
+    }
+    let size =
+        |change: &Change| if let Some(Values::Numbers(old, new)) = change.values { old.abs_diff(new) } else { 0 };
+    changes.sort_by_key(|change| (change.kind, Reverse(size(change))));
+    changes
+}
+
+fn compare_files<'a>(before: &Catalogue<'a>, after: &Catalogue<'a>) -> Vec<Change<'a>> {
     let mut changes = Vec::new();
-    for (kind, one, other) in [(Kind::TargetLost, &before, &after), (Kind::TargetGained, &after, &before)] {
+    for (kind, one, other) in [(Kind::TargetLost, before, after), (Kind::TargetGained, after, before)] {
         let only = one.targets.keys().filter(|target| !other.targets.contains_key(*target));
         changes.extend(only.map(|&target| Change {
             kind,
+            file: None,
             symbol: None,
             targets: vec![target],
             values: None,
             is_regression: kind == Kind::TargetLost,
         }));
     }
-    changes
-        .extend([Platform::Rocm, Platform::Cuda].into_iter().filter_map(|platform| runtime_change(old, new, platform)));
-
     let mut merged = Merged::new();
     for &target in before.targets.keys().filter(|target| after.targets.contains_key(*target)) {
-        compare_symbols(target, &before, &after, &mut merged);
+        compare_symbols(target, before, after, &mut merged);
     }
     changes.extend(merged.into_values());
-    let size =
-        |change: &Change| if let Some(Values::Numbers(old, new)) = change.values { old.abs_diff(new) } else { 0 };
-    changes.sort_by_key(|change| (change.kind, Reverse(size(change))));
     changes
 }
 
@@ -125,6 +138,7 @@ fn runtime_change<'a>(old: &Inventory, new: &Inventory, platform: Platform) -> O
     let values = Some(Values::Texts(text(&old), text(&new)));
     (version(&old) != version(&new)).then(|| Change {
         kind: Kind::Runtime,
+        file: None,
         symbol: None,
         targets: Vec::new(),
         values,
@@ -145,6 +159,7 @@ fn compare_symbols<'a, 'b>(
         };
         let change = Change {
             kind,
+            file: None,
             symbol: Some((side.names, symbol.name)),
             targets: Vec::new(),
             values: values.clone(),

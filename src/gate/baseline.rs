@@ -4,8 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::{drop_symbols, file_key};
-use crate::model::{Finding, Inventory, Level};
+use super::drop_symbols;
+use crate::model::{Finding, Inventory, Level, file_key};
 use crate::names::{NameId, stable};
 
 const VERSION: u64 = 1;
@@ -60,10 +60,11 @@ impl Key {
 }
 
 impl Baseline {
-    /// Notes never fail a gate, so they are left out.
+    /// Notes never fail a gate, so they are left out. So is what would turn the gate off for good.
     pub fn of(inventory: &Inventory, findings: &[Finding]) -> Self {
         let mut entries = BTreeMap::<(Key, Level), BTreeSet<String>>::new();
-        for finding in findings.iter().filter(|finding| finding.level > Level::Note) {
+        let is_open_ended = |finding: &Finding| finding.rule == "no-device-code" || finding.case == "code-size";
+        for finding in findings.iter().filter(|finding| finding.level > Level::Note && !is_open_ended(finding)) {
             let symbols = finding.symbols.iter().map(|&symbol| symbol_key(inventory, symbol));
             entries.entry((Key::of(inventory, finding), finding.own_level)).or_default().extend(symbols);
         }

@@ -2,14 +2,15 @@
 
 pub mod baseline;
 mod exceptions;
-mod file_key;
 
 use std::cmp::Reverse;
 
 use self::baseline::Baseline;
-use crate::config::{Config, Levels, WARNINGS};
-use crate::model::{Device, Finding, Inventory, Level, LoadResults, Skip, System};
+use crate::bytes::Fault;
+use crate::config::{Config, Exception, Levels, WARNINGS};
+use crate::model::{Device, Finding, Image, Inventory, Level, LoadResults, Skip, System};
 use crate::rules::{self, Context, Results};
+use crate::target::Target;
 
 /// All that a report shows.
 pub struct Outcome {
@@ -29,7 +30,7 @@ pub struct Outcome {
 pub enum Verdict {
     Pass,
     Fail,
-    /// No error was found, but an input was not read, or a test-load tried nothing.
+    /// No error was found, but code was not read, or a test-load tried nothing.
     Unknown,
 }
 
@@ -47,9 +48,11 @@ pub fn judge(
     let unused = exceptions::apply(&config.exceptions, &inventory, &mut findings);
     let excepted = found - findings.len();
     let was_applied = |rule| !skipped.iter().any(|skip| skip.rule == rule) && inventory.unreadable().next().is_none();
-    findings.extend(
-        unused.into_iter().filter(|exception| was_applied(exception.rule)).map(rules::unused_exception::finding),
-    );
+    let was_judged = |gpu: &Target| system.devices.iter().any(|device| gpu.fit(&device.target).is_some());
+    let could_match = |exception: &&Exception| {
+        was_applied(exception.rule) && exception.gpu.as_ref().map_or(config.gpus.iter().all(was_judged), was_judged)
+    };
+    findings.extend(unused.into_iter().filter(could_match).map(rules::unused_exception::finding));
 
     let level = |finding: &Finding| relevel(finding.rule, finding.level, &[flags, &config.levels]);
     let mut findings: Vec<Finding> =
@@ -85,7 +88,8 @@ impl Outcome {
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.verdict_from(self.count(Level::Error))
+        let is_all_unread = self.unread().next().is_some() && !self.inventory.images.iter().any(Image::was_read);
+        self.verdict_from(self.count(Level::Error), is_all_unread)
     }
 
     /// For each different GPU: its verdict, and its errors and warnings.
@@ -94,14 +98,29 @@ impl Outcome {
             let count = |level| {
                 self.findings.iter().filter(|finding| finding.level == level && finding.affects(&device.target)).count()
             };
-            (device, self.verdict_from(count(Level::Error)), [count(Level::Error), count(Level::Warning)])
+            let is_unread =
+                self.unread().any(|target| target.is_none_or(|target| target.fit(&device.target).is_some()));
+            (device, self.verdict_from(count(Level::Error), is_unread), [count(Level::Error), count(Level::Warning)])
         })
     }
 
-    fn verdict_from(&self, errors: usize) -> Verdict {
+    /// An input could not be opened, or a test-load tried nothing.
+    pub fn is_unfinished(&self) -> bool {
+        self.inventory.unreadable().next().is_some() || self.load.as_ref().is_some_and(|load| load.attempts.is_empty())
+    }
+
+    /// For each piece of code in a format that kcheck does not read, its target if that is known.
+    fn unread(&self) -> impl Iterator<Item = Option<&Target>> {
+        let images = &self.inventory.images;
+        let unsupported = self.inventory.problems.iter().filter(|(_, fault)| matches!(fault, Fault::Unsupported(_)));
+        unsupported.map(|(node, _)| {
+            images.binary_search_by_key(node, |image| image.node).ok().map(|index| &images[index].target)
+        })
+    }
+
+    fn verdict_from(&self, errors: usize, is_unread: bool) -> Verdict {
         match errors {
-            0 if self.inventory.unreadable().next().is_some() => Verdict::Unknown,
-            0 if self.load.as_ref().is_some_and(|load| load.attempts.is_empty()) => Verdict::Unknown,
+            0 if is_unread || self.is_unfinished() => Verdict::Unknown,
             0 => Verdict::Pass,
             _ => Verdict::Fail,
         }

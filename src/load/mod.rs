@@ -99,7 +99,11 @@ pub fn run(loader: Loader, inventory: &Inventory, progress: &dyn Progress) -> Re
         }
     }
     if results.runtimes.is_empty() && !refusals.is_empty() {
-        return Err(format!("there is no runtime to load with\n{}", refusals.join("\n")));
+        return Err(format!("there is no runtime and GPU to load with\n{}", refusals.join("\n")));
+    }
+    for gpu in options.gpus.iter().filter(|gpu| !system.devices.iter().any(|device| gpu.fit(&device.target).is_some()))
+    {
+        results.pass_over(1, "GPU", &format!("{gpu} is not here"));
     }
     for bundle in waiting {
         for image in inventory.bundle_images(bundle) {

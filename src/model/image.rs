@@ -161,6 +161,12 @@ impl Image {
         self.contents.imports.iter().filter(move |import| import.is_needed || is_unlinked).map(|import| import.name)
     }
 
+    /// Shared memory and scratch are settled only when machine code is made.
+    pub fn states_resources(&self) -> bool {
+        let is_machine_code = !self.target.is_fallback() || matches!(self.target, Target::Amd(_));
+        is_machine_code && self.contents.stage != Stage::Intermediate
+    }
+
     /// False for code that kcheck lists without looking inside.
     pub fn was_read(&self) -> bool {
         self.contents.target.is_some()

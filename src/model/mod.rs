@@ -1,6 +1,7 @@
 //! What kcheck knows about its inputs and the machine. Plain data: no I/O, no wire formats.
 
 mod device;
+pub mod file_key;
 mod finding;
 mod host;
 mod image;

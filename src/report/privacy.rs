@@ -8,6 +8,7 @@ use crate::system::environment::Environment;
 
 /// Too common to tell anything about anybody, and often part of a path or a GPU's name.
 const ANONYMOUS: &[&str] = &["", "root", "localhost", "gpu", "amd", "nvidia", "rocm", "cuda"];
+const SHORTEST_TELLING: usize = 4;
 const HOME_FOLDERS: &[&str] = &["/home/", "/Users/"];
 
 /// Runs before the rules, so that no finding can quote what it removes.
@@ -100,13 +101,13 @@ pub fn hide_names(outcome: &mut Outcome) {
     outcome.load.iter_mut().flat_map(|load| &mut load.attempts).for_each(|attempt| attempt.log.clear());
 }
 
-/// Replaces `word` wherever it is not part of a longer one.
+/// Replaces `word` in any letter case. A short one is left where it is part of a longer word.
 fn replace_word(text: &str, word: &str, stand_in: &str) -> String {
     let (mut result, mut end) = (String::new(), 0);
-    for (start, _) in text.match_indices(word) {
-        if !text[..start].ends_with(char::is_alphanumeric)
-            && !text[start + word.len()..].starts_with(char::is_alphanumeric)
-        {
+    for (start, _) in text.to_ascii_lowercase().match_indices(&word.to_ascii_lowercase()) {
+        let is_alone = !text[..start].ends_with(char::is_alphabetic)
+            && !text[start + word.len()..].starts_with(char::is_alphabetic);
+        if is_alone || word.len() >= SHORTEST_TELLING {
             result.extend([&text[end..start], stand_in]);
             end = start + word.len();
         }

@@ -14,7 +14,14 @@ pub const RULE: Rule = Rule {
         TensileLibrary.dat\".",
     fix: "Install the device package for the GPU. When checking packages, give kcheck all of them together.",
     command: "kcheck check FOLDER",
-    signs: &["TensileLibrary", "kpack", "Could not initialize Tensile", "invalid device function"],
+    signs: &[
+        "TensileLibrary",
+        "kpack",
+        "Could not initialize Tensile",
+        "invalid device function",
+        "hipErrorInvalidImage",
+        "device kernel image is invalid",
+    ],
     check,
 };
 

@@ -131,7 +131,7 @@ pub fn behind(text: &str) -> Vec<&'static Rule> {
             let is_code = |pair: &[&str]| {
                 pair[1] == **sign && ["error", "code", "status", "returned"].iter().any(|word| pair[0].ends_with(word))
             };
-            words == [**sign] || words.windows(2).any(is_code)
+            words == [**sign] || words.windows(2).any(is_code) && !text.contains("http error")
         }
         Err(_) => text.contains(&sign.to_lowercase()),
     };

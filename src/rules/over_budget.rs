@@ -44,7 +44,7 @@ fn check(context: &Context, results: &mut Results) {
             let (mut over, mut is_unstated) = (Vec::new(), false);
             for (image, _) in family.bundles.iter().flat_map(|&bundle| context.images_in_use(bundle)) {
                 for (kernel, detail) in image.described_kernels() {
-                    let amount = measure(kernel, detail);
+                    let amount = measure(kernel, detail).filter(|_| image.states_resources());
                     is_unstated |= amount.is_none();
                     over.extend(
                         amount

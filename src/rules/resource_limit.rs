@@ -62,6 +62,10 @@ fn check(context: &Context, results: &mut Results) {
         for (image, device) in context.images_in_use(*bundle) {
             let gpu = device.map_or(&image.target, |device| &device.target);
             let limit = shared_memory_limit(gpu, device);
+            if !image.contents.kernels.is_empty() && (limit.is_none() || !image.states_resources()) && device.is_some()
+            {
+                results.skip(None, "the needs of PTX, SPIR-V and bitcode, or the limits of a GPU, are not known");
+            }
             for kernel in &image.contents.kernels {
                 excess(kernel, gpu, limit)
                     .into_iter()

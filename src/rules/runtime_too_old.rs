@@ -10,7 +10,8 @@ pub const RULE: Rule = Rule {
     levels: "Error. With no GPU known, a warning if only the fallback code of a bundle is too new. A note where the \
         runtime's version or the boundary is not known exactly enough to tell.",
     cause: "A new compiler's defaults: the code object version, a compressed bundle, a generic target, amdgcnspirv, \
-        or the PTX version. `kcheck inspect` shows the oldest runtime that loads a file.",
+        or the PTX version. `kcheck inspect` shows the oldest runtime that loads a file's format. Whether a runtime \
+        supports the GPU itself is not checked.",
     symptom: "\"no kernel image is available\", \"shared object initialization failed\" or a segmentation fault in \
         HIP. \"the provided PTX was compiled with an unsupported toolchain\" in CUDA.",
     fix: "Upgrade the runtime, or build in the older form that the finding names.",

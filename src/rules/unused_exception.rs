@@ -6,7 +6,7 @@ pub const RULE: Rule = Rule {
     id: "unused-exception",
     level: Level::Warning,
     summary: "An exception in kcheck.toml matches nothing",
-    levels: "Warning. An exception for a rule that was skipped is left alone.",
+    levels: "Warning. An exception for a rule or a GPU that was not checked is left alone.",
     cause: "The finding was fixed, or the exception's name or path is misspelt.",
     symptom: "None, but it would hide the finding if that came back.",
     fix: "Delete or correct the exception.",

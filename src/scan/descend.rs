@@ -173,6 +173,8 @@ impl Scanner<'_> {
             source: position.mapping,
         };
         let unpacked = unpacker.unpack(self.pool, packed, extent)?;
+        // The host's reader touches pages uncounted, so they are handed back as the other work goes on.
+        position.mapping.inspect(|mapping| mapping.note_read(unpacked.len()));
         let holds_loan = position.holds_loan || unpacked.mapping().is_none();
         self.read(&unpacked, found, Position { mapping: unpacked.mapping(), holds_loan, ..position })
     }

@@ -8,14 +8,14 @@ use super::Places;
 use super::places::Place;
 use crate::model::{FileId, Inventory};
 use crate::names::NameId;
-use crate::target::Target;
+use crate::target::{Target, Vendor};
 
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 enum Likeness {
     /// The same path but for a target's name in it.
     Path(Place),
     /// Bare device files in one folder, with the same kernels.
-    Kernels(Place, Vec<NameId>),
+    Kernels(Place, Option<Vendor>, Vec<NameId>),
 }
 
 pub fn link(inventory: &mut Inventory, places: &Places) {
@@ -46,7 +46,7 @@ fn likeness(inventory: &Inventory, file: FileId, place: &Place) -> Option<Likene
     }
     let mut kernels: Vec<NameId> = first.kernel_names().collect();
     kernels.sort_unstable();
-    (is_bare && !kernels.is_empty()).then(|| Likeness::Kernels(place.folder(), kernels))
+    (is_bare && !kernels.is_empty()).then(|| Likeness::Kernels(place.folder(), first.target.vendor(), kernels))
 }
 
 fn without_target(name: &str, targets: &[&Target]) -> String {

@@ -79,6 +79,13 @@ fn a_fixed_finding_is_counted() {
 }
 
 #[test]
+fn it_cannot_accept_a_build_without_device_code() {
+    let folder = checkout("amd/host-only", "libdemo.so");
+    kcheck("check build --write-baseline accepted.json").inside(&folder).run().exits(1);
+    kcheck(GATE).inside(&folder).run().exits(1);
+}
+
+#[test]
 fn a_wrong_file_is_refused() {
     let folder = checkout("amd/libhealthy.so", "libdemo.so");
     for (text, cause) in [(r#"{"version": 2}"#, "upgrade"), ("<<<<<<< HEAD", "not a baseline")] {

@@ -89,6 +89,12 @@ fn an_exception_for_one_file_leaves_the_others() {
 }
 
 #[test]
+fn an_exception_is_not_unused_because_its_gpu_was_left_out() {
+    let config = "gpus = ['gfx90a', 'gfx1100']\n[[exceptions]]\nrule = 'missing-device-symbol'\nreason = 'CDNA only'";
+    assert!(check(&Folder::new(), config, "amd/libmissing-kernel.so").arg("--gpu=gfx90a").alarms().is_empty());
+}
+
+#[test]
 fn a_mistake_is_pointed_at() {
     for (config, words) in [
         ("\ngpu = ['gfx90a']", "unknown field `gpu`"),

@@ -37,6 +37,23 @@ fn hash_suffixes_and_packaging_are_no_change() {
 }
 
 #[test]
+fn one_library_cannot_cover_for_another() {
+    let folder = crate::support::Folder::new();
+    for (fixture, name) in [
+        ("libhealthy", "old/liba.so.1"),
+        ("libhealthy", "old/libb.so"),
+        ("libv4", "new/liba.so.2"),
+        ("libhealthy", "new/libb.so"),
+    ] {
+        folder.copy(&format!("amd/{fixture}.so"), name);
+    }
+    let diff = || kcheck("diff old new --fail-on target-lost").inside(&folder).run().exits(1);
+    diff().says(&["gfx1100 in liba.so.2"]).omits(&["libb.so"]);
+    folder.shell("rm new/liba.so.2");
+    diff().says(&["gfx90a in liba.so.1"]).omits(&["libb.so"]);
+}
+
+#[test]
 fn fail_on_makes_it_a_gate() {
     kcheck("diff amd/libold.so amd/libnew.so --fail-on kernel-lost").run().exits(1);
     kcheck("diff amd/libold.so amd/libnew.so --fail-on target-lost").run().exits(0);

@@ -44,6 +44,14 @@ fn a_closed_pipe_keeps_the_verdict() {
 }
 
 #[test]
+fn a_library_is_not_overwritten_with_a_result() {
+    let folder = crate::support::Folder::new();
+    folder.copy("amd/add.hsaco", "input");
+    kcheck("check input -o input").inside(&folder).run().exits(2).says(&["not overwritten"]);
+    kcheck("check input").inside(&folder).run().exits(0);
+}
+
+#[test]
 fn a_full_disk_is_no_pass() {
     kcheck("check spirv/ok.spv -o /dev/full").run().exits(2).says(&["/dev/full"]);
 }

@@ -36,7 +36,7 @@ fn it_names_no_person_and_no_machine() {
     let library = folder.copy("amd/libpartial.so", "home/quokka/work/libdemo.so");
     let pointer = folder.write("home/quokka/cache/0f/add.hsaco_path", "/home/quokka/tmp/gone.hsaco");
     let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
-    let search_path = format!("/home/quokka/lib:/scratch/quokka/lib:/net/{}/lib", host.trim());
+    let search_path = format!("/home/quokka/lib:/scratch/quokka2/lib:/Quokkas/lib:/net/{}/lib", host.trim());
     let run = kcheck("report --rocminfo rocminfo/gfx1100-gfx1036.txt --zip")
         .arg(folder.path("report.zip"))
         .arg(library)
@@ -48,7 +48,7 @@ fn it_names_no_person_and_no_machine() {
         .env("HSA_SECRET_TOKEN", "hunter2")
         .run()
         .says(&["libdemo.so", "gone.hsaco", "LD_LIBRARY_PATH"]);
-    let secrets = ["quokka", &format!("/{}/", host.trim()), "0123456789abcdef", "GPU-0000", "hunter2", "/tmp/."];
+    let secrets = ["uokka", &format!("/{}/", host.trim()), "0123456789abcdef", "GPU-0000", "hunter2", "/tmp/."];
     for text in members(&folder).into_iter().map(|member| member.1).chain([run.stdout]) {
         secrets.iter().for_each(|secret| assert!(!text.contains(secret), "{secret} in {text}"));
     }

@@ -22,7 +22,11 @@ const CASES: &[(&str, &str, &str)] = &[
     ("isa-mismatch:note", "nvidia/sm80-ptx.fatbin --gpu sm_90", "nvidia/sm80-ptx.fatbin --gpu sm_80"),
     ("isa-mismatch:error", "nvidia/unlinked.cubin --gpu sm_90", "nvidia/sm90.cubin --gpu sm_90"),
     ("isa-mismatch:error", "nvidia/lto90.fatbin --gpu sm_90", "nvidia/rdc.o --gpu sm_90"),
-    ("isa-mismatch:note", "nvidia/empty.fatbin --gpu sm_90", "nvidia/empty.fatbin --gpu sm_80"),
+    ("isa-mismatch:note", "nvidia/empty.fatbin nvidia/libhealthy.so --gpu sm_90", "nvidia/empty.fatbin nvidia/libhealthy.so --gpu sm_80"),
+    ("isa-mismatch:error", "nvidia/empty.fatbin amd/add.hsaco --gpu sm_80", "nvidia/sm80.fatbin amd/add.hsaco --gpu sm_80"),
+    ("isa-mismatch:error", "spirv/shader.spv nvidia/sm90.cubin --gpu gfx90a", "spirv/shader.spv --gpu gfx90a"),
+    ("no-device-code:error", "nvidia/empty.fatbin", "spirv/export.spv"),
+    ("runtime-too-old:error", "amd/add-v6.hsaco --runtime rocm-6.2,rocm-6.1", "amd/add-v6.hsaco --runtime rocm-6.2,cuda-6.1"),
     ("partial-coverage:warning", "amd/libpartial.so --gpu gfx1100", "amd/libpartial.so --gpu gfx90a"),
     ("partial-coverage:warning", "amd/libempty-gfx1100.so --gpu gfx1100", "amd/libempty-gfx1100.so --gpu gfx90a"),
     ("partial-coverage:error", "amd/libpartial.so --gpu gfx1100 --runtime rocm-6.0", "amd/libhealthy.so --gpu gfx1100 --runtime rocm-6.0"),
@@ -143,10 +147,17 @@ fn each_gpu_has_its_own_verdict() {
 }
 
 #[test]
+fn a_gpu_whose_code_was_not_read_gets_no_pass() {
+    let document = kcheck("check amd/unknown-payload.hipfb --gpu gfx90a,gfx1100").json();
+    assert_eq!(column(&document["verdicts"], "verdict"), ["pass", "unknown"]);
+}
+
+#[test]
 fn what_was_not_checked_is_shown() {
     let skipped = |line| column(&kcheck(line).json()["skipped"], "rule").join(" ");
     assert_eq!(skipped("check amd/libhealthy.so --gpu gfx90a --runtime rocm-6.2"), "load-failed kernel-dropped");
     assert!(skipped("check amd/libhealthy.so").starts_with("isa-mismatch runtime-too-old partial-coverage"));
+    assert!(skipped("check spirv/ok.spv --gpu dg2").contains("resource-limit"));
     for line in ["check amd/libaarch64.so", "check amd/windows.dll", "check amd/unit.o"] {
         assert!(skipped(line).contains("variable-registered-twice missing-device-symbol duplicate-symbol"), "{line}");
     }

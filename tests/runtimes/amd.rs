@@ -47,6 +47,7 @@ fn each_kind_of_gpu_is_tried_once_unless_one_is_chosen() {
     let load = |flags| on_amd("gfx90a gfx1100 gfx1100", "6.3.3", &format!("load amd/libhealthy.so {flags}"));
     assert_eq!(load("").json()["load"]["resolved"], 12);
     load("--gpu gfx1100").run().exits(0).says(&["6 of 6", "not tried: 2 images: they are for other GPUs"]);
+    load("--gpu gfx90a,gfx906").run().says(&["not tried: 1 GPU: gfx906 is not here"]);
     load("--gpu gfx906").run().exits(2).says(&["no such GPU", "gfx1100"]);
 }
 

@@ -16,7 +16,7 @@ use crate::report::listing::Listing;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Analysis<'a> {
     schema: u32,
-    /// pass, fail, or unknown if there is no error and something was unreadable.
+    /// pass, fail, or unknown if there is no error and an input, or all of the code, was not read.
     verdict: &'static str,
     totals: Totals,
     targets: Vec<Target<'a>>,
@@ -159,7 +159,7 @@ struct Backend<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct NotTried<'a> {
     count: usize,
-    /// file, image, kernel or variable.
+    /// GPU, file, image, kernel or variable.
     unit: &'static str,
     reason: &'a str,
 }

@@ -57,6 +57,8 @@ pub struct Changes<'a> {
 struct Change<'a> {
     /// As --fail-on names it.
     kind: &'static str,
+    /// Where the builds have several files.
+    file: Option<&'a str>,
     /// Mangled.
     symbol: Option<Cow<'a, str>>,
     targets: Vec<String>,
@@ -140,7 +142,15 @@ pub fn changes<'a>(builds: [&Inventory; 2], changes: &'a [diff::Change]) -> Chan
             change.symbol.map(|(names, name)| names.mangled(name)),
             change.targets.iter().map(ToString::to_string).collect(),
         );
-        Change { kind: change.kind.name(), symbol, targets, old, new, regression: change.is_regression }
+        Change {
+            kind: change.kind.name(),
+            file: change.file.as_deref(),
+            symbol,
+            targets,
+            old,
+            new,
+            regression: change.is_regression,
+        }
     };
     let [old, new] = builds.map(|inventory| model::Totals::of(&inventory.images).into());
     Changes { schema: SCHEMA, old, new, changes: Stream::new(changes.iter().map(change)) }

@@ -59,5 +59,12 @@ fn facts(change: &Change) -> String {
     });
     let targets = list(&change.targets, 2);
     let targets = if change.symbol.is_some() { format!("on {targets}") } else { targets };
-    values.into_iter().chain([targets]).collect::<Vec<_>>().join(" ").trim_end().into()
+    values
+        .into_iter()
+        .chain([targets])
+        .chain(change.file.iter().map(|file| format!("in {file}")))
+        .collect::<Vec<_>>()
+        .join(" ")
+        .trim_end()
+        .into()
 }

@@ -3,7 +3,7 @@ mod near_miss;
 use super::context::no_code_symptom;
 use super::{Context, Results, Rule};
 use crate::bytes::Fault;
-use crate::model::{BundleId, Device, Family, Finding, Level};
+use crate::model::{BundleId, Device, Family, Finding, Image, Level};
 use crate::target::{Fit, Target, Vendor};
 use crate::text::{count, list};
 
@@ -34,6 +34,10 @@ pub const RULE: Rule = Rule {
         "Module not initialized",
         "INCOMPATIBLE_ARGUMENTS",
         "INVALID_NATIVE_BINARY",
+        "INVALID_PTX",
+        "INVALID_ISA",
+        "hipErrorInvalidImage",
+        "device kernel image is invalid",
         "is not compatible with the current PyTorch",
         "0x7800000f",
         "0x100d",
@@ -46,6 +50,9 @@ pub const RULE: Rule = Rule {
 fn check(context: &Context, results: &mut Results) {
     context.skip_without_gpu(results);
     let inventory = context.inventory;
+    for (node, _) in inventory.problems.iter().filter(|(_, fault)| matches!(fault, Fault::Unsupported(_))) {
+        results.skip(Some(inventory.file_node(*node)), "some of its code was not read");
+    }
     let is_damage = |fault: &Fault| matches!(fault, Fault::Malformed(_));
     let damaged: foldhash::HashSet<_> = inventory
         .problems
@@ -53,6 +60,8 @@ fn check(context: &Context, results: &mut Results) {
         .filter(|problem| is_damage(&problem.1))
         .map(|problem| inventory.nodes[problem.0].file)
         .collect();
+    let is_filled = |image: &Image| image.target != Target::Shader && !image.is_empty();
+    let has_filled_image = inventory.images.iter().any(is_filled);
     for device in &context.devices {
         let mut has_vendors_code = !inventory.stores.is_empty() && device.target.vendor() == Some(Vendor::Amd);
         for family in &context.families {
@@ -60,11 +69,11 @@ fn check(context: &Context, results: &mut Results) {
             if bundles.is_empty() {
                 continue;
             }
-            has_vendors_code = true;
+            // A stray shader or an empty image does not make up for a missing library.
+            has_vendors_code |=
+                !has_filled_image || bundles.iter().flat_map(|&bundle| inventory.bundle_images(bundle)).any(is_filled);
             if runs_on(context, &bundles, &device.target) {
-                results
-                    .findings
-                    .extend(caveats(context, &bundles, device).map(|note| note.at([family.node]).on(device)));
+                results.findings.extend(caveats(context, family, &bundles, device).map(|note| note.on(device)));
             } else if family.files.iter().any(|file| damaged.contains(file)) {
                 results.skip(Some(family.node), "the file is damaged");
             } else if inventory.files[family.files[0]].has_store {
@@ -122,7 +131,7 @@ fn mismatch(context: &Context, family: &Family, bundles: &[BundleId], device: &D
     near_miss::explain(finding, &images, device, &served)
 }
 
-fn caveats(context: &Context, bundles: &[BundleId], device: &Device) -> impl Iterator<Item = Finding> {
+fn caveats(context: &Context, family: &Family, bundles: &[BundleId], device: &Device) -> impl Iterator<Item = Finding> {
     let inventory = context.inventory;
     let unsaid = || {
         let Target::Amd(isa) = &device.target else { return None };
@@ -130,7 +139,9 @@ fn caveats(context: &Context, bundles: &[BundleId], device: &Device) -> impl Ite
             isa.possibilities().into_iter().map(Target::Amd).partition(|gpu| runs_on(context, bundles, gpu));
         let message = format!("the code runs on {}, and not on {}", list(good, 3), list(&bad, 3));
         (!bad.is_empty()).then(|| {
-            Finding::new(Level::Note, "feature-unsaid", message).fix("name the GPU with its features, as rocminfo does")
+            Finding::new(Level::Note, "feature-unsaid", message)
+                .at([family.node])
+                .fix("name the GPU with its features, as rocminfo does")
         })
     };
     let is_compiled = |&&bundle: &&BundleId| {
@@ -150,6 +161,10 @@ fn caveats(context: &Context, bundles: &[BundleId], device: &Device) -> impl Ite
             );
             Some(
                 Finding::new(Level::Note, "compiled-at-load", message)
+                    .at(bundles
+                        .iter()
+                        .filter(is_compiled)
+                        .map(|&bundle| inventory.file_node(inventory.bundles[bundle].node)))
                     .fix(format!("build with {}", device.target.build_option())),
             )
         }

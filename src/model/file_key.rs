@@ -1,6 +1,6 @@
 //! A file's name without what changes from release to release. Baselines store these.
 
-use crate::model::{Inventory, NodeId};
+use super::{Inventory, NodeId};
 
 const SHORTEST_HASH: usize = 7;
 
@@ -12,7 +12,7 @@ pub fn of(inventory: &Inventory, node: NodeId) -> String {
     names.map(|name| without_versions(&name)).collect::<Vec<_>>().join(" > ")
 }
 
-fn without_versions(path: &str) -> String {
+pub fn without_versions(path: &str) -> String {
     let is_number = |text: &str| text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.');
     let soname_end = path.rfind(".so.").filter(|&at| is_number(&path[at + 4..])).map_or(path.len(), |at| at + 3);
     let mut kept = String::new();
