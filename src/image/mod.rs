@@ -97,7 +97,7 @@ impl<'a> Sink<'a> {
     /// A kernel whose code can be compared byte for byte.
     fn kernel(&mut self, name: &[u8], code: &[u8]) -> Parsed<Kernel> {
         self.spend(code.len())?;
-        let fingerprint = if self.needs.checks { xxhash_rust::xxh3::xxh3_64(code) } else { 0 };
+        let fingerprint = if self.needs.checks { twox_hash::XxHash3_64::oneshot(code) } else { 0 };
         Ok(Kernel { code_size: code.len() as u32, fingerprint, ..Kernel::named(self.name(name)?) })
     }
 

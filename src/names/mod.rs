@@ -10,7 +10,7 @@ use std::sync::{Mutex, OnceLock};
 
 use hashbrown::HashTable;
 use rayon::prelude::*;
-use xxhash_rust::xxh3::xxh3_64;
+use twox_hash::XxHash3_64;
 
 const SHARDS: usize = 64;
 
@@ -41,7 +41,7 @@ impl Interner {
     }
 
     pub fn intern(&self, name: &[u8]) -> NameId {
-        let hash = xxh3_64(name);
+        let hash = XxHash3_64::oneshot(name);
         // The table uses the hash's lowest and highest bits, so the shard takes middle ones.
         let mut shard = self.shards[(hash >> 32) as usize % SHARDS].lock().expect("no panic under the lock");
         let entry = shard.entry(hash, |entry| *entry.bytes == *name, |entry| entry.hash);

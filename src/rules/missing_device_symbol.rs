@@ -1,9 +1,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
 use super::{Context, Results, Rule};
-use crate::model::{BundleId, Device, Finding, Host, Level, Platform, Registration};
+use crate::model::{BundleId, Device, Finding, Host, Level, Platform};
 use crate::names::NameId;
 use crate::target::Target;
 use crate::text::{count, list, number};
@@ -40,8 +41,7 @@ const MOST_GROUPS: usize = 3;
 struct Missing<'a> {
     device: Option<&'a Device>,
     bundles: BTreeSet<BundleId>,
-    /// The targets that lack each name.
-    names: HashMap<NameId, BTreeSet<&'a Target>>,
+    names: BTreeMap<&'a Target, HashSet<NameId>>,
 }
 
 fn check(context: &Context, results: &mut Results) {
@@ -53,30 +53,41 @@ fn check(context: &Context, results: &mut Results) {
 fn missing<'a>(context: &Context<'a>, host: &Host) -> impl Iterator<Item = Missing<'a>> {
     // A runtime ignores all but the first registration of a handle.
     let mut handles = HashSet::default();
-    let mut bundles = BTreeMap::<BundleId, Vec<&Registration>>::new();
+    let mut bundles = BTreeMap::<BundleId, Vec<NameId>>::new();
     for (registration, bundle) in
         host.registrations.iter().filter(|(registration, _)| handles.insert(registration.address))
     {
-        bundles.entry(*bundle).or_default().push(registration);
+        bundles.entry(*bundle).or_default().push(registration.name);
     }
-    let mut by_gpu = BTreeMap::<Option<&Target>, Missing>::new();
-    for (bundle, registrations) in bundles {
-        for (image, device) in context.images_in_use(bundle).into_iter().filter(|(image, _)| image.was_read()) {
+    let lacking = bundles.par_iter().flat_map_iter(|(&bundle, registered)| {
+        context.images_in_use(bundle).into_iter().filter(|(image, _)| image.was_read()).map(move |(image, device)| {
             let symbols = context.symbols(image);
-            for registration in registrations.iter().filter(|registration| !symbols.contains_key(&registration.name)) {
-                let missing = by_gpu
-                    .entry(device.map(|device| &device.target))
-                    .or_insert_with(|| Missing { device, ..Missing::default() });
-                missing.bundles.insert(bundle);
-                missing.names.entry(registration.name).or_default().insert(&image.target);
-            }
-        }
+            (
+                bundle,
+                image,
+                device,
+                Vec::from_iter(registered.iter().copied().filter(|name| !symbols.contains_key(name))),
+            )
+        })
+    });
+    let mut by_gpu = BTreeMap::<Option<&Target>, Missing>::new();
+    for (bundle, image, device, names) in lacking.filter(|(.., names)| !names.is_empty()).collect::<Vec<_>>() {
+        let missing = by_gpu
+            .entry(device.map(|device| &device.target))
+            .or_insert_with(|| Missing { device, ..Missing::default() });
+        missing.bundles.insert(bundle);
+        missing.names.entry(&image.target).or_default().extend(names);
     }
     by_gpu.into_values()
 }
 
 fn finding(context: &Context, host: &Host, missing: Missing) -> Finding {
-    let Missing { device, bundles, names } = missing;
+    let Missing { device, bundles, names: by_target } = missing;
+    let targets = Vec::from_iter(by_target.keys().copied());
+    let mut names = HashMap::<NameId, Vec<usize>>::default();
+    for (target, lacked) in by_target.into_values().enumerate() {
+        lacked.into_iter().for_each(|name| names.entry(name).or_default().push(target));
+    }
     let lack = device.map_or("some images lack".into(), |device| format!("the code for {device} lacks"));
     let mut finding = Finding::new(
         Level::Warning,
@@ -85,7 +96,7 @@ fn finding(context: &Context, host: &Host, missing: Missing) -> Finding {
     );
     match device {
         Some(device) => finding = finding.on(device),
-        None => finding.details = groups(&names),
+        None => finding.details = groups(&names, &targets),
     }
     let symptom = match host.registrations[0].0.platform {
         Platform::Rocm => "as an abort, \"Cannot find Symbol with name\", if one is used on such a GPU",
@@ -96,14 +107,15 @@ fn finding(context: &Context, host: &Host, missing: Missing) -> Finding {
     finding.seen(symptom).fix("move the condition on the GPU into the kernel's body")
 }
 
-/// One line for each set of targets that lack the same names, the largest first.
-fn groups(names: &HashMap<NameId, BTreeSet<&Target>>) -> Vec<String> {
+/// One line for each set of targets that lack the same names, the largest first. `names` holds indexes into `targets`.
+fn groups(names: &HashMap<NameId, Vec<usize>>, targets: &[&Target]) -> Vec<String> {
     let mut sizes = BTreeMap::<_, usize>::new();
-    names.values().for_each(|targets| *sizes.entry(targets).or_default() += 1);
+    names.values().for_each(|group| *sizes.entry(group).or_default() += 1);
     let mut sizes = Vec::from_iter(sizes);
     sizes.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
-    let line =
-        |&(targets, size): &(&BTreeSet<&Target>, usize)| format!("{} missing on {}", number(size), list(targets, 4));
+    let line = |&(group, size): &(&Vec<usize>, usize)| {
+        format!("{} missing on {}", number(size), list(group.iter().map(|&index| targets[index]), 4))
+    };
     let rest: usize = sizes.iter().skip(MOST_GROUPS).map(|group| group.1).sum();
     sizes
         .iter()

@@ -24,6 +24,8 @@ pub fn kernel(name: &[u8], code: &[u8], generation: u8, sink: &mut Sink) -> Pars
     })
 }
 
+/// Every byte of code passes through here, so wider vectors pay.
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) {
     let getpc = match generation {
         8 | 9 => 0xbe80_1c00,
@@ -32,13 +34,16 @@ fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) {
     };
     let is_getpc = |word: &[u8; 4]| u32::from_le_bytes(*word) & GETPC_MASK == getpc;
     let code = code.as_chunks().0.iter();
-    words.clear();
+    words.resize(code.len(), [0; 4]);
     // The opcodes of add, multiply, min, max, and, or and xor.
-    match generation {
-        8 | 9 => {
-            words.extend(code.map(|&word| ordered(word, |opcode| matches!(opcode, 1 | 5..=15 | 19..=21 | 25 | 52))))
+    if let 8 | 9 = generation {
+        for (out, &word) in words.iter_mut().zip(code) {
+            *out = ordered(word, |opcode| matches!(opcode, 1 | 5..=15 | 19..=21 | 25 | 52));
         }
-        _ => words.extend(code.map(|&word| ordered(word, |opcode| matches!(opcode, 3 | 8..=20 | 27..=29 | 37)))),
+    } else {
+        for (out, &word) in words.iter_mut().zip(code) {
+            *out = ordered(word, |opcode| matches!(opcode, 3 | 8..=20 | 27..=29 | 37));
+        }
     }
     // A fold has no early exit, which lets it run on vectors. Most kernels have no such instruction.
     if !words.iter().fold(false, |found, word| found | is_getpc(word)) {
