@@ -8,6 +8,8 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use memmap2::{Mmap, UncheckedAdvice};
 
+/// What reading one byte may bring into resident memory.
+pub const HUGE_PAGE: usize = 2 << 20;
 /// For all mappings together.
 const RESIDENT_BYTES: usize = 48 << 20;
 static MAPPINGS: AtomicUsize = AtomicUsize::new(0);

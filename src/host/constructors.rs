@@ -9,6 +9,7 @@ use super::entry_table::Table;
 use super::machine::{Machine, Value};
 use super::{Call, Wrapper};
 use crate::bytes::Parsed;
+use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::elf::{AddressSpace, Elf, LE, Pointer, symbol_name};
 use crate::model::VariableKind;
 use crate::text::count;
@@ -38,9 +39,17 @@ struct Tracer<'a> {
     patience: usize,
     /// Steps left for the whole file, which a loop of calls would otherwise never end.
     fuel: usize,
+    mapping: Option<&'a Mapping>,
+    /// Constructors lie all over the code, so a few bytes of each would make all of it resident.
+    pages_read: HashSet<u64>,
 }
 
-pub fn trace(elf: &Elf, memory: &AddressSpace, wrappers: &HashMap<u64, Wrapper>) -> Parsed<Trace> {
+pub fn trace(
+    elf: &Elf,
+    memory: &AddressSpace,
+    wrappers: &HashMap<u64, Wrapper>,
+    mapping: Option<&Mapping>,
+) -> Parsed<Trace> {
     let mut tracer = Tracer {
         machine: Machine::new(memory),
         memory,
@@ -51,6 +60,8 @@ pub fn trace(elf: &Elf, memory: &AddressSpace, wrappers: &HashMap<u64, Wrapper>)
         module: None,
         patience: 0,
         fuel: elf.data.len().clamp(1 << 16, 1 << 24),
+        mapping,
+        pages_read: HashSet::default(),
     };
     let mut ordinal = 0;
     for section in elf.sections_of(SHT_INIT_ARRAY).take(4) {
@@ -77,7 +88,10 @@ impl Tracer<'_> {
         self.trace.gap.get_or_insert_with(|| why.into());
     }
 
-    fn decode(&self, address: u64) -> Instruction {
+    fn decode(&mut self, address: u64) -> Instruction {
+        if self.pages_read.insert(address / HUGE_PAGE as u64) {
+            self.mapping.inspect(|mapping| mapping.note_read(HUGE_PAGE));
+        }
         let code = self.memory.bytes(address).unwrap_or_default();
         Decoder::with_ip(64, &code[..code.len().min(15)], address, DecoderOptions::NONE).decode()
     }
@@ -99,7 +113,8 @@ impl Tracer<'_> {
                     }
                 }
                 FlowControl::Call | FlowControl::IndirectCall if instruction.op_count() > 0 => {
-                    self.call(self.callee(&instruction), depth, is_unsure)?;
+                    let callee = self.callee(&instruction);
+                    self.call(callee, depth, is_unsure)?;
                 }
                 FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => match self.callee(&instruction) {
                     Value::Number(target) => address = target,
@@ -142,7 +157,7 @@ impl Tracer<'_> {
     }
 
     /// The target of a call or jump, seen through a PLT stub.
-    fn callee(&self, instruction: &Instruction) -> Value {
+    fn callee(&mut self, instruction: &Instruction) -> Value {
         let target = self.machine.operand(instruction, 0);
         let Value::Number(address) = target else { return target };
         let mut stub = self.decode(address);

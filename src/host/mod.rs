@@ -8,6 +8,7 @@ use foldhash::HashMap;
 use object::elf::{DT_SONAME, EM_X86_64, ET_EXEC, PT_INTERP};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 
+use crate::bytes::mapping::Mapping;
 use crate::bytes::{Fields, Parsed, Reading, unsupported};
 use crate::elf::{self, AddressSpace, Elf, LE, Pointer, symbol_name};
 use crate::model::{HostAddress, Linkage, Platform, Registration, VariableKind};
@@ -46,11 +47,13 @@ struct Call {
     variable: Option<VariableKind>,
 }
 
-pub fn read(data: &[u8], names: &Interner) -> Recovered {
-    recover(data, names).unwrap_or_else(|fault| Recovered { gap: Some(fault.cause().into()), ..Recovered::default() })
+/// `mapping` is the one that holds `data`, if any.
+pub fn read(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Recovered {
+    recover(data, mapping, names)
+        .unwrap_or_else(|fault| Recovered { gap: Some(fault.cause().into()), ..Recovered::default() })
 }
 
-fn recover(data: &[u8], names: &Interner) -> Parsed<Recovered> {
+fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<Recovered> {
     if elf::machine(data) != Some(EM_X86_64.0) {
         return unsupported("the host code is not x86-64 ELF");
     }
@@ -60,7 +63,7 @@ fn recover(data: &[u8], names: &Interner) -> Parsed<Recovered> {
     }
     let memory = AddressSpace::new(&elf)?;
     let wrappers = wrappers(&elf, &memory)?;
-    let trace = constructors::trace(&elf, &memory, &wrappers)?;
+    let trace = constructors::trace(&elf, &memory, &wrappers, mapping)?;
 
     let mut exports = HashMap::default();
     let is_registration =

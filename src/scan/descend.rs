@@ -9,7 +9,7 @@ use super::limits::Meter;
 use super::unpack::Unpacker;
 use super::{Options, Progress};
 use crate::bytes::codec::Codec;
-use crate::bytes::mapping::Mapping;
+use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::bytes::pool::{BUDGET, Patience, Pool};
 use crate::bytes::{Fault, Parsed};
 use crate::container::{self, Child, Children, Grouping, Role};
@@ -23,8 +23,6 @@ use crate::target::Target;
 const HEAD_SIZE: usize = 4096;
 /// A larger file of a package goes to a temporary file, where several threads can share it.
 const LARGEST_POOLED_FILE: usize = 16 << 20;
-/// What reading one header may bring into resident memory.
-const HUGE_PAGE: usize = 2 << 20;
 
 /// A node with all that is below it. Nodes with nothing to tell are dropped.
 #[derive(Default)]
@@ -173,8 +171,6 @@ impl Scanner<'_> {
             source: position.mapping,
         };
         let unpacked = unpacker.unpack(self.pool, packed, extent)?;
-        // The host's reader touches pages uncounted, so they are handed back as the other work goes on.
-        position.mapping.inspect(|mapping| mapping.note_read(unpacked.len()));
         let holds_loan = position.holds_loan || unpacked.mapping().is_none();
         self.read(&unpacked, found, Position { mapping: unpacked.mapping(), holds_loan, ..position })
     }
@@ -240,7 +236,10 @@ impl Scanner<'_> {
             let share = position.share * child.extent.range.len() as f64 / total.max(1) as f64;
             self.visit(data, child, Position { depth: position.depth + 1, share, ..position })
         };
-        let host = || (has_host_code && self.options.needs.checks).then(|| Box::new(host::read(data, self.names)));
+        let host = || {
+            (has_host_code && self.options.needs.checks)
+                .then(|| Box::new(host::read(data, position.mapping, self.names)))
+        };
         (found.host, found.children) = if position.holds_loan || list.len() < 2 && !has_host_code {
             (host(), list.into_iter().filter_map(visit).collect())
         } else {
