@@ -54,7 +54,11 @@ impl Options {
     }
 
     fn begin(&self, backend: &'static Backend) -> Result<Session, String> {
-        Session::begin(backend.name, self.library.clone(), self.timeout)
+        let mut session = Session::begin(backend.name, self.library.clone(), self.timeout)?;
+        if self.gpus.is_empty() {
+            session.expect(self.device.unwrap_or(0));
+        }
+        Ok(session)
     }
 }
 

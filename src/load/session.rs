@@ -19,17 +19,25 @@ pub struct Session {
     process: Option<Process>,
     /// What a new worker must be told first.
     preamble: Vec<Request>,
+    /// A GPU that was selected ahead of need, whose reply is still to be read.
+    guess: Option<usize>,
     log: String,
 }
 
 impl Session {
     /// Returns at once, so that the runtime starts while the inputs are read.
     pub fn begin(backend: &'static str, library: Option<PathBuf>, timeout: Duration) -> Result<Self, String> {
-        let mut session = Self { backend, timeout, process: None, preamble: Vec::new(), log: String::new() };
+        let mut session =
+            Self { backend, timeout, process: None, preamble: Vec::new(), guess: None, log: String::new() };
         let start = Request::Start { backend: backend.into(), library: library.map(Into::into) };
         session.send(&start).map_err(|death| death.cause)?;
         session.preamble.push(start);
         Ok(session)
+    }
+
+    /// Returns at once too: making a context takes CUDA longer than starting does.
+    pub fn expect(&mut self, gpu: usize) {
+        self.guess = self.send(&Request::Select(gpu)).ok().map(|()| gpu);
     }
 
     /// Waits for the runtime to have started.
@@ -50,7 +58,12 @@ impl Session {
         }
         self.preamble.truncate(1);
         self.preamble.push(Request::Select(gpu));
-        if self.process.is_some() && !matches!(self.ask(&Request::Select(gpu)), Ok(Reply::Done)) {
+        let reply = match self.guess.take() {
+            _ if self.process.is_none() => return,
+            Some(guess) => self.receive().ok().filter(|_| guess == gpu),
+            None => self.ask(&Request::Select(gpu)).ok(),
+        };
+        if !matches!(reply, Some(Reply::Done)) {
             self.process = None;
         }
     }

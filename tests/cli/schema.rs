@@ -5,8 +5,9 @@ use serde_json::Value;
 use crate::support::{Folder, kcheck, root};
 
 fn expect_valid(schema: impl AsRef<std::path::Path>, documents: impl IntoIterator<Item = Value>) {
-    let validator =
-        jsonschema::validator_for(&serde_json::from_slice(&std::fs::read(schema).unwrap()).unwrap()).unwrap();
+    // OASIS's pattern for a language has a stray bracket, which a strict validator refuses.
+    let schema = std::fs::read_to_string(schema).unwrap().replace("{2}]?$", "{2}$");
+    let validator = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
     assert!(!validator.is_valid(&serde_json::json!({"schema": 1})));
     for document in documents {
         validator.validate(&document).unwrap_or_else(|error| panic!("{error} at {}", error.instance_path()));
