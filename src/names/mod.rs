@@ -1,18 +1,16 @@
 //! Symbol names, stored once each.
 
 mod demangle;
+mod interner;
 pub mod shorten;
 pub mod stable;
 
 use std::borrow::Cow;
-use std::sync::atomic::{AtomicU32, Ordering};
-use std::sync::{Mutex, OnceLock};
+use std::sync::OnceLock;
 
-use hashbrown::HashTable;
 use rayon::prelude::*;
-use twox_hash::XxHash3_64;
 
-const SHARDS: usize = 64;
+pub use self::interner::Interner;
 
 /// Its value depends on thread timing, so its order must never reach the output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -21,40 +19,6 @@ pub struct NameId(u32);
 impl NameId {
     pub fn index(self) -> usize {
         self.0 as usize
-    }
-}
-
-struct Entry {
-    hash: u64,
-    id: NameId,
-    bytes: Box<[u8]>,
-}
-
-pub struct Interner {
-    shards: [Mutex<HashTable<Entry>>; SHARDS],
-    next: AtomicU32,
-}
-
-impl Interner {
-    pub fn new() -> Self {
-        Self { shards: std::array::from_fn(|_| Mutex::default()), next: AtomicU32::new(0) }
-    }
-
-    pub fn intern(&self, name: &[u8]) -> NameId {
-        let hash = XxHash3_64::oneshot(name);
-        // The table uses the hash's lowest and highest bits, so the shard takes middle ones.
-        let mut shard = self.shards[(hash >> 32) as usize % SHARDS].lock().expect("no panic under the lock");
-        let entry = shard.entry(hash, |entry| *entry.bytes == *name, |entry| entry.hash);
-        let new = || Entry { hash, id: NameId(self.next.fetch_add(1, Ordering::Relaxed)), bytes: name.into() };
-        entry.or_insert_with(new).get().id
-    }
-
-    pub fn finish(self) -> Names {
-        let mut names: Vec<Name> = (0..self.next.into_inner()).map(|_| Name::default()).collect();
-        for entry in self.shards.into_iter().flat_map(|shard| shard.into_inner().expect("no panic under the lock")) {
-            names[entry.id.index()].bytes = entry.bytes;
-        }
-        Names(names)
     }
 }
 
