@@ -22,6 +22,8 @@ pub struct Catalogue<'a> {
 pub struct Symbol<'a> {
     pub name: NameId,
     pub is_kernel: bool,
+    /// Source files can each have a static one of the same name.
+    pub copies: usize,
     pub arguments: Option<&'a [Argument]>,
     /// As in [`MEASURES`]. Of several copies, the largest counts.
     pub measures: [Option<u64>; 6],
@@ -43,10 +45,26 @@ impl<'a> Catalogue<'a> {
         &self.keys[&name]
     }
 
+    /// The most copies that any target has of each name that has several.
+    pub fn most_copies(&self) -> HashMap<&str, usize> {
+        let mut most = HashMap::default();
+        for images in self.targets.values() {
+            let mut copies = HashMap::<&str, usize>::default();
+            for name in images.iter().flat_map(|image| image.symbol_names()) {
+                *copies.entry(self.key(name)).or_default() += 1;
+            }
+            for (key, amount) in copies.into_iter().filter(|&(_, amount)| amount > 1) {
+                most.entry(key).and_modify(|most: &mut usize| *most = amount.max(*most)).or_insert(amount);
+            }
+        }
+        most
+    }
+
     pub fn symbols(&self, target: &Target) -> BTreeMap<(bool, &str), Symbol<'a>> {
         let mut symbols = BTreeMap::new();
         for symbol in self.targets[target].iter().flat_map(|image| symbols_of(image)) {
             let merged = symbols.entry((symbol.is_kernel, self.key(symbol.name))).or_insert(symbol);
+            merged.copies += 1;
             // The order of the copies must not matter.
             merged.arguments = merged.arguments.max(symbol.arguments);
             merged.measures = std::array::from_fn(|index| merged.measures[index].max(symbol.measures[index]));
@@ -68,6 +86,7 @@ fn symbols_of(image: &Image) -> impl Iterator<Item = Symbol<'_>> {
         Symbol {
             name: kernel.name,
             is_kernel: true,
+            copies: 0,
             arguments: detail.arguments.as_deref(),
             measures: measures.map(|measure| measure.map(u64::from)),
         }
@@ -75,6 +94,7 @@ fn symbols_of(image: &Image) -> impl Iterator<Item = Symbol<'_>> {
     let variables = image.contents.variables.iter().map(|variable| Symbol {
         name: variable.name,
         is_kernel: false,
+        copies: 0,
         arguments: None,
         measures: [variable.size, None, None, None, None, None],
     });

@@ -6,6 +6,8 @@ mod pairing;
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashMap;
+
 use self::catalogue::{Catalogue, Symbol};
 use crate::model::{Inventory, Platform, Requirement};
 use crate::names::{NameId, Names};
@@ -115,9 +117,9 @@ fn compare_files<'a>(before: &Catalogue<'a>, after: &Catalogue<'a>) -> Vec<Chang
             is_regression: kind == Kind::TargetLost,
         }));
     }
-    let mut merged = Merged::new();
+    let (mut merged, most_copies) = (Merged::new(), [before, after].map(Catalogue::most_copies));
     for &target in before.targets.keys().filter(|target| after.targets.contains_key(*target)) {
-        compare_symbols(target, before, after, &mut merged);
+        compare_symbols(target, [before, after], &most_copies, &mut merged);
     }
     changes.extend(merged.into_values());
     changes
@@ -148,8 +150,8 @@ fn runtime_change<'a>(old: &Inventory, new: &Inventory, platform: Platform) -> O
 
 fn compare_symbols<'a, 'b>(
     target: &'a Target,
-    before: &'b Catalogue<'a>,
-    after: &'b Catalogue<'a>,
+    [before, after]: [&'b Catalogue<'a>; 2],
+    most_copies: &[HashMap<&str, usize>; 2],
     merged: &mut Merged<'a, 'b>,
 ) {
     let mut add = |kind, side: &'b Catalogue<'a>, symbol: &Symbol, values: Option<Values>| {
@@ -201,6 +203,14 @@ fn compare_symbols<'a, 'b>(
                 &is,
                 Some(Values::Texts(crate::model::signature(old), crate::model::signature(new))),
             );
+        }
+        // Copies that go on all targets alike are source files that were merged.
+        let lacking = |side: usize, symbol: &Symbol| {
+            most_copies[side].get(after.key(is.name)).map_or(0, |most| most.saturating_sub(symbol.copies))
+        };
+        if is.copies < was.copies && lacking(1, &is) > lacking(0, &was) {
+            let values = Values::Texts(format!("{} copies", was.copies), is.copies.to_string());
+            add(if is.is_kernel { Kind::KernelLost } else { Kind::VariableLost }, after, &is, Some(values));
         }
         pairs.push((was, is));
     }

@@ -24,6 +24,8 @@ struct Entry {
     #[serde(flatten)]
     key: Key,
     level: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    up_to: Option<String>,
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     symbols: BTreeSet<String>,
 }
@@ -39,12 +41,12 @@ pub struct Key {
 }
 
 impl Key {
-    pub fn of(inventory: &Inventory, finding: &Finding) -> Self {
+    /// `files` are from [`file_key::all`].
+    pub fn of(inventory: &Inventory, files: &[String], finding: &Finding) -> Self {
         // The least, so that the order of the arguments does not matter.
-        let files: BTreeSet<_> = finding.places.iter().map(|&place| inventory.file_node(place)).collect();
-        let file = files.into_iter().map(|file| file_key::of(inventory, file)).min().unwrap_or_default();
+        let file = finding.places.iter().map(|&place| &files[inventory.nodes[place].file]).min();
         Self {
-            file,
+            file: file.cloned().unwrap_or_default(),
             rule: finding.rule.into(),
             case: finding.case.into(),
             gpu: finding.gpu.as_ref().map(ToString::to_string),
@@ -62,13 +64,19 @@ impl Key {
 impl Baseline {
     /// Notes never fail a gate, so they are left out. So is what would turn the gate off for good.
     pub fn of(inventory: &Inventory, findings: &[Finding]) -> Self {
-        let mut entries = BTreeMap::<(Key, Level), BTreeSet<String>>::new();
+        let (mut entries, files) = (BTreeMap::<_, BTreeSet<String>>::new(), file_key::all(inventory));
         let is_open_ended = |finding: &Finding| finding.rule == "no-device-code" || finding.case == "code-size";
         for finding in findings.iter().filter(|finding| finding.level > Level::Note && !is_open_ended(finding)) {
             let symbols = finding.symbols.iter().map(|&symbol| symbol_key(inventory, symbol));
-            entries.entry((Key::of(inventory, finding), finding.own_level)).or_default().extend(symbols);
+            let key = Key::of(inventory, &files, finding);
+            entries.entry((key, finding.own_level, finding.amount.clone())).or_default().extend(symbols);
         }
-        let entry = |((key, level), symbols): ((Key, Level), _)| Entry { key, level: level.name().into(), symbols };
+        let entry = |((key, level, up_to), symbols): ((_, Level, _), _)| Entry {
+            key,
+            level: level.name().into(),
+            up_to,
+            symbols,
+        };
         Self { version: VERSION, findings: entries.into_iter().map(entry).collect() }
     }
 
@@ -95,15 +103,16 @@ impl Baseline {
     pub(super) fn subtract(&self, inventory: &Inventory, findings: &mut Vec<Finding>) -> usize {
         let mut entries = BTreeMap::<&Key, Vec<&Entry>>::new();
         self.findings.iter().for_each(|entry| entries.entry(&entry.key).or_default().push(entry));
-        let mut matched = BTreeSet::new();
+        let (mut matched, files) = (BTreeSet::new(), file_key::all(inventory));
         findings.retain_mut(|finding| {
-            let key = Key::of(inventory, finding);
+            let key = Key::of(inventory, &files, finding);
             // A finding that has become graver is a new one.
             let known = entries
                 .get(&key)
                 .into_iter()
                 .flatten()
-                .filter(|entry| Level::parse(&entry.level) >= Some(finding.own_level));
+                .filter(|entry| Level::parse(&entry.level) >= Some(finding.own_level))
+                .filter(|entry| entry.up_to.is_none() || numbers(&entry.up_to) >= numbers(&finding.amount));
             let known: Vec<_> = known.collect();
             matched.insert(key);
             let is_known = |symbol| known.iter().any(|entry| entry.symbols.contains(&symbol_key(inventory, symbol)));
@@ -111,6 +120,11 @@ impl Baseline {
         });
         self.findings.iter().filter(|entry| !matched.contains(&entry.key)).count()
     }
+}
+
+/// Of an amount or a version, for comparing.
+fn numbers(amount: &Option<String>) -> Vec<u64> {
+    amount.iter().flat_map(|amount| amount.split('.')).filter_map(|number| number.parse().ok()).collect()
 }
 
 fn symbol_key(inventory: &Inventory, symbol: NameId) -> String {

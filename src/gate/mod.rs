@@ -8,7 +8,7 @@ use std::cmp::Reverse;
 use self::baseline::Baseline;
 use crate::bytes::Fault;
 use crate::config::{Config, Exception, Levels, WARNINGS};
-use crate::model::{Device, Finding, Image, Inventory, Level, LoadResults, Skip, System};
+use crate::model::{Device, Finding, Inventory, Level, LoadResults, Skip, System};
 use crate::rules::{self, Context, Results};
 use crate::target::Target;
 
@@ -54,13 +54,19 @@ pub fn judge(
     };
     findings.extend(unused.into_iter().filter(could_match).map(rules::unused_exception::finding));
 
-    let level = |finding: &Finding| relevel(finding.rule, finding.level, &[flags, &config.levels]);
+    // A config turns `long-name` off for its notes, not for the limit that the user has set.
+    let level = |finding: &Finding| {
+        relevel(finding.rule, finding.level, &[flags, &config.levels])
+            .or_else(|| relevel(finding.rule, finding.level, &[flags]).filter(|_| finding.case == "over-budget"))
+    };
     let mut findings: Vec<Finding> =
         findings.into_iter().filter_map(|finding| Some(Finding { level: level(&finding)?, ..finding })).collect();
     findings.sort_by_key(|finding| Reverse(finding.level));
     for rule in rules::ALL.iter().filter(|rule| relevel(rule.id, Level::Error, &[flags, &config.levels]).is_none()) {
         skipped.retain(|skip| skip.rule != rule.id);
-        skipped.push(Skip { rule: rule.id, place: None, reason: "turned off".into() });
+        if !findings.iter().any(|finding| finding.rule == rule.id) {
+            skipped.push(Skip { rule: rule.id, place: None, reason: "turned off".into() });
+        }
     }
     Outcome { inventory, system, load, findings, skipped, excepted, baselined: 0, stale_entries: 0 }
 }
@@ -88,8 +94,13 @@ impl Outcome {
     }
 
     pub fn verdict(&self) -> Verdict {
-        let is_all_unread = self.unread().next().is_some() && !self.inventory.images.iter().any(Image::was_read);
-        self.verdict_from(self.count(Level::Error), is_all_unread)
+        self.verdict_with(self.count(Level::Error))
+    }
+
+    fn verdict_with(&self, errors: usize) -> Verdict {
+        let gpus = &self.system.devices;
+        let matters = |target: &Target| gpus.is_empty() || gpus.iter().any(|gpu| target.fit(&gpu.target).is_some());
+        self.verdict_from(errors, self.unread().any(|target| target.is_none_or(matters)))
     }
 
     /// For each different GPU: its verdict, and its errors and warnings.
@@ -102,6 +113,11 @@ impl Outcome {
                 self.unread().any(|target| target.is_none_or(|target| target.fit(&device.target).is_some()));
             (device, self.verdict_from(count(Level::Error), is_unread), [count(Level::Error), count(Level::Warning)])
         })
+    }
+
+    /// Whether a rule with no finding has passed only on a part of the inputs.
+    pub fn has_gaps(&self) -> bool {
+        self.verdict_with(0) == Verdict::Unknown
     }
 
     /// An input could not be opened, or a test-load tried nothing.

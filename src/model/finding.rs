@@ -20,6 +20,8 @@ pub struct Finding {
     pub own_level: Level,
     /// Tells apart the kinds of finding that one rule has. Stored in baselines.
     pub case: &'static str,
+    /// How far it goes, as a number or a version. A baseline accepts no more than it has seen.
+    pub amount: Option<String>,
     pub message: String,
     /// The first one is the finding's own; the rest share its fault.
     pub places: Vec<NodeId>,
@@ -69,6 +71,7 @@ impl Finding {
             level,
             own_level: level,
             case,
+            amount: None,
             message: message.into(),
             places: Vec::new(),
             is_joint: false,
@@ -104,6 +107,11 @@ impl Finding {
 
     pub fn naming(mut self, symbols: impl IntoIterator<Item = NameId>) -> Self {
         self.symbols.extend(symbols);
+        self
+    }
+
+    pub fn amounting_to(mut self, amount: impl ToString) -> Self {
+        self.amount = Some(amount.to_string());
         self
     }
 

@@ -38,10 +38,10 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         let mut is_clean = true;
         for finding in outcome.findings.iter().filter(|finding| finding.rule == rule.id) {
             is_clean = false;
-            let status = if finding.level == Level::Error {
-                TestCaseStatus::non_success(NonSuccessKind::Failure)
-            } else {
-                TestCaseStatus::success()
+            let status = match (finding.level, finding.rule) {
+                (Level::Error, _) => TestCaseStatus::non_success(NonSuccessKind::Failure),
+                (_, "unsupported") => TestCaseStatus::skipped(),
+                _ => TestCaseStatus::success(),
             };
             let file =
                 finding.places.first().map(|&place| format!(" in {}", inventory.location(inventory.file_node(place))));
@@ -61,6 +61,9 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         }
         match outcome.skipped.iter().find(|skip| skip.rule == rule.id) {
             Some(skip) => add(rule.id, rule.id, TestCaseStatus::skipped(), &skip.reason, String::new()),
+            None if is_clean && outcome.has_gaps() => {
+                add(rule.id, rule.id, TestCaseStatus::skipped(), "not all code was checked", String::new())
+            }
             None if is_clean => add(rule.id, rule.id, TestCaseStatus::success(), "", String::new()),
             None => {}
         }

@@ -8,7 +8,7 @@ use super::text::finding_lines;
 use super::{VERSION, summary};
 use crate::gate::Outcome;
 use crate::gate::baseline::Key;
-use crate::model::{Finding, Inventory, NodeId};
+use crate::model::{Finding, Inventory, NodeId, file_key};
 use crate::rules::{self, Rule};
 use crate::text::printable;
 
@@ -17,7 +17,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let unreadable = inventory.unreadable().map(|(node, cause)| {
         json!({"level": "error", "message": message(&printable(cause)), "locations": [location(inventory, node)]})
     });
-    let rules = Vec::from_iter(rules::ALL.iter().map(descriptor));
+    let (rules, files) = (Vec::from_iter(rules::ALL.iter().map(descriptor)), file_key::all(inventory));
     let skips = summary::skips(outcome)
         .into_iter()
         .map(|skip| json!({"level": "note", "message": message(&format!("not checked: {}", printable(&skip)))}));
@@ -30,7 +30,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
                 "executionSuccessful": inventory.unreadable().next().is_none(),
                 "toolExecutionNotifications": Vec::from_iter(unreadable.chain(skips)),
             }],
-            "results": Vec::from_iter(outcome.findings.iter().map(|finding| result(inventory, finding))),
+            "results": Vec::from_iter(outcome.findings.iter().map(|finding| result(inventory, &files, finding))),
         }],
     });
     super::json_v1::write(out, &document)
@@ -46,7 +46,7 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(inventory: &Inventory, finding: &Finding) -> Value {
+fn result(inventory: &Inventory, files: &[String], finding: &Finding) -> Value {
     // GitHub refuses a result with no location, so one about all inputs is put on the first.
     let place = finding.places.first().copied().or((!inventory.nodes.is_empty()).then_some(0));
     let lines = [vec![printable(&finding.message).into()], finding_lines(inventory, finding)].concat();
@@ -57,7 +57,7 @@ fn result(inventory: &Inventory, finding: &Finding) -> Value {
         "level": finding.level.name(),
         "message": message(&lines.join("\n")),
         "locations": [place.map_or(everything, |place| location(inventory, place))],
-        "partialFingerprints": {"kcheck/v1": Key::of(inventory, finding).fingerprint()},
+        "partialFingerprints": {"kcheck/v1": Key::of(inventory, files, finding).fingerprint()},
     })
 }
 

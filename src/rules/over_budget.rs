@@ -63,6 +63,7 @@ fn check(context: &Context, results: &mut Results) {
             let finding = Finding::new(Level::Error, case, message)
                 .at([family.node])
                 .naming(names)
+                .amounting_to(most)
                 .built_for(over.iter().map(|entry| entry.2));
             results.add(finding.fix(format!("see 'kcheck inspect --kernels --sort {case}', or raise the budget")));
         }

@@ -98,6 +98,7 @@ fn finding(requirement: &Requirement, runtime: &Runtime, level: Level, images: &
         }
     };
     let finding = Finding::new(level, case, message)
+        .amounting_to(requirement.version)
         .at(images.iter().map(|image| image.node))
         .built_for(images.iter().map(|image| &image.target));
     finding.seen(symptom).fix(format!("upgrade {platform}, or {remedy}"))

@@ -57,3 +57,11 @@ fn with_a_file_for_the_service_a_person_still_gets_text() {
     run.exits(1).says(&["error[undefined-symbol]"]);
     assert!(folder.read("out.sarif").contains("\"version\": \"2.1.0\""));
 }
+
+#[test]
+fn unread_code_is_no_pass_beside_code_that_was_read() {
+    let folder = crate::support::Folder::new();
+    let check = || kcheck("check amd/libhealthy.so --gpu gfx90a").arg(folder.write("thin.a", "!<thin>\n"));
+    check().run().exits(0).says(&["incomplete: "]);
+    check().arg("--format=junit").run().says(&[r#"<skipped message="not all code was checked" type="isa-mismatch""#]);
+}

@@ -112,3 +112,12 @@ fn a_mistake_is_pointed_at() {
 fn it_reads_the_same_as_windows_saves_it() {
     assert_eq!(alarms("\u{feff}\r\ngpus = ['GFX906']\r\n", "amd/add.hsaco"), ["isa-mismatch:error"]);
 }
+
+#[test]
+fn a_name_budget_holds_when_the_rule_is_off() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "lib.so");
+    folder.write("kcheck.toml", "[rules]\nlong-name = 'off'\n[budgets]\nname-length = 5");
+    kcheck("check lib.so").inside(&folder).run().exits(1).says(&["error[long-name]"]);
+    kcheck("check lib.so --allow long-name").inside(&folder).run().exits(0);
+}

@@ -66,3 +66,22 @@ fn what_cannot_be_read_is_not_compared_in_silence() {
     kcheck("diff amd/add.hipfb amd/truncated.hipfb").run().exits(2).says(&["truncated.hipfb"]);
     kcheck("diff amd/add.hipfb absent").run().exits(2).says(&["absent"]);
 }
+
+#[test]
+fn a_namesake_in_another_folder_cannot_cover_either() {
+    let folder = crate::support::Folder::new();
+    for name in ["old/python3.11/_C.so", "old/python3.12/_C.so", "new/python3.11/_C.so"] {
+        folder.copy("amd/libhealthy.so", name);
+    }
+    folder.copy("amd/libv4.so", "new/python3.12/_C.so");
+    kcheck("diff old new --fail-on target-lost").inside(&folder).run().exits(1).says(&["gfx1100 in python3.12/_C.so"]);
+}
+
+#[test]
+fn a_copy_lost_on_one_target_is_a_loss_and_on_all_it_is_not() {
+    let folder = crate::support::Folder::new();
+    folder.shell("cd $FIXTURES/amd; ar qS $OLDPWD/two.a add.hipfb add-ccob2.hipfb; ar qS $OLDPWD/uneven.a add.hipfb add.hsaco; ar qS $OLDPWD/one.a add.hipfb");
+    let diff = |new| kcheck("diff --fail-on kernel-lost two.a").arg(new).inside(&folder).run();
+    diff("uneven.a").exits(1).says(&["2 copies → 1 on gfx1100"]);
+    diff("one.a").exits(0);
+}
