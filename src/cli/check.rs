@@ -6,7 +6,7 @@ use miette::Result;
 use super::Status;
 use super::gpus::Gpus;
 use super::inputs::{Scanning, read_text};
-use super::output::{Output, about, tell};
+use super::output::{Output, about, emit, tell};
 use super::policy::{GateFormat, Policy, announce};
 use crate::gate::{self, baseline::Baseline};
 use crate::model::Needs;
@@ -55,7 +55,7 @@ pub fn run(Arguments { paths, baseline, write_baseline, gpus, policy, output, sc
             return Err(about(&path, "not written, since an input could not be read"));
         }
         let new = baseline.insert(Baseline::of(&outcome.inventory, &outcome.findings));
-        std::fs::write(&path, new.to_text()).map_err(|error| about(&path, error))?;
+        emit(Some(&path), |out, _| out.write_all(new.to_text().as_bytes()))?;
         tell(&format!("wrote {} to {}", count(new.entry_count(), "finding"), path.display()));
     }
     baseline.inspect(|baseline| outcome.subtract(baseline));

@@ -12,6 +12,9 @@ use crate::report::text::Look;
 use crate::text::printable;
 
 const NARROWEST: usize = 40;
+/// The first member of a report's zip, and the offset of its name.
+pub const REPORT_MEMBER: &str = "report.md";
+const ZIP_FIRST_NAME: usize = 30;
 
 #[derive(Clone, Copy, PartialEq, ValueEnum)]
 pub enum Format {
@@ -50,8 +53,7 @@ pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io:
         write(&mut out, look).and_then(|()| out.flush())
     };
     let written = match file.filter(|&file| file != "-") {
-        Some(file) if is_binary(file) => return Err(about(file, "it is a binary file, so it is not overwritten")),
-        Some(file) => File::create(file).and_then(|mut file| finish(&mut file, Look::default())),
+        Some(file) => finish(&mut create(file)?, Look::default()),
         None => {
             let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
             let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()).or(columns);
@@ -70,10 +72,16 @@ pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io:
     }
 }
 
-/// A slip of `-o` must not cost the library that was to be checked.
-fn is_binary(path: &Path) -> bool {
+/// A slip of a flag must not cost the library that was to be checked, so the only binary file
+/// that is overwritten is an earlier report.
+pub fn create(path: &Path) -> Result<File> {
     let mut head = Vec::new();
-    crate::scan::open_file(path).and_then(|file| file.take(512).read_to_end(&mut head)).is_ok() && head.contains(&0)
+    let _ = crate::scan::open_file(path).and_then(|file| file.take(512).read_to_end(&mut head));
+    let is_report = head.get(ZIP_FIRST_NAME..).is_some_and(|name| name.starts_with(REPORT_MEMBER.as_bytes()));
+    if head.contains(&0) && !is_report {
+        return Err(about(path, "it is a binary file, so it is not overwritten"));
+    }
+    File::create(path).map_err(|error| about(path, error))
 }
 
 pub fn about(path: &Path, cause: impl Display) -> miette::Report {

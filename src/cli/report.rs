@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
+use std::fs::File;
 use std::io::Write;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use miette::Result;
@@ -10,7 +11,7 @@ use super::Status;
 use super::gpus::Gpus;
 use super::inputs::Scanning;
 use super::load::Loading;
-use super::output::{about, emit, tell};
+use super::output::{REPORT_MEMBER, about, create, emit, tell};
 use crate::config::Config;
 use crate::extract;
 use crate::gate::{self, Outcome};
@@ -92,20 +93,20 @@ pub fn run(
         Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, None)),
     })?;
     if let Some(path) = zip {
-        write_zip(&path, &outcome, &markdown, with_images).map_err(|cause| about(&path, cause))?;
+        write_zip(create(&path)?, &outcome, &markdown, with_images).map_err(|cause| about(&path, cause))?;
         tell(&format!("wrote {}", path.display()));
     }
     Ok(status)
 }
 
 fn write_zip(
-    path: &Path,
+    file: File,
     outcome: &Outcome,
     markdown: &str,
     with_images: bool,
 ) -> Result<(), Box<dyn std::error::Error>> {
-    let (mut zip, options) = (zip::ZipWriter::new(std::fs::File::create(path)?), SimpleFileOptions::default());
-    zip.start_file("report.md", options)?;
+    let (mut zip, options) = (zip::ZipWriter::new(file), SimpleFileOptions::default());
+    zip.start_file(REPORT_MEMBER, options)?;
     zip.write_all(markdown.as_bytes())?;
     zip.start_file("report.json", options)?;
     json_v1::write(&mut zip, &json_v1::analysis(outcome, None))?;

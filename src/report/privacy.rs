@@ -9,6 +9,8 @@ use crate::system::environment::Environment;
 /// Too common to tell anything about anybody, and often part of a path or a GPU's name.
 const ANONYMOUS: &[&str] = &["", "root", "localhost", "gpu", "amd", "nvidia", "rocm", "cuda"];
 const SHORTEST_TELLING: usize = 4;
+/// A file with more kernels is not named after one of them.
+const MOST_IN_A_NAMESAKE: usize = 64;
 const HOME_FOLDERS: &[&str] = &["/home/", "/Users/"];
 
 /// Runs before the rules, so that no finding can quote what it removes.
@@ -92,6 +94,17 @@ pub fn hide_names(outcome: &mut Outcome) {
             }
         });
         *text = words.collect();
+    }
+    for image in inventory.images.iter().filter(|image| image.contents.kernels.len() <= MOST_IN_A_NAMESAKE) {
+        let file = inventory.file_node(image.node);
+        for name in image.kernel_names() {
+            let name = inventory.names.demangled(name);
+            let word = name.split(['<', '(']).next().and_then(|path| path.rsplit([':', ' ']).next()).unwrap_or(&name);
+            if word.len() >= SHORTEST_TELLING {
+                let label = &mut inventory.nodes[file].label;
+                *label = replace_word(label, word, &pseudonym(word.as_bytes()));
+            }
+        }
     }
     inventory.names.hide();
     for finding in &mut outcome.findings {

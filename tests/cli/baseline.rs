@@ -93,3 +93,47 @@ fn a_wrong_file_is_refused() {
         kcheck(GATE).inside(&folder).run().exits(2).says(&["accepted.json", cause]);
     }
 }
+
+#[test]
+fn files_that_differ_only_in_a_version_are_told_apart() {
+    for [one, other] in [["python3.11/_C.so", "python3.12/_C.so"], ["lib-1.0+rocm6.2.so", "lib-1.0+rocm7.0.so"]] {
+        let folder = checkout("amd/libv4.so", one);
+        folder.copy("amd/libhealthy.so", format!("build/{other}"));
+        kcheck("check build --gpu gfx1100 --write-baseline accepted.json").inside(&folder).run().exits(0);
+        folder.shell("for file in build/lib-1.0*; do [ ! -e $file ] || mv $file build/lib-1.1${file#*1.0}; done");
+        kcheck(GATE).inside(&folder).run().exits(0);
+        folder.copy("amd/libv4.so", format!("build/{}", other.replace("1.0", "1.1")));
+        kcheck(GATE).inside(&folder).run().exits(1);
+    }
+}
+
+#[test]
+fn namesakes_from_two_arguments_are_told_apart() {
+    let folder = checkout("amd/libv4.so", "a/lib.so");
+    folder.copy("amd/libhealthy.so", "build/b/lib.so");
+    let check =
+        |flag| kcheck("check build/a build/b --gpu gfx1100").arg(flag).arg("accepted.json").inside(&folder).run();
+    check("--write-baseline").exits(0);
+    folder.copy("amd/libv4.so", "build/b/lib.so");
+    check("--baseline").exits(1);
+}
+
+#[test]
+fn a_requirement_that_rose_is_new() {
+    let folder = checkout("amd/add-v5.hsaco", "kernel");
+    let check = |flag| kcheck("check build --runtime rocm-5.0").arg(flag).arg("accepted.json").inside(&folder).run();
+    check("--write-baseline").exits(0).says(&["1 in the baseline"]);
+    folder.copy("amd/add-v6.hsaco", "build/kernel");
+    check("--baseline").exits(1);
+    check("--write-baseline").exits(0);
+    folder.copy("amd/add-v5.hsaco", "build/kernel");
+    check("--baseline").exits(0);
+}
+
+#[test]
+fn no_flag_overwrites_a_library() {
+    let folder = checkout("amd/libhealthy.so", "lib.so");
+    for command in ["check build --write-baseline", "check build -o", "report build --zip"] {
+        kcheck(command).arg("build/lib.so").inside(&folder).run().exits(2).says(&["not overwritten"]);
+    }
+}

@@ -94,3 +94,10 @@ fn it_fits_a_github_comment_whatever_the_input() {
     let run = kcheck("report . --gpu gfx906").inside(&folder).run().exits(0).says(&["error[malformed]"]);
     assert!(run.stdout.len() <= 65_536);
 }
+
+#[test]
+fn a_hidden_name_does_not_show_in_a_path() {
+    let folder = Folder::new();
+    folder.copy("amd/libpartial.so", "all/kernel_b/kernel_b_gfx90a.so");
+    kcheck("report all --hide-names").inside(&folder).run().says(&["_gfx90a.so"]).omits(&["kernel_b"]);
+}
