@@ -3,7 +3,7 @@
 use object::read::archive::ArchiveFile;
 
 use super::{Child, Children, Container, Grouping, Role};
-use crate::bytes::{Fields, Parsed, Reading, unsupported};
+use crate::bytes::{Fields, Parsed, Reading, malformed, unsupported};
 use crate::elf;
 
 pub const CONTAINER: Container = Container {
@@ -27,7 +27,11 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         }
         children.add(Child::new(Role::Member, String::from_utf8_lossy(member.name()), range))?;
     }
-    // A cut between two members shows only in the index, which points past it.
+    let has = |name| children.list.iter().any(|member| member.label.starts_with(name));
+    if has("debian-binary") && !has("data.tar") {
+        return malformed("cut short: the Debian package has no data");
+    }
+    // In a library, a cut between two members shows only in the index, which points past it.
     for symbol in archive.symbols().reading("the archive's index")?.into_iter().flatten() {
         data.range_at(symbol.reading("the archive's index")?.offset().0 as usize, 1)?;
     }

@@ -5,15 +5,22 @@ use std::io::Cursor;
 use super::{Child, Children, Container, Role};
 use crate::bytes::{Fault, Fields, Parsed, Reading};
 
-pub const CONTAINER: Container = Container {
-    name: "tar archive",
-    sniff: |head| {
-        head.get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ") && head[..257].contains(&0)
-    },
-    children,
-};
+pub const CONTAINER: Container = Container { name: "tar archive", sniff, children };
 
 const BLOCK: usize = 512;
+
+fn sniff(head: &[u8]) -> bool {
+    let has_magic = head.get(257..263).is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ");
+    // The oldest format has only its checksum to show.
+    let has_checksum = || {
+        head.get(..BLOCK).map(tar::Header::from_byte_slice).is_some_and(|header| {
+            let mut summed = header.clone();
+            summed.set_cksum();
+            header.cksum().ok() == summed.cksum().ok() && header.mode().is_ok()
+        })
+    };
+    (has_magic || has_checksum()) && head[..257].contains(&0)
+}
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut archive = tar::Archive::new(Cursor::new(data));

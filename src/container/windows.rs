@@ -6,10 +6,27 @@ use goblin::pe::section_table::SectionTable;
 use super::{Children, Container, sections, sycl};
 use crate::bytes::{Fields, Parsed, Reading, unsupported};
 
-pub const CONTAINER: Container = Container { name: "PE/COFF", sniff: |head| header_offset(head).is_some(), children };
+pub const CONTAINER: Container =
+    Container { name: "PE/COFF", sniff: |head| header_offset(head).is_some() || is_big_object(head), children };
 
 /// An offset in the optional header of a 64-bit file.
 const IMAGE_BASE: usize = 24;
+
+/// The class ID of an object built with `/bigobj`.
+const BIG_OBJECT: &[u8] = b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
+
+/// What the two kinds of header say.
+struct Layout<'a> {
+    optional_header: &'a [u8],
+    table: usize,
+    section_count: usize,
+    /// Where the symbols end and their names start, if there are any.
+    strings: Option<usize>,
+}
+
+fn is_big_object(head: &[u8]) -> bool {
+    head.starts_with(b"\0\0\xff\xff") && head.get(12..28) == Some(BIG_OBJECT)
+}
 
 fn header_offset(head: &[u8]) -> Option<usize> {
     if head.starts_with(b"MZ") {
@@ -23,12 +40,32 @@ fn header_offset(head: &[u8]) -> Option<usize> {
     is_object.then_some(0)
 }
 
-fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
+fn layout(data: &[u8]) -> Parsed<Layout<'_>> {
+    let strings = |symbols: u32, count: u32, size| (symbols != 0).then(|| symbols as usize + count as usize * size);
+    // goblin does not know this header.
+    if is_big_object(data) {
+        let strings = strings(data.u32_at(48)?, data.u32_at(52)?, 20);
+        return Ok(Layout { optional_header: &[], table: 56, section_count: data.size32_at(44)?, strings });
+    }
     let mut position = header_offset(data).unwrap_or_default();
     let header = CoffHeader::parse(data, &mut position).reading("the COFF header")?;
     let optional_header = data.bytes_at(position, header.size_of_optional_header.into())?;
-    position += optional_header.len();
-    let table = header.sections(data, &mut position).reading("the COFF sections")?;
+    Ok(Layout {
+        optional_header,
+        table: position + optional_header.len(),
+        section_count: header.number_of_sections.into(),
+        strings: strings(header.pointer_to_symbol_table, header.number_of_symbol_table, 18),
+    })
+}
+
+fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
+    let Layout { optional_header, table: mut position, section_count, strings } = layout(data)?;
+    // The names come last in an object, and those of its sections are among them.
+    if let Some(start) = strings.filter(|_| optional_header.is_empty()) {
+        data.range_at(start, data.size32_at(start)?)?;
+    }
+    let table = (0..section_count).map(|_| SectionTable::parse(data, &mut position, strings.unwrap_or(0)));
+    let table = table.collect::<Result<Vec<_>, _>>().reading("the COFF sections")?;
     let mut listed = Vec::new();
     for section in table.iter().filter(|section| section.pointer_to_raw_data != 0) {
         let (offset, stored) = (section.pointer_to_raw_data as usize, section.size_of_raw_data as usize);

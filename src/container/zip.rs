@@ -8,8 +8,7 @@ use super::{Child, Children, Container, Role};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Fault, Fields, Parsed, Reading};
 
-pub const CONTAINER: Container =
-    Container { name: "zip archive", sniff: |head| head.starts_with(b"PK\x03\x04"), children };
+pub const CONTAINER: Container = Container { name: "zip archive", sniff, children };
 
 const CODECS: &[(CompressionMethod, Codec)] = &[
     (CompressionMethod::STORE, Codec::Stored),
@@ -18,6 +17,12 @@ const CODECS: &[(CompressionMethod, Codec)] = &[
     (CompressionMethod::ZSTD, Codec::Zstd),
     (CompressionMethod::XZ, Codec::Xz),
 ];
+
+fn sniff(head: &[u8]) -> bool {
+    // Python's zip applications start with a line that names the interpreter.
+    let line_end = head.starts_with(b"#!").then(|| memchr::memchr(b'\n', head)).flatten();
+    head[line_end.map_or(0, |end| end + 1)..].starts_with(b"PK\x03\x04")
+}
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut archive = ZipArchive::new(Cursor::new(data)).reading("the zip archive")?;

@@ -1,12 +1,12 @@
 //! Files that are the same thing built once for each target.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::Places;
 use super::places::Place;
-use crate::model::{FileId, Inventory};
+use crate::model::{FileId, Inventory, NodeId};
 use crate::names::NameId;
 use crate::target::{Target, Vendor};
 
@@ -14,39 +14,83 @@ use crate::target::{Target, Vendor};
 enum Likeness {
     /// The same path but for a target's name in it.
     Path(Place),
-    /// Bare device files in one folder, with the same kernels.
-    Kernels(Place, Option<Vendor>, Vec<NameId>),
+    /// Bare device files in folders that are one per GPU, each with that GPU's own choice of kernels.
+    Folder(Place),
+    /// Bare device files in one folder of one package, with the same kernels.
+    Kernels(Option<NodeId>, Place, Option<Vendor>, Vec<NameId>),
 }
 
 pub fn link(inventory: &mut Inventory, places: &Places) {
+    let mut likenesses = gpu_folders(inventory, places);
+    for file in inventory.files_with_code() {
+        likenesses.extend(own_likenesses(inventory, file, places.of(file)).map(|likeness| (likeness, file)));
+    }
+    // Likeness is passed on, so each file ends up with the first of all that it is joined to.
+    let files = &mut inventory.files;
     let mut firsts = BTreeMap::new();
-    for file in 0..inventory.files.len() {
-        let package = inventory.nodes[inventory.files[file].node].parent;
-        if let Some(likeness) = likeness(inventory, file, places.of(file)) {
-            // Device wheels are one per target, and named so.
-            let package = package.filter(|_| matches!(likeness, Likeness::Kernels(..)));
-            inventory.files[file].family = *firsts.entry((package, likeness)).or_insert(file);
-        }
+    for (likeness, file) in likenesses {
+        let [one, other] = [file, *firsts.entry(likeness).or_insert(file)].map(|mut file| {
+            while files[file].family != file {
+                files[file].family = files[files[file].family].family;
+                file = files[file].family;
+            }
+            file
+        });
+        files[one.max(other)].family = one.min(other);
+    }
+    for file in 0..files.len() {
+        files[file].family = files[files[file].family].family;
     }
 }
 
-fn likeness(inventory: &Inventory, file: FileId, place: &Place) -> Option<Likeness> {
-    let first = inventory.file_images(file).next()?;
-    let is_bare = inventory.bundles[inventory.files[file].bundles[0]].node == inventory.files[file].node
-        && !inventory.lineage(first.node).iter().any(|node| node.is_section);
+fn is_bare(inventory: &Inventory, file: FileId) -> bool {
+    let bundle = &inventory.bundles[inventory.files[file].bundles[0]];
+    bundle.node == inventory.files[file].node
+        && !inventory.lineage(inventory.images[bundle.images[0]].node).iter().any(|node| node.is_section)
+}
+
+fn without_targets(inventory: &Inventory, file: FileId, path: &Path) -> PathBuf {
     let targets: Vec<&Target> = inventory.file_images(file).map(|image| &image.target).take(64).collect();
-    let blank = |part: &std::ffi::OsStr| without_target(&part.to_string_lossy(), &targets);
-    let path: PathBuf = place.path.iter().map(blank).collect();
-    if path != place.path {
-        // A folder named after a GPU holds that GPU's own choice of bare kernels.
-        let is_in_target_folder =
-            is_bare && path.parent().and_then(|folder| folder.file_name()) != place.folder().path.file_name();
-        let place = Place { path, ..*place };
-        return Some(Likeness::Path(if is_in_target_folder { place.folder() } else { place }));
+    path.iter().map(|part| without_target(&part.to_string_lossy(), &targets)).collect()
+}
+
+fn own_likenesses(inventory: &Inventory, file: FileId, place: &Place) -> impl Iterator<Item = Likeness> {
+    let path = without_targets(inventory, file, &place.path);
+    let by_path = (path != place.path).then_some(Likeness::Path(Place { path, ..*place }));
+    let first = inventory.file_images(file).next().filter(|first| !first.contents.kernels.is_empty());
+    let by_kernels = first.filter(|_| is_bare(inventory, file)).map(|first| {
+        let mut kernels: Vec<NameId> = first.kernel_names().collect();
+        kernels.sort_unstable();
+        let package = inventory.nodes[inventory.files[file].node].parent;
+        Likeness::Kernels(package, place.folder(), first.target.vendor(), kernels)
+    });
+    by_path.into_iter().chain(by_kernels)
+}
+
+/// A name alone proves nothing, as in `build-gfx90a`: the folder needs a counterpart, and code for one GPU only.
+fn gpu_folders(inventory: &Inventory, places: &Places) -> Vec<(Likeness, FileId)> {
+    let mut patterns = BTreeMap::<Place, BTreeMap<&Path, Vec<FileId>>>::new();
+    for file in inventory.files_with_code().filter(|&file| is_bare(inventory, file)) {
+        let place = places.of(file);
+        let is_named = |name: &Path| without_targets(inventory, file, name) != name;
+        let mut folders = place.path.ancestors().skip(1);
+        if let Some(folder) = folders.find(|folder| folder.file_name().is_some_and(|name| is_named(name.as_ref()))) {
+            let pattern = Place { path: without_targets(inventory, file, folder), ..*place };
+            patterns.entry(pattern).or_default().entry(folder).or_default().push(file);
+        }
     }
-    let mut kernels: Vec<NameId> = first.kernel_names().collect();
-    kernels.sort_unstable();
-    (is_bare && !kernels.is_empty()).then(|| Likeness::Kernels(place.folder(), first.target.vendor(), kernels))
+    let is_for_one_gpu = |files: &&Vec<FileId>| {
+        let images = files.iter().flat_map(|&file| inventory.file_images(file));
+        let targets: BTreeSet<&Target> = images.map(|image| &image.target).collect();
+        let processor = |target: &&Target| target.to_string().split(':').next().map(String::from);
+        BTreeSet::from_iter(targets.iter().map(processor)).len() == 1
+    };
+    let mut likenesses = Vec::new();
+    for (pattern, folders) in patterns.iter().filter(|(_, folders)| folders.len() > 1) {
+        let files = folders.values().filter(is_for_one_gpu).flatten();
+        likenesses.extend(files.map(|&file| (Likeness::Folder(pattern.clone()), file)));
+    }
+    likenesses
 }
 
 fn without_target(name: &str, targets: &[&Target]) -> String {

@@ -43,7 +43,7 @@ fn a_new_gpu_is_unknown_and_not_corrupt() {
 #[test]
 fn hosts_of_every_kind() {
     holds("amd/no-pie amd/unit.o amd/libaarch64.so", "gfx90a:1/3/1");
-    holds("amd/windows.dll amd/windows.obj", "gfx90a:1/3/1 gfx1100:1/3/1");
+    holds("amd/windows.dll amd/windows.obj amd/windows-big.obj", "gfx90a:1/3/1 gfx1100:1/3/1");
 }
 
 #[test]
@@ -129,4 +129,41 @@ fn ptx_reads_the_same_as_windows_saves_it() {
     for path in [folder.write("bom", format!("\u{feff}{text}")), folder.write("utf16", utf16)] {
         holds(path.to_str().unwrap(), "compute_80:1/1/1");
     }
+}
+
+#[test]
+fn rarer_forms_of_packages() {
+    let folder = Folder::new();
+    folder.shell("tar --format=v7 -cf v7.tar -C $FIXTURES/amd libhealthy.so");
+    let skippable_frame = b"\x50\x2a\x4d\x18\x04\0\0\0\0\0\0\0";
+    folder.write("parallel.tar.zst", [&skippable_frame[..], &bytes_of("packages/tree.tar.zst")].concat());
+    folder
+        .write("app.pyz", [&b"#!/usr/bin/env python3\n"[..], &bytes_of("packages/demo-1.0-py3-none-any.whl")].concat());
+    for name in ["v7.tar", "parallel.tar.zst", "app.pyz"] {
+        holds(folder.path(name).to_str().unwrap(), TWO_UNITS);
+    }
+}
+
+#[test]
+fn a_cut_that_takes_all_the_code_shows_beside_a_whole_file() {
+    let (folder, deb, object) = (Folder::new(), bytes_of("packages/demo_1.0_amd64.deb"), bytes_of("amd/windows.obj"));
+    let data_member = deb.windows(8).position(|name| name == b"data.tar").unwrap();
+    for cut in [&deb[..data_member], &object[..object.len() - 200]] {
+        assert_eq!(kcheck("check amd/libhealthy.so").arg(folder.write("cut", cut)).alarms(), ["malformed:error"]);
+    }
+}
+
+#[test]
+fn a_folder_groups_its_files_only_if_it_is_one_of_several_for_one_gpu_each() {
+    let folder = Folder::new();
+    let check = |path| kcheck("check --gpu gfx1100").arg(path).inside(&folder).run();
+    folder.copy("amd/spill.hsaco", "build-gfx90a/other.hsaco");
+    folder.copy("amd/add.hipfb", "build-gfx90a/add.hipfb");
+    check("build-gfx90a").says(&["error[isa-mismatch]"]);
+    folder.copy("amd/spill.hsaco", "kernels/gfx90a/tuned/other.hsaco");
+    folder.copy("amd/siblings/add-gfx1100.hsaco", "kernels/gfx1100/add.hsaco");
+    check("kernels").omits(&["error[isa-mismatch]"]);
+    folder.copy("amd/add.hsaco", "gfx90a-job/out/one.hsaco");
+    folder.copy("amd/siblings/add-gfx1100.hsaco", "gfx90a-job/out/two.hsaco");
+    check("gfx90a-job").exits(0);
 }
