@@ -15,6 +15,8 @@ pub struct Device {
     pub is_detected: bool,
     /// Its place among the GPUs of one real machine.
     pub ordinal: Option<usize>,
+    /// Only for matching the variables that hide GPUs. It is never shown.
+    pub uuid: Option<String>,
     pub shared_memory: Option<u32>,
     /// Says how, if `target` is not what the hardware is.
     pub disguise: Option<String>,
@@ -34,6 +36,7 @@ impl Device {
             source: source.into(),
             is_detected: false,
             ordinal: None,
+            uuid: None,
             shared_memory: None,
             disguise: None,
         }

@@ -56,8 +56,8 @@ pub fn without_versions(path: &str) -> String {
 
 /// Returns `path` with a star for each run of versions, dates and hashes, and adds those to `versions`.
 fn split(path: &str, versions: &mut BTreeSet<String>) -> String {
+    // This one never tells files apart: a wheel holds `.so.1` and `.so.1.2` as copies.
     let soname_end = path.rfind(".so.").filter(|&at| is_number(&path[at + 4..])).map_or(path.len(), |at| at + 3);
-    versions.extend(path.get(soname_end + 1..).map(String::from));
     let (mut kept, mut rest) = (String::new(), &path[..soname_end]);
     for piece in rest.split_inclusive(SEPARATORS) {
         let stem = without_extensions(piece.trim_end_matches(SEPARATORS));

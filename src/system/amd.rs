@@ -41,20 +41,22 @@ fn from_sysfs() -> System {
     let entries = fs::read_dir(TOPOLOGY).into_iter().flatten().flatten();
     let mut nodes: Vec<u32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
     nodes.sort_unstable();
-    let gpus = nodes.into_iter().filter_map(node_device).enumerate();
-    let mut devices = gpus.map(|(ordinal, device)| Device { ordinal: Some(ordinal), ..device }).collect();
+    let mut devices = nodes.into_iter().filter_map(node_device).collect();
     keep_visible(&mut devices, &["ROCR_VISIBLE_DEVICES"]);
+    devices.iter_mut().enumerate().for_each(|(ordinal, device)| device.ordinal = Some(ordinal));
     System { devices, runtimes: Vec::new() }
 }
 
 fn node_device(node: u32) -> Option<Device> {
     let properties = fs::read_to_string(format!("{TOPOLOGY}/{node}/properties")).ok()?;
-    let property = |name| properties.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<u32>().ok());
+    let wide = |name| properties.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<u64>().ok());
+    let property = |name| u32::try_from(wide(name)?).ok();
     let version = property("gfx_target_version ").filter(|&version| version != 0)?;
     let real = Isa::from_version(version / 10_000, version / 100 % 100, version % 100);
     let posed = [format!("{OVERRIDE}_{node}"), OVERRIDE.into()].iter().find_map(|name| overridden_isa(name));
     Some(Device {
         shared_memory: property("lds_size_in_kb ").filter(|&size| size != 0).map(|size| size.saturating_mul(1024)),
+        uuid: wide("unique_id ").map(|id| format!("GPU-{id:016x}")),
         disguise: posed.as_ref().filter(|&posed| *posed != real).map(|_| rocminfo::disguise(&real)),
         ..Device::new(Target::Amd(posed.unwrap_or(real)), "KFD sysfs")
     })

@@ -26,10 +26,14 @@ pub fn detect(vendors: &[Vendor]) -> System {
     system
 }
 
-/// Applies the first of `variables` that is set, if it lists GPUs by number.
+/// Applies the first of `variables` that is set, if it lists GPUs by number or by the start of a known UUID.
 fn keep_visible(devices: &mut Vec<Device>, variables: &[&str]) {
     let Some(list) = variables.iter().find_map(|name| std::env::var(name).ok()) else { return };
-    if let Ok(visible) = list.split(',').map(|number| number.trim().parse()).collect::<Result<Vec<isize>, _>>() {
+    let index = |entry: &str| {
+        let is_named = |device: &Device| device.uuid.as_ref().is_some_and(|uuid| uuid.starts_with(entry));
+        entry.parse().ok().or_else(|| Some(devices.iter().position(is_named).filter(|_| !entry.is_empty())? as isize))
+    };
+    if let Some(visible) = list.split(',').map(str::trim).map(index).collect::<Option<Vec<isize>>>() {
         *devices = visible.into_iter().map_while(|index| devices.get(usize::try_from(index).ok()?).cloned()).collect();
     }
 }

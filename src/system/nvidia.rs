@@ -8,7 +8,7 @@ use crate::target::nvidia::Isa;
 const TOOL: &str = "nvidia-smi";
 
 pub fn detect() -> Option<System> {
-    let gpus = tool::output_of(TOOL, &["--query-gpu=compute_cap,name", "--format=csv,noheader"])?;
+    let gpus = tool::output_of(TOOL, &["--query-gpu=compute_cap,uuid,name", "--format=csv,noheader"])?;
     let mut devices = gpus.lines().filter_map(device).collect();
     keep_visible(&mut devices, &["CUDA_VISIBLE_DEVICES"]);
     let version = tool::output_of(TOOL, &["--query", "--display=COMPUTE"]).and_then(|report| cuda_version(&report));
@@ -17,9 +17,14 @@ pub fn detect() -> Option<System> {
 }
 
 fn device(line: &str) -> Option<Device> {
-    let (capability, name) = line.split_once(',')?;
+    let (capability, rest) = line.split_once(',')?;
+    let (uuid, name) = rest.split_once(',')?;
     let isa = Isa::gpu(capability.trim().replace('.', "").parse().ok()?);
-    Some(Device { name: Some(name.trim().into()), ..Device::new(Target::Nvidia(isa), TOOL) })
+    Some(Device {
+        name: Some(name.trim().into()),
+        uuid: Some(uuid.trim().into()),
+        ..Device::new(Target::Nvidia(isa), TOOL)
+    })
 }
 
 fn cuda_version(report: &str) -> Option<Version> {

@@ -1,5 +1,7 @@
 //! rocminfo's output as people paste it. It is read by labels and their order, never by layout.
 
+use std::collections::BTreeSet;
+
 use crate::model::{Device, Platform, Runtime, System, Version};
 use crate::target::Target;
 use crate::target::amd::Isa;
@@ -8,6 +10,7 @@ use crate::target::amd::Isa;
 enum Label {
     Name,
     MarketingName,
+    Uuid,
     ChipId,
     Segment,
     Size,
@@ -27,7 +30,7 @@ const LABELS: &[(&str, Label)] = &[
     ("size", Label::Size),
     ("runtime version", Label::RuntimeVersion),
     ("runtime ext version", Label::ExtensionVersion),
-    ("uuid", Label::Other),
+    ("uuid", Label::Uuid),
     ("device type", Label::Other),
 ];
 
@@ -58,6 +61,7 @@ struct Agent {
     /// False if the paste has only its ISA line.
     is_named: bool,
     marketing_name: Option<String>,
+    uuid: Option<String>,
     chip: Option<u32>,
     shared_memory: Option<u32>,
 }
@@ -68,11 +72,16 @@ pub fn parse(text: &str, source: &str) -> Result<System, String> {
     let lower = text.to_ascii_lowercase();
     // What a person wrote above the paste may name GPUs too.
     let start = lower.find("hsa system attributes").or_else(|| lower.find("hsa agents")).unwrap_or(0);
-    let fields = fields(&text[start..], &lower[start..]);
+    // So may what follows it, unless that is a second paste.
+    let end = lower.rfind("*** done ***").filter(|&end| end > start && !lower[end..].contains("hsa agents"));
+    let paste = start..end.unwrap_or(text.len());
+    let fields = fields(&text[paste.clone()], &lower[paste]);
 
-    let gpus = agents(&fields)?.into_iter().filter_map(|agent| device(agent, source));
+    let mut agents = agents(&fields)?;
+    let is_in_order = !drop_repeated_names(&mut agents);
+    let gpus = agents.into_iter().filter_map(|agent| device(agent, source)).enumerate();
     let devices: Vec<Device> =
-        gpus.enumerate().map(|(ordinal, device)| Device { ordinal: Some(ordinal), ..device }).collect();
+        gpus.map(|(ordinal, device)| Device { ordinal: is_in_order.then_some(ordinal), ..device }).collect();
     if devices.is_empty() {
         let cause = FAILURES.iter().find(|(sign, _)| lower.contains(sign));
         return Err(format!(
@@ -125,6 +134,7 @@ fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
                 agents.push(std::mem::replace(&mut agent, Agent { isa, is_named: true, ..Agent::default() }));
             }
             Label::MarketingName => agent.marketing_name = Some(value.into()).filter(|_| !value.is_empty()),
+            Label::Uuid => agent.uuid = Some(value.into()),
             Label::ChipId => agent.chip = number,
             Label::Segment => is_group_segment = value_lower.starts_with("group"),
             Label::Size if std::mem::take(&mut is_group_segment) => {
@@ -135,6 +145,14 @@ fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
     }
     agents.push(agent);
     Ok(agents)
+}
+
+/// `sort` parts each GPU's name from its ISA line. Returns whether that has happened.
+fn drop_repeated_names(agents: &mut Vec<Agent>) -> bool {
+    let processor = |agent: &Agent| agent.isa.as_ref().map(|isa| isa.processor.clone());
+    let unnamed: BTreeSet<_> = agents.iter().filter(|agent| !agent.is_named).filter_map(processor).collect();
+    let is_repeat = |agent: &mut Agent| !agent.is_complete && processor(agent).is_some_and(|it| unnamed.contains(&it));
+    agents.extract_if(.., is_repeat).count() > 0
 }
 
 /// Forums turn the dashes before the processor into other characters, so they are not looked at.
@@ -152,6 +170,7 @@ fn device(agent: Agent, source: &str) -> Option<Device> {
     let real = CHIPS.iter().find(|chip| Some(chip.0) == agent.chip && chip.1 != &*isa.processor);
     Some(Device {
         name: agent.marketing_name,
+        uuid: agent.uuid,
         shared_memory: agent.shared_memory.filter(|&size| size != 0),
         disguise: real.map(|chip| disguise(&Isa::from_label(chip.1))),
         ..Device::new(Target::Amd(isa), source)

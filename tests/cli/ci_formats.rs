@@ -63,5 +63,8 @@ fn unread_code_is_no_pass_beside_code_that_was_read() {
     let folder = crate::support::Folder::new();
     let check = || kcheck("check amd/libhealthy.so --gpu gfx90a").arg(folder.write("thin.a", "!<thin>\n"));
     check().run().exits(0).says(&["incomplete: "]);
-    check().arg("--format=junit").run().says(&[r#"<skipped message="not all code was checked" type="isa-mismatch""#]);
+    check()
+        .arg("--format=junit")
+        .run()
+        .says(&[r#"<skipped message="not all code was checked" type="undefined-symbol""#]);
 }

@@ -29,6 +29,7 @@ fn a_paste_reads_the_same_however_it_was_saved() {
         each_line(|line| format!("{}\n\n", line.trim())),
         each_line(|line| format!("> {line}\n")),
         format!("It works on my other card, Name: gfx906.\n```\n$ rocminfo\n{}```\n", paste()),
+        paste() + "$ clinfo\n  Name: gfx1100\n  Name: gfx1036\n",
     ] {
         assert_eq!(devices(&text), "gfx1100 gfx1036", "{text}");
     }
@@ -42,6 +43,19 @@ fn a_grep_of_the_paste_is_enough() {
         devices(Vec::from_iter(paste().lines().filter(|line| line.contains("gfx"))).join("\n")),
         "gfx1100 gfx1036"
     );
+}
+
+#[test]
+fn a_sorted_grep_gives_each_gpu_once_and_no_number_to_hide() {
+    let text = paste();
+    let lines: std::collections::BTreeSet<&str> = text.lines().filter(|line| line.contains("gfx")).collect();
+    let sorted = Vec::from_iter(lines).join("\n");
+    assert_eq!(devices(&sorted), "gfx1036 gfx1100");
+    kcheck("check amd/libhealthy.so --rocminfo")
+        .arg(Folder::new().write("paste", sorted))
+        .run()
+        .exits(1)
+        .omits(&["HIP_VISIBLE_DEVICES"]);
 }
 
 #[test]

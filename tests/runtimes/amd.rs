@@ -118,3 +118,16 @@ fn a_report_includes_the_test_load() {
         "hip 6.3",
     ]);
 }
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn hidden_gpus_are_left_out_and_the_rest_are_numbered_as_hip_does() {
+    let folder = crate::support::Folder::new();
+    folder.shell("ln -s /bin/false rocminfo");
+    let path = std::env::var("PATH").unwrap();
+    for path in [format!("{}:{path}", folder.path("").display()), path] {
+        let check = || on_amd("gfx906 gfx1030 gfx90a", "6.3.3", "check amd/libv4.so").env("PATH", &path);
+        check().env("ROCR_VISIBLE_DEVICES", "1,2").run().exits(1).says(&["HIP_VISIBLE_DEVICES=1,"]);
+        check().env("HIP_VISIBLE_DEVICES", "GPU-0000000000000003").run().exits(0).says(&["gfx90a"]);
+    }
+}
