@@ -54,6 +54,13 @@ impl<'a> Elf<'a> {
         self.sections.section_name(LE, section).unwrap_or_default()
     }
 
+    /// Does not look for the end of the name, which may be kilobytes away.
+    pub fn name_starts_with(&self, section: &Section, prefix: &[u8]) -> bool {
+        let table = self.header.section_strings_index(LE, self.data).and_then(|index| self.sections.section(index));
+        let names = table.ok().and_then(|table| self.bytes(table).ok());
+        names.and_then(|names| names.get(section.sh_name(LE) as usize..)).is_some_and(|name| name.starts_with(prefix))
+    }
+
     pub fn section(&self, name: &str) -> Option<&'a Section> {
         self.sections.section_by_name(LE, name.as_bytes()).map(|(_, section)| section)
     }

@@ -12,7 +12,6 @@ use crate::bytes::Parsed;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::elf::{AddressSpace, Elf, LE, Pointer, symbol_name};
 use crate::model::VariableKind;
-use crate::text::count;
 
 /// A registering constructor reaches for its module within a dozen instructions.
 const STEPS_BEFORE_MODULE: usize = 48;
@@ -21,8 +20,10 @@ const STEPS_BETWEEN_CALLS: usize = 4096;
 const DEEPEST_CALL: usize = 3;
 const LINKED_CUDA: &str = "CUDA's relocatable code registers through callbacks, which kcheck does not follow";
 
+#[derive(Default)]
 pub struct Trace {
     pub calls: Vec<Call>,
+    pub unreached: Vec<super::BundlePlace>,
     pub gap: Option<String>,
 }
 
@@ -56,7 +57,7 @@ pub fn trace(
         wrappers,
         tables: Table::find(elf)?,
         registered: HashSet::default(),
-        trace: Trace { calls: Vec::new(), gap: None },
+        trace: Trace::default(),
         module: None,
         patience: 0,
         fuel: elf.data.len().clamp(1 << 16, 1 << 24),
@@ -74,12 +75,7 @@ pub fn trace(
     }
     let bundles: HashSet<_> = wrappers.values().map(|wrapper| wrapper.bundle).collect();
     let reached: HashSet<_> = tracer.registered.iter().map(|wrapper| wrappers[wrapper].bundle).collect();
-    if reached.len() < bundles.len() {
-        tracer.note_gap(&format!(
-            "the constructors of {} were not found",
-            count(bundles.len() - reached.len(), "bundle")
-        ));
-    }
+    tracer.trace.unreached = bundles.difference(&reached).copied().collect();
     Ok(tracer.trace)
 }
 

@@ -22,6 +22,8 @@ const WRAPPER_SECTIONS: [(&str, Platform); 2] =
 pub struct Recovered {
     pub linkage: Linkage,
     pub registrations: Vec<(Registration, BundlePlace)>,
+    /// Bundles that no constructor was seen to register.
+    pub unreached: Vec<BundlePlace>,
     /// Why there may be more registrations.
     pub gap: Option<String>,
 }
@@ -98,7 +100,7 @@ fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<R
     }
     let linkage = linkage(&elf)?;
     let linkage = Linkage { is_python_module, is_library: imports_runtime && !linkage.is_executable, ..linkage };
-    Ok(Recovered { linkage, registrations, gap: trace.gap })
+    Ok(Recovered { linkage, registrations, unreached: trace.unreached, gap: trace.gap })
 }
 
 fn wrappers(elf: &Elf, memory: &AddressSpace) -> Parsed<HashMap<u64, Wrapper>> {

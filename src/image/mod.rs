@@ -101,6 +101,15 @@ impl<'a> Sink<'a> {
         Ok(Kernel { code_size: code.len() as u32, fingerprint, ..Kernel::named(self.name(name)?) })
     }
 
+    /// Makes `bytes`, which the kernel depends on, a part of its fingerprint.
+    fn include(&mut self, kernel: &mut Kernel, bytes: &[u8]) -> Parsed<()> {
+        if kernel.fingerprint != 0 {
+            self.spend(bytes.len())?;
+            kernel.fingerprint = twox_hash::XxHash3_64::oneshot_with_seed(kernel.fingerprint, bytes);
+        }
+        Ok(())
+    }
+
     fn variable(&mut self, name: &[u8], size: Option<u64>, kind: VariableKind, is_visible: bool) -> Parsed<()> {
         let is_coordinate = name.starts_with(b"_ZN17__HIP_Coordinates");
         if !(name.is_empty() || is_coordinate || BOOKKEEPING.iter().any(|prefix| name.starts_with(prefix))) {

@@ -153,6 +153,10 @@ fn start(
             if local.is_empty() { "none".into() } else { list(found, 8) }
         ));
     }
+    // HIP looks for code for every GPU that it sees, when a library registers itself.
+    for other in local.iter().filter(|device| options.through_host && !is_chosen(device)) {
+        results.pass_over(1, "GPU", &format!("{other} was not chosen; while it is visible, it can break the others"));
+    }
     let devices = chosen.distinct_devices().into_iter().cloned().collect();
     system.devices.extend(chosen.devices);
     let version = backend.platform.zip(crate::model::Version::parse(&runtime.version));

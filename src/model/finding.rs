@@ -31,6 +31,8 @@ pub struct Finding {
     pub gpu: Option<Target>,
     /// The targets of the code that it is about. None means all.
     pub targets: Vec<Target>,
+    /// GPUs that its code would suit, but that get other code.
+    pub spared: Vec<Target>,
     pub symbols: Vec<NameId>,
     pub details: Vec<String>,
     /// What a runtime said, which may quote names.
@@ -77,6 +79,7 @@ impl Finding {
             is_joint: false,
             gpu: None,
             targets: Vec::new(),
+            spared: Vec::new(),
             symbols: Vec::new(),
             details: Vec::new(),
             log: Vec::new(),
@@ -133,6 +136,7 @@ impl Finding {
     pub fn affects(&self, gpu: &Target) -> bool {
         match &self.gpu {
             Some(own) => own == gpu,
+            None if self.spared.contains(gpu) => false,
             None => self.targets.is_empty() || self.targets.iter().any(|target| target.fit(gpu).is_some()),
         }
     }

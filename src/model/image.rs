@@ -34,7 +34,7 @@ pub struct Contents {
     pub capabilities: Vec<String>,
     /// Kernels that a driver lists under another name, or not at all.
     pub misnamed: Vec<NameId>,
-    /// The header cannot say "either sign" of a feature, so its signs say nothing of the label.
+    /// The header cannot say "either sign" of a feature, so it has signs that the label lacks.
     pub has_forced_features: bool,
     /// It lacks the symbol table that its loader reads.
     pub is_stripped: bool,

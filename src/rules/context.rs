@@ -2,11 +2,13 @@
 
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Results;
 use crate::config::Budgets;
-use crate::model::{BundleId, Device, Family, Host, Image, Inventory, Kernel, LoadResults, Platform, System, Version};
+use crate::model::{
+    BundleId, Device, Family, Finding, Host, Image, Inventory, Kernel, LoadResults, Platform, System, Version,
+};
 use crate::names::NameId;
 use crate::target::{Target, Vendor};
 
@@ -62,6 +64,25 @@ impl<'a> Context<'a> {
             .into_iter()
             .filter_map(|device| Some((self.inventory.choose(bundle, &device.target)?.0, Some(device))))
             .collect()
+    }
+
+    /// A fault in some images does not touch a GPU that gets another image of the same bundle.
+    pub(super) fn mark_spared(&self, findings: &mut [Finding]) {
+        let inventory = self.inventory;
+        for device in &self.devices {
+            let mut passed_over = HashSet::default();
+            for bundle in 0..inventory.bundles.len() {
+                if let Some((chosen, _)) = inventory.choose(bundle, &device.target) {
+                    let nodes = inventory.bundle_images(bundle).map(|image| image.node);
+                    passed_over.extend(nodes.filter(|&node| node != chosen.node));
+                }
+            }
+            for finding in findings.iter_mut().filter(|finding| !finding.targets.is_empty()) {
+                if finding.places.iter().all(|place| passed_over.contains(place)) {
+                    finding.spared.push(device.target.clone());
+                }
+            }
+        }
     }
 
     /// Records a skip for each vendor that has code in the inputs and no known GPU.

@@ -116,6 +116,7 @@ pub fn run(context: &Context) -> Results {
         all.findings.extend(results.findings);
         all.skipped.extend(results.skipped);
     }
+    context.mark_spared(&mut all.findings);
     load_failed::name_causes(context.inventory, &mut all.findings);
     all
 }

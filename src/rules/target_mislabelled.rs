@@ -43,9 +43,7 @@ fn contradiction(image: &Image) -> Option<&Target> {
     let header = image.contents.target.as_ref()?;
     let agrees = match (&image.target, header) {
         (Target::Amd(label), Target::Amd(own)) => {
-            let promised = |label: Option<bool>, own: Option<bool>| {
-                own.is_none() || own == label || image.contents.has_forced_features
-            };
+            let promised = |label: Option<bool>, own: Option<bool>| own.is_none() || own == label;
             let is_new = !label.is_known() && !own.is_known();
             let is_bitcode = image.contents.stage == crate::model::Stage::Intermediate;
             is_new

@@ -9,8 +9,8 @@ pub const RULE: Rule = Rule {
     id: "undefined-symbol",
     level: Level::Error,
     summary: "A loadable image uses a symbol that nothing defines",
-    levels: "Error. On AMD only a symbol that a dynamic relocation uses counts; in SPIR-V, an import that is no \
-        built-in and that no input exports. Imports are normal in code that is not linked yet.",
+    levels: "Error. On AMD only a symbol that a dynamic relocation uses counts; in SPIR-V, an import that a kernel \
+        reaches, that is no built-in and that no input exports. Imports are normal in code that is not linked yet.",
     cause: "A device function or variable was declared and never linked in. Names that start with `__ockl_`, \
         `__ocml_` or `__oclc_` come from AMD's device libraries.",
     symptom: "The whole image fails to load: \"no kernel image is available\" or \"shared object initialization \

@@ -7,13 +7,14 @@ use crate::bytes::codec::Codec;
 use crate::container::{Grouping, Role};
 use crate::host::{BundlePlace, Recovered};
 use crate::model::{
-    Bundle, BundleId, File, Host, Image, Inventory, Node, NodeId, Platform, Registration, Requirement, Stage,
+    Bundle, BundleId, Contents, File, Host, Image, Inventory, Node, NodeId, Platform, Registration, Requirement, Stage,
     VariableKind, Version,
 };
 use crate::names::{NameId, Names};
 use crate::side::{self, Fact, Places};
 use crate::target::Target;
 use crate::target::nvidia::Form;
+use crate::text::count;
 
 #[derive(Default)]
 struct Assembly {
@@ -51,7 +52,7 @@ pub fn assemble(roots: Vec<Found>, names: Names) -> Inventory {
     let kpack_bundles = side::link(&mut inventory, &facts, &places);
 
     for (node, recovered) in hosts {
-        let Recovered { mut linkage, registrations, mut gap } = *recovered;
+        let Recovered { mut linkage, registrations, unreached, mut gap } = *recovered;
         linkage.variant_of = side::without_runtime_version(&inventory.nodes[inventory.file_node(node)].label);
         let bundle_at = |place| match place {
             BundlePlace::FileOffset(offset) => bundle_offsets.get(&(node, offset)),
@@ -63,6 +64,11 @@ pub fn assemble(roots: Vec<Found>, names: Names) -> Inventory {
             .collect();
         if placed.len() < registrations.len() {
             gap.get_or_insert_with(|| "a bundle that it registers was not read".into());
+        }
+        // nvcc's link step adds an empty bundle that nothing registers.
+        let is_empty = |place| bundle_at(place).is_some_and(|&bundle| inventory.is_empty_bundle(bundle));
+        if let missed @ 1.. = unreached.into_iter().filter(|&place| !is_empty(place)).count() {
+            gap.get_or_insert_with(|| format!("the constructors of {} were not found", count(missed, "bundle")));
         }
         mark_constants(&mut inventory, &placed);
         inventory.hosts.push(Host { node, linkage, registrations: placed, gap });
@@ -134,7 +140,7 @@ impl Assembly {
         }
         if let Some((image, bundle)) = image.zip(inherited.bundle) {
             let (mut contents, requirement) = *image;
-            let target = child.target.or_else(|| contents.target.clone()).unwrap_or(Target::Other("unknown".into()));
+            let target = target(child.target, &contents);
             if matches!(target, Target::Nvidia(isa) if isa.form == Form::Lto) {
                 contents.stage = Stage::Intermediate;
             }
@@ -149,6 +155,18 @@ impl Assembly {
         }
         inherited.parent = Some(node);
         children.into_iter().for_each(|child| self.add(child, inherited.clone()));
+    }
+}
+
+fn target(label: Option<Target>, contents: &Contents) -> Target {
+    match (label, &contents.target) {
+        // The loader holds the GPU to these features, whatever the label says.
+        (Some(Target::Amd(label)), Some(Target::Amd(own)))
+            if contents.has_forced_features && label.processor == own.processor =>
+        {
+            Target::Amd(own.clone())
+        }
+        (label, own) => label.or_else(|| own.clone()).unwrap_or(Target::Other("unknown".into())),
     }
 }
 

@@ -10,6 +10,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("isa-mismatch:note", "amd/libxnack-on.so --gpu gfx90a", "amd/libxnack-both.so --gpu gfx90a"),
     ("isa-mismatch:error", "amd/libgeneric.so --gpu gfx1201", "amd/libgeneric.so --gpu gfx1101"),
     ("isa-mismatch:note", "amd/amdgcnspirv.hipfb --gpu gfx1201", "amd/amdgcnspirv.hipfb --gpu gfx90a"),
+    ("isa-mismatch:error", "amd/libv3.so --gpu gfx90a:xnack-", "amd/libv3.so --gpu gfx90a:xnack+"),
     ("isa-mismatch:error", "amd/siblings --gpu gfx906", "amd/siblings --gpu gfx1030"),
     ("isa-mismatch:error", "amd/add.hipfb --gpu sm_90", "amd/add.hipfb nvidia/sm90.cubin --gpu sm_90"),
     ("isa-mismatch:error", "packages/uneven-1.0-py3-none-any.whl --gpu gfx1100", "packages/uneven-1.0-py3-none-any.whl --gpu gfx90a"),
@@ -40,6 +41,10 @@ const CASES: &[(&str, &str, &str)] = &[
     ("duplicate-symbol:warning", "amd/libscale-c.so amd/libscale-d.so", "amd/libscale-c.so amd/libscale-e.so"),
     ("duplicate-symbol:warning", "nvidia/libscale-c.so nvidia/libscale-d.so", "nvidia/libscale-c.so nvidia/libscale-e.so"),
     ("duplicate-symbol:warning", "nvidia/libpartial.so", "nvidia/libtemplate-moved.so"),
+    ("duplicate-symbol:warning", "amd/libdependencies-called.so", "amd/libdependencies-moved.so"),
+    ("duplicate-symbol:warning", "amd/libdependencies-listed.so", "amd/libdependencies-moved.so"),
+    ("duplicate-symbol:warning", "amd/libdependencies-shared.so", "amd/libdependencies-moved.so"),
+    ("duplicate-symbol:warning", "nvidia/libliteral-differs.so", "nvidia/libtemplate-moved.so"),
     ("duplicate-symbol:note", "amd/libhealthy.so", "amd/libscale-c.so"),
     ("long-name:note", "spirv/name-253.spv", "spirv/name-252.spv"),
     ("long-name:warning", "spirv/name-65536.spv", "spirv/name-65535.spv"),
@@ -48,6 +53,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("undefined-symbol:error", "amd/undefined.hsaco", "amd/module-22.bc"),
     ("undefined-symbol:error", "spirv/import.spv", "spirv/import.spv spirv/export.spv"),
     ("undefined-symbol:error", "spirv/import.spv", "spirv/builtin.spv"),
+    ("undefined-symbol:error", "spirv/import.spv", "spirv/dead-import.spv"),
     ("undefined-symbol:error", "nvidia/undefined.ptx", "nvidia/resources.ptx nvidia/resources.cubin"),
     ("entry-point-mismatch:warning", "spirv/renamed.spv", "spirv/named.spv"),
     ("entry-point-mismatch:warning", "spirv/linkage-name.spv", "spirv/linkage-same.spv"),
@@ -153,10 +159,18 @@ fn a_gpu_whose_code_was_not_read_gets_no_pass() {
 }
 
 #[test]
+fn a_fault_in_the_fallback_spares_a_gpu_with_its_own_code() {
+    let document = kcheck("check amd/libnative-generic.so --gpu gfx1100,gfx1101 --runtime rocm-6.3").json();
+    assert_eq!(column(&document["verdicts"], "verdict"), ["pass", "fail"]);
+}
+
+#[test]
 fn what_was_not_checked_is_shown() {
     let skipped = |line| column(&kcheck(line).json()["skipped"], "rule").join(" ");
     assert_eq!(skipped("check amd/libhealthy.so --gpu gfx90a --runtime rocm-6.2"), "load-failed kernel-dropped");
     assert!(skipped("check amd/libhealthy.so").starts_with("isa-mismatch runtime-too-old partial-coverage"));
+    assert_eq!(skipped("check nvidia/libhealthy.so --gpu sm_90 --runtime cuda-13.0"), "load-failed kernel-dropped");
+    assert!(skipped("check amd/libtemplate-versions.so --gpu gfx90a").contains("duplicate-symbol"));
     assert!(skipped("check spirv/ok.spv --gpu dg2").contains("resource-limit"));
     for line in ["check amd/libaarch64.so", "check amd/windows.dll", "check amd/unit.o"] {
         assert!(skipped(line).contains("variable-registered-twice missing-device-symbol duplicate-symbol"), "{line}");

@@ -9,7 +9,7 @@ use crate::support::{Kcheck, items, kcheck};
 const AMD_GPUS: [&str; 4] = ["gfx90a:sramecc+:xnack-", "gfx90a:sramecc+:xnack+", "gfx906:sramecc+:xnack-", "gfx1030"];
 const MODULES: &str = "add.hsaco add-v2.hsaco add-v3.hsaco add-v5.hsaco add-v6.hsaco stripped.hsaco unlinked.o \
     undefined.hsaco undefined-unused.hsaco add.hipfb add-ccob1.hipfb add-ccob2.hipfb add-ccob3.hipfb \
-    add-zlib.hipfb mislabelled.hipfb future-gpu.hipfb siblings/add-gfx1030.hsaco libv4.so libxnack-on.so \
+    add-zlib.hipfb mislabelled.hipfb future-gpu.hipfb siblings/add-gfx1030.hsaco libv3.so libv4.so libxnack-on.so \
     libxnack-both.so libgeneric.so libpartial.so";
 /// Libraries that are opened together are joined by a comma.
 const HOSTS: &str = "libv4.so libvariables.so libinline-once.so libinline-twice.so libweak-a.so,libweak-b.so \
@@ -17,6 +17,7 @@ const HOSTS: &str = "libv4.so libvariables.so libinline-once.so libinline-twice.
     libnew-driver-rdc-22.so";
 const INTEL: &str = "spirv/ok.spv spirv/vars.spv spirv/builtin.spv spirv/named.spv spirv/renamed.spv \
     spirv/two-entries.spv spirv/linkage-name.spv spirv/linkage-same.spv spirv/glcompute.spv spirv/import.spv \
+    spirv/dead-import.spv \
     spirv/incident5.spv spirv/name-65535.spv intel/tgllp.zebin intel/dg2.zebin intel/dg2-ir.zebin intel/fat.ar \
     intel/tgllp-tokens.bin intel/libsycl-lld.so";
 
@@ -71,7 +72,7 @@ fn amd_pairs(inputs: &str, gpus: &[&str], mode: &str) -> Vec<Pair> {
 #[test]
 #[ignore = "needs the HIP runtimes"]
 fn hip_modules() {
-    expect_agreement(amd_pairs(MODULES, &AMD_GPUS, "--force"), 352);
+    expect_agreement(amd_pairs(MODULES, &AMD_GPUS, "--force"), 368);
 }
 
 #[test]
@@ -89,5 +90,5 @@ fn intel_modules() {
             load: on_intel(&format!("load {input} --force --backend {backend}")),
         })
     });
-    expect_agreement(pairs.collect(), 36);
+    expect_agreement(pairs.collect(), 38);
 }

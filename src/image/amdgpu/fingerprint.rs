@@ -1,6 +1,10 @@
 //! Hashes a kernel's code without what varies between two compilations of the same source.
 
 use std::cell::RefCell;
+use std::collections::VecDeque;
+
+use foldhash::HashMap;
+use twox_hash::XxHash3_64;
 
 use crate::bytes::Parsed;
 use crate::image::Sink;
@@ -12,28 +16,84 @@ const GETPC_MASK: u32 = 0xff80_ffff;
 const REACH: usize = 12;
 const LITERAL_32: u32 = 0xff;
 const LITERAL_64: u32 = 0xfe;
+/// Bounds the work for each kernel of an unoptimised build.
+const MOST_DEPENDENCIES: usize = 256;
 
-pub fn kernel(name: &[u8], code: &[u8], generation: u8, sink: &mut Sink) -> Parsed<Kernel> {
-    thread_local!(static WORDS: RefCell<Vec<[u8; 4]>> = RefCell::default());
-    if !sink.needs.checks {
-        return sink.kernel(name, code);
+/// What a kernel can refer to that decides its result.
+pub enum Dependency<'a> {
+    Function(&'a [u8]),
+    Table(&'a [u8]),
+}
+
+/// For the kernels of one code object.
+pub struct Fingerprinter {
+    generation: u8,
+    /// By address: the hash of a dependency, and the addresses that it refers to.
+    seen: HashMap<u64, (u64, Vec<u64>)>,
+}
+
+impl Fingerprinter {
+    pub fn new(generation: u8) -> Self {
+        Self { generation, seen: HashMap::default() }
     }
+
+    /// `at` tells what starts at an address.
+    pub fn kernel<'a>(
+        &mut self,
+        name: &[u8],
+        (address, code): (u64, &[u8]),
+        at: impl Fn(u64) -> Option<Dependency<'a>>,
+        sink: &mut Sink,
+    ) -> Parsed<Kernel> {
+        if !sink.needs.checks {
+            return sink.kernel(name, code);
+        }
+        let (kernel, references) = with_normalised(address, code, self.generation, |code| sink.kernel(name, code));
+        let (mut kernel, mut waiting, mut visited) = (kernel?, VecDeque::from(references), Vec::new());
+        while let Some(address) = waiting.pop_front().filter(|_| visited.len() < MOST_DEPENDENCIES) {
+            let Some(dependency) = at(address).filter(|_| !visited.contains(&address)) else { continue };
+            visited.push(address);
+            if !self.seen.contains_key(&address) {
+                let (Dependency::Function(bytes) | Dependency::Table(bytes)) = dependency;
+                sink.spend(bytes.len())?;
+                self.seen.insert(
+                    address,
+                    match dependency {
+                        Dependency::Function(_) => {
+                            with_normalised(address, bytes, self.generation, XxHash3_64::oneshot)
+                        }
+                        Dependency::Table(_) => (XxHash3_64::oneshot(bytes), Vec::new()),
+                    },
+                );
+            }
+            let (hash, references) = &self.seen[&address];
+            waiting.extend(references.iter().take(MOST_DEPENDENCIES));
+            kernel.fingerprint = XxHash3_64::oneshot_with_seed(kernel.fingerprint, &hash.to_le_bytes());
+        }
+        Ok(kernel)
+    }
+}
+
+/// Also returns the addresses that the code refers to.
+fn with_normalised<T>(address: u64, code: &[u8], generation: u8, take: impl FnOnce(&[u8]) -> T) -> (T, Vec<u64>) {
+    thread_local!(static WORDS: RefCell<Vec<[u8; 4]>> = RefCell::default());
     WORDS.with_borrow_mut(|words| {
-        normalise(code, generation, words);
-        sink.kernel(name, words.as_flattened())
+        let offsets = normalise(code, generation, words);
+        (take(words.as_flattened()), offsets.into_iter().map(|offset| address.wrapping_add_signed(offset)).collect())
     })
 }
 
-/// Every byte of code passes through here, so wider vectors pay.
+/// Returns what the code refers to, as offsets from its start. Every byte of code passes through
+/// here, so wider vectors pay.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) {
+fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) -> Vec<i64> {
     let getpc = match generation {
         8 | 9 => 0xbe80_1c00,
         6 | 7 | 10 => 0xbe80_1f00,
         _ => 0xbe80_4700,
     };
     let is_getpc = |word: &[u8; 4]| u32::from_le_bytes(*word) & GETPC_MASK == getpc;
-    let code = code.as_chunks().0.iter();
+    let code = code.as_chunks().0;
     words.resize(code.len(), [0; 4]);
     // The opcodes of add, multiply, min, max, and, or and xor.
     if let 8 | 9 = generation {
@@ -45,17 +105,21 @@ fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) {
             *out = ordered(word, |opcode| matches!(opcode, 3 | 8..=20 | 27..=29 | 37));
         }
     }
+    let mut offsets = Vec::new();
     // A fold has no early exit, which lets it run on vectors. Most kernels have no such instruction.
     if !words.iter().fold(false, |found, word| found | is_getpc(word)) {
-        return;
+        return offsets;
     }
     for index in 0..words.len() {
         if is_getpc(&words[index]) {
             let end = words.len().min(index + 1 + REACH);
             let register = u32::from_le_bytes(words[index]) >> 16 & 0x7f;
-            clear_offsets(&mut words[index + 1..end], register);
+            let literal = clear_offsets(&mut words[index + 1..end], register);
+            let distance = literal.and_then(|literal| code.get(index + 1 + literal)).copied().map(i32::from_le_bytes);
+            offsets.extend(distance.map(|distance| (index as i64 + 1) * 4 + i64::from(distance)));
         }
     }
+    offsets
 }
 
 /// Sorts the two vector registers of a commutative VOP2 instruction, whose order LLVM leaves to chance.
@@ -68,9 +132,9 @@ fn ordered(word: [u8; 4], commutes: impl Fn(u32) -> bool) -> [u8; 4] {
     (word ^ difference ^ difference << 9).to_le_bytes()
 }
 
-/// Zeroes the literal that is first added to each half of the register pair with the address.
-fn clear_offsets(words: &mut [[u8; 4]], low_register: u32) {
-    let mut register = low_register;
+/// Zeroes the literal that is first added to each half of the register pair with the address, and says where the low one was.
+fn clear_offsets(words: &mut [[u8; 4]], low_register: u32) -> Option<usize> {
+    let (mut register, mut low_literal) = (low_register, None);
     for index in 0..words.len() {
         let word = u32::from_le_bytes(words[index]);
         let is_scalar_operation = word >> 30 == 0b10 && word >> 28 != 0b1011;
@@ -82,12 +146,14 @@ fn clear_offsets(words: &mut [[u8; 4]], low_register: u32) {
             LITERAL_64 => 2,
             _ => continue,
         };
+        low_literal = low_literal.or(Some(index + 1));
         words.iter_mut().skip(index + 1).take(literal_words).for_each(|literal| *literal = [0; 4]);
         if register != low_register {
-            return;
+            break;
         }
         register += 1;
     }
+    low_literal
 }
 
 #[cfg(test)]

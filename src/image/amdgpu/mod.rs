@@ -8,6 +8,7 @@ use foldhash::{HashMap, HashSet};
 use object::elf::{Rela64, SHF_ALLOC, SHF_WRITE, SHT_DYNSYM, SHT_RELA, SHT_SYMTAB, STT_FUNC, STT_OBJECT};
 use object::read::elf::{Rela, SectionHeader, Sym};
 
+use self::fingerprint::{Dependency, Fingerprinter};
 use super::{Format, Sink};
 use crate::bytes::{Fields, Parsed, Reading};
 use crate::elf::{self, Elf, LE, Section, Symbol, symbol_name};
@@ -61,6 +62,7 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
     }
     let relocated = relocated_imports(elf, sink)?;
     let (mut descriptors, mut functions, mut managed) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut tables, mut fingerprinter) = (HashMap::default(), Fingerprinter::new(generation));
     for (index, symbol) in symbols.enumerate().skip(1) {
         let Some((_, section)) = elf.home(&symbols, index, symbol)? else {
             if symbol.is_undefined(LE) {
@@ -84,6 +86,10 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
                 managed.push((variable, size));
             } else {
                 let is_writable = section.sh_flags(LE).contains(SHF_WRITE);
+                // Strings are left out, since those of assertions hold paths.
+                if symbol.is_local() && !is_writable && !name.starts_with(b".str") {
+                    tables.insert(symbol.st_value(LE), (symbol, section));
+                }
                 sink.variable(
                     name,
                     size,
@@ -109,6 +115,11 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
         let entry = symbol.st_value(LE).wrapping_add(descriptor.u64_at(16)?);
         let function = if elf.is_relocatable() { by_name.remove(name) } else { by_address.remove(&entry) };
         let code = function.map_or(Ok(&[][..]), |&(symbol, section)| elf.contents(section, symbol))?;
+        let at = |address| match (by_address.get(&address), tables.get(&address)) {
+            _ if elf.is_relocatable() => None,
+            (Some(&&(symbol, section)), _) => elf.contents(section, symbol).ok().map(Dependency::Function),
+            (_, table) => elf.contents(table?.1, table?.0).ok().map(Dependency::Table),
+        };
         let properties = descriptor.u16_at(56)?;
         let kernel = Kernel {
             shared_memory: descriptor.u32_at(0)?,
@@ -116,7 +127,7 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
             argument_bytes: descriptor.u32_at(8)?,
             wavefront_size: if properties & 1 << 10 != 0 { 32 } else { 64 },
             has_dynamic_stack: properties & 1 << 11 != 0,
-            ..fingerprint::kernel(name, code, generation, sink)?
+            ..fingerprinter.kernel(name, (entry, code), at, sink)?
         };
         sink.contents.kernels.push(kernel);
     }
@@ -140,7 +151,7 @@ fn old_kernel(
         shared_memory: whole.u32_at(64)?,
         argument_bytes: whole.u32_at(72)?,
         wavefront_size: if whole[103] == 5 { 32 } else { 64 },
-        ..fingerprint::kernel(name, code, generation, sink)?
+        ..Fingerprinter::new(generation).kernel(name, (0, code), |_| None, sink)?
     })
 }
 

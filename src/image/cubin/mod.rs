@@ -10,7 +10,7 @@ use object::read::elf::{FileHeader, SectionHeader, Sym};
 use self::attributes::Attributes;
 use super::{Format, Sink, is_supplied_by_cuda};
 use crate::bytes::{Fields, Parsed, to_text};
-use crate::elf::{self, Elf, LE, symbol_name};
+use crate::elf::{self, Elf, LE, Section, symbol_name};
 use crate::model::{Kernel, Stage, VariableKind};
 use crate::target::Target;
 use crate::target::nvidia::{Isa, Scope};
@@ -35,7 +35,8 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         sink.contents.stage = Stage::Unlinked;
     }
     let attributes = Attributes::read(&elf, sink)?;
-    let shared_sizes = shared_sizes(&elf, sink)?;
+    let shared_memory = companions(&elf, b".nv.shared.");
+    let literals = companions(&elf, b".nv.constant2.");
     let isa = isa(&elf, &attributes);
     let symbols = elf.symbols(SHT_SYMTAB)?;
     let has_variables = symbols.iter().any(|symbol| symbol.st_type() == STT_OBJECT && !symbol.is_undefined(LE));
@@ -52,11 +53,14 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             }
             None => {}
             Some((text, section)) if is_function && symbol.st_other().0 & ENTRY != 0 => {
-                let kernel = Kernel {
-                    shared_memory: shared_sizes.get(&text).copied().unwrap_or(0),
+                let mut kernel = Kernel {
+                    shared_memory: shared_memory.get(&text).map_or(0, |section| section.sh_size(LE) as u32),
                     wavefront_size: 32,
                     ..fingerprint::kernel(name, elf.bytes(section)?, isa.sm, has_variables, sink)?
                 };
+                if let Some(literals) = literals.get(&text) {
+                    sink.include(&mut kernel, elf.bytes(literals)?)?;
+                }
                 attributes.add(kernel, index.0, text, sink);
             }
             Some(_) if is_function && symbol.is_local() => {}
@@ -86,17 +90,10 @@ fn isa(elf: &Elf, attributes: &Attributes) -> Isa {
     Isa { scope: if is_exact { Scope::Exact } else { Scope::Portable }, ..Isa::gpu(sm as u16) }
 }
 
-/// Bytes of static shared memory, by the index of the kernel's code section.
-fn shared_sizes(elf: &Elf, sink: &mut Sink) -> Parsed<HashMap<usize, u32>> {
-    let mut sizes = HashMap::default();
-    for section in elf.sections.iter().filter(|section| section.sh_flags(LE).contains(object::elf::SHF_WRITE)) {
-        let name = elf.name(section);
-        sink.spend(name.len())?;
-        if name.starts_with(b".nv.shared.") {
-            sizes.insert(section.sh_info(LE) as usize, section.sh_size(LE) as u32);
-        }
-    }
-    Ok(sizes)
+/// The sections whose names start with `prefix`, by the index of their kernel's code section.
+fn companions<'a>(elf: &Elf<'a>, prefix: &[u8]) -> HashMap<usize, &'a Section> {
+    let sections = elf.sections.iter().filter(|section| elf.name_starts_with(section, prefix));
+    sections.map(|section| (section.sh_info(LE) as usize, section)).collect()
 }
 
 fn compiler(elf: &Elf) -> Option<String> {

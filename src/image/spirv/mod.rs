@@ -130,12 +130,13 @@ fn read_variables(module: &Module, sink: &mut Sink) -> Parsed<()> {
 }
 
 fn read_linkage(module: &Module, sink: &mut Sink) -> Parsed<()> {
+    let live = module.live_callees();
     for (id, linkage) in &module.linkage {
         if linkage.kind != LinkageType::Import as u32 {
             sink.export(&linkage.name)?;
             continue;
         }
-        let is_unused = module.functions.contains_key(id) && !module.called.contains(id);
+        let is_unused = module.functions.contains_key(id) && !live.contains(id);
         sink.import(&linkage.name, !(is_unused || module.built_ins.contains(id) || is_built_in(&linkage.name)))?;
     }
     Ok(())

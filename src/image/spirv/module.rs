@@ -22,7 +22,8 @@ pub struct Module<'a> {
     pub host_names: HashMap<u32, Vec<u8>>,
     pub workgroup_sizes: HashMap<u32, u32>,
     pub built_ins: HashSet<u32>,
-    pub called: HashSet<u32>,
+    /// By caller.
+    callees: HashMap<u32, HashSet<u32>>,
     pub types: Types,
     names: HashMap<u32, &'a [u32]>,
     /// Ids with linkage that an instruction may define without being a function or a plain variable.
@@ -74,6 +75,21 @@ impl<'a> Module<'a> {
         self.names.get(&id).map(|words| string(words))
     }
 
+    /// The called functions that a driver keeps. With function pointers, or in a library, any may run.
+    pub fn live_callees(&self) -> HashSet<u32> {
+        if self.entry_points.is_empty() || self.capabilities.contains(&(Capability::FunctionPointersINTEL as u32)) {
+            return self.callees.values().flatten().copied().collect();
+        }
+        let (mut live, mut waiting) =
+            (HashSet::default(), Vec::from_iter(self.entry_points.iter().map(|entry| entry.function)));
+        while let Some(caller) = waiting.pop() {
+            if live.insert(caller) {
+                waiting.extend(self.callees.get(&caller).into_iter().flatten());
+            }
+        }
+        live
+    }
+
     fn add(&mut self, opcode: Op, operands: &'a [u32], words: Range<usize>) {
         match (opcode, operands) {
             (Op::Capability, &[capability]) => self.capabilities.push(capability),
@@ -95,7 +111,10 @@ impl<'a> Module<'a> {
                     function.parameters.push(parameter_type);
                 }
             }
-            (Op::FunctionCall, &[_, _, callee, ..]) => _ = self.called.insert(callee),
+            (Op::FunctionCall, &[_, _, callee, ..]) => {
+                let caller = self.open_function.as_ref().map_or(0, |function| function.0);
+                self.callees.entry(caller).or_default().insert(callee);
+            }
             (Op::FunctionEnd, _) => {
                 if let Some((id, function)) = self.open_function.take() {
                     self.functions.insert(id, Function { words: function.words.start..words.end, ..function });
@@ -128,7 +147,7 @@ impl<'a> Module<'a> {
         let is_library = self.capabilities.contains(&(Capability::Linkage as u32));
         let variables: HashSet<u32> = self.variables.iter().map(|variable| variable.id).collect();
         let linked = self.linkage.keys().filter(|id| !variables.contains(id) && !self.other_linked.contains(id));
-        let lacks_function = linked.chain(&self.called).any(|id| !self.functions.contains_key(id));
+        let lacks_function = linked.chain(self.callees.values().flatten()).any(|id| !self.functions.contains_key(id));
         if !self.has_memory_model || self.entry_points.is_empty() && !is_library {
             return malformed("cut short: it has no memory model or no entry point");
         }

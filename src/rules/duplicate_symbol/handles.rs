@@ -15,6 +15,8 @@ enum Difference {
     Arguments,
     Code,
     Targets,
+    /// They are in forms that cannot be compared.
+    Unknown,
 }
 
 /// The images of two bundles that the same GPU would get.
@@ -22,6 +24,8 @@ struct Pairing<'a> {
     pairs: Vec<(&'a Image, &'a Image)>,
     /// Some GPU gets an image from only one of them.
     is_uneven: bool,
+    /// No GPU is known, so all images are paired, spare ones too.
+    is_of_all_images: bool,
 }
 
 pub fn check(context: &Context, results: &mut Results) {
@@ -46,6 +50,11 @@ pub fn check(context: &Context, results: &mut Results) {
     }
     for ((host, other_host, difference), (bundles, names)) in groups {
         let (case, what, symptom) = match difference {
+            Difference::Unknown => {
+                let reason = "kernels that share a host handle have copies in forms that cannot be compared";
+                results.skip(Some(inventory.file_node(host)), reason);
+                continue;
+            }
             Difference::Arguments => {
                 ("arguments-differ", "arguments", "as wrong results or a memory fault: one copy runs for all callers")
             }
@@ -63,7 +72,7 @@ pub fn check(context: &Context, results: &mut Results) {
         );
         let fix = match host == other_host {
             true => "build those source files alike, or make the kernel static",
-            false => "build the libraries alike, or with -fvisibility=hidden",
+            false => "build the libraries alike, or link them with -Wl,-Bsymbolic",
         };
         let finding = Finding::new(Level::Warning, case, message)
             .between(bundles.into_iter().map(|bundle| inventory.bundles[bundle].node));
@@ -81,9 +90,10 @@ fn pair<'a>(context: &Context<'a>, one: BundleId, other: BundleId) -> Pairing<'a
             .map(|(image, device)| (device.map_or(&image.target, |device| &device.target), image))
             .collect()
     };
+    let is_of_all_images = context.devices_for(one).is_empty();
     let (one, other) = (by_gpu(one), by_gpu(other));
     let pairs: Vec<_> = one.iter().filter_map(|(gpu, &image)| Some((image, *other.get(gpu)?))).collect();
-    Pairing { is_uneven: pairs.len() < one.len().max(other.len()), pairs }
+    Pairing { is_uneven: pairs.len() < one.len().max(other.len()), is_of_all_images, pairs }
 }
 
 fn difference<'a>(
@@ -97,11 +107,16 @@ fn difference<'a>(
         // Code for another target, or in another form, differs anyway.
         let is_comparable = one.target == other.target && one.contents.version == other.contents.version;
         let is_hashed = a.fingerprint != 0 && b.fingerprint != 0;
-        match is_comparable {
+        Some(match is_comparable {
             true if a.argument_bytes != b.argument_bytes => Some(Difference::Arguments),
-            true if is_hashed && a.fingerprint != b.fingerprint => Some(Difference::Code),
-            _ => None,
-        }
+            true if is_hashed => {
+                ((a.fingerprint, a.shared_memory) != (b.fingerprint, b.shared_memory)).then_some(Difference::Code)
+            }
+            _ => Some(Difference::Unknown),
+        })
     };
-    pairing.pairs.iter().filter_map(compare).min().or(pairing.is_uneven.then_some(Difference::Targets))
+    let compared: Vec<Option<Difference>> = pairing.pairs.iter().filter_map(compare).collect();
+    let is_settled = pairing.is_of_all_images && compared.contains(&None);
+    let found = compared.into_iter().flatten().chain(pairing.is_uneven.then_some(Difference::Targets)).min();
+    found.filter(|&found| !(found == Difference::Unknown && is_settled))
 }

@@ -13,7 +13,10 @@ pub fn explain(finding: Finding, images: &[&Image], device: &Device, served: &[&
             .fix("link the device code first");
     }
     match &device.target {
-        Target::Amd(gpu) => on_amd(finding, gpu, device, served, rebuild),
+        Target::Amd(gpu) => {
+            let is_old = images.iter().any(|image| image.contents.has_forced_features);
+            on_amd(finding, gpu, device, served, rebuild + if is_old { " -mcode-object-version=4" } else { "" })
+        }
         Target::Nvidia(gpu) => on_nvidia(finding, gpu).fix(rebuild),
         _ => finding.fix(format!("{rebuild}, or embed SPIR-V")),
     }
