@@ -76,6 +76,12 @@ impl Codec {
 
     /// The first `size` unpacked bytes, or all of them if there are fewer.
     pub fn head(self, packed: &[u8], size: usize) -> Parsed<Vec<u8>> {
+        if self == Self::Deflate {
+            let mut head = vec![0; size];
+            let (written, _) = inflate(packed, &mut head).reading(&self.description())?;
+            head.truncate(written);
+            return Ok(head);
+        }
         let mut head = Vec::with_capacity(size);
         self.stream(packed)
             .and_then(|stream| stream.take(size as u64).read_to_end(&mut head))
@@ -89,6 +95,9 @@ impl Codec {
         let written = match self {
             Self::Zstd => ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, out)),
             Self::Lz4Block => lz4_flex::decompress_into(packed, out).map_err(io::Error::other),
+            Self::Deflate => {
+                inflate(packed, out).map(|(written, has_ended)| if has_ended { written } else { usize::MAX })
+            }
             _ => self.stream(packed).and_then(|mut stream| {
                 stream.read_exact(out)?;
                 Ok(out.len() + stream.read(&mut [0])?)
@@ -112,6 +121,22 @@ impl Codec {
     pub fn description(self) -> String {
         format!("the {} data", self.name())
     }
+}
+
+/// Returns how much was written, and whether the stream ended. The decoder is reused, since one for
+/// each small member of a zip would riddle the heap with holes.
+fn inflate(packed: &[u8], out: &mut [u8]) -> io::Result<(usize, bool)> {
+    thread_local!(static DECODER: RefCell<flate2::Decompress> = RefCell::new(flate2::Decompress::new(false)));
+    DECODER.with_borrow_mut(|decoder| {
+        decoder.reset(false);
+        let status = decoder.decompress(packed, out, flate2::FlushDecompress::None)?;
+        let (written, has_ended) = (decoder.total_out() as usize, status == flate2::Status::StreamEnd);
+        if has_ended || written == out.len() {
+            Ok((written, has_ended))
+        } else {
+            Err(io::ErrorKind::UnexpectedEof.into())
+        }
+    })
 }
 
 pub fn expect_size(actual: usize, declared: usize) -> Parsed<()> {
