@@ -60,8 +60,11 @@ fn module_exports(inventory: &Inventory) -> HashSet<NameId> {
 
 /// Why it would be unfair to load `image` by itself.
 fn obstacle(inventory: &Inventory, bundle: BundleId, image: &Image, exports: &HashSet<NameId>) -> Option<&'static str> {
-    if inventory.bundles[bundle].awaits_link || image.contents.stage != Stage::Loadable {
+    if image.contents.stage != Stage::Loadable {
         return Some("they are not linked yet");
+    }
+    if inventory.bundles[bundle].awaits_link {
+        return Some("they are for a linker or for OpenMP's runtime");
     }
     let needs_another = image.contents.imports.iter().any(|import| import.is_needed && exports.contains(&import.name));
     needs_another.then_some("they import from another module")

@@ -61,8 +61,9 @@ impl Worker<'_> {
     fn load(&mut self, route: &Route) -> Result<Reply, String> {
         self.runtime.unload();
         let mut image = self.reopener.open(route).map_err(|fault| fault.cause().to_owned())?;
-        // Runtimes expect aligned headers, and PTX that ends in a NUL.
-        if !image.as_ptr().cast::<u64>().is_aligned() || crate::image::is_text(image) {
+        // Runtimes expect aligned headers, and PTX that ends in a NUL. HIP 6 also opens the file
+        // behind a mapping, which fails for a temporary one.
+        if route.is_packed() || !image.as_ptr().cast::<u64>().is_aligned() || crate::image::is_text(image) {
             self.copy = vec![0; image.len() / 8 + 1];
             // SAFETY: the words are at least that many bytes, and any bytes are valid words.
             let copy = unsafe { std::slice::from_raw_parts_mut(self.copy.as_mut_ptr().cast::<u8>(), image.len()) };

@@ -28,6 +28,10 @@ impl Route {
             steps: lineage[1..].iter().map(|step| step.extent.clone()).collect(),
         }
     }
+
+    pub fn is_packed(&self) -> bool {
+        self.steps.iter().any(|step| step.codec != Codec::Stored)
+    }
 }
 
 /// Keeps the last route open, so that its neighbours cost no second unpacking.

@@ -35,7 +35,9 @@ fn variables_of_every_kind_resolve() {
 #[test]
 #[ignore = "needs the HIP runtimes"]
 fn packages_and_side_files_load() {
-    for (input, kernels) in [("nested.tar.gz", 6), ("kpack", 6), ("tensile", 2), ("triton-3", 2)] {
+    for (input, kernels) in
+        [("nested.tar.gz", 6), ("demo_1.0_amd64.deb", 6), ("kpack", 6), ("tensile", 2), ("triton-3", 2)]
+    {
         let run = on_amd("gfx1100", "6.3.3", &format!("load packages/{input} --format json")).run().exits(0);
         assert_eq!(run.json()["load"]["resolved"], kernels, "{run}");
     }
