@@ -5,6 +5,7 @@ use object::read::archive::ArchiveFile;
 use super::{Child, Children, Container, Grouping, Role};
 use crate::bytes::{Fields, Parsed, Reading, malformed, unsupported};
 use crate::elf;
+use crate::target::intel;
 
 pub const CONTAINER: Container = Container {
     name: "ar archive",
@@ -21,11 +22,13 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         let member = member.reading("an archive member")?;
         let (offset, size) = member.file_range();
         let range = data.range_at(offset as usize, size as usize)?;
-        let is_for_one_gpu = member.name().starts_with(b"64.") || member.name() == b"generic_ir";
-        if is_for_one_gpu && elf::is_intel_program(&data[range.clone()]) {
+        let mut child = Child::new(Role::Member, String::from_utf8_lossy(member.name()), range.clone());
+        let gpu = child.label.strip_prefix("64.");
+        if (gpu.is_some() || child.label == "generic_ir") && elf::is_intel_program(&data[range]) {
             children.grouping = Grouping::Bundle;
+            child.for_gpu = gpu.map(|gpu| intel::Isa::parse(gpu).unwrap_or_default());
         }
-        children.add(Child::new(Role::Member, String::from_utf8_lossy(member.name()), range))?;
+        children.add(child)?;
     }
     let has = |name| children.list.iter().any(|member| member.label.starts_with(name));
     if has("debian-binary") && !has("data.tar") {

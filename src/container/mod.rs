@@ -19,7 +19,7 @@ use std::ops::Range;
 use crate::bytes::codec::{Codec, Extent};
 use crate::bytes::{Fault, Parsed, malformed, skip_padding};
 use crate::model::Requirement;
-use crate::target::Target;
+use crate::target::{Target, intel};
 
 /// Every container whose `sniff` accepts some bytes gets to list children in them.
 pub const ALL: &[Container] = &[
@@ -73,6 +73,8 @@ pub struct Child {
     pub extent: Extent,
     /// What the container says that it was built for.
     pub target: Option<Target>,
+    /// In ocloc's archives: the GPU for which the driver opens this member.
+    pub for_gpu: Option<intel::Isa>,
     pub awaits_link: bool,
     pub requirement: Option<Requirement>,
     /// The name by which a library asks an archive for it.

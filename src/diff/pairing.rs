@@ -1,8 +1,10 @@
 //! Which files of one build stand for which of the other.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::iter::repeat;
 
-use crate::model::{FileId, Image, Inventory, file_key};
+use crate::model::file_key::{self, FileKey};
+use crate::model::{FileId, Image, Inventory};
 use crate::text::list;
 
 pub struct Pair<'a> {
@@ -12,7 +14,8 @@ pub struct Pair<'a> {
     pub new: Vec<&'a Image>,
 }
 
-/// Files are paired by their path, then by their name alone. Those without a namesake may have
+/// Files are paired by their path with the versions that tell namesakes apart, by their path without
+/// versions, and by their name alone. Those without a namesake may have
 /// been renamed, merged or split, so they form one last pair.
 pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
     let builds = [old, new];
@@ -23,12 +26,18 @@ pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
         let images = |side: usize| files[side].iter().flat_map(|&file| builds[side].file_images(file)).collect();
         Pair { name: has_names.then_some(name), old: images(0), new: images(1) }
     };
-    let by_path = |side: usize, file: FileId| keys[side][file].clone();
+    let telling = telling_versions(&keys);
+    let by_versions = |side: usize, file: FileId| {
+        let FileKey { pattern, versions, .. } = &keys[side][file];
+        let versions = versions.iter().filter(|&version| telling.contains(&(pattern, version)));
+        versions.fold(pattern.clone(), |key, version| key + " " + version)
+    };
+    let by_path = |side: usize, file: FileId| keys[side][file].pattern.clone();
     let by_name = |side: usize, file| {
         file_key::without_versions(label(builds[side], file).rsplit('/').next().unwrap_or_default())
     };
     let mut pairs = Vec::new();
-    for key in [&by_path as &dyn Fn(usize, FileId) -> String, &by_name] {
+    for key in [&by_versions as &dyn Fn(usize, FileId) -> String, &by_path, &by_name] {
         let mut groups = BTreeMap::<String, [Vec<FileId>; 2]>::new();
         for (side, files) in left.iter_mut().enumerate() {
             files.drain(..).for_each(|file| groups.entry(key(side, file)).or_default()[side].push(file));
@@ -44,6 +53,17 @@ pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
     let names = (0..2).flat_map(|side| left[side].iter().map(move |&file| path(builds[side], file)));
     pairs.push(pair(list(names, 2), &left));
     pairs
+}
+
+/// With their patterns: the versions that tell namesakes apart in one build, and that the other has too.
+fn telling_versions([old, new]: &[Vec<FileKey>; 2]) -> BTreeSet<(&String, &String)> {
+    let mut telling = BTreeSet::new();
+    for (one, other) in [(old, new), (new, old)] {
+        let present: BTreeSet<_> = other.iter().flat_map(|key| repeat(&key.pattern).zip(&key.versions)).collect();
+        let own = one.iter().flat_map(|key| repeat(&key.pattern).zip(&key.own_versions));
+        telling.extend(own.filter(|version| present.contains(version)));
+    }
+    telling
 }
 
 fn label(inventory: &Inventory, file: FileId) -> &str {

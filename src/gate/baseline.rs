@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use serde::{Deserialize, Serialize};
 
 use super::drop_symbols;
-use crate::model::{Finding, Inventory, Level, file_key};
+use crate::model::file_key::{self, FileKey};
+use crate::model::{Finding, Inventory, Level, StoreKind};
 use crate::names::{NameId, stable};
 
 const VERSION: u64 = 1;
@@ -34,6 +35,9 @@ struct Entry {
 #[derive(Serialize, Deserialize, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Key {
     file: String,
+    /// Those that tell the file from its namesakes.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    versions: BTreeSet<String>,
     rule: String,
     case: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -42,11 +46,15 @@ pub struct Key {
 
 impl Key {
     /// `files` are from [`file_key::all`].
-    pub fn of(inventory: &Inventory, files: &[String], finding: &Finding) -> Self {
-        // The least, so that the order of the arguments does not matter.
-        let file = finding.places.iter().map(|&place| &files[inventory.nodes[place].file]).min();
+    pub fn of(inventory: &Inventory, files: &[FileKey], finding: &Finding) -> Self {
+        let FileKey { mut pattern, own_versions, .. } = file_of(inventory, files, finding).cloned().unwrap_or_default();
+        // A Tensile folder is reported at its first file, which changes as GPUs are added.
+        if inventory.stores.iter().any(|store| store.kind == StoreKind::Tensile && finding.places == [store.node]) {
+            pattern.replace_range(pattern.rfind(['/', ' ']).map_or(0, |end| end + 1).., "TensileLibrary*");
+        }
         Self {
-            file: file.cloned().unwrap_or_default(),
+            file: pattern,
+            versions: own_versions,
             rule: finding.rule.into(),
             case: finding.case.into(),
             gpu: finding.gpu.as_ref().map(ToString::to_string),
@@ -54,11 +62,19 @@ impl Key {
     }
 
     pub fn fingerprint(&self) -> String {
-        stable::digest(
-            [&self.file, &self.rule, &self.case, self.gpu.as_deref().unwrap_or_default()].join("\n").as_bytes(),
-            HASH_DIGITS,
-        )
+        let parts = [&self.file, &self.rule, &self.case].into_iter().chain(&self.gpu).chain(&self.versions);
+        stable::digest(Vec::from_iter(parts.cloned()).join("\n").as_bytes(), HASH_DIGITS)
     }
+
+    fn without_versions(&self) -> Self {
+        Self { versions: BTreeSet::new(), ..self.clone() }
+    }
+}
+
+/// The least, so that the order of the arguments does not matter.
+fn file_of<'a>(inventory: &Inventory, files: &'a [FileKey], finding: &Finding) -> Option<&'a FileKey> {
+    let files = finding.places.iter().map(|&place| &files[inventory.nodes[place].file]);
+    files.min_by_key(|file| (&file.pattern, &file.versions))
 }
 
 impl Baseline {
@@ -67,9 +83,12 @@ impl Baseline {
         let (mut entries, files) = (BTreeMap::<_, BTreeSet<String>>::new(), file_key::all(inventory));
         let is_open_ended = |finding: &Finding| finding.rule == "no-device-code" || finding.case == "code-size";
         for finding in findings.iter().filter(|finding| finding.level > Level::Note && !is_open_ended(finding)) {
-            let symbols = finding.symbols.iter().map(|&symbol| symbol_key(inventory, symbol));
             let key = Key::of(inventory, &files, finding);
-            entries.entry((key, finding.own_level, finding.amount.clone())).or_default().extend(symbols);
+            let symbols = finding.symbols.iter().copied().map(Some);
+            for symbol in symbols.chain(finding.symbols.is_empty().then_some(None)) {
+                let entry = entries.entry((key.clone(), finding.own_level, amount(finding, symbol))).or_default();
+                entry.extend(symbol.map(|symbol| symbol_key(inventory, symbol)));
+            }
         }
         let entry = |((key, level, up_to), symbols): ((_, Level, _), _)| Entry {
             key,
@@ -96,30 +115,49 @@ impl Baseline {
     }
 
     pub fn entry_count(&self) -> usize {
-        self.findings.len()
+        BTreeSet::from_iter(self.findings.iter().map(|entry| &entry.key)).len()
     }
 
     /// Returns how many entries matched nothing.
     pub(super) fn subtract(&self, inventory: &Inventory, findings: &mut Vec<Finding>) -> usize {
-        let mut entries = BTreeMap::<&Key, Vec<&Entry>>::new();
-        self.findings.iter().for_each(|entry| entries.entry(&entry.key).or_default().push(entry));
+        let mut entries = BTreeMap::<Key, Vec<&Entry>>::new();
+        self.findings.iter().for_each(|entry| entries.entry(entry.key.without_versions()).or_default().push(entry));
         let (mut matched, files) = (BTreeSet::new(), file_key::all(inventory));
+        // For each pattern, the versions that its files have.
+        let mut present = BTreeMap::<&str, BTreeSet<&String>>::new();
+        files.iter().for_each(|file| present.entry(&file.pattern).or_default().extend(&file.own_versions));
         findings.retain_mut(|finding| {
-            let key = Key::of(inventory, &files, finding);
+            // An entry is for another file if that has one of the entry's versions and this one has not.
+            let file = file_of(inventory, &files, finding);
+            let is_anothers = |version: &String| {
+                file.is_some_and(|file| present[&*file.pattern].contains(version) && !file.versions.contains(version))
+            };
+            let same = entries.get(&Key::of(inventory, &files, finding).without_versions()).into_iter().flatten();
+            let mut known: Vec<_> = same.filter(|entry| !entry.key.versions.iter().any(is_anothers)).collect();
+            matched.extend(known.iter().map(|entry| &entry.key));
             // A finding that has become graver is a new one.
-            let known = entries
-                .get(&key)
-                .into_iter()
-                .flatten()
-                .filter(|entry| Level::parse(&entry.level) >= Some(finding.own_level))
-                .filter(|entry| entry.up_to.is_none() || numbers(&entry.up_to) >= numbers(&finding.amount));
-            let known: Vec<_> = known.collect();
-            matched.insert(key);
-            let is_known = |symbol| known.iter().any(|entry| entry.symbols.contains(&symbol_key(inventory, symbol)));
-            known.is_empty() || drop_symbols(finding, "from the baseline", is_known)
+            known.retain(|entry| Level::parse(&entry.level) >= Some(finding.own_level));
+            let accepting = |symbol| {
+                let amount = numbers(&amount(finding, symbol));
+                known.iter().filter(move |entry| entry.up_to.is_none() || numbers(&entry.up_to) >= amount)
+            };
+            if finding.symbols.is_empty() {
+                return accepting(None).next().is_none();
+            }
+            let is_known = |&symbol: &NameId| {
+                let name = symbol_key(inventory, symbol);
+                accepting(Some(symbol)).any(|entry| entry.symbols.contains(&name))
+            };
+            let accepted: BTreeSet<NameId> =
+                finding.symbols.iter().copied().filter(|_| !known.is_empty()).filter(is_known).collect();
+            drop_symbols(finding, "from the baseline", |symbol| accepted.contains(&symbol))
         });
-        self.findings.iter().filter(|entry| !matched.contains(&entry.key)).count()
+        self.entry_count() - matched.len()
     }
+}
+
+fn amount(finding: &Finding, symbol: Option<NameId>) -> Option<String> {
+    symbol.and_then(|symbol| finding.amounts.get(&symbol)).map(ToString::to_string).or(finding.amount.clone())
 }
 
 /// Of an amount or a version, for comparing.

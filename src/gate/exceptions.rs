@@ -5,6 +5,7 @@ use globset::GlobMatcher;
 use super::drop_symbols;
 use crate::config::Exception;
 use crate::model::{Finding, Inventory, NodeId};
+use crate::target::Target;
 use crate::text::count;
 
 /// Returns the exceptions that matched nothing.
@@ -16,19 +17,29 @@ pub fn apply<'a>(
     let mut is_used = vec![false; exceptions.len()];
     findings.retain_mut(|finding| {
         let (mut patterns, mut excused_paths, mut is_excused) = (Vec::new(), Vec::new(), false);
-        for (exception, is_used) in
-            exceptions.iter().zip(&mut is_used).filter(|(exception, _)| covers(exception, inventory, finding))
-        {
-            *is_used |= exception
+        let mut excused_gpus = Vec::new();
+        let covering = || exceptions.iter().enumerate().filter(|(_, exception)| covers(exception, inventory, finding));
+        for (index, exception) in covering() {
+            is_used[index] |= exception
                 .name
                 .as_ref()
                 .is_none_or(|name| finding.symbols.iter().any(|&symbol| name.matches(&inventory.names, symbol)));
+            // A finding about several targets needs an exception for each.
+            let name = |exception: &Exception| exception.name.as_ref().map(ToString::to_string);
+            let is_covered = |target: &Target| {
+                covering()
+                    .any(|(_, other)| name(other) == name(exception) && other.gpu.iter().all(|gpu| suits(target, gpu)))
+            };
             match (&exception.name, &exception.path) {
+                (name, _) if finding.gpu.is_none() && !finding.targets.iter().all(is_covered) => {
+                    excused_gpus.extend(exception.gpu.as_ref().filter(|_| name.is_none()))
+                }
                 (Some(name), _) => patterns.push(name),
                 (None, Some(path)) if !finding.is_joint => excused_paths.push(path),
                 (None, _) => is_excused = true,
             }
         }
+        finding.targets.retain(|target| !excused_gpus.iter().any(|gpu| suits(target, gpu)));
         let before = finding.places.len();
         finding.places.retain(|&place| !excused_paths.iter().any(|path| is_at(path, inventory, place)));
         if finding.places.len() < before {
@@ -41,6 +52,10 @@ pub fn apply<'a>(
         !is_excused && (finding.symbols.is_empty() || drop_symbols(finding, "with an exception", is_named))
     });
     exceptions.iter().zip(is_used).filter(|(_, is_used)| !is_used).map(|(exception, _)| exception).collect()
+}
+
+fn suits(code: &Target, gpu: &Target) -> bool {
+    code.fit(gpu).is_some()
 }
 
 fn covers(exception: &Exception, inventory: &Inventory, finding: &Finding) -> bool {

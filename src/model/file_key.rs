@@ -9,9 +9,17 @@ const SHORTEST_HASH: usize = 7;
 const SEPARATORS: [char; 3] = ['-', '_', '/'];
 const PRE_RELEASES: &[&str] = &["alpha", "beta", "dev", "post", "pre", "rc"];
 
-/// By file. Where several would get one key, as `python3.11/_C.so` and `python3.12/_C.so` do,
-/// the versions that tell them apart follow it.
-pub fn all(inventory: &Inventory) -> Vec<String> {
+#[derive(Clone, Default)]
+pub struct FileKey {
+    /// With a star for each version.
+    pub pattern: String,
+    pub versions: BTreeSet<String>,
+    /// Those that tell it from files of the same pattern, as with `python3.11/_C.so` and `python3.12/_C.so`.
+    pub own_versions: BTreeSet<String>,
+}
+
+/// By file.
+pub fn all(inventory: &Inventory) -> Vec<FileKey> {
     let mut namesakes = BTreeMap::<&Path, Vec<&Origin>>::new();
     for origin in inventory.files.iter().filter_map(|file| inventory.nodes[file.node].origin.as_ref()) {
         namesakes.entry(&origin.relative).or_default().push(origin);
@@ -32,12 +40,11 @@ pub fn all(inventory: &Inventory) -> Vec<String> {
         let steps = steps.map(|step| split(&step.origin.as_ref().map_or(step.label.clone(), name), &mut versions));
         groups.entry(Vec::from_iter(steps).join(" > ")).or_default().push((id, versions));
     }
-    let mut keys = vec![String::new(); inventory.files.len()];
-    for (key, files) in groups {
+    let mut keys = vec![FileKey::default(); inventory.files.len()];
+    for (pattern, files) in groups {
         let common = files.iter().fold(files[0].1.clone(), |common, file| &common & &file.1);
         for (id, versions) in files {
-            let own = Vec::from_iter(&versions - &common).join(", ");
-            keys[id] = if own.is_empty() { key.clone() } else { format!("{key} ({own})") };
+            keys[id] = FileKey { pattern: pattern.clone(), own_versions: &versions - &common, versions };
         }
     }
     keys
@@ -73,7 +80,7 @@ fn split(path: &str, versions: &mut BTreeSet<String>) -> String {
             kept.push_str(piece);
             continue;
         };
-        versions.extend(stem[start..].split('+').map(String::from));
+        versions.extend(stem[start..].split(['+', '~']).map(String::from));
         if goes_on {
             kept.pop();
         } else {

@@ -22,6 +22,8 @@ pub struct Finding {
     pub case: &'static str,
     /// How far it goes, as a number or a version. A baseline accepts no more than it has seen.
     pub amount: Option<String>,
+    /// The same for each of its symbols.
+    pub amounts: foldhash::HashMap<NameId, u32>,
     pub message: String,
     /// The first one is the finding's own; the rest share its fault.
     pub places: Vec<NodeId>,
@@ -74,6 +76,7 @@ impl Finding {
             own_level: level,
             case,
             amount: None,
+            amounts: Default::default(),
             message: message.into(),
             places: Vec::new(),
             is_joint: false,

@@ -11,6 +11,8 @@ pub struct Image {
     /// What a runtime chooses by: the container's label, or else the image's own header.
     pub target: Target,
     pub size: u64,
+    /// No runtime picks it: it is the SPIR-V inside one GPU's member of an archive.
+    pub is_spare: bool,
     /// Of the image and of the containers around it.
     pub requirements: Vec<Requirement>,
     pub contents: Contents,

@@ -230,7 +230,9 @@ impl Inventory {
     /// The image that a runtime picks from `bundle` for `gpu`: native, then generic, then
     /// compiled at load, and the first of equals.
     pub fn choose(&self, bundle: BundleId, gpu: &Target) -> Option<(&Image, Fit)> {
-        let usable = |image: &&Image| image.contents.stage == Stage::Loadable || self.bundles[bundle].awaits_link;
+        let usable = |image: &&Image| {
+            !image.is_spare && (image.contents.stage == Stage::Loadable || self.bundles[bundle].awaits_link)
+        };
         let fitting =
             self.bundle_images(bundle).filter(usable).filter_map(|image| Some((image, image.target.fit(gpu)?)));
         fitting.min_by_key(|&(_, fit)| fit)

@@ -5,6 +5,7 @@ use std::borrow::Cow;
 use sha2::{Digest, Sha256};
 
 const SUFFIXES: &[&str] = &[".intern.", ".static.", ".anon.", ".llvm.", "__intern__", "__static__"];
+const OPENMP_PREFIX: &str = "__omp_offloading_";
 /// nvcc puts a hash of the source file's path into these.
 const HASHED_SCOPES: &[&str] = &["_GLOBAL__N__", "_INTERNAL_"];
 
@@ -23,6 +24,10 @@ pub fn rust_hash_start(name: &str) -> Option<usize> {
 
 pub fn stable(name: &str) -> Cow<'_, str> {
     let name = without_static_prefix(without_suffix(name));
+    // OpenMP names a region after the device and inode of its source file.
+    if let Some(region) = name.strip_prefix(OPENMP_PREFIX).and_then(|ids| ids.splitn(3, '_').nth(2)) {
+        return format!("{OPENMP_PREFIX}{region}").into();
+    }
     if let Some(start) = rust_hash_start(name) {
         return format!("{}E", &name[..start]).into();
     }
@@ -77,6 +82,7 @@ mod tests {
     fn build_hashes_are_dropped() {
         for (one, other) in [
             ("_ZL1kPi.intern.1a2b", "_ZL1kPi.intern.c5eb77"),
+            ("__omp_offloading_fe00_a21f58_add_l13", "__omp_offloading_803_a213a7_add_l13"),
             ("_ZN4demo3add17h0123456789abcdefE", "_ZN4demo3add17hfedcba9876543210E"),
             ("_ZN36_GLOBAL__N__0a1b2c3d_4_a_cu_5e6f7a8b1kEPi", "_ZN36_GLOBAL__N__ffffffff_4_a_cu_000000001kEPi"),
             ("__nv_static_25__0a1b2c3d_4_a_cu_5e6f7a8b__Z1kPi", "__nv_static_25__ffffffff_4_a_cu_00000000__Z1kPi"),

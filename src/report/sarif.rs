@@ -46,7 +46,7 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(inventory: &Inventory, files: &[String], finding: &Finding) -> Value {
+fn result(inventory: &Inventory, files: &[file_key::FileKey], finding: &Finding) -> Value {
     // GitHub refuses a result with no location, so one about all inputs is put on the first.
     let place = finding.places.first().copied().or((!inventory.nodes.is_empty()).then_some(0));
     let lines = [vec![printable(&finding.message).into()], finding_lines(inventory, finding)].concat();

@@ -51,20 +51,27 @@ fn check(context: &Context, results: &mut Results) {
                 finding(store, "no-store", format!("there is no {noun} for {device}")).on(device).built_for(present);
             results.add(finding.detail(format!("looked for {}", store.pattern.replace("@GFXARCH@", &isa.processor))));
         }
-        let matters =
-            |target: &Target| gpus.is_empty() || gpus.iter().any(|(device, _)| target.fit(&device.target).is_some());
-        let absent: Vec<_> = store.absent.iter().filter(|(target, _)| target.as_ref().is_none_or(matters)).collect();
-        if !absent.is_empty() {
-            let message = format!(
-                "{} that a Tensile catalogue names {} absent",
-                count(absent.len(), "file"),
-                agree(absent.len(), "is", "are")
-            );
-            let finding = finding(store, "absent-file", message)
-                .built_for(absent.iter().filter_map(|(target, _)| target.as_ref()));
-            results.add(finding.detail(list(absent.iter().map(|(_, name)| name), 3)));
+        let known = gpus.iter().map(|&(device, _)| Some(device));
+        for device in known.chain(gpus.is_empty().then_some(None)) {
+            results.findings.extend(absent_files(store, device));
         }
     }
+}
+
+fn absent_files(store: &Store, device: Option<&Device>) -> Option<Finding> {
+    let matters = |target: &Target| device.is_none_or(|device| target.fit(&device.target).is_some());
+    let absent: Vec<_> = store.absent.iter().filter(|(target, _)| target.as_ref().is_none_or(matters)).collect();
+    absent.first()?;
+    let message = format!(
+        "{} that a Tensile catalogue names {} absent, empty or for another GPU",
+        count(absent.len(), "file"),
+        agree(absent.len(), "is", "are")
+    );
+    let finding = finding(store, "absent-file", message)
+        .amounting_to(absent.len())
+        .built_for(absent.iter().filter_map(|(target, _)| target.as_ref()))
+        .detail(list(absent.iter().map(|(_, name)| name), 3));
+    Some(Finding { gpu: device.map(|device| device.target.clone()), ..finding })
 }
 
 fn serves(context: &Context, store: &Store, device: &Device, isa: &amd::Isa) -> bool {

@@ -57,15 +57,16 @@ fn check(context: &Context, results: &mut Results) {
                 results.skip(Some(family.node), format!("the code does not state its {case}"));
             }
             let Some(most) = over.iter().map(|entry| entry.0).max() else { continue };
-            let names: foldhash::HashSet<_> = over.iter().map(|entry| entry.1).collect();
-            let (subject, verb) = (count(names.len(), "kernel"), agree(names.len(), "has", "have up to"));
+            over.sort_unstable_by_key(|entry| entry.0);
+            let amounts: foldhash::HashMap<_, _> = over.iter().map(|&(amount, name, _)| (name, amount)).collect();
+            let (subject, verb) = (count(amounts.len(), "kernel"), agree(amounts.len(), "has", "have up to"));
             let message = format!("{subject} {verb} {} {unit}, and the budget is {}", number(most), number(budget));
             let finding = Finding::new(Level::Error, case, message)
                 .at([family.node])
-                .naming(names)
-                .amounting_to(most)
+                .naming(amounts.keys().copied())
                 .built_for(over.iter().map(|entry| entry.2));
-            results.add(finding.fix(format!("see 'kcheck inspect --kernels --sort {case}', or raise the budget")));
+            let fix = format!("see 'kcheck inspect --kernels --sort {case}', or raise the budget");
+            results.add(Finding { amounts, ..finding.fix(fix) });
         }
     }
 }

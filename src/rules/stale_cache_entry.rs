@@ -23,7 +23,7 @@ fn check(context: &Context, results: &mut Results) {
         return;
     }
     let message = format!(
-        "{} {} at a code object that is gone",
+        "{} {} at a code object that is gone or empty",
         count(stale.len(), "Triton cache entry"),
         agree(stale.len(), "points", "point")
     );

@@ -7,20 +7,20 @@ use crate::bytes::codec::Codec;
 use crate::container::{Grouping, Role};
 use crate::host::{BundlePlace, Recovered};
 use crate::model::{
-    Bundle, BundleId, Contents, File, Host, Image, Inventory, Node, NodeId, Platform, Registration, Requirement, Stage,
-    VariableKind, Version,
+    Bundle, BundleId, Contents, File, FileId, Host, Image, Inventory, Node, NodeId, Platform, Registration,
+    Requirement, Stage, VariableKind, Version,
 };
 use crate::names::{NameId, Names};
 use crate::side::{self, Fact, Places};
-use crate::target::Target;
 use crate::target::nvidia::Form;
+use crate::target::{Target, intel};
 use crate::text::count;
 
 #[derive(Default)]
 struct Assembly {
     inventory: Inventory,
     facts: Vec<(NodeId, Fact)>,
-    packaged_paths: Vec<String>,
+    listings: Vec<(FileId, Vec<String>)>,
     hosts: Vec<(NodeId, Box<Recovered>)>,
     /// By host, and offset in it.
     bundle_offsets: HashMap<(NodeId, usize), BundleId>,
@@ -32,6 +32,7 @@ struct Inherited {
     parent: Option<NodeId>,
     bundle: Option<BundleId>,
     awaits_link: bool,
+    for_gpu: Option<intel::Isa>,
     requirements: Vec<Requirement>,
     host_offset: Option<(NodeId, usize)>,
 }
@@ -39,7 +40,7 @@ struct Inherited {
 pub fn assemble(roots: Vec<Found>, names: Names) -> Inventory {
     let mut assembly = Assembly::default();
     roots.into_iter().for_each(|root| assembly.add(root, Inherited::default()));
-    let Assembly { mut inventory, facts, packaged_paths, hosts, bundle_offsets } = assembly;
+    let Assembly { mut inventory, facts, listings, hosts, bundle_offsets } = assembly;
     inventory.names = names;
     for bundle in &mut inventory.bundles {
         let is_bitcode = |&image: &usize| {
@@ -48,7 +49,7 @@ pub fn assemble(roots: Vec<Found>, names: Names) -> Inventory {
         bundle.awaits_link |= bundle.images.iter().all(is_bitcode);
     }
     inventory.drop_empty_bundles();
-    let places = Places::new(&inventory, packaged_paths);
+    let places = Places::new(&inventory, listings);
     let kpack_bundles = side::link(&mut inventory, &facts, &places);
 
     for (node, recovered) in hosts {
@@ -110,6 +111,7 @@ impl Assembly {
         inherited.host_offset =
             inherited.host_offset.filter(|_| is_stored).map(|(host, offset)| (host, offset + child.extent.range.start));
         inherited.awaits_link |= child.awaits_link;
+        inherited.for_gpu = child.for_gpu.or(inherited.for_gpu);
         inherited.requirements.extend(child.requirement);
         let (parent, is_section) = (inherited.parent, child.role == Role::Section);
         inventory.nodes.push(Node {
@@ -124,7 +126,7 @@ impl Assembly {
         });
         inventory.problems.extend(faults.into_iter().map(|fault| (node, fault)));
         self.facts.extend(fact.map(|fact| (node, fact)));
-        self.packaged_paths.extend(listing);
+        self.listings.extend((!listing.is_empty()).then_some((file, listing)));
 
         if inherited.bundle.is_none() && (grouping != Grouping::Independent || image.is_some()) {
             let bundle = inventory.bundles.len();
@@ -140,14 +142,15 @@ impl Assembly {
         }
         if let Some((image, bundle)) = image.zip(inherited.bundle) {
             let (mut contents, requirement) = *image;
-            let target = target(child.target, &contents);
+            let target = target(child.target, inherited.for_gpu, &contents);
+            let is_spare = inherited.for_gpu.is_some() && target == Target::Spirv;
             if matches!(target, Target::Nvidia(isa) if isa.form == Form::Lto) {
                 contents.stage = Stage::Intermediate;
             }
             let requirements = requirements(&target, inherited.requirements.clone(), requirement);
             inventory.bundles[bundle].images.push(inventory.images.len());
             inventory.bundles[bundle].awaits_link |= inherited.awaits_link;
-            inventory.images.push(Image { node, target, size: size as u64, requirements, contents });
+            inventory.images.push(Image { node, target, size: size as u64, is_spare, requirements, contents });
         }
         if let Some(host) = host {
             self.hosts.push((node, host));
@@ -158,13 +161,16 @@ impl Assembly {
     }
 }
 
-fn target(label: Option<Target>, contents: &Contents) -> Target {
+fn target(label: Option<Target>, for_gpu: Option<intel::Isa>, contents: &Contents) -> Target {
     match (label, &contents.target) {
         // The loader holds the GPU to these features, whatever the label says.
         (Some(Target::Amd(label)), Some(Target::Amd(own)))
             if contents.has_forced_features && label.processor == own.processor =>
         {
             Target::Amd(own.clone())
+        }
+        (None, Some(Target::Intel(own))) if own.is_only_a_core() => {
+            Target::Intel(for_gpu.filter(intel::Isa::is_known).unwrap_or(*own))
         }
         (label, own) => label.or_else(|| own.clone()).unwrap_or(Target::Other("unknown".into())),
     }

@@ -37,7 +37,7 @@ pub struct Found {
     pub fact: Option<Fact>,
     pub faults: Vec<Fault>,
     pub children: Vec<Found>,
-    /// Every path in a package, with or without device code.
+    /// Every path in a package, with or without device code, but for those of empty files.
     pub listing: Vec<String>,
 }
 
@@ -218,7 +218,7 @@ impl Scanner<'_> {
         found.grouping = grouping;
         found.listing = list
             .iter()
-            .filter(|child| child.role == Role::File)
+            .filter(|child| child.role == Role::File && child.extent.unpacked.unwrap_or(child.extent.range.len()) > 0)
             .map(|child| child.label.clone())
             .chain(links)
             .collect();

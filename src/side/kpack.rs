@@ -47,7 +47,7 @@ impl Reference {
     }
 
     fn finds(&self, library: &Place, archive: &Place) -> bool {
-        match (library.is_packaged, archive.is_packaged) {
+        match (library.tree.is_some(), archive.tree.is_some()) {
             (false, false) => self
                 .patterns(&library.path)
                 .any(|pattern| fits(&pattern, &archive.path.canonicalize().unwrap_or_default())),
@@ -88,9 +88,9 @@ pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places
         let Fact::KpackReference(reference) = fact else { continue };
         let library = inventory.nodes[*node].file;
         let mut bundles = BTreeMap::<u32, Vec<ImageId>>::new();
-        for (&archive, libraries) in
-            archives.iter().filter(|(archive, _)| reference.finds(places.of(library), places.of(**archive)))
-        {
+        let is_found =
+            |archive| places.can_coexist(library, archive) && reference.finds(places.of(library), places.of(archive));
+        for (&archive, libraries) in archives.iter().filter(|(archive, _)| is_found(**archive)) {
             claimed.insert((archive, reference.kernel_name.as_str()));
             for (&index, images) in libraries.get(reference.kernel_name.as_str()).into_iter().flatten() {
                 bundles.entry(index).or_default().extend(images);

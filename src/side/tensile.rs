@@ -8,14 +8,17 @@ use serde::de::{DeserializeSeed, Deserializer, MapAccess, SeqAccess, Visitor};
 use super::places::Place;
 use super::siblings::target_span;
 use super::{Fact, Places, SideFile};
-use crate::bytes::Reading;
-use crate::model::{FileId, Inventory, NodeId, Store, StoreKind};
+use crate::bytes::{Reading, malformed};
+use crate::model::{FileId, Image, Inventory, NodeId, Store, StoreKind};
 use crate::target::Target;
 
 pub const CATALOGUE: SideFile = SideFile {
     name: "Tensile catalogue",
     claims: |name, _| catalogue_suffix(name).is_some(),
     read: |data, _| {
+        if data.is_empty() {
+            return malformed("the Tensile catalogue is empty");
+        }
         let mut prefixes = Vec::new();
         // YAML and zlib catalogues count as present, and are not looked into.
         if matches!(data.first(), Some(0x80..=0x8f | 0xde | 0xdf)) {
@@ -73,7 +76,7 @@ pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places
                 node: inventory.files[files[0]].node,
                 pattern: format!("{STEM}_lazy_@GFXARCH@.dat"),
                 catalogued: own.iter().map(|(place, _)| processor(&place.name()).map(String::from)).collect(),
-                absent: own.iter().flat_map(|(place, prefixes)| absent(place, prefixes, places)).collect(),
+                absent: own.iter().flat_map(|(place, prefixes)| absent(inventory, place, prefixes, places)).collect(),
                 files,
             });
         }
@@ -81,10 +84,21 @@ pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places
 }
 
 /// Each placeholder stands for a catalogue, and for a code object whose name depends on its kind.
-fn absent(catalogue: &Place, prefixes: &[String], places: &Places) -> Vec<(Option<Target>, String)> {
+fn absent(
+    inventory: &Inventory,
+    catalogue: &Place,
+    prefixes: &[String],
+    places: &Places,
+) -> Vec<(Option<Target>, String)> {
     let name = catalogue.name();
     let (suffix, gpu) = (catalogue_suffix(&name).unwrap_or_default(), processor(&name));
     let exists = |name: &str| places.exists(&catalogue.beside(name));
+    let target = gpu.map(|gpu| Target::from_triple("amdgcn", gpu));
+    let has_code = |name: String| {
+        let suits = |image: &Image| !image.was_read() || target.iter().any(|gpu| image.target.fit(gpu).is_some());
+        let file = places.file_at(&catalogue.beside(&name)).filter(|&file| !inventory.files[file].bundles.is_empty());
+        exists(&name) && file.is_none_or(|file| inventory.file_images(file).any(suits))
+    };
     let mut absent = Vec::new();
     for prefix in prefixes.iter().collect::<BTreeSet<_>>() {
         if !exists(&format!("{prefix}{suffix}")) && !exists(&format!("{prefix}{suffix}.zlib")) {
@@ -92,11 +106,11 @@ fn absent(catalogue: &Place, prefixes: &[String], places: &Places) -> Vec<(Optio
         }
         let stems = [prefix.clone(), format!("{prefix}_{}", gpu.unwrap_or_default())];
         let endings = [".co", ".hsaco", "-xnack-.hsaco", "-xnack+.hsaco", "-xnack-.co", "-xnack+.co"];
-        if gpu.is_some() && !stems.iter().any(|stem| endings.iter().any(|ending| exists(&format!("{stem}{ending}")))) {
+        if gpu.is_some() && !stems.iter().any(|stem| endings.iter().any(|ending| has_code(format!("{stem}{ending}")))) {
             absent.push(format!("{prefix}.co"));
         }
     }
-    absent.into_iter().map(|name| (gpu.map(|gpu| Target::from_triple("amdgcn", gpu)), name)).collect()
+    absent.into_iter().map(|name| (target.clone(), name)).collect()
 }
 
 /// Collects `value` from every `{type: "Placeholder", value: ...}`, at any depth.

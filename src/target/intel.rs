@@ -104,6 +104,10 @@ impl Isa {
         *self != Self::default()
     }
 
+    pub fn is_only_a_core(&self) -> bool {
+        *self == Self { core: self.core, ..Self::default() }
+    }
+
     pub fn suits(&self, gpu: &Self) -> bool {
         if self.ip.0 != 0 && gpu.ip.0 != 0 {
             self.ip == gpu.ip

@@ -137,3 +137,26 @@ fn no_flag_overwrites_a_library() {
         kcheck(command).arg("build/lib.so").inside(&folder).run().exits(2).says(&["not overwritten"]);
     }
 }
+
+#[test]
+fn it_holds_when_a_namesake_comes_or_goes() {
+    let folder = checkout("amd/libv4.so", "python3.11/_C.so");
+    folder.copy("amd/libv4.so", "build/python3.12/_C.so");
+    kcheck("check build --gpu gfx1100 --write-baseline accepted.json").inside(&folder).run().exits(0);
+    folder.shell("rm -r build/python3.11");
+    kcheck(GATE).inside(&folder).run().exits(0);
+    folder.copy("amd/libhealthy.so", "build/python3.13/_C.so");
+    kcheck(GATE).inside(&folder).run().exits(0);
+}
+
+#[test]
+fn each_kernel_is_held_to_its_own_scratch() {
+    let folder = checkout("amd/spill.hsaco", "kernel");
+    folder.write("kcheck.toml", "[budgets]\nscratch = 1");
+    kcheck("check build --write-baseline accepted.json").inside(&folder).run().exits(0);
+    kcheck("check build --baseline accepted.json").inside(&folder).run().exits(0);
+    let mut baseline: serde_json::Value = serde_json::from_str(&folder.read("accepted.json")).unwrap();
+    baseline["findings"][0]["up_to"] = "2".into();
+    folder.write("accepted.json", baseline.to_string());
+    kcheck("check build --baseline accepted.json").inside(&folder).run().exits(1);
+}

@@ -121,3 +121,15 @@ fn a_name_budget_holds_when_the_rule_is_off() {
     kcheck("check lib.so").inside(&folder).run().exits(1).says(&["error[long-name]"]);
     kcheck("check lib.so --allow long-name").inside(&folder).run().exits(0);
 }
+
+#[test]
+fn an_exception_for_one_gpu_leaves_the_others() {
+    let folder = Folder::new();
+    folder.copy("amd/libccob3.so", "lib.so");
+    let exception = |gpu| format!("[[exceptions]]\nrule = 'runtime-too-old'\ngpu = '{gpu}'\nreason = 'test'\n");
+    let check = || kcheck("check lib.so --gpu gfx90a,gfx1100 --runtime rocm-6.2").inside(&folder).run();
+    folder.write("kcheck.toml", exception("gfx1100"));
+    check().exits(1).omits(&["unused-exception"]);
+    folder.write("kcheck.toml", exception("gfx1100") + &exception("gfx90a"));
+    check().exits(0);
+}

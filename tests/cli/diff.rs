@@ -75,6 +75,8 @@ fn a_namesake_in_another_folder_cannot_cover_either() {
     }
     folder.copy("amd/libv4.so", "new/python3.12/_C.so");
     kcheck("diff old new --fail-on target-lost").inside(&folder).run().exits(1).says(&["gfx1100 in python3.12/_C.so"]);
+    folder.shell("rm -r old/python3.11; mv new/python3.11 new/python3.13");
+    kcheck("diff old new --fail-on target-lost").inside(&folder).run().exits(1).says(&["gfx1100 in python3.12/_C.so"]);
 }
 
 #[test]

@@ -167,3 +167,34 @@ fn a_folder_groups_its_files_only_if_it_is_one_of_several_for_one_gpu_each() {
     folder.copy("amd/siblings/add-gfx1100.hsaco", "gfx90a-job/out/two.hsaco");
     check("gfx90a-job").exits(0);
 }
+
+#[test]
+fn a_package_does_not_borrow_from_another_with_the_same_paths() {
+    for (tree, lost) in
+        [("packages/kpack", ".kpack/*gfx1100*"), ("packages/tensile", "*gfx1100.co"), ("amd/siblings", "*gfx1100*")]
+    {
+        let folder = Folder::new();
+        folder.shell(&format!(
+            "cp -r $FIXTURES/{tree} tree; mkdir dist; tar cf dist/cp311.tar tree; tar cf dist/cp312.tar tree"
+        ));
+        kcheck("check dist --gpu gfx1100").inside(&folder).run().exits(0);
+        folder.shell(&format!("rm tree/{lost}; tar cf dist/cp312.tar tree"));
+        kcheck("check dist --gpu gfx1100").inside(&folder).run().exits(1).says(&["cp312.tar"]);
+    }
+}
+
+#[test]
+fn a_side_file_has_to_hold_the_code() {
+    for (tree, damage) in [
+        ("tensile", ": >$(ls tree/*gfx1100.co | head -n 1)"),
+        ("tensile", "cp $FIXTURES/amd/add.hsaco $(ls tree/*gfx1100.co | head -n 1)"),
+        ("tensile", ": >tree/TensileLibrary_lazy_gfx1100.dat"),
+        ("triton-3", ": >$(ls tree/*/*.hsaco | head -n 1)"),
+    ] {
+        let folder = Folder::new();
+        folder.shell(&format!("cp -r $FIXTURES/packages/{tree} tree; {damage}; tar cf tree.tar tree"));
+        for input in ["tree", "tree.tar"] {
+            kcheck("check").arg(input).inside(&folder).run().exits(1);
+        }
+    }
+}

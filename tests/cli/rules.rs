@@ -16,6 +16,7 @@ const CASES: &[(&str, &str, &str)] = &[
     ("isa-mismatch:error", "packages/uneven-1.0-py3-none-any.whl --gpu gfx1100", "packages/uneven-1.0-py3-none-any.whl --gpu gfx90a"),
     ("isa-mismatch:error", "intel/dg2.zebin --gpu pvc", "intel/dg2.zebin --gpu dg2"),
     ("isa-mismatch:note", "intel/dg2-ir.zebin --gpu pvc", "intel/dg2-ir.zebin --gpu dg2"),
+    ("isa-mismatch:error", "intel/fat-tokens-ir.ar --gpu tgllp", "intel/fat-tokens-ir.ar --gpu dg1"),
     ("isa-mismatch:error", "intel/fat.ar --gpu pvc", "intel/fat.ar --gpu tgllp"),
     ("isa-mismatch:error", "nvidia/sm80.fatbin --gpu sm_90", "nvidia/sm80.fatbin --gpu sm_86"),
     ("isa-mismatch:error", "nvidia/sm87.fatbin --gpu sm_89", "nvidia/sm87.fatbin --gpu sm_87"),

@@ -19,7 +19,7 @@ const INTEL: &str = "spirv/ok.spv spirv/vars.spv spirv/builtin.spv spirv/named.s
     spirv/two-entries.spv spirv/linkage-name.spv spirv/linkage-same.spv spirv/glcompute.spv spirv/import.spv \
     spirv/dead-import.spv \
     spirv/incident5.spv spirv/name-65535.spv intel/tgllp.zebin intel/dg2.zebin intel/dg2-ir.zebin intel/fat.ar \
-    intel/tgllp-tokens.bin intel/libsycl-lld.so";
+    intel/fat-tokens-ir.ar intel/tgllp-tokens.bin intel/libsycl-lld.so";
 
 pub struct Pair {
     pub check: String,
@@ -90,5 +90,5 @@ fn intel_modules() {
             load: on_intel(&format!("load {input} --force --backend {backend}")),
         })
     });
-    expect_agreement(pairs.collect(), 38);
+    expect_agreement(pairs.collect(), 40);
 }

@@ -15,7 +15,9 @@ use crate::text::{count, number, printable};
 
 /// A table holds all its rows, so a long list is a series of tables.
 const ROWS_PER_TABLE: usize = 1000;
-const NARROWEST_NAME: usize = 16;
+/// With less room, a name gets a line of its own.
+const NARROWEST_NAME: usize = 20;
+const INDENT: &str = "    ";
 
 struct Lister<'a> {
     inventory: &'a Inventory,
@@ -94,14 +96,17 @@ impl Lister<'_> {
                 names.push(name);
             }
             let lines = table.compact().lines();
-            let texts = self
-                .texts(&names, self.look.width.map(|width| width.saturating_sub(lines[0].width()).max(NARROWEST_NAME)));
+            let is_below = self.look.width.is_some_and(|width| width < lines[0].width() + NARROWEST_NAME);
+            let taken = if is_below { INDENT.len() } else { lines[0].width() };
+            let texts = self.texts(&names, self.look.width.map(|width| width - taken));
             let mut page = Page::new(self.look);
             page.line(style::BOLD, &format!("{}{noun}", lines[0]));
-            lines[1..]
-                .iter()
-                .zip(&names)
-                .for_each(|(line, name)| page.line(style::PLAIN, &format!("{line}{}", texts[name])));
+            for (line, name) in lines[1..].iter().zip(&names) {
+                if is_below {
+                    page.line(style::PLAIN, line.trim_end());
+                }
+                page.line(style::PLAIN, &format!("{}{}", if is_below { INDENT } else { line }, texts[name]));
+            }
             page.write(out)?;
         }
         match rows.len() - shown.len() {

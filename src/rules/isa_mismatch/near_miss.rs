@@ -7,7 +7,7 @@ use crate::target::{Target, amd, nvidia};
 /// `served` holds the known GPUs that the code does run on.
 pub fn explain(finding: Finding, images: &[&Image], device: &Device, served: &[&Device]) -> Finding {
     let rebuild = format!("build with {}", device.target.build_option());
-    if images.iter().any(|image| image.target.fit(&device.target).is_some()) {
+    if images.iter().any(|image| !image.is_spare && image.target.fit(&device.target).is_some()) {
         return finding
             .detail("the code for this GPU is not linked yet, and no runtime loads it so")
             .fix("link the device code first");
@@ -18,6 +18,9 @@ pub fn explain(finding: Finding, images: &[&Image], device: &Device, served: &[&
             on_amd(finding, gpu, device, served, rebuild + if is_old { " -mcode-object-version=4" } else { "" })
         }
         Target::Nvidia(gpu) => on_nvidia(finding, gpu).fix(rebuild),
+        _ if images.iter().any(|image| image.is_spare) => finding
+            .detail("the driver does not look for SPIR-V inside another GPU's member")
+            .fix(format!("{rebuild}, or build from SPIR-V with -spirv_input")),
         _ => finding.fix(format!("{rebuild}, or embed SPIR-V")),
     }
 }
