@@ -2,6 +2,7 @@
 
 mod amdgpu;
 mod bitcode;
+mod calls;
 mod cubin;
 mod patch_tokens;
 mod ptx;
@@ -99,15 +100,6 @@ impl<'a> Sink<'a> {
         self.spend(code.len())?;
         let fingerprint = if self.needs.checks { twox_hash::XxHash3_64::oneshot(code) } else { 0 };
         Ok(Kernel { code_size: code.len() as u32, fingerprint, ..Kernel::named(self.name(name)?) })
-    }
-
-    /// Makes `bytes`, which the kernel depends on, a part of its fingerprint.
-    fn include(&mut self, kernel: &mut Kernel, bytes: &[u8]) -> Parsed<()> {
-        if kernel.fingerprint != 0 {
-            self.spend(bytes.len())?;
-            kernel.fingerprint = twox_hash::XxHash3_64::oneshot_with_seed(kernel.fingerprint, bytes);
-        }
-        Ok(())
     }
 
     fn variable(&mut self, name: &[u8], size: Option<u64>, kind: VariableKind, is_visible: bool) -> Parsed<()> {

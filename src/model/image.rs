@@ -59,6 +59,10 @@ pub struct Kernel {
     pub code_size: u32,
     /// Equal for copies whose code is the same wherever it is placed. 0 if unknown.
     pub fingerprint: u64,
+    /// A hash of what else in its source file can change its code. 0 if nothing can.
+    pub surroundings: u32,
+    /// A hash of the part of it that is open to such change.
+    pub open_part: u32,
     pub argument_bytes: u32,
     pub shared_memory: u32,
     pub scratch: u32,
@@ -75,6 +79,8 @@ impl Kernel {
             name,
             code_size: 0,
             fingerprint: 0,
+            surroundings: 0,
+            open_part: 0,
             argument_bytes: 0,
             shared_memory: 0,
             scratch: 0,

@@ -45,6 +45,8 @@ const CASES: &[(&str, &str, &str)] = &[
     ("duplicate-symbol:warning", "amd/libdependencies-called.so", "amd/libdependencies-moved.so"),
     ("duplicate-symbol:warning", "amd/libdependencies-listed.so", "amd/libdependencies-moved.so"),
     ("duplicate-symbol:warning", "amd/libdependencies-shared.so", "amd/libdependencies-moved.so"),
+    ("duplicate-symbol:warning", "amd/libcompany-factor.so", "amd/libcompany-rival.so"),
+    ("duplicate-symbol:warning", "amd/libcompany-factor.so", "amd/libcompany-padded.so"),
     ("duplicate-symbol:warning", "nvidia/libliteral-differs.so", "nvidia/libtemplate-moved.so"),
     ("duplicate-symbol:note", "amd/libhealthy.so", "amd/libscale-c.so"),
     ("long-name:note", "spirv/name-253.spv", "spirv/name-252.spv"),
@@ -145,6 +147,27 @@ fn builds_for_different_runtimes_are_never_loaded_together() {
         let paths = [folder.copy("amd/libscale-c.so", names[0]), folder.copy("amd/libscale-d.so", names[1])];
         assert_eq!(kcheck("check").arg(&paths[0]).arg(&paths[1]).alarms().len(), alarms);
     }
+}
+
+#[test]
+fn copies_that_only_their_source_files_may_set_apart_are_not_judged() {
+    let is_unchecked = |library: &str| {
+        let document = kcheck(&format!("check {library}")).json();
+        assert!(findings(&document).iter().all(|finding| finding.ends_with(":note")), "{library}");
+        column(&document["skipped"], "rule").contains(&"duplicate-symbol")
+    };
+    for library in ["amd/libcompany-rival.so", "nvidia/libcompany-calls.so", "nvidia/libcompany-indexes.so"] {
+        assert!(is_unchecked(library), "{library}");
+    }
+    for library in ["amd/libcompany-padded.so", "nvidia/libcompany-prints.so"] {
+        assert!(!is_unchecked(library), "{library}");
+    }
+}
+
+#[test]
+fn arguments_that_the_runtime_adds_are_not_the_kernels_own() {
+    kcheck("check amd/libtemplate-arguments.so").run().says(&["differ in arguments"]);
+    kcheck("check amd/libtemplate-hidden.so").run().says(&["differ in code"]).omits(&["differ in arguments"]);
 }
 
 #[test]

@@ -16,6 +16,7 @@ const GETPC_MASK: u32 = 0xff80_ffff;
 const REACH: usize = 12;
 const LITERAL_32: u32 = 0xff;
 const LITERAL_64: u32 = 0xfe;
+const NOP: u32 = 0xbf80_0000;
 /// Bounds the work for each kernel of an unoptimised build.
 const MOST_DEPENDENCIES: usize = 256;
 
@@ -30,14 +31,16 @@ pub struct Fingerprinter {
     generation: u8,
     /// By address: the hash of a dependency, and the addresses that it refers to.
     seen: HashMap<u64, (u64, Vec<u64>)>,
+    /// The indices of the kernels that call functions.
+    pub callers: Vec<usize>,
 }
 
 impl Fingerprinter {
     pub fn new(generation: u8) -> Self {
-        Self { generation, seen: HashMap::default() }
+        Self { generation, seen: HashMap::default(), callers: Vec::new() }
     }
 
-    /// `at` tells what starts at an address.
+    /// For the kernel that `sink` gets next. `at` tells what starts at an address.
     pub fn kernel<'a>(
         &mut self,
         name: &[u8],
@@ -59,9 +62,9 @@ impl Fingerprinter {
                 self.seen.insert(
                     address,
                     match dependency {
-                        Dependency::Function(_) => {
-                            with_normalised(address, bytes, self.generation, XxHash3_64::oneshot)
-                        }
+                        Dependency::Function(_) => with_normalised(address, bytes, self.generation, |code| {
+                            XxHash3_64::oneshot(without_padding(code, self.generation).as_flattened())
+                        }),
                         Dependency::Table(_) => (XxHash3_64::oneshot(bytes), Vec::new()),
                     },
                 );
@@ -69,9 +72,23 @@ impl Fingerprinter {
             let (hash, references) = &self.seen[&address];
             waiting.extend(references.iter().take(MOST_DEPENDENCIES));
             kernel.fingerprint = XxHash3_64::oneshot_with_seed(kernel.fingerprint, &hash.to_le_bytes());
+            if let Dependency::Function(_) = dependency {
+                kernel.open_part = kernel.open_part.rotate_left(1) ^ *hash as u32;
+                self.callers.push(sink.contents.kernels.len());
+            }
         }
         Ok(kernel)
     }
+}
+
+/// A function, unlike a kernel, may start anywhere. That changes the padding before its loops, and so its branches.
+fn without_padding(code: &[u8], generation: u8) -> Vec<[u8; 4]> {
+    let is_branch = |word: u32| match generation {
+        ..=10 => matches!(word >> 16, 0xbf82 | 0xbf84..=0xbf89),
+        11.. => matches!(word >> 16, 0xbfa0..=0xbfa6),
+    };
+    let words = code.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).filter(|&word| word != NOP);
+    words.map(|word| if is_branch(word) { word & !0xffff } else { word }.to_le_bytes()).collect()
 }
 
 /// Also returns the addresses that the code refers to.

@@ -9,6 +9,7 @@ use object::elf::{Rela64, SHF_ALLOC, SHF_WRITE, SHT_DYNSYM, SHT_RELA, SHT_SYMTAB
 use object::read::elf::{Rela, SectionHeader, Sym};
 
 use self::fingerprint::{Dependency, Fingerprinter};
+use super::calls::introduce_callers;
 use super::{Format, Sink};
 use crate::bytes::{Fields, Parsed, Reading};
 use crate::elf::{self, Elf, LE, Section, Symbol, symbol_name};
@@ -121,7 +122,7 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
             (_, table) => elf.contents(table?.1, table?.0).ok().map(Dependency::Table),
         };
         let properties = descriptor.u16_at(56)?;
-        let kernel = Kernel {
+        let mut kernel = Kernel {
             shared_memory: descriptor.u32_at(0)?,
             scratch: descriptor.u32_at(4)?,
             argument_bytes: descriptor.u32_at(8)?,
@@ -129,8 +130,11 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
             has_dynamic_stack: properties & 1 << 11 != 0,
             ..fingerprinter.kernel(name, (entry, code), at, sink)?
         };
+        // Old compilers give any kernel that calls a function the shared memory of all functions.
+        kernel.open_part ^= kernel.shared_memory;
         sink.contents.kernels.push(kernel);
     }
+    introduce_callers(&mut sink.contents.kernels, fingerprinter.callers);
     by_name.into_iter().filter(|(_, function)| !function.0.is_local()).try_for_each(|(name, _)| sink.export(name))?;
     Ok(descriptors.into_iter().map(|descriptor| descriptor.0).collect())
 }

@@ -1,31 +1,90 @@
 //! Hashes a kernel's code without the offsets that depend on the other variables of its source file.
 
+use std::hash::BuildHasher;
+
+use foldhash::quality::FixedState;
+use object::elf::{STT_FUNC, STT_OBJECT};
+use object::read::elf::Sym;
+use twox_hash::XxHash3_64;
+
 use crate::bytes::Parsed;
+use crate::elf::{LE, Symbol};
 use crate::image::Sink;
 use crate::model::Kernel;
 
 /// From this GPU on, an instruction has 128 bits.
 const VOLTA: u16 = 70;
 const OFFSET_BITS: u128 = 0x1ffff << 37;
+const IMMEDIATE_BITS: u128 = 0xffff_ffff << 32;
+const MOVE_IMMEDIATE: u128 = 0x802;
+const LOAD_CONSTANT: u128 = 0xb82;
+/// Constant bank 3 holds the `__constant__` variables, and bank 4 the addresses of the others and of imports.
+const VARIABLE_BANK: u64 = 3;
+const ADDRESS_BANK: u64 = 4;
 
-pub fn kernel(name: &[u8], code: &[u8], sm: u16, has_variables: bool, sink: &mut Sink) -> Parsed<Kernel> {
-    if !(sink.needs.checks && has_variables) {
-        return sink.kernel(name, code);
-    }
-    if sm < VOLTA {
-        return Ok(Kernel { fingerprint: 0, ..sink.kernel(name, code)? });
-    }
-    let Some(first) = code.as_chunks().0.iter().position(reads_a_variable) else { return sink.kernel(name, code) };
-    let mut code = code.to_vec();
-    for instruction in code.as_chunks_mut().0[first..].iter_mut().filter(|instruction| reads_a_variable(instruction)) {
-        *instruction = (u128::from_le_bytes(*instruction) & !OFFSET_BITS).to_le_bytes();
-    }
-    sink.kernel(name, &code)
+/// A hash of where a cubin's variables and imports lie, if it has any.
+pub fn layout<'a>(symbols: impl Iterator<Item = &'a Symbol>) -> Option<u32> {
+    let is_placed = |symbol: &&Symbol| match symbol.st_type() {
+        STT_OBJECT => !symbol.is_undefined(LE),
+        kind => kind == STT_FUNC && symbol.is_undefined(LE),
+    };
+    let hash = |symbol: &Symbol| FixedState::default().hash_one((symbol.st_value(LE), symbol.st_size(LE))) as u32;
+    symbols.filter(is_placed).map(hash).reduce(u32::wrapping_add)
 }
 
-/// Constant bank 3 holds the `__constant__` variables, and bank 4 the addresses of the others.
-fn reads_a_variable(instruction: &[u8; 16]) -> bool {
-    let low = u128::from_le_bytes(*instruction) as u64;
+pub fn kernel(
+    name: &[u8],
+    code: &[u8],
+    literals: &[u8],
+    sm: u16,
+    layout: Option<u32>,
+    sink: &mut Sink,
+) -> Parsed<Kernel> {
+    if !sink.needs.checks || layout.is_some() && sm < VOLTA {
+        return Ok(Kernel { fingerprint: 0, ..sink.kernel(name, code)? });
+    }
+    let banks = || code.as_chunks().0.iter().filter_map(|instruction| bank_read(u128::from_le_bytes(*instruction)));
+    let mut kernel = match layout.filter(|_| banks().next().is_some()) {
+        None => sink.kernel(name, code)?,
+        Some(layout) => {
+            let mut cleared = code.to_vec();
+            clear_offsets(cleared.as_chunks_mut().0);
+            // An array's offset can hide in any of the arithmetic on its index.
+            let surroundings = if banks().any(|bank| bank == VARIABLE_BANK) { layout } else { 0 };
+            Kernel { surroundings, ..sink.kernel(name, &cleared)? }
+        }
+    };
+    sink.spend(literals.len())?;
+    // In a debug build their order follows that of the file's functions.
+    let mut literals: Vec<[u8; 4]> = literals.as_chunks().0.to_vec();
+    literals.sort_unstable_by_key(|word| u32::from_le_bytes(*word));
+    kernel.fingerprint = XxHash3_64::oneshot_with_seed(kernel.fingerprint, literals.as_flattened());
+    Ok(Kernel { open_part: kernel.fingerprint as u32, ..kernel })
+}
+
+fn clear_offsets(code: &mut [[u8; 16]]) {
+    let clear = |instruction: &mut [u8; 16], bits: u128| {
+        *instruction = (u128::from_le_bytes(*instruction) & !bits).to_le_bytes();
+    };
+    // By register. The offset of an import, such as `printf`, goes through one.
+    let mut last_moves = [None; 256];
+    for index in 0..code.len() {
+        let instruction = u128::from_le_bytes(code[index]);
+        let (opcode, destination, source) = (instruction & 0xfff, code[index][2], code[index][3]);
+        if opcode == MOVE_IMMEDIATE {
+            last_moves[usize::from(destination)] = Some(index);
+        } else if let Some(bank) = bank_read(instruction) {
+            clear(&mut code[index], OFFSET_BITS);
+            if let (ADDRESS_BANK, LOAD_CONSTANT, Some(setter)) = (bank, opcode, last_moves[usize::from(source)]) {
+                clear(&mut code[setter], IMMEDIATE_BITS);
+            }
+        }
+    }
+}
+
+/// If it is one whose layout depends on the rest of the source file.
+fn bank_read(instruction: u128) -> Option<u64> {
+    let low = instruction as u64;
     let (bank, operand_form) = (low >> 54, low >> 9 & 7);
-    matches!(bank, 3 | 4) && matches!(operand_form, 3 | 5)
+    (matches!(bank, VARIABLE_BANK | ADDRESS_BANK) && matches!(operand_form, 3 | 5)).then_some(bank)
 }

@@ -8,6 +8,7 @@ use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 
 use self::attributes::Attributes;
+use super::calls::introduce_callers;
 use super::{Format, Sink, is_supplied_by_cuda};
 use crate::bytes::{Fields, Parsed, to_text};
 use crate::elf::{self, Elf, LE, Section, symbol_name};
@@ -39,7 +40,10 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let literals = companions(&elf, b".nv.constant2.");
     let isa = isa(&elf, &attributes);
     let symbols = elf.symbols(SHT_SYMTAB)?;
-    let has_variables = symbols.iter().any(|symbol| symbol.st_type() == STT_OBJECT && !symbol.is_undefined(LE));
+    let layout = fingerprint::layout(symbols.iter());
+    let is_debug_build = elf.sections.iter().any(|section| elf.name_starts_with(section, b".debug_info"));
+    // Both go by the index of a kernel's code section.
+    let (mut kernels, mut calling) = (HashMap::default(), Vec::new());
     for (index, symbol) in symbols.enumerate().skip(1) {
         let is_function = symbol.st_type() == STT_FUNC;
         if !(is_function || symbol.st_type() == STT_OBJECT || symbol.st_type().0 == CUDA_OBJECT) {
@@ -53,17 +57,23 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             }
             None => {}
             Some((text, section)) if is_function && symbol.st_other().0 & ENTRY != 0 => {
+                let literals = literals.get(&text).map_or(Ok(&[][..]), |literals| elf.bytes(literals))?;
                 let mut kernel = Kernel {
                     shared_memory: shared_memory.get(&text).map_or(0, |section| section.sh_size(LE) as u32),
                     wavefront_size: 32,
-                    ..fingerprint::kernel(name, elf.bytes(section)?, isa.sm, has_variables, sink)?
+                    ..fingerprint::kernel(name, elf.bytes(section)?, literals, isa.sm, layout, sink)?
                 };
-                if let Some(literals) = literals.get(&text) {
-                    sink.include(&mut kernel, elf.bytes(literals)?)?;
+                if is_debug_build {
+                    // There a variable's offset is an operand like any other.
+                    kernel.surroundings = layout.unwrap_or(0);
                 }
+                kernels.insert(text, sink.contents.kernels.len());
                 attributes.add(kernel, index.0, text, sink);
             }
-            Some(_) if is_function && symbol.is_local() => {}
+            Some((text, _)) if is_function && symbol.is_local() => {
+                // A kernel holds its own copy of each function that it calls. Those that ptxas adds never vary.
+                calling.extend((!name.starts_with(b"$__internal_")).then_some(text))
+            }
             Some(_) if is_function => sink.export(name)?,
             Some((_, section)) => {
                 let kind = match elf.name(section) {
@@ -76,6 +86,8 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             }
         }
     }
+    let callers = calling.iter().filter_map(|text| kernels.get(text).copied()).collect();
+    introduce_callers(&mut sink.contents.kernels, callers);
     sink.contents.compiler = compiler(&elf);
     sink.contents.target = Some(Target::Nvidia(isa));
     Ok(())

@@ -4,10 +4,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use crate::model::{BundleId, Finding, Image, Level, Registered, shared_handles};
+use crate::model::{BundleId, Finding, Image, Kernel, Level, Registered, shared_handles};
 use crate::names::NameId;
 use crate::rules::{Context, Results};
+use crate::target::Target;
 use crate::text::{agree, count};
+
+/// What AMD's runtime appends to the arguments of a kernel that needs it, up to and from code object v5.
+const HIDDEN_ARGUMENT_BYTES: [u32; 2] = [56, 256];
 
 /// The gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -15,6 +19,8 @@ enum Difference {
     Arguments,
     Code,
     Targets,
+    /// The rest of their source files may explain how they differ.
+    Unattributable,
     /// They are in forms that cannot be compared.
     Unknown,
 }
@@ -50,8 +56,12 @@ pub fn check(context: &Context, results: &mut Results) {
     }
     for ((host, other_host, difference), (bundles, names)) in groups {
         let (case, what, symptom) = match difference {
-            Difference::Unknown => {
-                let reason = "kernels that share a host handle have copies in forms that cannot be compared";
+            Difference::Unattributable | Difference::Unknown => {
+                let reason = match difference {
+                    Difference::Unknown => "in forms that cannot be compared",
+                    _ => "whose differences may come from other code in their source files",
+                };
+                let reason = format!("kernels that share a host handle have copies {reason}");
                 results.skip(Some(inventory.file_node(host)), reason);
                 continue;
             }
@@ -108,9 +118,13 @@ fn difference<'a>(
         let is_comparable = one.target == other.target && one.contents.version == other.contents.version;
         let is_hashed = a.fingerprint != 0 && b.fingerprint != 0;
         Some(match is_comparable {
-            true if a.argument_bytes != b.argument_bytes => Some(Difference::Arguments),
+            true if declare_other_arguments(&one.target, a, b) => Some(Difference::Arguments),
+            true if is_hashed && a.open_part != b.open_part && a.surroundings != b.surroundings => {
+                Some(Difference::Unattributable)
+            }
             true if is_hashed => {
-                ((a.fingerprint, a.shared_memory) != (b.fingerprint, b.shared_memory)).then_some(Difference::Code)
+                let traits = |kernel: &Kernel| (kernel.fingerprint, kernel.shared_memory, kernel.argument_bytes);
+                (traits(a) != traits(b)).then_some(Difference::Code)
             }
             _ => Some(Difference::Unknown),
         })
@@ -119,4 +133,10 @@ fn difference<'a>(
     let is_settled = pairing.is_of_all_images && compared.contains(&None);
     let found = compared.into_iter().flatten().chain(pairing.is_uneven.then_some(Difference::Targets)).min();
     found.filter(|&found| !(found == Difference::Unknown && is_settled))
+}
+
+fn declare_other_arguments(target: &Target, a: &Kernel, b: &Kernel) -> bool {
+    let (fewer, more) = (a.argument_bytes.min(b.argument_bytes), a.argument_bytes.max(b.argument_bytes));
+    let is_hidden = |&hidden: &u32| u64::from(fewer).next_multiple_of(8) + u64::from(hidden) == u64::from(more);
+    fewer != more && !(matches!(target, Target::Amd(_)) && HIDDEN_ARGUMENT_BYTES.iter().any(is_hidden))
 }

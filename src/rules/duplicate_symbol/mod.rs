@@ -18,7 +18,8 @@ pub const RULE: Rule = Rule {
     cause: "Each source file that uses a template kernel gets a copy, and the linker gives them one host handle. The \
         first copy to be registered then runs for every caller. That is harmless unless the copies were built with \
         different macros, options or targets. Offsets that only depend on where the code lies are no difference. \
-        Launch bounds, and the tables that NVIDIA code reads, are not compared.",
+        Launch bounds, and the tables that NVIDIA code reads, are not compared. A difference that other code in the \
+        source files can cause, as when another kernel calls the same function, is shown as not checked.",
     symptom: "The wrong kernel runs, with no error; or \"invalid device function\", if the first copy lacks the GPU.",
     fix: "Build all copies alike, make the kernel `static`, or link each library with `-Wl,-Bsymbolic`.",
     command: "kcheck check LIBRARY OTHER_LIBRARY",
