@@ -12,6 +12,8 @@ use crate::text::{agree, count};
 
 /// What AMD's runtime appends to the arguments of a kernel that needs it, up to and from code object v5.
 const HIDDEN_ARGUMENT_BYTES: [u32; 2] = [56, 256];
+/// Once any kernel of a file uses dynamic shared memory, ptxas gives all of them a reserve, and pads it.
+const NVIDIA_SHARED_SLACK: u32 = 2048;
 
 /// The gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -123,8 +125,10 @@ fn difference<'a>(
                 Some(Difference::Unattributable)
             }
             true if is_hashed => {
-                let traits = |kernel: &Kernel| (kernel.fingerprint, kernel.shared_memory, kernel.argument_bytes);
-                (traits(a) != traits(b)).then_some(Difference::Code)
+                let slack = if matches!(one.target, Target::Nvidia(_)) { NVIDIA_SHARED_SLACK } else { 0 };
+                let is_same = (a.fingerprint, a.argument_bytes) == (b.fingerprint, b.argument_bytes)
+                    && a.shared_memory.abs_diff(b.shared_memory) <= slack;
+                (!is_same).then_some(Difference::Code)
             }
             _ => Some(Difference::Unknown),
         })
