@@ -10,7 +10,7 @@ use super::machine::{Machine, Value};
 use super::{Call, Wrapper};
 use crate::bytes::Parsed;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
-use crate::elf::{AddressSpace, Elf, LE, Pointer, symbol_name};
+use crate::elf::{AddressSpace, Elf, LE, Pointer, Section, symbol_name};
 use crate::model::VariableKind;
 
 /// A registering constructor reaches for its module within a dozen instructions.
@@ -65,7 +65,10 @@ pub fn trace(
         pages_read: HashSet::default(),
     };
     let mut ordinal = 0;
-    for section in elf.sections_of(SHT_INIT_ARRAY).take(4) {
+    // Some linkers leave the section a plain type.
+    let is_list =
+        |section: &&Section| section.sh_type(LE) == SHT_INIT_ARRAY || elf.name_starts_with(section, b".init_array");
+    for section in elf.sections.iter().filter(is_list).take(4) {
         for offset in (0..elf.bytes(section)?.len() as u64).step_by(8) {
             ordinal += 1;
             (tracer.module, tracer.patience) = (None, STEPS_BEFORE_MODULE);

@@ -171,6 +171,17 @@ fn arguments_that_the_runtime_adds_are_not_the_kernels_own() {
 }
 
 #[test]
+fn constructors_are_found_in_a_section_of_plain_type() {
+    let mut library = crate::support::bytes_of("amd/libinline-twice.so");
+    let headers = u64::from_le_bytes(library[40..48].try_into().unwrap()) as usize;
+    let (init_array, plain) = (14u32.to_le_bytes(), 1u32.to_le_bytes());
+    let header = library[headers..].chunks_mut(64).find(|header| header[4..8] == init_array).unwrap();
+    header[4..8].copy_from_slice(&plain);
+    let folder = crate::support::Folder::new();
+    assert_eq!(kcheck("check").arg(folder.write("lib.so", library)).alarms(), ["variable-registered-twice:warning"]);
+}
+
+#[test]
 fn each_gpu_has_its_own_verdict() {
     let document = kcheck("check amd/libhealthy.so --gpu gfx90a,gfx906").json();
     assert_eq!(column(&document["verdicts"], "verdict"), ["pass", "fail"]);
