@@ -14,8 +14,8 @@ pub const RULE: Rule = Rule {
     level: Level::Warning,
     summary: "Host code registers a name that the GPU's image lacks",
     levels: "Warning, since the program may never use it on that GPU. With no GPU known, every image is looked at.",
-    cause: "Host and device code are compiled separately. A condition on the GPU removed the kernel from one image, \
-        or changed a template argument and with it the kernel's name.",
+    cause: "Host and device code are compiled separately. A condition on the GPU removed the kernel or variable from \
+        one image, or changed a template argument and with it the kernel's name.",
     symptom: "The image loads, and first use aborts with \"Cannot find Symbol with name\" or \"Cannot create \
         GlobalVar Obj for symbol\". CUDA says \"named symbol not found\".",
     fix: "Put the condition inside the kernel's body, so that the kernel exists for every target.",
@@ -104,7 +104,7 @@ fn finding(context: &Context, host: &Host, missing: Missing) -> Finding {
     };
     let finding =
         finding.at(bundles.iter().map(|&bundle| context.inventory.bundles[bundle].node)).naming(names.into_keys());
-    finding.seen(symptom).fix("move the condition on the GPU into the kernel's body")
+    finding.seen(symptom).fix("declare each alike for the host and all GPUs, and keep conditions inside kernels")
 }
 
 /// One line for each set of targets that lack the same names, the largest first. `names` holds indexes into `targets`.

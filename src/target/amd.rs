@@ -128,9 +128,15 @@ impl Isa {
         GENERICS.iter().find(|(_, members)| members.contains(&self.model())).map(|entry| entry.0)
     }
 
-    /// Whether one generic target covers both processors, so that an override may work.
-    pub fn is_sibling_of(&self, other: &Self) -> bool {
-        self.generic_model().is_some() && self.generic_model() == other.generic_model()
+    /// Whether `gpu` has every instruction of this processor, so that an override may work.
+    pub fn may_run_on(&self, gpu: &Self) -> bool {
+        let is_subset = match self.model() {
+            // These add to their family's instructions, or give some another meaning.
+            "904" | "906" | "942" | "950" | "1011" | "1012" | "1013" => false,
+            "900" | "902" | "909" | "90c" => !matches!(gpu.model(), "904" | "906"),
+            model => !model.starts_with("115") || gpu.model().starts_with("115"),
+        };
+        is_subset && self.generic_model().is_some() && self.generic_model() == gpu.generic_model()
     }
 
     /// How code for this target would suit `gpu` if the features agreed.
@@ -197,5 +203,25 @@ impl fmt::Display for Isa {
             }
         }
         Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::target::Target;
+
+    #[test]
+    fn an_override_needs_a_gpu_with_all_the_instructions() {
+        let isa = |name: &str| match name.parse() {
+            Ok(Target::Amd(isa)) => isa,
+            _ => panic!("{name}"),
+        };
+        for (code, gpu) in [("gfx900", "gfx90c"), ("gfx1030", "gfx1036"), ("gfx1100", "gfx1151")] {
+            assert!(isa(code).may_run_on(&isa(gpu)), "{code} on {gpu}");
+        }
+        for (code, gpu) in [("gfx950", "gfx942"), ("gfx906", "gfx90c"), ("gfx1151", "gfx1100"), ("gfx1030", "gfx1100")]
+        {
+            assert!(!isa(code).may_run_on(&isa(gpu)), "{code} on {gpu}");
+        }
     }
 }

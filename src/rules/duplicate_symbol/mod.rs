@@ -19,7 +19,8 @@ pub const RULE: Rule = Rule {
         first copy to be registered then runs for every caller. That is harmless unless the copies were built with \
         different macros, options or targets. Offsets that only depend on where the code lies are no difference. \
         Launch bounds, and the tables that NVIDIA code reads, are not compared. A difference that other code in the \
-        source files can cause, as when another kernel calls the same function, is shown as not checked.",
+        source files can cause, as when another kernel calls the same function, is shown as not checked. Now and then \
+        a compiler picks other registers for the same source; that counts as a difference, and does no harm.",
     symptom: "The wrong kernel runs, with no error; or \"invalid device function\", if the first copy lacks the GPU.",
     fix: "Build all copies alike, make the kernel `static`, or link each library with `-Wl,-Bsymbolic`.",
     command: "kcheck check LIBRARY OTHER_LIBRARY",

@@ -57,7 +57,7 @@ fn on_amd(mut finding: Finding, gpu: &amd::Isa, device: &Device, served: &[&Devi
         let finding = finding.detail(format!("while {kind} is visible, it can break the others too"));
         return finding.fix(format!("hide it with HIP_VISIBLE_DEVICES={}, or {rebuild}", others.join(",")));
     }
-    match built.iter().find(|code| code.is_sibling_of(gpu)) {
+    match built.iter().find(|code| code.may_run_on(gpu)) {
         _ if device.disguise.is_some() => {
             finding.fix(format!("unset or correct HSA_OVERRIDE_GFX_VERSION, or {rebuild}"))
         }
