@@ -128,7 +128,7 @@ fn failing_images(outcome: &Outcome) -> Vec<usize> {
         let image = &inventory.images[index];
         let lineage = || std::iter::successors(Some(image.node), |&node| inventory.nodes[node].parent);
         let blames = |(places, gpu): &(BTreeSet<_>, &Option<_>)| {
-            lineage().any(|node| places.contains(&node)) && gpu.iter().all(|gpu| image.target.fit(gpu).is_some())
+            lineage().any(|node| places.contains(&node)) && gpu.iter().all(|gpu| image.target.suits(gpu))
         };
         image.size > 0 && errors.iter().any(blames)
     };

@@ -33,6 +33,7 @@ pub struct Elf<'a> {
     pub data: &'a [u8],
     pub header: &'a Header,
     pub sections: SectionTable<'a, Header>,
+    section_names: &'a [u8],
 }
 
 impl<'a> Elf<'a> {
@@ -43,7 +44,10 @@ impl<'a> Elf<'a> {
         let header = Header::parse(data).reading("the ELF header")?;
         data.tail(header.e_shoff(LE) as usize)?;
         let sections = header.sections(LE, data).reading("the ELF sections")?;
-        Ok(Self { data, header, sections })
+        let mut elf = Self { data, header, sections, section_names: &[] };
+        let names = header.section_strings_index(LE, data).and_then(|index| elf.sections.section(index));
+        elf.section_names = names.ok().and_then(|names| elf.bytes(names).ok()).unwrap_or_default();
+        Ok(elf)
     }
 
     pub fn is_relocatable(&self) -> bool {
@@ -56,9 +60,7 @@ impl<'a> Elf<'a> {
 
     /// Does not look for the end of the name, which may be kilobytes away.
     pub fn name_starts_with(&self, section: &Section, prefix: &[u8]) -> bool {
-        let table = self.header.section_strings_index(LE, self.data).and_then(|index| self.sections.section(index));
-        let names = table.ok().and_then(|table| self.bytes(table).ok());
-        names.and_then(|names| names.get(section.sh_name(LE) as usize..)).is_some_and(|name| name.starts_with(prefix))
+        self.section_names.get(section.sh_name(LE) as usize..).is_some_and(|name| name.starts_with(prefix))
     }
 
     pub fn section(&self, name: &str) -> Option<&'a Section> {

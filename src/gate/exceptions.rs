@@ -18,8 +18,9 @@ pub fn apply<'a>(
     findings.retain_mut(|finding| {
         let (mut patterns, mut excused_paths, mut is_excused) = (Vec::new(), Vec::new(), false);
         let mut excused_gpus = Vec::new();
-        let covering = || exceptions.iter().enumerate().filter(|(_, exception)| covers(exception, inventory, finding));
-        for (index, exception) in covering() {
+        let covering: Vec<_> =
+            exceptions.iter().enumerate().filter(|(_, exception)| covers(exception, inventory, finding)).collect();
+        for &(index, exception) in &covering {
             is_used[index] |= exception
                 .name
                 .as_ref()
@@ -27,8 +28,9 @@ pub fn apply<'a>(
             // A finding about several targets needs an exception for each.
             let name = |exception: &Exception| exception.name.as_ref().map(ToString::to_string);
             let is_covered = |target: &Target| {
-                covering()
-                    .any(|(_, other)| name(other) == name(exception) && other.gpu.iter().all(|gpu| suits(target, gpu)))
+                covering
+                    .iter()
+                    .any(|(_, other)| name(other) == name(exception) && other.gpu.iter().all(|gpu| target.suits(gpu)))
             };
             match (&exception.name, &exception.path) {
                 (name, _) if finding.gpu.is_none() && !finding.targets.iter().all(is_covered) => {
@@ -39,7 +41,7 @@ pub fn apply<'a>(
                 (None, _) => is_excused = true,
             }
         }
-        finding.targets.retain(|target| !excused_gpus.iter().any(|gpu| suits(target, gpu)));
+        finding.targets.retain(|target| !excused_gpus.iter().any(|gpu| target.suits(gpu)));
         let before = finding.places.len();
         finding.places.retain(|&place| !excused_paths.iter().any(|path| is_at(path, inventory, place)));
         if finding.places.len() < before {
@@ -54,16 +56,12 @@ pub fn apply<'a>(
     exceptions.iter().zip(is_used).filter(|(_, is_used)| !is_used).map(|(exception, _)| exception).collect()
 }
 
-fn suits(code: &Target, gpu: &Target) -> bool {
-    code.fit(gpu).is_some()
-}
-
 fn covers(exception: &Exception, inventory: &Inventory, finding: &Finding) -> bool {
     exception.rule == finding.rule
         && exception
             .gpu
             .as_ref()
-            .is_none_or(|gpu| finding.gpu.as_ref().map_or(finding.affects(gpu), |own| gpu.fit(own).is_some()))
+            .is_none_or(|gpu| finding.gpu.as_ref().map_or(finding.affects(gpu), |own| gpu.suits(own)))
         && exception.path.as_ref().is_none_or(|path| finding.places.iter().any(|&place| is_at(path, inventory, place)))
 }
 

@@ -48,7 +48,7 @@ pub fn judge(
     let unused = exceptions::apply(&config.exceptions, &inventory, &mut findings);
     let excepted = found - findings.len();
     let was_applied = |rule| !skipped.iter().any(|skip| skip.rule == rule) && inventory.unreadable().next().is_none();
-    let was_judged = |gpu: &Target| system.devices.iter().any(|device| gpu.fit(&device.target).is_some());
+    let was_judged = |gpu: &Target| system.devices.iter().any(|device| gpu.suits(&device.target));
     let could_match = |exception: &&Exception| {
         was_applied(exception.rule) && exception.gpu.as_ref().map_or(config.gpus.iter().all(was_judged), was_judged)
     };
@@ -94,13 +94,7 @@ impl Outcome {
     }
 
     pub fn verdict(&self) -> Verdict {
-        self.verdict_with(self.count(Level::Error))
-    }
-
-    fn verdict_with(&self, errors: usize) -> Verdict {
-        let gpus = &self.system.devices;
-        let matters = |target: &Target| gpus.is_empty() || gpus.iter().any(|gpu| target.fit(&gpu.target).is_some());
-        self.verdict_from(errors, self.unread().any(|target| target.is_none_or(matters)))
+        self.verdict_from(self.count(Level::Error), &self.system.devices)
     }
 
     /// For each different GPU: its verdict, and its errors and warnings.
@@ -109,15 +103,14 @@ impl Outcome {
             let count = |level| {
                 self.findings.iter().filter(|finding| finding.level == level && finding.affects(&device.target)).count()
             };
-            let is_unread =
-                self.unread().any(|target| target.is_none_or(|target| target.fit(&device.target).is_some()));
-            (device, self.verdict_from(count(Level::Error), is_unread), [count(Level::Error), count(Level::Warning)])
+            let errors = count(Level::Error);
+            (device, self.verdict_from(errors, std::slice::from_ref(device)), [errors, count(Level::Warning)])
         })
     }
 
     /// Whether a rule with no finding has passed only on a part of the inputs.
     pub fn has_gaps(&self) -> bool {
-        self.verdict_with(0) == Verdict::Unknown
+        self.verdict_from(0, &self.system.devices) == Verdict::Unknown
     }
 
     /// An input could not be opened, or a test-load tried nothing.
@@ -134,7 +127,10 @@ impl Outcome {
         })
     }
 
-    fn verdict_from(&self, errors: usize, is_unread: bool) -> Verdict {
+    /// With no `gpus`, unread code for any GPU counts.
+    fn verdict_from(&self, errors: usize, gpus: &[Device]) -> Verdict {
+        let matters = |target: &Target| gpus.is_empty() || gpus.iter().any(|gpu| target.suits(&gpu.target));
+        let is_unread = self.unread().any(|target| target.is_none_or(matters));
         match errors {
             0 if is_unread || self.is_unfinished() => Verdict::Unknown,
             0 => Verdict::Pass,

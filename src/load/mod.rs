@@ -105,8 +105,7 @@ pub fn run(loader: Loader, inventory: &Inventory, progress: &dyn Progress) -> Re
     if results.runtimes.is_empty() && !refusals.is_empty() {
         return Err(format!("there is no runtime and GPU to load with\n{}", refusals.join("\n")));
     }
-    for gpu in options.gpus.iter().filter(|gpu| !system.devices.iter().any(|device| gpu.fit(&device.target).is_some()))
-    {
+    for gpu in options.gpus.iter().filter(|gpu| !system.devices.iter().any(|device| gpu.suits(&device.target))) {
         results.pass_over(1, "GPU", &format!("{gpu} is not here"));
     }
     for bundle in waiting {
@@ -141,7 +140,7 @@ fn start(
     };
     let local: Vec<Device> = runtime.gpus.into_iter().enumerate().map(device).collect();
     let is_chosen = |device: &&Device| {
-        (options.gpus.is_empty() || options.gpus.iter().any(|gpu| gpu.fit(&device.target).is_some()))
+        (options.gpus.is_empty() || options.gpus.iter().any(|gpu| gpu.suits(&device.target)))
             && options.device.is_none_or(|ordinal| device.ordinal == Some(ordinal))
     };
     let chosen = System { devices: local.iter().filter(is_chosen).cloned().collect(), runtimes: Vec::new() };

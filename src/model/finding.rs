@@ -140,7 +140,7 @@ impl Finding {
         match &self.gpu {
             Some(own) => own == gpu,
             None if self.spared.contains(gpu) => false,
-            None => self.targets.is_empty() || self.targets.iter().any(|target| target.fit(gpu).is_some()),
+            None => self.targets.is_empty() || self.targets.iter().any(|target| target.suits(gpu)),
         }
     }
 }

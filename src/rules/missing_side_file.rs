@@ -59,7 +59,7 @@ fn check(context: &Context, results: &mut Results) {
 }
 
 fn absent_files(store: &Store, device: Option<&Device>) -> Option<Finding> {
-    let matters = |target: &Target| device.is_none_or(|device| target.fit(&device.target).is_some());
+    let matters = |target: &Target| device.is_none_or(|device| target.suits(&device.target));
     let absent: Vec<_> = store.absent.iter().filter(|(target, _)| target.as_ref().is_none_or(matters)).collect();
     absent.first()?;
     let message = format!(

@@ -74,7 +74,7 @@ fn check(context: &Context, results: &mut Results) {
         }
     }
     for entry in &inventory.cache_entries {
-        let suits = |device: &&&Device| entry.target.as_ref().is_none_or(|target| target.fit(&device.target).is_some());
+        let suits = |device: &&&Device| entry.target.as_ref().is_none_or(|target| target.suits(&device.target));
         let known = context.devices.iter().filter(suits).map(|&device| (&device.target, Some(device)));
         for (gpu, device) in
             known.chain(entry.target.iter().filter(|_| context.devices.is_empty()).map(|target| (target, None)))

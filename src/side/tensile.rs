@@ -95,7 +95,7 @@ fn absent(
     let exists = |name: &str| places.exists(&catalogue.beside(name));
     let target = gpu.map(|gpu| Target::from_triple("amdgcn", gpu));
     let has_code = |name: String| {
-        let suits = |image: &Image| !image.was_read() || target.iter().any(|gpu| image.target.fit(gpu).is_some());
+        let suits = |image: &Image| !image.was_read() || target.iter().any(|gpu| image.target.suits(gpu));
         let file = places.file_at(&catalogue.beside(&name)).filter(|&file| !inventory.files[file].bundles.is_empty());
         exists(&name) && file.is_none_or(|file| inventory.file_images(file).any(suits))
     };

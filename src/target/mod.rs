@@ -91,6 +91,10 @@ impl Target {
         }
     }
 
+    pub fn suits(&self, gpu: &Self) -> bool {
+        self.fit(gpu).is_some()
+    }
+
     /// Whether a runtime uses this code only when nothing was built for the GPU itself.
     pub fn is_fallback(&self) -> bool {
         match self {

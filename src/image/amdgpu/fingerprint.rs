@@ -2,6 +2,7 @@
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
+use std::collections::hash_map::Entry;
 
 use foldhash::HashMap;
 use twox_hash::XxHash3_64;
@@ -24,6 +25,20 @@ const MOST_DEPENDENCIES: usize = 256;
 pub enum Dependency<'a> {
     Function(&'a [u8]),
     Table(&'a [u8]),
+}
+
+impl Dependency<'_> {
+    /// Also returns the addresses that it refers to.
+    fn hash(&self, address: u64, generation: u8, sink: &mut Sink) -> Parsed<(u64, Vec<u64>)> {
+        let (Self::Function(bytes) | Self::Table(bytes)) = self;
+        sink.spend(bytes.len())?;
+        Ok(match self {
+            Self::Function(_) => with_normalised(address, bytes, generation, |code| {
+                XxHash3_64::oneshot(without_padding(code, generation).as_flattened())
+            }),
+            Self::Table(_) => (XxHash3_64::oneshot(bytes), Vec::new()),
+        })
+    }
 }
 
 /// For the kernels of one code object.
@@ -56,20 +71,10 @@ impl Fingerprinter {
         while let Some(address) = waiting.pop_front().filter(|_| visited.len() < MOST_DEPENDENCIES) {
             let Some(dependency) = at(address).filter(|_| !visited.contains(&address)) else { continue };
             visited.push(address);
-            if !self.seen.contains_key(&address) {
-                let (Dependency::Function(bytes) | Dependency::Table(bytes)) = dependency;
-                sink.spend(bytes.len())?;
-                self.seen.insert(
-                    address,
-                    match dependency {
-                        Dependency::Function(_) => with_normalised(address, bytes, self.generation, |code| {
-                            XxHash3_64::oneshot(without_padding(code, self.generation).as_flattened())
-                        }),
-                        Dependency::Table(_) => (XxHash3_64::oneshot(bytes), Vec::new()),
-                    },
-                );
-            }
-            let (hash, references) = &self.seen[&address];
+            let (hash, references) = match self.seen.entry(address) {
+                Entry::Occupied(entry) => entry.into_mut(),
+                Entry::Vacant(entry) => entry.insert(dependency.hash(address, self.generation, sink)?),
+            };
             waiting.extend(references.iter().take(MOST_DEPENDENCIES));
             kernel.fingerprint = XxHash3_64::oneshot_with_seed(kernel.fingerprint, &hash.to_le_bytes());
             if let Dependency::Function(_) = dependency {

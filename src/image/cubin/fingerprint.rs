@@ -43,14 +43,14 @@ pub fn kernel(
     if !sink.needs.checks || layout.is_some() && sm < VOLTA {
         return Ok(Kernel { fingerprint: 0, ..sink.kernel(name, code)? });
     }
-    let banks = || code.as_chunks().0.iter().filter_map(|instruction| bank_read(u128::from_le_bytes(*instruction)));
-    let mut kernel = match layout.filter(|_| banks().next().is_some()) {
+    let reads_a_bank = |instruction: &[u8; 16]| bank_read(u128::from_le_bytes(*instruction)).is_some();
+    let mut kernel = match layout.filter(|_| code.as_chunks().0.iter().any(reads_a_bank)) {
         None => sink.kernel(name, code)?,
         Some(layout) => {
             let mut cleared = code.to_vec();
-            clear_offsets(cleared.as_chunks_mut().0);
+            let reads_constants = clear_offsets(cleared.as_chunks_mut().0);
             // An array's offset can hide in any of the arithmetic on its index.
-            let surroundings = if banks().any(|bank| bank == VARIABLE_BANK) { layout } else { 0 };
+            let surroundings = if reads_constants { layout } else { 0 };
             Kernel { surroundings, ..sink.kernel(name, &cleared)? }
         }
     };
@@ -62,24 +62,28 @@ pub fn kernel(
     Ok(Kernel { open_part: kernel.fingerprint as u32, ..kernel })
 }
 
-fn clear_offsets(code: &mut [[u8; 16]]) {
+/// Returns whether the code reads a `__constant__` variable.
+fn clear_offsets(code: &mut [[u8; 16]]) -> bool {
     let clear = |instruction: &mut [u8; 16], bits: u128| {
         *instruction = (u128::from_le_bytes(*instruction) & !bits).to_le_bytes();
     };
     // By register. The offset of an import, such as `printf`, goes through one.
     let mut last_moves = [None; 256];
+    let mut reads_constants = false;
     for index in 0..code.len() {
         let instruction = u128::from_le_bytes(code[index]);
         let (opcode, destination, source) = (instruction & 0xfff, code[index][2], code[index][3]);
         if opcode == MOVE_IMMEDIATE {
             last_moves[usize::from(destination)] = Some(index);
         } else if let Some(bank) = bank_read(instruction) {
+            reads_constants |= bank == VARIABLE_BANK;
             clear(&mut code[index], OFFSET_BITS);
             if let (ADDRESS_BANK, LOAD_CONSTANT, Some(setter)) = (bank, opcode, last_moves[usize::from(source)]) {
                 clear(&mut code[setter], IMMEDIATE_BITS);
             }
         }
     }
+    reads_constants
 }
 
 /// If it is one whose layout depends on the rest of the source file.

@@ -57,14 +57,16 @@ pub fn check(context: &Context, results: &mut Results) {
         }
     }
     for ((host, other_host, difference), (bundles, names)) in groups {
+        let mut skip = |why| {
+            results.skip(Some(inventory.file_node(host)), format!("kernels that share a host handle have copies {why}"))
+        };
         let (case, what, symptom) = match difference {
-            Difference::Unattributable | Difference::Unknown => {
-                let reason = match difference {
-                    Difference::Unknown => "in forms that cannot be compared",
-                    _ => "whose differences may come from other code in their source files",
-                };
-                let reason = format!("kernels that share a host handle have copies {reason}");
-                results.skip(Some(inventory.file_node(host)), reason);
+            Difference::Unattributable => {
+                skip("whose differences may come from other code in their source files");
+                continue;
+            }
+            Difference::Unknown => {
+                skip("in forms that cannot be compared");
                 continue;
             }
             Difference::Arguments => {
@@ -118,25 +120,28 @@ fn difference<'a>(
         let (a, b) = ((*context.symbols(one).get(&name)?)?, (*context.symbols(other).get(&other_name)?)?);
         // Code for another target, or in another form, differs anyway.
         let is_comparable = one.target == other.target && one.contents.version == other.contents.version;
-        let is_hashed = a.fingerprint != 0 && b.fingerprint != 0;
-        Some(match is_comparable {
-            true if declare_other_arguments(&one.target, a, b) => Some(Difference::Arguments),
-            true if is_hashed && a.open_part != b.open_part && a.surroundings != b.surroundings => {
-                Some(Difference::Unattributable)
-            }
-            true if is_hashed => {
-                let slack = if matches!(one.target, Target::Nvidia(_)) { NVIDIA_SHARED_SLACK } else { 0 };
-                let is_same = (a.fingerprint, a.argument_bytes) == (b.fingerprint, b.argument_bytes)
-                    && a.shared_memory.abs_diff(b.shared_memory) <= slack;
-                (!is_same).then_some(Difference::Code)
-            }
-            _ => Some(Difference::Unknown),
-        })
+        Some(if is_comparable { between_copies(&one.target, a, b) } else { Some(Difference::Unknown) })
     };
     let compared: Vec<Option<Difference>> = pairing.pairs.iter().filter_map(compare).collect();
     let is_settled = pairing.is_of_all_images && compared.contains(&None);
     let found = compared.into_iter().flatten().chain(pairing.is_uneven.then_some(Difference::Targets)).min();
     found.filter(|&found| !(found == Difference::Unknown && is_settled))
+}
+
+fn between_copies(target: &Target, a: &Kernel, b: &Kernel) -> Option<Difference> {
+    if declare_other_arguments(target, a, b) {
+        return Some(Difference::Arguments);
+    }
+    if a.fingerprint == 0 || b.fingerprint == 0 {
+        return Some(Difference::Unknown);
+    }
+    if a.open_part != b.open_part && a.surroundings != b.surroundings {
+        return Some(Difference::Unattributable);
+    }
+    let slack = if matches!(target, Target::Nvidia(_)) { NVIDIA_SHARED_SLACK } else { 0 };
+    let is_same = (a.fingerprint, a.argument_bytes) == (b.fingerprint, b.argument_bytes)
+        && a.shared_memory.abs_diff(b.shared_memory) <= slack;
+    (!is_same).then_some(Difference::Code)
 }
 
 fn declare_other_arguments(target: &Target, a: &Kernel, b: &Kernel) -> bool {

@@ -7,7 +7,7 @@ use crate::target::{Target, amd, nvidia};
 /// `served` holds the known GPUs that the code does run on.
 pub fn explain(finding: Finding, images: &[&Image], device: &Device, served: &[&Device]) -> Finding {
     let rebuild = format!("build with {}", device.target.build_option());
-    if images.iter().any(|image| !image.is_spare && image.target.fit(&device.target).is_some()) {
+    if images.iter().any(|image| !image.is_spare && image.target.suits(&device.target)) {
         return finding
             .detail("the code for this GPU is not linked yet, and no runtime loads it so")
             .fix("link the device code first");
