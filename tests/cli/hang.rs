@@ -2,11 +2,12 @@
 
 use std::time::{Duration, Instant};
 
-use crate::support::{Folder, Kcheck, column, fixture, kcheck};
+use crate::support::{Folder, Kcheck, column, fixture, kcheck, scripted};
 
 fn load_with_hang(folder: &Folder, timeout: u32) -> Kcheck {
-    folder.shell("cc -shared -fPIC $FIXTURES/../tests/cli/hanging_hip.c -o hip.so");
-    kcheck(&format!("load --library hip.so --timeout {timeout}")).arg(fixture("amd/libv4.so")).inside(folder)
+    scripted(&format!("MOCK_FAULT=hang load --library $MOCKS/hip.so --timeout {timeout}"))
+        .arg(fixture("amd/libv4.so"))
+        .inside(folder)
 }
 
 #[track_caller]

@@ -1,6 +1,6 @@
-//! The five failures that kcheck was made for. `tests/runtimes` replays the last three on real runtimes.
+//! Failures from public bug reports, each from the error that the user saw to its cause.
 
-use crate::support::{findings, kcheck};
+use crate::support::{findings, kcheck, scripted};
 
 #[test]
 fn a_triton_cache_entry_points_at_a_deleted_code_object() {
@@ -19,7 +19,12 @@ fn a_device_library_call_is_left_unresolved() {
 #[test]
 fn kernels_of_a_late_library_are_invalid() {
     kcheck("explain Invalid function passed to hipLaunchKernelGGL.").run().says(&["load-failed", "kcheck load"]);
-    kcheck("explain load-failed").run().says(&["--host"]);
+
+    // The runtime forgets only what is registered after it starts, so the order has to be right.
+    let load = "load --host amd/libv4.so --library $MOCKS/hip.so";
+    let run = scripted(&format!("MOCK_FAULT=late {load}")).run().exits(1);
+    run.says(&["hipErrorInvalidDeviceFunction", "kernel_a", "0 of 5"]);
+    scripted(load).run().exits(0).says(&["5 of 5"]);
 }
 
 #[test]
@@ -32,6 +37,10 @@ fn an_inline_variable_is_registered_twice() {
 #[test]
 fn a_kernel_with_a_259_byte_name_is_not_found() {
     kcheck("explain 0x78000011").run().says(&["kernel-dropped", "entry-point-mismatch"]);
-    kcheck("check spirv/incident5.spv").run().exits(0).says(&["note[long-name]", "259"]);
-    kcheck("check spirv/renamed.spv").run().says(&["0x78000011"]);
+
+    // The length alone is harmless; the fault is a driver that leaves the kernel out.
+    let load = "load spirv/incident5.spv --all --backend level-zero --library $MOCKS/level_zero.so";
+    let run = scripted(&format!("MOCK_FAULT=drop {load}")).run().exits(1);
+    run.says(&["error[kernel-dropped]", "0x78000011", "triton__0d1d2d", "note[long-name]", "259"]);
+    scripted(load).run().exits(0).says(&["1 of 1"]);
 }

@@ -1,6 +1,7 @@
 //! End-to-end tests that need no driver and no compiler but C's.
 
 mod baseline;
+mod cases;
 mod ci_formats;
 mod config;
 mod diff;
@@ -18,6 +19,7 @@ mod readme;
 mod report;
 mod rules;
 mod schema;
+mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 mod symbols;

@@ -4,6 +4,7 @@
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
+use std::sync::LazyLock;
 
 use serde_json::Value;
 
@@ -34,6 +35,53 @@ pub fn kcheck(line: &str) -> Kcheck {
     under(&[] as &[&str], &format!("{command} {} {rest}", if detects { "--no-detect" } else { "" }))
 }
 
+/// Like [`kcheck`], for a line of `tests/cases` or `tests/snapshots`. It may start with variables,
+/// as in a shell, and `$CONFIGS` and `$MOCKS` stand for those folders.
+pub fn scripted(line: &str) -> Kcheck {
+    let mut line = line.replace("$CONFIGS", "../tests/configs");
+    if line.contains("$MOCKS") {
+        line = line.replace("$MOCKS", mocks().to_str().unwrap());
+    }
+
+    let words: Vec<&str> = line.split_whitespace().collect();
+    let command_start = words.iter().position(|word| !word.contains('=')).unwrap();
+    let mut command = kcheck(&words[command_start..].join(" "));
+    for variable in &words[..command_start] {
+        let (name, value) = variable.split_once('=').unwrap();
+        command = command.env(name, value);
+    }
+    command
+}
+
+/// The folder with a library for each source in `tests/mocks`, built on first use.
+pub fn mocks() -> &'static Path {
+    static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+        let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("mocks");
+        std::fs::create_dir_all(&folder).unwrap();
+
+        for source in files_in("tests/mocks") {
+            // Another test process may be using the last build, so the new one is moved into place.
+            let built = folder.join(std::process::id().to_string());
+            let mut compiler = Command::new("cc");
+            compiler.args(["-shared", "-fPIC", "-o"]).arg(&built).arg(&source);
+            assert!(compiler.status().unwrap().success(), "{}", source.display());
+
+            let library = source.with_extension("so");
+            std::fs::rename(built, folder.join(library.file_name().unwrap())).unwrap();
+        }
+        folder
+    });
+    &FOLDER
+}
+
+/// The entries of a folder of the project, by name.
+pub fn files_in(folder: &str) -> Vec<PathBuf> {
+    let entries = std::fs::read_dir(root().join(folder)).unwrap();
+    let mut paths: Vec<PathBuf> = entries.map(|entry| entry.unwrap().path()).collect();
+    paths.sort();
+    paths
+}
+
 /// With `launcher`'s words before the binary's.
 pub fn under(launcher: &[impl AsRef<OsStr>], line: &str) -> Kcheck {
     let mut command = Command::new("env");
@@ -52,6 +100,11 @@ impl Kcheck {
 
     pub fn env(mut self, name: &str, value: impl AsRef<OsStr>) -> Self {
         self.0.env(name, value);
+        self
+    }
+
+    pub fn env_remove(mut self, name: &str) -> Self {
+        self.0.env_remove(name);
         self
     }
 

@@ -1,0 +1,82 @@
+//! Each case of each rule has inputs that fire it, and near twins that do not.
+//!
+//! `tests/cases/RULE.txt` holds one paragraph for each pair: the case and its level, the command
+//! that fires it, and the command of its twin.
+
+use rayon::prelude::*;
+use serde_json::Value;
+
+use crate::support::{column, files_in, items, kcheck, scripted};
+
+struct Pair {
+    rule: String,
+    case: String,
+    level: String,
+    fires: String,
+    twin: String,
+}
+
+impl Pair {
+    fn parse(rule: &str, paragraph: &str) -> Self {
+        let lines: Vec<&str> = paragraph.lines().map(str::trim).collect();
+        let (case, level) = lines[0].split_once(' ').unwrap();
+        Self {
+            rule: rule.into(),
+            case: case.into(),
+            level: level.into(),
+            fires: lines[1].strip_prefix("fires").unwrap().into(),
+            twin: lines[2].strip_prefix("twin").unwrap().into(),
+        }
+    }
+
+    fn is_expected(&self, finding: &Value) -> bool {
+        finding["rule"] == self.rule && finding["case"] == self.case && finding["level"] == self.level
+    }
+
+    /// Says what went wrong, if anything did.
+    fn complaint(&self) -> Option<String> {
+        let fired = scripted(&self.fires).arg("--format=json").run();
+        let has_fired = items(&fired.json()["findings"]).iter().any(|finding| self.is_expected(finding));
+        if !has_fired || (fired.status == 1) != (self.level == "error") {
+            return Some(format!("no {} of {}/{} from {fired}", self.level, self.rule, self.case));
+        }
+
+        let twin = scripted(&self.twin).arg("--format=json").run();
+        let is_quiet = |finding: &Value| finding["level"] == "note" && !self.is_expected(finding);
+        if twin.status != 0 || !items(&twin.json()["findings"]).iter().all(is_quiet) {
+            return Some(format!("the twin of {}/{} is not quiet: {twin}", self.rule, self.case));
+        }
+        None
+    }
+}
+
+fn pairs() -> Vec<Pair> {
+    let mut pairs = Vec::new();
+    for path in files_in("tests/cases") {
+        let rule = path.file_stem().unwrap().to_str().unwrap();
+        for paragraph in std::fs::read_to_string(&path).unwrap().split("\n\n") {
+            pairs.push(Pair::parse(rule, paragraph));
+        }
+    }
+    pairs
+}
+
+#[test]
+fn each_case_fires_and_its_twin_does_not() {
+    let complaints: Vec<String> = pairs().par_iter().filter_map(Pair::complaint).collect();
+    assert!(complaints.is_empty(), "{}", complaints.join("\n"));
+}
+
+#[test]
+fn no_case_lacks_a_pair() {
+    let pairs = pairs();
+    for rule in column(&kcheck("explain").json()["rules"], "rule") {
+        assert!(pairs.iter().any(|pair| pair.rule == rule), "{rule}");
+    }
+}
+
+/// The lines that fire the cases of `rule`.
+pub fn firing_lines(rule: &str) -> Vec<String> {
+    let own = pairs().into_iter().filter(|pair| pair.rule == rule);
+    own.map(|pair| pair.fires.trim().to_owned()).collect()
+}

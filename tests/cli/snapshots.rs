@@ -1,0 +1,84 @@
+//! The whole output of every command and format.
+//!
+//! A file in `tests/snapshots` is a transcript: each line that starts with `$ ` is run, and what it
+//! prints has to be what follows. `KCHECK_UPDATE=1 cargo test` rewrites the transcripts.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use crate::cases::firing_lines;
+use crate::support::{Folder, column, files_in, kcheck, mocks, root, scripted};
+
+const PROMPT: &str = "$ kcheck ";
+
+/// Runs `line`, in which `$OUT` is an empty folder, and returns its part of a transcript.
+fn transcribe(line: &str) -> String {
+    let folder = Folder::new();
+    let out = folder.path("out").display().to_string();
+    let mut command = scripted(&line.replace("$OUT", &out)).env_remove("LD_LIBRARY_PATH");
+    // Where a line wraps would depend on the length of the path to the mocks.
+    if !line.contains("$MOCKS") {
+        command = command.env("COLUMNS", "100");
+    }
+    let run = command.run();
+
+    let printed = format!("{}{}", run.stdout, run.stderr)
+        .replace(&out, "$OUT")
+        .replace(mocks().canonicalize().unwrap().to_str().unwrap(), "$MOCKS")
+        .replace(root().to_str().unwrap(), "$ROOT");
+    // A bug report names the operating system.
+    let lines: Vec<&str> = printed
+        .lines()
+        .map(|line| if line.ends_with(std::env::consts::ARCH) && line.contains(", kernel ") { "$OS" } else { line })
+        .collect();
+    format!("{PROMPT}{line}\n{}\n[exit {}]\n\n", lines.join("\n"), run.status)
+}
+
+/// Says where the transcript of `lines` first differs from the one at `path`.
+fn compare(path: &Path, lines: &[String]) -> Option<String> {
+    let actual: String = lines.par_iter().map(|line| transcribe(line)).collect();
+    if std::env::var_os("KCHECK_UPDATE").is_some() {
+        std::fs::write(path, &actual).unwrap();
+    }
+
+    let stored = std::fs::read_to_string(path).unwrap_or_default();
+    if stored == actual {
+        return None;
+    }
+    let same_lines = stored.lines().zip(actual.lines()).take_while(|(old, new)| old == new).count();
+    Some(format!(
+        "{}:{}\n  stored: {}\n  actual: {}",
+        path.display(),
+        same_lines + 1,
+        stored.lines().nth(same_lines).unwrap_or_default(),
+        actual.lines().nth(same_lines).unwrap_or_default(),
+    ))
+}
+
+#[track_caller]
+fn expect_none(differences: Vec<String>) {
+    assert!(differences.is_empty(), "{}\nKCHECK_UPDATE=1 cargo test accepts these changes", differences.join("\n"));
+}
+
+#[test]
+fn commands_print_what_they_did() {
+    let mut differences = Vec::new();
+    for path in files_in("tests/snapshots/commands") {
+        let transcript = std::fs::read_to_string(&path).unwrap();
+        let lines: Vec<String> =
+            transcript.lines().filter_map(|line| line.strip_prefix(PROMPT)).map(String::from).collect();
+        differences.extend(compare(&path, &lines));
+    }
+    expect_none(differences);
+}
+
+#[test]
+fn findings_read_as_they_did() {
+    let mut differences = Vec::new();
+    for rule in column(&kcheck("explain").json()["rules"], "rule") {
+        let lines: Vec<String> = firing_lines(rule).into_iter().map(|line| line + " --all").collect();
+        differences.extend(compare(&root().join(format!("tests/snapshots/rules/{rule}.txt")), &lines));
+    }
+    expect_none(differences);
+}
