@@ -11,8 +11,16 @@ const LONGEST_PART: usize = 40;
 pub fn file_name(inventory: &Inventory, index: usize) -> String {
     let image = &inventory.images[index];
     let file = &inventory.nodes[inventory.file_node(image.node)].label;
-    let stem = file.rsplit('/').next().unwrap_or_default().split('.').find(|part| !part.is_empty()).unwrap_or_default();
-    let format = image::ALL.iter().find(|format| format.name == inventory.nodes[image.node].format);
+    let stem = file
+        .rsplit('/')
+        .next()
+        .unwrap_or_default()
+        .split('.')
+        .find(|part| !part.is_empty())
+        .unwrap_or_default();
+    let format = image::ALL
+        .iter()
+        .find(|format| format.name == inventory.nodes[image.node].format);
     let name = format!(
         "{}-{:03}-{}.{}",
         safe(stem),
@@ -26,7 +34,13 @@ pub fn file_name(inventory: &Inventory, index: usize) -> String {
 fn safe(text: &str) -> String {
     text.chars()
         .take(LONGEST_PART)
-        .map(|c| if c.is_ascii_alphanumeric() || "+-".contains(c) { c } else { '_' })
+        .map(|c| {
+            if c.is_ascii_alphanumeric() || "+-".contains(c) {
+                c
+            } else {
+                '_'
+            }
+        })
         .collect()
 }
 
@@ -44,7 +58,9 @@ pub fn each(
             .open(&Route::to(inventory, node))
             .map_err(|fault| format!("{}: {}", inventory.location(node), fault.cause()))?;
         // A fatbin pads PTX with NULs, which no editor wants.
-        let end = memchr::memchr(0, bytes).filter(|&end| end > 8 && image::is_text(bytes)).unwrap_or(bytes.len());
+        let end = memchr::memchr(0, bytes)
+            .filter(|&end| end > 8 && image::is_text(bytes))
+            .unwrap_or(bytes.len());
         keep(file_name(inventory, index), &bytes[..end])?;
     }
     Ok(())

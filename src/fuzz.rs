@@ -13,10 +13,19 @@ use crate::{config, rules, system};
 /// As a file called `name`.
 pub fn input(name: &str, data: &[u8]) {
     let outcome = judge(name, data, &["gfx90a", "sm_90", "dg2"]);
-    let listing = Listing { kernels: true, variables: true, tree: true, ..Listing::default() };
-    let look = text::Look { width: Some(80), ..text::Look::default() };
+    let listing = Listing {
+        kernels: true,
+        variables: true,
+        tree: true,
+        ..Listing::default()
+    };
+    let look = text::Look {
+        width: Some(80),
+        ..text::Look::default()
+    };
     text::inspect(&mut sink(), &outcome, &listing, look).expect("a sink takes all");
-    json_v1::write(&mut sink(), &json_v1::analysis(&outcome, Some(&listing))).expect("a sink takes all");
+    json_v1::write(&mut sink(), &json_v1::analysis(&outcome, Some(&listing)))
+        .expect("a sink takes all");
     Baseline::of(&outcome.inventory, &outcome.findings);
 }
 
@@ -30,11 +39,33 @@ pub fn text(data: &[u8]) {
 }
 
 fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
-    let limits = Limits { unpacked: Some(64 << 20), ..Limits::default() };
-    let options = scan::Options { needs: Needs { details: true, checks: true }, limits, ..scan::Options::default() };
-    let devices = gpus.iter().map(|gpu| Device::new(gpu.parse().expect("it is a GPU"), "")).collect();
-    let system = System { devices, runtimes: Vec::new() };
-    gate::judge(scan::scan_bytes(name, data, &options), system, None, &Config::default(), &Vec::new())
+    let limits = Limits {
+        unpacked: Some(64 << 20),
+        ..Limits::default()
+    };
+    let options = scan::Options {
+        needs: Needs {
+            details: true,
+            checks: true,
+        },
+        limits,
+        ..scan::Options::default()
+    };
+    let devices = gpus
+        .iter()
+        .map(|gpu| Device::new(gpu.parse().expect("it is a GPU"), ""))
+        .collect();
+    let system = System {
+        devices,
+        runtimes: Vec::new(),
+    };
+    gate::judge(
+        scan::scan_bytes(name, data, &options),
+        system,
+        None,
+        &Config::default(),
+        &Vec::new(),
+    )
 }
 
 #[cfg(test)]
@@ -47,17 +78,40 @@ mod tests {
     use crate::gate::Verdict;
 
     fn fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {
-        let folders = ["amd", "spirv", "intel", "nvidia", "packages", "rocminfo", "crashes"].into_iter();
-        let entries =
-            folders.flat_map(|folder| walkdir::WalkDir::new(format!("fixtures/{folder}")).sort_by_file_name());
-        let files = entries.flatten().filter(|entry| entry.file_type().is_file());
-        files.map(|file| (file.path().display().to_string(), std::fs::read(file.path()).unwrap()))
+        let folders = [
+            "amd", "spirv", "intel", "nvidia", "packages", "rocminfo", "crashes",
+        ]
+        .into_iter();
+        let entries = folders.flat_map(|folder| {
+            walkdir::WalkDir::new(format!("fixtures/{folder}")).sort_by_file_name()
+        });
+        let files = entries
+            .flatten()
+            .filter(|entry| entry.file_type().is_file());
+        files.map(|file| {
+            (
+                file.path().display().to_string(),
+                std::fs::read(file.path()).unwrap(),
+            )
+        })
     }
 
-    fn check<S: Strategy>(name: &str, cases: u32, strategy: S, test: impl Fn(S::Value) -> Result<(), TestCaseError>) {
+    fn check<S: Strategy>(
+        name: &str,
+        cases: u32,
+        strategy: S,
+        test: impl Fn(S::Value) -> Result<(), TestCaseError>,
+    ) {
         let rng_seed = RngSeed::Fixed(name.bytes().map(u64::from).sum());
-        let config = ProptestConfig { cases, rng_seed, failure_persistence: None, ..ProptestConfig::default() };
-        TestRunner::new(config).run(&strategy, test).unwrap_or_else(|error| panic!("{name}: {error}"));
+        let config = ProptestConfig {
+            cases,
+            rng_seed,
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        };
+        TestRunner::new(config)
+            .run(&strategy, test)
+            .unwrap_or_else(|error| panic!("{name}: {error}"));
     }
 
     #[test]
@@ -67,7 +121,9 @@ mod tests {
         for (name, data) in fixtures() {
             check(&name, 24, &edits, |edits| {
                 let mut altered = data.clone();
-                edits.into_iter().for_each(|(place, byte)| altered[place.index(data.len())] = byte);
+                edits
+                    .into_iter()
+                    .for_each(|(place, byte)| altered[place.index(data.len())] = byte);
                 if name.ends_with(".txt") {
                     text(&altered)
                 } else {
@@ -80,16 +136,26 @@ mod tests {
 
     #[test]
     fn what_once_crashed_does_not() {
-        let crashes: Vec<_> = fixtures().filter(|(name, _)| name.contains("crashes")).collect();
+        let crashes: Vec<_> = fixtures()
+            .filter(|(name, _)| name.contains("crashes"))
+            .collect();
         assert!(!crashes.is_empty());
         crashes.iter().for_each(|(name, data)| input(name, data));
     }
 
     #[test]
     fn no_cut_fixture_passes_as_healthy() {
-        let is_healthy = |outcome: &Outcome| outcome.verdict() == Verdict::Pass && !outcome.inventory.images.is_empty();
-        let symbols =
-            |outcome: &Outcome| outcome.inventory.images.iter().flat_map(|image| image.symbol_names()).count();
+        let is_healthy = |outcome: &Outcome| {
+            outcome.verdict() == Verdict::Pass && !outcome.inventory.images.is_empty()
+        };
+        let symbols = |outcome: &Outcome| {
+            outcome
+                .inventory
+                .images
+                .iter()
+                .flat_map(|image| image.symbol_names())
+                .count()
+        };
         for (name, data) in fixtures().filter(|(name, _)| !name.contains("crashes")) {
             let whole = judge(&name, &data, &[]);
             check(&name, 32, any::<Index>(), |end| {
@@ -104,8 +170,13 @@ mod tests {
                             .images
                             .iter()
                             .all(|image| image.is_empty() && image.contents.exports.is_empty());
-                let is_padding = lost.iter().all(|byte| b"\0\n".contains(byte)) && symbols(&cut) == symbols(&whole);
-                prop_assert!(!is_healthy(&cut) || is_padding || is_between_declarations, "cut to {}", kept.len());
+                let is_padding = lost.iter().all(|byte| b"\0\n".contains(byte))
+                    && symbols(&cut) == symbols(&whole);
+                prop_assert!(
+                    !is_healthy(&cut) || is_padding || is_between_declarations,
+                    "cut to {}",
+                    kept.len()
+                );
                 Ok(())
             });
         }

@@ -6,10 +6,13 @@ use std::fmt::Display;
 /// `text` with everything that a terminal would obey, not show, written as an escape.
 pub fn printable(text: &str) -> Cow<'_, str> {
     let obeyed = |c: char| {
-        c.is_control() || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+        c.is_control()
+            || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
     };
     // A fold runs on vectors, which matters with a gigabyte of names.
-    let is_plain = text.bytes().fold(true, |is_plain, byte| is_plain & (b' '..=b'~').contains(&byte));
+    let is_plain = text.bytes().fold(true, |is_plain, byte| {
+        is_plain & (b' '..=b'~').contains(&byte)
+    });
     if is_plain || !text.contains(obeyed) {
         return text.into();
     }
@@ -72,7 +75,9 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
     };
     match (amount.trim().parse::<f64>(), unit) {
         (Ok(amount), Some(unit)) if amount >= 0.0 => Ok((amount * unit as f64) as u64),
-        _ => Err(format!("'{text}' is not a size such as 4096, 64KiB or 1.5GB")),
+        _ => Err(format!(
+            "'{text}' is not a size such as 4096, 64KiB or 1.5GB"
+        )),
     }
 }
 
@@ -95,7 +100,9 @@ pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>)
         .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate))
         .filter(|&(likeness, _)| likeness > 0.8)
         .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or(String::new(), |(_, best)| format!("; did you mean '{best}'?"))
+        .map_or(String::new(), |(_, best)| {
+            format!("; did you mean '{best}'?")
+        })
 }
 
 #[cfg(test)]
@@ -104,12 +111,18 @@ mod tests {
 
     #[test]
     fn numbers_are_grouped() {
-        assert_eq!([7, 999, 1000, 409_773, 1_234_567].map(number), ["7", "999", "1,000", "409,773", "1,234,567"]);
+        assert_eq!(
+            [7, 999, 1000, 409_773, 1_234_567].map(number),
+            ["7", "999", "1,000", "409,773", "1,234,567"]
+        );
     }
 
     #[test]
     fn sizes_are_read_with_their_units() {
-        assert_eq!(["4096", "64 KiB", "1.5GB"].map(|text| parse_size(text).unwrap()), [4096, 65536, 1_500_000_000]);
+        assert_eq!(
+            ["4096", "64 KiB", "1.5GB"].map(|text| parse_size(text).unwrap()),
+            [4096, 65536, 1_500_000_000]
+        );
         assert!(parse_size("12 parsecs").is_err());
     }
 

@@ -95,9 +95,8 @@ impl Codec {
         let written = match self {
             Self::Zstd => ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, out)),
             Self::Lz4Block => lz4_flex::decompress_into(packed, out).map_err(io::Error::other),
-            Self::Deflate => {
-                inflate(packed, out).map(|(written, has_ended)| if has_ended { written } else { usize::MAX })
-            }
+            Self::Deflate => inflate(packed, out)
+                .map(|(written, has_ended)| if has_ended { written } else { usize::MAX }),
             _ => self.stream(packed).and_then(|mut stream| {
                 stream.read_exact(out)?;
                 Ok(out.len() + stream.read(&mut [0])?)
@@ -130,7 +129,10 @@ fn inflate(packed: &[u8], out: &mut [u8]) -> io::Result<(usize, bool)> {
     DECODER.with_borrow_mut(|decoder| {
         decoder.reset(false);
         let status = decoder.decompress(packed, out, flate2::FlushDecompress::None)?;
-        let (written, has_ended) = (decoder.total_out() as usize, status == flate2::Status::StreamEnd);
+        let (written, has_ended) = (
+            decoder.total_out() as usize,
+            status == flate2::Status::StreamEnd,
+        );
         if has_ended || written == out.len() {
             Ok((written, has_ended))
         } else {
@@ -143,5 +145,7 @@ pub fn expect_size(actual: usize, declared: usize) -> Parsed<()> {
     if actual == declared {
         return Ok(());
     }
-    malformed(format!("the data does not unpack to the {declared} bytes that its header declares"))
+    malformed(format!(
+        "the data does not unpack to the {declared} bytes that its header declares"
+    ))
 }

@@ -25,13 +25,18 @@ impl Mapping {
         // a file rewritten under it gives a wrong result or SIGBUS.
         let map = unsafe { Mmap::map(file) }?;
         MAPPINGS.fetch_add(1, Ordering::Relaxed);
-        Ok(Self { map, read: AtomicUsize::new(0) })
+        Ok(Self {
+            map,
+            read: AtomicUsize::new(0),
+        })
     }
 
     /// Counts bytes as read, and now and then hands all pages back to the page cache.
     /// Handing back only those just read would not do: the kernel maps their neighbours too.
     pub fn note_read(&self, bytes: usize) {
-        if self.read.fetch_add(bytes, Ordering::Relaxed) + bytes >= RESIDENT_BYTES / MAPPINGS.load(Ordering::Relaxed) {
+        if self.read.fetch_add(bytes, Ordering::Relaxed) + bytes
+            >= RESIDENT_BYTES / MAPPINGS.load(Ordering::Relaxed)
+        {
             self.read.store(0, Ordering::Relaxed);
             // SAFETY: the pages are backed by a file and never written, so a later read
             // brings the same bytes back.

@@ -101,18 +101,26 @@ impl Fields for [u8] {
     }
 
     fn tail(&self, offset: usize) -> Parsed<&[u8]> {
-        self.get(offset..).ok_or_else(|| cut_short(offset, self.len()))
+        self.get(offset..)
+            .ok_or_else(|| cut_short(offset, self.len()))
     }
 }
 
 #[cold]
 fn cut_short(needed: usize, present: usize) -> Fault {
-    Fault::Malformed(format!("cut short: {needed} bytes are needed and {present} are present"))
+    Fault::Malformed(format!(
+        "cut short: {needed} bytes are needed and {present} are present"
+    ))
 }
 
 /// The first offset from `offset` on that is not zero padding.
 pub fn skip_padding(data: &[u8], offset: usize) -> usize {
-    offset + data.iter().skip(offset).take_while(|&&byte| byte == 0).count()
+    offset
+        + data
+            .iter()
+            .skip(offset)
+            .take_while(|&&byte| byte == 0)
+            .count()
 }
 
 pub fn contains(data: &[u8], needle: &[u8]) -> bool {

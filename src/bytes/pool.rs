@@ -62,13 +62,20 @@ impl Pool {
         let charge = size.max(1).next_multiple_of(step).min(BUDGET);
         let mut state = self.state.lock().expect("no panic under the lock");
         loop {
-            let fitting = state.idle.iter().position(|idle| reuse && idle.len() >= size);
+            let fitting = state
+                .idle
+                .iter()
+                .position(|idle| reuse && idle.len() >= size);
             let memory = fitting.map(|index| state.idle.remove(index));
             let charge = memory.as_ref().map_or(charge, |memory| memory.len());
             if state.lent + charge <= BUDGET {
                 state.lent += charge;
                 state.trim();
-                return Some(Loan { pool: self, memory, charge });
+                return Some(Loan {
+                    pool: self,
+                    memory,
+                    charge,
+                });
             }
             if patience == Patience::GiveUp {
                 return None;

@@ -39,24 +39,54 @@ pub struct Arguments {
     scanning: Scanning,
 }
 
-pub fn run(Arguments { paths, baseline, write_baseline, gpus, policy, output, scanning }: Arguments) -> Result<Status> {
+pub fn run(
+    Arguments {
+        paths,
+        baseline,
+        write_baseline,
+        gpus,
+        policy,
+        output,
+        scanning,
+    }: Arguments,
+) -> Result<Status> {
     let (config, levels) = policy.read()?;
     let named = gpus.named(&config)?;
-    let read = |path: &PathBuf| Baseline::parse(&read_text(path)?).map_err(|cause| about(path, cause));
-    let mut baseline =
-        baseline.as_ref().or(config.baseline.as_ref()).filter(|_| write_baseline.is_none()).map(read).transpose()?;
+    let read =
+        |path: &PathBuf| Baseline::parse(&read_text(path)?).map_err(|cause| about(path, cause));
+    let mut baseline = baseline
+        .as_ref()
+        .or(config.baseline.as_ref())
+        .filter(|_| write_baseline.is_none())
+        .map(read)
+        .transpose()?;
 
-    let (inventory, status) =
-        scanning.scan(&paths, Needs { details: config.budgets.spills.is_some(), checks: true }, &[]);
+    let (inventory, status) = scanning.scan(
+        &paths,
+        Needs {
+            details: config.budgets.spills.is_some(),
+            checks: true,
+        },
+        &[],
+    );
     let system = gpus.or_local(named, &inventory.vendors());
     let mut outcome = gate::judge(inventory, system, None, &config, &levels);
     if let Some(path) = write_baseline {
         if status == Status::Trouble {
-            return Err(about(&path, "not written, since an input could not be read"));
+            return Err(about(
+                &path,
+                "not written, since an input could not be read",
+            ));
         }
         let new = baseline.insert(Baseline::of(&outcome.inventory, &outcome.findings));
-        emit(Some(&path), |out, _| out.write_all(new.to_text().as_bytes()))?;
-        tell(&format!("wrote {} to {}", count(new.entry_count(), "finding"), path.display()));
+        emit(Some(&path), |out, _| {
+            out.write_all(new.to_text().as_bytes())
+        })?;
+        tell(&format!(
+            "wrote {} to {}",
+            count(new.entry_count(), "finding"),
+            path.display()
+        ));
     }
     baseline.inspect(|baseline| outcome.subtract(baseline));
     Ok(announce(&outcome, &output)?.max(status))

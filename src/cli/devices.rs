@@ -23,7 +23,13 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(Arguments { gpus, config, output }: Arguments) -> Result<Status> {
+pub fn run(
+    Arguments {
+        gpus,
+        config,
+        output,
+    }: Arguments,
+) -> Result<Status> {
     let system = gpus.or_local(gpus.named(&config.read()?)?, &Vendor::ALL);
     output.write(|out, look| match output.format {
         Format::Text => text::devices(out, &system, look),

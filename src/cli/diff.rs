@@ -37,12 +37,29 @@ pub struct Arguments {
 }
 
 fn gates() -> impl Iterator<Item = &'static str> {
-    ["any", "regression"].into_iter().chain(Kind::NAMES.map(|kind| kind.1))
+    ["any", "regression"]
+        .into_iter()
+        .chain(Kind::NAMES.map(|kind| kind.1))
 }
 
-pub fn run(Arguments { old, new, fail_on, output, scanning }: Arguments) -> Result<Status> {
-    let [(old, old_status), (new, new_status)] =
-        [old, new].map(|path| scanning.scan_whole(&[path], Needs { details: true, checks: false }));
+pub fn run(
+    Arguments {
+        old,
+        new,
+        fail_on,
+        output,
+        scanning,
+    }: Arguments,
+) -> Result<Status> {
+    let [(old, old_status), (new, new_status)] = [old, new].map(|path| {
+        scanning.scan_whole(
+            &[path],
+            Needs {
+                details: true,
+                checks: false,
+            },
+        )
+    });
     let status = old_status.max(new_status);
     if old.images.is_empty() && new.images.is_empty()
         || status == Status::Trouble && (old.images.is_empty() || new.images.is_empty())
@@ -54,8 +71,11 @@ pub fn run(Arguments { old, new, fail_on, output, scanning }: Arguments) -> Resu
         Format::Text => text::changes(out, [&old, &new], &changes, look),
         Format::Json => json_v1::write(out, &json_v1::changes([&old, &new], &changes)),
     })?;
-    let mut tripped: Vec<_> =
-        changes.iter().filter(|change| change.trips(&fail_on)).map(|change| change.kind.name()).collect();
+    let mut tripped: Vec<_> = changes
+        .iter()
+        .filter(|change| change.trips(&fail_on))
+        .map(|change| change.kind.name())
+        .collect();
     tripped.dedup();
     if tripped.is_empty() {
         return Ok(status);

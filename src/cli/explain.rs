@@ -28,15 +28,25 @@ pub struct Arguments {
 type Show = fn(&mut dyn std::io::Write, &[&Rule], text::Look) -> std::io::Result<()>;
 
 pub fn run(Arguments { words, output }: Arguments) -> Result<Status> {
-    let question = if words == ["-"] { read_text("-".as_ref())? } else { words.join(" ") };
+    let question = if words == ["-"] {
+        read_text("-".as_ref())?
+    } else {
+        words.join(" ")
+    };
     let (rules, show): (Vec<&Rule>, Show) = match rule_id(&question, &rules::ids()) {
         _ if words.is_empty() => (rules::ALL.iter().collect(), text::rule_list),
-        Ok(id) => (rules::ALL.iter().filter(|rule| rule.id == id).collect(), text::rule_pages),
+        Ok(id) => (
+            rules::ALL.iter().filter(|rule| rule.id == id).collect(),
+            text::rule_pages,
+        ),
         Err(_) => (rules::behind(&question), text::suspects),
     };
     if rules.is_empty() {
-        let hint =
-            Some(suggestion(question.get(..40).unwrap_or(&question), rules::ids())).filter(|hint| !hint.is_empty());
+        let hint = Some(suggestion(
+            question.get(..40).unwrap_or(&question),
+            rules::ids(),
+        ))
+        .filter(|hint| !hint.is_empty());
         miette::bail!(
             "that is no rule, and no error that kcheck knows{}",
             hint.unwrap_or("; try 'kcheck check' and 'kcheck load' on the library".into())

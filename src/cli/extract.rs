@@ -39,17 +39,35 @@ pub struct Arguments {
     scanning: Scanning,
 }
 
-pub fn run(Arguments { paths, output, force, format, selection, scanning }: Arguments) -> Result<Status> {
+pub fn run(
+    Arguments {
+        paths,
+        output,
+        force,
+        format,
+        selection,
+        scanning,
+    }: Arguments,
+) -> Result<Status> {
     let (inventory, status) = scanning.scan_whole(&paths, Needs::default());
     let selected = selection.within(&inventory);
-    let is_wanted = |&index: &usize| inventory.images[index].size > 0 && selected.has_image(&inventory.images[index]);
+    let is_wanted = |&index: &usize| {
+        inventory.images[index].size > 0 && selected.has_image(&inventory.images[index])
+    };
     let indexes: Vec<usize> = (0..inventory.images.len()).filter(is_wanted).collect();
     if indexes.is_empty() {
         miette::bail!("{}", printable(&selection.why_empty(&inventory)));
     }
-    let names: Vec<String> = indexes.iter().map(|&index| extract::file_name(&inventory, index)).collect();
+    let names: Vec<String> = indexes
+        .iter()
+        .map(|&index| extract::file_name(&inventory, index))
+        .collect();
     fs::create_dir_all(&output).map_err(|error| about(&output, error))?;
-    for path in names.iter().map(|name| output.join(name)).filter(|path| path.symlink_metadata().is_ok()) {
+    for path in names
+        .iter()
+        .map(|name| output.join(name))
+        .filter(|path| path.symlink_metadata().is_ok())
+    {
         // Removed, not opened: it may be a link to somewhere else.
         if force {
             fs::remove_file(&path).map_err(|error| about(&path, error))?
@@ -65,9 +83,9 @@ pub fn run(Arguments { paths, output, force, format, selection, scanning }: Argu
     };
     extract::each(&inventory, &indexes, save).map_err(|cause| miette!("{}", printable(&cause)))?;
     emit(None, |out, _| match format {
-        Format::Text => {
-            names.iter().try_for_each(|name| writeln!(out, "{}", printable(&output.join(name).to_string_lossy())))
-        }
+        Format::Text => names.iter().try_for_each(|name| {
+            writeln!(out, "{}", printable(&output.join(name).to_string_lossy()))
+        }),
         Format::Json => json_v1::write(out, &json_v1::extracted(&inventory, &indexes, &names)),
     })?;
     Ok(status)

@@ -16,7 +16,10 @@ fn keep_fresh(path: &str, content: &[u8]) {
     if std::env::var_os("KCHECK_UPDATE").is_some() {
         std::fs::write(&file, content).unwrap();
     }
-    assert!(std::fs::read(file).unwrap_or_default() == content, "{path} is stale; run KCHECK_UPDATE=1 cargo test");
+    assert!(
+        std::fs::read(file).unwrap_or_default() == content,
+        "{path} is stale; run KCHECK_UPDATE=1 cargo test"
+    );
 }
 
 #[test]
@@ -24,7 +27,10 @@ fn man_pages_are_fresh() {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     for command in [&root].into_iter().chain(root.get_subcommands()) {
-        let (manual, mut page) = (clap_mangen::Man::new(command.clone()).source("kcheck"), Vec::new());
+        let (manual, mut page) = (
+            clap_mangen::Man::new(command.clone()).source("kcheck"),
+            Vec::new(),
+        );
         manual.render(&mut page).unwrap();
         keep_fresh(&format!("man/{}", manual.get_filename()), &page);
     }
@@ -32,7 +38,11 @@ fn man_pages_are_fresh() {
 
 #[test]
 fn completions_are_fresh() {
-    for (shell, name) in [(Shell::Bash, "kcheck.bash"), (Shell::Zsh, "_kcheck"), (Shell::Fish, "kcheck.fish")] {
+    for (shell, name) in [
+        (Shell::Bash, "kcheck.bash"),
+        (Shell::Zsh, "_kcheck"),
+        (Shell::Fish, "kcheck.fish"),
+    ] {
         let mut script = Vec::new();
         clap_complete::generate(shell, &mut Cli::command(), "kcheck", &mut script);
         keep_fresh(&format!("completions/{name}"), &script);
@@ -47,7 +57,11 @@ fn rule_pages_are_fresh() {
          `kcheck explain RULE` prints these pages, which are made from `src/rules`.\n\n\
          | Rule | Fires when |\n|---|---|\n",
     );
-    page.extend(rules::ALL.iter().map(|rule| format!("| [`{0}`](#{0}) | {1} |\n", rule.id, rule.summary)));
+    page.extend(
+        rules::ALL
+            .iter()
+            .map(|rule| format!("| [`{0}`](#{0}) | {1} |\n", rule.id, rule.summary)),
+    );
     for rule in rules::ALL {
         page += &format!("\n## {}\n\n{}.\n\n", rule.id, rule.summary);
         let item = |(title, text)| {

@@ -32,7 +32,9 @@ pub struct Gpus {
 fn offer_oldest(system: &mut System, runtimes: &[Runtime]) {
     let mut runtimes = runtimes.to_vec();
     runtimes.sort_by_key(|runtime| runtime.oldest);
-    runtimes.into_iter().for_each(|runtime| system.offer(runtime));
+    runtimes
+        .into_iter()
+        .for_each(|runtime| system.offer(runtime));
 }
 
 impl Gpus {
@@ -41,14 +43,24 @@ impl Gpus {
         let mut system = System::default();
         offer_oldest(&mut system, &self.runtime);
         if let Some(path) = &self.rocminfo {
-            let pasted =
-                system::rocminfo::parse(&read_text(path)?, "--rocminfo").map_err(|cause| about(path, cause))?;
+            let pasted = system::rocminfo::parse(&read_text(path)?, "--rocminfo")
+                .map_err(|cause| about(path, cause))?;
             system.devices = pasted.devices;
-            pasted.runtimes.into_iter().for_each(|runtime| system.offer(runtime));
+            pasted
+                .runtimes
+                .into_iter()
+                .for_each(|runtime| system.offer(runtime));
         }
-        system.devices.extend(self.gpu.iter().map(|gpu| Device::new(gpu.clone(), "--gpu")));
+        system
+            .devices
+            .extend(self.gpu.iter().map(|gpu| Device::new(gpu.clone(), "--gpu")));
         if system.devices.is_empty() {
-            system.devices.extend(config.gpus.iter().map(|gpu| Device::new(gpu.clone(), config::FILE_NAME)));
+            system.devices.extend(
+                config
+                    .gpus
+                    .iter()
+                    .map(|gpu| Device::new(gpu.clone(), config::FILE_NAME)),
+            );
         }
         offer_oldest(&mut system, &config.runtimes);
         Ok(system)
@@ -59,7 +71,10 @@ impl Gpus {
         if system.devices.is_empty() && !self.no_detect {
             let local = system::detect(vendors);
             system.devices = local.devices;
-            local.runtimes.into_iter().for_each(|runtime| system.offer(runtime));
+            local
+                .runtimes
+                .into_iter()
+                .for_each(|runtime| system.offer(runtime));
         }
         system
     }

@@ -33,9 +33,22 @@ pub struct Scanning {
 
 impl Scanning {
     /// Says at once what could not be read; the status is then `Trouble`.
-    pub fn scan(&self, paths: &[PathBuf], needs: Needs, detailed_targets: &[String]) -> (Inventory, Status) {
-        let limits = Limits { unpacked: self.max_unpacked, depth: self.max_depth, entries: self.max_entries };
-        let options = scan::Options { needs, detailed_targets: detailed_targets.to_vec(), limits };
+    pub fn scan(
+        &self,
+        paths: &[PathBuf],
+        needs: Needs,
+        detailed_targets: &[String],
+    ) -> (Inventory, Status) {
+        let limits = Limits {
+            unpacked: self.max_unpacked,
+            depth: self.max_depth,
+            entries: self.max_entries,
+        };
+        let options = scan::Options {
+            needs,
+            detailed_targets: detailed_targets.to_vec(),
+            limits,
+        };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));
         let mut status = Status::Clean;
         for (node, cause) in inventory.unreadable() {
@@ -48,10 +61,16 @@ impl Scanning {
     /// For commands that have no findings in which to tell of damage.
     pub fn scan_whole(&self, paths: &[PathBuf], needs: Needs) -> (Inventory, Status) {
         let (inventory, mut status) = self.scan(paths, needs, &[]);
-        for (node, fault) in
-            inventory.problems.iter().filter(|(_, fault)| !matches!(fault, crate::bytes::Fault::Unreadable(_)))
+        for (node, fault) in inventory
+            .problems
+            .iter()
+            .filter(|(_, fault)| !matches!(fault, crate::bytes::Fault::Unreadable(_)))
         {
-            tell(&format!("{}: not read: {}", inventory.location(*node), fault.cause()));
+            tell(&format!(
+                "{}: not read: {}",
+                inventory.location(*node),
+                fault.cause()
+            ));
             status = Status::Trouble;
         }
         (inventory, status)
@@ -66,9 +85,19 @@ pub fn read_text(path: &Path) -> Result<String> {
         Box::new(std::fs::File::open(path).map_err(|error| about(path, error))?)
     };
     let mut bytes = Vec::new();
-    if source.take(LARGEST_TEXT + 1).read_to_end(&mut bytes).map_err(|error| about(path, error))? as u64 > LARGEST_TEXT
+    if source
+        .take(LARGEST_TEXT + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| about(path, error))? as u64
+        > LARGEST_TEXT
     {
-        return Err(about(path, format!("it is over {}, the limit for a text file", size(LARGEST_TEXT))));
+        return Err(about(
+            path,
+            format!(
+                "it is over {}, the limit for a text file",
+                size(LARGEST_TEXT)
+            ),
+        ));
     }
     Ok(to_text(&bytes).into_owned())
 }

@@ -69,18 +69,40 @@ enum SortKey {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let Arguments { paths, selection, gpus, output, scanning, .. } = &arguments;
+    let Arguments {
+        paths,
+        selection,
+        gpus,
+        output,
+        scanning,
+        ..
+    } = &arguments;
     let (listing, config) = (listing(&arguments), Config::default());
     let named = gpus.named(&config)?;
-    let (inventory, status) = scanning.scan(paths, Needs { details: listing.kernels, checks: true }, &selection.target);
+    let (inventory, status) = scanning.scan(
+        paths,
+        Needs {
+            details: listing.kernels,
+            checks: true,
+        },
+        &selection.target,
+    );
     let system = gpus.or_local(named, &inventory.vendors());
     let mut outcome = gate::judge(inventory, system, None, &config, &Vec::new());
 
     let (selected, inventory) = (selection.within(&outcome.inventory), &mut outcome.inventory);
-    if !inventory.images.is_empty() && !inventory.images.iter().any(|image| selected.has_image(image)) {
+    if !inventory.images.is_empty()
+        && !inventory
+            .images
+            .iter()
+            .any(|image| selected.has_image(image))
+    {
         tell(&selection.why_empty(inventory));
     }
-    inventory.narrow(|image| selected.has_image(image), |name| selected.has_name(name));
+    inventory.narrow(
+        |image| selected.has_image(image),
+        |name| selected.has_name(name),
+    );
     output.write(|out, look| match output.format {
         Format::Text => text::inspect(out, &outcome, &listing, look),
         Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, Some(&listing))),
@@ -89,7 +111,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 }
 
 fn listing(arguments: &Arguments) -> Listing {
-    let Arguments { kernels, variables, tree, output, .. } = arguments;
+    let Arguments {
+        kernels,
+        variables,
+        tree,
+        output,
+        ..
+    } = arguments;
     // Asking for names or for an order is asking for a list.
     let is_implied = !(*kernels || *variables || *tree);
     let has_names = is_implied && !arguments.selection.name.is_empty();
@@ -107,6 +135,9 @@ fn listing(arguments: &Arguments) -> Listing {
             SortKey::Scratch => Order::Scratch,
         }),
         is_mangled: arguments.mangled,
-        limit: arguments.limit.or(is_for_a_person.then_some(TERMINAL_ROWS)).filter(|&limit| limit > 0),
+        limit: arguments
+            .limit
+            .or(is_for_a_person.then_some(TERMINAL_ROWS))
+            .filter(|&limit| limit > 0),
     }
 }

@@ -64,33 +64,76 @@ pub struct Loading {
 }
 
 fn seconds(text: &str) -> Result<Duration, String> {
-    let seconds = text.trim_end_matches('s').parse().ok().filter(|seconds| (0.001..=1e6).contains(seconds));
-    seconds.map(Duration::from_secs_f64).ok_or_else(|| "give a positive number of seconds".into())
+    let seconds = text
+        .trim_end_matches('s')
+        .parse()
+        .ok()
+        .filter(|seconds| (0.001..=1e6).contains(seconds));
+    seconds
+        .map(Duration::from_secs_f64)
+        .ok_or_else(|| "give a positive number of seconds".into())
 }
 
 impl Loading {
     pub fn begin(self, gpus: Vec<Target>, through_host: bool, force: bool) -> load::Loader {
-        let Self { backend, library, device, timeout } = self;
+        let Self {
+            backend,
+            library,
+            device,
+            timeout,
+        } = self;
         // A bare name would be searched for, even if that file is right here.
-        let library =
-            library.map(|path| if path.is_file() { std::path::absolute(&path).unwrap_or(path) } else { path });
-        load::Loader::new(load::Options { backend, library, gpus, device, timeout, through_host, force })
+        let library = library.map(|path| {
+            if path.is_file() {
+                std::path::absolute(&path).unwrap_or(path)
+            } else {
+                path
+            }
+        });
+        load::Loader::new(load::Options {
+            backend,
+            library,
+            gpus,
+            device,
+            timeout,
+            through_host,
+            force,
+        })
     }
 }
 
-pub fn run(Arguments { paths, host, gpu, force, loading, policy, output, scanning }: Arguments) -> Result<Status> {
+pub fn run(
+    Arguments {
+        paths,
+        host,
+        gpu,
+        force,
+        loading,
+        policy,
+        output,
+        scanning,
+    }: Arguments,
+) -> Result<Status> {
     let (mut config, levels) = policy.read()?;
     let loader = loading.begin(gpu, host, force);
-    let (inventory, status) =
-        scanning.scan(&paths, Needs { details: config.budgets.spills.is_some(), checks: true }, &[]);
+    let (inventory, status) = scanning.scan(
+        &paths,
+        Needs {
+            details: config.budgets.spills.is_some(),
+            checks: true,
+        },
+        &[],
+    );
     if host {
         tell("--host runs the constructors of these libraries, in a child process");
     }
-    let (system, results) =
-        load::run(loader, &inventory, &progress::Bar::new("loading")).map_err(|cause| miette!("{cause}"))?;
+    let (system, results) = load::run(loader, &inventory, &progress::Bar::new("loading"))
+        .map_err(|cause| miette!("{cause}"))?;
     // Only the local GPUs are judged, so an exception for another says nothing here.
     if !config.exceptions.is_empty() {
-        config.levels.insert(0, (crate::rules::unused_exception::RULE.id, None));
+        config
+            .levels
+            .insert(0, (crate::rules::unused_exception::RULE.id, None));
     }
     let outcome = gate::judge(inventory, system, Some(results), &config, &levels);
     let status = announce(&outcome, &output)?.max(status);

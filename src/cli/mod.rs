@@ -68,15 +68,27 @@ enum Status {
 }
 
 pub fn run() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == worker::WORKER_FLAG) {
-        return if worker::serve().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    if std::env::args_os()
+        .nth(1)
+        .is_some_and(|argument| argument == worker::WORKER_FLAG)
+    {
+        return if worker::serve().is_ok() {
+            ExitCode::SUCCESS
+        } else {
+            ExitCode::FAILURE
+        };
     }
     let command = Cli::parse().command;
-    let pool = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE).build().into_diagnostic();
-    let status = pool.and_then(|pool| pool.install(|| dispatch(command))).unwrap_or_else(|error| {
-        output::complain_of(&error);
-        Status::Trouble
-    });
+    let pool = rayon::ThreadPoolBuilder::new()
+        .stack_size(STACK_SIZE)
+        .build()
+        .into_diagnostic();
+    let status = pool
+        .and_then(|pool| pool.install(|| dispatch(command)))
+        .unwrap_or_else(|error| {
+            output::complain_of(&error);
+            Status::Trouble
+        });
     ExitCode::from(status as u8)
 }
 

@@ -38,7 +38,15 @@ pub struct Output<F: ValueEnum + Send + Sync + 'static = Format> {
 
 impl<F: ValueEnum + Send + Sync> Output<F> {
     pub fn write(&self, write: impl FnOnce(&mut dyn Write, Look) -> io::Result<()>) -> Result<()> {
-        emit(self.output.as_deref(), |out, look| write(out, Look { shows_all: self.all, ..look }))
+        emit(self.output.as_deref(), |out, look| {
+            write(
+                out,
+                Look {
+                    shows_all: self.all,
+                    ..look
+                },
+            )
+        })
     }
 
     pub fn is_terminal(&self) -> bool {
@@ -47,7 +55,10 @@ impl<F: ValueEnum + Send + Sync> Output<F> {
 }
 
 /// To `file`, or else to standard output. A closed pipe is no error, so that the verdict stands.
-pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io::Result<()>) -> Result<()> {
+pub fn emit(
+    file: Option<&Path>,
+    write: impl FnOnce(&mut dyn Write, Look) -> io::Result<()>,
+) -> Result<()> {
     let finish = |out: &mut dyn Write, look| {
         let mut out = BufWriter::with_capacity(1 << 16, out);
         write(&mut out, look).and_then(|()| out.flush())
@@ -55,12 +66,21 @@ pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io:
     let written = match file.filter(|&file| file != "-") {
         Some(file) => finish(&mut create(file)?, Look::default()),
         None => {
-            let columns = std::env::var("COLUMNS").ok().and_then(|columns| columns.parse().ok());
-            let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0.into()).or(columns);
-            let has_colour = anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
+            let columns = std::env::var("COLUMNS")
+                .ok()
+                .and_then(|columns| columns.parse().ok());
+            let width = terminal_size::terminal_size_of(io::stdout())
+                .map(|(width, _)| width.0.into())
+                .or(columns);
+            let has_colour =
+                anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
             finish(
                 &mut io::stdout().lock(),
-                Look { width: width.map(|width: usize| width.max(NARROWEST)), has_colour, shows_all: false },
+                Look {
+                    width: width.map(|width: usize| width.max(NARROWEST)),
+                    has_colour,
+                    shows_all: false,
+                },
             )
         }
     };
@@ -77,7 +97,9 @@ pub fn emit(file: Option<&Path>, write: impl FnOnce(&mut dyn Write, Look) -> io:
 pub fn create(path: &Path) -> Result<File> {
     let mut head = Vec::new();
     let _ = crate::scan::open_file(path).and_then(|file| file.take(512).read_to_end(&mut head));
-    let is_report = head.get(ZIP_FIRST_NAME..).is_some_and(|name| name.starts_with(REPORT_MEMBER.as_bytes()));
+    let is_report = head
+        .get(ZIP_FIRST_NAME..)
+        .is_some_and(|name| name.starts_with(REPORT_MEMBER.as_bytes()));
     if head.contains(&0) && !is_report {
         return Err(about(path, "it is a binary file, so it is not overwritten"));
     }
@@ -85,7 +107,11 @@ pub fn create(path: &Path) -> Result<File> {
 }
 
 pub fn about(path: &Path, cause: impl Display) -> miette::Report {
-    miette!("{}: {}", printable(&path.to_string_lossy()), printable(&cause.to_string()))
+    miette!(
+        "{}: {}",
+        printable(&path.to_string_lossy()),
+        printable(&cause.to_string())
+    )
 }
 
 pub fn tell(message: &str) {
@@ -97,6 +123,8 @@ pub fn complain_of(error: &miette::Report) {
         return error.to_string().lines().for_each(tell);
     }
     let mut text = String::new();
-    let _ = miette::GraphicalReportHandler::new().with_wrap_lines(false).render_report(&mut text, error.as_ref());
+    let _ = miette::GraphicalReportHandler::new()
+        .with_wrap_lines(false)
+        .render_report(&mut text, error.as_ref());
     let _ = write!(anstream::stderr(), "{text}");
 }

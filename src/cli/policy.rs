@@ -57,7 +57,11 @@ fn settable(word: &str) -> Result<&'static str, String> {
 
 impl ConfigChoice {
     pub fn read(&self) -> Result<Config> {
-        match self.config.clone().or_else(|| config::find().filter(|_| !self.no_config)) {
+        match self
+            .config
+            .clone()
+            .or_else(|| config::find().filter(|_| !self.no_config))
+        {
             Some(path) => config::parse(&path, &read_text(&path)?, &rules::ids()),
             None => Ok(Config::default()),
         }
@@ -72,7 +76,12 @@ impl Policy {
         let mut config = self.config.read()?;
         config.budgets.name_length = self.max_name_length.or(config.budgets.name_length);
         let denied = self.deny.iter().map(|&rule| (rule, Some(Level::Error)));
-        Ok((config, denied.chain(self.allow.iter().map(|&rule| (rule, None))).collect()))
+        Ok((
+            config,
+            denied
+                .chain(self.allow.iter().map(|&rule| (rule, None)))
+                .collect(),
+        ))
     }
 }
 
@@ -87,7 +96,10 @@ pub fn announce(outcome: &Outcome, output: &Output<GateFormat>) -> Result<Status
         GateFormat::Markdown => markdown::gate(out, outcome, look.shows_all),
     })?;
     if output.format != GateFormat::Text
-        && output.output.as_ref().is_some_and(|file| file.is_file() && !file.starts_with("/dev"))
+        && output
+            .output
+            .as_ref()
+            .is_some_and(|file| file.is_file() && !file.starts_with("/dev"))
     {
         emit(None, |out, look| text::gate(out, outcome, look))?;
     }

@@ -16,10 +16,14 @@ pub struct Bar {
 
 impl Bar {
     pub fn new(activity: &'static str) -> Self {
-        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%").expect("the template is valid");
+        let style = ProgressStyle::with_template("{msg} {wide_bar} {percent:>3}%")
+            .expect("the template is valid");
         let bar = ProgressBar::with_draw_target(Some(0), ProgressDrawTarget::hidden());
         Self {
-            bar: bar.with_style(style).with_message(activity).with_finish(ProgressFinish::AndClear),
+            bar: bar
+                .with_style(style)
+                .with_message(activity)
+                .with_finish(ProgressFinish::AndClear),
             start: Instant::now(),
             shown: std::sync::Once::new(),
         }
@@ -33,7 +37,8 @@ impl Progress for Bar {
 
     fn advance(&self, amount: u64) {
         if !self.shown.is_completed() && self.start.elapsed() > QUIET_TIME {
-            self.shown.call_once(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
+            self.shown
+                .call_once(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
         }
         self.bar.inc(amount);
     }

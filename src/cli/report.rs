@@ -64,14 +64,34 @@ enum Format {
 }
 
 pub fn run(
-    Arguments { paths, load, hide_names, format, output, zip, with_images, gpus, loading, scanning }: Arguments,
+    Arguments {
+        paths,
+        load,
+        hide_names,
+        format,
+        output,
+        zip,
+        with_images,
+        gpus,
+        loading,
+        scanning,
+    }: Arguments,
 ) -> Result<Status> {
     let config = Config::default();
     let mut system = gpus.named(&config)?;
     let loader = load.then(|| loading.begin(gpus.gpu.clone(), false, false));
-    let (mut inventory, status) = scanning.scan(&paths, Needs { details: false, checks: true }, &[]);
+    let (mut inventory, status) = scanning.scan(
+        &paths,
+        Needs {
+            details: false,
+            checks: true,
+        },
+        &[],
+    );
     let mut results = None;
-    match loader.map(|loader| crate::load::run(loader, &inventory, &super::progress::Bar::new("loading"))) {
+    match loader
+        .map(|loader| crate::load::run(loader, &inventory, &super::progress::Bar::new("loading")))
+    {
         Some(Ok((local, loaded))) => (system, results) = (local, Some(loaded)),
         // That there is no runtime may be the very bug.
         Some(Err(cause)) => results.insert(LoadResults::default()).pass_over(
@@ -81,7 +101,10 @@ pub fn run(
         ),
         None => {}
     }
-    let (mut system, mut environment) = (gpus.or_local(system, &crate::target::Vendor::ALL), Environment::read());
+    let (mut system, mut environment) = (
+        gpus.or_local(system, &crate::target::Vendor::ALL),
+        Environment::read(),
+    );
     privacy::anonymise(&mut inventory, &mut system, &mut results, &mut environment);
     let mut outcome = gate::judge(inventory, system, results, &config, &Vec::new());
     if hide_names {
@@ -93,7 +116,8 @@ pub fn run(
         Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, None)),
     })?;
     if let Some(path) = zip {
-        write_zip(create(&path)?, &outcome, &markdown, with_images).map_err(|cause| about(&path, cause))?;
+        write_zip(create(&path)?, &outcome, &markdown, with_images)
+            .map_err(|cause| about(&path, cause))?;
         tell(&format!("wrote {}", path.display()));
     }
     Ok(status)
@@ -111,10 +135,15 @@ fn write_zip(
     zip.start_file("report.json", options)?;
     json_v1::write(&mut zip, &json_v1::analysis(outcome, None))?;
     if with_images {
-        extract::each(&outcome.inventory, &failing_images(outcome), |name, bytes| {
-            zip.start_file(format!("images/{name}"), options).map_err(|error| error.to_string())?;
-            zip.write_all(bytes).map_err(|error| error.to_string())
-        })?;
+        extract::each(
+            &outcome.inventory,
+            &failing_images(outcome),
+            |name, bytes| {
+                zip.start_file(format!("images/{name}"), options)
+                    .map_err(|error| error.to_string())?;
+                zip.write_all(bytes).map_err(|error| error.to_string())
+            },
+        )?;
     }
     Ok(zip.finish().map(drop)?)
 }
@@ -122,13 +151,20 @@ fn write_zip(
 /// Those at or below the place of an error that the error's GPU, if it has one, would get.
 fn failing_images(outcome: &Outcome) -> Vec<usize> {
     let inventory = &outcome.inventory;
-    let errors = outcome.findings.iter().filter(|finding| finding.level == Level::Error);
-    let errors: Vec<_> = errors.map(|finding| (BTreeSet::from_iter(&finding.places), &finding.gpu)).collect();
+    let errors = outcome
+        .findings
+        .iter()
+        .filter(|finding| finding.level == Level::Error);
+    let errors: Vec<_> = errors
+        .map(|finding| (BTreeSet::from_iter(&finding.places), &finding.gpu))
+        .collect();
     let is_failing = |&index: &usize| {
         let image = &inventory.images[index];
-        let lineage = || std::iter::successors(Some(image.node), |&node| inventory.nodes[node].parent);
+        let lineage =
+            || std::iter::successors(Some(image.node), |&node| inventory.nodes[node].parent);
         let blames = |(places, gpu): &(BTreeSet<_>, &Option<_>)| {
-            lineage().any(|node| places.contains(&node)) && gpu.iter().all(|gpu| image.target.suits(gpu))
+            lineage().any(|node| places.contains(&node))
+                && gpu.iter().all(|gpu| image.target.suits(gpu))
         };
         image.size > 0 && errors.iter().any(blames)
     };

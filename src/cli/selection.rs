@@ -28,11 +28,21 @@ pub struct Selected<'a> {
 
 impl Selection {
     pub fn within(&self, inventory: &Inventory) -> Selected<'_> {
-        let mut selected = Selected { targets: &self.target, names: None };
+        let mut selected = Selected {
+            targets: &self.target,
+            names: None,
+        };
         if !self.name.is_empty() {
-            let images = inventory.images.iter().filter(|image| selected.has_image(image));
+            let images = inventory
+                .images
+                .iter()
+                .filter(|image| selected.has_image(image));
             let all: foldhash::HashSet<NameId> = images.flat_map(Image::symbol_names).collect();
-            let is_match = |&name: &NameId| self.name.iter().any(|pattern| pattern.matches(&inventory.names, name));
+            let is_match = |&name: &NameId| {
+                self.name
+                    .iter()
+                    .any(|pattern| pattern.matches(&inventory.names, name))
+            };
             selected.names = Some(all.into_par_iter().filter(is_match).collect());
         }
         selected
@@ -42,18 +52,27 @@ impl Selection {
         let targets: BTreeSet<_> = inventory.images.iter().map(|image| &image.target).collect();
         match targets.is_empty() {
             true => "the inputs hold no device code".into(),
-            false => format!("no image matches --target and --name; the targets are {}", list(targets, 40)),
+            false => format!(
+                "no image matches --target and --name; the targets are {}",
+                list(targets, 40)
+            ),
         }
     }
 }
 
 impl Selected<'_> {
     pub fn has_name(&self, name: NameId) -> bool {
-        self.names.as_ref().is_none_or(|names| names.contains(&name))
+        self.names
+            .as_ref()
+            .is_none_or(|names| names.contains(&name))
     }
 
     pub fn has_image(&self, image: &Image) -> bool {
-        (self.targets.is_empty() || self.targets.iter().any(|filter| image.target.is_selected_by(filter)))
+        (self.targets.is_empty()
+            || self
+                .targets
+                .iter()
+                .any(|filter| image.target.is_selected_by(filter)))
             && (self.names.is_none() || image.symbol_names().any(|name| self.has_name(name)))
     }
 }

@@ -57,15 +57,22 @@ struct WrittenException {
 }
 
 pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, Mistake> {
-    let file: File =
-        toml::from_str(text).map_err(|error| Mistake { message: error.message().into(), span: error.span() })?;
+    let file: File = toml::from_str(text).map_err(|error| Mistake {
+        message: error.message().into(),
+        span: error.span(),
+    })?;
     optional(&file.version, |&version| match version {
         VERSION => Ok(()),
-        _ => Err(format!("this kcheck reads version {VERSION} of the config; upgrade it")),
+        _ => Err(format!(
+            "this kcheck reads version {VERSION} of the config; upgrade it"
+        )),
     })?;
     let settable = [rules, &[WARNINGS]].concat();
     let setting = |(rule, level): (&Text, &Text)| {
-        Ok((read(rule, |id| rule_id(id, &settable))?, read(level, |name| self::level(name))?))
+        Ok((
+            read(rule, |id| rule_id(id, &settable))?,
+            read(level, |name| self::level(name))?,
+        ))
     };
     let exception = |written: &WrittenException| {
         Ok(Exception {
@@ -77,11 +84,19 @@ pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, 
             .map(|glob| glob.compile_matcher()),
             gpu: optional(&written.gpu, |gpu| gpu.parse())?,
             reason: read(&written.reason, |reason| filled(reason))?,
-            origin: format!("{}:{}", path.display(), text[..written.rule.span().start].matches('\n').count() + 1),
+            origin: format!(
+                "{}:{}",
+                path.display(),
+                text[..written.rule.span().start].matches('\n').count() + 1
+            ),
         })
     };
     Ok(Config {
-        gpus: file.gpus.iter().map(|gpu| read(gpu, |gpu| gpu.parse())).collect::<Result<_, _>>()?,
+        gpus: file
+            .gpus
+            .iter()
+            .map(|gpu| read(gpu, |gpu| gpu.parse()))
+            .collect::<Result<_, _>>()?,
         runtimes: optional(&file.runtime, |value| runtimes(value, path))?.unwrap_or_default(),
         baseline: file.baseline.map(|baseline| path.with_file_name(baseline)),
         levels: file.rules.iter().map(setting).collect::<Result<_, _>>()?,
@@ -91,23 +106,40 @@ pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, 
             scratch: optional(&file.budgets.scratch, size)?,
             spills: file.budgets.spills,
         },
-        exceptions: file.exceptions.iter().map(exception).collect::<Result<_, _>>()?,
+        exceptions: file
+            .exceptions
+            .iter()
+            .map(exception)
+            .collect::<Result<_, _>>()?,
     })
 }
 
-fn read<W, T>(written: &Spanned<W>, convert: impl Fn(&W) -> Result<T, String>) -> Result<T, Mistake> {
-    convert(written.get_ref()).map_err(|message| Mistake { message, span: Some(written.span()) })
+fn read<W, T>(
+    written: &Spanned<W>,
+    convert: impl Fn(&W) -> Result<T, String>,
+) -> Result<T, Mistake> {
+    convert(written.get_ref()).map_err(|message| Mistake {
+        message,
+        span: Some(written.span()),
+    })
 }
 
 fn optional<W, T>(
     written: &Option<Spanned<W>>,
     convert: impl Fn(&W) -> Result<T, String>,
 ) -> Result<Option<T>, Mistake> {
-    written.as_ref().map(|written| read(written, convert)).transpose()
+    written
+        .as_ref()
+        .map(|written| read(written, convert))
+        .transpose()
 }
 
 fn filled(text: &str) -> Result<String, String> {
-    if text.trim().is_empty() { Err("this must not be empty".into()) } else { Ok(text.into()) }
+    if text.trim().is_empty() {
+        Err("this must not be empty".into())
+    } else {
+        Ok(text.into())
+    }
 }
 
 fn level(name: &str) -> Result<Option<Level>, String> {
@@ -120,7 +152,9 @@ fn level(name: &str) -> Result<Option<Level>, String> {
 }
 
 fn plain(value: &Value) -> String {
-    value.as_str().map_or_else(|| value.to_string(), String::from)
+    value
+        .as_str()
+        .map_or_else(|| value.to_string(), String::from)
 }
 
 fn size(value: &Value) -> Result<u64, String> {
@@ -128,6 +162,16 @@ fn size(value: &Value) -> Result<u64, String> {
 }
 
 fn runtimes(value: &Value, path: &Path) -> Result<Vec<Runtime>, String> {
-    let values = value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice);
-    values.iter().map(|value| Ok(Runtime { source: path.to_string_lossy().into(), ..plain(value).parse()? })).collect()
+    let values = value
+        .as_array()
+        .map_or(std::slice::from_ref(value), Vec::as_slice);
+    values
+        .iter()
+        .map(|value| {
+            Ok(Runtime {
+                source: path.to_string_lossy().into(),
+                ..plain(value).parse()?
+            })
+        })
+        .collect()
 }

@@ -65,11 +65,28 @@ pub fn find() -> Option<PathBuf> {
 pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> miette::Result<Config> {
     file::parse(path, text, rules).map_err(|mistake| {
         // The source is shown, so it must not carry anything that a terminal would obey.
-        let shown: String =
-            text.chars().map(|c| if c.is_ascii_control() && !"\n\r\t".contains(c) { '?' } else { c }).collect();
-        let labels = Vec::from_iter(mistake.span.map(|span| miette::LabeledSpan::at(span, "here")));
-        miette::miette!(labels = labels, "{}: {}", path.display(), crate::text::printable(&mistake.message))
-            .with_source_code(miette::NamedSource::new(path.to_string_lossy(), shown))
+        let shown: String = text
+            .chars()
+            .map(|c| {
+                if c.is_ascii_control() && !"\n\r\t".contains(c) {
+                    '?'
+                } else {
+                    c
+                }
+            })
+            .collect();
+        let labels = Vec::from_iter(
+            mistake
+                .span
+                .map(|span| miette::LabeledSpan::at(span, "here")),
+        );
+        miette::miette!(
+            labels = labels,
+            "{}: {}",
+            path.display(),
+            crate::text::printable(&mistake.message)
+        )
+        .with_source_code(miette::NamedSource::new(path.to_string_lossy(), shown))
     })
 }
 
@@ -80,5 +97,9 @@ pub fn rule_id(word: &str, known: &[&'static str]) -> Result<&'static str, Strin
         hint if hint.is_empty() => "; 'kcheck explain' lists the rules".into(),
         hint => hint,
     };
-    known.iter().copied().find(|known| *known == id).ok_or_else(|| format!("'{word}' is not a rule{}", hint()))
+    known
+        .iter()
+        .copied()
+        .find(|known| *known == id)
+        .ok_or_else(|| format!("'{word}' is not a rule{}", hint()))
 }

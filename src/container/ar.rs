@@ -22,7 +22,11 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         let member = member.reading("an archive member")?;
         let (offset, size) = member.file_range();
         let range = data.range_at(offset as usize, size as usize)?;
-        let mut child = Child::new(Role::Member, String::from_utf8_lossy(member.name()), range.clone());
+        let mut child = Child::new(
+            Role::Member,
+            String::from_utf8_lossy(member.name()),
+            range.clone(),
+        );
         let gpu = child.label.strip_prefix("64.");
         if (gpu.is_some() || child.label == "generic_ir") && elf::is_intel_program(&data[range]) {
             children.grouping = Grouping::Bundle;
@@ -30,13 +34,26 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         }
         children.add(child)?;
     }
-    let has = |name| children.list.iter().any(|member| member.label.starts_with(name));
+    let has = |name| {
+        children
+            .list
+            .iter()
+            .any(|member| member.label.starts_with(name))
+    };
     if has("debian-binary") && !has("data.tar") {
         return malformed("cut short: the Debian package has no data");
     }
     // In a library, a cut between two members shows only in the index, which points past it.
-    for symbol in archive.symbols().reading("the archive's index")?.into_iter().flatten() {
-        data.range_at(symbol.reading("the archive's index")?.offset().0 as usize, 1)?;
+    for symbol in archive
+        .symbols()
+        .reading("the archive's index")?
+        .into_iter()
+        .flatten()
+    {
+        data.range_at(
+            symbol.reading("the archive's index")?.offset().0 as usize,
+            1,
+        )?;
     }
     Ok(())
 }

@@ -9,7 +9,15 @@ use crate::target::Target;
 pub const CONTAINER: Container = Container {
     name: "offload bundle",
     sniff,
-    children: |data, children| Sequence { noun: "bundle", sniff, length, entries }.children(data, children),
+    children: |data, children| {
+        Sequence {
+            noun: "bundle",
+            sniff,
+            length,
+            entries,
+        }
+        .children(data, children)
+    },
 };
 
 const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
@@ -28,7 +36,9 @@ fn length(data: &[u8]) -> Parsed<usize> {
     }
     let mut end = MAGIC.len() + 8;
     each_entry(data, |entry| {
-        end = end.max(entry.table_end).max(entry.offset.saturating_add(entry.size));
+        end = end
+            .max(entry.table_end)
+            .max(entry.offset.saturating_add(entry.size));
         Ok(())
     })?;
     Ok(end)
@@ -38,9 +48,14 @@ fn entries(data: &[u8], children: &mut Children) -> Parsed<()> {
     if data.starts_with(COMPRESSED_MAGIC) {
         return children.add(compressed_payload(data)?);
     }
-    each_entry(data, |entry| match Target::from_bundle_id(&String::from_utf8_lossy(entry.id)) {
-        Some(target) if entry.size > 0 => children.add(Child::entry(target, data.range_at(entry.offset, entry.size))),
-        _ => Ok(()),
+    each_entry(data, |entry| {
+        match Target::from_bundle_id(&String::from_utf8_lossy(entry.id)) {
+            Some(target) if entry.size > 0 => children.add(Child::entry(
+                target,
+                data.range_at(entry.offset, entry.size),
+            )),
+            _ => Ok(()),
+        }
     })
 }
 
@@ -59,7 +74,12 @@ fn each_entry(data: &[u8], mut visit: impl FnMut(Entry) -> Parsed<()>) -> Parsed
             return malformed("a bundle entry has no ID");
         }
         let table_end = position + 24 + id.len();
-        visit(Entry { id, offset: data.size64_at(position)?, size: data.size64_at(position + 8)?, table_end })?;
+        visit(Entry {
+            id,
+            offset: data.size64_at(position)?,
+            size: data.size64_at(position + 8)?,
+            table_end,
+        })?;
         position = table_end;
     }
     Ok(())
@@ -82,20 +102,40 @@ fn compressed_payload(data: &[u8]) -> Parsed<Child> {
         Some(total) => total.saturating_sub(header),
         None => codec.stream_length(data.tail(header)?, unpacked)?,
     };
-    let child = Child::new(Role::Payload, "", data.range_at(header, packed)?).packed(codec, Some(unpacked));
-    Ok(Child { requirement: Some(requirement(version)), ..child })
+    let child =
+        Child::new(Role::Payload, "", data.range_at(header, packed)?).packed(codec, Some(unpacked));
+    Ok(Child {
+        requirement: Some(requirement(version)),
+        ..child
+    })
 }
 
 fn requirement(version: u16) -> Requirement {
     let (first, proven, remedy) = match version {
         // Every runtime up to 6.3 reads this header as version 2's.
-        1 => (Version(6, 4), None, "compress with clang 19 or later, or build without --offload-compress"),
-        2 => (Version(6, 2), Some(Version(6, 2)), "build without --offload-compress"),
+        1 => (
+            Version(6, 4),
+            None,
+            "compress with clang 19 or later, or build without --offload-compress",
+        ),
+        2 => (
+            Version(6, 2),
+            Some(Version(6, 2)),
+            "build without --offload-compress",
+        ),
         _ => (
             Version(6, 4),
             Some(Version(7, 2)),
             "build with COMPRESSED_BUNDLE_FORMAT_VERSION=2, or without --offload-compress",
         ),
     };
-    Requirement { proven, ..Requirement::new(Platform::Rocm, first, format!("compressed bundle v{version}"), remedy) }
+    Requirement {
+        proven,
+        ..Requirement::new(
+            Platform::Rocm,
+            first,
+            format!("compressed bundle v{version}"),
+            remedy,
+        )
+    }
 }

@@ -10,7 +10,15 @@ use crate::target::nvidia::{Form, Isa, Scope};
 pub const CONTAINER: Container = Container {
     name: "fatbin",
     sniff,
-    children: |data, children| Sequence { noun: "fatbin", sniff, length, entries }.children(data, children),
+    children: |data, children| {
+        Sequence {
+            noun: "fatbin",
+            sniff,
+            length,
+            entries,
+        }
+        .children(data, children)
+    },
 };
 
 const LZ4: u64 = 0x2000;
@@ -33,7 +41,10 @@ fn entries(data: &[u8], children: &mut Children) -> Parsed<()> {
     while position < end {
         let header = data.bytes_at(position, data.size32_at(position + 4)?)?;
         if header.len() < 48 {
-            return malformed(format!("a fatbin entry has a header of {} bytes", header.len()));
+            return malformed(format!(
+                "a fatbin entry has a header of {} bytes",
+                header.len()
+            ));
         }
         let payload = data.range_at(position + header.len(), header.size64_at(8)?)?;
         position = payload.end;
@@ -55,17 +66,30 @@ fn entry(header: &[u8], mut payload: std::ops::Range<usize>) -> Parsed<Child> {
         8 => Form::Lto,
         _ => {
             let fault = Fault::Unsupported(format!("a fatbin entry of kind {kind}"));
-            return Ok(Child { fault: Some(fault), ..Child::new(Role::Payload, "", payload) });
+            return Ok(Child {
+                fault: Some(fault),
+                ..Child::new(Role::Payload, "", payload)
+            });
         }
     };
-    let target = Target::Nvidia(Isa { form, sm: header.u16_at(28)?, scope });
+    let target = Target::Nvidia(Isa {
+        form,
+        sm: header.u16_at(28)?,
+        scope,
+    });
     if form == Form::Lto {
-        return Ok(Child { role: Role::Opaque, ..Child::entry(target, Ok(payload)) });
+        return Ok(Child {
+            role: Role::Opaque,
+            ..Child::entry(target, Ok(payload))
+        });
     }
     if flags & (LZ4 | ZSTD) == 0 {
         let fault = (flags & OTHER_COMPRESSION != 0)
             .then(|| Fault::Unsupported("a fatbin entry with unknown compression".into()));
-        return Ok(Child { fault, ..Child::entry(target, Ok(payload)) });
+        return Ok(Child {
+            fault,
+            ..Child::entry(target, Ok(payload))
+        });
     }
     payload.end = payload.end.min(payload.start + header.size32_at(16)?);
     let (codec, requirement) = match flags & ZSTD {
@@ -80,5 +104,8 @@ fn entry(header: &[u8], mut payload: std::ops::Range<usize>) -> Parsed<Child> {
             )),
         ),
     };
-    Ok(Child { requirement, ..Child::entry(target, Ok(payload)).packed(codec, Some(header.size64_at(56)?)) })
+    Ok(Child {
+        requirement,
+        ..Child::entry(target, Ok(payload)).packed(codec, Some(header.size64_at(56)?))
+    })
 }

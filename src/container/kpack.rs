@@ -10,7 +10,11 @@ use crate::bytes::codec::Codec;
 use crate::bytes::{Fields, Parsed, Reading, malformed, unsupported};
 use crate::target::Target;
 
-pub const CONTAINER: Container = Container { name: "kpack archive", sniff, children };
+pub const CONTAINER: Container = Container {
+    name: "kpack archive",
+    sniff,
+    children,
+};
 
 #[derive(Deserialize)]
 struct Contents {
@@ -43,20 +47,34 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     if data.u32_at(4)? != 1 {
         return unsupported(format!("a kpack archive of version {}", data.u32_at(4)?));
     }
-    let contents: Contents =
-        rmp_serde::from_slice(data.tail(data.size64_at(8)?)?).reading("the kpack table of contents")?;
+    let contents: Contents = rmp_serde::from_slice(data.tail(data.size64_at(8)?)?)
+        .reading("the kpack table of contents")?;
     let (codec, blobs) = match contents.compression_scheme.as_str() {
-        "none" => (Codec::Stored, contents.blobs.iter().map(|blob| data.range_at(blob.offset, blob.size)).collect()),
+        "none" => (
+            Codec::Stored,
+            contents
+                .blobs
+                .iter()
+                .map(|blob| data.range_at(blob.offset, blob.size))
+                .collect(),
+        ),
         "zstd-per-kernel" => (Codec::Zstd, frames(data, contents.zstd_offset)),
         scheme => return unsupported(format!("a kpack archive compressed with '{scheme}'")),
     };
     let blobs: Vec<Range<usize>> = blobs?;
     for (key, targets) in contents.toc {
         for (target, entry) in targets {
-            let blob = blobs.get(entry.ordinal).cloned().map_or_else(|| malformed("the entry has no data"), Ok);
-            let child =
-                Child::entry(Target::from_triple("amdgcn", &target), blob).packed(codec, Some(entry.original_size));
-            children.add(Child { label: format!("{key} for {target}"), key: Some(key.clone()), ..child })?;
+            let blob = blobs
+                .get(entry.ordinal)
+                .cloned()
+                .map_or_else(|| malformed("the entry has no data"), Ok);
+            let child = Child::entry(Target::from_triple("amdgcn", &target), blob)
+                .packed(codec, Some(entry.original_size));
+            children.add(Child {
+                label: format!("{key} for {target}"),
+                key: Some(key.clone()),
+                ..child
+            })?;
         }
     }
     Ok(())

@@ -100,24 +100,50 @@ pub enum Role {
 
 impl Child {
     pub fn new(role: Role, label: impl Into<String>, range: Range<usize>) -> Self {
-        Self { role, label: label.into(), extent: Extent { range, ..Extent::default() }, ..Self::default() }
+        Self {
+            role,
+            label: label.into(),
+            extent: Extent {
+                range,
+                ..Extent::default()
+            },
+            ..Self::default()
+        }
     }
 
     /// Device code for `target`. If `range` is an error, only this child is lost.
     fn entry(target: Target, range: Parsed<Range<usize>>) -> Self {
-        let child = Self::new(Role::Payload, target.to_string(), range.clone().unwrap_or_default());
-        Self { target: Some(target), fault: range.err(), ..child }
+        let child = Self::new(
+            Role::Payload,
+            target.to_string(),
+            range.clone().unwrap_or_default(),
+        );
+        Self {
+            target: Some(target),
+            fault: range.err(),
+            ..child
+        }
     }
 
     fn packed(mut self, codec: Codec, unpacked: Option<usize>) -> Self {
-        self.extent = Extent { codec, unpacked, ..self.extent };
+        self.extent = Extent {
+            codec,
+            unpacked,
+            ..self.extent
+        };
         self
     }
 }
 
 impl<'a> Children<'a> {
     pub fn new(admit: &'a dyn Fn(usize) -> Parsed<()>) -> Self {
-        Self { list: Vec::new(), grouping: Grouping::Independent, has_host_code: false, links: Vec::new(), admit }
+        Self {
+            list: Vec::new(),
+            grouping: Grouping::Independent,
+            has_host_code: false,
+            links: Vec::new(),
+            admit,
+        }
     }
 
     fn add(&mut self, child: Child) -> Parsed<()> {
@@ -142,10 +168,16 @@ impl Sequence {
         while start < data.len() {
             let rest = &data[start..];
             if !(self.sniff)(rest) {
-                return malformed(format!("the bytes at offset {start} are neither padding nor a {}", self.noun));
+                return malformed(format!(
+                    "the bytes at offset {start} are neither padding nor a {}",
+                    self.noun
+                ));
             }
             // One that is cut short takes the rest, and reports its own fault when it is read.
-            let end = start + (self.length)(rest).unwrap_or(rest.len()).clamp(1, rest.len());
+            let end = start
+                + (self.length)(rest)
+                    .unwrap_or(rest.len())
+                    .clamp(1, rest.len());
             let next = skip_padding(data, end);
             if start == 0 && next == data.len() {
                 children.grouping = Grouping::Bundle;

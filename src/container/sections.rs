@@ -24,18 +24,27 @@ pub fn add(data: &[u8], sections: &[Section], children: &mut Children) -> Parsed
     for &(name, offset, size) in sections.iter().filter(|section| section.2 > 0) {
         let range = data.range_at(offset, size);
         let child = if name == b".rocm_kpack_ref" || name == b".kpackrf" {
-            Child { role: Role::Member, ..section(name, range) }
+            Child {
+                role: Role::Member,
+                ..section(name, range)
+            }
         } else if is(name, ".hip_fatbin") && !is_split || is(name, ".nv_fatbin") {
             section(name, range)
         } else if is(name, "__nv_relfatbin") && !is_cuda_linked {
             // A linked library keeps these inputs of its device link beside the result.
-            Child { awaits_link: true, ..section(name, range) }
+            Child {
+                awaits_link: true,
+                ..section(name, range)
+            }
         } else if is(name, ".llvm.offloading") {
             children.add(section(name, range))?;
             continue;
         } else if let Some(target) = per_target(name).filter(|_| !is_sycl_linked) {
             children.grouping = Grouping::Alternatives;
-            Child { awaits_link: true, ..Child::entry(target, range) }
+            Child {
+                awaits_link: true,
+                ..Child::entry(target, range)
+            }
         } else {
             continue;
         };
@@ -47,9 +56,18 @@ pub fn add(data: &[u8], sections: &[Section], children: &mut Children) -> Parsed
 
 fn section(name: &[u8], range: Parsed<Range<usize>>) -> Child {
     let fault = range.clone().err();
-    Child { fault, ..Child::new(Role::Section, String::from_utf8_lossy(name), range.unwrap_or_default()) }
+    Child {
+        fault,
+        ..Child::new(
+            Role::Section,
+            String::from_utf8_lossy(name),
+            range.unwrap_or_default(),
+        )
+    }
 }
 
 fn per_target(name: &[u8]) -> Option<Target> {
-    Target::from_bundle_id(&String::from_utf8_lossy(name.strip_prefix(PER_TARGET.as_bytes())?))
+    Target::from_bundle_id(&String::from_utf8_lossy(
+        name.strip_prefix(PER_TARGET.as_bytes())?,
+    ))
 }

@@ -6,8 +6,11 @@ use goblin::pe::section_table::SectionTable;
 use super::{Children, Container, sections, sycl};
 use crate::bytes::{Fields, Parsed, Reading, unsupported};
 
-pub const CONTAINER: Container =
-    Container { name: "PE/COFF", sniff: |head| header_offset(head).is_some() || is_big_object(head), children };
+pub const CONTAINER: Container = Container {
+    name: "PE/COFF",
+    sniff: |head| header_offset(head).is_some() || is_big_object(head),
+    children,
+};
 
 /// An offset in the optional header of a 64-bit file.
 const IMAGE_BASE: usize = 24;
@@ -31,21 +34,33 @@ fn is_big_object(head: &[u8]) -> bool {
 fn header_offset(head: &[u8]) -> Option<usize> {
     if head.starts_with(b"MZ") {
         let signature = head.size32_at(0x3c).ok()?;
-        return head.get(signature..)?.starts_with(b"PE\0\0").then_some(signature + 4);
+        return head
+            .get(signature..)?
+            .starts_with(b"PE\0\0")
+            .then_some(signature + 4);
     }
     // An object has no magic number: only a machine, no optional header, and a section name.
-    let is_object = matches!(head.u16_at(0).ok()?, COFF_MACHINE_X86_64 | COFF_MACHINE_ARM64)
-        && head.u16_at(16) == Ok(0)
+    let is_object = matches!(
+        head.u16_at(0).ok()?,
+        COFF_MACHINE_X86_64 | COFF_MACHINE_ARM64
+    ) && head.u16_at(16) == Ok(0)
         && matches!(head.get(20), Some(b'.' | b'/'));
     is_object.then_some(0)
 }
 
 fn layout(data: &[u8]) -> Parsed<Layout<'_>> {
-    let strings = |symbols: u32, count: u32, size| (symbols != 0).then(|| symbols as usize + count as usize * size);
+    let strings = |symbols: u32, count: u32, size| {
+        (symbols != 0).then(|| symbols as usize + count as usize * size)
+    };
     // goblin does not know this header.
     if is_big_object(data) {
         let strings = strings(data.u32_at(48)?, data.u32_at(52)?, 20);
-        return Ok(Layout { optional_header: &[], table: 56, section_count: data.size32_at(44)?, strings });
+        return Ok(Layout {
+            optional_header: &[],
+            table: 56,
+            section_count: data.size32_at(44)?,
+            strings,
+        });
     }
     let mut position = header_offset(data).unwrap_or_default();
     let header = CoffHeader::parse(data, &mut position).reading("the COFF header")?;
@@ -54,28 +69,52 @@ fn layout(data: &[u8]) -> Parsed<Layout<'_>> {
         optional_header,
         table: position + optional_header.len(),
         section_count: header.number_of_sections.into(),
-        strings: strings(header.pointer_to_symbol_table, header.number_of_symbol_table, 18),
+        strings: strings(
+            header.pointer_to_symbol_table,
+            header.number_of_symbol_table,
+            18,
+        ),
     })
 }
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
-    let Layout { optional_header, table: mut position, section_count, strings } = layout(data)?;
+    let Layout {
+        optional_header,
+        table: mut position,
+        section_count,
+        strings,
+    } = layout(data)?;
     // The names come last in an object, and those of its sections are among them.
     if let Some(start) = strings.filter(|_| optional_header.is_empty()) {
         data.range_at(start, data.size32_at(start)?)?;
     }
-    let table = (0..section_count).map(|_| SectionTable::parse(data, &mut position, strings.unwrap_or(0)));
-    let table = table.collect::<Result<Vec<_>, _>>().reading("the COFF sections")?;
+    let table =
+        (0..section_count).map(|_| SectionTable::parse(data, &mut position, strings.unwrap_or(0)));
+    let table = table
+        .collect::<Result<Vec<_>, _>>()
+        .reading("the COFF sections")?;
     let mut listed = Vec::new();
-    for section in table.iter().filter(|section| section.pointer_to_raw_data != 0) {
-        let (offset, stored) = (section.pointer_to_raw_data as usize, section.size_of_raw_data as usize);
+    for section in table
+        .iter()
+        .filter(|section| section.pointer_to_raw_data != 0)
+    {
+        let (offset, stored) = (
+            section.pointer_to_raw_data as usize,
+            section.size_of_raw_data as usize,
+        );
         data.range_at(offset, stored)?;
         // In a linked file the stored size is rounded up.
-        let size = if section.virtual_size == 0 { stored } else { stored.min(section.virtual_size as usize) };
+        let size = if section.virtual_size == 0 {
+            stored
+        } else {
+            stored.min(section.virtual_size as usize)
+        };
         listed.push((section.name().unwrap_or_default().as_bytes(), offset, size));
     }
     sections::add(data, &listed, children)?;
-    let Some(&(_, offset, size)) = listed.iter().find(|section| section.0 == b".tgtimg") else { return Ok(()) };
+    let Some(&(_, offset, size)) = listed.iter().find(|section| section.0 == b".tgtimg") else {
+        return Ok(());
+    };
     let Ok(base) = optional_header.u64_at(IMAGE_BASE) else {
         return unsupported("SYCL images in an object that is not linked yet");
     };

@@ -8,7 +8,11 @@ use super::{Child, Children, Container, Role};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Fault, Fields, Parsed, Reading};
 
-pub const CONTAINER: Container = Container { name: "zip archive", sniff, children };
+pub const CONTAINER: Container = Container {
+    name: "zip archive",
+    sniff,
+    children,
+};
 
 const CODECS: &[(CompressionMethod, Codec)] = &[
     (CompressionMethod::STORE, Codec::Stored),
@@ -20,7 +24,10 @@ const CODECS: &[(CompressionMethod, Codec)] = &[
 
 fn sniff(head: &[u8]) -> bool {
     // Python's zip applications start with a line that names the interpreter.
-    let line_end = head.starts_with(b"#!").then(|| memchr::memchr(b'\n', head)).flatten();
+    let line_end = head
+        .starts_with(b"#!")
+        .then(|| memchr::memchr(b'\n', head))
+        .flatten();
     head[line_end.map_or(0, |end| end + 1)..].starts_with(b"PK\x03\x04")
 }
 
@@ -33,17 +40,23 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             children.links.push(path);
             continue;
         }
-        let range =
-            data.range_at(member.data_start().unwrap_or_default() as usize, member.compressed_size() as usize)?;
+        let range = data.range_at(
+            member.data_start().unwrap_or_default() as usize,
+            member.compressed_size() as usize,
+        )?;
         let mut child = Child::new(Role::File, path, range);
-        match CODECS.iter().find(|(method, _)| *method == member.compression()) {
+        match CODECS
+            .iter()
+            .find(|(method, _)| *method == member.compression())
+        {
             Some(&(_, codec)) if !member.encrypted() => {
                 child = child.packed(codec, Some(member.size() as usize));
                 child.extent.crc32 = Some(member.crc32());
             }
             _ => {
-                child.fault =
-                    Some(Fault::Unsupported("a zip member that is encrypted or has unknown compression".into()))
+                child.fault = Some(Fault::Unsupported(
+                    "a zip member that is encrypted or has unknown compression".into(),
+                ))
             }
         }
         children.add(child)?;

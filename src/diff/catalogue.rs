@@ -9,8 +9,14 @@ use crate::model::{Argument, Image, Inventory};
 use crate::names::{NameId, Names, stable};
 use crate::target::Target;
 
-pub const MEASURES: [Kind; 6] =
-    [Kind::VariableSize, Kind::Spills, Kind::Scratch, Kind::SharedMemory, Kind::Registers, Kind::CodeSize];
+pub const MEASURES: [Kind; 6] = [
+    Kind::VariableSize,
+    Kind::Spills,
+    Kind::Scratch,
+    Kind::SharedMemory,
+    Kind::Registers,
+    Kind::CodeSize,
+];
 
 pub struct Catalogue<'a> {
     pub names: &'a Names,
@@ -31,11 +37,22 @@ pub struct Symbol<'a> {
 
 impl<'a> Catalogue<'a> {
     pub fn of(inventory: &'a Inventory, images: &[&'a Image]) -> Self {
-        let mut catalogue = Self { names: &inventory.names, targets: BTreeMap::new(), keys: HashMap::default() };
+        let mut catalogue = Self {
+            names: &inventory.names,
+            targets: BTreeMap::new(),
+            keys: HashMap::default(),
+        };
         for &image in images {
-            catalogue.targets.entry(&image.target).or_default().push(image);
+            catalogue
+                .targets
+                .entry(&image.target)
+                .or_default()
+                .push(image);
             for name in image.symbol_names() {
-                catalogue.keys.entry(name).or_insert_with(|| stable::stable(&inventory.names.mangled(name)).into());
+                catalogue
+                    .keys
+                    .entry(name)
+                    .or_insert_with(|| stable::stable(&inventory.names.mangled(name)).into());
             }
         }
         catalogue
@@ -54,7 +71,9 @@ impl<'a> Catalogue<'a> {
                 *copies.entry(self.key(name)).or_default() += 1;
             }
             for (key, amount) in copies.into_iter().filter(|&(_, amount)| amount > 1) {
-                most.entry(key).and_modify(|most: &mut usize| *most = amount.max(*most)).or_insert(amount);
+                most.entry(key)
+                    .and_modify(|most: &mut usize| *most = amount.max(*most))
+                    .or_insert(amount);
             }
         }
         most
@@ -62,12 +81,18 @@ impl<'a> Catalogue<'a> {
 
     pub fn symbols(&self, target: &Target) -> BTreeMap<(bool, &str), Symbol<'a>> {
         let mut symbols = BTreeMap::new();
-        for symbol in self.targets[target].iter().flat_map(|image| symbols_of(image)) {
-            let merged = symbols.entry((symbol.is_kernel, self.key(symbol.name))).or_insert(symbol);
+        for symbol in self.targets[target]
+            .iter()
+            .flat_map(|image| symbols_of(image))
+        {
+            let merged = symbols
+                .entry((symbol.is_kernel, self.key(symbol.name)))
+                .or_insert(symbol);
             merged.copies += 1;
             // The order of the copies must not matter.
             merged.arguments = merged.arguments.max(symbol.arguments);
-            merged.measures = std::array::from_fn(|index| merged.measures[index].max(symbol.measures[index]));
+            merged.measures =
+                std::array::from_fn(|index| merged.measures[index].max(symbol.measures[index]));
         }
         symbols
     }

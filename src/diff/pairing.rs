@@ -23,34 +23,61 @@ pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
     let mut left: [Vec<FileId>; 2] = builds.map(|build| build.files_with_code().collect());
     let has_names = left.iter().any(|files| files.len() > 1);
     let pair = |name: String, files: &[Vec<FileId>; 2]| {
-        let images = |side: usize| files[side].iter().flat_map(|&file| builds[side].file_images(file)).collect();
-        Pair { name: has_names.then_some(name), old: images(0), new: images(1) }
+        let images = |side: usize| {
+            files[side]
+                .iter()
+                .flat_map(|&file| builds[side].file_images(file))
+                .collect()
+        };
+        Pair {
+            name: has_names.then_some(name),
+            old: images(0),
+            new: images(1),
+        }
     };
     let telling = telling_versions(&keys);
     let by_versions = |side: usize, file: FileId| {
-        let FileKey { pattern, versions, .. } = &keys[side][file];
-        let versions = versions.iter().filter(|&version| telling.contains(&(pattern, version)));
+        let FileKey {
+            pattern, versions, ..
+        } = &keys[side][file];
+        let versions = versions
+            .iter()
+            .filter(|&version| telling.contains(&(pattern, version)));
         versions.fold(pattern.clone(), |key, version| key + " " + version)
     };
     let by_path = |side: usize, file: FileId| keys[side][file].pattern.clone();
     let by_name = |side: usize, file| {
-        file_key::without_versions(label(builds[side], file).rsplit('/').next().unwrap_or_default())
+        file_key::without_versions(
+            label(builds[side], file)
+                .rsplit('/')
+                .next()
+                .unwrap_or_default(),
+        )
     };
     let mut pairs = Vec::new();
-    for key in [&by_versions as &dyn Fn(usize, FileId) -> String, &by_path, &by_name] {
+    for key in [
+        &by_versions as &dyn Fn(usize, FileId) -> String,
+        &by_path,
+        &by_name,
+    ] {
         let mut groups = BTreeMap::<String, [Vec<FileId>; 2]>::new();
         for (side, files) in left.iter_mut().enumerate() {
-            files.drain(..).for_each(|file| groups.entry(key(side, file)).or_default()[side].push(file));
+            files
+                .drain(..)
+                .for_each(|file| groups.entry(key(side, file)).or_default()[side].push(file));
         }
         for files in groups.into_values() {
             if files.iter().any(Vec::is_empty) {
-                left.iter_mut().zip(files).for_each(|(left, files)| left.extend(files));
+                left.iter_mut()
+                    .zip(files)
+                    .for_each(|(left, files)| left.extend(files));
             } else {
                 pairs.push(pair(path(new, files[1][0]), &files));
             }
         }
     }
-    let names = (0..2).flat_map(|side| left[side].iter().map(move |&file| path(builds[side], file)));
+    let names =
+        (0..2).flat_map(|side| left[side].iter().map(move |&file| path(builds[side], file)));
     pairs.push(pair(list(names, 2), &left));
     pairs
 }
@@ -59,8 +86,13 @@ pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
 fn telling_versions([old, new]: &[Vec<FileKey>; 2]) -> BTreeSet<(&String, &String)> {
     let mut telling = BTreeSet::new();
     for (one, other) in [(old, new), (new, old)] {
-        let present: BTreeSet<_> = other.iter().flat_map(|key| repeat(&key.pattern).zip(&key.versions)).collect();
-        let own = one.iter().flat_map(|key| repeat(&key.pattern).zip(&key.own_versions));
+        let present: BTreeSet<_> = other
+            .iter()
+            .flat_map(|key| repeat(&key.pattern).zip(&key.versions))
+            .collect();
+        let own = one
+            .iter()
+            .flat_map(|key| repeat(&key.pattern).zip(&key.own_versions));
         telling.extend(own.filter(|version| present.contains(version)));
     }
     telling
@@ -72,9 +104,12 @@ fn label(inventory: &Inventory, file: FileId) -> &str {
 
 /// Below the folder that was given.
 fn path(inventory: &Inventory, file: FileId) -> String {
-    let steps = inventory.file_lineage(inventory.files[file].node).into_iter().map(|step| match &step.origin {
-        Some(origin) => origin.relative.to_string_lossy().into_owned(),
-        None => step.label.clone(),
-    });
+    let steps = inventory
+        .file_lineage(inventory.files[file].node)
+        .into_iter()
+        .map(|step| match &step.origin {
+            Some(origin) => origin.relative.to_string_lossy().into_owned(),
+            None => step.label.clone(),
+        });
     Vec::from_iter(steps).join(" > ")
 }

@@ -23,16 +23,31 @@ pub enum Pointer {
 
 impl<'a> AddressSpace<'a> {
     pub fn new(elf: &Elf<'a>) -> Parsed<Self> {
-        let segments = elf.header.program_headers(LE, elf.data).reading("the ELF segments")?;
+        let segments = elf
+            .header
+            .program_headers(LE, elf.data)
+            .reading("the ELF segments")?;
         let mut relocations: Vec<&Rela64<LE>> = Vec::new();
         // RELR needs no reading: its addends are the words on disk.
-        for section in elf.sections_of(SHT_RELA).filter(|section| section.sh_flags(LE).contains(SHF_ALLOC)).take(8) {
-            relocations.extend(section.data_as_array::<Rela64<LE>, _>(LE, elf.data).reading("the ELF relocations")?);
+        for section in elf
+            .sections_of(SHT_RELA)
+            .filter(|section| section.sh_flags(LE).contains(SHF_ALLOC))
+            .take(8)
+        {
+            relocations.extend(
+                section
+                    .data_as_array::<Rela64<LE>, _>(LE, elf.data)
+                    .reading("the ELF relocations")?,
+            );
         }
         relocations.sort_by_key(|relocation| relocation.r_offset(LE));
         Ok(Self {
             data: elf.data,
-            segments: segments.iter().filter(|segment| segment.p_type(LE) == PT_LOAD).take(64).collect(),
+            segments: segments
+                .iter()
+                .filter(|segment| segment.p_type(LE) == PT_LOAD)
+                .take(64)
+                .collect(),
             relocations,
             symbols: elf.symbols(SHT_DYNSYM)?,
         })
@@ -50,7 +65,9 @@ impl<'a> AddressSpace<'a> {
     }
 
     pub fn file_offset(&self, address: u64) -> Option<usize> {
-        let (segment, offset) = self.segment(address).filter(|(segment, offset)| *offset < segment.p_filesz(LE))?;
+        let (segment, offset) = self
+            .segment(address)
+            .filter(|(segment, offset)| *offset < segment.p_filesz(LE))?;
         Some(segment.p_offset(LE).checked_add(offset)? as usize)
     }
 
@@ -61,11 +78,15 @@ impl<'a> AddressSpace<'a> {
 
     /// The word at `address` once relocations are applied.
     pub fn pointer(&self, address: u64) -> Option<Pointer> {
-        if let Ok(index) = self.relocations.binary_search_by_key(&address, |relocation| relocation.r_offset(LE)) {
+        if let Ok(index) = self
+            .relocations
+            .binary_search_by_key(&address, |relocation| relocation.r_offset(LE))
+        {
             let relocation = self.relocations[index];
-            return Some(
-                relocation.symbol(LE, false).map_or(Pointer::Address(relocation.r_addend(LE) as u64), Pointer::Symbol),
-            );
+            return Some(relocation.symbol(LE, false).map_or(
+                Pointer::Address(relocation.r_addend(LE) as u64),
+                Pointer::Symbol,
+            ));
         }
         match self.bytes(address) {
             Some(bytes) => bytes.u64_at(0).ok().map(Pointer::Address),

@@ -47,10 +47,23 @@ pub struct Key {
 impl Key {
     /// `files` are from [`file_key::all`].
     pub fn of(inventory: &Inventory, files: &[FileKey], finding: &Finding) -> Self {
-        let FileKey { mut pattern, own_versions, .. } = file_of(inventory, files, finding).cloned().unwrap_or_default();
+        let FileKey {
+            mut pattern,
+            own_versions,
+            ..
+        } = file_of(inventory, files, finding)
+            .cloned()
+            .unwrap_or_default();
         // A Tensile folder is reported at its first file, which changes as GPUs are added.
-        if inventory.stores.iter().any(|store| store.kind == StoreKind::Tensile && finding.places == [store.node]) {
-            pattern.replace_range(pattern.rfind(['/', ' ']).map_or(0, |end| end + 1).., "TensileLibrary*");
+        if inventory
+            .stores
+            .iter()
+            .any(|store| store.kind == StoreKind::Tensile && finding.places == [store.node])
+        {
+            pattern.replace_range(
+                pattern.rfind(['/', ' ']).map_or(0, |end| end + 1)..,
+                "TensileLibrary*",
+            );
         }
         Self {
             file: pattern,
@@ -62,31 +75,56 @@ impl Key {
     }
 
     pub fn fingerprint(&self) -> String {
-        let parts = [&self.file, &self.rule, &self.case].into_iter().chain(&self.gpu).chain(&self.versions);
-        stable::digest(Vec::from_iter(parts.cloned()).join("\n").as_bytes(), HASH_DIGITS)
+        let parts = [&self.file, &self.rule, &self.case]
+            .into_iter()
+            .chain(&self.gpu)
+            .chain(&self.versions);
+        stable::digest(
+            Vec::from_iter(parts.cloned()).join("\n").as_bytes(),
+            HASH_DIGITS,
+        )
     }
 
     fn without_versions(&self) -> Self {
-        Self { versions: BTreeSet::new(), ..self.clone() }
+        Self {
+            versions: BTreeSet::new(),
+            ..self.clone()
+        }
     }
 }
 
 /// The least, so that the order of the arguments does not matter.
-fn file_of<'a>(inventory: &Inventory, files: &'a [FileKey], finding: &Finding) -> Option<&'a FileKey> {
-    let files = finding.places.iter().map(|&place| &files[inventory.nodes[place].file]);
+fn file_of<'a>(
+    inventory: &Inventory,
+    files: &'a [FileKey],
+    finding: &Finding,
+) -> Option<&'a FileKey> {
+    let files = finding
+        .places
+        .iter()
+        .map(|&place| &files[inventory.nodes[place].file]);
     files.min_by_key(|file| (&file.pattern, &file.versions))
 }
 
 impl Baseline {
     /// Notes never fail a gate, so they are left out. So is what would turn the gate off for good.
     pub fn of(inventory: &Inventory, findings: &[Finding]) -> Self {
-        let (mut entries, files) = (BTreeMap::<_, BTreeSet<String>>::new(), file_key::all(inventory));
-        let is_open_ended = |finding: &Finding| finding.rule == "no-device-code" || finding.case == "code-size";
-        for finding in findings.iter().filter(|finding| finding.level > Level::Note && !is_open_ended(finding)) {
+        let (mut entries, files) = (
+            BTreeMap::<_, BTreeSet<String>>::new(),
+            file_key::all(inventory),
+        );
+        let is_open_ended =
+            |finding: &Finding| finding.rule == "no-device-code" || finding.case == "code-size";
+        for finding in findings
+            .iter()
+            .filter(|finding| finding.level > Level::Note && !is_open_ended(finding))
+        {
             let key = Key::of(inventory, &files, finding);
             let symbols = finding.symbols.iter().copied().map(Some);
             for symbol in symbols.chain(finding.symbols.is_empty().then_some(None)) {
-                let entry = entries.entry((key.clone(), finding.own_level, amount(finding, symbol))).or_default();
+                let entry = entries
+                    .entry((key.clone(), finding.own_level, amount(finding, symbol)))
+                    .or_default();
                 entry.extend(symbol.map(|symbol| symbol_key(inventory, symbol)));
             }
         }
@@ -96,13 +134,19 @@ impl Baseline {
             up_to,
             symbols,
         };
-        Self { version: VERSION, findings: entries.into_iter().map(entry).collect() }
+        Self {
+            version: VERSION,
+            findings: entries.into_iter().map(entry).collect(),
+        }
     }
 
     pub fn parse(text: &str) -> Result<Self, String> {
         let not_one = |error: serde_json::Error| format!("it is not a baseline: {error}");
         let document: serde_json::Value = serde_json::from_str(text).map_err(not_one)?;
-        if let Some(version) = document["version"].as_u64().filter(|&version| version != VERSION) {
+        if let Some(version) = document["version"]
+            .as_u64()
+            .filter(|&version| version != VERSION)
+        {
             return Err(format!(
                 "it is a baseline of version {version}, and this kcheck reads version {VERSION}; upgrade it"
             ));
@@ -121,25 +165,44 @@ impl Baseline {
     /// Returns how many entries matched nothing.
     pub(super) fn subtract(&self, inventory: &Inventory, findings: &mut Vec<Finding>) -> usize {
         let mut entries = BTreeMap::<Key, Vec<&Entry>>::new();
-        self.findings.iter().for_each(|entry| entries.entry(entry.key.without_versions()).or_default().push(entry));
+        self.findings.iter().for_each(|entry| {
+            entries
+                .entry(entry.key.without_versions())
+                .or_default()
+                .push(entry)
+        });
         let (mut matched, files) = (BTreeSet::new(), file_key::all(inventory));
         // For each pattern, the versions that its files have.
         let mut present = BTreeMap::<&str, BTreeSet<&String>>::new();
-        files.iter().for_each(|file| present.entry(&file.pattern).or_default().extend(&file.own_versions));
+        files.iter().for_each(|file| {
+            present
+                .entry(&file.pattern)
+                .or_default()
+                .extend(&file.own_versions)
+        });
         findings.retain_mut(|finding| {
             // An entry is for another file if that has one of the entry's versions and this one has not.
             let file = file_of(inventory, &files, finding);
             let is_anothers = |version: &String| {
-                file.is_some_and(|file| present[&*file.pattern].contains(version) && !file.versions.contains(version))
+                file.is_some_and(|file| {
+                    present[&*file.pattern].contains(version) && !file.versions.contains(version)
+                })
             };
-            let same = entries.get(&Key::of(inventory, &files, finding).without_versions()).into_iter().flatten();
-            let mut known: Vec<_> = same.filter(|entry| !entry.key.versions.iter().any(is_anothers)).collect();
+            let same = entries
+                .get(&Key::of(inventory, &files, finding).without_versions())
+                .into_iter()
+                .flatten();
+            let mut known: Vec<_> = same
+                .filter(|entry| !entry.key.versions.iter().any(is_anothers))
+                .collect();
             matched.extend(known.iter().map(|entry| &entry.key));
             // A finding that has become graver is a new one.
             known.retain(|entry| Level::parse(&entry.level) >= Some(finding.own_level));
             let accepting = |symbol| {
                 let amount = numbers(&amount(finding, symbol));
-                known.iter().filter(move |entry| entry.up_to.is_none() || numbers(&entry.up_to) >= amount)
+                known
+                    .iter()
+                    .filter(move |entry| entry.up_to.is_none() || numbers(&entry.up_to) >= amount)
             };
             if finding.symbols.is_empty() {
                 return accepting(None).next().is_none();
@@ -148,28 +211,46 @@ impl Baseline {
                 let name = symbol_key(inventory, symbol);
                 accepting(Some(symbol)).any(|entry| entry.symbols.contains(&name))
             };
-            let accepted: BTreeSet<NameId> =
-                finding.symbols.iter().copied().filter(|_| !known.is_empty()).filter(is_known).collect();
-            drop_symbols(finding, "from the baseline", |symbol| accepted.contains(&symbol))
+            let accepted: BTreeSet<NameId> = finding
+                .symbols
+                .iter()
+                .copied()
+                .filter(|_| !known.is_empty())
+                .filter(is_known)
+                .collect();
+            drop_symbols(finding, "from the baseline", |symbol| {
+                accepted.contains(&symbol)
+            })
         });
         self.entry_count() - matched.len()
     }
 }
 
 fn amount(finding: &Finding, symbol: Option<NameId>) -> Option<String> {
-    symbol.and_then(|symbol| finding.amounts.get(&symbol)).map(ToString::to_string).or(finding.amount.clone())
+    symbol
+        .and_then(|symbol| finding.amounts.get(&symbol))
+        .map(ToString::to_string)
+        .or(finding.amount.clone())
 }
 
 /// Of an amount or a version, for comparing.
 fn numbers(amount: &Option<String>) -> Vec<u64> {
-    amount.iter().flat_map(|amount| amount.split('.')).filter_map(|number| number.parse().ok()).collect()
+    amount
+        .iter()
+        .flat_map(|amount| amount.split('.'))
+        .filter_map(|number| number.parse().ok())
+        .collect()
 }
 
 fn symbol_key(inventory: &Inventory, symbol: NameId) -> String {
     let mangled = inventory.names.mangled(symbol);
     let name = stable::stable(&mangled);
     match name.char_indices().nth(LONGEST_NAME) {
-        Some((end, _)) => format!("{} #{}", &name[..end], stable::digest(name.as_bytes(), HASH_DIGITS)),
+        Some((end, _)) => format!(
+            "{} #{}",
+            &name[..end],
+            stable::digest(name.as_bytes(), HASH_DIGITS)
+        ),
         None => name.into(),
     }
 }

@@ -42,39 +42,94 @@ pub fn judge(
     config: &Config,
     flags: &Levels,
 ) -> Outcome {
-    let Results { mut findings, mut skipped } =
-        rules::run(&Context::new(&inventory, &system, config.budgets, load.as_ref()));
+    let Results {
+        mut findings,
+        mut skipped,
+    } = rules::run(&Context::new(
+        &inventory,
+        &system,
+        config.budgets,
+        load.as_ref(),
+    ));
     let found = findings.len();
     let unused = exceptions::apply(&config.exceptions, &inventory, &mut findings);
     let excepted = found - findings.len();
-    let was_applied = |rule| !skipped.iter().any(|skip| skip.rule == rule) && inventory.unreadable().next().is_none();
-    let was_judged = |gpu: &Target| system.devices.iter().any(|device| gpu.suits(&device.target));
-    let could_match = |exception: &&Exception| {
-        was_applied(exception.rule) && exception.gpu.as_ref().map_or(config.gpus.iter().all(was_judged), was_judged)
+    let was_applied = |rule| {
+        !skipped.iter().any(|skip| skip.rule == rule) && inventory.unreadable().next().is_none()
     };
-    findings.extend(unused.into_iter().filter(could_match).map(rules::unused_exception::finding));
+    let was_judged = |gpu: &Target| {
+        system
+            .devices
+            .iter()
+            .any(|device| gpu.suits(&device.target))
+    };
+    let could_match = |exception: &&Exception| {
+        was_applied(exception.rule)
+            && exception
+                .gpu
+                .as_ref()
+                .map_or(config.gpus.iter().all(was_judged), was_judged)
+    };
+    findings.extend(
+        unused
+            .into_iter()
+            .filter(could_match)
+            .map(rules::unused_exception::finding),
+    );
 
     // A config turns `long-name` off for its notes, not for the limit that the user has set.
     let level = |finding: &Finding| {
-        relevel(finding.rule, finding.level, &[flags, &config.levels])
-            .or_else(|| relevel(finding.rule, finding.level, &[flags]).filter(|_| finding.case == "over-budget"))
+        relevel(finding.rule, finding.level, &[flags, &config.levels]).or_else(|| {
+            relevel(finding.rule, finding.level, &[flags]).filter(|_| finding.case == "over-budget")
+        })
     };
-    let mut findings: Vec<Finding> =
-        findings.into_iter().filter_map(|finding| Some(Finding { level: level(&finding)?, ..finding })).collect();
+    let mut findings: Vec<Finding> = findings
+        .into_iter()
+        .filter_map(|finding| {
+            Some(Finding {
+                level: level(&finding)?,
+                ..finding
+            })
+        })
+        .collect();
     findings.sort_by_key(|finding| Reverse(finding.level));
-    for rule in rules::ALL.iter().filter(|rule| relevel(rule.id, Level::Error, &[flags, &config.levels]).is_none()) {
+    for rule in rules::ALL
+        .iter()
+        .filter(|rule| relevel(rule.id, Level::Error, &[flags, &config.levels]).is_none())
+    {
         skipped.retain(|skip| skip.rule != rule.id);
         if !findings.iter().any(|finding| finding.rule == rule.id) {
-            skipped.push(Skip { rule: rule.id, place: None, reason: "turned off".into() });
+            skipped.push(Skip {
+                rule: rule.id,
+                place: None,
+                reason: "turned off".into(),
+            });
         }
     }
-    Outcome { inventory, system, load, findings, skipped, excepted, baselined: 0, stale_entries: 0 }
+    Outcome {
+        inventory,
+        system,
+        load,
+        findings,
+        skipped,
+        excepted,
+        baselined: 0,
+        stale_entries: 0,
+    }
 }
 
 /// The first of `sources` to speak decides, and within one a rule's own setting goes before `warnings`.
 fn relevel(rule: &str, level: Level, sources: &[&Levels]) -> Option<Level> {
-    let Some((first, rest)) = sources.split_first() else { return Some(level) };
-    let setting = |key: &str| first.iter().rev().find(|entry| entry.0 == key).map(|entry| entry.1);
+    let Some((first, rest)) = sources.split_first() else {
+        return Some(level);
+    };
+    let setting = |key: &str| {
+        first
+            .iter()
+            .rev()
+            .find(|entry| entry.0 == key)
+            .map(|entry| entry.1)
+    };
     setting(rule).unwrap_or_else(|| match relevel(rule, level, rest)? {
         Level::Warning => setting(WARNINGS).unwrap_or(Some(Level::Warning)),
         level => Some(level),
@@ -90,7 +145,10 @@ impl Outcome {
     }
 
     pub fn count(&self, level: Level) -> usize {
-        self.findings.iter().filter(|finding| finding.level == level).count()
+        self.findings
+            .iter()
+            .filter(|finding| finding.level == level)
+            .count()
     }
 
     pub fn verdict(&self) -> Verdict {
@@ -101,10 +159,17 @@ impl Outcome {
     pub fn gpu_verdicts(&self) -> impl Iterator<Item = (&Device, Verdict, [usize; 2])> {
         self.system.distinct_devices().into_iter().map(|device| {
             let count = |level| {
-                self.findings.iter().filter(|finding| finding.level == level && finding.affects(&device.target)).count()
+                self.findings
+                    .iter()
+                    .filter(|finding| finding.level == level && finding.affects(&device.target))
+                    .count()
             };
             let errors = count(Level::Error);
-            (device, self.verdict_from(errors, std::slice::from_ref(device)), [errors, count(Level::Warning)])
+            (
+                device,
+                self.verdict_from(errors, std::slice::from_ref(device)),
+                [errors, count(Level::Warning)],
+            )
         })
     }
 
@@ -115,21 +180,33 @@ impl Outcome {
 
     /// An input could not be opened, or a test-load tried nothing.
     pub fn is_unfinished(&self) -> bool {
-        self.inventory.unreadable().next().is_some() || self.load.as_ref().is_some_and(|load| load.attempts.is_empty())
+        self.inventory.unreadable().next().is_some()
+            || self
+                .load
+                .as_ref()
+                .is_some_and(|load| load.attempts.is_empty())
     }
 
     /// For each piece of code in a format that kcheck does not read, its target if that is known.
     fn unread(&self) -> impl Iterator<Item = Option<&Target>> {
         let images = &self.inventory.images;
-        let unsupported = self.inventory.problems.iter().filter(|(_, fault)| matches!(fault, Fault::Unsupported(_)));
+        let unsupported = self
+            .inventory
+            .problems
+            .iter()
+            .filter(|(_, fault)| matches!(fault, Fault::Unsupported(_)));
         unsupported.map(|(node, _)| {
-            images.binary_search_by_key(node, |image| image.node).ok().map(|index| &images[index].target)
+            images
+                .binary_search_by_key(node, |image| image.node)
+                .ok()
+                .map(|index| &images[index].target)
         })
     }
 
     /// With no `gpus`, unread code for any GPU counts.
     fn verdict_from(&self, errors: usize, gpus: &[Device]) -> Verdict {
-        let matters = |target: &Target| gpus.is_empty() || gpus.iter().any(|gpu| target.suits(&gpu.target));
+        let matters =
+            |target: &Target| gpus.is_empty() || gpus.iter().any(|gpu| target.suits(&gpu.target));
         let is_unread = self.unread().any(|target| target.is_none_or(matters));
         match errors {
             0 if is_unread || self.is_unfinished() => Verdict::Unknown,
@@ -150,13 +227,18 @@ impl Verdict {
 }
 
 /// Takes the names that `is_known` accepts out of `finding`, and says whether any of it is left.
-fn drop_symbols(finding: &mut Finding, why: &str, is_known: impl Fn(crate::names::NameId) -> bool) -> bool {
+fn drop_symbols(
+    finding: &mut Finding,
+    why: &str,
+    is_known: impl Fn(crate::names::NameId) -> bool,
+) -> bool {
     let before = finding.symbols.len();
     finding.symbols.retain(|&symbol| !is_known(symbol));
     if finding.symbols.len() < before {
-        finding
-            .details
-            .push(format!("not listed: {} {why}", crate::text::count(before - finding.symbols.len(), "name")));
+        finding.details.push(format!(
+            "not listed: {} {why}",
+            crate::text::count(before - finding.symbols.len(), "name")
+        ));
     }
     !finding.symbols.is_empty()
 }

@@ -18,7 +18,8 @@ const STEPS_BEFORE_MODULE: usize = 48;
 /// Enough for the spills that precede the first call when a unit has many kernels.
 const STEPS_BETWEEN_CALLS: usize = 4096;
 const DEEPEST_CALL: usize = 3;
-const LINKED_CUDA: &str = "CUDA's relocatable code registers through callbacks, which kcheck does not follow";
+const LINKED_CUDA: &str =
+    "CUDA's relocatable code registers through callbacks, which kcheck does not follow";
 
 #[derive(Default)]
 pub struct Trace {
@@ -66,18 +67,28 @@ pub fn trace(
     };
     let mut ordinal = 0;
     // Some linkers leave the section a plain type.
-    let is_list =
-        |section: &&Section| section.sh_type(LE) == SHT_INIT_ARRAY || elf.name_starts_with(section, b".init_array");
+    let is_list = |section: &&Section| {
+        section.sh_type(LE) == SHT_INIT_ARRAY || elf.name_starts_with(section, b".init_array")
+    };
     for section in elf.sections.iter().filter(is_list).take(4) {
         for offset in (0..elf.bytes(section)?.len() as u64).step_by(8) {
             ordinal += 1;
             (tracer.module, tracer.patience) = (None, STEPS_BEFORE_MODULE);
             tracer.machine.enter(ordinal);
-            tracer.run(memory.follow(section.sh_addr(LE).wrapping_add(offset)).unwrap_or(0), 0)?;
+            tracer.run(
+                memory
+                    .follow(section.sh_addr(LE).wrapping_add(offset))
+                    .unwrap_or(0),
+                0,
+            )?;
         }
     }
     let bundles: HashSet<_> = wrappers.values().map(|wrapper| wrapper.bundle).collect();
-    let reached: HashSet<_> = tracer.registered.iter().map(|wrapper| wrappers[wrapper].bundle).collect();
+    let reached: HashSet<_> = tracer
+        .registered
+        .iter()
+        .map(|wrapper| wrappers[wrapper].bundle)
+        .collect();
     tracer.trace.unreached = bundles.difference(&reached).copied().collect();
     Ok(tracer.trace)
 }
@@ -92,7 +103,13 @@ impl Tracer<'_> {
             self.mapping.inspect(|mapping| mapping.note_read(HUGE_PAGE));
         }
         let code = self.memory.bytes(address).unwrap_or_default();
-        Decoder::with_ip(64, &code[..code.len().min(15)], address, DecoderOptions::NONE).decode()
+        Decoder::with_ip(
+            64,
+            &code[..code.len().min(15)],
+            address,
+            DecoderOptions::NONE,
+        )
+        .decode()
     }
 
     /// Runs one function until it returns or can be followed no further.
@@ -115,17 +132,23 @@ impl Tracer<'_> {
                     let callee = self.callee(&instruction);
                     self.call(callee, depth, is_unsure)?;
                 }
-                FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => match self.callee(&instruction) {
-                    Value::Number(target) => address = target,
-                    callee => return self.call(callee, depth, is_unsure),
-                },
-                FlowControl::ConditionalBranch => match (instruction.mnemonic(), self.machine.zero_flag) {
-                    (Mnemonic::Je, Some(true)) | (Mnemonic::Jne, Some(false)) => address = instruction.near_branch64(),
-                    (Mnemonic::Je | Mnemonic::Jne, Some(_)) => {}
-                    // The generated functions have no such branch, so this one is the runtime's own.
-                    _ if depth > 0 && self.trace.calls.len() == calls_before => return Ok(()),
-                    _ => is_unsure = true,
-                },
+                FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
+                    match self.callee(&instruction) {
+                        Value::Number(target) => address = target,
+                        callee => return self.call(callee, depth, is_unsure),
+                    }
+                }
+                FlowControl::ConditionalBranch => {
+                    match (instruction.mnemonic(), self.machine.zero_flag) {
+                        (Mnemonic::Je, Some(true)) | (Mnemonic::Jne, Some(false)) => {
+                            address = instruction.near_branch64()
+                        }
+                        (Mnemonic::Je | Mnemonic::Jne, Some(_)) => {}
+                        // The generated functions have no such branch, so this one is the runtime's own.
+                        _ if depth > 0 && self.trace.calls.len() == calls_before => return Ok(()),
+                        _ => is_unsure = true,
+                    }
+                }
                 _ => return Ok(()),
             }
         }
@@ -142,10 +165,18 @@ impl Tracer<'_> {
         }
         for value in self.machine.registers {
             match (value, self.module) {
-                (Value::Module(wrapper), None) => (self.module, self.patience) = (Some(wrapper), STEPS_BETWEEN_CALLS),
+                (Value::Module(wrapper), None) => {
+                    (self.module, self.patience) = (Some(wrapper), STEPS_BETWEEN_CALLS)
+                }
                 (Value::Number(address), Some(wrapper)) => {
-                    if let Some(index) = self.tables.iter().position(|table| table.addresses.contains(&address)) {
-                        self.trace.calls.extend(self.tables.remove(index).calls(self.memory, wrapper)?);
+                    if let Some(index) = self
+                        .tables
+                        .iter()
+                        .position(|table| table.addresses.contains(&address))
+                    {
+                        self.trace
+                            .calls
+                            .extend(self.tables.remove(index).calls(self.memory, wrapper)?);
                         return Ok(true);
                     }
                 }
@@ -158,7 +189,9 @@ impl Tracer<'_> {
     /// The target of a call or jump, seen through a PLT stub.
     fn callee(&mut self, instruction: &Instruction) -> Value {
         let target = self.machine.operand(instruction, 0);
-        let Value::Number(address) = target else { return target };
+        let Value::Number(address) = target else {
+            return target;
+        };
         let mut stub = self.decode(address);
         if stub.mnemonic() == Mnemonic::Endbr64 {
             stub = self.decode(stub.next_ip());
@@ -172,16 +205,23 @@ impl Tracer<'_> {
     fn call(&mut self, callee: Value, depth: usize, is_unsure: bool) -> Parsed<()> {
         let before = self.machine.registers;
         let name = match callee {
-            Value::Symbol(index) => {
-                self.memory.symbols.symbol(index).ok().and_then(|symbol| symbol_name(&self.memory.symbols, symbol).ok())
-            }
+            Value::Symbol(index) => self
+                .memory
+                .symbols
+                .symbol(index)
+                .ok()
+                .and_then(|symbol| symbol_name(&self.memory.symbols, symbol).ok()),
             _ => None,
         };
-        let what = name.and_then(|name| name.strip_prefix(b"__hipRegister").or(name.strip_prefix(b"__cudaRegister")));
+        let what = name.and_then(|name| {
+            name.strip_prefix(b"__hipRegister")
+                .or(name.strip_prefix(b"__cudaRegister"))
+        });
         let mut result = Value::Unknown;
         match (self.machine.get(Register::RDI), what, callee) {
             // A stripped file with the CUDA runtime linked in has no names, so the arguments must tell.
-            (Value::Number(wrapper), Some(b"FatBinary"), _) | (Value::Number(wrapper), _, Value::Number(_))
+            (Value::Number(wrapper), Some(b"FatBinary"), _)
+            | (Value::Number(wrapper), _, Value::Number(_))
                 if self.wrappers.contains_key(&wrapper) =>
             {
                 self.registered.insert(wrapper);
@@ -212,18 +252,32 @@ impl Tracer<'_> {
     /// Both runtimes pass the device's name twice, after the module and the host's address.
     fn has_registration_arguments(&self) -> bool {
         let name = self.machine.get(Register::RCX);
-        let is_text = |address| self.memory.bytes(address).and_then(<[u8]>::first).is_some_and(u8::is_ascii_graphic);
-        matches!(name, Value::Number(address) if is_text(address)) && name == self.machine.get(Register::RDX)
+        let is_text = |address| {
+            self.memory
+                .bytes(address)
+                .and_then(<[u8]>::first)
+                .is_some_and(u8::is_ascii_graphic)
+        };
+        matches!(name, Value::Number(address) if is_text(address))
+            && name == self.machine.get(Register::RDX)
     }
 
     fn register(&mut self, what: &[u8], is_unsure: bool) {
         let handle = match self.machine.get(Register::RSI) {
-            Value::Number(address) if self.memory.contains(address) => Some(Pointer::Address(address)),
+            Value::Number(address) if self.memory.contains(address) => {
+                Some(Pointer::Address(address))
+            }
             Value::Symbol(index) => Some(Pointer::Symbol(index)),
             _ => None,
         };
-        let arguments = (self.machine.get(Register::RDI), handle, self.machine.get(Register::RCX));
-        let ((Value::Module(wrapper), Some(handle), Value::Number(name)), false) = (arguments, is_unsure) else {
+        let arguments = (
+            self.machine.get(Register::RDI),
+            handle,
+            self.machine.get(Register::RCX),
+        );
+        let ((Value::Module(wrapper), Some(handle), Value::Number(name)), false) =
+            (arguments, is_unsure)
+        else {
             return self.note_gap("the arguments of a registration call cannot be worked out");
         };
         let variable = match what {
@@ -234,7 +288,12 @@ impl Tracer<'_> {
             }
             _ => Some(VariableKind::Global),
         };
-        self.trace.calls.push(Call { wrapper, handle, name, variable });
+        self.trace.calls.push(Call {
+            wrapper,
+            handle,
+            name,
+            variable,
+        });
         self.patience = STEPS_BETWEEN_CALLS;
     }
 }

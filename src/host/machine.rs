@@ -97,14 +97,18 @@ impl<'a> Machine<'a> {
     pub fn come_back(&mut self, before: Registers, result: Value) {
         self.registers = before;
         self.zero_flag = None;
-        CALLER_SAVED.into_iter().for_each(|register| self.set(register, Value::Unknown));
+        CALLER_SAVED
+            .into_iter()
+            .for_each(|register| self.set(register, Value::Unknown));
         self.set(Register::RAX, result);
     }
 
     pub fn get(&self, register: Register) -> Value {
         match register {
             Register::None => Value::Number(0),
-            _ if register.is_gpr() => self.registers[register.full_register().number()].narrowed(register.size()),
+            _ if register.is_gpr() => {
+                self.registers[register.full_register().number()].narrowed(register.size())
+            }
             _ => Value::Unknown,
         }
     }
@@ -130,14 +134,19 @@ impl<'a> Machine<'a> {
     fn store(&mut self, address: Value, bytes: usize, value: Value) {
         if matches!(address, Value::Number(_) | Value::Stack(_)) {
             for offset in (4..bytes.min(64) as u64).step_by(4) {
-                self.stored.insert(address.plus(Value::Number(offset)), Value::Unknown);
+                self.stored
+                    .insert(address.plus(Value::Number(offset)), Value::Unknown);
             }
             self.stored.insert(address, value.narrowed(bytes));
         }
     }
 
     pub fn push(&mut self, value: Value) {
-        self.set(Register::RSP, self.get(Register::RSP).plus(Value::Number(8u64.wrapping_neg())));
+        self.set(
+            Register::RSP,
+            self.get(Register::RSP)
+                .plus(Value::Number(8u64.wrapping_neg())),
+        );
         self.store(self.get(Register::RSP), 8, value);
     }
 
@@ -157,22 +166,32 @@ impl<'a> Machine<'a> {
         let index = self
             .get(instruction.memory_index())
             .map(|index| index.wrapping_mul(instruction.memory_index_scale().into()));
-        self.get(instruction.memory_base()).plus(index).plus(Value::Number(instruction.memory_displacement64()))
+        self.get(instruction.memory_base())
+            .plus(index)
+            .plus(Value::Number(instruction.memory_displacement64()))
     }
 
     pub fn operand(&self, instruction: &Instruction, index: u32) -> Value {
         match instruction.op_kind(index) {
             OpKind::Register => self.get(instruction.op_register(index)),
-            OpKind::Memory => self.load(self.address(instruction)).narrowed(instruction.memory_size().size()),
+            OpKind::Memory => self
+                .load(self.address(instruction))
+                .narrowed(instruction.memory_size().size()),
             OpKind::NearBranch64 => Value::Number(instruction.near_branch64()),
-            _ => instruction.try_immediate(index).map_or(Value::Unknown, Value::Number),
+            _ => instruction
+                .try_immediate(index)
+                .map_or(Value::Unknown, Value::Number),
         }
     }
 
     fn write(&mut self, instruction: &Instruction, value: Value) {
         match instruction.op0_kind() {
             OpKind::Register => self.set(instruction.op0_register(), value),
-            OpKind::Memory => self.store(self.address(instruction), instruction.memory_size().size(), value),
+            OpKind::Memory => self.store(
+                self.address(instruction),
+                instruction.memory_size().size(),
+                value,
+            ),
             _ => {}
         }
     }
@@ -199,7 +218,9 @@ impl<'a> Machine<'a> {
             Mnemonic::Pop => self.pop(),
             Mnemonic::Push => return self.push(operand(0)),
             Mnemonic::Cmp => return self.zero_flag = operand(0).equals(operand(1)),
-            Mnemonic::Test if is_on_itself => return self.zero_flag = operand(0).equals(Value::Number(0)),
+            Mnemonic::Test if is_on_itself => {
+                return self.zero_flag = operand(0).equals(Value::Number(0));
+            }
             _ => return self.forget_outputs(instruction),
         };
         self.write(instruction, result);
@@ -207,14 +228,26 @@ impl<'a> Machine<'a> {
 
     fn forget_outputs(&mut self, instruction: &Instruction) {
         let writes = |access| {
-            matches!(access, OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite)
+            matches!(
+                access,
+                OpAccess::Write
+                    | OpAccess::CondWrite
+                    | OpAccess::ReadWrite
+                    | OpAccess::ReadCondWrite
+            )
         };
         let info = self.info.info(instruction);
-        let registers: Vec<Register> =
-            info.used_registers().iter().filter(|used| writes(used.access())).map(|used| used.register()).collect();
+        let registers: Vec<Register> = info
+            .used_registers()
+            .iter()
+            .filter(|used| writes(used.access()))
+            .map(|used| used.register())
+            .collect();
         if instruction.op_count() > 0 && writes(info.op0_access()) {
             self.write(instruction, Value::Unknown);
         }
-        registers.into_iter().for_each(|register| self.set(register, Value::Unknown));
+        registers
+            .into_iter()
+            .for_each(|register| self.set(register, Value::Unknown));
     }
 }

@@ -15,8 +15,10 @@ use crate::model::{HostAddress, Linkage, Platform, Registration, VariableKind};
 use crate::names::Interner;
 
 const WRAPPER_SIZE: usize = 24;
-const WRAPPER_SECTIONS: [(&str, Platform); 2] =
-    [(".hipFatBinSegment", Platform::Rocm), (".nvFatBinSegment", Platform::Cuda)];
+const WRAPPER_SECTIONS: [(&str, Platform); 2] = [
+    (".hipFatBinSegment", Platform::Rocm),
+    (".nvFatBinSegment", Platform::Cuda),
+];
 
 #[derive(Default)]
 pub struct Recovered {
@@ -51,8 +53,10 @@ struct Call {
 
 /// `mapping` is the one that holds `data`, if any.
 pub fn read(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Recovered {
-    recover(data, mapping, names)
-        .unwrap_or_else(|fault| Recovered { gap: Some(fault.cause().into()), ..Recovered::default() })
+    recover(data, mapping, names).unwrap_or_else(|fault| Recovered {
+        gap: Some(fault.cause().into()),
+        ..Recovered::default()
+    })
 }
 
 fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<Recovered> {
@@ -68,11 +72,20 @@ fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<R
     let trace = constructors::trace(&elf, &memory, &wrappers, mapping)?;
 
     let mut exports = HashMap::default();
-    let is_registration =
-        |symbol| symbol_name(&memory.symbols, symbol).is_ok_and(|name| name.ends_with(b"RegisterFatBinary"));
-    let imports_runtime = memory.symbols.iter().filter(|symbol| symbol.is_undefined(LE)).any(is_registration);
+    let is_registration = |symbol| {
+        symbol_name(&memory.symbols, symbol).is_ok_and(|name| name.ends_with(b"RegisterFatBinary"))
+    };
+    let imports_runtime = memory
+        .symbols
+        .iter()
+        .filter(|symbol| symbol.is_undefined(LE))
+        .any(is_registration);
     let mut is_python_module = false;
-    for symbol in memory.symbols.iter().filter(|symbol| !symbol.is_undefined(LE) && !symbol.is_local()) {
+    for symbol in memory
+        .symbols
+        .iter()
+        .filter(|symbol| !symbol.is_undefined(LE) && !symbol.is_local())
+    {
         is_python_module |= symbol_name(&memory.symbols, symbol)?.starts_with(b"PyInit_");
         exports.insert(symbol.st_value(LE), symbol);
     }
@@ -83,32 +96,61 @@ fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<R
         let (offset, symbol, is_preemptible) = match call.handle {
             Pointer::Address(offset) => (offset, exports.get(&offset).copied(), false),
             Pointer::Symbol(index) => {
-                let symbol = memory.symbols.symbol(index).reading("a relocation's symbol")?;
+                let symbol = memory
+                    .symbols
+                    .symbol(index)
+                    .reading("a relocation's symbol")?;
                 (symbol.st_value(LE), Some(symbol), true)
             }
         };
-        let symbol = symbol.map(|symbol| symbol_name(&memory.symbols, symbol)).transpose()?;
+        let symbol = symbol
+            .map(|symbol| symbol_name(&memory.symbols, symbol))
+            .transpose()?;
         let name = memory.bytes(call.name).unwrap_or_default().c_string_at(0)?;
         allowance = allowance
             .checked_sub(name.len().max(symbol.map_or(0, <[u8]>::len)))
             .ok_or("its names overlap")
             .reading("the host code")?;
-        let address = HostAddress { offset, symbol: symbol.map(|symbol| names.intern(symbol)), is_preemptible };
+        let address = HostAddress {
+            offset,
+            symbol: symbol.map(|symbol| names.intern(symbol)),
+            is_preemptible,
+        };
         let Wrapper { platform, bundle } = wrappers[&call.wrapper];
-        registrations
-            .push((Registration { platform, name: names.intern(name), variable: call.variable, address }, bundle));
+        registrations.push((
+            Registration {
+                platform,
+                name: names.intern(name),
+                variable: call.variable,
+                address,
+            },
+            bundle,
+        ));
     }
     let linkage = linkage(&elf)?;
-    let linkage = Linkage { is_python_module, is_library: imports_runtime && !linkage.is_executable, ..linkage };
-    Ok(Recovered { linkage, registrations, unreached: trace.unreached, gap: trace.gap })
+    let linkage = Linkage {
+        is_python_module,
+        is_library: imports_runtime && !linkage.is_executable,
+        ..linkage
+    };
+    Ok(Recovered {
+        linkage,
+        registrations,
+        unreached: trace.unreached,
+        gap: trace.gap,
+    })
 }
 
 fn wrappers(elf: &Elf, memory: &AddressSpace) -> Parsed<HashMap<u64, Wrapper>> {
     let mut wrappers = HashMap::default();
     for (name, platform) in WRAPPER_SECTIONS {
-        let Some(section) = elf.section(name) else { continue };
+        let Some(section) = elf.section(name) else {
+            continue;
+        };
         for (index, record) in elf.bytes(section)?.chunks_exact(WRAPPER_SIZE).enumerate() {
-            let address = section.sh_addr(LE).wrapping_add((index * WRAPPER_SIZE) as u64);
+            let address = section
+                .sh_addr(LE)
+                .wrapping_add((index * WRAPPER_SIZE) as u64);
             let bundle = match &record[..4] {
                 b"HIPK" => Some(BundlePlace::KpackIndex(record.u32_at(16)?)),
                 _ => memory
@@ -126,10 +168,26 @@ fn wrappers(elf: &Elf, memory: &AddressSpace) -> Parsed<HashMap<u64, Wrapper>> {
 }
 
 fn linkage(elf: &Elf) -> Parsed<Linkage> {
-    let dynamic = elf.sections.dynamic_table(LE, elf.data).reading("the dynamic section")?;
-    let soname = dynamic.iter().find(|entry| entry.tag == DT_SONAME).and_then(|entry| dynamic.string(entry).ok());
-    let segments = elf.header.program_headers(LE, elf.data).reading("the ELF segments")?;
+    let dynamic = elf
+        .sections
+        .dynamic_table(LE, elf.data)
+        .reading("the dynamic section")?;
+    let soname = dynamic
+        .iter()
+        .find(|entry| entry.tag == DT_SONAME)
+        .and_then(|entry| dynamic.string(entry).ok());
+    let segments = elf
+        .header
+        .program_headers(LE, elf.data)
+        .reading("the ELF segments")?;
     let is_executable = elf.header.e_type(LE) == ET_EXEC
-        || soname.is_none() && segments.iter().any(|segment| segment.p_type(LE) == PT_INTERP);
-    Ok(Linkage { soname: soname.map(Into::into), is_executable, ..Linkage::default() })
+        || soname.is_none()
+            && segments
+                .iter()
+                .any(|segment| segment.p_type(LE) == PT_INTERP);
+    Ok(Linkage {
+        soname: soname.map(Into::into),
+        is_executable,
+        ..Linkage::default()
+    })
 }

@@ -11,6 +11,10 @@ use crate::model::Kernel;
 pub fn introduce_callers(kernels: &mut [Kernel], mut callers: Vec<usize>) {
     callers.sort_unstable();
     callers.dedup();
-    let company = callers.iter().fold(0, |all, &index| all ^ FixedState::default().hash_one(kernels[index].name));
-    callers.into_iter().for_each(|index| kernels[index].surroundings ^= company as u32);
+    let company = callers.iter().fold(0, |all, &index| {
+        all ^ FixedState::default().hash_one(kernels[index].name)
+    });
+    callers
+        .into_iter()
+        .for_each(|index| kernels[index].surroundings ^= company as u32);
 }

@@ -13,8 +13,15 @@ use crate::bytes::{Parsed, malformed};
 use crate::model::{Contents, Import, Kernel, Needs, Requirement, Variable, VariableKind};
 use crate::names::{Interner, NameId};
 
-pub const ALL: &[Format] =
-    &[amdgpu::FORMAT, cubin::FORMAT, zebin::FORMAT, spirv::FORMAT, bitcode::FORMAT, patch_tokens::FORMAT, ptx::FORMAT];
+pub const ALL: &[Format] = &[
+    amdgpu::FORMAT,
+    cubin::FORMAT,
+    zebin::FORMAT,
+    spirv::FORMAT,
+    bitcode::FORMAT,
+    patch_tokens::FORMAT,
+    ptx::FORMAT,
+];
 
 pub struct Format {
     pub name: &'static str,
@@ -42,7 +49,14 @@ pub fn is_text(image: &[u8]) -> bool {
 }
 
 /// Functions that the CUDA driver links in by itself.
-const CUDA_DRIVER_PREFIXES: &[&[u8]] = &[b"__cuda_syscall", b"cnp", b"__cudaCDP", b".nv.", b"__UDT", b"__UFT"];
+const CUDA_DRIVER_PREFIXES: &[&[u8]] = &[
+    b"__cuda_syscall",
+    b"cnp",
+    b"__cudaCDP",
+    b".nv.",
+    b"__UDT",
+    b"__UFT",
+];
 const CUDA_DRIVER_FUNCTIONS: &[&[u8]] = &[
     b"vprintf",
     b"vfprintf",
@@ -55,7 +69,10 @@ const CUDA_DRIVER_FUNCTIONS: &[&[u8]] = &[
 ];
 
 fn is_supplied_by_cuda(name: &[u8]) -> bool {
-    CUDA_DRIVER_FUNCTIONS.contains(&name) || CUDA_DRIVER_PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+    CUDA_DRIVER_FUNCTIONS.contains(&name)
+        || CUDA_DRIVER_PREFIXES
+            .iter()
+            .any(|prefix| name.starts_with(prefix))
 }
 
 /// Variables that compilers and their libraries add, and that no program asks for.
@@ -78,7 +95,13 @@ const BOOKKEEPING: &[&[u8]] = &[
 impl<'a> Sink<'a> {
     pub fn new(names: &'a Interner, needs: Needs, image_size: usize) -> Self {
         let allowance = image_size.saturating_mul(16).saturating_add(1 << 20);
-        Self { contents: Contents::default(), requirement: None, needs, names, allowance }
+        Self {
+            contents: Contents::default(),
+            requirement: None,
+            needs,
+            names,
+            allowance,
+        }
     }
 
     /// Bounds the work on an image whose many symbols all point at the same bytes.
@@ -98,15 +121,37 @@ impl<'a> Sink<'a> {
     /// A kernel whose code can be compared byte for byte.
     fn kernel(&mut self, name: &[u8], code: &[u8]) -> Parsed<Kernel> {
         self.spend(code.len())?;
-        let fingerprint = if self.needs.checks { twox_hash::XxHash3_64::oneshot(code) } else { 0 };
-        Ok(Kernel { code_size: code.len() as u32, fingerprint, ..Kernel::named(self.name(name)?) })
+        let fingerprint = if self.needs.checks {
+            twox_hash::XxHash3_64::oneshot(code)
+        } else {
+            0
+        };
+        Ok(Kernel {
+            code_size: code.len() as u32,
+            fingerprint,
+            ..Kernel::named(self.name(name)?)
+        })
     }
 
-    fn variable(&mut self, name: &[u8], size: Option<u64>, kind: VariableKind, is_visible: bool) -> Parsed<()> {
+    fn variable(
+        &mut self,
+        name: &[u8],
+        size: Option<u64>,
+        kind: VariableKind,
+        is_visible: bool,
+    ) -> Parsed<()> {
         let is_coordinate = name.starts_with(b"_ZN17__HIP_Coordinates");
-        if !(name.is_empty() || is_coordinate || BOOKKEEPING.iter().any(|prefix| name.starts_with(prefix))) {
+        if !(name.is_empty()
+            || is_coordinate
+            || BOOKKEEPING.iter().any(|prefix| name.starts_with(prefix)))
+        {
             let name = self.name(name)?;
-            self.contents.variables.push(Variable { name, size, kind, is_visible });
+            self.contents.variables.push(Variable {
+                name,
+                size,
+                kind,
+                is_visible,
+            });
         }
         Ok(())
     }
@@ -131,7 +176,11 @@ impl<'a> Sink<'a> {
         }
         for variable in &mut self.contents.variables {
             if let Some(&size) = sizes.get(&variable.name) {
-                *variable = Variable { size, kind: VariableKind::Managed, ..*variable };
+                *variable = Variable {
+                    size,
+                    kind: VariableKind::Managed,
+                    ..*variable
+                };
             }
         }
         Ok(())

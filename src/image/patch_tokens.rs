@@ -21,14 +21,22 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     for _ in 0..data.u32_at(16)? {
         let header = data.bytes_at(position, KERNEL_HEADER_SIZE)?;
         // The name, the patch list and four heaps, of which the code is the first.
-        let size: usize = (12..36).step_by(4).map(|field| header.size32_at(field)).sum::<Parsed<_>>()?;
+        let size: usize = (12..36)
+            .step_by(4)
+            .map(|field| header.size32_at(field))
+            .sum::<Parsed<_>>()?;
         let body = data.bytes_at(position + KERNEL_HEADER_SIZE, size)?;
         position += KERNEL_HEADER_SIZE + size;
         let name = body.c_string_at(0)?;
         if name != PSEUDO_KERNEL.as_bytes() {
-            let kernel = sink.kernel(name, body.bytes_at(header.size32_at(12)?, header.size32_at(36)?)?)?;
+            let kernel = sink.kernel(
+                name,
+                body.bytes_at(header.size32_at(12)?, header.size32_at(36)?)?,
+            )?;
             sink.contents.kernels.push(kernel);
-            sink.contents.details.extend(sink.needs.details.then(KernelDetail::default));
+            sink.contents
+                .details
+                .extend(sink.needs.details.then(KernelDetail::default));
         }
     }
     sink.contents.target = Some(Target::Intel(Isa::from_notes(data.u32_at(8)?, 0, 0)));

@@ -6,28 +6,50 @@ use memchr::{memchr, memchr3, memmem};
 
 use super::{Format, Sink, is_supplied_by_cuda};
 use crate::bytes::{Parsed, malformed, to_text};
-use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, Platform, Requirement, VariableKind, Version};
+use crate::model::{
+    Argument, ArgumentKind, Kernel, KernelDetail, Platform, Requirement, VariableKind, Version,
+};
 use crate::target::Target;
 use crate::target::nvidia::{Form, Isa};
 
-pub const FORMAT: Format = Format { name: "PTX", extension: "ptx", sniff, read };
+pub const FORMAT: Format = Format {
+    name: "PTX",
+    extension: "ptx",
+    sniff,
+    read,
+};
 
 const SNIFFED_BYTES: usize = 4096;
 
 /// PTX has to start with its version, after any comments.
 fn sniff(head: &[u8]) -> bool {
     let head = to_text(&head[..head.len().min(SNIFFED_BYTES)]);
-    let mut tokens = Tokens { text: head.as_bytes(), position: 0 };
+    let mut tokens = Tokens {
+        text: head.as_bytes(),
+        position: 0,
+    };
     tokens.next() == Some(b".version") && tokens.nth(1) == Some(b".target")
 }
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     // Only a byte-order mark is not ASCII here, and only then is decoding worth its time.
-    let decoded = if data[0].is_ascii() { Cow::Borrowed("") } else { to_text(data) };
-    let text = if data[0].is_ascii() { data } else { decoded.as_bytes() };
+    let decoded = if data[0].is_ascii() {
+        Cow::Borrowed("")
+    } else {
+        to_text(data)
+    };
+    let text = if data[0].is_ascii() {
+        data
+    } else {
+        decoded.as_bytes()
+    };
     let mut tokens = Tokens { text, position: 0 };
-    let version = tokens.nth(1).and_then(|token| Version::parse(&String::from_utf8_lossy(token)));
-    let isa = tokens.nth(1).and_then(|token| Isa::parse(&String::from_utf8_lossy(token)));
+    let version = tokens
+        .nth(1)
+        .and_then(|token| Version::parse(&String::from_utf8_lossy(token)));
+    let isa = tokens
+        .nth(1)
+        .and_then(|token| Isa::parse(&String::from_utf8_lossy(token)));
     let (Some(version), Some(isa)) = (version, isa) else {
         return malformed("its .version or .target cannot be read");
     };
@@ -43,7 +65,12 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         }
         statement.clear();
     }
-    if statement.iter().any(|token| matches!(*token, b".visible" | b".entry" | b".func" | b".global" | b".const")) {
+    if statement.iter().any(|token| {
+        matches!(
+            *token,
+            b".visible" | b".entry" | b".func" | b".global" | b".const"
+        )
+    }) {
         return malformed("cut short: its last declaration is unfinished");
     }
     sink.contents.version = version.to_string();
@@ -55,7 +82,10 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             "ship a cubin for this GPU, or build with an older toolkit",
         )
     });
-    sink.contents.target = Some(Target::Nvidia(Isa { form: Form::Ptx, ..isa }));
+    sink.contents.target = Some(Target::Nvidia(Isa {
+        form: Form::Ptx,
+        ..isa
+    }));
     Ok(())
 }
 
@@ -70,14 +100,19 @@ fn cuda_version(ptx: Version) -> Option<Version> {
 }
 
 fn declare(statement: &[&[u8]], body_size: Option<usize>, sink: &mut Sink) -> Parsed<()> {
-    let Some(kind) =
-        statement.iter().position(|token| matches!(*token, b".entry" | b".func" | b".global" | b".const" | b".shared"))
-    else {
+    let Some(kind) = statement.iter().position(|token| {
+        matches!(
+            *token,
+            b".entry" | b".func" | b".global" | b".const" | b".shared"
+        )
+    }) else {
         return Ok(());
     };
     let (qualifiers, rest) = (&statement[..kind], &statement[kind + 1..]);
     let has = |qualifier: &[u8]| qualifiers.contains(&qualifier);
-    let Some(name_index) = name_index(rest) else { return Ok(()) };
+    let Some(name_index) = name_index(rest) else {
+        return Ok(());
+    };
     let name = rest[name_index];
     match (statement[kind], body_size) {
         (b".shared", _) => Ok(()),
@@ -106,20 +141,46 @@ fn name_index(tokens: &[&[u8]]) -> Option<usize> {
 }
 
 fn kernel(name: &[u8], signature: &[&[u8]], body_size: usize, sink: &mut Sink) -> Parsed<()> {
-    let parameters = signature.split(|token| *token == b")").next().unwrap_or_default();
-    let sizes =
-        parameters.split(|token| *token == b".param").skip(1).map(|parameter| size_of(parameter).unwrap_or(0) as u32);
+    let parameters = signature
+        .split(|token| *token == b")")
+        .next()
+        .unwrap_or_default();
+    let sizes = parameters
+        .split(|token| *token == b".param")
+        .skip(1)
+        .map(|parameter| size_of(parameter).unwrap_or(0) as u32);
     let argument_bytes = sizes.clone().fold(0, u32::saturating_add);
     // Labels are numbered through the module, so equal kernels differ as text: no fingerprint.
-    let kernel =
-        Kernel { code_size: body_size as u32, argument_bytes, wavefront_size: 32, ..Kernel::named(sink.name(name)?) };
+    let kernel = Kernel {
+        code_size: body_size as u32,
+        argument_bytes,
+        wavefront_size: 32,
+        ..Kernel::named(sink.name(name)?)
+    };
     sink.contents.kernels.push(kernel);
     if sink.needs.details {
-        let bounds = signature.iter().position(|token| matches!(*token, b".maxntid" | b".reqntid"));
-        let workgroup_size = bounds
-            .map(|at| signature[at + 1..].iter().map_while(|token| integer(token)).fold(1, u64::saturating_mul) as u32);
-        let arguments = Some(sizes.map(|size| Argument { size, kind: ArgumentKind::Unknown }).collect());
-        sink.contents.details.push(KernelDetail { arguments, workgroup_size, ..KernelDetail::default() });
+        let bounds = signature
+            .iter()
+            .position(|token| matches!(*token, b".maxntid" | b".reqntid"));
+        let workgroup_size = bounds.map(|at| {
+            signature[at + 1..]
+                .iter()
+                .map_while(|token| integer(token))
+                .fold(1, u64::saturating_mul) as u32
+        });
+        let arguments = Some(
+            sizes
+                .map(|size| Argument {
+                    size,
+                    kind: ArgumentKind::Unknown,
+                })
+                .collect(),
+        );
+        sink.contents.details.push(KernelDetail {
+            arguments,
+            workgroup_size,
+            ..KernelDetail::default()
+        });
     }
     Ok(())
 }
@@ -130,7 +191,10 @@ fn size_of(declaration: &[&[u8]]) -> Option<u64> {
         [b'.', b'b' | b's' | b'u' | b'f', bits @ ..] => integer(bits),
         _ => None,
     })?;
-    let lengths = declaration.windows(2).filter(|pair| pair[0] == b"[").filter_map(|pair| integer(pair[1]));
+    let lengths = declaration
+        .windows(2)
+        .filter(|pair| pair[0] == b"[")
+        .filter_map(|pair| integer(pair[1]));
     Some(lengths.fold(bits / 8, u64::saturating_mul))
 }
 
@@ -184,7 +248,18 @@ impl<'a> Iterator for Tokens<'a> {
             while byte < 128 {
                 table[byte] = matches!(
                     byte as u8,
-                    0..=b' ' | b',' | b'/' | b'"' | b';' | b'{' | b'}' | b'(' | b')' | b'[' | b']' | b'='
+                    0..=b' '
+                        | b','
+                        | b'/'
+                        | b'"'
+                        | b';'
+                        | b'{'
+                        | b'}'
+                        | b'('
+                        | b')'
+                        | b'['
+                        | b']'
+                        | b'='
                 );
                 byte += 1;
             }
@@ -203,7 +278,10 @@ impl<'a> Iterator for Tokens<'a> {
                 }
                 b'"' => memchr(b'"', &rest[1..]).map_or(rest.len(), |end| end + 2),
                 byte if PUNCTUATION.contains(&byte) => 1,
-                _ => rest.iter().position(|&byte| ENDS_WORD[usize::from(byte)]).unwrap_or(rest.len()),
+                _ => rest
+                    .iter()
+                    .position(|&byte| ENDS_WORD[usize::from(byte)])
+                    .unwrap_or(rest.len()),
             };
             self.position += length;
             return Some(&rest[..length]);

@@ -12,7 +12,12 @@ use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, VariableKind};
 use crate::target::Target;
 use crate::target::intel::{Isa, PSEUDO_KERNEL};
 
-pub const FORMAT: Format = Format { name: "zebin", extension: "zebin", sniff, read };
+pub const FORMAT: Format = Format {
+    name: "zebin",
+    extension: "zebin",
+    sniff,
+    read,
+};
 
 /// `ET_ZEBIN_REL` to `ET_ZEBIN_DYN`.
 const OWN_FILE_TYPES: std::ops::RangeInclusive<u16> = 0xff11..=0xff13;
@@ -67,17 +72,25 @@ struct HostAccess {
 
 fn sniff(head: &[u8]) -> bool {
     elf::machine(head).is_some_and(|machine| {
-        machine == elf::INTEL_GPU || head.u16_at(16).is_ok_and(|kind| OWN_FILE_TYPES.contains(&kind))
+        machine == elf::INTEL_GPU
+            || head
+                .u16_at(16)
+                .is_ok_and(|kind| OWN_FILE_TYPES.contains(&kind))
     })
 }
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let elf = Elf::parse(data)?;
-    let Some(section) = elf.section(".ze_info") else { return malformed("it has no .ze_info section") };
+    let Some(section) = elf.section(".ze_info") else {
+        return malformed("it has no .ze_info section");
+    };
     // The size of the section bounds the work, and real ones exceed the parser's default budget.
     let options = serde_saphyr::options! { budget: None, with_snippet: false };
-    let info: Info = serde_saphyr::from_str_with_options(to_text(elf.bytes(section)?).trim_end_matches('\0'), options)
-        .reading(".ze_info")?;
+    let info: Info = serde_saphyr::from_str_with_options(
+        to_text(elf.bytes(section)?).trim_end_matches('\0'),
+        options,
+    )
+    .reading(".ze_info")?;
 
     let mut texts = HashMap::default();
     for section in elf.sections.iter() {
@@ -85,7 +98,11 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         sink.spend(name.len())?;
         texts.extend(name.strip_prefix(b".text.").map(|kernel| (kernel, section)));
     }
-    for kernel in info.kernels.iter().filter(|kernel| kernel.name != PSEUDO_KERNEL) {
+    for kernel in info
+        .kernels
+        .iter()
+        .filter(|kernel| kernel.name != PSEUDO_KERNEL)
+    {
         let Some(text) = texts.get(kernel.name.as_bytes()) else {
             return malformed(".ze_info lists a kernel that has no code");
         };
@@ -98,13 +115,24 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         .map(|entry| (entry.device_name.as_bytes(), entry.host_name.as_bytes()))
         .collect();
     let symbols = elf.symbols(SHT_SYMTAB)?;
-    for (index, symbol) in symbols.enumerate().filter(|(_, symbol)| symbol.st_type() == STT_OBJECT) {
+    for (index, symbol) in symbols
+        .enumerate()
+        .filter(|(_, symbol)| symbol.st_type() == STT_OBJECT)
+    {
         if let Some((_, section)) = elf.home(&symbols, index, symbol)? {
-            let kind =
-                if elf.name(section).ends_with(b".global") { VariableKind::Global } else { VariableKind::Constant };
+            let kind = if elf.name(section).ends_with(b".global") {
+                VariableKind::Global
+            } else {
+                VariableKind::Constant
+            };
             let name = symbol_name(&symbols, symbol)?;
             let host_name = host_names.get(name);
-            sink.variable(host_name.unwrap_or(&name), Some(symbol.st_size(LE)), kind, host_name.is_some())?;
+            sink.variable(
+                host_name.unwrap_or(&name),
+                Some(symbol.st_size(LE)),
+                kind,
+                host_name.is_some(),
+            )?;
         }
     }
     sink.contents.target = Some(Target::Intel(isa(&elf)?));
@@ -120,14 +148,27 @@ fn add_kernel(info: &KernelInfo, code: &[u8], sink: &mut Sink) -> Parsed<()> {
             "arg_bypointer" => (8, ArgumentKind::Pointer),
             _ => continue,
         };
-        let argument = arguments.entry(payload.arg_index.unwrap_or(0)).or_insert(Argument { size: 0, kind });
-        argument.size = if kind == ArgumentKind::Value { argument.size.saturating_add(size) } else { size };
+        let argument = arguments
+            .entry(payload.arg_index.unwrap_or(0))
+            .or_insert(Argument { size: 0, kind });
+        argument.size = if kind == ArgumentKind::Value {
+            argument.size.saturating_add(size)
+        } else {
+            size
+        };
     }
     let environment = &info.execution_env;
     let kernel = Kernel {
-        argument_bytes: arguments.values().map(|argument| argument.size).fold(0, u32::saturating_add),
+        argument_bytes: arguments
+            .values()
+            .map(|argument| argument.size)
+            .fold(0, u32::saturating_add),
         shared_memory: environment.slm_size,
-        scratch: info.per_thread_memory_buffers.iter().map(|buffer| buffer.size).fold(0, u32::saturating_add),
+        scratch: info
+            .per_thread_memory_buffers
+            .iter()
+            .map(|buffer| buffer.size)
+            .fold(0, u32::saturating_add),
         wavefront_size: environment.simd_size,
         has_dynamic_stack: environment.has_stack_calls,
         ..sink.kernel(info.name.as_bytes(), code)?
@@ -137,7 +178,11 @@ fn add_kernel(info: &KernelInfo, code: &[u8], sink: &mut Sink) -> Parsed<()> {
         sink.contents.details.push(KernelDetail {
             arguments: Some(arguments.into_values().collect()),
             registers: environment.grf_count,
-            workgroup_size: environment.required_work_group_size.iter().copied().reduce(u32::saturating_mul),
+            workgroup_size: environment
+                .required_work_group_size
+                .iter()
+                .copied()
+                .reduce(u32::saturating_mul),
             ..KernelDetail::default()
         });
     }
@@ -145,7 +190,14 @@ fn add_kernel(info: &KernelInfo, code: &[u8], sink: &mut Sink) -> Parsed<()> {
 }
 
 fn isa(elf: &Elf) -> Parsed<Isa> {
-    let notes = elf.section(".note.intelgt.compat").map_or(Ok(Vec::new()), |section| elf.notes(section, b"IntelGT"))?;
-    let note = |kind| notes.iter().find(|note| note.0 == kind).map_or(Ok(0), |note| note.1.u32_at(0));
+    let notes = elf
+        .section(".note.intelgt.compat")
+        .map_or(Ok(Vec::new()), |section| elf.notes(section, b"IntelGT"))?;
+    let note = |kind| {
+        notes
+            .iter()
+            .find(|note| note.0 == kind)
+            .map_or(Ok(0), |note| note.1.u32_at(0))
+    };
     Ok(Isa::from_notes(note(2)?, note(1)?, note(6)?))
 }

@@ -12,12 +12,22 @@ use crate::names::NameId;
 pub fn load(job: &mut Job) {
     let inventory = job.inventory;
     let platform = Platform::of(&job.device.target);
-    let is_for_gpu = |file: &usize| inventory.file_images(*file).any(|image| image.target.concerns(&job.device.target));
+    let is_for_gpu = |file: &usize| {
+        inventory
+            .file_images(*file)
+            .any(|image| image.target.concerns(&job.device.target))
+    };
     let mut opened = Vec::new();
-    for file in inventory.files_with_code().filter(is_for_gpu).collect::<Vec<_>>() {
+    for file in inventory
+        .files_with_code()
+        .filter(is_for_gpu)
+        .collect::<Vec<_>>()
+    {
         let node = inventory.files[file].node;
-        let host =
-            inventory.hosts.iter().find(|host| host.node == node && host.linkage.is_library && platform.is_some());
+        let host = inventory
+            .hosts
+            .iter()
+            .find(|host| host.node == node && host.linkage.is_library && platform.is_some());
         let (Some(host), Some(origin)) = (host, &inventory.nodes[node].origin) else {
             job.results.pass_over(
                 1,
@@ -27,7 +37,11 @@ pub fn load(job: &mut Job) {
             continue;
         };
         if let Some(gap) = &host.gap {
-            job.results.pass_over(1, "file", &format!("some registrations may be unknown: {gap}"));
+            job.results.pass_over(
+                1,
+                "file",
+                &format!("some registrations may be unknown: {gap}"),
+            );
         }
         // A bare name would be searched for.
         let path: OsString = std::path::absolute(&origin.path).unwrap_or_default().into();
@@ -42,28 +56,55 @@ pub fn load(job: &mut Job) {
             Err(cause) => job.refuse(attempt, cause, &symbols),
         }
     }
-    opened.into_iter().for_each(|(attempt, symbols)| job.resolve(attempt, &symbols));
+    opened
+        .into_iter()
+        .for_each(|(attempt, symbols)| job.resolve(attempt, &symbols));
 }
 
 /// Those that the GPU's image lacks come last, since each of them may kill the worker.
 fn symbols(job: &mut Job, host: &Host, library: &OsString) -> Vec<(NameId, Lookup)> {
     let inventory = job.inventory;
     let bundles = &inventory.files[inventory.nodes[host.node].file].bundles;
-    let images = bundles.iter().filter_map(|&bundle| Some((bundle, inventory.choose(bundle, &job.device.target)?.0)));
-    let present: HashSet<_> =
-        images.flat_map(|(bundle, image)| image.symbol_names().map(move |name| (bundle, name))).collect();
+    let images = bundles
+        .iter()
+        .filter_map(|&bundle| Some((bundle, inventory.choose(bundle, &job.device.target)?.0)));
+    let present: HashSet<_> = images
+        .flat_map(|(bundle, image)| image.symbol_names().map(move |name| (bundle, name)))
+        .collect();
     let mut handles = HashSet::default();
-    let mut registrations: Vec<_> =
-        host.registrations.iter().filter(|(registration, _)| handles.insert(registration.address)).collect();
-    let managed = registrations.extract_if(.., |entry| entry.0.variable == Some(VariableKind::Managed)).count();
-    job.results.pass_over(managed, "variable", "a managed variable has no lookup by host address");
-    registrations.sort_by_key(|(registration, bundle)| !present.contains(&(*bundle, registration.name)));
+    let mut registrations: Vec<_> = host
+        .registrations
+        .iter()
+        .filter(|(registration, _)| handles.insert(registration.address))
+        .collect();
+    let managed = registrations
+        .extract_if(.., |entry| entry.0.variable == Some(VariableKind::Managed))
+        .count();
+    job.results.pass_over(
+        managed,
+        "variable",
+        "a managed variable has no lookup by host address",
+    );
+    registrations
+        .sort_by_key(|(registration, bundle)| !present.contains(&(*bundle, registration.name)));
     let lookup = |(registration, _): &(crate::model::Registration, _)| {
         let address = registration.address;
-        let symbol =
-            address.symbol.filter(|_| address.is_preemptible).map(|symbol| inventory.names.mangled(symbol).into());
-        let key = Key::Address { library: library.clone(), offset: address.offset, symbol };
-        (registration.name, Lookup { is_variable: registration.variable.is_some(), key })
+        let symbol = address
+            .symbol
+            .filter(|_| address.is_preemptible)
+            .map(|symbol| inventory.names.mangled(symbol).into());
+        let key = Key::Address {
+            library: library.clone(),
+            offset: address.offset,
+            symbol,
+        };
+        (
+            registration.name,
+            Lookup {
+                is_variable: registration.variable.is_some(),
+                key,
+            },
+        )
     };
     registrations.into_iter().map(lookup).collect()
 }

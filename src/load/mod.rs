@@ -50,7 +50,11 @@ pub struct Loader {
 
 impl Options {
     fn backends(&self) -> impl Iterator<Item = &'static Backend> {
-        BACKENDS.iter().filter(|backend| self.backend.as_deref().is_none_or(|name| name == backend.name))
+        BACKENDS.iter().filter(|backend| {
+            self.backend
+                .as_deref()
+                .is_none_or(|name| name == backend.name)
+        })
     }
 
     fn begin(&self, backend: &'static Backend) -> Result<Session, String> {
@@ -64,59 +68,104 @@ impl Options {
 
 impl Loader {
     pub fn new(options: Options) -> Self {
-        let slow = options.backends().filter(|backend| backend.platform.is_some());
-        Self { begun: slow.flat_map(|backend| options.begin(backend)).collect(), options }
+        let slow = options
+            .backends()
+            .filter(|backend| backend.platform.is_some());
+        Self {
+            begun: slow.flat_map(|backend| options.begin(backend)).collect(),
+            options,
+        }
     }
 }
 
 /// The error says what was looked for, if no runtime had a GPU.
-pub fn run(loader: Loader, inventory: &Inventory, progress: &dyn Progress) -> Result<(System, LoadResults), String> {
-    let Loader { ref options, mut begun } = loader;
+pub fn run(
+    loader: Loader,
+    inventory: &Inventory,
+    progress: &dyn Progress,
+) -> Result<(System, LoadResults), String> {
+    let Loader {
+        ref options,
+        mut begun,
+    } = loader;
     let (mut system, mut results) = (System::default(), LoadResults::default());
-    let mut waiting: Vec<BundleId> = inventory.files.iter().flat_map(|file| file.bundles.iter().copied()).collect();
+    let mut waiting: Vec<BundleId> = inventory
+        .files
+        .iter()
+        .flat_map(|file| file.bundles.iter().copied())
+        .collect();
     let mut refusals = Vec::new();
     for backend in options.backends() {
-        let session = begun.extract_if(.., |session| session.backend == backend.name).next();
-        let is_accepted =
-            |bundle: &mut BundleId| inventory.bundle_images(*bundle).any(|image| (backend.accepts)(&image.target));
+        let session = begun
+            .extract_if(.., |session| session.backend == backend.name)
+            .next();
+        let is_accepted = |bundle: &mut BundleId| {
+            inventory
+                .bundle_images(*bundle)
+                .any(|image| (backend.accepts)(&image.target))
+        };
         if !waiting.iter_mut().any(is_accepted) {
             continue;
         }
         let session = session.map_or_else(|| options.begin(backend), Ok);
-        let (mut session, devices) =
-            match session.and_then(|session| start(session, backend, options, &mut system, &mut results)) {
-                Ok(started) => started,
-                Err(cause) => {
-                    refusals.push(format!("{}: {cause}", backend.name));
-                    continue;
-                }
-            };
+        let (mut session, devices) = match session
+            .and_then(|session| start(session, backend, options, &mut system, &mut results))
+        {
+            Ok(started) => started,
+            Err(cause) => {
+                refusals.push(format!("{}: {cause}", backend.name));
+                continue;
+            }
+        };
         let bundles: Vec<BundleId> = waiting.extract_if(.., is_accepted).collect();
         let mut tried = foldhash::HashSet::default();
         for device in &devices {
             session.select(device.ordinal.unwrap_or(0));
-            let mut job = Job { inventory, session: &mut session, device, options, progress, results: &mut results };
-            if options.through_host { host::load(&mut job) } else { tried.extend(modules::load(&mut job, &bundles)) }
+            let mut job = Job {
+                inventory,
+                session: &mut session,
+                device,
+                options,
+                progress,
+                results: &mut results,
+            };
+            if options.through_host {
+                host::load(&mut job)
+            } else {
+                tried.extend(modules::load(&mut job, &bundles))
+            }
         }
         if !options.through_host {
             modules::note_untried(inventory, &bundles, &tried, &mut results);
         }
     }
     if results.runtimes.is_empty() && !refusals.is_empty() {
-        return Err(format!("there is no runtime and GPU to load with\n{}", refusals.join("\n")));
+        return Err(format!(
+            "there is no runtime and GPU to load with\n{}",
+            refusals.join("\n")
+        ));
     }
-    for gpu in options.gpus.iter().filter(|gpu| !system.devices.iter().any(|device| gpu.suits(&device.target))) {
+    for gpu in options.gpus.iter().filter(|gpu| {
+        !system
+            .devices
+            .iter()
+            .any(|device| gpu.suits(&device.target))
+    }) {
         results.pass_over(1, "GPU", &format!("{gpu} is not here"));
     }
     for bundle in waiting {
         for image in inventory.bundle_images(bundle) {
             let refusal = refusals.iter().find(|refusal| {
-                BACKENDS.iter().any(|backend| refusal.starts_with(backend.name) && (backend.accepts)(&image.target))
+                BACKENDS.iter().any(|backend| {
+                    refusal.starts_with(backend.name) && (backend.accepts)(&image.target)
+                })
             });
             results.pass_over(
                 1,
                 "image",
-                &refusal.cloned().unwrap_or_else(|| format!("no chosen back end takes {}", image.target)),
+                &refusal
+                    .cloned()
+                    .unwrap_or_else(|| format!("no chosen back end takes {}", image.target)),
             );
         }
     }
@@ -141,25 +190,52 @@ fn start(
     let local: Vec<Device> = runtime.gpus.into_iter().enumerate().map(device).collect();
     let is_chosen = |device: &&Device| {
         (options.gpus.is_empty() || options.gpus.iter().any(|gpu| gpu.suits(&device.target)))
-            && options.device.is_none_or(|ordinal| device.ordinal == Some(ordinal))
+            && options
+                .device
+                .is_none_or(|ordinal| device.ordinal == Some(ordinal))
     };
-    let chosen = System { devices: local.iter().filter(is_chosen).cloned().collect(), runtimes: Vec::new() };
+    let chosen = System {
+        devices: local.iter().filter(is_chosen).cloned().collect(),
+        runtimes: Vec::new(),
+    };
     if chosen.devices.is_empty() {
-        let found = local.iter().enumerate().map(|(ordinal, device)| format!("{ordinal}: {device}"));
+        let found = local
+            .iter()
+            .enumerate()
+            .map(|(ordinal, device)| format!("{ordinal}: {device}"));
         return Err(format!(
             "{} has no such GPU; it has {}",
             runtime.library,
-            if local.is_empty() { "none".into() } else { list(found, 8) }
+            if local.is_empty() {
+                "none".into()
+            } else {
+                list(found, 8)
+            }
         ));
     }
     // HIP looks for code for every GPU that it sees, when a library registers itself.
-    for other in local.iter().filter(|device| options.through_host && !is_chosen(device)) {
-        results.pass_over(1, "GPU", &format!("{other} was not chosen; while it is visible, it can break the others"));
+    for other in local
+        .iter()
+        .filter(|device| options.through_host && !is_chosen(device))
+    {
+        results.pass_over(
+            1,
+            "GPU",
+            &format!("{other} was not chosen; while it is visible, it can break the others"),
+        );
     }
     let devices = chosen.distinct_devices().into_iter().cloned().collect();
     system.devices.extend(chosen.devices);
-    let version = backend.platform.zip(crate::model::Version::parse(&runtime.version));
-    system.runtimes.extend(version.map(|(platform, version)| Runtime::exactly(platform, version, &runtime.library)));
-    results.runtimes.push(LoadedRuntime { backend: backend.name, library: runtime.library, version: runtime.version });
+    let version = backend
+        .platform
+        .zip(crate::model::Version::parse(&runtime.version));
+    system.runtimes.extend(
+        version.map(|(platform, version)| Runtime::exactly(platform, version, &runtime.library)),
+    );
+    results.runtimes.push(LoadedRuntime {
+        backend: backend.name,
+        library: runtime.library,
+        version: runtime.version,
+    });
     Ok((session, devices))
 }

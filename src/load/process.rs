@@ -38,14 +38,24 @@ impl Process {
         ours.set_write_timeout(Some(timeout))?;
         let log = tempfile::tempfile()?;
         let mut command = Command::new(std::env::current_exe()?);
-        command.envs(LOGGING.into_iter().filter(|(name, _)| std::env::var_os(name).is_none()));
+        command.envs(
+            LOGGING
+                .into_iter()
+                .filter(|(name, _)| std::env::var_os(name).is_none()),
+        );
         let child = command
             .arg(WORKER_FLAG)
             .stdin(OwnedFd::from(theirs))
             .stdout(log.try_clone()?)
             .stderr(log.try_clone()?)
             .spawn()?;
-        Ok(Self { child, replies: BufReader::new(ours), timeout, log, log_read: 0 })
+        Ok(Self {
+            child,
+            replies: BufReader::new(ours),
+            timeout,
+            log,
+            log_read: 0,
+        })
     }
 
     /// A failure to send shows as a death when the reply is awaited.
@@ -56,11 +66,20 @@ impl Process {
     pub fn receive(&mut self) -> Result<Reply, Death> {
         let start = Instant::now();
         protocol::receive(self.replies.by_ref()).ok_or_else(|| {
-            let deadline =
-                Instant::now() + if start.elapsed() < self.timeout.mul_f32(0.9) { DYING_TIME } else { Duration::ZERO };
+            let deadline = Instant::now()
+                + if start.elapsed() < self.timeout.mul_f32(0.9) {
+                    DYING_TIME
+                } else {
+                    Duration::ZERO
+                };
             loop {
                 match self.child.try_wait() {
-                    Ok(Some(status)) => break Death { cause: ending(status), is_hang: false },
+                    Ok(Some(status)) => {
+                        break Death {
+                            cause: ending(status),
+                            is_hang: false,
+                        };
+                    }
                     _ if Instant::now() >= deadline => {
                         break Death {
                             cause: format!("no answer in {:?} (see --timeout)", self.timeout),
@@ -75,12 +94,21 @@ impl Process {
 
     /// The end of what the worker has printed since the last call.
     pub fn take_log(&mut self) -> String {
-        let end = self.log.metadata().map_or(0, |metadata| metadata.len()).max(self.log_read);
-        let start = std::mem::replace(&mut self.log_read, end).max(end.saturating_sub(MOST_LOG_BYTES));
+        let end = self
+            .log
+            .metadata()
+            .map_or(0, |metadata| metadata.len())
+            .max(self.log_read);
+        let start =
+            std::mem::replace(&mut self.log_read, end).max(end.saturating_sub(MOST_LOG_BYTES));
         let mut bytes = vec![0; (end - start) as usize];
         let _ = self.log.read_exact_at(&mut bytes, start);
         let text = String::from_utf8_lossy(&bytes);
-        text.lines().map(without_timestamp).filter(|line| !line.is_empty()).flat_map(|line| [line, "\n"]).collect()
+        text.lines()
+            .map(without_timestamp)
+            .filter(|line| !line.is_empty())
+            .flat_map(|line| [line, "\n"])
+            .collect()
     }
 }
 
@@ -106,14 +134,29 @@ fn ending(status: ExitStatus) -> String {
                 .iter()
                 .find(|entry| entry.0 == signal)
                 .map_or_else(|| format!("signal {signal}"), |entry| entry.1.into());
-            format!("the runtime {} ({name})", if signal == libc::SIGABRT { "aborted" } else { "crashed" })
+            format!(
+                "the runtime {} ({name})",
+                if signal == libc::SIGABRT {
+                    "aborted"
+                } else {
+                    "crashed"
+                }
+            )
         }
-        (_, code) => format!("the runtime ended the process with status {}", code.unwrap_or_default()),
+        (_, code) => format!(
+            "the runtime ended the process with status {}",
+            code.unwrap_or_default()
+        ),
     }
 }
 
 /// HIP starts a line with `:0:file.cpp :12 : 345 us: [pid:6 tid:7]`, which differs on each run.
 fn without_timestamp(line: &str) -> &str {
-    let Some((_, rest)) = line.split_once(" us: ").filter(|_| line.starts_with(':')) else { return line.trim_end() };
-    rest.split_once(']').filter(|(ids, _)| ids.contains("tid:")).map_or(rest, |(_, message)| message).trim()
+    let Some((_, rest)) = line.split_once(" us: ").filter(|_| line.starts_with(':')) else {
+        return line.trim_end();
+    };
+    rest.split_once(']')
+        .filter(|(ids, _)| ids.contains("tid:"))
+        .map_or(rest, |(_, message)| message)
+        .trim()
 }

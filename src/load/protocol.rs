@@ -16,7 +16,10 @@ pub const WORKER_FLAG: &str = "--worker";
 /// the step that killed it is the first without a reply.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Request {
-    Start { backend: String, library: Option<OsString> },
+    Start {
+        backend: String,
+        library: Option<OsString>,
+    },
     Select(usize),
     Load(Route),
     Open(OsString),
@@ -34,7 +37,11 @@ pub enum Key {
     /// In the module that was loaded last.
     Name(String),
     /// In a library that was opened. With a symbol, an earlier library's definition goes first.
-    Address { library: OsString, offset: u64, symbol: Option<String> },
+    Address {
+        library: OsString,
+        offset: u64,
+        symbol: Option<String>,
+    },
 }
 
 #[derive(Serialize, Deserialize)]

@@ -26,10 +26,23 @@ pub struct Session {
 
 impl Session {
     /// Returns at once, so that the runtime starts while the inputs are read.
-    pub fn begin(backend: &'static str, library: Option<PathBuf>, timeout: Duration) -> Result<Self, String> {
-        let mut session =
-            Self { backend, timeout, process: None, preamble: Vec::new(), guess: None, log: String::new() };
-        let start = Request::Start { backend: backend.into(), library: library.map(Into::into) };
+    pub fn begin(
+        backend: &'static str,
+        library: Option<PathBuf>,
+        timeout: Duration,
+    ) -> Result<Self, String> {
+        let mut session = Self {
+            backend,
+            timeout,
+            process: None,
+            preamble: Vec::new(),
+            guess: None,
+            log: String::new(),
+        };
+        let start = Request::Start {
+            backend: backend.into(),
+            library: library.map(Into::into),
+        };
         session.send(&start).map_err(|death| death.cause)?;
         session.preamble.push(start);
         Ok(session)
@@ -48,7 +61,10 @@ impl Session {
             Ok(Reply::Refused(cause)) | Err(Death { cause, .. }) => cause,
             Ok(_) => "it answered out of turn".into(),
         };
-        Err(log.lines().last().map_or(cause.clone(), |line| format!("{cause}; it printed: {line}")))
+        Err(log
+            .lines()
+            .last()
+            .map_or(cause.clone(), |line| format!("{cause}; it printed: {line}")))
     }
 
     /// Takes effect with the next request. Libraries that were opened stay with the worker, so it goes.
@@ -90,18 +106,27 @@ impl Session {
 
     fn send(&mut self, request: &Request) -> Result<(), Death> {
         if self.process.is_none() {
-            let failure = |cause| Death { cause, is_hang: true };
-            self.process =
-                Some(Process::spawn(self.timeout).map_err(|error| failure(format!("cannot start a worker: {error}")))?);
+            let failure = |cause| Death {
+                cause,
+                is_hang: true,
+            };
+            self.process = Some(
+                Process::spawn(self.timeout)
+                    .map_err(|error| failure(format!("cannot start a worker: {error}")))?,
+            );
             for earlier in self.preamble.clone() {
                 if let Reply::Refused(cause) = self.ask(&earlier)? {
                     self.process = None;
                     return Err(failure(cause));
                 }
             }
-            self.process.iter_mut().for_each(|process| drop(process.take_log()));
+            self.process
+                .iter_mut()
+                .for_each(|process| drop(process.take_log()));
         }
-        self.process.iter_mut().for_each(|process| process.send(request));
+        self.process
+            .iter_mut()
+            .for_each(|process| process.send(request));
         Ok(())
     }
 
@@ -115,7 +140,12 @@ impl Session {
     }
 
     pub fn take_log(&mut self) -> String {
-        std::mem::take(&mut self.log) + &self.process.as_mut().map(Process::take_log).unwrap_or_default()
+        std::mem::take(&mut self.log)
+            + &self
+                .process
+                .as_mut()
+                .map(Process::take_log)
+                .unwrap_or_default()
     }
 }
 
@@ -136,9 +166,16 @@ impl Job<'_> {
 
     /// Records that the module or library did not load, and so none of its symbols.
     pub fn refuse(&mut self, mut attempt: Attempt, cause: String, symbols: &[(NameId, Lookup)]) {
-        attempt.variables.failed = symbols.iter().filter(|(_, lookup)| lookup.is_variable).count();
+        attempt.variables.failed = symbols
+            .iter()
+            .filter(|(_, lookup)| lookup.is_variable)
+            .count();
         attempt.kernels.failed = symbols.len() - attempt.variables.failed;
-        attempt.failures.push(LoadFailure { kind: FailureKind::Module, cause, symbols: Vec::new() });
+        attempt.failures.push(LoadFailure {
+            kind: FailureKind::Module,
+            cause,
+            symbols: Vec::new(),
+        });
         self.progress.advance(symbols.len() as u64);
         self.finish(attempt);
     }
@@ -153,12 +190,26 @@ impl Job<'_> {
                 ("kernel", &mut attempt.kernels)
             };
             if deaths >= MOST_DEATHS {
-                self.results.pass_over(1, noun, "the runtime kept crashing or hanging on the ones before");
+                self.results.pass_over(
+                    1,
+                    noun,
+                    "the runtime kept crashing or hanging on the ones before",
+                );
                 continue;
             }
-            let rest = || Request::Resolve(symbols[index..].iter().map(|(_, lookup)| lookup.clone()).collect());
-            let reply =
-                if std::mem::replace(&mut is_asked, true) { self.session.receive() } else { self.session.ask(&rest()) };
+            let rest = || {
+                Request::Resolve(
+                    symbols[index..]
+                        .iter()
+                        .map(|(_, lookup)| lookup.clone())
+                        .collect(),
+                )
+            };
+            let reply = if std::mem::replace(&mut is_asked, true) {
+                self.session.receive()
+            } else {
+                self.session.ask(&rest())
+            };
             let (kind, cause) = match reply {
                 Ok(Reply::Refused(cause)) => (FailureKind::Lookup, cause),
                 Ok(Reply::Impossible(reason)) => {
@@ -175,9 +226,17 @@ impl Job<'_> {
                 }
             };
             tally.failed += 1;
-            match attempt.failures.iter_mut().find(|failure| failure.kind == kind && failure.cause == cause) {
+            match attempt
+                .failures
+                .iter_mut()
+                .find(|failure| failure.kind == kind && failure.cause == cause)
+            {
                 Some(failure) => failure.symbols.push(*name),
-                None => attempt.failures.push(LoadFailure { kind, cause, symbols: vec![*name] }),
+                None => attempt.failures.push(LoadFailure {
+                    kind,
+                    cause,
+                    symbols: vec![*name],
+                }),
             }
         }
         self.finish(attempt);

@@ -37,20 +37,29 @@ pub fn serve() -> io::Result<()> {
         unsafe { libc::fflush(std::ptr::null_mut()) };
         protocol::send(&channel, &reply.unwrap_or_else(Reply::Refused))
     };
-    let Some(Request::Start { backend, library }) = protocol::receive(&mut requests) else { return Ok(()) };
+    let Some(Request::Start { backend, library }) = protocol::receive(&mut requests) else {
+        return Ok(());
+    };
     let (runtime, description) = match backends::start(&backend, library) {
         Ok(started) => started,
         Err(cause) => return reply(Err(cause)),
     };
     reply(Ok(Reply::Started(description)))?;
     let pool = Pool::default();
-    let mut worker = Worker { runtime, reopener: Reopener::new(&pool), copy: Vec::new(), libraries: HashMap::new() };
+    let mut worker = Worker {
+        runtime,
+        reopener: Reopener::new(&pool),
+        copy: Vec::new(),
+        libraries: HashMap::new(),
+    };
     while let Some(request) = protocol::receive(&mut requests) {
         match request {
             Request::Select(gpu) => reply(worker.runtime.select(gpu).map(|()| Reply::Done))?,
             Request::Load(route) => reply(worker.load(&route))?,
             Request::Open(path) => reply(worker.open(path))?,
-            Request::Resolve(lookups) => lookups.into_iter().try_for_each(|lookup| reply(worker.resolve(lookup)))?,
+            Request::Resolve(lookups) => lookups
+                .into_iter()
+                .try_for_each(|lookup| reply(worker.resolve(lookup)))?,
             Request::Start { .. } => break,
         }
     }
@@ -60,13 +69,21 @@ pub fn serve() -> io::Result<()> {
 impl Worker<'_> {
     fn load(&mut self, route: &Route) -> Result<Reply, String> {
         self.runtime.unload();
-        let mut image = self.reopener.open(route).map_err(|fault| fault.cause().to_owned())?;
+        let mut image = self
+            .reopener
+            .open(route)
+            .map_err(|fault| fault.cause().to_owned())?;
         // Runtimes expect aligned headers, and PTX that ends in a NUL. HIP 6 also opens the file
         // behind a mapping, which fails for a temporary one.
-        if route.is_packed() || !image.as_ptr().cast::<u64>().is_aligned() || crate::image::is_text(image) {
+        if route.is_packed()
+            || !image.as_ptr().cast::<u64>().is_aligned()
+            || crate::image::is_text(image)
+        {
             self.copy = vec![0; image.len() / 8 + 1];
             // SAFETY: the words are at least that many bytes, and any bytes are valid words.
-            let copy = unsafe { std::slice::from_raw_parts_mut(self.copy.as_mut_ptr().cast::<u8>(), image.len()) };
+            let copy = unsafe {
+                std::slice::from_raw_parts_mut(self.copy.as_mut_ptr().cast::<u8>(), image.len())
+            };
             copy.copy_from_slice(image);
             image = copy;
         }
@@ -81,13 +98,21 @@ impl Worker<'_> {
 
     fn resolve(&mut self, Lookup { is_variable, key }: Lookup) -> Result<Reply, String> {
         match key {
-            Key::Name(name) => {
-                self.runtime.resolve(&CString::new(name).map_err(|error| error.to_string())?, is_variable)
-            }
-            Key::Address { library, offset, symbol } => {
+            Key::Name(name) => self.runtime.resolve(
+                &CString::new(name).map_err(|error| error.to_string())?,
+                is_variable,
+            ),
+            Key::Address {
+                library,
+                offset,
+                symbol,
+            } => {
                 let library = &self.libraries[&library];
                 let shared = symbol.and_then(|symbol| Library::process().address_of(&symbol));
-                self.runtime.resolve_address(shared.unwrap_or_else(|| library.address_at(offset)), is_variable)
+                self.runtime.resolve_address(
+                    shared.unwrap_or_else(|| library.address_at(offset)),
+                    is_variable,
+                )
             }
         }
     }

@@ -47,11 +47,16 @@ impl System {
     /// One device for each different target.
     pub fn distinct_devices(&self) -> Vec<&Device> {
         let mut seen = foldhash::HashSet::default();
-        self.devices.iter().filter(|device| seen.insert(&device.target)).collect()
+        self.devices
+            .iter()
+            .filter(|device| seen.insert(&device.target))
+            .collect()
     }
 
     pub fn runtime(&self, platform: Platform) -> Option<&Runtime> {
-        self.runtimes.iter().find(|runtime| runtime.platform == platform)
+        self.runtimes
+            .iter()
+            .find(|runtime| runtime.platform == platform)
     }
 
     /// Adds `runtime` unless its platform's version is known already.

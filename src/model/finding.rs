@@ -97,7 +97,10 @@ impl Finding {
     }
 
     pub fn between(self, places: impl IntoIterator<Item = NodeId>) -> Self {
-        Self { is_joint: true, ..self.at(places) }
+        Self {
+            is_joint: true,
+            ..self.at(places)
+        }
     }
 
     pub fn on(mut self, device: &Device) -> Self {

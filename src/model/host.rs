@@ -57,22 +57,37 @@ pub struct Registered<'a> {
 }
 
 /// The registrations of each address that has several, within a host or across hosts that can meet.
-pub fn shared_handles(hosts: &[Host], is_wanted: impl Fn(&Registration) -> bool) -> Vec<Vec<Registered<'_>>> {
+pub fn shared_handles(
+    hosts: &[Host],
+    is_wanted: impl Fn(&Registration) -> bool,
+) -> Vec<Vec<Registered<'_>>> {
     let mut handles: Vec<Vec<Registered>> = Vec::new();
     let mut exported = HashMap::<NameId, Vec<usize>>::default();
     for host in hosts {
         let mut own = HashMap::<HostAddress, usize>::default();
-        for &(Registration { name, address, .. }, bundle) in
-            host.registrations.iter().filter(|entry| is_wanted(&entry.0))
+        for &(Registration { name, address, .. }, bundle) in host
+            .registrations
+            .iter()
+            .filter(|entry| is_wanted(&entry.0))
         {
             let index = *own.entry(address).or_insert_with(|| {
-                let sharers =
-                    address.symbol.filter(|_| address.is_preemptible).map(|symbol| exported.entry(symbol).or_default());
-                let can_join =
-                    |&index: &usize| handles[index].iter().all(|other| other.host.linkage.can_meet(&host.linkage));
-                let joined = sharers.iter().flat_map(|sharers| sharers.iter().copied()).find(can_join);
+                let sharers = address
+                    .symbol
+                    .filter(|_| address.is_preemptible)
+                    .map(|symbol| exported.entry(symbol).or_default());
+                let can_join = |&index: &usize| {
+                    handles[index]
+                        .iter()
+                        .all(|other| other.host.linkage.can_meet(&host.linkage))
+                };
+                let joined = sharers
+                    .iter()
+                    .flat_map(|sharers| sharers.iter().copied())
+                    .find(can_join);
                 joined.unwrap_or_else(|| {
-                    sharers.into_iter().for_each(|sharers| sharers.push(handles.len()));
+                    sharers
+                        .into_iter()
+                        .for_each(|sharers| sharers.push(handles.len()));
                     handles.len()
                 })
             });

@@ -156,17 +156,27 @@ impl Image {
 
     pub fn described_kernels(&self) -> impl Iterator<Item = (&Kernel, &KernelDetail)> {
         static UNKNOWN: LazyLock<KernelDetail> = LazyLock::new(KernelDetail::default);
-        self.contents.kernels.iter().zip(self.contents.details.iter().chain(std::iter::repeat(&*UNKNOWN)))
+        self.contents.kernels.iter().zip(
+            self.contents
+                .details
+                .iter()
+                .chain(std::iter::repeat(&*UNKNOWN)),
+        )
     }
 
     pub fn symbol_names(&self) -> impl Iterator<Item = NameId> {
-        self.kernel_names().chain(self.contents.variables.iter().map(|variable| variable.name))
+        self.kernel_names()
+            .chain(self.contents.variables.iter().map(|variable| variable.name))
     }
 
     /// What a linker has yet to supply, or a loader would miss.
     pub fn open_imports(&self) -> impl Iterator<Item = NameId> {
         let is_unlinked = self.contents.stage != Stage::Loadable;
-        self.contents.imports.iter().filter(move |import| import.is_needed || is_unlinked).map(|import| import.name)
+        self.contents
+            .imports
+            .iter()
+            .filter(move |import| import.is_needed || is_unlinked)
+            .map(|import| import.name)
     }
 
     /// Shared memory and scratch are settled only when machine code is made.
@@ -192,12 +202,20 @@ pub fn signature(arguments: &[Argument]) -> String {
         ArgumentKind::Pointer | ArgumentKind::Handle => argument.kind.name().into(),
         ArgumentKind::Value | ArgumentKind::Unknown => format!("{} B", argument.size),
     };
-    format!("({})", arguments.iter().map(describe).collect::<Vec<String>>().join(", "))
+    format!(
+        "({})",
+        arguments
+            .iter()
+            .map(describe)
+            .collect::<Vec<String>>()
+            .join(", ")
+    )
 }
 
 impl KernelDetail {
     pub fn all_spills(&self) -> Option<u32> {
-        self.spills.map(|spills| spills.saturating_add(self.scalar_spills.unwrap_or(0)))
+        self.spills
+            .map(|spills| spills.saturating_add(self.scalar_spills.unwrap_or(0)))
     }
 }
 

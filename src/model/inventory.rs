@@ -142,7 +142,9 @@ impl Inventory {
     pub fn labels(&self, node: NodeId) -> Vec<&str> {
         let lineage = self.lineage(node);
         let is_packaged = lineage[0].file != self.nodes[node].file;
-        let shown = lineage.into_iter().filter(|step| !(step.label.is_empty() || is_packaged && step.is_section));
+        let shown = lineage
+            .into_iter()
+            .filter(|step| !(step.label.is_empty() || is_packaged && step.is_section));
         shown.map(|step| step.label.as_str()).collect()
     }
 
@@ -157,11 +159,17 @@ impl Inventory {
     }
 
     pub fn bundle_images(&self, bundle: BundleId) -> impl Iterator<Item = &Image> + Clone {
-        self.bundles[bundle].images.iter().map(|&image| &self.images[image])
+        self.bundles[bundle]
+            .images
+            .iter()
+            .map(|&image| &self.images[image])
     }
 
     pub fn file_images(&self, file: FileId) -> impl Iterator<Item = &Image> + Clone {
-        self.files[file].bundles.iter().flat_map(|&bundle| self.bundle_images(bundle))
+        self.files[file]
+            .bundles
+            .iter()
+            .flat_map(|&bundle| self.bundle_images(bundle))
     }
 
     pub fn files_with_code(&self) -> impl Iterator<Item = FileId> {
@@ -186,40 +194,60 @@ impl Inventory {
 
     /// Those whose GPUs the inputs have or refer to code for.
     pub fn vendors(&self) -> Vec<Vendor> {
-        let mut vendors: BTreeSet<Vendor> = self.images.iter().filter_map(|image| image.target.vendor()).collect();
+        let mut vendors: BTreeSet<Vendor> = self
+            .images
+            .iter()
+            .filter_map(|image| image.target.vendor())
+            .collect();
         vendors.extend(self.stores.first().map(|_| Vendor::Amd));
         vendors.into_iter().collect()
     }
 
     /// What kept kcheck from its job, as opposed to faults of the inputs.
     pub fn unreadable(&self) -> impl Iterator<Item = (NodeId, &str)> {
-        let unreadable = self.problems.iter().filter(|(_, fault)| matches!(fault, Fault::Unreadable(_)));
+        let unreadable = self
+            .problems
+            .iter()
+            .filter(|(_, fault)| matches!(fault, Fault::Unreadable(_)));
         unreadable.map(|(node, fault)| (*node, fault.cause()))
     }
 
     /// Forgets the other images and symbols.
-    pub fn narrow(&mut self, has_image: impl Fn(&Image) -> bool, has_name: impl Fn(NameId) -> bool) {
+    pub fn narrow(
+        &mut self,
+        has_image: impl Fn(&Image) -> bool,
+        has_name: impl Fn(NameId) -> bool,
+    ) {
         let mut new_ids = Vec::new();
         for mut image in std::mem::take(&mut self.images) {
             new_ids.push(has_image(&image).then_some(self.images.len()));
             if has_image(&image) {
                 let contents = &mut image.contents;
                 let mut kernels = contents.kernels.iter();
-                contents.details.retain(|_| kernels.next().is_some_and(|kernel| has_name(kernel.name)));
+                contents
+                    .details
+                    .retain(|_| kernels.next().is_some_and(|kernel| has_name(kernel.name)));
                 contents.kernels.retain(|kernel| has_name(kernel.name));
-                contents.variables.retain(|variable| has_name(variable.name));
+                contents
+                    .variables
+                    .retain(|variable| has_name(variable.name));
                 self.images.push(image);
             }
         }
         for bundle in &mut self.bundles {
-            bundle.images = bundle.images.iter().filter_map(|&image| new_ids[image]).collect();
+            bundle.images = bundle
+                .images
+                .iter()
+                .filter_map(|&image| new_ids[image])
+                .collect();
         }
         self.drop_empty_bundles();
     }
 
     pub fn drop_empty_bundles(&mut self) {
         for file in &mut self.files {
-            file.bundles.retain(|&bundle| !self.bundles[bundle].images.is_empty());
+            file.bundles
+                .retain(|&bundle| !self.bundles[bundle].images.is_empty());
         }
     }
 
@@ -231,10 +259,13 @@ impl Inventory {
     /// compiled at load, and the first of equals.
     pub fn choose(&self, bundle: BundleId, gpu: &Target) -> Option<(&Image, Fit)> {
         let usable = |image: &&Image| {
-            !image.is_spare && (image.contents.stage == Stage::Loadable || self.bundles[bundle].awaits_link)
+            !image.is_spare
+                && (image.contents.stage == Stage::Loadable || self.bundles[bundle].awaits_link)
         };
-        let fitting =
-            self.bundle_images(bundle).filter(usable).filter_map(|image| Some((image, image.target.fit(gpu)?)));
+        let fitting = self
+            .bundle_images(bundle)
+            .filter(usable)
+            .filter_map(|image| Some((image, image.target.fit(gpu)?)));
         fitting.min_by_key(|&(_, fit)| fit)
     }
 }
@@ -248,7 +279,9 @@ impl<'a> Totals<'a> {
 
     pub fn by_target(images: impl IntoIterator<Item = &'a Image>) -> BTreeMap<&'a Target, Self> {
         let mut targets = BTreeMap::<&Target, Self>::new();
-        images.into_iter().for_each(|image| targets.entry(&image.target).or_default().add(image));
+        images
+            .into_iter()
+            .for_each(|image| targets.entry(&image.target).or_default().add(image));
         targets
     }
 

@@ -61,16 +61,27 @@ pub struct NotTried {
 
 impl LoadResults {
     pub fn total(&self, of: impl Fn(&Attempt) -> Option<Tally>) -> Tally {
-        self.attempts.iter().filter_map(of).fold(Tally::default(), |sum, tally| Tally {
-            resolved: sum.resolved + tally.resolved,
-            failed: sum.failed + tally.failed,
-        })
+        self.attempts
+            .iter()
+            .filter_map(of)
+            .fold(Tally::default(), |sum, tally| Tally {
+                resolved: sum.resolved + tally.resolved,
+                failed: sum.failed + tally.failed,
+            })
     }
 
     pub fn pass_over(&mut self, amount: usize, noun: &'static str, reason: &str) {
-        match self.not_tried.iter_mut().find(|entry| entry.noun == noun && entry.reason == reason) {
+        match self
+            .not_tried
+            .iter_mut()
+            .find(|entry| entry.noun == noun && entry.reason == reason)
+        {
             Some(entry) => entry.amount += amount,
-            None if amount > 0 => self.not_tried.push(NotTried { amount, noun, reason: reason.into() }),
+            None if amount > 0 => self.not_tried.push(NotTried {
+                amount,
+                noun,
+                reason: reason.into(),
+            }),
             None => {}
         }
     }

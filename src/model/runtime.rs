@@ -64,7 +64,12 @@ impl Version {
 
 impl Runtime {
     pub fn exactly(platform: Platform, version: Version, source: impl Into<String>) -> Self {
-        Self { platform, oldest: version, newest: Some(version), source: source.into() }
+        Self {
+            platform,
+            oldest: version,
+            newest: Some(version),
+            source: source.into(),
+        }
     }
 
     /// `None` if the evidence allows both answers.
@@ -72,7 +77,9 @@ impl Runtime {
         if self.oldest >= version {
             return Some(false);
         }
-        self.newest.is_some_and(|newest| newest < version).then_some(true)
+        self.newest
+            .is_some_and(|newest| newest < version)
+            .then_some(true)
     }
 }
 
@@ -83,7 +90,13 @@ impl Requirement {
         reason: impl Into<Cow<'static, str>>,
         remedy: &'static str,
     ) -> Self {
-        Self { platform, version, proven: Some(version), reason: reason.into(), remedy }
+        Self {
+            platform,
+            version,
+            proven: Some(version),
+            reason: reason.into(),
+            remedy,
+        }
     }
 
     pub fn is_exact(&self) -> bool {
@@ -95,7 +108,9 @@ impl Requirement {
         if runtime.is_older_than(self.version) == Some(true) {
             return Some(false);
         }
-        self.proven.is_some_and(|proven| runtime.oldest >= proven).then_some(true)
+        self.proven
+            .is_some_and(|proven| runtime.oldest >= proven)
+            .then_some(true)
     }
 }
 
@@ -106,12 +121,20 @@ impl FromStr for Runtime {
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.trim().to_ascii_lowercase();
         let read = |platform: Platform| {
-            let version = name.strip_prefix(platform.id())?.trim_start_matches(['-', ' ']);
-            Some(Self::exactly(platform, Version::parse(version)?, "--runtime"))
+            let version = name
+                .strip_prefix(platform.id())?
+                .trim_start_matches(['-', ' ']);
+            Some(Self::exactly(
+                platform,
+                Version::parse(version)?,
+                "--runtime",
+            ))
         };
         read(Platform::Rocm)
             .or_else(|| read(Platform::Cuda))
-            .ok_or_else(|| format!("'{text}' is not a runtime: name one like rocm-6.2 or cuda-12.4"))
+            .ok_or_else(|| {
+                format!("'{text}' is not a runtime: name one like rocm-6.2 or cuda-12.4")
+            })
     }
 }
 

@@ -22,12 +22,25 @@ pub fn demangle(name: &str) -> Option<String> {
     if !name.starts_with("_Z") {
         return None;
     }
-    Symbol::new_with_options(name.as_bytes(), &ParseOptions::default().recursion_limit(DEEPEST))
-        .ok()?
-        .structured_demangle(&mut text, &DemangleOptions::new().no_return_type().recursion_limit(DEEPEST))
-        .ok()?;
+    Symbol::new_with_options(
+        name.as_bytes(),
+        &ParseOptions::default().recursion_limit(DEEPEST),
+    )
+    .ok()?
+    .structured_demangle(
+        &mut text,
+        &DemangleOptions::new()
+            .no_return_type()
+            .recursion_limit(DEEPEST),
+    )
+    .ok()?;
     // SYCL names a kernel after a type.
-    Some(text.0.strip_prefix("typeinfo name for ").map(String::from).unwrap_or(text.0))
+    Some(
+        text.0
+            .strip_prefix("typeinfo name for ")
+            .map(String::from)
+            .unwrap_or(text.0),
+    )
 }
 
 struct Capped(String);
@@ -35,7 +48,11 @@ struct Capped(String);
 impl fmt::Write for Capped {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > LONGEST { Err(fmt::Error) } else { Ok(()) }
+        if self.0.len() > LONGEST {
+            Err(fmt::Error)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -60,7 +77,10 @@ mod tests {
     #[test]
     fn a_name_that_doubles_at_each_step_stays_mangled() {
         let digits = "0123456789ABCDEFGHIJKLMNOPQRSTUVWXYZ";
-        let doublings: String = digits.chars().map(|step| format!("S_IS{step}_S{step}_E")).collect();
+        let doublings: String = digits
+            .chars()
+            .map(|step| format!("S_IS{step}_S{step}_E"))
+            .collect();
         assert_eq!(demangle(&format!("_Z1f1pIiiE{doublings}")), None);
     }
 }

@@ -31,26 +31,49 @@ pub struct Interner {
 impl Interner {
     pub fn new() -> Self {
         use std::array::from_fn;
-        Self { recent: from_fn(|_| Recent::default()), shards: from_fn(|_| Shard::default()), next: AtomicU32::new(0) }
+        Self {
+            recent: from_fn(|_| Recent::default()),
+            shards: from_fn(|_| Shard::default()),
+            next: AtomicU32::new(0),
+        }
     }
 
     pub fn intern(&self, name: &[u8]) -> NameId {
         let digest = XxHash3_128::oneshot(name);
         let thread = rayon::current_thread_index().unwrap_or(0);
-        let mut recent = self.recent[thread % SHARDS].0.lock().expect("no panic under the lock");
+        let mut recent = self.recent[thread % SHARDS]
+            .0
+            .lock()
+            .expect("no panic under the lock");
         if recent.len() == MOST_RECENT {
             recent.clear();
         }
         *recent.entry(digest).or_insert_with(|| {
-            let mut shard = self.shards[digest as usize % SHARDS].lock().expect("no panic under the lock");
-            shard.entry(digest).or_insert_with(|| (NameId(self.next.fetch_add(1, Ordering::Relaxed)), name.into())).0
+            let mut shard = self.shards[digest as usize % SHARDS]
+                .lock()
+                .expect("no panic under the lock");
+            shard
+                .entry(digest)
+                .or_insert_with(|| {
+                    (
+                        NameId(self.next.fetch_add(1, Ordering::Relaxed)),
+                        name.into(),
+                    )
+                })
+                .0
         })
     }
 
     pub fn finish(self) -> Names {
-        let mut names: Vec<Name> = (0..self.next.into_inner()).map(|_| Name::default()).collect();
+        let mut names: Vec<Name> = (0..self.next.into_inner())
+            .map(|_| Name::default())
+            .collect();
         for shard in self.shards {
-            for (id, bytes) in shard.into_inner().expect("no panic under the lock").into_values() {
+            for (id, bytes) in shard
+                .into_inner()
+                .expect("no panic under the lock")
+                .into_values()
+            {
                 names[id.index()].bytes = bytes;
             }
         }

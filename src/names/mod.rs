@@ -44,8 +44,11 @@ impl Names {
 
     /// The mangled name, if it cannot be demangled.
     pub fn demangled(&self, id: NameId) -> Cow<'_, str> {
-        let text = self.0[id.index()].demangled.get_or_init(|| demangle::demangle(&self.mangled(id)).map(Into::into));
-        text.as_deref().map_or_else(|| self.mangled(id), Cow::Borrowed)
+        let text = self.0[id.index()]
+            .demangled
+            .get_or_init(|| demangle::demangle(&self.mangled(id)).map(Into::into));
+        text.as_deref()
+            .map_or_else(|| self.mangled(id), Cow::Borrowed)
     }
 
     /// Demangles, on all cores, names that are about to be shown.
@@ -66,7 +69,10 @@ impl Names {
     /// Replaces every name with a hash that is the same in every build.
     pub fn hide(&mut self) {
         for name in &mut self.0 {
-            *name = Name { bytes: stable::pseudonym(&name.bytes).into_bytes().into(), demangled: OnceLock::new() };
+            *name = Name {
+                bytes: stable::pseudonym(&name.bytes).into_bytes().into(),
+                demangled: OnceLock::new(),
+            };
         }
     }
 }
@@ -85,16 +91,23 @@ impl std::str::FromStr for NamePattern {
     fn from_str(text: &str) -> Result<Self, String> {
         // Brackets and braces are common in C++ names, so they stand for themselves.
         let glob = text.contains(['*', '?']).then(|| {
-            let escaped = globset::escape(text).replace("[*]", "*").replace("[?]", "?");
+            let escaped = globset::escape(text)
+                .replace("[*]", "*")
+                .replace("[?]", "?");
             globset::Glob::new(&escaped).map(|glob| glob.compile_matcher())
         });
-        Ok(Self { text: text.into(), glob: glob.transpose().map_err(|error| error.to_string())? })
+        Ok(Self {
+            text: text.into(),
+            glob: glob.transpose().map_err(|error| error.to_string())?,
+        })
     }
 }
 
 impl NamePattern {
     pub fn matches(&self, names: &Names, id: NameId) -> bool {
-        let test = |name: &str| name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name));
+        let test = |name: &str| {
+            name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
+        };
         test(&names.mangled(id)) || test(&names.demangled(id))
     }
 }

@@ -21,7 +21,10 @@ pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
     }
     for index in clashes(names, &short).into_iter().flatten() {
         let tag = stable::digest(names[index].as_bytes(), TAG_DIGITS);
-        short[index] = format!("{} #{tag}", cut(&short[index], width.saturating_sub(TAG_DIGITS + 2)));
+        short[index] = format!(
+            "{} #{tag}",
+            cut(&short[index], width.saturating_sub(TAG_DIGITS + 2))
+        );
     }
     short
 }
@@ -32,7 +35,10 @@ fn clashes(names: &[String], short: &[String]) -> Vec<Vec<usize>> {
     for (index, text) in short.iter().enumerate() {
         groups.entry(text).or_default().push(index);
     }
-    groups.into_values().filter(|group| group.iter().any(|&index| names[index] != names[group[0]])).collect()
+    groups
+        .into_values()
+        .filter(|group| group.iter().any(|&index| names[index] != names[group[0]]))
+        .collect()
 }
 
 /// Gives up the least telling parts first: scopes of types, then brackets from the deepest out.
@@ -45,7 +51,9 @@ fn shorten(name: &str, width: usize) -> String {
     let outlines = (0..=3).rev().map(|depth| outline(&unscoped, depth));
     let bare = outline(&without_scopes(&name, 0), 0);
     let mut forms = [name.clone(), unscoped.clone()].into_iter().chain(outlines);
-    forms.find(|form| form.width() <= width).unwrap_or_else(|| cut(&bare, width))
+    forms
+        .find(|form| form.width() <= width)
+        .unwrap_or_else(|| cut(&bare, width))
 }
 
 fn depth_after(depth: usize, c: char) -> usize {
@@ -94,16 +102,40 @@ fn outline(name: &str, deepest: usize) -> String {
 /// The function's own name, then the place where `name` parts from its nearest neighbour.
 fn around_difference(name: &str, sorted: &[&str], width: usize) -> String {
     let place = sorted.partition_point(|other| *other < name);
-    let neighbours =
-        [place.checked_sub(1), Some(place + 1)].into_iter().flatten().filter_map(|index| sorted.get(index));
-    let shared =
-        |other: &&str| name.chars().zip(other.chars()).take_while(|(a, b)| a == b).map(|(c, _)| c.len_utf8()).sum();
+    let neighbours = [place.checked_sub(1), Some(place + 1)]
+        .into_iter()
+        .flatten()
+        .filter_map(|index| sorted.get(index));
+    let shared = |other: &&str| {
+        name.chars()
+            .zip(other.chars())
+            .take_while(|(a, b)| a == b)
+            .map(|(c, _)| c.len_utf8())
+            .sum()
+    };
     let parting: usize = neighbours.map(shared).max().unwrap_or(0);
     let word_start = name[..parting].trim_end_matches(is_word).len();
-    let start = if parting - word_start < width / 4 { word_start } else { parting };
-    let own_name = outline(&without_scopes(&name.replace("(anonymous namespace)::", ""), 0), 0);
-    let head = cut(own_name.split(['<', '(']).next().unwrap_or_default(), width / 2);
-    cut(&format!("{}…{}", head.trim_end_matches('…'), without_scopes(&name[start..], 0)), width)
+    let start = if parting - word_start < width / 4 {
+        word_start
+    } else {
+        parting
+    };
+    let own_name = outline(
+        &without_scopes(&name.replace("(anonymous namespace)::", ""), 0),
+        0,
+    );
+    let head = cut(
+        own_name.split(['<', '(']).next().unwrap_or_default(),
+        width / 2,
+    );
+    cut(
+        &format!(
+            "{}…{}",
+            head.trim_end_matches('…'),
+            without_scopes(&name[start..], 0)
+        ),
+        width,
+    )
 }
 
 /// The start of `text`, in at most `width` columns.
@@ -126,7 +158,10 @@ mod tests {
     #[test]
     fn the_deepest_parts_go_first() {
         let name = "lib::sort<lib::config<256, lib::block<4>>, float>(lib::view<float>)";
-        assert_eq!(shorten(name, 60), "lib::sort<config<256, block<4>>, float>(view<float>)");
+        assert_eq!(
+            shorten(name, 60),
+            "lib::sort<config<256, block<4>>, float>(view<float>)"
+        );
         assert_eq!(shorten(name, 40), "lib::sort<config<…>, float>(view<…>)");
         assert_eq!(shorten(name, 12), "sort<…>(…)");
     }
@@ -136,7 +171,10 @@ mod tests {
         let names = ["float", "double", "float"]
             .map(|kind| format!("sort<a<b<c<d<{}, {kind}>>>>>(int)", "padding, ".repeat(30)));
         let short = shorten_all(&names, 30);
-        assert!(short[0].contains("float") && short[1].contains("double"), "{short:?}");
+        assert!(
+            short[0].contains("float") && short[1].contains("double"),
+            "{short:?}"
+        );
         assert_eq!(short[0], short[2]);
         assert!(short.iter().all(|name| name.width() <= 30));
     }

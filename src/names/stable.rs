@@ -4,7 +4,14 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
-const SUFFIXES: &[&str] = &[".intern.", ".static.", ".anon.", ".llvm.", "__intern__", "__static__"];
+const SUFFIXES: &[&str] = &[
+    ".intern.",
+    ".static.",
+    ".anon.",
+    ".llvm.",
+    "__intern__",
+    "__static__",
+];
 const OPENMP_PREFIX: &str = "__omp_offloading_";
 /// nvcc puts a hash of the source file's path into these.
 const HASHED_SCOPES: &[&str] = &["_GLOBAL__N__", "_INTERNAL_"];
@@ -19,19 +26,26 @@ pub fn without_suffix(name: &str) -> &str {
 pub fn rust_hash_start(name: &str) -> Option<usize> {
     let start = name.len().checked_sub(20)?;
     let hash = name.get(start..)?.strip_prefix("17h")?.strip_suffix('E')?;
-    hash.bytes().all(|byte| byte.is_ascii_hexdigit()).then_some(start)
+    hash.bytes()
+        .all(|byte| byte.is_ascii_hexdigit())
+        .then_some(start)
 }
 
 pub fn stable(name: &str) -> Cow<'_, str> {
     let name = without_static_prefix(without_suffix(name));
     // OpenMP names a region after the device and inode of its source file.
-    if let Some(region) = name.strip_prefix(OPENMP_PREFIX).and_then(|ids| ids.splitn(3, '_').nth(2)) {
+    if let Some(region) = name
+        .strip_prefix(OPENMP_PREFIX)
+        .and_then(|ids| ids.splitn(3, '_').nth(2))
+    {
         return format!("{OPENMP_PREFIX}{region}").into();
     }
     if let Some(start) = rust_hash_start(name) {
         return format!("{}E", &name[..start]).into();
     }
-    HASHED_SCOPES.iter().fold(name.into(), |name, scope| without_scope_hashes(name, scope))
+    HASHED_SCOPES
+        .iter()
+        .fold(name.into(), |name, scope| without_scope_hashes(name, scope))
 }
 
 /// nvcc -rdc calls a static kernel `__nv_static_<length>_<module id>_<name>`.
@@ -71,7 +85,10 @@ pub fn hexadecimal(bytes: &[u8]) -> String {
 }
 
 pub fn pseudonym(name: &[u8]) -> String {
-    format!("sym_{}", digest(stable(&String::from_utf8_lossy(name)).as_bytes(), 12))
+    format!(
+        "sym_{}",
+        digest(stable(&String::from_utf8_lossy(name)).as_bytes(), 12)
+    )
 }
 
 #[cfg(test)]
@@ -82,10 +99,22 @@ mod tests {
     fn build_hashes_are_dropped() {
         for (one, other) in [
             ("_ZL1kPi.intern.1a2b", "_ZL1kPi.intern.c5eb77"),
-            ("__omp_offloading_fe00_a21f58_add_l13", "__omp_offloading_803_a213a7_add_l13"),
-            ("_ZN4demo3add17h0123456789abcdefE", "_ZN4demo3add17hfedcba9876543210E"),
-            ("_ZN36_GLOBAL__N__0a1b2c3d_4_a_cu_5e6f7a8b1kEPi", "_ZN36_GLOBAL__N__ffffffff_4_a_cu_000000001kEPi"),
-            ("__nv_static_25__0a1b2c3d_4_a_cu_5e6f7a8b__Z1kPi", "__nv_static_25__ffffffff_4_a_cu_00000000__Z1kPi"),
+            (
+                "__omp_offloading_fe00_a21f58_add_l13",
+                "__omp_offloading_803_a213a7_add_l13",
+            ),
+            (
+                "_ZN4demo3add17h0123456789abcdefE",
+                "_ZN4demo3add17hfedcba9876543210E",
+            ),
+            (
+                "_ZN36_GLOBAL__N__0a1b2c3d_4_a_cu_5e6f7a8b1kEPi",
+                "_ZN36_GLOBAL__N__ffffffff_4_a_cu_000000001kEPi",
+            ),
+            (
+                "__nv_static_25__0a1b2c3d_4_a_cu_5e6f7a8b__Z1kPi",
+                "__nv_static_25__ffffffff_4_a_cu_00000000__Z1kPi",
+            ),
         ] {
             assert_eq!(stable(one), stable(other));
         }

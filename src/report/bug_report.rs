@@ -22,13 +22,24 @@ const FINDING_LINES: usize = 200;
 
 pub fn render(outcome: &Outcome, environment: &Environment) -> String {
     let inventory = &outcome.inventory;
-    let variables = environment.variables.iter().map(|(name, value)| format!("{name}={value}"));
-    let facts =
-        [format!("kcheck {VERSION}"), environment.os.clone()].into_iter().chain(summary::system_notes(&outcome.system));
-    let no_gpu = outcome.system.devices.is_empty().then(|| "GPU: not known".into());
+    let variables = environment
+        .variables
+        .iter()
+        .map(|(name, value)| format!("{name}={value}"));
+    let facts = [format!("kcheck {VERSION}"), environment.os.clone()]
+        .into_iter()
+        .chain(summary::system_notes(&outcome.system));
+    let no_gpu = outcome
+        .system
+        .devices
+        .is_empty()
+        .then(|| "GPU: not known".into());
     let facts: Vec<String> = facts.chain(no_gpu).chain(variables).take(40).collect();
-    let system =
-        format!("### System\n\n{}{}", markdown::table(summary::devices(&outcome.system)), markdown::block(&facts));
+    let system = format!(
+        "### System\n\n{}{}",
+        markdown::table(summary::devices(&outcome.system)),
+        markdown::block(&facts)
+    );
     let files = files(outcome);
     let targets = markdown::table(summary::targets(&inventory.images));
     let sections = [
@@ -44,11 +55,21 @@ pub fn render(outcome: &Outcome, environment: &Environment) -> String {
     const LEFT_OUT: &str = "A section is left out here, as it would not fit.\n\n";
     let mut sections = sections.map(Some);
     for index in [2, 3, 1, 5, 4] {
-        if sections.iter().map(|section| section.as_deref().unwrap_or(LEFT_OUT).len()).sum::<usize>() > COMMENT_LIMIT {
+        if sections
+            .iter()
+            .map(|section| section.as_deref().unwrap_or(LEFT_OUT).len())
+            .sum::<usize>()
+            > COMMENT_LIMIT
+        {
             sections[index] = None;
         }
     }
-    sections.iter().map(|section| section.as_deref().unwrap_or(LEFT_OUT)).collect::<String>().trim_end().to_owned()
+    sections
+        .iter()
+        .map(|section| section.as_deref().unwrap_or(LEFT_OUT))
+        .collect::<String>()
+        .trim_end()
+        .to_owned()
         + "\n"
 }
 
@@ -62,8 +83,18 @@ fn files(outcome: &Outcome) -> String {
         .map(|&place| inventory.nodes[place].file)
         .collect();
     let mut files: Vec<usize> = (0..inventory.files.len()).collect();
-    files.sort_by_key(|file| (!blamed.contains(file), inventory.nodes[inventory.files[*file].node].origin.is_none()));
-    let rows: Vec<_> = files[..files.len().min(MOST_FILES)].par_iter().map(|&file| row(inventory, file)).collect();
+    files.sort_by_key(|file| {
+        (
+            !blamed.contains(file),
+            inventory.nodes[inventory.files[*file].node]
+                .origin
+                .is_none(),
+        )
+    });
+    let rows: Vec<_> = files[..files.len().min(MOST_FILES)]
+        .par_iter()
+        .map(|&file| row(inventory, file))
+        .collect();
     let columns = [
         ("file", Column::Text),
         ("bytes", Column::Number),
@@ -75,14 +106,22 @@ fn files(outcome: &Outcome) -> String {
         0 => String::new(),
         rest => format!("And {}.\n\n", count(rest, "more file")),
     };
-    format!("### Files\n\n{}{rest}", markdown::table(Table::new(columns).with_rows(rows).compact()))
+    format!(
+        "### Files\n\n{}{rest}",
+        markdown::table(Table::new(columns).with_rows(rows).compact())
+    )
 }
 
 fn row(inventory: &Inventory, file: usize) -> Vec<String> {
     let id = inventory.files[file].node;
-    let compilers: BTreeSet<&str> =
-        inventory.file_images(file).filter_map(|image| image.contents.compiler.as_deref()).collect();
-    let targets: BTreeSet<_> = inventory.file_images(file).map(|image| &image.target).collect();
+    let compilers: BTreeSet<&str> = inventory
+        .file_images(file)
+        .filter_map(|image| image.contents.compiler.as_deref())
+        .collect();
+    let targets: BTreeSet<_> = inventory
+        .file_images(file)
+        .map(|image| &image.target)
+        .collect();
     let node = &inventory.nodes[id];
     vec![
         inventory.location(id),
@@ -95,7 +134,8 @@ fn row(inventory: &Inventory, file: usize) -> Vec<String> {
 
 /// Of a file on disk. That of a package vouches for its members.
 fn checksum(node: &Node) -> Option<String> {
-    let mut reader = io::BufReader::with_capacity(1 << 20, open_file(&node.origin.as_ref()?.path).ok()?);
+    let mut reader =
+        io::BufReader::with_capacity(1 << 20, open_file(&node.origin.as_ref()?.path).ok()?);
     let mut hash = Sha256::new();
     while let chunk @ [_, ..] = io::BufRead::fill_buf(&mut reader).ok()? {
         let length = chunk.len();

@@ -11,26 +11,56 @@ use crate::text::printable;
 pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let inventory = &outcome.inventory;
     let mut annotate = |level: Level, title: &str, place: Option<&NodeId>, lines: Vec<String>| {
-        let command = if level == Level::Note { "notice" } else { level.name() };
+        let command = if level == Level::Note {
+            "notice"
+        } else {
+            level.name()
+        };
         let file = place.map(|&place| {
-            format!("file={},", escape(&inventory.lineage(place)[0].label).replace(':', "%3A").replace(',', "%2C"))
+            format!(
+                "file={},",
+                escape(&inventory.lineage(place)[0].label)
+                    .replace(':', "%3A")
+                    .replace(',', "%2C")
+            )
         });
         let message: Vec<String> = lines.iter().map(|line| escape(line)).collect();
-        writeln!(out, "::{command} {}title={title}::{}", file.unwrap_or_default(), message.join("%0A"))
+        writeln!(
+            out,
+            "::{command} {}title={title}::{}",
+            file.unwrap_or_default(),
+            message.join("%0A")
+        )
     };
     for (node, cause) in inventory.unreadable() {
-        annotate(Level::Error, "unreadable", Some(&node), vec![format!("{}: {cause}", inventory.location(node))])?;
+        annotate(
+            Level::Error,
+            "unreadable",
+            Some(&node),
+            vec![format!("{}: {cause}", inventory.location(node))],
+        )?;
     }
     for finding in &outcome.findings {
         annotate(
             finding.level,
             finding.rule,
             finding.places.first(),
-            [vec![finding.message.clone()], finding_lines(inventory, finding)].concat(),
+            [
+                vec![finding.message.clone()],
+                finding_lines(inventory, finding),
+            ]
+            .concat(),
         )?;
     }
-    summary::skips(outcome).iter().try_for_each(|skip| writeln!(out, "not checked: {}", escape(skip)))?;
-    writeln!(out, "{}: {}", summary::verdict_word(outcome.verdict()), summary::tally(outcome))
+    summary::skips(outcome)
+        .iter()
+        .try_for_each(|skip| writeln!(out, "not checked: {}", escape(skip)))?;
+    writeln!(
+        out,
+        "{}: {}",
+        summary::verdict_word(outcome.verdict()),
+        summary::tally(outcome)
+    )
 }
 
 /// The runner also obeys the older `##[command]` anywhere in a line.

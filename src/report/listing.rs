@@ -35,10 +35,11 @@ pub type VariableRow<'a> = (&'a Image, &'a Variable);
 
 impl Listing {
     pub fn kernels<'a>(&self, inventory: &'a Inventory) -> Vec<KernelRow<'a>> {
-        let rows = inventory
-            .images
-            .iter()
-            .flat_map(|image| image.described_kernels().map(move |(kernel, detail)| (image, kernel, detail)));
+        let rows = inventory.images.iter().flat_map(|image| {
+            image
+                .described_kernels()
+                .map(move |(kernel, detail)| (image, kernel, detail))
+        });
         self.sorted(
             inventory,
             rows.collect(),
@@ -55,19 +56,33 @@ impl Listing {
     }
 
     pub fn variables<'a>(&self, inventory: &'a Inventory) -> Vec<VariableRow<'a>> {
-        let rows = inventory
-            .images
-            .iter()
-            .flat_map(|image| image.contents.variables.iter().map(move |variable| (image, variable)));
-        self.sorted(inventory, rows.collect(), |row| row.1.name, |row| row.1.size.filter(|_| self.order == Order::Size))
+        let rows = inventory.images.iter().flat_map(|image| {
+            image
+                .contents
+                .variables
+                .iter()
+                .map(move |variable| (image, variable))
+        });
+        self.sorted(
+            inventory,
+            rows.collect(),
+            |row| row.1.name,
+            |row| row.1.size.filter(|_| self.order == Order::Size),
+        )
     }
 
     pub fn name<'a>(&self, inventory: &'a Inventory, name: NameId) -> std::borrow::Cow<'a, str> {
-        if self.is_mangled { inventory.names.mangled(name) } else { inventory.names.demangled(name) }
+        if self.is_mangled {
+            inventory.names.mangled(name)
+        } else {
+            inventory.names.demangled(name)
+        }
     }
 
     pub fn prepare(&self, inventory: &Inventory, names: impl IntoIterator<Item = NameId>) {
-        inventory.names.prepare(names.into_iter().filter(|_| !self.is_mangled));
+        inventory
+            .names
+            .prepare(names.into_iter().filter(|_| !self.is_mangled));
     }
 
     fn sorted<Row: Send>(

@@ -7,7 +7,16 @@ use crate::names::stable::pseudonym;
 use crate::system::environment::Environment;
 
 /// Too common to tell anything about anybody, and often part of a path or a GPU's name.
-const ANONYMOUS: &[&str] = &["", "root", "localhost", "gpu", "amd", "nvidia", "rocm", "cuda"];
+const ANONYMOUS: &[&str] = &[
+    "",
+    "root",
+    "localhost",
+    "gpu",
+    "amd",
+    "nvidia",
+    "rocm",
+    "cuda",
+];
 const SHORTEST_TELLING: usize = 4;
 /// A file with more kernels is not named after one of them.
 const MOST_IN_A_NAMESAKE: usize = 64;
@@ -22,38 +31,83 @@ pub fn anonymise(
 ) {
     let mut texts: Vec<&mut String> = Vec::new();
     for node in &mut inventory.nodes {
-        node.origin.iter().for_each(|origin| node.label = origin.relative.to_string_lossy().into());
+        node.origin
+            .iter()
+            .for_each(|origin| node.label = origin.relative.to_string_lossy().into());
         texts.push(&mut node.label);
     }
-    for (_, Fault::Malformed(cause) | Fault::Unsupported(cause) | Fault::Unreadable(cause)) in &mut inventory.problems {
+    for (_, Fault::Malformed(cause) | Fault::Unsupported(cause) | Fault::Unreadable(cause)) in
+        &mut inventory.problems
+    {
         texts.push(cause);
     }
-    texts.extend(inventory.images.iter_mut().filter_map(|image| image.contents.compiler.as_mut()));
+    texts.extend(
+        inventory
+            .images
+            .iter_mut()
+            .filter_map(|image| image.contents.compiler.as_mut()),
+    );
     texts.extend(inventory.stores.iter_mut().map(|store| &mut store.pattern));
-    texts.extend(inventory.cache_entries.iter_mut().filter_map(|entry| entry.missing.as_mut()));
+    texts.extend(
+        inventory
+            .cache_entries
+            .iter_mut()
+            .filter_map(|entry| entry.missing.as_mut()),
+    );
     let mut devices: Vec<_> = system.devices.iter_mut().collect();
-    texts.extend(system.runtimes.iter_mut().map(|runtime| &mut runtime.source));
+    texts.extend(
+        system
+            .runtimes
+            .iter_mut()
+            .map(|runtime| &mut runtime.source),
+    );
     if let Some(load) = load {
         texts.extend(load.runtimes.iter_mut().map(|runtime| &mut runtime.library));
         texts.extend(load.not_tried.iter_mut().map(|entry| &mut entry.reason));
         for attempt in &mut load.attempts {
-            texts.extend(attempt.failures.iter_mut().map(|failure| &mut failure.cause).chain([&mut attempt.log]));
+            texts.extend(
+                attempt
+                    .failures
+                    .iter_mut()
+                    .map(|failure| &mut failure.cause)
+                    .chain([&mut attempt.log]),
+            );
             devices.push(&mut attempt.device);
         }
     }
-    texts.extend(devices.into_iter().flat_map(|device| device.name.iter_mut().chain([&mut device.source])));
-    let Environment { variables, home, users, hosts, .. } = environment;
+    texts.extend(
+        devices
+            .into_iter()
+            .flat_map(|device| device.name.iter_mut().chain([&mut device.source])),
+    );
+    let Environment {
+        variables,
+        home,
+        users,
+        hosts,
+        ..
+    } = environment;
     texts.extend(variables.iter_mut().map(|(_, value)| value));
     for text in texts {
-        let mut clean = home.iter().fold(text.clone(), |text, home| replace_word(&text, home, "~"));
-        clean = HOME_FOLDERS
+        let mut clean = home
             .iter()
-            .fold(clean, |text, folder| replace_after(&text, folder, |c| !"/: \n".contains(c), 1, "USER"));
-        clean = ["GPU-", "MIG-"]
-            .iter()
-            .fold(clean, |text, start| replace_after(&text, start, |c| c.is_ascii_hexdigit() || c == '-', 8, "UUID"));
+            .fold(text.clone(), |text, home| replace_word(&text, home, "~"));
+        clean = HOME_FOLDERS.iter().fold(clean, |text, folder| {
+            replace_after(&text, folder, |c| !"/: \n".contains(c), 1, "USER")
+        });
+        clean = ["GPU-", "MIG-"].iter().fold(clean, |text, start| {
+            replace_after(
+                &text,
+                start,
+                |c| c.is_ascii_hexdigit() || c == '-',
+                8,
+                "UUID",
+            )
+        });
         for (names, stand_in) in [(&*hosts, "HOST"), (&*users, "USER")] {
-            let telling = names.iter().filter(|name| !ANONYMOUS.contains(&name.as_str()));
+            let telling = names
+                .iter()
+                .filter(|name| !ANONYMOUS.contains(&name.as_str()));
             clean = telling.fold(clean, |text, name| replace_word(&text, name, stand_in));
         }
         *text = clean;
@@ -64,12 +118,16 @@ pub fn anonymise(
 pub fn hide_names(outcome: &mut Outcome) {
     let inventory = &mut outcome.inventory;
     // Triton and its like name files after kernels.
-    let cached =
-        inventory.cache_entries.iter().filter_map(|entry| Some((inventory.nodes[entry.node].file, entry.kernel?)));
-    let bare = inventory
-        .images
+    let cached = inventory
+        .cache_entries
         .iter()
-        .flat_map(|image| image.kernel_names().take(4).map(|name| (inventory.nodes[image.node].file, name)));
+        .filter_map(|entry| Some((inventory.nodes[entry.node].file, entry.kernel?)));
+    let bare = inventory.images.iter().flat_map(|image| {
+        image
+            .kernel_names()
+            .take(4)
+            .map(|name| (inventory.nodes[image.node].file, name))
+    });
     let mut stems = std::collections::BTreeSet::new();
     for (file, name) in cached.chain(bare) {
         let path = &inventory.nodes[inventory.files[file].node].label;
@@ -81,10 +139,18 @@ pub fn hide_names(outcome: &mut Outcome) {
             .split('.')
             .next()
             .unwrap_or_default();
-        stems.extend((!stem.is_empty() && inventory.names.mangled(name).contains(stem)).then(|| stem.to_owned()));
+        stems.extend(
+            (!stem.is_empty() && inventory.names.mangled(name).contains(stem))
+                .then(|| stem.to_owned()),
+        );
     }
     let labels = inventory.nodes.iter_mut().map(|node| &mut node.label);
-    for text in labels.chain(outcome.findings.iter_mut().flat_map(|finding| &mut finding.details)) {
+    for text in labels.chain(
+        outcome
+            .findings
+            .iter_mut()
+            .flat_map(|finding| &mut finding.details),
+    ) {
         let words = text.split_inclusive(['/', '.', ' ']).map(|piece| {
             let word = piece.trim_end_matches('.').trim_start_matches("__grp__");
             if piece.ends_with('.') && stems.contains(word) {
@@ -95,11 +161,19 @@ pub fn hide_names(outcome: &mut Outcome) {
         });
         *text = words.collect();
     }
-    for image in inventory.images.iter().filter(|image| image.contents.kernels.len() <= MOST_IN_A_NAMESAKE) {
+    for image in inventory
+        .images
+        .iter()
+        .filter(|image| image.contents.kernels.len() <= MOST_IN_A_NAMESAKE)
+    {
         let file = inventory.file_node(image.node);
         for name in image.kernel_names() {
             let name = inventory.names.demangled(name);
-            let word = name.split(['<', '(']).next().and_then(|path| path.rsplit([':', ' ']).next()).unwrap_or(&name);
+            let word = name
+                .split(['<', '('])
+                .next()
+                .and_then(|path| path.rsplit([':', ' ']).next())
+                .unwrap_or(&name);
             if word.len() >= SHORTEST_TELLING {
                 let label = &mut inventory.nodes[file].label;
                 *label = replace_word(label, word, &pseudonym(word.as_bytes()));
@@ -111,13 +185,20 @@ pub fn hide_names(outcome: &mut Outcome) {
         inventory.names.sort(&mut finding.symbols);
         finding.log.clear();
     }
-    outcome.load.iter_mut().flat_map(|load| &mut load.attempts).for_each(|attempt| attempt.log.clear());
+    outcome
+        .load
+        .iter_mut()
+        .flat_map(|load| &mut load.attempts)
+        .for_each(|attempt| attempt.log.clear());
 }
 
 /// Replaces `word` in any letter case. A short one is left where it is part of a longer word.
 fn replace_word(text: &str, word: &str, stand_in: &str) -> String {
     let (mut result, mut end) = (String::new(), 0);
-    for (start, _) in text.to_ascii_lowercase().match_indices(&word.to_ascii_lowercase()) {
+    for (start, _) in text
+        .to_ascii_lowercase()
+        .match_indices(&word.to_ascii_lowercase())
+    {
         let is_alone = !text[..start].ends_with(char::is_alphabetic)
             && !text[start + word.len()..].starts_with(char::is_alphabetic);
         if is_alone || word.len() >= SHORTEST_TELLING {
@@ -129,7 +210,13 @@ fn replace_word(text: &str, word: &str, stand_in: &str) -> String {
 }
 
 /// Replaces each run of at least `shortest` characters that follows `marker`.
-fn replace_after(text: &str, marker: &str, is_part: fn(char) -> bool, shortest: usize, stand_in: &str) -> String {
+fn replace_after(
+    text: &str,
+    marker: &str,
+    is_part: fn(char) -> bool,
+    shortest: usize,
+    stand_in: &str,
+) -> String {
     let mut pieces = text.split(marker);
     let mut result = pieces.next().unwrap_or_default().to_owned();
     for piece in pieces {

@@ -17,7 +17,10 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let unreadable = inventory.unreadable().map(|(node, cause)| {
         json!({"level": "error", "message": message(&printable(cause)), "locations": [location(inventory, node)]})
     });
-    let (rules, files) = (Vec::from_iter(rules::ALL.iter().map(descriptor)), file_key::all(inventory));
+    let (rules, files) = (
+        Vec::from_iter(rules::ALL.iter().map(descriptor)),
+        file_key::all(inventory),
+    );
     let skips = summary::skips(outcome)
         .into_iter()
         .map(|skip| json!({"level": "note", "message": message(&format!("not checked: {}", printable(&skip)))}));
@@ -48,8 +51,16 @@ fn descriptor(rule: &Rule) -> Value {
 
 fn result(inventory: &Inventory, files: &[file_key::FileKey], finding: &Finding) -> Value {
     // GitHub refuses a result with no location, so one about all inputs is put on the first.
-    let place = finding.places.first().copied().or((!inventory.nodes.is_empty()).then_some(0));
-    let lines = [vec![printable(&finding.message).into()], finding_lines(inventory, finding)].concat();
+    let place = finding
+        .places
+        .first()
+        .copied()
+        .or((!inventory.nodes.is_empty()).then_some(0));
+    let lines = [
+        vec![printable(&finding.message).into()],
+        finding_lines(inventory, finding),
+    ]
+    .concat();
     let everything = json!({"physicalLocation": {"artifactLocation": {"uri": "."}}});
     json!({
         "ruleId": finding.rule,
@@ -67,7 +78,11 @@ fn message(text: &str) -> Value {
 }
 
 fn location(inventory: &Inventory, node: NodeId) -> Value {
-    let path = inventory.lineage(node)[0].origin.clone().unwrap_or_default().path;
+    let path = inventory.lineage(node)[0]
+        .origin
+        .clone()
+        .unwrap_or_default()
+        .path;
     let escape = |&byte: &u8| {
         if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
             char::from(byte).into()
@@ -75,9 +90,19 @@ fn location(inventory: &Inventory, node: NodeId) -> Value {
             format!("%{byte:02X}")
         }
     };
-    let uri: String =
-        path.strip_prefix(".").unwrap_or(&path).as_os_str().as_encoded_bytes().iter().map(escape).collect();
-    let uri = if path.is_absolute() { format!("file://{uri}") } else { uri };
+    let uri: String = path
+        .strip_prefix(".")
+        .unwrap_or(&path)
+        .as_os_str()
+        .as_encoded_bytes()
+        .iter()
+        .map(escape)
+        .collect();
+    let uri = if path.is_absolute() {
+        format!("file://{uri}")
+    } else {
+        uri
+    };
     json!({
         "physicalLocation": {"artifactLocation": {"uri": uri}},
         "logicalLocations": [{"fullyQualifiedName": inventory.location(node)}],

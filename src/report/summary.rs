@@ -4,13 +4,19 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::{Column, Table};
 use crate::gate::{Outcome, Verdict};
-use crate::model::{Family, Finding, Image, Inventory, Level, LoadResults, NodeId, Requirement, System, Tally, Totals};
+use crate::model::{
+    Family, Finding, Image, Inventory, Level, LoadResults, NodeId, Requirement, System, Tally,
+    Totals,
+};
 use crate::target::Target;
 use crate::text::{count, list, number, size};
 
 /// `1 error, 2 notes`
 pub fn level_counts(counts: impl IntoIterator<Item = usize>) -> String {
-    let counts = counts.into_iter().zip(Level::ALL).filter(|&(amount, _)| amount > 0);
+    let counts = counts
+        .into_iter()
+        .zip(Level::ALL)
+        .filter(|&(amount, _)| amount > 0);
     list(counts.map(|(amount, level)| count(amount, level.name())), 3)
 }
 
@@ -25,26 +31,52 @@ pub fn verdict_word(verdict: Verdict) -> &'static str {
 /// What follows the verdict: `1 warning; 12 kernels in 4 images`.
 pub fn tally(outcome: &Outcome) -> String {
     let totals = Totals::of(&outcome.inventory.images);
-    let some = |amount: usize, what| if amount == 0 { String::new() } else { format!("{} {what}", number(amount)) };
+    let some = |amount: usize, what| {
+        if amount == 0 {
+            String::new()
+        } else {
+            format!("{} {what}", number(amount))
+        }
+    };
     let counts = level_counts(Level::ALL.map(|level| outcome.count(level)));
     let parts = [
-        if counts.is_empty() { "no findings".into() } else { counts },
+        if counts.is_empty() {
+            "no findings".into()
+        } else {
+            counts
+        },
         some(outcome.excepted, "excepted"),
         some(outcome.baselined, "in the baseline"),
         some(outcome.stale_entries, "fixed since the baseline"),
         some(outcome.inventory.unreadable().count(), "unreadable"),
-        format!("{} in {}", count(totals.kernels, "kernel"), count(totals.images, "image")),
+        format!(
+            "{} in {}",
+            count(totals.kernels, "kernel"),
+            count(totals.images, "image")
+        ),
     ];
-    parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("; ")
+    parts
+        .into_iter()
+        .filter(|part| !part.is_empty())
+        .collect::<Vec<_>>()
+        .join("; ")
 }
 
 pub fn verdicts(outcome: &Outcome) -> Table {
     let row = |(device, verdict, counts): (&crate::model::Device, Verdict, _)| {
-        vec![verdict.name().into(), level_counts(counts), device.to_string()]
+        vec![
+            verdict.name().into(),
+            level_counts(counts),
+            device.to_string(),
+        ]
     };
-    Table::new([("verdict", Column::Text), ("findings", Column::Text), ("GPU", Column::Text)])
-        .with_rows(outcome.gpu_verdicts().map(row))
-        .compact()
+    Table::new([
+        ("verdict", Column::Text),
+        ("findings", Column::Text),
+        ("GPU", Column::Text),
+    ])
+    .with_rows(outcome.gpu_verdicts().map(row))
+    .compact()
 }
 
 /// One line for each reason why rules were skipped.
@@ -59,7 +91,10 @@ pub fn skips(outcome: &Outcome) -> Vec<String> {
         let files = if places.is_empty() {
             String::new()
         } else {
-            format!(" in {}", first_of(&outcome.inventory, &Vec::from_iter(places)))
+            format!(
+                " in {}",
+                first_of(&outcome.inventory, &Vec::from_iter(places))
+            )
         };
         format!("{}{files}: {reason}", list(rules, 8))
     };
@@ -67,21 +102,32 @@ pub fn skips(outcome: &Outcome) -> Vec<String> {
 }
 
 pub fn first_of(inventory: &Inventory, places: &[NodeId]) -> String {
-    let more = if places.len() > 1 { format!(" and {} more", number(places.len() - 1)) } else { String::new() };
+    let more = if places.len() > 1 {
+        format!(" and {} more", number(places.len() - 1))
+    } else {
+        String::new()
+    };
     inventory.location(places[0]) + &more
 }
 
 /// The finding's places, one line for each of the first few files.
 pub fn places(inventory: &Inventory, finding: &Finding) -> Vec<String> {
     const MOST_FILES: usize = 3;
-    let mut files: Vec<&[NodeId]> =
-        finding.places.chunk_by(|&a, &b| inventory.nodes[a].file == inventory.nodes[b].file).collect();
+    let mut files: Vec<&[NodeId]> = finding
+        .places
+        .chunk_by(|&a, &b| inventory.nodes[a].file == inventory.nodes[b].file)
+        .collect();
     if files.len() > MOST_FILES {
         files = vec![&finding.places];
     }
-    let mut lines: Vec<String> = files.iter().map(|places| first_of(inventory, places)).collect();
+    let mut lines: Vec<String> = files
+        .iter()
+        .map(|places| first_of(inventory, places))
+        .collect();
     let targets = list(&finding.targets, 8);
-    if let Some(last) = lines.last_mut().filter(|last| !targets.is_empty() && !last.ends_with(&format!("> {targets}")))
+    if let Some(last) = lines
+        .last_mut()
+        .filter(|last| !targets.is_empty() && !last.ends_with(&format!("> {targets}")))
     {
         *last += &format!(", built for {targets}");
     }
@@ -89,17 +135,29 @@ pub fn places(inventory: &Inventory, finding: &Finding) -> Vec<String> {
 }
 
 pub fn family_name(inventory: &Inventory, family: &Family) -> String {
-    first_of(inventory, &Vec::from_iter(family.files.iter().map(|&file| inventory.files[file].node)))
+    first_of(
+        inventory,
+        &Vec::from_iter(family.files.iter().map(|&file| inventory.files[file].node)),
+    )
 }
 
-pub fn family_images<'a>(inventory: &'a Inventory, family: &'a Family) -> impl Iterator<Item = &'a Image> + Clone {
-    family.bundles.iter().flat_map(|&bundle| inventory.bundle_images(bundle))
+pub fn family_images<'a>(
+    inventory: &'a Inventory,
+    family: &'a Family,
+) -> impl Iterator<Item = &'a Image> + Clone {
+    family
+        .bundles
+        .iter()
+        .flat_map(|&bundle| inventory.bundle_images(bundle))
 }
 
 pub fn targets<'a>(images: impl IntoIterator<Item = &'a Image>) -> Table {
     let numbers = ["images", "kernels", "variables", "size"].map(|title| (title, Column::Number));
     let row = |(target, totals): (&Target, Totals)| {
-        let oldest = totals.requirement.map(ToString::to_string).unwrap_or_default();
+        let oldest = totals
+            .requirement
+            .map(ToString::to_string)
+            .unwrap_or_default();
         vec![
             target.to_string(),
             number(totals.images),
@@ -109,29 +167,57 @@ pub fn targets<'a>(images: impl IntoIterator<Item = &'a Image>) -> Table {
             oldest,
         ]
     };
-    let columns = [("target", Column::Text)].into_iter().chain(numbers).chain([("oldest runtime", Column::Text)]);
-    Table::new(columns).with_rows(Totals::by_target(images).into_iter().map(row)).compact()
+    let columns = [("target", Column::Text)]
+        .into_iter()
+        .chain(numbers)
+        .chain([("oldest runtime", Column::Text)]);
+    Table::new(columns)
+        .with_rows(Totals::by_target(images).into_iter().map(row))
+        .compact()
 }
 
 /// Why the table of targets names the runtimes that it does.
 pub fn requirements<'a>(images: impl IntoIterator<Item = &'a Image>) -> Vec<String> {
-    let highest: BTreeSet<&Requirement> =
-        Totals::by_target(images).into_values().filter_map(|totals| totals.requirement).collect();
+    let highest: BTreeSet<&Requirement> = Totals::by_target(images)
+        .into_values()
+        .filter_map(|totals| totals.requirement)
+        .collect();
     let line = |requirement: &Requirement| match requirement.proven {
         _ if requirement.is_exact() => format!("{} needs {requirement}", requirement.reason),
-        Some(proven) => format!("{} needs {requirement}, and is known to load on {proven}", requirement.reason),
-        None => format!("{} needs {requirement}, and no version is known to load it", requirement.reason),
+        Some(proven) => format!(
+            "{} needs {requirement}, and is known to load on {proven}",
+            requirement.reason
+        ),
+        None => format!(
+            "{} needs {requirement}, and no version is known to load it",
+            requirement.reason
+        ),
     };
     highest.into_iter().map(line).collect()
 }
 
 pub fn devices(system: &System) -> Table {
     let row = |device: &crate::model::Device| {
-        let ordinal = device.ordinal.map(|ordinal| ordinal.to_string()).unwrap_or_default();
-        vec![ordinal, device.target.to_string(), device.name.clone().unwrap_or_default(), device.source.clone()]
+        let ordinal = device
+            .ordinal
+            .map(|ordinal| ordinal.to_string())
+            .unwrap_or_default();
+        vec![
+            ordinal,
+            device.target.to_string(),
+            device.name.clone().unwrap_or_default(),
+            device.source.clone(),
+        ]
     };
-    let columns = [("#", Column::Number), ("GPU", Column::Text), ("name", Column::Text), ("from", Column::Text)];
-    Table::new(columns).with_rows(system.devices.iter().map(row)).compact()
+    let columns = [
+        ("#", Column::Number),
+        ("GPU", Column::Text),
+        ("name", Column::Text),
+        ("from", Column::Text),
+    ];
+    Table::new(columns)
+        .with_rows(system.devices.iter().map(row))
+        .compact()
 }
 
 pub fn system_notes(system: &System) -> Vec<String> {
@@ -139,34 +225,59 @@ pub fn system_notes(system: &System) -> Vec<String> {
         .distinct_devices()
         .into_iter()
         .filter_map(|device| Some(format!("{}: {}", device.target, device.disguise.as_ref()?)));
-    let runtimes = system.runtimes.iter().map(|runtime| format!("runtime: {runtime}, from {}", runtime.source));
-    let unknown = system.runtimes.is_empty().then(|| "runtime: not known".into());
+    let runtimes = system
+        .runtimes
+        .iter()
+        .map(|runtime| format!("runtime: {runtime}, from {}", runtime.source));
+    let unknown = system
+        .runtimes
+        .is_empty()
+        .then(|| "runtime: not known".into());
     disguises.chain(runtimes).chain(unknown).collect()
 }
 
 pub fn loads(load: &LoadResults) -> Table {
-    let devices: BTreeMap<_, _> =
-        load.attempts.iter().map(|attempt| ((attempt.backend, &attempt.device.target), &attempt.device)).collect();
+    let devices: BTreeMap<_, _> = load
+        .attempts
+        .iter()
+        .map(|attempt| ((attempt.backend, &attempt.device.target), &attempt.device))
+        .collect();
     let row = |((backend, target), device): ((&str, &Target), &crate::model::Device)| {
         let cell = |of: fn(&crate::model::Attempt) -> Tally| {
-            let Tally { resolved, failed } = load
-                .total(|attempt| (attempt.backend == backend && attempt.device.target == *target).then(|| of(attempt)));
+            let Tally { resolved, failed } = load.total(|attempt| {
+                (attempt.backend == backend && attempt.device.target == *target)
+                    .then(|| of(attempt))
+            });
             format!("{} of {}", number(resolved), number(resolved + failed))
         };
-        vec![cell(|attempt| attempt.kernels), cell(|attempt| attempt.variables), device.to_string()]
+        vec![
+            cell(|attempt| attempt.kernels),
+            cell(|attempt| attempt.variables),
+            device.to_string(),
+        ]
     };
-    Table::new([("kernels", Column::Number), ("variables", Column::Number), ("resolved on", Column::Text)])
-        .with_rows(devices.into_iter().map(row))
+    Table::new([
+        ("kernels", Column::Number),
+        ("variables", Column::Number),
+        ("resolved on", Column::Text),
+    ])
+    .with_rows(devices.into_iter().map(row))
 }
 
 pub fn load_notes(load: &LoadResults) -> Vec<String> {
-    let runtimes =
-        load.runtimes.iter().map(|runtime| format!("{} {} from {}", runtime.backend, runtime.version, runtime.library));
-    runtimes
-        .chain(
-            load.not_tried
-                .iter()
-                .map(|entry| format!("not tried: {}: {}", count(entry.amount, entry.noun), entry.reason)),
+    let runtimes = load.runtimes.iter().map(|runtime| {
+        format!(
+            "{} {} from {}",
+            runtime.backend, runtime.version, runtime.library
         )
+    });
+    runtimes
+        .chain(load.not_tried.iter().map(|entry| {
+            format!(
+                "not tried: {}: {}",
+                count(entry.amount, entry.noun),
+                entry.reason
+            )
+        }))
         .collect()
 }

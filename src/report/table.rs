@@ -19,13 +19,19 @@ pub struct Table {
 impl Table {
     pub fn new<T: ToString>(columns: impl IntoIterator<Item = (T, Column)>) -> Self {
         Self {
-            columns: columns.into_iter().map(|(title, column)| (title.to_string(), column)).collect(),
+            columns: columns
+                .into_iter()
+                .map(|(title, column)| (title.to_string(), column))
+                .collect(),
             rows: Vec::new(),
         }
     }
 
     pub fn with_rows(self, rows: impl IntoIterator<Item = Vec<String>>) -> Self {
-        Self { rows: rows.into_iter().collect(), ..self }
+        Self {
+            rows: rows.into_iter().collect(),
+            ..self
+        }
     }
 
     /// Drops the columns that have nothing in them.
@@ -45,11 +51,21 @@ impl Table {
             return vec![String::new(); 1 + self.rows.len()];
         }
         let mut table = comfy_table::Table::new();
-        table.load_style(presets::NOTHING).set_header(self.columns.iter().map(|(title, _)| printable(title)));
-        table.add_rows(self.rows.iter().map(|row| row.iter().map(|cell| printable(cell))));
+        table
+            .load_style(presets::NOTHING)
+            .set_header(self.columns.iter().map(|(title, _)| printable(title)));
+        table.add_rows(
+            self.rows
+                .iter()
+                .map(|row| row.iter().map(|cell| printable(cell))),
+        );
         for (column, (_, kind)) in table.column_iter_mut().zip(&self.columns) {
             column.set_padding((0, 2));
-            column.set_cell_alignment(if *kind == Column::Number { CellAlignment::Right } else { CellAlignment::Left });
+            column.set_cell_alignment(if *kind == Column::Number {
+                CellAlignment::Right
+            } else {
+                CellAlignment::Left
+            });
         }
         table.lines().collect()
     }

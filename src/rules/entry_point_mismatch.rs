@@ -24,9 +24,14 @@ const SYMPTOM: &str = "as error 0x78000011 from zeKernelCreate, or -46 from clCr
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     for file in inventory.files_with_code() {
-        let images: Vec<&Image> =
-            inventory.file_images(file).filter(|image| !image.contents.misnamed.is_empty()).collect();
-        let names: Vec<_> = images.iter().flat_map(|image| image.contents.misnamed.iter().copied()).collect();
+        let images: Vec<&Image> = inventory
+            .file_images(file)
+            .filter(|image| !image.contents.misnamed.is_empty())
+            .collect();
+        let names: Vec<_> = images
+            .iter()
+            .flat_map(|image| image.contents.misnamed.iter().copied())
+            .collect();
         if !names.is_empty() {
             let message = format!(
                 "a driver will not list {} under {}",
@@ -36,7 +41,9 @@ fn check(context: &Context, results: &mut Results) {
             let finding = Finding::new(Level::Warning, "renamed", message)
                 .at(images.iter().map(|image| image.node))
                 .naming(names);
-            let finding = finding.built_for(images.iter().map(|image| &image.target)).seen(SYMPTOM);
+            let finding = finding
+                .built_for(images.iter().map(|image| &image.target))
+                .seen(SYMPTOM);
             results.add(
                 finding.fix("give each entry point the Kernel model and a function of its own, with the same name"),
             );
@@ -53,7 +60,10 @@ fn check(context: &Context, results: &mut Results) {
             "no-entry-point",
             "the module has exports and no entry point, so it has no kernels",
         );
-        let finding = finding.at([image.node]).naming(image.contents.exports.iter().copied()).seen(SYMPTOM);
+        let finding = finding
+            .at([image.node])
+            .naming(image.contents.exports.iter().copied())
+            .seen(SYMPTOM);
         results.add(finding.fix("add an OpEntryPoint for each function that is meant as a kernel"));
     }
 }

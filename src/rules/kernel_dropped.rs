@@ -30,9 +30,18 @@ fn check(context: &Context, results: &mut Results) {
     for group in load_failed::failures(context, results, |kind| kind == FailureKind::Lookup) {
         let (attempt, failure) = group[0];
         let lost: usize = group.iter().map(|(_, failure)| failure.symbols.len()).sum();
-        let subject = format!("{} {} not resolve", count(lost, "symbol"), agree(lost, "does", "do"));
-        let message =
-            format!("{} loaded the code on {}, but {subject}: {}", attempt.backend, attempt.device, failure.cause);
-        results.add(load_failed::describe(Finding::new(Level::Error, "lookup", message), &group));
+        let subject = format!(
+            "{} {} not resolve",
+            count(lost, "symbol"),
+            agree(lost, "does", "do")
+        );
+        let message = format!(
+            "{} loaded the code on {}, but {subject}: {}",
+            attempt.backend, attempt.device, failure.cause
+        );
+        results.add(load_failed::describe(
+            Finding::new(Level::Error, "lookup", message),
+            &group,
+        ));
     }
 }

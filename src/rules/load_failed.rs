@@ -35,7 +35,10 @@ fn check(context: &Context, results: &mut Results) {
         } else {
             ("crash", "look up a symbol")
         };
-        let message = format!("{} could not {step} on {}: {}", attempt.backend, attempt.device, failure.cause);
+        let message = format!(
+            "{} could not {step} on {}: {}",
+            attempt.backend, attempt.device, failure.cause
+        );
         results.add(describe(Finding::new(Level::Error, case, message), &group));
     }
 }
@@ -52,9 +55,17 @@ pub fn failures<'a>(
     };
     let mut groups = BTreeMap::<_, Vec<_>>::new();
     for attempt in &load.attempts {
-        for failure in attempt.failures.iter().filter(|failure| is_wanted(failure.kind)) {
-            let key =
-                (context.inventory.nodes[attempt.node].file, &attempt.device.target, failure.kind, &failure.cause);
+        for failure in attempt
+            .failures
+            .iter()
+            .filter(|failure| is_wanted(failure.kind))
+        {
+            let key = (
+                context.inventory.nodes[attempt.node].file,
+                &attempt.device.target,
+                failure.kind,
+                &failure.cause,
+            );
             groups.entry(key).or_default().push((attempt, failure));
         }
     }
@@ -63,20 +74,32 @@ pub fn failures<'a>(
 
 pub fn describe(finding: Finding, group: &[(&Attempt, &LoadFailure)]) -> Finding {
     let first = group[0].0;
-    let mut finding = finding.on(&first.device).at(group.iter().map(|(attempt, _)| attempt.node));
+    let mut finding = finding
+        .on(&first.device)
+        .at(group.iter().map(|(attempt, _)| attempt.node));
     if !first.undeclared.is_empty() {
-        finding.log.push(format!("the driver lists instead: {}", list(&first.undeclared, 3)));
+        finding.log.push(format!(
+            "the driver lists instead: {}",
+            list(&first.undeclared, 3)
+        ));
     }
     finding.log.extend(first.log.lines().map(String::from));
-    finding.naming(group.iter().flat_map(|(_, failure)| failure.symbols.iter().copied()))
+    finding.naming(
+        group
+            .iter()
+            .flat_map(|(_, failure)| failure.symbols.iter().copied()),
+    )
 }
 
 /// Points each finding of a test-load at the static findings about the same file and GPU.
 pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
-    let is_from_load = |finding: &Finding| [RULE.id, kernel_dropped::RULE.id].contains(&finding.rule);
+    let is_from_load =
+        |finding: &Finding| [RULE.id, kernel_dropped::RULE.id].contains(&finding.rule);
     for index in 0..findings.len() {
         let effect = &findings[index];
-        let Some(gpu) = effect.gpu.as_ref().filter(|_| is_from_load(effect)) else { continue };
+        let Some(gpu) = effect.gpu.as_ref().filter(|_| is_from_load(effect)) else {
+            continue;
+        };
         let file = inventory.nodes[effect.places[0]].file;
         let explains = |cause: &&Finding| {
             let can_fail = cause.level == Level::Error
@@ -84,12 +107,22 @@ pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
             can_fail
                 && !is_from_load(cause)
                 && cause.affects(gpu)
-                && cause.places.iter().any(|&place| inventory.nodes[place].file == file)
+                && cause
+                    .places
+                    .iter()
+                    .any(|&place| inventory.nodes[place].file == file)
         };
-        let mut causes: Vec<_> = findings.iter().filter(explains).map(|cause| cause.rule).collect();
+        let mut causes: Vec<_> = findings
+            .iter()
+            .filter(explains)
+            .map(|cause| cause.rule)
+            .collect();
         causes.dedup();
         findings[index].fix = Some(match causes[..] {
-            [] => "no static finding explains it; send 'kcheck report --load' to the code's authors".into(),
+            [] => {
+                "no static finding explains it; send 'kcheck report --load' to the code's authors"
+                    .into()
+            }
             _ => format!("see {} for the likely cause", list(causes, 3)),
         });
     }

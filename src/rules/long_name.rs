@@ -27,7 +27,12 @@ fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     let length = |name: &NameId| inventory.names.bytes(*name).len() as u64;
     let bands = [
-        (Level::Error, "over-budget", context.budgets.name_length.unwrap_or(u64::MAX), None),
+        (
+            Level::Error,
+            "over-budget",
+            context.budgets.name_length.unwrap_or(u64::MAX),
+            None,
+        ),
         (
             Level::Warning,
             "over-spirv-limit",
@@ -43,19 +48,31 @@ fn check(context: &Context, results: &mut Results) {
     ];
     let shortest = FILE_NAME_LIMIT.min(bands[0].2);
     for family in &context.families {
-        let images = family.bundles.iter().flat_map(|&bundle| inventory.bundle_images(bundle));
-        let long: HashSet<NameId> =
-            images.flat_map(|image| image.symbol_names()).filter(|name| length(name) > shortest).collect();
+        let images = family
+            .bundles
+            .iter()
+            .flat_map(|&bundle| inventory.bundle_images(bundle));
+        let long: HashSet<NameId> = images
+            .flat_map(|image| image.symbol_names())
+            .filter(|name| length(name) > shortest)
+            .collect();
         let mut rest = Vec::from_iter(long);
         for (level, case, limit, symptom) in bands {
             let names: Vec<NameId> = rest.extract_if(.., |name| length(name) > limit).collect();
-            let Some(longest) = names.iter().map(length).max() else { continue };
+            let Some(longest) = names.iter().map(length).max() else {
+                continue;
+            };
             let (subject, verb) = (count(names.len(), "name"), agree(names.len(), "is", "are"));
-            let message =
-                format!("{subject} {verb} over {} bytes long; the longest has {}", number(limit), number(longest));
+            let message = format!(
+                "{subject} {verb} over {} bytes long; the longest has {}",
+                number(limit),
+                number(longest)
+            );
             let finding = Finding {
                 seen: symptom.map(String::from),
-                ..Finding::new(level, case, message).at([family.node]).naming(names)
+                ..Finding::new(level, case, message)
+                    .at([family.node])
+                    .naming(names)
             };
             results.add(if level == Level::Note {
                 finding

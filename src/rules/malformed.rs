@@ -28,35 +28,72 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(context: &Context, results: &mut Results) {
-    for (cause, places) in by_file(context.inventory, |fault| matches!(fault, Fault::Malformed(_))) {
+    for (cause, places) in by_file(context.inventory, |fault| {
+        matches!(fault, Fault::Malformed(_))
+    }) {
         let finding = Finding::new(Level::Error, "damaged", cause).at(places);
-        results
-            .add(finding.seen("as an invalid image, a crash or missing kernels").fix("fetch or build the file again"));
+        results.add(
+            finding
+                .seen("as an invalid image, a crash or missing kernels")
+                .fix("fetch or build the file again"),
+        );
     }
     for family in &context.families {
-        let images = family.bundles.iter().flat_map(|&bundle| context.images_in_use(bundle));
-        let stripped: Vec<_> = images.map(|(image, _)| image).filter(|image| image.contents.is_stripped).collect();
+        let images = family
+            .bundles
+            .iter()
+            .flat_map(|&bundle| context.images_in_use(bundle));
+        let stripped: Vec<_> = images
+            .map(|(image, _)| image)
+            .filter(|image| image.contents.is_stripped)
+            .collect();
         if !stripped.is_empty() {
-            let level =
-                if context.is_rocm_older_than(Version(6, 4)) == Some(true) { Level::Error } else { Level::Warning };
-            let finding =
-                Finding::new(level, "stripped", "a code object was stripped of the .symtab that AMD's loader reads");
+            let level = if context.is_rocm_older_than(Version(6, 4)) == Some(true) {
+                Level::Error
+            } else {
+                Level::Warning
+            };
+            let finding = Finding::new(
+                level,
+                "stripped",
+                "a code object was stripped of the .symtab that AMD's loader reads",
+            );
             let finding = finding
                 .at(stripped.iter().map(|image| image.node))
                 .built_for(stripped.iter().map(|image| &image.target));
-            results.add(finding.seen("as a segmentation fault when it is loaded").fix("strip only the host code"));
+            results.add(
+                finding
+                    .seen("as a segmentation fault when it is loaded")
+                    .fix("strip only the host code"),
+            );
         }
     }
 }
 
 /// For each file with faults of one kind: the first cause, and all the places.
-pub fn by_file(inventory: &Inventory, is_wanted: fn(&Fault) -> bool) -> impl Iterator<Item = (String, Vec<NodeId>)> {
+pub fn by_file(
+    inventory: &Inventory,
+    is_wanted: fn(&Fault) -> bool,
+) -> impl Iterator<Item = (String, Vec<NodeId>)> {
     let mut files = BTreeMap::<_, (&str, Vec<NodeId>)>::new();
-    for (node, fault) in inventory.problems.iter().filter(|(_, fault)| is_wanted(fault)) {
-        files.entry(inventory.nodes[*node].file).or_insert((fault.cause(), Vec::new())).1.push(*node);
+    for (node, fault) in inventory
+        .problems
+        .iter()
+        .filter(|(_, fault)| is_wanted(fault))
+    {
+        files
+            .entry(inventory.nodes[*node].file)
+            .or_insert((fault.cause(), Vec::new()))
+            .1
+            .push(*node);
     }
-    files.into_values().map(|(cause, places)| match places.len() - 1 {
-        0 => (cause.into(), places),
-        more => (format!("{cause} (and {} in this file)", count(more, "more fault")), places),
-    })
+    files
+        .into_values()
+        .map(|(cause, places)| match places.len() - 1 {
+            0 => (cause.into(), places),
+            more => (
+                format!("{cause} (and {} in this file)", count(more, "more fault")),
+                places,
+            ),
+        })
 }

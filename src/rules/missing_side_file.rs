@@ -27,10 +27,13 @@ pub const RULE: Rule = Rule {
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
-    let amd_gpus = context
-        .devices
-        .iter()
-        .filter_map(|&device| if let Target::Amd(isa) = &device.target { Some((device, isa)) } else { None });
+    let amd_gpus = context.devices.iter().filter_map(|&device| {
+        if let Target::Amd(isa) = &device.target {
+            Some((device, isa))
+        } else {
+            None
+        }
+    });
     let gpus: Vec<_> = amd_gpus.collect();
     if gpus.is_empty() && !inventory.stores.is_empty() {
         results.skip(None, "no AMD GPU is known; name one with --gpu");
@@ -38,18 +41,42 @@ fn check(context: &Context, results: &mut Results) {
     for store in &inventory.stores {
         if gpus.is_empty()
             && store.kind == StoreKind::Kpack
-            && store.files.iter().all(|&file| inventory.files[file].bundles.is_empty())
+            && store
+                .files
+                .iter()
+                .all(|&file| inventory.files[file].bundles.is_empty())
         {
             let message = "the device code is in kpack archives, and none was found";
-            results.add(finding(store, "no-store", message.into()).detail(format!("looked for {}", store.pattern)));
+            results.add(
+                finding(store, "no-store", message.into())
+                    .detail(format!("looked for {}", store.pattern)),
+            );
         }
-        let uncovered = gpus.iter().filter(|(device, isa)| !serves(context, store, device, isa));
+        let uncovered = gpus
+            .iter()
+            .filter(|(device, isa)| !serves(context, store, device, isa));
         for (device, isa) in uncovered {
-            let noun = if store.kind == StoreKind::Kpack { "kpack archive" } else { "Tensile library" };
-            let present = store.files.iter().flat_map(|&file| inventory.file_images(file)).map(|image| &image.target);
-            let finding =
-                finding(store, "no-store", format!("there is no {noun} for {device}")).on(device).built_for(present);
-            results.add(finding.detail(format!("looked for {}", store.pattern.replace("@GFXARCH@", &isa.processor))));
+            let noun = if store.kind == StoreKind::Kpack {
+                "kpack archive"
+            } else {
+                "Tensile library"
+            };
+            let present = store
+                .files
+                .iter()
+                .flat_map(|&file| inventory.file_images(file))
+                .map(|image| &image.target);
+            let finding = finding(
+                store,
+                "no-store",
+                format!("there is no {noun} for {device}"),
+            )
+            .on(device)
+            .built_for(present);
+            results.add(finding.detail(format!(
+                "looked for {}",
+                store.pattern.replace("@GFXARCH@", &isa.processor)
+            )));
         }
         let known = gpus.iter().map(|&(device, _)| Some(device));
         for device in known.chain(gpus.is_empty().then_some(None)) {
@@ -60,7 +87,11 @@ fn check(context: &Context, results: &mut Results) {
 
 fn absent_files(store: &Store, device: Option<&Device>) -> Option<Finding> {
     let matters = |target: &Target| device.is_none_or(|device| target.suits(&device.target));
-    let absent: Vec<_> = store.absent.iter().filter(|(target, _)| target.as_ref().is_none_or(matters)).collect();
+    let absent: Vec<_> = store
+        .absent
+        .iter()
+        .filter(|(target, _)| target.as_ref().is_none_or(matters))
+        .collect();
     absent.first()?;
     let message = format!(
         "{} that a Tensile catalogue names {} absent, empty or for another GPU",
@@ -71,15 +102,18 @@ fn absent_files(store: &Store, device: Option<&Device>) -> Option<Finding> {
         .amounting_to(absent.len())
         .built_for(absent.iter().filter_map(|(target, _)| target.as_ref()))
         .detail(list(absent.iter().map(|(_, name)| name), 3));
-    Some(Finding { gpu: device.map(|device| device.target.clone()), ..finding })
+    Some(Finding {
+        gpu: device.map(|device| device.target.clone()),
+        ..finding
+    })
 }
 
 fn serves(context: &Context, store: &Store, device: &Device, isa: &amd::Isa) -> bool {
     let inventory = context.inventory;
     match &store.catalogued {
-        Some(processors) => {
-            processors.iter().any(|processor| amd::Isa::from_label(processor).processor_fit(isa).is_some())
-        }
+        Some(processors) => processors
+            .iter()
+            .any(|processor| amd::Isa::from_label(processor).processor_fit(isa).is_some()),
         None => store
             .files
             .iter()

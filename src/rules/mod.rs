@@ -75,9 +75,20 @@ pub struct Results {
 
 impl Rule {
     pub fn sections(&self) -> [(&'static str, String); 5] {
-        let texts = [("Level", self.levels), ("Cause", self.cause), ("At run time", self.symptom), ("Fix", self.fix)];
+        let texts = [
+            ("Level", self.levels),
+            ("Cause", self.cause),
+            ("At run time", self.symptom),
+            ("Fix", self.fix),
+        ];
         let [levels, cause, symptom, fix] = texts.map(|(title, text)| (title, text.into()));
-        [levels, cause, symptom, fix, ("Run", format!("`{}`", self.command))]
+        [
+            levels,
+            cause,
+            symptom,
+            fix,
+            ("Run", format!("`{}`", self.command)),
+        ]
     }
 }
 
@@ -87,7 +98,11 @@ impl Results {
     }
 
     fn skip(&mut self, place: Option<NodeId>, reason: impl Into<String>) {
-        let skip = Skip { rule: "", place, reason: reason.into() };
+        let skip = Skip {
+            rule: "",
+            place,
+            reason: reason.into(),
+        };
         if self.skipped.last() != Some(&skip) {
             self.skipped.push(skip);
         }
@@ -102,7 +117,10 @@ pub fn run(context: &Context) -> Results {
     let apply = |rule: &Rule| {
         let mut results = Results::default();
         (rule.check)(context, &mut results);
-        results.skipped.iter_mut().for_each(|skip| skip.rule = rule.id);
+        results
+            .skipped
+            .iter_mut()
+            .for_each(|skip| skip.rule = rule.id);
         for finding in &mut results.findings {
             finding.rule = rule.id;
             context.inventory.names.sort(&mut finding.symbols);
@@ -112,7 +130,12 @@ pub fn run(context: &Context) -> Results {
         results
     };
     let mut all = Results::default();
-    for results in ALL.par_iter().with_max_len(1).map(apply).collect::<Vec<_>>() {
+    for results in ALL
+        .par_iter()
+        .with_max_len(1)
+        .map(apply)
+        .collect::<Vec<_>>()
+    {
         all.findings.extend(results.findings);
         all.skipped.extend(results.skipped);
     }
@@ -123,22 +146,34 @@ pub fn run(context: &Context) -> Results {
 
 /// The rules whose signs occur in `text`, those with the most telling sign first.
 pub fn behind(text: &str) -> Vec<&'static Rule> {
-    let text = text.to_lowercase().split_whitespace().collect::<Vec<_>>().join(" ");
+    let text = text
+        .to_lowercase()
+        .split_whitespace()
+        .collect::<Vec<_>>()
+        .join(" ");
     let is_word = |c: char| c.is_alphanumeric() || c == '.';
     let occurs = |sign: &&&str| match sign.parse::<i32>() {
         // A number counts only as a code, not as a line number in a traceback.
         Ok(_) => {
-            let words: Vec<&str> = text.split(|c| !is_word(c) && c != '-').filter(|word| !word.is_empty()).collect();
+            let words: Vec<&str> = text
+                .split(|c| !is_word(c) && c != '-')
+                .filter(|word| !word.is_empty())
+                .collect();
             let is_code = |pair: &[&str]| {
-                pair[1] == **sign && ["error", "code", "status", "returned"].iter().any(|word| pair[0].ends_with(word))
+                pair[1] == **sign
+                    && ["error", "code", "status", "returned"]
+                        .iter()
+                        .any(|word| pair[0].ends_with(word))
             };
             words == [**sign] || words.windows(2).any(is_code) && !text.contains("http error")
         }
         Err(_) => text.contains(&sign.to_lowercase()),
     };
     let sharers = |sign: &&str| ALL.iter().filter(|rule| rule.signs.contains(sign)).count();
-    let mut found: Vec<_> =
-        ALL.iter().filter_map(|rule| Some((rule.signs.iter().filter(occurs).map(sharers).min()?, rule))).collect();
+    let mut found: Vec<_> = ALL
+        .iter()
+        .filter_map(|rule| Some((rule.signs.iter().filter(occurs).map(sharers).min()?, rule)))
+        .collect();
     found.sort_by_key(|&(sharers, _)| sharers);
     found.into_iter().map(|(_, rule)| rule).collect()
 }

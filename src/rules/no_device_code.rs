@@ -18,14 +18,24 @@ fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     let has_other_news = !inventory.problems.is_empty()
         || !inventory.stores.is_empty()
-        || inventory.cache_entries.iter().any(|entry| entry.missing.is_some());
-    if !has_other_news && inventory.images.iter().all(|image| image.is_empty() && image.contents.exports.is_empty()) {
+        || inventory
+            .cache_entries
+            .iter()
+            .any(|entry| entry.missing.is_some());
+    if !has_other_news
+        && inventory
+            .images
+            .iter()
+            .all(|image| image.is_empty() && image.contents.exports.is_empty())
+    {
         let message = if inventory.images.is_empty() {
             "the inputs hold no device code"
         } else {
             "the inputs hold only empty images"
         };
         let finding = Finding::new(Level::Error, "none", message);
-        results.add(finding.fix("give the file that holds the kernels, or the whole package or folder"));
+        results.add(
+            finding.fix("give the file that holds the kernels, or the whole package or folder"),
+        );
     }
 }

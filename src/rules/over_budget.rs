@@ -42,7 +42,11 @@ fn check(context: &Context, results: &mut Results) {
         let Some(budget) = budget else { continue };
         for family in &context.families {
             let (mut over, mut is_unstated) = (Vec::new(), false);
-            for (image, _) in family.bundles.iter().flat_map(|&bundle| context.images_in_use(bundle)) {
+            for (image, _) in family
+                .bundles
+                .iter()
+                .flat_map(|&bundle| context.images_in_use(bundle))
+            {
                 for (kernel, detail) in image.described_kernels() {
                     let amount = measure(kernel, detail).filter(|_| image.states_resources());
                     is_unstated |= amount.is_none();
@@ -54,19 +58,37 @@ fn check(context: &Context, results: &mut Results) {
                 }
             }
             if is_unstated {
-                results.skip(Some(family.node), format!("the code does not state its {case}"));
+                results.skip(
+                    Some(family.node),
+                    format!("the code does not state its {case}"),
+                );
             }
-            let Some(most) = over.iter().map(|entry| entry.0).max() else { continue };
+            let Some(most) = over.iter().map(|entry| entry.0).max() else {
+                continue;
+            };
             over.sort_unstable_by_key(|entry| entry.0);
-            let amounts: foldhash::HashMap<_, _> = over.iter().map(|&(amount, name, _)| (name, amount)).collect();
-            let (subject, verb) = (count(amounts.len(), "kernel"), agree(amounts.len(), "has", "have up to"));
-            let message = format!("{subject} {verb} {} {unit}, and the budget is {}", number(most), number(budget));
+            let amounts: foldhash::HashMap<_, _> = over
+                .iter()
+                .map(|&(amount, name, _)| (name, amount))
+                .collect();
+            let (subject, verb) = (
+                count(amounts.len(), "kernel"),
+                agree(amounts.len(), "has", "have up to"),
+            );
+            let message = format!(
+                "{subject} {verb} {} {unit}, and the budget is {}",
+                number(most),
+                number(budget)
+            );
             let finding = Finding::new(Level::Error, case, message)
                 .at([family.node])
                 .naming(amounts.keys().copied())
                 .built_for(over.iter().map(|entry| entry.2));
             let fix = format!("see 'kcheck inspect --kernels --sort {case}', or raise the budget");
-            results.add(Finding { amounts, ..finding.fix(fix) });
+            results.add(Finding {
+                amounts,
+                ..finding.fix(fix)
+            });
         }
     }
 }

@@ -40,7 +40,10 @@ pub const RULE: Rule = Rule {
 fn check(context: &Context, results: &mut Results) {
     context.skip_without_gpu(results);
     for file in context.inventory.files_with_code() {
-        context.devices.iter().for_each(|device| check_file(context, file, device, results));
+        context
+            .devices
+            .iter()
+            .for_each(|device| check_file(context, file, device, results));
     }
 }
 
@@ -49,17 +52,27 @@ fn check_file(context: &Context, file: FileId, device: &Device, results: &mut Re
     let is_fatal = context.needs_every_bundle(device);
     let (mut lacking, mut emptied) = (Vec::new(), Vec::new());
     let (mut has_code, mut all_kernels) = (false, 0);
-    for &bundle in inventory.files[file].bundles.iter().filter(|&&bundle| context.concerns(bundle, device)) {
+    for &bundle in inventory.files[file]
+        .bundles
+        .iter()
+        .filter(|&&bundle| context.concerns(bundle, device))
+    {
         let is_empty = inventory.is_empty_bundle(bundle);
-        let chosen = inventory.choose(bundle, &device.target).map(|(image, _)| image);
+        let chosen = inventory
+            .choose(bundle, &device.target)
+            .map(|(image, _)| image);
         has_code |= chosen.is_some() && !is_empty;
         match chosen {
             None if is_fatal || !is_empty => lacking.push(bundle),
             Some(image) if image.is_empty() && !is_empty => emptied.push(bundle),
             _ => {}
         }
-        all_kernels +=
-            chosen.filter(|image| !image.is_empty()).unwrap_or_else(|| fullest(context, bundle)).contents.kernels.len();
+        all_kernels += chosen
+            .filter(|image| !image.is_empty())
+            .unwrap_or_else(|| fullest(context, bundle))
+            .contents
+            .kernels
+            .len();
     }
     // With none at all, it is a mismatch.
     if !has_code {
@@ -80,9 +93,13 @@ fn check_file(context: &Context, file: FileId, device: &Device, results: &mut Re
                 agree(lost, "has", "have")
             ),
         };
-        let built =
-            bundles.iter().flat_map(|&bundle| inventory.bundle_images(bundle)).filter(|image| !image.is_empty());
-        let finding = Finding::new(level, case, message).on(device).naming(images().flat_map(Image::kernel_names));
+        let built = bundles
+            .iter()
+            .flat_map(|&bundle| inventory.bundle_images(bundle))
+            .filter(|image| !image.is_empty());
+        let finding = Finding::new(level, case, message)
+            .on(device)
+            .naming(images().flat_map(Image::kernel_names));
         finding
             .at(bundles.iter().map(|&bundle| inventory.bundles[bundle].node))
             .built_for(built.map(|image| &image.target))
@@ -97,12 +114,14 @@ fn check_file(context: &Context, file: FileId, device: &Device, results: &mut Re
             true => finding(Level::Error, "no-image", &lacking)
                 .seen("as an abort, a crash or error 303 from every kernel, on ROCm 6.0 and older")
                 .fix(fix),
-            false => finding(Level::Warning, "no-image", &lacking).seen(no_code_symptom(&device.target)).fix(fix),
+            false => finding(Level::Warning, "no-image", &lacking)
+                .seen(no_code_symptom(&device.target))
+                .fix(fix),
         });
     }
     if !emptied.is_empty() {
-        let finding =
-            finding(Level::Warning, "empty-image", &emptied).detail("the image for this GPU is there, and empty");
+        let finding = finding(Level::Warning, "empty-image", &emptied)
+            .detail("the image for this GPU is there, and empty");
         results.add(
             finding
                 .seen("as a missing symbol, if one of them is launched on this GPU")

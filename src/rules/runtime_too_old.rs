@@ -43,8 +43,15 @@ fn check(context: &Context, results: &mut Results) {
     for platform in [Platform::Rocm, Platform::Cuda] {
         match context.system.runtime(platform) {
             Some(runtime) => check_against(context, runtime, results),
-            None if inventory.images.iter().any(|image| Platform::of(&image.target) == Some(platform)) => {
-                results.skip(None, format!("no {platform} version is known; name one with --runtime"));
+            None if inventory
+                .images
+                .iter()
+                .any(|image| Platform::of(&image.target) == Some(platform)) =>
+            {
+                results.skip(
+                    None,
+                    format!("no {platform} version is known; name one with --runtime"),
+                );
             }
             None => {}
         }
@@ -55,15 +62,27 @@ fn check_against(context: &Context, runtime: &Runtime, results: &mut Results) {
     let inventory = context.inventory;
     for family in &context.families {
         let mut unmet = BTreeMap::<&Requirement, (Level, Vec<&Image>)>::new();
-        for &bundle in family.bundles.iter().filter(|&&bundle| !inventory.bundles[bundle].awaits_link) {
-            let has_native_code = inventory.bundle_images(bundle).any(|image| !image.target.is_fallback());
+        for &bundle in family
+            .bundles
+            .iter()
+            .filter(|&&bundle| !inventory.bundles[bundle].awaits_link)
+        {
+            let has_native_code = inventory
+                .bundle_images(bundle)
+                .any(|image| !image.target.is_fallback());
             for (image, device) in context.images_in_use(bundle) {
-                for requirement in
-                    image.requirements.iter().filter(|requirement| requirement.platform == runtime.platform)
+                for requirement in image
+                    .requirements
+                    .iter()
+                    .filter(|requirement| requirement.platform == runtime.platform)
                 {
                     let level = match requirement.is_met_by(runtime) {
                         Some(true) => continue,
-                        Some(false) if device.is_none() && image.target.is_fallback() && has_native_code => {
+                        Some(false)
+                            if device.is_none()
+                                && image.target.is_fallback()
+                                && has_native_code =>
+                        {
                             Level::Warning
                         }
                         Some(false) => Level::Error,
@@ -77,22 +96,48 @@ fn check_against(context: &Context, runtime: &Runtime, results: &mut Results) {
             }
         }
         results.findings.extend(
-            unmet.into_iter().rev().map(|(requirement, (level, images))| finding(requirement, runtime, level, &images)),
+            unmet
+                .into_iter()
+                .rev()
+                .map(|(requirement, (level, images))| {
+                    finding(requirement, runtime, level, &images)
+                }),
         );
     }
 }
 
-fn finding(requirement: &Requirement, runtime: &Runtime, level: Level, images: &[&Image]) -> Finding {
-    let Requirement { reason, platform, remedy, .. } = requirement;
+fn finding(
+    requirement: &Requirement,
+    runtime: &Runtime,
+    level: Level,
+    images: &[&Image],
+) -> Finding {
+    let Requirement {
+        reason,
+        platform,
+        remedy,
+        ..
+    } = requirement;
     let (case, message) = match (requirement.is_met_by(runtime), requirement.proven) {
-        (Some(_), _) => ("too-old", format!("{reason} needs {requirement}, and the runtime is {runtime}")),
-        (None, Some(proven)) => {
-            ("unsure", format!("{reason} is known to load from {platform} {proven} on, and the runtime is {runtime}"))
-        }
-        (None, None) => ("unsure", format!("no version of {platform} is known to load {reason}")),
+        (Some(_), _) => (
+            "too-old",
+            format!("{reason} needs {requirement}, and the runtime is {runtime}"),
+        ),
+        (None, Some(proven)) => (
+            "unsure",
+            format!(
+                "{reason} is known to load from {platform} {proven} on, and the runtime is {runtime}"
+            ),
+        ),
+        (None, None) => (
+            "unsure",
+            format!("no version of {platform} is known to load {reason}"),
+        ),
     };
     let symptom = match platform {
-        Platform::Rocm => "as \"no kernel image is available\", \"shared object initialization failed\" or a crash",
+        Platform::Rocm => {
+            "as \"no kernel image is available\", \"shared object initialization failed\" or a crash"
+        }
         Platform::Cuda => {
             "as \"the provided PTX was compiled with an unsupported toolchain\" or \"device kernel image is invalid\""
         }
@@ -101,5 +146,7 @@ fn finding(requirement: &Requirement, runtime: &Runtime, level: Level, images: &
         .amounting_to(requirement.version)
         .at(images.iter().map(|image| image.node))
         .built_for(images.iter().map(|image| &image.target));
-    finding.seen(symptom).fix(format!("upgrade {platform}, or {remedy}"))
+    finding
+        .seen(symptom)
+        .fix(format!("upgrade {platform}, or {remedy}"))
 }

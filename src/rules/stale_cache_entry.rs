@@ -13,12 +13,23 @@ pub const RULE: Rule = Rule {
     symptom: "One kernel fails to load, with \"returned NULL without setting an exception\" or a KeyError.",
     fix: "Delete the entry's folder; Triton compiles the kernel again.",
     command: "kcheck check ~/.triton/cache",
-    signs: &["returned NULL without setting", "load_binary", "hsaco_path", "KeyError: 'hsaco'", "KeyError: 'cubin'"],
+    signs: &[
+        "returned NULL without setting",
+        "load_binary",
+        "hsaco_path",
+        "KeyError: 'hsaco'",
+        "KeyError: 'cubin'",
+    ],
     check,
 };
 
 fn check(context: &Context, results: &mut Results) {
-    let stale: Vec<_> = context.inventory.cache_entries.iter().filter(|entry| entry.missing.is_some()).collect();
+    let stale: Vec<_> = context
+        .inventory
+        .cache_entries
+        .iter()
+        .filter(|entry| entry.missing.is_some())
+        .collect();
     if stale.is_empty() {
         return;
     }
@@ -30,8 +41,10 @@ fn check(context: &Context, results: &mut Results) {
     let finding = Finding::new(Level::Error, "gone", message)
         .at(stale.iter().map(|entry| entry.node))
         .naming(stale.iter().filter_map(|entry| entry.kernel));
-    let finding =
-        finding.detail(format!("missing: {}", list(stale.iter().filter_map(|entry| entry.missing.as_ref()), 2)));
+    let finding = finding.detail(format!(
+        "missing: {}",
+        list(stale.iter().filter_map(|entry| entry.missing.as_ref()), 2)
+    ));
     let finding = finding
         .seen("as \"returned NULL without setting an exception\", or a KeyError, when the kernel is first called");
     results.add(finding.fix(format!(

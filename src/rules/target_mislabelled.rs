@@ -12,14 +12,23 @@ pub const RULE: Rule = Rule {
     symptom: "\"no kernel image is available for execution on the device\", on the very GPU that the label names.",
     fix: "Bundle each image under the target that it was compiled for.",
     command: "kcheck check LIBRARY",
-    signs: &["no kernel image is available", "NoBinaryForGpu", "INCOMPATIBLE_ARGUMENTS", "0x100d", "209"],
+    signs: &[
+        "no kernel image is available",
+        "NoBinaryForGpu",
+        "INCOMPATIBLE_ARGUMENTS",
+        "0x100d",
+        "209",
+    ],
     check,
 };
 
 fn check(context: &Context, results: &mut Results) {
     for file in context.inventory.files_with_code() {
-        let wrong: Vec<_> =
-            context.inventory.file_images(file).filter_map(|image| Some((image, contradiction(image)?))).collect();
+        let wrong: Vec<_> = context
+            .inventory
+            .file_images(file)
+            .filter_map(|image| Some((image, contradiction(image)?)))
+            .collect();
         if let Some((first, header)) = wrong.first() {
             let finding = Finding::new(
                 Level::Error,
@@ -48,7 +57,8 @@ fn contradiction(image: &Image) -> Option<&Target> {
             let is_bitcode = image.contents.stage == crate::model::Stage::Intermediate;
             is_new
                 || own.processor_fit(label).is_some()
-                    && (is_bitcode || promised(label.xnack, own.xnack) && promised(label.sramecc, own.sramecc))
+                    && (is_bitcode
+                        || promised(label.xnack, own.xnack) && promised(label.sramecc, own.sramecc))
                 || label.generation == 0
         }
         // PTX may be written for an older GPU than its entry says, and a cubin's header shows no suffix.

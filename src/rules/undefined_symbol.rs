@@ -46,41 +46,66 @@ fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     // Only Intel's runtimes link one module against another.
     let can_link = |image: &Image| image.target.vendor() == Some(Vendor::Intel);
-    let exports: HashSet<_> =
-        inventory.images.iter().filter(|image| can_link(image)).flat_map(|image| &image.contents.exports).collect();
+    let exports: HashSet<_> = inventory
+        .images
+        .iter()
+        .filter(|image| can_link(image))
+        .flat_map(|image| &image.contents.exports)
+        .collect();
     for file in inventory.files_with_code() {
-        let linked = inventory.files[file].bundles.iter().filter(|&&bundle| !inventory.bundles[bundle].awaits_link);
+        let linked = inventory.files[file]
+            .bundles
+            .iter()
+            .filter(|&&bundle| !inventory.bundles[bundle].awaits_link);
         let (mut images, mut names) = (Vec::new(), HashSet::default());
         for image in linked
             .flat_map(|&bundle| inventory.bundle_images(bundle))
             .filter(|image| image.contents.stage == Stage::Loadable)
         {
-            let undefined = image
-                .contents
-                .imports
-                .iter()
-                .filter(|import| import.is_needed && !(can_link(image) && exports.contains(&import.name)));
+            let undefined = image.contents.imports.iter().filter(|import| {
+                import.is_needed && !(can_link(image) && exports.contains(&import.name))
+            });
             let mut undefined = undefined.map(|import| import.name).peekable();
             images.extend(undefined.peek().map(|_| image));
             names.extend(undefined);
         }
-        let Some(first) = images.first() else { continue };
+        let Some(first) = images.first() else {
+            continue;
+        };
         let symptom = match first.target.vendor() {
             Some(Vendor::Amd) => {
                 "as \"no kernel image is available\" or \"shared object initialization failed\", for the whole image"
             }
             Some(Vendor::Nvidia) => "as CUDA_ERROR_INVALID_PTX or \"named symbol not found\"",
-            _ => "as error 0x78000018 (module unlinked) for every kernel of the module, or a failed OpenCL build",
+            _ => {
+                "as error 0x78000018 (module unlinked) for every kernel of the module, or a failed OpenCL build"
+            }
         };
-        let fix = match names.iter().any(|&name| inventory.names.bytes(name).starts_with(b"__oc")) {
+        let fix = match names
+            .iter()
+            .any(|&name| inventory.names.bytes(name).starts_with(b"__oc"))
+        {
             true => "link AMD's device libraries: drop -nogpulib, or pass --rocm-device-lib-path",
-            false if can_link(first) => "link the module that defines it, or give that module to kcheck too",
-            false => "link the code that defines it; across source files that takes relocatable device code",
+            false if can_link(first) => {
+                "link the module that defines it, or give that module to kcheck too"
+            }
+            false => {
+                "link the code that defines it; across source files that takes relocatable device code"
+            }
         };
-        let message =
-            format!("{} {} used and never defined", count(names.len(), "symbol"), agree(names.len(), "is", "are"));
-        let finding = Finding::new(Level::Error, "import", message).naming(names).seen(symptom).fix(fix);
-        results
-            .add(finding.at(images.iter().map(|image| image.node)).built_for(images.iter().map(|image| &image.target)));
+        let message = format!(
+            "{} {} used and never defined",
+            count(names.len(), "symbol"),
+            agree(names.len(), "is", "are")
+        );
+        let finding = Finding::new(Level::Error, "import", message)
+            .naming(names)
+            .seen(symptom)
+            .fix(fix);
+        results.add(
+            finding
+                .at(images.iter().map(|image| image.node))
+                .built_for(images.iter().map(|image| &image.target)),
+        );
     }
 }

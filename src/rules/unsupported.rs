@@ -16,8 +16,18 @@ pub const RULE: Rule = Rule {
 };
 
 fn check(context: &Context, results: &mut Results) {
-    for (cause, places) in malformed::by_file(context.inventory, |fault| matches!(fault, Fault::Unsupported(_))) {
-        let finding = Finding::new(Level::Warning, "unread", format!("not read, and so not checked: {cause}"));
-        results.add(finding.at(places).fix("upgrade kcheck, or check this code another way"));
+    for (cause, places) in malformed::by_file(context.inventory, |fault| {
+        matches!(fault, Fault::Unsupported(_))
+    }) {
+        let finding = Finding::new(
+            Level::Warning,
+            "unread",
+            format!("not read, and so not checked: {cause}"),
+        );
+        results.add(
+            finding
+                .at(places)
+                .fix("upgrade kcheck, or check this code another way"),
+        );
     }
 }

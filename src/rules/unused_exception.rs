@@ -17,7 +17,14 @@ pub const RULE: Rule = Rule {
 };
 
 pub fn finding(exception: &Exception) -> Finding {
-    let message = format!("the exception for {} at {} matches nothing", exception.rule, exception.origin);
-    let finding = Finding::new(RULE.level, "unused", message).detail(format!("its reason: {}", exception.reason));
-    Finding { rule: RULE.id, ..finding.fix("delete or correct it") }
+    let message = format!(
+        "the exception for {} at {} matches nothing",
+        exception.rule, exception.origin
+    );
+    let finding = Finding::new(RULE.level, "unused", message)
+        .detail(format!("its reason: {}", exception.reason));
+    Finding {
+        rule: RULE.id,
+        ..finding.fix("delete or correct it")
+    }
 }

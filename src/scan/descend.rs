@@ -43,14 +43,28 @@ pub struct Found {
 
 impl Found {
     fn has_news(&self) -> bool {
-        self.image.is_some() || self.fact.is_some() || !self.faults.is_empty() || !self.children.is_empty()
+        self.image.is_some()
+            || self.fact.is_some()
+            || !self.faults.is_empty()
+            || !self.children.is_empty()
     }
 
     /// Of a file on disk, and of its sections.
     pub fn leads(&self) -> Vec<Lead> {
-        let sections = self.children.iter().filter(|found| found.child.role != Role::File);
-        let facts = std::iter::once(self).chain(sections).filter_map(|found| found.fact.as_ref());
-        facts.flat_map(|fact| self.origin.iter().flat_map(|origin| fact.leads(&origin.path))).collect()
+        let sections = self
+            .children
+            .iter()
+            .filter(|found| found.child.role != Role::File);
+        let facts = std::iter::once(self)
+            .chain(sections)
+            .filter_map(|found| found.fact.as_ref());
+        facts
+            .flat_map(|fact| {
+                self.origin
+                    .iter()
+                    .flat_map(|origin| fact.leads(&origin.path))
+            })
+            .collect()
     }
 }
 
@@ -76,11 +90,15 @@ struct Position<'a> {
 
 fn side_file(label: &str, head: &[u8]) -> Option<&'static SideFile> {
     let name = label.rsplit('/').next().unwrap_or(label);
-    side::ALL.iter().find(|side| (side.claims)(name, &head[..head.len().min(HEAD_SIZE)]))
+    side::ALL
+        .iter()
+        .find(|side| (side.claims)(name, &head[..head.len().min(HEAD_SIZE)]))
 }
 
 fn is_worth_reading(label: &str, head: &[u8]) -> bool {
-    container::ALL.iter().any(|container| (container.sniff)(head))
+    container::ALL
+        .iter()
+        .any(|container| (container.sniff)(head))
         || image::ALL.iter().any(|format| (format.sniff)(head))
         || side_file(label, head).is_some()
 }
@@ -92,10 +110,17 @@ impl Scanner<'_> {
             let file = open_file(&input.origin.path)?;
             let mut head = Vec::with_capacity(HEAD_SIZE);
             (&file).take(HEAD_SIZE as u64).read_to_end(&mut head)?;
-            is_worth_reading(&label, &head).then(|| Mapping::new(&file)).transpose()
+            is_worth_reading(&label, &head)
+                .then(|| Mapping::new(&file))
+                .transpose()
         };
-        let found = match input.error.map_or_else(|| open().map_err(|error| error.to_string()), Err) {
-            Ok(Some(mapping)) => self.read_bytes(label, &mapping, Some(&mapping), &input.key_prefixes)?,
+        let found = match input
+            .error
+            .map_or_else(|| open().map_err(|error| error.to_string()), Err)
+        {
+            Ok(Some(mapping)) => {
+                self.read_bytes(label, &mapping, Some(&mapping), &input.key_prefixes)?
+            }
             Ok(None) => {
                 self.progress.advance(input.size);
                 return None;
@@ -106,7 +131,10 @@ impl Scanner<'_> {
                 ..Found::default()
             },
         };
-        Some(Found { origin: Some(input.origin), ..found })
+        Some(Found {
+            origin: Some(input.origin),
+            ..found
+        })
     }
 
     pub fn read_bytes(
@@ -117,12 +145,22 @@ impl Scanner<'_> {
         key_prefixes: &[String],
     ) -> Option<Found> {
         let meter = Meter::new(self.options.limits, data.len());
-        let position =
-            Position { meter: &meter, key_prefixes, mapping, holds_loan: false, depth: 0, share: data.len() as f64 };
+        let position = Position {
+            meter: &meter,
+            key_prefixes,
+            mapping,
+            holds_loan: false,
+            depth: 0,
+            share: data.len() as f64,
+        };
         let found = self.visit(data, Child::new(Role::File, label, 0..data.len()), position)?;
         // How far the threads got before a refusal is chance, so none of it is kept.
         Some(match meter.refusal() {
-            Some(refusal) => Found { child: found.child, faults: vec![refusal.clone()], ..Found::default() },
+            Some(refusal) => Found {
+                child: found.child,
+                faults: vec![refusal.clone()],
+                ..Found::default()
+            },
             None => found,
         })
     }
@@ -130,8 +168,12 @@ impl Scanner<'_> {
     fn visit(&self, parent: &[u8], mut child: Child, position: Position) -> Option<Found> {
         let packed = &parent[child.extent.range.clone()];
         let fault = child.fault.take();
-        let mut found =
-            Found { size: packed.len(), fact: child.key.take().map(Fact::KpackEntry), child, ..Found::default() };
+        let mut found = Found {
+            size: packed.len(),
+            fact: child.key.take().map(Fact::KpackEntry),
+            child,
+            ..Found::default()
+        };
         let opened = match fault {
             Some(fault) => Err(fault),
             None if found.child.role == Role::Opaque => Ok(()),
@@ -145,17 +187,26 @@ impl Scanner<'_> {
                 && found.child.role != Role::Opaque
                 && !matches!(found.child.target, Some(Target::Other(_)))
             {
-                found.faults.push(Fault::Unsupported("an entry in an unknown format".into()));
+                found
+                    .faults
+                    .push(Fault::Unsupported("an entry in an unknown format".into()));
             }
             found.image = Some(Box::default());
         }
-        position.mapping.inspect(|mapping| mapping.note_read(packed.len()));
+        position
+            .mapping
+            .inspect(|mapping| mapping.note_read(packed.len()));
         found.has_news().then_some(found)
     }
 
     fn open(&self, packed: &[u8], found: &mut Found, position: Position) -> Parsed<()> {
         position.meter.reach_depth(position.depth)?;
-        let Child { label, role, extent, .. } = &found.child;
+        let Child {
+            label,
+            role,
+            extent,
+            ..
+        } = &found.child;
         if extent.codec == Codec::Stored {
             return self.read(packed, found, position);
         }
@@ -165,36 +216,71 @@ impl Scanner<'_> {
             return Ok(());
         }
         let unpacker = Unpacker {
-            patience: if position.holds_loan { Patience::GiveUp } else { Patience::Wait },
-            most_in_memory: if may_be_anything { LARGEST_POOLED_FILE } else { BUDGET },
+            patience: if position.holds_loan {
+                Patience::GiveUp
+            } else {
+                Patience::Wait
+            },
+            most_in_memory: if may_be_anything {
+                LARGEST_POOLED_FILE
+            } else {
+                BUDGET
+            },
             admit: &|bytes| position.meter.add_bytes(bytes),
             source: position.mapping,
         };
         let unpacked = unpacker.unpack(self.pool, packed, extent)?;
         let holds_loan = position.holds_loan || unpacked.mapping().is_none();
-        self.read(&unpacked, found, Position { mapping: unpacked.mapping(), holds_loan, ..position })
+        self.read(
+            &unpacked,
+            found,
+            Position {
+                mapping: unpacked.mapping(),
+                holds_loan,
+                ..position
+            },
+        )
     }
 
     fn read(&self, data: &[u8], found: &mut Found, position: Position) -> Parsed<()> {
         found.size = data.len();
         if let Some(format) = image::ALL.iter().find(|format| (format.sniff)(data)) {
             found.format = format.name;
-            let mut sink = Sink::new(self.names, self.needs(found.child.target.as_ref()), data.len());
+            let mut sink = Sink::new(
+                self.names,
+                self.needs(found.child.target.as_ref()),
+                data.len(),
+            );
             match (format.read)(data, &mut sink) {
                 Ok(()) => {
-                    found.image = sink.contents.target.is_some().then(|| Box::new((sink.contents, sink.requirement)))
+                    found.image = sink
+                        .contents
+                        .target
+                        .is_some()
+                        .then(|| Box::new((sink.contents, sink.requirement)))
                 }
                 Err(fault) => found.faults.push(fault),
             }
         }
         let admit = |size: usize| {
-            position.mapping.inspect(|mapping| mapping.note_read(size.min(HUGE_PAGE)));
+            position
+                .mapping
+                .inspect(|mapping| mapping.note_read(size.min(HUGE_PAGE)));
             position.meter.add_entry()
         };
         let mut children = Children::new(&admit);
-        for container in container::ALL.iter().filter(|container| (container.sniff)(data)) {
-            found.format = if found.format.is_empty() { container.name } else { found.format };
-            found.faults.extend((container.children)(data, &mut children).err());
+        for container in container::ALL
+            .iter()
+            .filter(|container| (container.sniff)(data))
+        {
+            found.format = if found.format.is_empty() {
+                container.name
+            } else {
+                found.format
+            };
+            found
+                .faults
+                .extend((container.children)(data, &mut children).err());
         }
         self.read_children(data, children, found, position)?;
         match (found.format, found.child.role) {
@@ -205,36 +291,68 @@ impl Scanner<'_> {
                 }
                 Ok(())
             }
-            ("", Role::Section) => Err(Fault::Malformed("the section does not start with device code".into())),
-            ("", _) if found.child.target.is_none() => {
-                Err(Fault::Unsupported("device code in an unknown format".into()))
-            }
+            ("", Role::Section) => Err(Fault::Malformed(
+                "the section does not start with device code".into(),
+            )),
+            ("", _) if found.child.target.is_none() => Err(Fault::Unsupported(
+                "device code in an unknown format".into(),
+            )),
             _ => Ok(()),
         }
     }
 
-    fn read_children(&self, data: &[u8], children: Children, found: &mut Found, position: Position) -> Parsed<()> {
-        let Children { mut list, grouping, has_host_code, links, .. } = children;
+    fn read_children(
+        &self,
+        data: &[u8],
+        children: Children,
+        found: &mut Found,
+        position: Position,
+    ) -> Parsed<()> {
+        let Children {
+            mut list,
+            grouping,
+            has_host_code,
+            links,
+            ..
+        } = children;
         found.grouping = grouping;
         found.listing = list
             .iter()
-            .filter(|child| child.role == Role::File && child.extent.unpacked.unwrap_or(child.extent.range.len()) > 0)
+            .filter(|child| {
+                child.role == Role::File
+                    && child.extent.unpacked.unwrap_or(child.extent.range.len()) > 0
+            })
             .map(|child| child.label.clone())
             .chain(links)
             .collect();
         let is_wanted = |key: &String| {
-            position.key_prefixes.is_empty() || position.key_prefixes.iter().any(|prefix| key.starts_with(prefix))
+            position.key_prefixes.is_empty()
+                || position
+                    .key_prefixes
+                    .iter()
+                    .any(|prefix| key.starts_with(prefix))
         };
         list.retain(|child| child.key.as_ref().is_none_or(is_wanted));
         // Entries that share a payload make it count once for each.
-        let total = list.iter().map(|child| child.extent.range.len()).fold(0, usize::saturating_add);
+        let total = list
+            .iter()
+            .map(|child| child.extent.range.len())
+            .fold(0, usize::saturating_add);
         position.meter.add_bytes(total.saturating_sub(data.len()))?;
         if total == 0 {
             self.progress.advance(position.share as u64);
         }
         let visit = |child: Child| {
             let share = position.share * child.extent.range.len() as f64 / total.max(1) as f64;
-            self.visit(data, child, Position { depth: position.depth + 1, share, ..position })
+            self.visit(
+                data,
+                child,
+                Position {
+                    depth: position.depth + 1,
+                    share,
+                    ..position
+                },
+            )
         };
         let host = || {
             (has_host_code && self.options.needs.checks)
@@ -243,16 +361,31 @@ impl Scanner<'_> {
         (found.host, found.children) = if position.holds_loan || list.len() < 2 && !has_host_code {
             (host(), list.into_iter().filter_map(visit).collect())
         } else {
-            rayon::join(host, || list.into_par_iter().with_max_len(1).filter_map(visit).collect())
+            rayon::join(host, || {
+                list.into_par_iter()
+                    .with_max_len(1)
+                    .filter_map(visit)
+                    .collect()
+            })
         };
         Ok(())
     }
 
     fn needs(&self, label: Option<&Target>) -> Needs {
-        let Options { needs, detailed_targets, .. } = self.options;
+        let Options {
+            needs,
+            detailed_targets,
+            ..
+        } = self.options;
         let is_shown = |target: &Target| {
-            detailed_targets.is_empty() || detailed_targets.iter().any(|filter| target.is_selected_by(filter))
+            detailed_targets.is_empty()
+                || detailed_targets
+                    .iter()
+                    .any(|filter| target.is_selected_by(filter))
         };
-        Needs { details: needs.details && label.is_none_or(is_shown), ..*needs }
+        Needs {
+            details: needs.details && label.is_none_or(is_shown),
+            ..*needs
+        }
     }
 }

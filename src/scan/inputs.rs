@@ -41,7 +41,10 @@ pub fn open_file(path: &Path) -> io::Result<File> {
 impl Inputs {
     pub fn expand(&mut self, paths: &[PathBuf]) -> Vec<Input> {
         for path in paths {
-            let origin = Origin { path: path.clone(), relative: path.file_name().unwrap_or_default().into() };
+            let origin = Origin {
+                path: path.clone(),
+                relative: path.file_name().unwrap_or_default().into(),
+            };
             match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => self.add_folder(path),
                 Ok(metadata) if metadata.is_file() => self.add_file(origin, &metadata, false),
@@ -55,10 +58,23 @@ impl Inputs {
     /// A file that an input refers to, unless it was read already or is not there.
     pub fn follow(&mut self, path: PathBuf, key_prefixes: Vec<String>) -> Option<Input> {
         let metadata = path.metadata().ok().filter(Metadata::is_file)?;
-        let is_new = self.files.insert((metadata.dev(), metadata.ino()), (0, false)).is_none();
-        let shown = std::env::current_dir().ok().and_then(|folder| Some(path.strip_prefix(folder).ok()?.into()));
-        let origin = Origin { relative: path.file_name()?.into(), path: shown.unwrap_or(path) };
-        is_new.then_some(Input { origin, size: metadata.len(), error: None, key_prefixes })
+        let is_new = self
+            .files
+            .insert((metadata.dev(), metadata.ino()), (0, false))
+            .is_none();
+        let shown = std::env::current_dir()
+            .ok()
+            .and_then(|folder| Some(path.strip_prefix(folder).ok()?.into()));
+        let origin = Origin {
+            relative: path.file_name()?.into(),
+            path: shown.unwrap_or(path),
+        };
+        is_new.then_some(Input {
+            origin,
+            size: metadata.len(),
+            error: None,
+            key_prefixes,
+        })
     }
 
     fn add_folder(&mut self, root: &Path) {
@@ -74,16 +90,25 @@ impl Inputs {
                 let entry = match entry {
                     Ok(entry) => entry,
                     Err(error) => {
-                        let cause = error.io_error().map_or_else(|| error.to_string(), ToString::to_string);
+                        let cause = error
+                            .io_error()
+                            .map_or_else(|| error.to_string(), ToString::to_string);
                         self.add_error(origin(error.path().unwrap_or(&folder)), cause);
                         continue;
                     }
                 };
                 let is_link = entry.depth() > 0 && entry.path_is_symlink();
                 match entry.path().metadata() {
-                    Ok(metadata) if metadata.is_file() => self.add_file(origin(entry.path()), &metadata, is_link),
-                    Ok(metadata) if metadata.is_dir() && is_link => pending.push_back(entry.into_path()),
-                    Ok(metadata) if metadata.is_dir() && !self.folders.insert((metadata.dev(), metadata.ino())) => {
+                    Ok(metadata) if metadata.is_file() => {
+                        self.add_file(origin(entry.path()), &metadata, is_link)
+                    }
+                    Ok(metadata) if metadata.is_dir() && is_link => {
+                        pending.push_back(entry.into_path())
+                    }
+                    Ok(metadata)
+                        if metadata.is_dir()
+                            && !self.folders.insert((metadata.dev(), metadata.ino())) =>
+                    {
                         walk.skip_current_dir()
                     }
                     Err(error) if !is_link => self.add_error(origin(entry.path()), error),
@@ -95,16 +120,26 @@ impl Inputs {
     }
 
     fn add_file(&mut self, origin: Origin, metadata: &Metadata, is_link: bool) {
-        let (index, was_link) =
-            self.files.entry((metadata.dev(), metadata.ino())).or_insert((self.list.len(), is_link));
+        let (index, was_link) = self
+            .files
+            .entry((metadata.dev(), metadata.ino()))
+            .or_insert((self.list.len(), is_link));
         if *index == self.list.len() {
-            self.list.push(Input { origin, size: metadata.len(), ..Input::default() });
+            self.list.push(Input {
+                origin,
+                size: metadata.len(),
+                ..Input::default()
+            });
         } else if *was_link && !is_link {
             (self.list[*index].origin, *was_link) = (origin, false);
         }
     }
 
     fn add_error(&mut self, origin: Origin, cause: impl ToString) {
-        self.list.push(Input { origin, error: Some(cause.to_string()), ..Input::default() });
+        self.list.push(Input {
+            origin,
+            error: Some(cause.to_string()),
+            ..Input::default()
+        });
     }
 }

@@ -27,7 +27,11 @@ impl Limits {
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { unpacked: None, depth: Self::DEPTH, entries: Self::ENTRIES }
+        Self {
+            unpacked: None,
+            depth: Self::DEPTH,
+            entries: Self::ENTRIES,
+        }
     }
 }
 
@@ -41,29 +45,49 @@ pub struct Meter {
 
 impl Meter {
     pub fn new(limits: Limits, input_size: usize) -> Self {
-        let most_bytes = limits.unpacked.unwrap_or(UNPACKED_FLOOR + input_size as u64 * UNPACKED_RATIO);
-        Self { limits, most_bytes, bytes: AtomicU64::new(0), entries: AtomicU64::new(0), refusal: OnceLock::new() }
+        let most_bytes = limits
+            .unpacked
+            .unwrap_or(UNPACKED_FLOOR + input_size as u64 * UNPACKED_RATIO);
+        Self {
+            limits,
+            most_bytes,
+            bytes: AtomicU64::new(0),
+            entries: AtomicU64::new(0),
+            refusal: OnceLock::new(),
+        }
     }
 
     pub fn add_bytes(&self, bytes: usize) -> Parsed<()> {
         let add = |sum: u64| sum.saturating_add(bytes as u64);
-        let sum = self.bytes.fetch_update(Ordering::Relaxed, Ordering::Relaxed, |sum| Some(add(sum))).map_or(0, add);
+        let sum = self
+            .bytes
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |sum| Some(add(sum)))
+            .map_or(0, add);
         self.refuse_if(sum > self.most_bytes, || {
-            (format!("it unpacks to more than {}", size(self.most_bytes)), "--max-unpacked")
+            (
+                format!("it unpacks to more than {}", size(self.most_bytes)),
+                "--max-unpacked",
+            )
         })
     }
 
     pub fn add_entry(&self) -> Parsed<()> {
         let is_over = self.entries.fetch_add(1, Ordering::Relaxed) >= self.limits.entries;
         self.refuse_if(is_over, || {
-            (format!("it has more than {} entries", number(self.limits.entries)), "--max-entries")
+            (
+                format!("it has more than {} entries", number(self.limits.entries)),
+                "--max-entries",
+            )
         })?;
         self.add_bytes(ENTRY_COST as usize)
     }
 
     pub fn reach_depth(&self, depth: usize) -> Parsed<()> {
         self.refuse_if(depth > self.limits.depth, || {
-            (format!("it is nested more than {} deep", self.limits.depth), "--max-depth")
+            (
+                format!("it is nested more than {} deep", self.limits.depth),
+                "--max-depth",
+            )
         })
     }
 
@@ -71,10 +95,16 @@ impl Meter {
         self.refusal.get()
     }
 
-    fn refuse_if(&self, is_over: bool, explain: impl FnOnce() -> (String, &'static str)) -> Parsed<()> {
+    fn refuse_if(
+        &self,
+        is_over: bool,
+        explain: impl FnOnce() -> (String, &'static str),
+    ) -> Parsed<()> {
         if is_over {
             let (why, flag) = explain();
-            let _ = self.refusal.set(Fault::Unreadable(format!("{why}; if it is meant to, raise {flag}")));
+            let _ = self.refusal.set(Fault::Unreadable(format!(
+                "{why}; if it is meant to, raise {flag}"
+            )));
         }
         self.refusal().cloned().map_or(Ok(()), Err)
     }

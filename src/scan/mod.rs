@@ -39,10 +39,19 @@ impl Progress for () {}
 
 pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> Inventory {
     let (names, pool) = (Interner::new(), Pool::default());
-    let scanner = Scanner { options, names: &names, pool: &pool, progress };
+    let scanner = Scanner {
+        options,
+        names: &names,
+        pool: &pool,
+        progress,
+    };
     let read = |inputs: Vec<Input>| -> Vec<Found> {
         progress.add_work(inputs.iter().map(|input| input.size).sum());
-        inputs.into_par_iter().with_max_len(1).filter_map(|input| scanner.read_input(input)).collect()
+        inputs
+            .into_par_iter()
+            .with_max_len(1)
+            .filter_map(|input| scanner.read_input(input))
+            .collect()
     };
     let mut inputs = Inputs::default();
     let mut found = read(inputs.expand(paths));
@@ -51,8 +60,12 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
     for lead in found.iter().flat_map(Found::leads) {
         leads.entry(lead.path).or_default().extend(lead.key_prefix);
     }
-    found
-        .extend(read(leads.into_iter().filter_map(|(path, key_prefixes)| inputs.follow(path, key_prefixes)).collect()));
+    found.extend(read(
+        leads
+            .into_iter()
+            .filter_map(|(path, key_prefixes)| inputs.follow(path, key_prefixes))
+            .collect(),
+    ));
     assemble::assemble(found, names.finish())
 }
 
@@ -60,6 +73,12 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
 #[cfg(any(test, fuzzing))]
 pub fn scan_bytes(name: &str, data: &[u8], options: &Options) -> Inventory {
     let (names, pool) = (Interner::new(), Pool::default());
-    let found = Scanner { options, names: &names, pool: &pool, progress: &() }.read_bytes(name.into(), data, None, &[]);
+    let found = Scanner {
+        options,
+        names: &names,
+        pool: &pool,
+        progress: &(),
+    }
+    .read_bytes(name.into(), data, None, &[]);
     assemble::assemble(found.into_iter().collect(), names.finish())
 }

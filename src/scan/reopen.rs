@@ -25,7 +25,10 @@ impl Route {
         let lineage = inventory.lineage(node);
         Self {
             path: lineage[0].origin.clone().unwrap_or_default().path.into(),
-            steps: lineage[1..].iter().map(|step| step.extent.clone()).collect(),
+            steps: lineage[1..]
+                .iter()
+                .map(|step| step.extent.clone())
+                .collect(),
         }
     }
 
@@ -51,7 +54,11 @@ struct Level<'a> {
 
 impl<'a> Reopener<'a> {
     pub fn new(pool: &'a Pool) -> Self {
-        Self { pool, path: OsString::new(), levels: Vec::new() }
+        Self {
+            pool,
+            path: OsString::new(),
+            levels: Vec::new(),
+        }
     }
 
     pub fn open(&mut self, route: &Route) -> Parsed<&[u8]> {
@@ -64,13 +71,21 @@ impl<'a> Reopener<'a> {
             );
             self.path = route.path.clone();
         }
-        let shared = self.levels[1..].iter().zip(&route.steps).take_while(|(level, step)| level.step == **step).count();
+        let shared = self.levels[1..]
+            .iter()
+            .zip(&route.steps)
+            .take_while(|(level, step)| level.step == **step)
+            .count();
         self.levels.truncate(shared + 1);
         for step in &route.steps[shared..] {
             let packed = self.bytes().bytes_at(step.range.start, step.range.len())?;
             if step.codec == Codec::Stored {
                 let start = self.levels[self.levels.len() - 1].range.start + step.range.start;
-                self.levels.push(Level { step: step.clone(), buffer: None, range: start..start + step.range.len() });
+                self.levels.push(Level {
+                    step: step.clone(),
+                    buffer: None,
+                    range: start..start + step.range.len(),
+                });
             } else {
                 let unpacker = Unpacker {
                     patience: Patience::GiveUp,
@@ -82,16 +97,24 @@ impl<'a> Reopener<'a> {
                 self.push(step.clone(), unpacked);
             }
         }
-        self.mapping().inspect(|mapping| mapping.note_read(self.bytes().len()));
+        self.mapping()
+            .inspect(|mapping| mapping.note_read(self.bytes().len()));
         Ok(self.bytes())
     }
 
     fn push(&mut self, step: Extent, buffer: Unpacked<'a>) {
-        self.levels.push(Level { step, range: 0..buffer.len(), buffer: Some(buffer) });
+        self.levels.push(Level {
+            step,
+            range: 0..buffer.len(),
+            buffer: Some(buffer),
+        });
     }
 
     fn buffer(&self) -> Option<&Unpacked<'a>> {
-        self.levels.iter().rev().find_map(|level| level.buffer.as_ref())
+        self.levels
+            .iter()
+            .rev()
+            .find_map(|level| level.buffer.as_ref())
     }
 
     fn mapping(&self) -> Option<&Mapping> {
@@ -99,6 +122,8 @@ impl<'a> Reopener<'a> {
     }
 
     fn bytes(&self) -> &[u8] {
-        self.buffer().zip(self.levels.last()).map_or(&[], |(buffer, level)| &buffer[level.range.clone()])
+        self.buffer()
+            .zip(self.levels.last())
+            .map_or(&[], |(buffer, level)| &buffer[level.range.clone()])
     }
 }

@@ -27,20 +27,27 @@ pub struct Unpacker<'a> {
 }
 
 impl Unpacker<'_> {
-    pub fn unpack<'a>(&self, pool: &'a Pool, packed: &[u8], extent: &Extent) -> Parsed<Unpacked<'a>> {
+    pub fn unpack<'a>(
+        &self,
+        pool: &'a Pool,
+        packed: &[u8],
+        extent: &Extent,
+    ) -> Parsed<Unpacked<'a>> {
         let mut crc = flate2::Crc::new();
         let mut loan = None;
         if let Some(size) = extent.unpacked {
             (self.admit)(size)?;
             if size <= self.most_in_memory {
-                loan = pool
-                    .lend(size, self.patience)
-                    .map_err(|error| Fault::Unreadable(format!("no memory to unpack it: {error}")))?;
+                loan = pool.lend(size, self.patience).map_err(|error| {
+                    Fault::Unreadable(format!("no memory to unpack it: {error}"))
+                })?;
             }
         }
         let unpacked = match loan.zip(extent.unpacked) {
             Some((mut loan, size)) => {
-                extent.codec.unpack_into(packed, &mut loan.bytes_mut()[..size])?;
+                extent
+                    .codec
+                    .unpack_into(packed, &mut loan.bytes_mut()[..size])?;
                 if extent.crc32.is_some() {
                     crc.update(&loan.bytes()[..size]);
                 }
@@ -54,7 +61,13 @@ impl Unpacker<'_> {
         Ok(unpacked)
     }
 
-    fn spill(&self, pool: &Pool, packed: &[u8], extent: &Extent, crc: &mut flate2::Crc) -> Parsed<Mapping> {
+    fn spill(
+        &self,
+        pool: &Pool,
+        packed: &[u8],
+        extent: &Extent,
+        crc: &mut flate2::Crc,
+    ) -> Parsed<Mapping> {
         let no_room = |error: io::Error| {
             let folder = std::env::temp_dir();
             Fault::Unreadable(format!(
@@ -62,13 +75,21 @@ impl Unpacker<'_> {
                 folder.display()
             ))
         };
-        let _decoder_memory =
-            pool.reserve(extent.codec.window_size().min(extent.unpacked.unwrap_or(usize::MAX)), self.patience);
+        let _decoder_memory = pool.reserve(
+            extent
+                .codec
+                .window_size()
+                .min(extent.unpacked.unwrap_or(usize::MAX)),
+            self.patience,
+        );
         let mut file = tempfile::tempfile().map_err(no_room)?;
         let what = extent.codec.description();
         // One byte more than is declared is enough to show that the header lies.
-        let mut stream =
-            extent.codec.stream(packed).reading(&what)?.take(extent.unpacked.map_or(u64::MAX, |size| size as u64 + 1));
+        let mut stream = extent
+            .codec
+            .stream(packed)
+            .reading(&what)?
+            .take(extent.unpacked.map_or(u64::MAX, |size| size as u64 + 1));
         let (mut chunk, mut total) = (vec![0; CHUNK], 0);
         while let size @ 1.. = stream.read(&mut chunk).reading(&what)? {
             (self.admit)(if extent.unpacked.is_none() { size } else { 0 })?;

@@ -16,7 +16,13 @@ use crate::bytes::Parsed;
 use crate::model::{Inventory, NodeId};
 use crate::names::Interner;
 
-pub const ALL: &[SideFile] = &[kpack::REFERENCE, tensile::CATALOGUE, triton::POINTER, triton::GROUP, triton::METADATA];
+pub const ALL: &[SideFile] = &[
+    kpack::REFERENCE,
+    tensile::CATALOGUE,
+    triton::POINTER,
+    triton::GROUP,
+    triton::METADATA,
+];
 
 pub struct SideFile {
     pub name: &'static str,
@@ -53,7 +59,11 @@ impl Fact {
 }
 
 /// Joins up the files of a finished scan. Returns the bundle for each library's kpack index.
-pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places) -> kpack::BundlesByIndex {
+pub fn link(
+    inventory: &mut Inventory,
+    facts: &[(NodeId, Fact)],
+    places: &Places,
+) -> kpack::BundlesByIndex {
     let bundles = kpack::link(inventory, facts, places);
     siblings::link(inventory, places);
     tensile::link(inventory, facts, places);

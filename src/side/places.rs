@@ -28,22 +28,41 @@ pub struct Place {
 impl Places {
     /// `listings` has the paths in each package.
     pub fn new(inventory: &Inventory, listings: Vec<(FileId, Vec<String>)>) -> Self {
-        let nodes = || inventory.files.iter().map(|file| &inventory.nodes[file.node]);
+        let nodes = || {
+            inventory
+                .files
+                .iter()
+                .map(|file| &inventory.nodes[file.node])
+        };
         let path = |node: &Node| match &node.origin {
             Some(origin) => normalised(&std::path::absolute(&origin.path).unwrap_or_default()),
             None => normalised(Path::new(&node.label)),
         };
         let paths: Vec<PathBuf> = nodes().map(path).collect();
-        let packages: Vec<Option<FileId>> = nodes().map(|node| Some(inventory.nodes[node.parent?].file)).collect();
+        let packages: Vec<Option<FileId>> = nodes()
+            .map(|node| Some(inventory.nodes[node.parent?].file))
+            .collect();
         let (trees, universal) = install(&paths, &packages);
-        let place = |(path, package): (PathBuf, &Option<FileId>)| Place { tree: package.map(|id| trees[&id]), path };
+        let place = |(path, package): (PathBuf, &Option<FileId>)| Place {
+            tree: package.map(|id| trees[&id]),
+            path,
+        };
         let places: Vec<Place> = paths.into_iter().zip(&packages).map(place).collect();
         let mut packaged_paths = HashSet::default();
         for (package, paths) in listings {
-            let tree = trees.get(&package).copied().filter(|_| !universal.contains(&package));
+            let tree = trees
+                .get(&package)
+                .copied()
+                .filter(|_| !universal.contains(&package));
             packaged_paths.extend(paths.iter().map(|path| (tree, normalised(Path::new(path)))));
         }
-        Self { files: places.iter().cloned().zip(0..).collect(), places, universal, packages, packaged_paths }
+        Self {
+            files: places.iter().cloned().zip(0..).collect(),
+            places,
+            universal,
+            packages,
+            packaged_paths,
+        }
     }
 
     pub(super) fn of(&self, file: FileId) -> &Place {
@@ -55,32 +74,49 @@ impl Places {
     }
 
     pub(super) fn can_coexist(&self, one: FileId, other: FileId) -> bool {
-        let fits_anywhere = |file: FileId| self.packages[file].is_none_or(|package| self.universal.contains(&package));
+        let fits_anywhere = |file: FileId| {
+            self.packages[file].is_none_or(|package| self.universal.contains(&package))
+        };
         self.of(one).tree == self.of(other).tree || fits_anywhere(one) || fits_anywhere(other)
     }
 
     /// An empty file, as a full disk leaves, is as good as none.
     pub(super) fn exists(&self, place: &Place) -> bool {
         if place.tree.is_some() && place.path.is_relative() {
-            [place.tree, None].into_iter().any(|tree| self.packaged_paths.contains(&(tree, place.path.clone())))
+            [place.tree, None]
+                .into_iter()
+                .any(|tree| self.packaged_paths.contains(&(tree, place.path.clone())))
         } else {
-            place.path.metadata().is_ok_and(|metadata| metadata.len() > 0)
+            place
+                .path
+                .metadata()
+                .is_ok_and(|metadata| metadata.len() > 0)
         }
     }
 }
 
 /// Puts each package into the first tree after those that have one of its paths already.
 /// Also returns the packages that meet no other.
-fn install(paths: &[PathBuf], packages: &[Option<FileId>]) -> (HashMap<FileId, usize>, HashSet<FileId>) {
+fn install(
+    paths: &[PathBuf],
+    packages: &[Option<FileId>],
+) -> (HashMap<FileId, usize>, HashSet<FileId>) {
     let mut contents = std::collections::BTreeMap::<FileId, Vec<&Path>>::new();
     for (path, package) in paths.iter().zip(packages) {
         package.inspect(|&package| contents.entry(package).or_default().push(path));
     }
     let mut universal: HashSet<FileId> = contents.keys().copied().collect();
-    let (mut trees, mut latest) = (HashMap::<FileId, usize>::default(), HashMap::<&Path, FileId>::default());
+    let (mut trees, mut latest) = (
+        HashMap::<FileId, usize>::default(),
+        HashMap::<&Path, FileId>::default(),
+    );
     for (package, paths) in contents {
         let mut tree = 0;
-        for rival in paths.into_iter().filter_map(|path| latest.insert(path, package)).filter(|&id| id != package) {
+        for rival in paths
+            .into_iter()
+            .filter_map(|path| latest.insert(path, package))
+            .filter(|&id| id != package)
+        {
             tree = tree.max(trees[&rival] + 1);
             universal.remove(&rival);
             universal.remove(&package);
@@ -101,7 +137,10 @@ impl Place {
 
     /// Resolves `path` from this file's folder.
     pub fn beside(&self, path: impl AsRef<Path>) -> Self {
-        Self { path: normalised(&self.path.parent().unwrap_or(Path::new("")).join(path)), ..*self }
+        Self {
+            path: normalised(&self.path.parent().unwrap_or(Path::new("")).join(path)),
+            ..*self
+        }
     }
 }
 

@@ -36,8 +36,12 @@ const STEM: &str = "TensileLibrary";
 fn catalogue_suffix(name: &str) -> Option<&str> {
     let rest = name.strip_prefix(STEM)?;
     let rest = rest.strip_prefix("_lazy").unwrap_or(rest);
-    let rest = target_span(rest).filter(|span| span.start == 1).map_or(rest, |span| &rest[span.end..]);
-    [".dat", ".yaml", ".dat.zlib"].contains(&rest).then_some(rest)
+    let rest = target_span(rest)
+        .filter(|span| span.start == 1)
+        .map_or(rest, |span| &rest[span.end..]);
+    [".dat", ".yaml", ".dat.zlib"]
+        .contains(&rest)
+        .then_some(rest)
 }
 
 fn processor(name: &str) -> Option<&str> {
@@ -52,7 +56,14 @@ pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places
             // Newer builds have a folder for each GPU.
             let folder = place.folder();
             let is_for_one_gpu = target_span(&folder.name()) == Some(0..folder.name().len());
-            folders.entry(if is_for_one_gpu { folder.folder() } else { folder }).or_default().push(file);
+            folders
+                .entry(if is_for_one_gpu {
+                    folder.folder()
+                } else {
+                    folder
+                })
+                .or_default()
+                .push(file);
         }
     }
     let catalogues: BTreeMap<FileId, &Vec<String>> = facts
@@ -63,7 +74,10 @@ pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places
         })
         .collect();
     for files in folders.into_values() {
-        let own: Vec<_> = files.iter().filter_map(|file| Some((places.of(*file), *catalogues.get(file)?))).collect();
+        let own: Vec<_> = files
+            .iter()
+            .filter_map(|file| Some((places.of(*file), *catalogues.get(file)?)))
+            .collect();
         // Code objects that were given without their catalogues are only siblings.
         let has_store = !own.is_empty();
         for &file in &files {
@@ -75,8 +89,14 @@ pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places
                 kind: StoreKind::Tensile,
                 node: inventory.files[files[0]].node,
                 pattern: format!("{STEM}_lazy_@GFXARCH@.dat"),
-                catalogued: own.iter().map(|(place, _)| processor(&place.name()).map(String::from)).collect(),
-                absent: own.iter().flat_map(|(place, prefixes)| absent(inventory, place, prefixes, places)).collect(),
+                catalogued: own
+                    .iter()
+                    .map(|(place, _)| processor(&place.name()).map(String::from))
+                    .collect(),
+                absent: own
+                    .iter()
+                    .flat_map(|(place, prefixes)| absent(inventory, place, prefixes, places))
+                    .collect(),
                 files,
             });
         }
@@ -91,12 +111,18 @@ fn absent(
     places: &Places,
 ) -> Vec<(Option<Target>, String)> {
     let name = catalogue.name();
-    let (suffix, gpu) = (catalogue_suffix(&name).unwrap_or_default(), processor(&name));
+    let (suffix, gpu) = (
+        catalogue_suffix(&name).unwrap_or_default(),
+        processor(&name),
+    );
     let exists = |name: &str| places.exists(&catalogue.beside(name));
     let target = gpu.map(|gpu| Target::from_triple("amdgcn", gpu));
     let has_code = |name: String| {
-        let suits = |image: &Image| !image.was_read() || target.iter().any(|gpu| image.target.suits(gpu));
-        let file = places.file_at(&catalogue.beside(&name)).filter(|&file| !inventory.files[file].bundles.is_empty());
+        let suits =
+            |image: &Image| !image.was_read() || target.iter().any(|gpu| image.target.suits(gpu));
+        let file = places
+            .file_at(&catalogue.beside(&name))
+            .filter(|&file| !inventory.files[file].bundles.is_empty());
         exists(&name) && file.is_none_or(|file| inventory.file_images(file).any(suits))
     };
     let mut absent = Vec::new();
@@ -104,13 +130,32 @@ fn absent(
         if !exists(&format!("{prefix}{suffix}")) && !exists(&format!("{prefix}{suffix}.zlib")) {
             absent.push(format!("{prefix}{suffix}"));
         }
-        let stems = [prefix.clone(), format!("{prefix}_{}", gpu.unwrap_or_default())];
-        let endings = [".co", ".hsaco", "-xnack-.hsaco", "-xnack+.hsaco", "-xnack-.co", "-xnack+.co"];
-        if gpu.is_some() && !stems.iter().any(|stem| endings.iter().any(|ending| has_code(format!("{stem}{ending}")))) {
+        let stems = [
+            prefix.clone(),
+            format!("{prefix}_{}", gpu.unwrap_or_default()),
+        ];
+        let endings = [
+            ".co",
+            ".hsaco",
+            "-xnack-.hsaco",
+            "-xnack+.hsaco",
+            "-xnack-.co",
+            "-xnack+.co",
+        ];
+        if gpu.is_some()
+            && !stems.iter().any(|stem| {
+                endings
+                    .iter()
+                    .any(|ending| has_code(format!("{stem}{ending}")))
+            })
+        {
             absent.push(format!("{prefix}.co"));
         }
     }
-    absent.into_iter().map(|name| (target.clone(), name)).collect()
+    absent
+        .into_iter()
+        .map(|name| (target.clone(), name))
+        .collect()
 }
 
 /// Collects `value` from every `{type: "Placeholder", value: ...}`, at any depth.
@@ -141,7 +186,11 @@ impl<'de> Visitor<'de> for Placeholders<'_> {
                 _ => {}
             }
         }
-        self.0.extend(value.filter(|_| kind == Some("Placeholder")).map(String::from));
+        self.0.extend(
+            value
+                .filter(|_| kind == Some("Placeholder"))
+                .map(String::from),
+        );
         Ok(None)
     }
 

@@ -17,7 +17,11 @@ use crate::target::{Target, nvidia};
 pub const POINTER: SideFile = SideFile {
     name: "Triton pointer",
     claims: |name, _| name.ends_with(".hsaco_path"),
-    read: |data, _| Ok(Some(Fact::Triton(Part::Pointer(to_text(data).trim().into())))),
+    read: |data, _| {
+        Ok(Some(Fact::Triton(Part::Pointer(
+            to_text(data).trim().into(),
+        ))))
+    },
 };
 
 pub const GROUP: SideFile = SideFile {
@@ -46,7 +50,10 @@ pub enum Part {
 impl Part {
     pub fn leads(&self, origin: &Path) -> Vec<Lead> {
         match self {
-            Self::Pointer(path) => vec![Lead { path: origin.with_file_name(path), key_prefix: None }],
+            Self::Pointer(path) => vec![Lead {
+                path: origin.with_file_name(path),
+                key_prefix: None,
+            }],
             _ => Vec::new(),
         }
     }
@@ -57,7 +64,11 @@ fn read_group(data: &[u8], _: &Interner) -> Parsed<Option<Fact>> {
     let group: Value = serde_json::from_str(&to_text(data)).unwrap_or_default();
     let names = match &group["child_paths"] {
         Value::Object(paths) => paths.keys().cloned().collect(),
-        Value::Array(names) => names.iter().filter_map(Value::as_str).map(String::from).collect(),
+        Value::Array(names) => names
+            .iter()
+            .filter_map(Value::as_str)
+            .map(String::from)
+            .collect(),
         _ => return Ok(None),
     };
     Ok(Some(Fact::Triton(Part::Group(names))))
@@ -71,11 +82,15 @@ fn read_metadata(data: &[u8], names: &Interner) -> Parsed<Option<Fact>> {
         #[serde(default)]
         target: Value,
     }
-    let Ok(metadata) = serde_json::from_str::<Metadata>(&to_text(data)) else { return Ok(None) };
+    let Ok(metadata) = serde_json::from_str::<Metadata>(&to_text(data)) else {
+        return Ok(None);
+    };
     // An object from Triton 3.0 on, and a pair before it.
     let target = match metadata.target.get("arch").or(metadata.target.get(1)) {
         Some(Value::String(processor)) => Some(Target::from_triple("amdgcn", processor)),
-        Some(Value::Number(sm)) => sm.as_u64().map(|sm| Target::Nvidia(nvidia::Isa::gpu(sm as u16))),
+        Some(Value::Number(sm)) => sm
+            .as_u64()
+            .map(|sm| Target::Nvidia(nvidia::Isa::gpu(sm as u16))),
         _ => None,
     };
     Ok(Some(Fact::Triton(Part::Metadata {
@@ -95,35 +110,65 @@ pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places
         if place.folder().name().starts_with("tmp.pid_") {
             continue;
         }
-        let stem = place.name().trim_start_matches("__grp__").rsplit_once('.').unwrap_or_default().0.to_owned();
-        let empty = CacheEntry { node, kernel: None, target: None, shared_memory: 0, missing: None };
-        let entry = entries.entry((place.folder(), stem.clone())).or_insert(empty);
+        let stem = place
+            .name()
+            .trim_start_matches("__grp__")
+            .rsplit_once('.')
+            .unwrap_or_default()
+            .0
+            .to_owned();
+        let empty = CacheEntry {
+            node,
+            kernel: None,
+            target: None,
+            shared_memory: 0,
+            missing: None,
+        };
+        let entry = entries
+            .entry((place.folder(), stem.clone()))
+            .or_insert(empty);
         let is_gone = |name: &&String| !places.exists(&place.beside(name));
         match part {
             Part::Pointer(path) => {
                 pointed_at.insert(place.beside(path), place.folder().folder());
-                entry.missing = Some(path).filter(|path| path.is_empty() || is_gone(path)).cloned();
+                entry.missing = Some(path)
+                    .filter(|path| path.is_empty() || is_gone(path))
+                    .cloned();
                 entry.node = node;
             }
             // Without its metadata the entry is a miss, which is harmless.
             Part::Group(names) if places.exists(&place.beside(format!("{stem}.json"))) => {
                 let is_code = |name: &&String| {
-                    [".hsaco", ".cubin", ".hsaco_path", ".spv", ".zebin"].iter().any(|ending| name.ends_with(ending))
+                    [".hsaco", ".cubin", ".hsaco_path", ".spv", ".zebin"]
+                        .iter()
+                        .any(|ending| name.ends_with(ending))
                 };
-                entry.missing = entry.missing.take().or(names.iter().filter(is_code).find(is_gone).cloned());
+                entry.missing = entry.missing.take().or(names
+                    .iter()
+                    .filter(is_code)
+                    .find(is_gone)
+                    .cloned());
             }
             Part::Group(_) => {}
-            Part::Metadata { kernel, target, shared_memory } => {
-                (entry.kernel, entry.target, entry.shared_memory) = (Some(*kernel), target.clone(), *shared_memory);
+            Part::Metadata {
+                kernel,
+                target,
+                shared_memory,
+            } => {
+                (entry.kernel, entry.target, entry.shared_memory) =
+                    (Some(*kernel), target.clone(), *shared_memory);
             }
         }
     }
-    let folders: std::collections::BTreeSet<&Place> = entries.keys().map(|(folder, _)| folder).collect();
+    let folders: std::collections::BTreeSet<&Place> =
+        entries.keys().map(|(folder, _)| folder).collect();
     let mut firsts = BTreeMap::new();
     for file in inventory.files_with_code().collect::<Vec<_>>() {
         let folder = places.of(file).folder();
-        let cache =
-            folders.contains(&folder).then(|| folder.folder()).or_else(|| pointed_at.get(places.of(file)).cloned());
+        let cache = folders
+            .contains(&folder)
+            .then(|| folder.folder())
+            .or_else(|| pointed_at.get(places.of(file)).cloned());
         if let Some(cache) = cache {
             inventory.files[file].family = *firsts.entry(cache).or_insert(file);
         }

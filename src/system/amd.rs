@@ -18,10 +18,15 @@ pub fn detect() -> Option<System> {
         return None;
     }
     let mut system = from_rocminfo().unwrap_or_else(from_sysfs);
-    keep_visible(&mut system.devices, &["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"]);
+    keep_visible(
+        &mut system.devices,
+        &["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
+    );
     if let Ok(version) = std::env::var(OVERRIDE) {
         for device in &mut system.devices {
-            device.disguise.get_or_insert_with(|| format!("{OVERRIDE}={version} is in force"));
+            device
+                .disguise
+                .get_or_insert_with(|| format!("{OVERRIDE}={version} is in force"));
         }
     }
     if let Some(runtime) = installed_runtime() {
@@ -31,48 +36,86 @@ pub fn detect() -> Option<System> {
 }
 
 fn from_rocminfo() -> Option<System> {
-    let mut programs =
-        [PathBuf::from("rocminfo")].into_iter().chain(libraries::rocm_roots().map(|root| root.join("bin/rocminfo")));
-    rocminfo::parse(&programs.find_map(|program| tool::output_of(program, &[]))?, "rocminfo").ok()
+    let mut programs = [PathBuf::from("rocminfo")]
+        .into_iter()
+        .chain(libraries::rocm_roots().map(|root| root.join("bin/rocminfo")));
+    rocminfo::parse(
+        &programs.find_map(|program| tool::output_of(program, &[]))?,
+        "rocminfo",
+    )
+    .ok()
 }
 
 /// The kernel knows nothing of xnack, overrides or hidden GPUs, so the last two are applied here.
 fn from_sysfs() -> System {
     let entries = fs::read_dir(TOPOLOGY).into_iter().flatten().flatten();
-    let mut nodes: Vec<u32> = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok()).collect();
+    let mut nodes: Vec<u32> = entries
+        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
+        .collect();
     nodes.sort_unstable();
     let mut devices = nodes.into_iter().filter_map(node_device).collect();
     keep_visible(&mut devices, &["ROCR_VISIBLE_DEVICES"]);
-    devices.iter_mut().enumerate().for_each(|(ordinal, device)| device.ordinal = Some(ordinal));
-    System { devices, runtimes: Vec::new() }
+    devices
+        .iter_mut()
+        .enumerate()
+        .for_each(|(ordinal, device)| device.ordinal = Some(ordinal));
+    System {
+        devices,
+        runtimes: Vec::new(),
+    }
 }
 
 fn node_device(node: u32) -> Option<Device> {
     let properties = fs::read_to_string(format!("{TOPOLOGY}/{node}/properties")).ok()?;
-    let wide = |name| properties.lines().find_map(|line| line.strip_prefix(name)?.trim().parse::<u64>().ok());
+    let wide = |name| {
+        properties
+            .lines()
+            .find_map(|line| line.strip_prefix(name)?.trim().parse::<u64>().ok())
+    };
     let property = |name| u32::try_from(wide(name)?).ok();
     let version = property("gfx_target_version ").filter(|&version| version != 0)?;
     let real = Isa::from_version(version / 10_000, version / 100 % 100, version % 100);
-    let posed = [format!("{OVERRIDE}_{node}"), OVERRIDE.into()].iter().find_map(|name| overridden_isa(name));
+    let posed = [format!("{OVERRIDE}_{node}"), OVERRIDE.into()]
+        .iter()
+        .find_map(|name| overridden_isa(name));
     Some(Device {
-        shared_memory: property("lds_size_in_kb ").filter(|&size| size != 0).map(|size| size.saturating_mul(1024)),
+        shared_memory: property("lds_size_in_kb ")
+            .filter(|&size| size != 0)
+            .map(|size| size.saturating_mul(1024)),
         uuid: wide("unique_id ").map(|id| format!("GPU-{id:016x}")),
-        disguise: posed.as_ref().filter(|&posed| *posed != real).map(|_| rocminfo::disguise(&real)),
+        disguise: posed
+            .as_ref()
+            .filter(|&posed| *posed != real)
+            .map(|_| rocminfo::disguise(&real)),
         ..Device::new(Target::Amd(posed.unwrap_or(real)), "KFD sysfs")
     })
 }
 
 fn overridden_isa(variable: &str) -> Option<Isa> {
-    let fields: Vec<u32> =
-        std::env::var(variable).ok()?.split('.').map(|field| field.parse().ok()).collect::<Option<_>>()?;
-    let [major, minor, stepping] = fields[..] else { return None };
+    let fields: Vec<u32> = std::env::var(variable)
+        .ok()?
+        .split('.')
+        .map(|field| field.parse().ok())
+        .collect::<Option<_>>()?;
+    let [major, minor, stepping] = fields[..] else {
+        return None;
+    };
     Some(Isa::from_version(major, minor, stepping))
 }
 
 /// The HIP library's real name carries its version, as in `libamdhip64.so.6.3.42134`.
 fn installed_runtime() -> Option<Runtime> {
-    let library = libraries::find(libraries::HIP).next()?.canonicalize().ok()?;
+    let library = libraries::find(libraries::HIP)
+        .next()?
+        .canonicalize()
+        .ok()?;
     let named = || Version::parse(library.file_name()?.to_str()?.split_once(".so.")?.1);
-    let noted = || Version::parse(&fs::read_to_string(library.parent()?.with_file_name(".info/version")).ok()?);
-    Some(Runtime::exactly(Platform::Rocm, named().or_else(noted)?, library.to_string_lossy()))
+    let noted = || {
+        Version::parse(&fs::read_to_string(library.parent()?.with_file_name(".info/version")).ok()?)
+    };
+    Some(Runtime::exactly(
+        Platform::Rocm,
+        named().or_else(noted)?,
+        library.to_string_lossy(),
+    ))
 }

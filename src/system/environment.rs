@@ -23,10 +23,17 @@ pub struct Environment {
 
 impl Environment {
     pub fn read() -> Self {
-        let file = |path| fs::read_to_string(path).unwrap_or_default().trim().to_owned();
+        let file = |path| {
+            fs::read_to_string(path)
+                .unwrap_or_default()
+                .trim()
+                .to_owned()
+        };
         let release = file("/etc/os-release");
-        let distribution =
-            release.lines().find_map(|line| line.strip_prefix("PRETTY_NAME=")).unwrap_or(env::consts::OS);
+        let distribution = release
+            .lines()
+            .find_map(|line| line.strip_prefix("PRETTY_NAME="))
+            .unwrap_or(env::consts::OS);
         let os = format!(
             "{}, kernel {}, {}",
             distribution.trim_matches('"'),
@@ -34,19 +41,43 @@ impl Environment {
             env::consts::ARCH
         );
 
-        let all = env::vars_os().map(|(name, value)| (name.to_string_lossy().into(), value.to_string_lossy().into()));
-        let matters =
-            |name: &str| GPU_VARIABLES.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_'));
-        let mut variables: Vec<(String, String)> = all.filter(|(name, _): &(String, String)| matters(name)).collect();
+        let all = env::vars_os().map(|(name, value)| {
+            (
+                name.to_string_lossy().into(),
+                value.to_string_lossy().into(),
+            )
+        });
+        let matters = |name: &str| {
+            GPU_VARIABLES.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_'))
+        };
+        let mut variables: Vec<(String, String)> = all
+            .filter(|(name, _): &(String, String)| matters(name))
+            .collect();
         variables.sort();
 
         let home = env::home_dir().filter(|home| home.file_name().is_some());
-        let mut users: Vec<String> =
-            ["USER", "LOGNAME", "SUDO_USER"].iter().filter_map(|name| env::var(name).ok()).collect();
-        users.extend(home.iter().filter_map(|home| Some(home.file_name()?.to_string_lossy().into())));
-        let hosts = [file("/proc/sys/kernel/hostname"), env::var("HOSTNAME").unwrap_or_default()];
-        let short_hosts = hosts.clone().map(|host| host.split('.').next().unwrap_or_default().to_owned());
+        let mut users: Vec<String> = ["USER", "LOGNAME", "SUDO_USER"]
+            .iter()
+            .filter_map(|name| env::var(name).ok())
+            .collect();
+        users.extend(
+            home.iter()
+                .filter_map(|home| Some(home.file_name()?.to_string_lossy().into())),
+        );
+        let hosts = [
+            file("/proc/sys/kernel/hostname"),
+            env::var("HOSTNAME").unwrap_or_default(),
+        ];
+        let short_hosts = hosts
+            .clone()
+            .map(|host| host.split('.').next().unwrap_or_default().to_owned());
         let home = home.map(|home| home.to_string_lossy().trim_end_matches('/').to_owned());
-        Self { os, variables, home, users, hosts: [hosts, short_hosts].concat() }
+        Self {
+            os,
+            variables,
+            home,
+            users,
+            hosts: [hosts, short_hosts].concat(),
+        }
     }
 }

@@ -20,7 +20,12 @@ pub fn detect(vendors: &[Vendor]) -> System {
             Vendor::Intel => None,
         };
         let System { devices, runtimes } = found.unwrap_or_default();
-        system.devices.extend(devices.into_iter().map(|device| Device { is_detected: true, ..device }));
+        system
+            .devices
+            .extend(devices.into_iter().map(|device| Device {
+                is_detected: true,
+                ..device
+            }));
         system.runtimes.extend(runtimes);
     }
     system
@@ -28,12 +33,34 @@ pub fn detect(vendors: &[Vendor]) -> System {
 
 /// Applies the first of `variables` that is set, if it lists GPUs by number or by the start of a known UUID.
 fn keep_visible(devices: &mut Vec<Device>, variables: &[&str]) {
-    let Some(list) = variables.iter().find_map(|name| std::env::var(name).ok()) else { return };
-    let index = |entry: &str| {
-        let is_named = |device: &Device| device.uuid.as_ref().is_some_and(|uuid| uuid.starts_with(entry));
-        entry.parse().ok().or_else(|| Some(devices.iter().position(is_named).filter(|_| !entry.is_empty())? as isize))
+    let Some(list) = variables.iter().find_map(|name| std::env::var(name).ok()) else {
+        return;
     };
-    if let Some(visible) = list.split(',').map(str::trim).map(index).collect::<Option<Vec<isize>>>() {
-        *devices = visible.into_iter().map_while(|index| devices.get(usize::try_from(index).ok()?).cloned()).collect();
+    let index = |entry: &str| {
+        let is_named = |device: &Device| {
+            device
+                .uuid
+                .as_ref()
+                .is_some_and(|uuid| uuid.starts_with(entry))
+        };
+        entry.parse().ok().or_else(|| {
+            Some(
+                devices
+                    .iter()
+                    .position(is_named)
+                    .filter(|_| !entry.is_empty())? as isize,
+            )
+        })
+    };
+    if let Some(visible) = list
+        .split(',')
+        .map(str::trim)
+        .map(index)
+        .collect::<Option<Vec<isize>>>()
+    {
+        *devices = visible
+            .into_iter()
+            .map_while(|index| devices.get(usize::try_from(index).ok()?).cloned())
+            .collect();
     }
 }

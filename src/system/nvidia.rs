@@ -8,12 +8,19 @@ use crate::target::nvidia::Isa;
 const TOOL: &str = "nvidia-smi";
 
 pub fn detect() -> Option<System> {
-    let gpus = tool::output_of(TOOL, &["--query-gpu=compute_cap,uuid,name", "--format=csv,noheader"])?;
+    let gpus = tool::output_of(
+        TOOL,
+        &["--query-gpu=compute_cap,uuid,name", "--format=csv,noheader"],
+    )?;
     let mut devices = gpus.lines().filter_map(device).collect();
     keep_visible(&mut devices, &["CUDA_VISIBLE_DEVICES"]);
-    let version = tool::output_of(TOOL, &["--query", "--display=COMPUTE"]).and_then(|report| cuda_version(&report));
+    let version = tool::output_of(TOOL, &["--query", "--display=COMPUTE"])
+        .and_then(|report| cuda_version(&report));
     let runtimes = version.map(|version| Runtime::exactly(Platform::Cuda, version, TOOL));
-    Some(System { devices, runtimes: runtimes.into_iter().collect() })
+    Some(System {
+        devices,
+        runtimes: runtimes.into_iter().collect(),
+    })
 }
 
 fn device(line: &str) -> Option<Device> {

@@ -47,7 +47,10 @@ const CHIPS: &[(u32, &str)] = &[
 const FAILURES: &[(&str, &str)] = &[
     ("is not loaded", "the amdgpu kernel module was not loaded"),
     ("is not live", "the amdgpu kernel module was not running"),
-    ("permission denied", "its user could not open /dev/kfd, and may need to join the render group"),
+    (
+        "permission denied",
+        "its user could not open /dev/kfd, and may need to join the render group",
+    ),
     ("hsa_status_error", "the HSA runtime did not start"),
     ("not found", "rocminfo was not installed"),
     ("device type", "it lists only CPUs and other agents"),
@@ -68,20 +71,33 @@ struct Agent {
 
 /// The error says why no GPU is listed.
 pub fn parse(text: &str, source: &str) -> Result<System, String> {
-    let text = strip_ansi_escapes::strip_str(text.replace('\r', "\n").replace(['\t', '\u{a0}'], " "));
+    let text =
+        strip_ansi_escapes::strip_str(text.replace('\r', "\n").replace(['\t', '\u{a0}'], " "));
     let lower = text.to_ascii_lowercase();
     // What a person wrote above the paste may name GPUs too.
-    let start = lower.find("hsa system attributes").or_else(|| lower.find("hsa agents")).unwrap_or(0);
+    let start = lower
+        .find("hsa system attributes")
+        .or_else(|| lower.find("hsa agents"))
+        .unwrap_or(0);
     // So may what follows it, unless that is a second paste.
-    let end = lower.rfind("*** done ***").filter(|&end| end > start && !lower[end..].contains("hsa agents"));
+    let end = lower
+        .rfind("*** done ***")
+        .filter(|&end| end > start && !lower[end..].contains("hsa agents"));
     let paste = start..end.unwrap_or(text.len());
     let fields = fields(&text[paste.clone()], &lower[paste]);
 
     let mut agents = agents(&fields)?;
     let is_in_order = !drop_repeated_names(&mut agents);
-    let gpus = agents.into_iter().filter_map(|agent| device(agent, source)).enumerate();
-    let devices: Vec<Device> =
-        gpus.map(|(ordinal, device)| Device { ordinal: is_in_order.then_some(ordinal), ..device }).collect();
+    let gpus = agents
+        .into_iter()
+        .filter_map(|agent| device(agent, source))
+        .enumerate();
+    let devices: Vec<Device> = gpus
+        .map(|(ordinal, device)| Device {
+            ordinal: is_in_order.then_some(ordinal),
+            ..device
+        })
+        .collect();
     if devices.is_empty() {
         let cause = FAILURES.iter().find(|(sign, _)| lower.contains(sign));
         return Err(format!(
@@ -89,11 +105,17 @@ pub fn parse(text: &str, source: &str) -> Result<System, String> {
             cause.map_or("it does not look like rocminfo's output", |cause| cause.1)
         ));
     }
-    Ok(System { devices, runtimes: runtime(&fields, source).into_iter().collect() })
+    Ok(System {
+        devices,
+        runtimes: runtime(&fields, source).into_iter().collect(),
+    })
 }
 
 pub fn disguise(real: &Isa) -> String {
-    format!("the chip is a {}, relabelled by HSA_OVERRIDE_GFX_VERSION", real.processor)
+    format!(
+        "the chip is a {}, relabelled by HSA_OVERRIDE_GFX_VERSION",
+        real.processor
+    )
 }
 
 fn fields<'a>(text: &'a str, lower: &str) -> Vec<(Label, &'a str)> {
@@ -106,7 +128,11 @@ fn fields<'a>(text: &'a str, lower: &str) -> Vec<(Label, &'a str)> {
     let ends = labels.iter().skip(1).map(|next| next.1).chain([text.len()]);
     let field = |(&(label, _, start), end): (&(Label, usize, usize), usize)| {
         // A mail program may have wrapped the line, but a marketing name is often just empty.
-        let value = if label == Label::MarketingName { &text[start..end] } else { text[start..end].trim_start() };
+        let value = if label == Label::MarketingName {
+            &text[start..end]
+        } else {
+            text[start..end].trim_start()
+        };
         (label, value.lines().next().unwrap_or_default().trim())
     };
     labels.iter().zip(ends).map(field).collect()
@@ -117,11 +143,15 @@ fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
     let mut is_group_segment = false;
     for &(label, value) in fields {
         let value_lower = value.to_ascii_lowercase();
-        let number = value.split(|c: char| !c.is_ascii_digit()).next().and_then(|digits| digits.parse::<u32>().ok());
+        let number = value
+            .split(|c: char| !c.is_ascii_digit())
+            .next()
+            .and_then(|digits| digits.parse::<u32>().ok());
         match label {
             Label::Name if value_lower.contains("-generic") => {}
             Label::Name if value_lower.starts_with("amdgcn") => {
-                let isa = isa(&value_lower).ok_or_else(|| format!("the ISA name '{value}' is cut short or damaged"))?;
+                let isa = isa(&value_lower)
+                    .ok_or_else(|| format!("the ISA name '{value}' is cut short or damaged"))?;
                 if agent.isa.is_none() || agent.is_complete && !agent.is_named {
                     agents.push(std::mem::take(&mut agent));
                 }
@@ -130,10 +160,22 @@ fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
                 }
             }
             Label::Name => {
-                let isa = value_lower.starts_with("gfx").then(|| isa(&value_lower)).flatten();
-                agents.push(std::mem::replace(&mut agent, Agent { isa, is_named: true, ..Agent::default() }));
+                let isa = value_lower
+                    .starts_with("gfx")
+                    .then(|| isa(&value_lower))
+                    .flatten();
+                agents.push(std::mem::replace(
+                    &mut agent,
+                    Agent {
+                        isa,
+                        is_named: true,
+                        ..Agent::default()
+                    },
+                ));
             }
-            Label::MarketingName => agent.marketing_name = Some(value.into()).filter(|_| !value.is_empty()),
+            Label::MarketingName => {
+                agent.marketing_name = Some(value.into()).filter(|_| !value.is_empty())
+            }
             Label::Uuid => agent.uuid = Some(value.into()),
             Label::ChipId => agent.chip = number,
             Label::Segment => is_group_segment = value_lower.starts_with("group"),
@@ -150,24 +192,43 @@ fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
 /// `sort` parts each GPU's name from its ISA line. Returns whether that has happened.
 fn drop_repeated_names(agents: &mut Vec<Agent>) -> bool {
     let processor = |agent: &Agent| agent.isa.as_ref().map(|isa| isa.processor.clone());
-    let unnamed: BTreeSet<_> = agents.iter().filter(|agent| !agent.is_named).filter_map(processor).collect();
-    let is_repeat = |agent: &mut Agent| !agent.is_complete && processor(agent).is_some_and(|it| unnamed.contains(&it));
+    let unnamed: BTreeSet<_> = agents
+        .iter()
+        .filter(|agent| !agent.is_named)
+        .filter_map(processor)
+        .collect();
+    let is_repeat = |agent: &mut Agent| {
+        !agent.is_complete && processor(agent).is_some_and(|it| unnamed.contains(&it))
+    };
     agents.extract_if(.., is_repeat).count() > 0
 }
 
 /// Forums turn the dashes before the processor into other characters, so they are not looked at.
 fn isa(value: &str) -> Option<Isa> {
-    let id = value[value.find("gfx")?..].split(|c: char| !(c.is_ascii_alphanumeric() || ":+-".contains(c))).next()?;
+    let id = value[value.find("gfx")?..]
+        .split(|c: char| !(c.is_ascii_alphanumeric() || ":+-".contains(c)))
+        .next()?;
     // Old runtimes wrote `gfx906+sram-ecc`.
-    let (processor, _) = id.split_at(id.find(|c: char| !c.is_ascii_alphanumeric()).unwrap_or(id.len()));
+    let (processor, _) = id.split_at(
+        id.find(|c: char| !c.is_ascii_alphanumeric())
+            .unwrap_or(id.len()),
+    );
     let signed = |feature: &&str| feature.ends_with(['+', '-']);
-    let label = [processor].into_iter().chain(id.split(':').skip(1).filter(signed)).collect::<Vec<_>>().join(":");
-    Isa::parse_gpu(processor).ok().map(|_| Isa::from_label(&label))
+    let label = [processor]
+        .into_iter()
+        .chain(id.split(':').skip(1).filter(signed))
+        .collect::<Vec<_>>()
+        .join(":");
+    Isa::parse_gpu(processor)
+        .ok()
+        .map(|_| Isa::from_label(&label))
 }
 
 fn device(agent: Agent, source: &str) -> Option<Device> {
     let isa = agent.isa?;
-    let real = CHIPS.iter().find(|chip| Some(chip.0) == agent.chip && chip.1 != &*isa.processor);
+    let real = CHIPS
+        .iter()
+        .find(|chip| Some(chip.0) == agent.chip && chip.1 != &*isa.processor);
     Some(Device {
         name: agent.marketing_name,
         uuid: agent.uuid,
@@ -180,11 +241,17 @@ fn device(agent: Agent, source: &str) -> Option<Device> {
 /// Many builds report runtime 1.1 whatever their age, and 6.2 and 6.3 report the same.
 fn runtime(fields: &[(Label, &str)], source: &str) -> Option<Runtime> {
     let minor = |wanted| {
-        let version = fields.iter().find(|field| field.0 == wanted).and_then(|field| Version::parse(field.1));
-        version.filter(|version| version.0 == 1).map_or(0, |version| version.1)
+        let version = fields
+            .iter()
+            .find(|field| field.0 == wanted)
+            .and_then(|field| Version::parse(field.1));
+        version
+            .filter(|version| version.0 == 1)
+            .map_or(0, |version| version.1)
     };
-    let lists_generic =
-        fields.iter().any(|field| field.0 == Label::Name && field.1.to_ascii_lowercase().contains("-generic"));
+    let lists_generic = fields
+        .iter()
+        .any(|field| field.0 == Label::Name && field.1.to_ascii_lowercase().contains("-generic"));
     let (oldest, newest) = match (minor(Label::RuntimeVersion), minor(Label::ExtensionVersion)) {
         (18.., _) | (_, 11..) => (Version(7, 0), None),
         (15.., _) | (_, 7..) => (Version(6, 4), None),
@@ -193,5 +260,10 @@ fn runtime(fields: &[(Label, &str)], source: &str) -> Option<Runtime> {
         (13, _) | (_, 4) => (Version(6, 1), Some(Version(6, 1))),
         _ => return None,
     };
-    Some(Runtime { platform: Platform::Rocm, oldest, newest, source: source.into() })
+    Some(Runtime {
+        platform: Platform::Rocm,
+        oldest,
+        newest,
+        source: source.into(),
+    })
 }

@@ -13,8 +13,13 @@ const PATIENCE: Duration = Duration::from_secs(15);
 /// `None` if the program is absent, fails or hangs.
 pub fn output_of(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<String> {
     let mut command = Command::new(program);
-    let mut child =
-        command.args(arguments).stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null()).spawn().ok()?;
+    let mut child = command
+        .args(arguments)
+        .stdin(Stdio::null())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null())
+        .spawn()
+        .ok()?;
     let mut stdout = child.stdout.take()?;
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
@@ -25,5 +30,9 @@ pub fn output_of(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<Strin
         let _ = child.kill();
         return None;
     };
-    child.wait().ok()?.success().then(|| to_text(&output).into_owned())
+    child
+        .wait()
+        .ok()?
+        .success()
+        .then(|| to_text(&output).into_owned())
 }

@@ -49,11 +49,16 @@ pub struct Isa {
 impl Isa {
     /// Reads what a compiler or runtime wrote, whether or not kcheck knows the processor.
     pub fn from_label(label: &str) -> Self {
-        let processor = label.split(':').next().filter(|name| !name.is_empty() && *name != "generic");
+        let processor = label
+            .split(':')
+            .next()
+            .filter(|name| !name.is_empty() && *name != "generic");
         // A bundler that does not know the processor leaves a dash after it.
         let processor = processor.unwrap_or(ANY_PROCESSOR).trim_end_matches('-');
         let sign = |feature| {
-            let sign = label.split(':').find_map(|part| part.strip_prefix(feature))?;
+            let sign = label
+                .split(':')
+                .find_map(|part| part.strip_prefix(feature))?;
             Some(sign == "+")
         };
         let model = processor.trim_start_matches("gfx");
@@ -63,7 +68,9 @@ impl Isa {
             None => model.get(..model.len().saturating_sub(2)),
         };
         Self {
-            generation: generation.and_then(|digits| digits.parse().ok()).unwrap_or(0),
+            generation: generation
+                .and_then(|digits| digits.parse().ok())
+                .unwrap_or(0),
             processor: processor.into(),
             sramecc: sign("sramecc"),
             xnack: sign("xnack"),
@@ -91,10 +98,18 @@ impl Isa {
             let present = match feature {
                 "xnack+" | "xnack-" => isa.has_xnack(),
                 "sramecc+" | "sramecc-" => isa.has_sramecc(),
-                _ => return Err("the features are xnack and sramecc, each followed by + or -".into()),
+                _ => {
+                    return Err(
+                        "the features are xnack and sramecc, each followed by + or -".into(),
+                    );
+                }
             };
             if !present && isa.is_known() {
-                return Err(format!("{} has no {} setting", isa.processor, feature.trim_end_matches(['+', '-'])));
+                return Err(format!(
+                    "{} has no {} setting",
+                    isa.processor,
+                    feature.trim_end_matches(['+', '-'])
+                ));
             }
         }
         Ok(isa)
@@ -117,15 +132,23 @@ impl Isa {
     }
 
     pub fn has_xnack(&self) -> bool {
-        self.generation == 9 || ["801", "810", "101", "10-1", "125"].iter().any(|start| self.model().starts_with(start))
+        self.generation == 9
+            || ["801", "810", "101", "10-1", "125"]
+                .iter()
+                .any(|start| self.model().starts_with(start))
     }
 
     pub fn has_sramecc(&self) -> bool {
-        ["906", "908", "90a", "94", "95", "9-4", "125"].iter().any(|start| self.model().starts_with(start))
+        ["906", "908", "90a", "94", "95", "9-4", "125"]
+            .iter()
+            .any(|start| self.model().starts_with(start))
     }
 
     fn generic_model(&self) -> Option<&'static str> {
-        GENERICS.iter().find(|(_, members)| members.contains(&self.model())).map(|entry| entry.0)
+        GENERICS
+            .iter()
+            .find(|(_, members)| members.contains(&self.model()))
+            .map(|entry| entry.0)
     }
 
     /// Whether `gpu` has every instruction of this processor, so that an override may work.
@@ -144,13 +167,16 @@ impl Isa {
         if self.processor == gpu.processor {
             Some(Fit::Native(0))
         } else {
-            (&*self.processor == ANY_PROCESSOR || gpu.generic_model() == Some(self.model())).then_some(Fit::Generic)
+            (&*self.processor == ANY_PROCESSOR || gpu.generic_model() == Some(self.model()))
+                .then_some(Fit::Generic)
         }
     }
 
     pub fn fit(&self, gpu: &Self) -> Option<Fit> {
-        let agree = |code: Option<bool>, gpu: Option<bool>| code.zip(gpu).is_none_or(|(a, b)| a == b);
-        self.processor_fit(gpu).filter(|_| agree(self.xnack, gpu.xnack) && agree(self.sramecc, gpu.sramecc))
+        let agree =
+            |code: Option<bool>, gpu: Option<bool>| code.zip(gpu).is_none_or(|(a, b)| a == b);
+        self.processor_fit(gpu)
+            .filter(|_| agree(self.xnack, gpu.xnack) && agree(self.sramecc, gpu.sramecc))
     }
 
     /// Each GPU that this one could be, given the features left unsaid.
@@ -162,7 +188,11 @@ impl Isa {
         let mut all = Vec::new();
         for sramecc in signs(self.sramecc, self.has_sramecc()) {
             for xnack in signs(self.xnack, self.has_xnack()) {
-                all.push(Self { sramecc, xnack, ..self.clone() });
+                all.push(Self {
+                    sramecc,
+                    xnack,
+                    ..self.clone()
+                });
             }
         }
         all
@@ -170,7 +200,11 @@ impl Isa {
 
     /// The value of `HSA_OVERRIDE_GFX_VERSION` that makes a GPU pose as this processor.
     pub fn override_version(&self) -> String {
-        let digits = self.model().chars().rev().map(|digit| digit.to_digit(16).unwrap_or(0));
+        let digits = self
+            .model()
+            .chars()
+            .rev()
+            .map(|digit| digit.to_digit(16).unwrap_or(0));
         let digits: Vec<u32> = digits.chain([0, 0]).take(2).collect();
         format!("{}.{}.{}", self.generation, digits[1], digits[0])
     }
@@ -216,11 +250,19 @@ mod tests {
             Ok(Target::Amd(isa)) => isa,
             _ => panic!("{name}"),
         };
-        for (code, gpu) in [("gfx900", "gfx90c"), ("gfx1030", "gfx1036"), ("gfx1100", "gfx1151")] {
+        for (code, gpu) in [
+            ("gfx900", "gfx90c"),
+            ("gfx1030", "gfx1036"),
+            ("gfx1100", "gfx1151"),
+        ] {
             assert!(isa(code).may_run_on(&isa(gpu)), "{code} on {gpu}");
         }
-        for (code, gpu) in [("gfx950", "gfx942"), ("gfx906", "gfx90c"), ("gfx1151", "gfx1100"), ("gfx1030", "gfx1100")]
-        {
+        for (code, gpu) in [
+            ("gfx950", "gfx942"),
+            ("gfx906", "gfx90c"),
+            ("gfx1151", "gfx1100"),
+            ("gfx1030", "gfx1100"),
+        ] {
             assert!(!isa(code).may_run_on(&isa(gpu)), "{code} on {gpu}");
         }
     }

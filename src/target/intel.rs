@@ -28,7 +28,11 @@ const fn product(
     ip: (u32, u32),
     devices: &'static [&'static str],
 ) -> Product {
-    Product { names, isa: Isa { core, family, ip }, devices }
+    Product {
+        names,
+        isa: Isa { core, family, ip },
+        devices,
+    }
 }
 
 /// A row without an IP version stands for every chip of its family, and comes first.
@@ -58,28 +62,50 @@ const PRODUCTS: &[Product] = &[
     product(&["ptl-h", "ptl"], 0x1e00, 1300, (30, 0), &["b08"]),
 ];
 
-const CORES: &[(u32, &str)] = &[(12, "gen9"), (15, "gen11"), (18, "gen12lp"), (0xc07, "xe-hpg"), (0xc08, "xe-hpc")];
+const CORES: &[(u32, &str)] = &[
+    (12, "gen9"),
+    (15, "gen11"),
+    (18, "gen12lp"),
+    (0xc07, "xe-hpg"),
+    (0xc08, "xe-hpc"),
+];
 
 fn find(test: impl Fn(&Product) -> bool) -> Option<&'static Product> {
     PRODUCTS.iter().find(|product| test(product))
 }
 
 pub fn product_names() -> String {
-    PRODUCTS.iter().map(|product| product.names[0]).collect::<Vec<_>>().join(", ")
+    PRODUCTS
+        .iter()
+        .map(|product| product.names[0])
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 impl Isa {
     /// From the notes of a binary. As in the driver, the IP version decides where there is one.
     pub fn from_notes(core: u32, family: u32, ip_version: u32) -> Self {
         match (ip_version >> 22, ip_version >> 14 & 0xff) {
-            (0, _) => find(|product| product.isa.family == family)
-                .map_or(Self { core, family, ip: (0, 0) }, |product| product.isa),
+            (0, _) => find(|product| product.isa.family == family).map_or(
+                Self {
+                    core,
+                    family,
+                    ip: (0, 0),
+                },
+                |product| product.isa,
+            ),
             ip => Self::from_ip(ip),
         }
     }
 
     fn from_ip(ip: (u32, u32)) -> Self {
-        find(|product| product.isa.ip == ip).map_or(Self { ip, ..Self::default() }, |product| product.isa)
+        find(|product| product.isa.ip == ip).map_or(
+            Self {
+                ip,
+                ..Self::default()
+            },
+            |product| product.isa,
+        )
     }
 
     pub fn from_device_id(id: u32) -> Self {
@@ -91,11 +117,20 @@ impl Isa {
 
     /// Reads `dg2` or `12.55.8`.
     pub fn parse(text: &str) -> Option<Self> {
-        if let Some(product) = find(|product| product.names.contains(&text.replace('_', "-").as_str())) {
+        if let Some(product) =
+            find(|product| product.names.contains(&text.replace('_', "-").as_str()))
+        {
             return Some(product.isa);
         }
-        match text.split('.').map(str::parse).collect::<Result<Vec<u32>, _>>().ok()?[..] {
-            [architecture, release, _revision] if architecture >= 8 => Some(Self::from_ip((architecture, release))),
+        match text
+            .split('.')
+            .map(str::parse)
+            .collect::<Result<Vec<u32>, _>>()
+            .ok()?[..]
+        {
+            [architecture, release, _revision] if architecture >= 8 => {
+                Some(Self::from_ip((architecture, release)))
+            }
             _ => None,
         }
     }
@@ -105,7 +140,11 @@ impl Isa {
     }
 
     pub fn is_only_a_core(&self) -> bool {
-        *self == Self { core: self.core, ..Self::default() }
+        *self
+            == Self {
+                core: self.core,
+                ..Self::default()
+            }
     }
 
     pub fn suits(&self, gpu: &Self) -> bool {

@@ -50,7 +50,8 @@ impl Target {
         let (kind, triple) = id.split_once('-').unwrap_or(("", id));
         // Processor names hold dashes and triples vary in length, so neither can be split off.
         let processor = ["-gfx", "-sm_"].iter().find_map(|start| triple.find(start));
-        (kind != "host").then(|| Self::from_triple(triple, processor.map_or("", |at| &triple[at + 1..])))
+        (kind != "host")
+            .then(|| Self::from_triple(triple, processor.map_or("", |at| &triple[at + 1..])))
     }
 
     pub fn from_triple(triple: &str, processor: &str) -> Self {
@@ -84,9 +85,9 @@ impl Target {
             (Self::Amd(code), Self::Amd(gpu)) => code.fit(gpu),
             (Self::Nvidia(code), Self::Nvidia(gpu)) => code.fit(gpu),
             (Self::Intel(code), Self::Intel(gpu)) => code.suits(gpu).then_some(Fit::Native(0)),
-            (Self::AmdSpirv, Self::Amd(_)) | (Self::Spirv, Self::Intel(_) | Self::Spirv) | (Self::Shader, _) => {
-                Some(Fit::Compiled(0))
-            }
+            (Self::AmdSpirv, Self::Amd(_))
+            | (Self::Spirv, Self::Intel(_) | Self::Spirv)
+            | (Self::Shader, _) => Some(Fit::Compiled(0)),
             _ => None,
         }
     }
@@ -145,7 +146,10 @@ impl FromStr for Target {
             nvidia::Isa::parse_gpu(name).map(Self::Nvidia)
         } else {
             intel::Isa::parse(name).map(Self::Intel).ok_or_else(|| {
-                format!("name one like gfx1100, gfx90a:xnack- or sm_90, or one of {}", intel::product_names())
+                format!(
+                    "name one like gfx1100, gfx90a:xnack- or sm_90, or one of {}",
+                    intel::product_names()
+                )
             })
         };
         gpu.map_err(|why| format!("'{}' is not a GPU: {why}", text.trim()))
@@ -181,18 +185,25 @@ mod tests {
     use super::*;
 
     fn fit(entry: &str, gpu: &str) -> Option<Fit> {
-        Target::from_bundle_id(entry).unwrap().fit(&gpu.parse().unwrap())
+        Target::from_bundle_id(entry)
+            .unwrap()
+            .fit(&gpu.parse().unwrap())
     }
 
     #[test]
     fn bundle_ids_of_every_age_give_the_same_target() {
-        for id in
-            ["hipv4-amdgcn-amd-amdhsa--gfx906", "hip-amdgcn-amd-amdhsa-gfx906", "hcc-amdgcn-amd-amdhsa-unknown-gfx906"]
-        {
+        for id in [
+            "hipv4-amdgcn-amd-amdhsa--gfx906",
+            "hip-amdgcn-amd-amdhsa-gfx906",
+            "hcc-amdgcn-amd-amdhsa-unknown-gfx906",
+        ] {
             assert_eq!(Target::from_bundle_id(id).unwrap().to_string(), "gfx906");
         }
         assert_eq!(Target::from_bundle_id("host-x86_64-unknown-linux--"), None);
-        assert_eq!(Target::from_bundle_id("hip-spirv64-amd-amdhsa--amdgcnspirv"), Some(Target::AmdSpirv));
+        assert_eq!(
+            Target::from_bundle_id("hip-spirv64-amd-amdhsa--amdgcnspirv"),
+            Some(Target::AmdSpirv)
+        );
     }
 
     #[test]
@@ -202,18 +213,27 @@ mod tests {
         assert_eq!(amd("gfx90a:xnack-", "gfx90a"), Some(Fit::Native(0)));
         assert_eq!(amd("gfx90a:xnack-", "gfx90a:xnack+"), None);
         assert_eq!(amd("gfx1030", "gfx1031"), None);
-        assert_eq!(amd("gfx9-4-generic:xnack-", "gfx950:xnack-"), Some(Fit::Generic));
+        assert_eq!(
+            amd("gfx9-4-generic:xnack-", "gfx950:xnack-"),
+            Some(Fit::Generic)
+        );
         assert_eq!(amd("gfx9-generic", "gfx90a"), None);
         assert_eq!(amd("gfx12-generic", "gfx1250"), None);
     }
 
     #[test]
     fn nvidia_minor_versions_and_suffixes() {
-        let runs =
-            |code, gpu: &str| Target::Nvidia(nvidia::Isa::parse(code).unwrap()).fit(&gpu.parse().unwrap()).is_some();
-        for (code, gpu) in
-            [("sm_80", "sm_89"), ("sm_100f", "sm_103"), ("compute_80", "sm_120"), ("compute_90a", "sm_90")]
-        {
+        let runs = |code, gpu: &str| {
+            Target::Nvidia(nvidia::Isa::parse(code).unwrap())
+                .fit(&gpu.parse().unwrap())
+                .is_some()
+        };
+        for (code, gpu) in [
+            ("sm_80", "sm_89"),
+            ("sm_100f", "sm_103"),
+            ("compute_80", "sm_120"),
+            ("compute_90a", "sm_90"),
+        ] {
             assert!(runs(code, gpu), "{code} on {gpu}");
         }
         for (code, gpu) in [
@@ -229,7 +249,16 @@ mod tests {
 
     #[test]
     fn mistyped_gpus_are_refused_and_future_ones_are_not() {
-        for text in ["gfx11OO", "gfx110", "gfx90a:xnack", "gfx1100:xnack+", "gfx11-generic", "sm_9", "dg3", ""] {
+        for text in [
+            "gfx11OO",
+            "gfx110",
+            "gfx90a:xnack",
+            "gfx1100:xnack+",
+            "gfx11-generic",
+            "sm_9",
+            "dg3",
+            "",
+        ] {
             assert!(text.parse::<Target>().is_err(), "{text}");
         }
         for text in ["GFX90A:XNACK-", "gfx1399", "sm_130", "DG2", "12.55.8"] {

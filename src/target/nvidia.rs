@@ -35,7 +35,10 @@ pub enum Scope {
 
 impl Isa {
     pub fn gpu(sm: u16) -> Self {
-        Self { sm, ..Self::default() }
+        Self {
+            sm,
+            ..Self::default()
+        }
     }
 
     pub fn parse(text: &str) -> Option<Self> {
@@ -49,7 +52,11 @@ impl Isa {
             (_, Some(digits)) => (digits, Scope::Family),
             _ => (version, Scope::Portable),
         };
-        Some(Self { form, sm: digits.parse().ok()?, scope })
+        Some(Self {
+            form,
+            sm: digits.parse().ok()?,
+            scope,
+        })
     }
 
     pub fn parse_gpu(text: &str) -> Result<Self, String> {
@@ -64,14 +71,20 @@ impl Isa {
             return Some(Fit::Generic);
         }
         let behind = gpu.sm.checked_sub(self.sm)?;
-        let same_family = self.sm / 10 == gpu.sm / 10 && !EMBEDDED.contains(&self.sm) && !EMBEDDED.contains(&gpu.sm);
+        let same_family = self.sm / 10 == gpu.sm / 10
+            && !EMBEDDED.contains(&self.sm)
+            && !EMBEDDED.contains(&gpu.sm);
         let runs = match (self.scope, self.form) {
             _ if behind == 0 => true,
             (Scope::Exact, _) => false,
             (Scope::Family, _) | (Scope::Portable, Form::Cubin) => same_family,
             (Scope::Portable, Form::Ptx | Form::Lto) => true,
         };
-        runs.then_some(if self.form == Form::Cubin { Fit::Native(behind) } else { Fit::Compiled(behind) })
+        runs.then_some(if self.form == Form::Cubin {
+            Fit::Native(behind)
+        } else {
+            Fit::Compiled(behind)
+        })
     }
 
     /// Per block, for a kernel that opts in to the most.

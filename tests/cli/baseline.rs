@@ -32,7 +32,10 @@ fn checkout(library: &str, name: &str) -> Folder {
 #[test]
 fn it_is_written_in_version_1() {
     let folder = checkout("amd/libmissing-kernel.so", "libdemo-1.0.so");
-    kcheck("check build --gpu gfx1100 --write-baseline new.json").inside(&folder).run().exits(0);
+    kcheck("check build --gpu gfx1100 --write-baseline new.json")
+        .inside(&folder)
+        .run()
+        .exits(0);
     assert_eq!(folder.read("new.json"), VERSION_1);
 }
 
@@ -45,64 +48,112 @@ fn it_survives_a_new_version_in_another_folder() {
 #[test]
 fn a_new_name_or_file_is_a_new_finding() {
     let folder = checkout("amd/libempty-gfx1100.so", "libdemo-1.0.so");
-    kcheck(GATE).inside(&folder).run().says(&["warning[missing-device-symbol]", "1 name from the baseline"]);
+    kcheck(GATE)
+        .inside(&folder)
+        .run()
+        .says(&["warning[missing-device-symbol]", "1 name from the baseline"]);
     let folder = checkout("amd/libmissing-kernel.so", "libother-1.0.so");
-    assert_eq!(kcheck(GATE).inside(&folder).alarms(), ["missing-device-symbol:warning"]);
+    assert_eq!(
+        kcheck(GATE).inside(&folder).alarms(),
+        ["missing-device-symbol:warning"]
+    );
 }
 
 #[test]
 fn it_holds_when_warnings_are_denied_later() {
     let folder = checkout("amd/libmissing-kernel.so", "libdemo-1.0.so");
-    kcheck(GATE).arg("--deny=warnings").inside(&folder).run().exits(0);
+    kcheck(GATE)
+        .arg("--deny=warnings")
+        .inside(&folder)
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn a_finding_that_became_graver_is_new() {
     let folder = checkout("amd/libinline-twice.so", "libdemo.so");
-    kcheck("check build --write-baseline accepted.json").inside(&folder).run().exits(0);
-    kcheck("check build --baseline accepted.json --runtime rocm-6.2").inside(&folder).run().exits(1);
+    kcheck("check build --write-baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(0);
+    kcheck("check build --baseline accepted.json --runtime rocm-6.2")
+        .inside(&folder)
+        .run()
+        .exits(1);
 }
 
 #[test]
 fn it_survives_a_rebuild_that_changes_hash_suffixes() {
     let folder = checkout("amd/libcuid-1.so", "libdemo.so");
-    kcheck("check build --max-name-length 20 --write-baseline accepted.json").inside(&folder).run().exits(0);
+    kcheck("check build --max-name-length 20 --write-baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(0);
     folder.copy("amd/libcuid-2.so", "build/libdemo.so");
-    kcheck("check build --max-name-length 20").inside(&folder).run().exits(1);
-    kcheck("check build --max-name-length 20 --baseline accepted.json").inside(&folder).run().exits(0);
+    kcheck("check build --max-name-length 20")
+        .inside(&folder)
+        .run()
+        .exits(1);
+    kcheck("check build --max-name-length 20 --baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn a_fixed_finding_is_counted() {
     let folder = checkout("amd/libhealthy.so", "libdemo-1.0.so");
-    kcheck(GATE).inside(&folder).run().exits(0).says(&["1 fixed since the baseline"]);
+    kcheck(GATE)
+        .inside(&folder)
+        .run()
+        .exits(0)
+        .says(&["1 fixed since the baseline"]);
 }
 
 #[test]
 fn it_cannot_accept_a_build_without_device_code() {
     let folder = checkout("amd/host-only", "libdemo.so");
-    kcheck("check build --write-baseline accepted.json").inside(&folder).run().exits(1);
+    kcheck("check build --write-baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(1);
     kcheck(GATE).inside(&folder).run().exits(1);
 }
 
 #[test]
 fn a_wrong_file_is_refused() {
     let folder = checkout("amd/libhealthy.so", "libdemo.so");
-    for (text, cause) in [(r#"{"version": 2}"#, "upgrade"), ("<<<<<<< HEAD", "not a baseline")] {
+    for (text, cause) in [
+        (r#"{"version": 2}"#, "upgrade"),
+        ("<<<<<<< HEAD", "not a baseline"),
+    ] {
         folder.write("accepted.json", text);
-        kcheck(GATE).inside(&folder).run().exits(2).says(&["accepted.json", cause]);
+        kcheck(GATE)
+            .inside(&folder)
+            .run()
+            .exits(2)
+            .says(&["accepted.json", cause]);
     }
 }
 
 #[test]
 fn files_that_differ_only_in_a_version_are_told_apart() {
-    for [one, other] in [["python3.11/_C.so", "python3.12/_C.so"], ["lib-1.0+rocm6.2.so", "lib-1.0+rocm7.0.so"]] {
+    for [one, other] in [
+        ["python3.11/_C.so", "python3.12/_C.so"],
+        ["lib-1.0+rocm6.2.so", "lib-1.0+rocm7.0.so"],
+    ] {
         let folder = checkout("amd/libv4.so", one);
         folder.copy("amd/libhealthy.so", format!("build/{other}"));
-        kcheck("check build --gpu gfx1100 --write-baseline accepted.json").inside(&folder).run().exits(0);
+        kcheck("check build --gpu gfx1100 --write-baseline accepted.json")
+            .inside(&folder)
+            .run()
+            .exits(0);
         folder.shell("for file in build/lib-1.0*; do [ ! -e $file ] || mv $file build/lib-1.1${file#*1.0}; done");
         kcheck(GATE).inside(&folder).run().exits(0);
-        folder.copy("amd/libv4.so", format!("build/{}", other.replace("1.0", "1.1")));
+        folder.copy(
+            "amd/libv4.so",
+            format!("build/{}", other.replace("1.0", "1.1")),
+        );
         kcheck(GATE).inside(&folder).run().exits(1);
     }
 }
@@ -111,8 +162,13 @@ fn files_that_differ_only_in_a_version_are_told_apart() {
 fn namesakes_from_two_arguments_are_told_apart() {
     let folder = checkout("amd/libv4.so", "a/lib.so");
     folder.copy("amd/libhealthy.so", "build/b/lib.so");
-    let check =
-        |flag| kcheck("check build/a build/b --gpu gfx1100").arg(flag).arg("accepted.json").inside(&folder).run();
+    let check = |flag| {
+        kcheck("check build/a build/b --gpu gfx1100")
+            .arg(flag)
+            .arg("accepted.json")
+            .inside(&folder)
+            .run()
+    };
     check("--write-baseline").exits(0);
     folder.copy("amd/libv4.so", "build/b/lib.so");
     check("--baseline").exits(1);
@@ -121,8 +177,16 @@ fn namesakes_from_two_arguments_are_told_apart() {
 #[test]
 fn a_requirement_that_rose_is_new() {
     let folder = checkout("amd/add-v5.hsaco", "kernel");
-    let check = |flag| kcheck("check build --runtime rocm-5.0").arg(flag).arg("accepted.json").inside(&folder).run();
-    check("--write-baseline").exits(0).says(&["1 in the baseline"]);
+    let check = |flag| {
+        kcheck("check build --runtime rocm-5.0")
+            .arg(flag)
+            .arg("accepted.json")
+            .inside(&folder)
+            .run()
+    };
+    check("--write-baseline")
+        .exits(0)
+        .says(&["1 in the baseline"]);
     folder.copy("amd/add-v6.hsaco", "build/kernel");
     check("--baseline").exits(1);
     check("--write-baseline").exits(0);
@@ -133,8 +197,17 @@ fn a_requirement_that_rose_is_new() {
 #[test]
 fn no_flag_overwrites_a_library() {
     let folder = checkout("amd/libhealthy.so", "lib.so");
-    for command in ["check build --write-baseline", "check build -o", "report build --zip"] {
-        kcheck(command).arg("build/lib.so").inside(&folder).run().exits(2).says(&["not overwritten"]);
+    for command in [
+        "check build --write-baseline",
+        "check build -o",
+        "report build --zip",
+    ] {
+        kcheck(command)
+            .arg("build/lib.so")
+            .inside(&folder)
+            .run()
+            .exits(2)
+            .says(&["not overwritten"]);
     }
 }
 
@@ -142,7 +215,10 @@ fn no_flag_overwrites_a_library() {
 fn it_holds_when_a_namesake_comes_or_goes() {
     let folder = checkout("amd/libv4.so", "python3.11/_C.so");
     folder.copy("amd/libv4.so", "build/python3.12/_C.so");
-    kcheck("check build --gpu gfx1100 --write-baseline accepted.json").inside(&folder).run().exits(0);
+    kcheck("check build --gpu gfx1100 --write-baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(0);
     folder.shell("rm -r build/python3.11");
     kcheck(GATE).inside(&folder).run().exits(0);
     folder.copy("amd/libhealthy.so", "build/python3.13/_C.so");
@@ -153,10 +229,20 @@ fn it_holds_when_a_namesake_comes_or_goes() {
 fn each_kernel_is_held_to_its_own_scratch() {
     let folder = checkout("amd/spill.hsaco", "kernel");
     folder.write("kcheck.toml", "[budgets]\nscratch = 1");
-    kcheck("check build --write-baseline accepted.json").inside(&folder).run().exits(0);
-    kcheck("check build --baseline accepted.json").inside(&folder).run().exits(0);
-    let mut baseline: serde_json::Value = serde_json::from_str(&folder.read("accepted.json")).unwrap();
+    kcheck("check build --write-baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(0);
+    kcheck("check build --baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(0);
+    let mut baseline: serde_json::Value =
+        serde_json::from_str(&folder.read("accepted.json")).unwrap();
     baseline["findings"][0]["up_to"] = "2".into();
     folder.write("accepted.json", baseline.to_string());
-    kcheck("check build --baseline accepted.json").inside(&folder).run().exits(1);
+    kcheck("check build --baseline accepted.json")
+        .inside(&folder)
+        .run()
+        .exits(1);
 }

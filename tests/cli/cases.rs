@@ -30,21 +30,31 @@ impl Pair {
     }
 
     fn is_expected(&self, finding: &Value) -> bool {
-        finding["rule"] == self.rule && finding["case"] == self.case && finding["level"] == self.level
+        finding["rule"] == self.rule
+            && finding["case"] == self.case
+            && finding["level"] == self.level
     }
 
     /// Says what went wrong, if anything did.
     fn complaint(&self) -> Option<String> {
         let fired = scripted(&self.fires).arg("--format=json").run();
-        let has_fired = items(&fired.json()["findings"]).iter().any(|finding| self.is_expected(finding));
+        let has_fired = items(&fired.json()["findings"])
+            .iter()
+            .any(|finding| self.is_expected(finding));
         if !has_fired || (fired.status == 1) != (self.level == "error") {
-            return Some(format!("no {} of {}/{} from {fired}", self.level, self.rule, self.case));
+            return Some(format!(
+                "no {} of {}/{} from {fired}",
+                self.level, self.rule, self.case
+            ));
         }
 
         let twin = scripted(&self.twin).arg("--format=json").run();
         let is_quiet = |finding: &Value| finding["level"] == "note" && !self.is_expected(finding);
         if twin.status != 0 || !items(&twin.json()["findings"]).iter().all(is_quiet) {
-            return Some(format!("the twin of {}/{} is not quiet: {twin}", self.rule, self.case));
+            return Some(format!(
+                "the twin of {}/{} is not quiet: {twin}",
+                self.rule, self.case
+            ));
         }
         None
     }

@@ -17,10 +17,15 @@ fn it_names_the_gpus_and_the_runtime_and_flags_go_first() {
     let config = "gpus = ['gfx906']\nruntime = 'rocm-6.1'";
     assert_eq!(alarms(config, "amd/libccob2.so"), ["isa-mismatch:error"]);
     assert_eq!(
-        check(&Folder::new(), config, "amd/libccob2.so").arg("--gpu=gfx90a").alarms(),
+        check(&Folder::new(), config, "amd/libccob2.so")
+            .arg("--gpu=gfx90a")
+            .alarms(),
         ["runtime-too-old:error"]
     );
-    check(&Folder::new(), config, "amd/libccob2.so").arg("--no-config").run().exits(0);
+    check(&Folder::new(), config, "amd/libccob2.so")
+        .arg("--no-config")
+        .run()
+        .exits(0);
 }
 
 #[test]
@@ -34,18 +39,36 @@ fn it_is_found_from_a_folder_below() {
 
 #[test]
 fn it_sets_levels() {
-    assert_eq!(alarms("[rules]\nwarnings = 'error'", "spirv/renamed.spv"), ["entry-point-mismatch:error"]);
-    assert_eq!(alarms("[rules]\nundefined-symbol = 'warning'", "spirv/import.spv"), ["undefined-symbol:warning"]);
+    assert_eq!(
+        alarms("[rules]\nwarnings = 'error'", "spirv/renamed.spv"),
+        ["entry-point-mismatch:error"]
+    );
+    assert_eq!(
+        alarms("[rules]\nundefined-symbol = 'warning'", "spirv/import.spv"),
+        ["undefined-symbol:warning"]
+    );
     assert!(alarms("[rules]\nundefined-symbol = 'off'", "spirv/import.spv").is_empty());
 }
 
 #[test]
 fn each_budget_fails_just_past_its_limit() {
     let size = std::fs::metadata(fixture("amd/spill.hsaco")).unwrap().len();
-    for (budget, used) in [("code-size", size), ("scratch", 44), ("spills", 10), ("name-length", 5)] {
+    for (budget, used) in [
+        ("code-size", size),
+        ("scratch", 44),
+        ("spills", 10),
+        ("name-length", 5),
+    ] {
         let with = |limit| alarms(&format!("[budgets]\n{budget} = {limit}"), "amd/spill.hsaco");
         assert!(with(used).is_empty(), "{budget}");
-        assert_eq!(with(used - 1), [if budget == "name-length" { "long-name:error" } else { "over-budget:error" }]);
+        assert_eq!(
+            with(used - 1),
+            [if budget == "name-length" {
+                "long-name:error"
+            } else {
+                "over-budget:error"
+            }]
+        );
     }
 }
 
@@ -53,33 +76,52 @@ fn each_budget_fails_just_past_its_limit() {
 fn an_exception_excuses_only_what_it_matches() {
     let with = |fields: &str| {
         alarms(
-            &format!("[[exceptions]]\nrule = 'undefined-symbol'\nreason = 'supplied later'\n{fields}"),
+            &format!(
+                "[[exceptions]]\nrule = 'undefined-symbol'\nreason = 'supplied later'\n{fields}"
+            ),
             "spirv/import.spv",
         )
     };
-    for fields in ["", "name = 'missing_fn'", "name = 'miss*'\npath = 'spirv/*.spv'"] {
+    for fields in [
+        "",
+        "name = 'missing_fn'",
+        "name = 'miss*'\npath = 'spirv/*.spv'",
+    ] {
         assert!(with(fields).is_empty(), "{fields}");
     }
     for fields in ["name = 'other_fn'", "path = 'amd/*'"] {
-        assert_eq!(with(fields), ["undefined-symbol:error", "unused-exception:warning"], "{fields}");
+        assert_eq!(
+            with(fields),
+            ["undefined-symbol:error", "unused-exception:warning"],
+            "{fields}"
+        );
     }
 }
 
 #[test]
 fn an_exception_for_one_name_leaves_the_others() {
-    let config =
-        "gpus = ['gfx1100']\n[[exceptions]]\nrule = 'partial-coverage'\nname = 'kernel_b'\nreason = 'CDNA only'";
+    let config = "gpus = ['gfx1100']\n[[exceptions]]\nrule = 'partial-coverage'\nname = 'kernel_b'\nreason = 'CDNA only'";
     check(&Folder::new(), config, "amd/libpartial.so")
         .run()
-        .says(&["helper(int*), scale<float>(float*)\n", "1 name with an exception"]);
+        .says(&[
+            "helper(int*), scale<float>(float*)\n",
+            "1 name with an exception",
+        ]);
 }
 
 #[test]
 fn an_exception_for_one_file_leaves_the_others() {
     let folder = Folder::new();
-    folder.write("kcheck.toml", "[[exceptions]]\nrule = 'stale-cache-entry'\npath = 'triton-2/**'\nreason = 'old'");
+    folder.write(
+        "kcheck.toml",
+        "[[exceptions]]\nrule = 'stale-cache-entry'\npath = 'triton-2/**'\nreason = 'old'",
+    );
     let check = |paths: &[&str]| {
-        paths.iter().fold(kcheck("check"), |check, path| check.arg(fixture(path))).inside(&folder).run()
+        paths
+            .iter()
+            .fold(kcheck("check"), |check, path| check.arg(fixture(path)))
+            .inside(&folder)
+            .run()
     };
     check(&["packages/triton-2"]).exits(0);
     check(&["packages/triton-2", "packages/triton-3-stale"])
@@ -91,7 +133,12 @@ fn an_exception_for_one_file_leaves_the_others() {
 #[test]
 fn an_exception_is_not_unused_because_its_gpu_was_left_out() {
     let config = "gpus = ['gfx90a', 'gfx1100']\n[[exceptions]]\nrule = 'missing-device-symbol'\nreason = 'CDNA only'";
-    assert!(check(&Folder::new(), config, "amd/libmissing-kernel.so").arg("--gpu=gfx90a").alarms().is_empty());
+    assert!(
+        check(&Folder::new(), config, "amd/libmissing-kernel.so")
+            .arg("--gpu=gfx90a")
+            .alarms()
+            .is_empty()
+    );
 }
 
 #[test]
@@ -104,30 +151,51 @@ fn a_mistake_is_pointed_at() {
         ("\n[[exceptions]]\nrule = 'long-name'", "reason"),
         ("\nversion = 2", "upgrade"),
     ] {
-        check(&Folder::new(), config, "amd/add.hsaco").run().exits(2).says(&["kcheck.toml:2:", words]);
+        check(&Folder::new(), config, "amd/add.hsaco")
+            .run()
+            .exits(2)
+            .says(&["kcheck.toml:2:", words]);
     }
 }
 
 #[test]
 fn it_reads_the_same_as_windows_saves_it() {
-    assert_eq!(alarms("\u{feff}\r\ngpus = ['GFX906']\r\n", "amd/add.hsaco"), ["isa-mismatch:error"]);
+    assert_eq!(
+        alarms("\u{feff}\r\ngpus = ['GFX906']\r\n", "amd/add.hsaco"),
+        ["isa-mismatch:error"]
+    );
 }
 
 #[test]
 fn a_name_budget_holds_when_the_rule_is_off() {
     let folder = Folder::new();
     folder.copy("amd/libhealthy.so", "lib.so");
-    folder.write("kcheck.toml", "[rules]\nlong-name = 'off'\n[budgets]\nname-length = 5");
-    kcheck("check lib.so").inside(&folder).run().exits(1).says(&["error[long-name]"]);
-    kcheck("check lib.so --allow long-name").inside(&folder).run().exits(0);
+    folder.write(
+        "kcheck.toml",
+        "[rules]\nlong-name = 'off'\n[budgets]\nname-length = 5",
+    );
+    kcheck("check lib.so")
+        .inside(&folder)
+        .run()
+        .exits(1)
+        .says(&["error[long-name]"]);
+    kcheck("check lib.so --allow long-name")
+        .inside(&folder)
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn an_exception_for_one_gpu_leaves_the_others() {
     let folder = Folder::new();
     folder.copy("amd/libccob3.so", "lib.so");
-    let exception = |gpu| format!("[[exceptions]]\nrule = 'runtime-too-old'\ngpu = '{gpu}'\nreason = 'test'\n");
-    let check = || kcheck("check lib.so --gpu gfx90a,gfx1100 --runtime rocm-6.2").inside(&folder).run();
+    let exception =
+        |gpu| format!("[[exceptions]]\nrule = 'runtime-too-old'\ngpu = '{gpu}'\nreason = 'test'\n");
+    let check = || {
+        kcheck("check lib.so --gpu gfx90a,gfx1100 --runtime rocm-6.2")
+            .inside(&folder)
+            .run()
+    };
     folder.write("kcheck.toml", exception("gfx1100"));
     check().exits(1).omits(&["unused-exception"]);
     folder.write("kcheck.toml", exception("gfx1100") + &exception("gfx90a"));

@@ -1,8 +1,13 @@
 use crate::support::{items, kcheck};
 
 fn changes(builds: &str) -> Vec<String> {
-    let change = |change: &serde_json::Value| format!("{} {}", change["kind"], change["symbol"]).replace('"', "");
-    items(&kcheck(&format!("diff {builds}")).json()["changes"]).iter().map(change).collect()
+    let change = |change: &serde_json::Value| {
+        format!("{} {}", change["kind"], change["symbol"]).replace('"', "")
+    };
+    items(&kcheck(&format!("diff {builds}")).json()["changes"])
+        .iter()
+        .map(change)
+        .collect()
 }
 
 #[test]
@@ -21,19 +26,31 @@ fn each_kind_of_change_is_found() {
     ] {
         assert!(found.contains(&change.into()), "no {change} in {found:?}");
     }
-    assert_eq!(found.iter().find(|change| change.starts_with("code-size")).unwrap(), "code-size heavy");
+    assert_eq!(
+        found
+            .iter()
+            .find(|change| change.starts_with("code-size"))
+            .unwrap(),
+        "code-size heavy"
+    );
     assert!(!found.iter().any(|change| change.ends_with("same")));
 }
 
 #[test]
 fn a_kernel_lost_on_one_target_names_it() {
-    kcheck("diff amd/libhealthy.so amd/libmissing-kernel.so").run().exits(0).says(&["kernel_b(int*)  on gfx1100"]);
+    kcheck("diff amd/libhealthy.so amd/libmissing-kernel.so")
+        .run()
+        .exits(0)
+        .says(&["kernel_b(int*)  on gfx1100"]);
 }
 
 #[test]
 fn hash_suffixes_and_packaging_are_no_change() {
     assert_eq!(changes("amd/libcuid-1.so amd/libcuid-2.so"), [""; 0]);
-    assert_eq!(changes("packages/demo-1.0-py3-none-any.whl packages/demo_1.0_amd64.deb"), [""; 0]);
+    assert_eq!(
+        changes("packages/demo-1.0-py3-none-any.whl packages/demo_1.0_amd64.deb"),
+        [""; 0]
+    );
 }
 
 #[test]
@@ -47,7 +64,12 @@ fn one_library_cannot_cover_for_another() {
     ] {
         folder.copy(&format!("amd/{fixture}.so"), name);
     }
-    let diff = || kcheck("diff old new --fail-on target-lost").inside(&folder).run().exits(1);
+    let diff = || {
+        kcheck("diff old new --fail-on target-lost")
+            .inside(&folder)
+            .run()
+            .exits(1)
+    };
     diff().says(&["gfx1100 in liba.so.2"]).omits(&["libb.so"]);
     folder.shell("rm new/liba.so.2");
     diff().says(&["gfx90a in liba.so.1"]).omits(&["libb.so"]);
@@ -55,35 +77,66 @@ fn one_library_cannot_cover_for_another() {
 
 #[test]
 fn fail_on_makes_it_a_gate() {
-    kcheck("diff amd/libold.so amd/libnew.so --fail-on kernel-lost").run().exits(1);
-    kcheck("diff amd/libold.so amd/libnew.so --fail-on target-lost").run().exits(0);
-    kcheck("diff amd/libnew.so amd/libold.so --fail-on spills,runtime").run().exits(0);
-    kcheck("diff amd/libold.so amd/libold.so --fail-on any").run().exits(0);
+    kcheck("diff amd/libold.so amd/libnew.so --fail-on kernel-lost")
+        .run()
+        .exits(1);
+    kcheck("diff amd/libold.so amd/libnew.so --fail-on target-lost")
+        .run()
+        .exits(0);
+    kcheck("diff amd/libnew.so amd/libold.so --fail-on spills,runtime")
+        .run()
+        .exits(0);
+    kcheck("diff amd/libold.so amd/libold.so --fail-on any")
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn what_cannot_be_read_is_not_compared_in_silence() {
-    kcheck("diff amd/add.hipfb amd/truncated.hipfb").run().exits(2).says(&["truncated.hipfb"]);
-    kcheck("diff amd/add.hipfb absent").run().exits(2).says(&["absent"]);
+    kcheck("diff amd/add.hipfb amd/truncated.hipfb")
+        .run()
+        .exits(2)
+        .says(&["truncated.hipfb"]);
+    kcheck("diff amd/add.hipfb absent")
+        .run()
+        .exits(2)
+        .says(&["absent"]);
 }
 
 #[test]
 fn a_namesake_in_another_folder_cannot_cover_either() {
     let folder = crate::support::Folder::new();
-    for name in ["old/python3.11/_C.so", "old/python3.12/_C.so", "new/python3.11/_C.so"] {
+    for name in [
+        "old/python3.11/_C.so",
+        "old/python3.12/_C.so",
+        "new/python3.11/_C.so",
+    ] {
         folder.copy("amd/libhealthy.so", name);
     }
     folder.copy("amd/libv4.so", "new/python3.12/_C.so");
-    kcheck("diff old new --fail-on target-lost").inside(&folder).run().exits(1).says(&["gfx1100 in python3.12/_C.so"]);
+    kcheck("diff old new --fail-on target-lost")
+        .inside(&folder)
+        .run()
+        .exits(1)
+        .says(&["gfx1100 in python3.12/_C.so"]);
     folder.shell("rm -r old/python3.11; mv new/python3.11 new/python3.13");
-    kcheck("diff old new --fail-on target-lost").inside(&folder).run().exits(1).says(&["gfx1100 in python3.12/_C.so"]);
+    kcheck("diff old new --fail-on target-lost")
+        .inside(&folder)
+        .run()
+        .exits(1)
+        .says(&["gfx1100 in python3.12/_C.so"]);
 }
 
 #[test]
 fn a_copy_lost_on_one_target_is_a_loss_and_on_all_it_is_not() {
     let folder = crate::support::Folder::new();
     folder.shell("cd $FIXTURES/amd; ar qS $OLDPWD/two.a add.hipfb add-ccob2.hipfb; ar qS $OLDPWD/uneven.a add.hipfb add.hsaco; ar qS $OLDPWD/one.a add.hipfb");
-    let diff = |new| kcheck("diff --fail-on kernel-lost two.a").arg(new).inside(&folder).run();
+    let diff = |new| {
+        kcheck("diff --fail-on kernel-lost two.a")
+            .arg(new)
+            .inside(&folder)
+            .run()
+    };
     diff("uneven.a").exits(1).says(&["2 copies → 1 on gfx1100"]);
     diff("one.a").exits(0);
 }

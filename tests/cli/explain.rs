@@ -1,22 +1,34 @@
 use crate::support::{column, kcheck};
 
 fn suspects(text: &str) -> Vec<String> {
-    column(&kcheck("explain").arg(text).json()["rules"], "rule").into_iter().map(String::from).collect()
+    column(&kcheck("explain").arg(text).json()["rules"], "rule")
+        .into_iter()
+        .map(String::from)
+        .collect()
 }
 
 #[test]
 fn a_rule_has_a_cause_a_symptom_and_a_fix() {
-    kcheck("explain partial-coverage").run().exits(0).says(&["Cause", "At run time", "Fix"]);
+    kcheck("explain partial-coverage")
+        .run()
+        .exits(0)
+        .says(&["Cause", "At run time", "Fix"]);
 }
 
 #[test]
 fn an_error_leads_to_its_rules_in_any_case_and_wrapping() {
-    assert_eq!(suspects("RuntimeError: HIP error: INVALID DEVICE\n  function")[0], "isa-mismatch");
+    assert_eq!(
+        suspects("RuntimeError: HIP error: INVALID DEVICE\n  function")[0],
+        "isa-mismatch"
+    );
     assert!(suspects("CUDA error 222").contains(&"runtime-too-old".into()));
     assert!(suspects("-46").contains(&"kernel-dropped".into()));
 }
 
 #[test]
 fn a_line_number_is_no_error_code() {
-    kcheck("explain File train.py, line 209").run().exits(2).says(&["no error that kcheck knows"]);
+    kcheck("explain File train.py, line 209")
+        .run()
+        .exits(2)
+        .says(&["no error that kcheck knows"]);
 }

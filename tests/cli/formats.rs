@@ -8,10 +8,25 @@ fn holds(paths: &str, expected: &str) {
     for path in paths.split_whitespace() {
         let document = kcheck(&format!("check {path}")).json();
         let row = |row: &serde_json::Value| {
-            format!("{}:{}/{}/{}", row["target"].as_str().unwrap(), row["images"], row["kernels"], row["variables"])
+            format!(
+                "{}:{}/{}/{}",
+                row["target"].as_str().unwrap(),
+                row["images"],
+                row["kernels"],
+                row["variables"]
+            )
         };
-        assert_eq!(Vec::from_iter(items(&document["targets"]).iter().map(row)).join(" "), expected, "{path}");
-        assert!(findings(&document).iter().all(|finding| finding.ends_with(":note")), "{path}: {document}");
+        assert_eq!(
+            Vec::from_iter(items(&document["targets"]).iter().map(row)).join(" "),
+            expected,
+            "{path}"
+        );
+        assert!(
+            findings(&document)
+                .iter()
+                .all(|finding| finding.ends_with(":note")),
+            "{path}: {document}"
+        );
     }
 }
 
@@ -20,50 +35,90 @@ const ONE_MODULE: &str = "gfx90a:1/1/1 gfx1100:1/1/1";
 
 #[test]
 fn offload_bundles_plain_and_compressed() {
-    holds("amd/libhealthy.so amd/libccob1.so amd/libccob2.so amd/libccob3.so amd/libzlib.so", TWO_UNITS);
-    holds("amd/add.hipfb amd/add-ccob1.hipfb amd/add-ccob2.hipfb amd/add-ccob3.hipfb amd/add-zlib.hipfb", ONE_MODULE);
+    holds(
+        "amd/libhealthy.so amd/libccob1.so amd/libccob2.so amd/libccob3.so amd/libzlib.so",
+        TWO_UNITS,
+    );
+    holds(
+        "amd/add.hipfb amd/add-ccob1.hipfb amd/add-ccob2.hipfb amd/add-ccob3.hipfb amd/add-zlib.hipfb",
+        ONE_MODULE,
+    );
     holds("amd/amdgcnspirv.hipfb", "gfx90a:1/1/1 amdgcnspirv:1/1/1");
     holds("amd/libgeneric.so", "gfx11-generic:2/6/2");
-    holds("amd/libxnack-both.so", "gfx90a:xnack-:1/3/1 gfx90a:xnack+:1/3/1");
+    holds(
+        "amd/libxnack-both.so",
+        "gfx90a:xnack-:1/3/1 gfx90a:xnack+:1/3/1",
+    );
 }
 
 #[test]
 fn code_objects_of_every_version() {
     holds("amd/add-v2.hsaco", "gfx906:xnack+:1/1/1");
     holds("amd/add-v3.hsaco", "gfx906:sramecc+:xnack+:1/1/1");
-    holds("amd/add.hsaco amd/add-v5.hsaco amd/add-v6.hsaco amd/unlinked.o", "gfx90a:1/1/1");
+    holds(
+        "amd/add.hsaco amd/add-v5.hsaco amd/add-v6.hsaco amd/unlinked.o",
+        "gfx90a:1/1/1",
+    );
 }
 
 #[test]
 fn a_new_gpu_is_unknown_and_not_corrupt() {
     holds("amd/future-gpu.hipfb", "gfx90a:1/1/1 gfx1399:1/1/1");
-    kcheck("check amd/future-gpu.hipfb --gpu gfx1399").run().exits(0);
+    kcheck("check amd/future-gpu.hipfb --gpu gfx1399")
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn hosts_of_every_kind() {
     holds("amd/no-pie amd/unit.o amd/libaarch64.so", "gfx90a:1/3/1");
-    holds("amd/windows.dll amd/windows.obj amd/windows-big.obj", "gfx90a:1/3/1 gfx1100:1/3/1");
+    holds(
+        "amd/windows.dll amd/windows.obj amd/windows-big.obj",
+        "gfx90a:1/3/1 gfx1100:1/3/1",
+    );
 }
 
 #[test]
 fn a_debug_only_file_is_not_damaged() {
-    assert_eq!(kcheck("check amd/libhealthy.so.debug").alarms(), ["no-device-code:error"]);
-    kcheck("check amd/libhealthy.so.debug amd/libhealthy.so").run().exits(0);
+    assert_eq!(
+        kcheck("check amd/libhealthy.so.debug").alarms(),
+        ["no-device-code:error"]
+    );
+    kcheck("check amd/libhealthy.so.debug amd/libhealthy.so")
+        .run()
+        .exits(0);
 }
 
 #[test]
 fn relocatable_code_and_the_new_driver() {
-    holds("amd/rdc.o amd/module-19.bc amd/module-22.bc packages/libstatic.a", "gfx90a:1/1/1");
-    holds("amd/openmp-19.o amd/openmp-22.o amd/libopenmp-19.so amd/libopenmp-22.so", "gfx90a:1/1/1");
-    holds("amd/new-driver.o amd/offload-v1.bin amd/offload-v2.bin", ONE_MODULE);
-    holds("amd/libnew-driver-19.so amd/libnew-driver-22.so", "gfx90a:2/6/2");
-    holds("amd/libnew-driver-rdc-19.so amd/libnew-driver-rdc-22.so amd/libcuid-1.so", "gfx90a:1/5/2");
+    holds(
+        "amd/rdc.o amd/module-19.bc amd/module-22.bc packages/libstatic.a",
+        "gfx90a:1/1/1",
+    );
+    holds(
+        "amd/openmp-19.o amd/openmp-22.o amd/libopenmp-19.so amd/libopenmp-22.so",
+        "gfx90a:1/1/1",
+    );
+    holds(
+        "amd/new-driver.o amd/offload-v1.bin amd/offload-v2.bin",
+        ONE_MODULE,
+    );
+    holds(
+        "amd/libnew-driver-19.so amd/libnew-driver-22.so",
+        "gfx90a:2/6/2",
+    );
+    holds(
+        "amd/libnew-driver-rdc-19.so amd/libnew-driver-rdc-22.so amd/libcuid-1.so",
+        "gfx90a:1/5/2",
+    );
 }
 
 #[test]
 fn spirv_kernels_and_shaders() {
-    holds("spirv/ok.spv spirv/big-endian.spv spirv/unknown-opcode.spv spirv/v1.6.spv", "spirv:1/2/0");
+    holds(
+        "spirv/ok.spv spirv/big-endian.spv spirv/unknown-opcode.spv spirv/v1.6.spv",
+        "spirv:1/2/0",
+    );
     holds("spirv/vars.spv", "spirv:1/2/2");
     holds("spirv/shader.spv", "spirv-shader:1/1/0");
     holds("spirv/two-stages.spv", "spirv-shader:1/2/0");
@@ -75,16 +130,28 @@ fn intel_binaries_and_sycl_libraries() {
     holds("intel/dg2-ir.zebin", "dg2:1/2/2 spirv:1/2/2");
     holds("intel/fat-ir.ar", "tgllp:1/2/2 dg2:1/2/2 spirv:1/2/2");
     holds("intel/tgllp-tokens-ir.bin", "gen12lp:1/2/0 spirv:1/2/2");
-    holds("intel/libsycl-ld.so intel/libsycl-lld.so intel/libsycl-zstd.so", "spirv:2/2/0");
+    holds(
+        "intel/libsycl-ld.so intel/libsycl-lld.so intel/libsycl-zstd.so",
+        "spirv:2/2/0",
+    );
     holds("intel/sycl.dll", "spirv:1/1/0");
 }
 
 #[test]
 fn fatbins_cubins_and_ptx() {
-    holds("nvidia/sm90.cubin nvidia/sm90-old-header.cubin nvidia/unlinked.cubin", "sm_90:1/1/1");
-    holds("nvidia/sm90.fatbin nvidia/sm90-lz4.fatbin nvidia/sm90-zstd.fatbin", "sm_90:1/1/1");
+    holds(
+        "nvidia/sm90.cubin nvidia/sm90-old-header.cubin nvidia/unlinked.cubin",
+        "sm_90:1/1/1",
+    );
+    holds(
+        "nvidia/sm90.fatbin nvidia/sm90-lz4.fatbin nvidia/sm90-zstd.fatbin",
+        "sm_90:1/1/1",
+    );
     holds("nvidia/sm90a.cubin nvidia/sm90a.fatbin", "sm_90a:1/1/1");
-    holds("nvidia/sm80-ptx.fatbin nvidia/sm80-ptx-lz4.fatbin", "sm_80:1/1/1 compute_80:1/1/1");
+    holds(
+        "nvidia/sm80-ptx.fatbin nvidia/sm80-ptx-lz4.fatbin",
+        "sm_80:1/1/1 compute_80:1/1/1",
+    );
     holds("nvidia/module-19.bc nvidia/module-22.bc", "sm_80:1/1/1");
     holds("nvidia/lto90.fatbin", "lto_90:1/0/0");
     holds("nvidia/libhealthy.so", "sm_80:2/4/2 sm_90:2/4/2");
@@ -94,10 +161,20 @@ fn fatbins_cubins_and_ptx() {
 
 #[test]
 fn packages_count_a_linked_file_once() {
-    for name in ["tree", "tree.tar.gz", "tree.tar.xz", "tree.tar.zst", "nested.tar.gz", "demo_1.0_amd64.deb"] {
+    for name in [
+        "tree",
+        "tree.tar.gz",
+        "tree.tar.xz",
+        "tree.tar.zst",
+        "nested.tar.gz",
+        "demo_1.0_amd64.deb",
+    ] {
         holds(&format!("packages/{name}"), TWO_UNITS);
     }
-    holds("packages/demo-1.0-py3-none-any.whl packages/demo-1.0-0.conda", TWO_UNITS);
+    holds(
+        "packages/demo-1.0-py3-none-any.whl packages/demo-1.0-0.conda",
+        TWO_UNITS,
+    );
 }
 
 #[test]
@@ -123,10 +200,18 @@ fn the_extension_does_not_matter() {
 
 #[test]
 fn ptx_reads_the_same_as_windows_saves_it() {
-    let text = String::from_utf8(bytes_of("nvidia/compute80.ptx")).unwrap().replace('\n', "\r\n");
+    let text = String::from_utf8(bytes_of("nvidia/compute80.ptx"))
+        .unwrap()
+        .replace('\n', "\r\n");
     let folder = Folder::new();
-    let utf16: Vec<u8> = format!("\u{feff}{text}").encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for path in [folder.write("bom", format!("\u{feff}{text}")), folder.write("utf16", utf16)] {
+    let utf16: Vec<u8> = format!("\u{feff}{text}")
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
+    for path in [
+        folder.write("bom", format!("\u{feff}{text}")),
+        folder.write("utf16", utf16),
+    ] {
         holds(path.to_str().unwrap(), "compute_80:1/1/1");
     }
 }
@@ -136,9 +221,18 @@ fn rarer_forms_of_packages() {
     let folder = Folder::new();
     folder.shell("tar --format=v7 -cf v7.tar -C $FIXTURES/amd libhealthy.so");
     let skippable_frame = b"\x50\x2a\x4d\x18\x04\0\0\0\0\0\0\0";
-    folder.write("parallel.tar.zst", [&skippable_frame[..], &bytes_of("packages/tree.tar.zst")].concat());
-    folder
-        .write("app.pyz", [&b"#!/usr/bin/env python3\n"[..], &bytes_of("packages/demo-1.0-py3-none-any.whl")].concat());
+    folder.write(
+        "parallel.tar.zst",
+        [&skippable_frame[..], &bytes_of("packages/tree.tar.zst")].concat(),
+    );
+    folder.write(
+        "app.pyz",
+        [
+            &b"#!/usr/bin/env python3\n"[..],
+            &bytes_of("packages/demo-1.0-py3-none-any.whl"),
+        ]
+        .concat(),
+    );
     for name in ["v7.tar", "parallel.tar.zst", "app.pyz"] {
         holds(folder.path(name).to_str().unwrap(), TWO_UNITS);
     }
@@ -146,22 +240,39 @@ fn rarer_forms_of_packages() {
 
 #[test]
 fn a_cut_that_takes_all_the_code_shows_beside_a_whole_file() {
-    let (folder, deb, object) = (Folder::new(), bytes_of("packages/demo_1.0_amd64.deb"), bytes_of("amd/windows.obj"));
+    let (folder, deb, object) = (
+        Folder::new(),
+        bytes_of("packages/demo_1.0_amd64.deb"),
+        bytes_of("amd/windows.obj"),
+    );
     let data_member = deb.windows(8).position(|name| name == b"data.tar").unwrap();
     for cut in [&deb[..data_member], &object[..object.len() - 200]] {
-        assert_eq!(kcheck("check amd/libhealthy.so").arg(folder.write("cut", cut)).alarms(), ["malformed:error"]);
+        assert_eq!(
+            kcheck("check amd/libhealthy.so")
+                .arg(folder.write("cut", cut))
+                .alarms(),
+            ["malformed:error"]
+        );
     }
 }
 
 #[test]
 fn a_folder_groups_its_files_only_if_it_is_one_of_several_for_one_gpu_each() {
     let folder = Folder::new();
-    let check = |path| kcheck("check --gpu gfx1100").arg(path).inside(&folder).run();
+    let check = |path| {
+        kcheck("check --gpu gfx1100")
+            .arg(path)
+            .inside(&folder)
+            .run()
+    };
     folder.copy("amd/spill.hsaco", "build-gfx90a/other.hsaco");
     folder.copy("amd/add.hipfb", "build-gfx90a/add.hipfb");
     check("build-gfx90a").says(&["error[isa-mismatch]"]);
     folder.copy("amd/spill.hsaco", "kernels/gfx90a/tuned/other.hsaco");
-    folder.copy("amd/siblings/add-gfx1100.hsaco", "kernels/gfx1100/add.hsaco");
+    folder.copy(
+        "amd/siblings/add-gfx1100.hsaco",
+        "kernels/gfx1100/add.hsaco",
+    );
     check("kernels").omits(&["error[isa-mismatch]"]);
     folder.copy("amd/add.hsaco", "gfx90a-job/out/one.hsaco");
     folder.copy("amd/siblings/add-gfx1100.hsaco", "gfx90a-job/out/two.hsaco");
@@ -170,16 +281,25 @@ fn a_folder_groups_its_files_only_if_it_is_one_of_several_for_one_gpu_each() {
 
 #[test]
 fn a_package_does_not_borrow_from_another_with_the_same_paths() {
-    for (tree, lost) in
-        [("packages/kpack", ".kpack/*gfx1100*"), ("packages/tensile", "*gfx1100.co"), ("amd/siblings", "*gfx1100*")]
-    {
+    for (tree, lost) in [
+        ("packages/kpack", ".kpack/*gfx1100*"),
+        ("packages/tensile", "*gfx1100.co"),
+        ("amd/siblings", "*gfx1100*"),
+    ] {
         let folder = Folder::new();
         folder.shell(&format!(
             "cp -r $FIXTURES/{tree} tree; mkdir dist; tar cf dist/cp311.tar tree; tar cf dist/cp312.tar tree"
         ));
-        kcheck("check dist --gpu gfx1100").inside(&folder).run().exits(0);
+        kcheck("check dist --gpu gfx1100")
+            .inside(&folder)
+            .run()
+            .exits(0);
         folder.shell(&format!("rm tree/{lost}; tar cf dist/cp312.tar tree"));
-        kcheck("check dist --gpu gfx1100").inside(&folder).run().exits(1).says(&["cp312.tar"]);
+        kcheck("check dist --gpu gfx1100")
+            .inside(&folder)
+            .run()
+            .exits(1)
+            .says(&["cp312.tar"]);
     }
 }
 
@@ -187,12 +307,17 @@ fn a_package_does_not_borrow_from_another_with_the_same_paths() {
 fn a_side_file_has_to_hold_the_code() {
     for (tree, damage) in [
         ("tensile", ": >$(ls tree/*gfx1100.co | head -n 1)"),
-        ("tensile", "cp $FIXTURES/amd/add.hsaco $(ls tree/*gfx1100.co | head -n 1)"),
+        (
+            "tensile",
+            "cp $FIXTURES/amd/add.hsaco $(ls tree/*gfx1100.co | head -n 1)",
+        ),
         ("tensile", ": >tree/TensileLibrary_lazy_gfx1100.dat"),
         ("triton-3", ": >$(ls tree/*/*.hsaco | head -n 1)"),
     ] {
         let folder = Folder::new();
-        folder.shell(&format!("cp -r $FIXTURES/packages/{tree} tree; {damage}; tar cf tree.tar tree"));
+        folder.shell(&format!(
+            "cp -r $FIXTURES/packages/{tree} tree; {damage}; tar cf tree.tar tree"
+        ));
         for input in ["tree", "tree.tar"] {
             kcheck("check").arg(input).inside(&folder).run().exits(1);
         }

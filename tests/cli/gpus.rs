@@ -7,13 +7,18 @@ fn paste() -> String {
 }
 
 fn devices(paste: impl AsRef<[u8]>) -> String {
-    let document = kcheck("devices --rocminfo").arg(Folder::new().write("paste", paste)).json();
+    let document = kcheck("devices --rocminfo")
+        .arg(Folder::new().write("paste", paste))
+        .json();
     column(&document["devices"], "target").join(" ")
 }
 
 #[test]
 fn features_come_from_the_isa_line() {
-    assert_eq!(devices(bytes_of("rocminfo/gfx90a.txt")), "gfx90a:sramecc+:xnack-");
+    assert_eq!(
+        devices(bytes_of("rocminfo/gfx90a.txt")),
+        "gfx90a:sramecc+:xnack-"
+    );
 }
 
 #[test]
@@ -28,12 +33,18 @@ fn a_paste_reads_the_same_however_it_was_saved() {
         paste().to_uppercase(),
         each_line(|line| format!("{}\n\n", line.trim())),
         each_line(|line| format!("> {line}\n")),
-        format!("It works on my other card, Name: gfx906.\n```\n$ rocminfo\n{}```\n", paste()),
+        format!(
+            "It works on my other card, Name: gfx906.\n```\n$ rocminfo\n{}```\n",
+            paste()
+        ),
         paste() + "$ clinfo\n  Name: gfx1100\n  Name: gfx1036\n",
     ] {
         assert_eq!(devices(&text), "gfx1100 gfx1036", "{text}");
     }
-    let utf16: Vec<u8> = format!("\u{feff}{}", paste()).encode_utf16().flat_map(u16::to_le_bytes).collect();
+    let utf16: Vec<u8> = format!("\u{feff}{}", paste())
+        .encode_utf16()
+        .flat_map(u16::to_le_bytes)
+        .collect();
     assert_eq!(devices(utf16), "gfx1100 gfx1036");
 }
 
@@ -48,7 +59,8 @@ fn a_grep_of_the_paste_is_enough() {
 #[test]
 fn a_sorted_grep_gives_each_gpu_once_and_no_number_to_hide() {
     let text = paste();
-    let lines: std::collections::BTreeSet<&str> = text.lines().filter(|line| line.contains("gfx")).collect();
+    let lines: std::collections::BTreeSet<&str> =
+        text.lines().filter(|line| line.contains("gfx")).collect();
     let sorted = Vec::from_iter(lines).join("\n");
     assert_eq!(devices(&sorted), "gfx1036 gfx1100");
     kcheck("check amd/libhealthy.so --rocminfo")
@@ -62,7 +74,10 @@ fn a_sorted_grep_gives_each_gpu_once_and_no_number_to_hide() {
 fn a_generic_isa_is_no_second_gpu() {
     let isa = "amdgcn-amd-amdhsa--gfx1100";
     assert_eq!(
-        devices(paste().replace(isa, &format!("{isa}\nISA 2\nName: amdgcn-amd-amdhsa--gfx11-generic"))),
+        devices(paste().replace(
+            isa,
+            &format!("{isa}\nISA 2\nName: amdgcn-amd-amdhsa--gfx11-generic")
+        )),
         "gfx1100 gfx1036"
     );
 }
@@ -70,16 +85,22 @@ fn a_generic_isa_is_no_second_gpu() {
 #[test]
 fn a_paste_comes_from_standard_input_too() {
     let mut check = kcheck("check amd/libv4.so --rocminfo -");
-    check.0.stdin(std::fs::File::open(crate::support::fixture("rocminfo/gfx90a.txt")).unwrap());
+    check
+        .0
+        .stdin(std::fs::File::open(crate::support::fixture("rocminfo/gfx90a.txt")).unwrap());
     check.run().exits(0).says(&["gfx90a:sramecc+:xnack-"]);
 }
 
 #[test]
 fn a_paste_without_a_gpu_says_why() {
     let folder = Folder::new();
-    for (text, cause) in
-        [("ROCk module is NOT loaded, possibly no GPU devices", "kernel module"), ("", "does not look like")]
-    {
+    for (text, cause) in [
+        (
+            "ROCk module is NOT loaded, possibly no GPU devices",
+            "kernel module",
+        ),
+        ("", "does not look like"),
+    ] {
         kcheck("check amd/add.hipfb --rocminfo")
             .arg(folder.write("paste", text))
             .run()
@@ -91,7 +112,10 @@ fn a_paste_without_a_gpu_says_why() {
 #[test]
 fn an_override_shows_in_the_chip_id() {
     let path = Folder::new();
-    let path = path.write("paste", paste().replacen("65520(0xfff0)", "29824(0x7480)", 1));
+    let path = path.write(
+        "paste",
+        paste().replacen("65520(0xfff0)", "29824(0x7480)", 1),
+    );
     kcheck("check amd/libv4.so --rocminfo")
         .arg(path)
         .run()
@@ -100,19 +124,34 @@ fn an_override_shows_in_the_chip_id() {
 
 #[test]
 fn a_paste_proves_only_a_range_of_versions() {
-    kcheck("devices --rocminfo rocminfo/gfx90a.txt").run().says(&["runtime: not known"]);
+    kcheck("devices --rocminfo rocminfo/gfx90a.txt")
+        .run()
+        .says(&["runtime: not known"]);
     let folder = Folder::new();
-    let text = String::from_utf8(bytes_of("rocminfo/gfx90a.txt")).unwrap().replacen(" 1.1\n", " 1.14\n", 1);
+    let text = String::from_utf8(bytes_of("rocminfo/gfx90a.txt"))
+        .unwrap()
+        .replacen(" 1.1\n", " 1.14\n", 1);
     let path = folder.write("paste", text);
-    kcheck("devices --rocminfo").arg(&path).run().says(&["ROCm 6.2 to 6.3"]);
+    kcheck("devices --rocminfo")
+        .arg(&path)
+        .run()
+        .says(&["ROCm 6.2 to 6.3"]);
     assert_eq!(
-        kcheck("check amd/libinline-twice.so --rocminfo").arg(&path).alarms(),
+        kcheck("check amd/libinline-twice.so --rocminfo")
+            .arg(&path)
+            .alarms(),
         ["variable-registered-twice:warning"]
     );
 }
 
 #[test]
 fn a_mistyped_gpu_or_runtime_is_refused() {
-    kcheck("check amd/add.hipfb --gpu gfx11OO").run().exits(2).says(&["gfx11OO"]);
-    kcheck("check amd/add.hipfb --runtime 6.2").run().exits(2).says(&["rocm-6.2"]);
+    kcheck("check amd/add.hipfb --gpu gfx11OO")
+        .run()
+        .exits(2)
+        .says(&["gfx11OO"]);
+    kcheck("check amd/add.hipfb --runtime 6.2")
+        .run()
+        .exits(2)
+        .says(&["rocm-6.2"]);
 }

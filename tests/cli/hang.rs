@@ -5,9 +5,11 @@ use std::time::{Duration, Instant};
 use crate::support::{Folder, Kcheck, column, fixture, kcheck, scripted};
 
 fn load_with_hang(folder: &Folder, timeout: u32) -> Kcheck {
-    scripted(&format!("MOCK_FAULT=hang load --library $MOCKS/hip.so --timeout {timeout}"))
-        .arg(fixture("amd/libv4.so"))
-        .inside(folder)
+    scripted(&format!(
+        "MOCK_FAULT=hang load --library $MOCKS/hip.so --timeout {timeout}"
+    ))
+    .arg(fixture("amd/libv4.so"))
+    .inside(folder)
 }
 
 #[track_caller]
@@ -27,10 +29,17 @@ fn is_worker_gone(folder: &Folder) -> bool {
 #[test]
 fn a_hang_names_its_kernel_and_the_run_goes_on() {
     let folder = Folder::new();
-    let document = load_with_hang(&folder, 2).arg("--format=json").run().exits(1).json();
+    let document = load_with_hang(&folder, 2)
+        .arg("--format=json")
+        .run()
+        .exits(1)
+        .json();
     assert_eq!(column(&document["findings"], "rule")[0], "load-failed");
     assert_eq!(document["findings"][0]["symbols"][0], "_Z8kernel_aPi");
-    assert_eq!([&document["load"]["resolved"], &document["load"]["failed"]], [5, 1]);
+    assert_eq!(
+        [&document["load"]["resolved"], &document["load"]["failed"]],
+        [5, 1]
+    );
     assert!(is_worker_gone(&folder));
 }
 
@@ -48,10 +57,16 @@ fn no_worker_outlives_kcheck() {
 
 #[test]
 fn without_a_runtime_it_says_what_it_looked_for() {
-    kcheck("load amd/add.hsaco --library /absent/libamdhip64.so").run().exits(2).says(&["/absent/libamdhip64.so"]);
+    kcheck("load amd/add.hsaco --library /absent/libamdhip64.so")
+        .run()
+        .exits(2)
+        .says(&["/absent/libamdhip64.so"]);
 }
 
 #[test]
 fn trying_nothing_is_no_pass() {
-    kcheck("load spirv/shader.spv").run().exits(2).says(&["not tried", "nothing was loaded"]);
+    kcheck("load spirv/shader.spv")
+        .run()
+        .exits(2)
+        .says(&["not tried", "nothing was loaded"]);
 }

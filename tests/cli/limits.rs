@@ -9,8 +9,16 @@ use crate::support::{Folder, Run, bytes_of, under};
 fn check_capped(bytes: impl AsRef<[u8]>, flags: &str) -> Run {
     let (folder, start) = (Folder::new(), Instant::now());
     folder.write("bomb", bytes);
-    let capped = ["RAYON_NUM_THREADS=2", "sh", "-c", "ulimit -d 480000; exec \"$@\"", "sh"];
-    let run = under(&capped, &format!("check bomb --no-detect {flags}")).inside(&folder).run();
+    let capped = [
+        "RAYON_NUM_THREADS=2",
+        "sh",
+        "-c",
+        "ulimit -d 480000; exec \"$@\"",
+        "sh",
+    ];
+    let run = under(&capped, &format!("check bomb --no-detect {flags}"))
+        .inside(&folder)
+        .run();
     assert!(start.elapsed() < Duration::from_secs(30), "{run}");
     run
 }
@@ -19,19 +27,32 @@ fn check_capped(bytes: impl AsRef<[u8]>, flags: &str) -> Run {
 fn inflating(head: &[u8], blocks: usize) -> Vec<u8> {
     let block_header = |size: usize, kind: usize| (size << 3 | kind).to_le_bytes()[..3].to_vec();
     let zeros = [block_header(128 << 10, 2), vec![0]].concat();
-    [b"\x28\xb5\x2f\xfd\x00\x38", &block_header(head.len(), 0)[..], head, &zeros.repeat(blocks), &block_header(0, 1)]
-        .concat()
+    [
+        b"\x28\xb5\x2f\xfd\x00\x38",
+        &block_header(head.len(), 0)[..],
+        head,
+        &zeros.repeat(blocks),
+        &block_header(0, 1),
+    ]
+    .concat()
 }
 
 fn compressed_bundle(frame: &[u8], declared: u64) -> Vec<u8> {
-    [b"CCOB\x03\0\x01\0", &(frame.len() as u64 + 32).to_le_bytes()[..], &declared.to_le_bytes(), &[0; 8], frame]
-        .concat()
+    [
+        b"CCOB\x03\0\x01\0",
+        &(frame.len() as u64 + 32).to_le_bytes()[..],
+        &declared.to_le_bytes(),
+        &[0; 8],
+        frame,
+    ]
+    .concat()
 }
 
 fn zipped(member: &[u8], copies: usize) -> Vec<u8> {
     let mut zip = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for copy in 0..copies {
-        zip.start_file(copy.to_string(), zip::write::SimpleFileOptions::default()).unwrap();
+        zip.start_file(copy.to_string(), zip::write::SimpleFileOptions::default())
+            .unwrap();
         zip.write_all(member).unwrap();
     }
     zip.finish().unwrap().into_inner()
@@ -42,27 +63,36 @@ const BLOCKS_IN_64_GIB: usize = 512 << 10;
 #[test]
 fn a_bundle_that_inflates_to_64_gib() {
     let bomb = compressed_bundle(&inflating(b"", BLOCKS_IN_64_GIB), 64 << 30);
-    check_capped(bomb, "").exits(2).says(&["bomb: it unpacks to more than", "--max-unpacked"]);
+    check_capped(bomb, "")
+        .exits(2)
+        .says(&["bomb: it unpacks to more than", "--max-unpacked"]);
 }
 
 #[test]
 fn a_stream_that_declares_no_size() {
-    check_capped(inflating(&bytes_of("amd/add.hsaco"), BLOCKS_IN_64_GIB), "--max-unpacked 64MiB")
-        .exits(2)
-        .says(&["--max-unpacked"]);
+    check_capped(
+        inflating(&bytes_of("amd/add.hsaco"), BLOCKS_IN_64_GIB),
+        "--max-unpacked 64MiB",
+    )
+    .exits(2)
+    .says(&["--max-unpacked"]);
 }
 
 #[test]
 fn a_header_that_lies_about_its_size() {
     for (blocks, declared) in [(BLOCKS_IN_64_GIB, 4096), (1, 200 << 20), (1, 900 << 20)] {
-        check_capped(compressed_bundle(&inflating(b"", blocks), declared), "").exits(1).says(&["error[malformed]"]);
+        check_capped(compressed_bundle(&inflating(b"", blocks), declared), "")
+            .exits(1)
+            .says(&["error[malformed]"]);
     }
 }
 
 #[test]
 fn a_zip_of_zips() {
     let wide = (0..8).fold(b"PK\x03\x04".to_vec(), |inner, _| zipped(&inner, 10));
-    check_capped(wide, "--max-entries 20000").exits(2).says(&["--max-entries"]);
+    check_capped(wide, "--max-entries 20000")
+        .exits(2)
+        .says(&["--max-entries"]);
     let deep = (0..30).fold(bytes_of("amd/add.hsaco"), |inner, _| zipped(&inner, 1));
     check_capped(&deep, "").exits(2).says(&["--max-depth"]);
     check_capped(&deep, "--max-depth 40").exits(0);
@@ -70,24 +100,39 @@ fn a_zip_of_zips() {
 
 #[test]
 fn many_entries_that_share_one_payload() {
-    let (payload, id, entries) = (bytes_of("amd/many.hsaco"), b"hipv4-amdgcn-amd-amdhsa--gfx90a", 200_000);
-    let fields = [32 + entries * (24 + id.len()), payload.len(), id.len()].map(usize::to_le_bytes).concat();
+    let (payload, id, entries) = (
+        bytes_of("amd/many.hsaco"),
+        b"hipv4-amdgcn-amd-amdhsa--gfx90a",
+        200_000,
+    );
+    let fields = [32 + entries * (24 + id.len()), payload.len(), id.len()]
+        .map(usize::to_le_bytes)
+        .concat();
     let bundle = [
         b"__CLANG_OFFLOAD_BUNDLE__",
         &entries.to_le_bytes()[..],
         &[&fields[..], id].concat().repeat(entries),
         &payload,
     ];
-    check_capped(bundle.concat(), "").exits(2).says(&["--max-unpacked"]);
+    check_capped(bundle.concat(), "")
+        .exits(2)
+        .says(&["--max-unpacked"]);
 }
 
 #[test]
 fn a_name_that_demangles_without_end() {
-    let doubling: String = ('0'..='9').chain('A'..='Z').map(|step| format!("S_IS{step}_S{step}_E")).collect();
-    for name in
-        [format!("_Z1f1pIiiE{doubling}"), format!("_Z1f{}i", "P".repeat(60_000)), format!("_R{}", "I".repeat(60_000))]
-    {
+    let doubling: String = ('0'..='9')
+        .chain('A'..='Z')
+        .map(|step| format!("S_IS{step}_S{step}_E"))
+        .collect();
+    for name in [
+        format!("_Z1f1pIiiE{doubling}"),
+        format!("_Z1f{}i", "P".repeat(60_000)),
+        format!("_R{}", "I".repeat(60_000)),
+    ] {
         let ptx = format!(".version 8.0\n.target sm_90\n.entry {name}() {{ ret; }}\n");
-        check_capped(ptx, "--max-name-length 1").exits(1).says(&[&name[..20]]);
+        check_capped(ptx, "--max-name-length 1")
+            .exits(1)
+            .says(&[&name[..20]]);
     }
 }

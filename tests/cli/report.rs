@@ -5,12 +5,16 @@ use std::io::Read;
 use crate::support::{Folder, bytes_of, kcheck};
 
 fn members(folder: &Folder) -> Vec<(String, String)> {
-    let mut zip = zip::ZipArchive::new(std::fs::File::open(folder.path("report.zip")).unwrap()).unwrap();
+    let mut zip =
+        zip::ZipArchive::new(std::fs::File::open(folder.path("report.zip")).unwrap()).unwrap();
     let indexes = 0..zip.len();
     let read = |index| {
         let (mut member, mut bytes) = (zip.by_index(index).unwrap(), Vec::new());
         member.read_to_end(&mut bytes).unwrap();
-        (String::from_utf8_lossy(member.name_raw()).into(), String::from_utf8_lossy(&bytes).into())
+        (
+            String::from_utf8_lossy(member.name_raw()).into(),
+            String::from_utf8_lossy(&bytes).into(),
+        )
     };
     indexes.map(read).collect()
 }
@@ -18,7 +22,10 @@ fn members(folder: &Folder) -> Vec<(String, String)> {
 #[test]
 fn the_verdict_comes_first_and_the_facts_follow() {
     let checksum = Folder::new().shell("sha256sum $FIXTURES/amd/libxnack-on.so");
-    let run = kcheck("report amd/libxnack-on.so --rocminfo rocminfo/gfx90a.txt").env("HSA_XNACK", "0").run().exits(0);
+    let run = kcheck("report amd/libxnack-on.so --rocminfo rocminfo/gfx90a.txt")
+        .env("HSA_XNACK", "0")
+        .run()
+        .exits(0);
     assert!(run.stdout.starts_with("## kcheck: failed"));
     run.says(&[
         env!("CARGO_PKG_VERSION"),
@@ -34,9 +41,15 @@ fn the_verdict_comes_first_and_the_facts_follow() {
 fn it_names_no_person_and_no_machine() {
     let folder = Folder::new();
     let library = folder.copy("amd/libpartial.so", "home/quokka/work/libdemo.so");
-    let pointer = folder.write("home/quokka/cache/0f/add.hsaco_path", "/home/quokka/tmp/gone.hsaco");
+    let pointer = folder.write(
+        "home/quokka/cache/0f/add.hsaco_path",
+        "/home/quokka/tmp/gone.hsaco",
+    );
     let host = std::fs::read_to_string("/proc/sys/kernel/hostname").unwrap();
-    let search_path = format!("/home/quokka/lib:/scratch/quokka2/lib:/Quokkas/lib:/net/{}/lib", host.trim());
+    let search_path = format!(
+        "/home/quokka/lib:/scratch/quokka2/lib:/Quokkas/lib:/net/{}/lib",
+        host.trim()
+    );
     let run = kcheck("report --rocminfo rocminfo/gfx1100-gfx1036.txt --zip")
         .arg(folder.path("report.zip"))
         .arg(library)
@@ -48,9 +61,22 @@ fn it_names_no_person_and_no_machine() {
         .env("HSA_SECRET_TOKEN", "hunter2")
         .run()
         .says(&["libdemo.so", "gone.hsaco", "LD_LIBRARY_PATH"]);
-    let secrets = ["uokka", &format!("/{}/", host.trim()), "0123456789abcdef", "GPU-0000", "hunter2", "/tmp/."];
-    for text in members(&folder).into_iter().map(|member| member.1).chain([run.stdout]) {
-        secrets.iter().for_each(|secret| assert!(!text.contains(secret), "{secret} in {text}"));
+    let secrets = [
+        "uokka",
+        &format!("/{}/", host.trim()),
+        "0123456789abcdef",
+        "GPU-0000",
+        "hunter2",
+        "/tmp/.",
+    ];
+    for text in members(&folder)
+        .into_iter()
+        .map(|member| member.1)
+        .chain([run.stdout])
+    {
+        secrets
+            .iter()
+            .for_each(|secret| assert!(!text.contains(secret), "{secret} in {text}"));
     }
 }
 
@@ -63,7 +89,10 @@ fn hidden_names_are_the_same_hashes_in_every_run() {
                 .run()
         };
         assert_eq!(
-            report().says(&["sym_"]).omits(&["kernel_b", "helper", "scale", "triton_add"]).stdout,
+            report()
+                .says(&["sym_"])
+                .omits(&["kernel_b", "helper", "scale", "triton_add"])
+                .stdout,
             report().stdout
         );
     }
@@ -73,25 +102,48 @@ fn hidden_names_are_the_same_hashes_in_every_run() {
 fn the_zip_has_images_only_when_asked() {
     let folder = Folder::new();
     let names = |flags: &str| {
-        kcheck(&format!("report amd/undefined.hsaco amd/add.hipfb {flags} --zip"))
-            .arg(folder.path("report.zip"))
-            .run()
-            .exits(0);
+        kcheck(&format!(
+            "report amd/undefined.hsaco amd/add.hipfb {flags} --zip"
+        ))
+        .arg(folder.path("report.zip"))
+        .run()
+        .exits(0);
         Vec::from_iter(members(&folder).into_iter().map(|member| member.0))
     };
     assert_eq!(names(""), ["report.md", "report.json"]);
-    assert_eq!(names("--with-images"), ["report.md", "report.json", "images/undefined-001-gfx90a.hsaco"]);
+    assert_eq!(
+        names("--with-images"),
+        [
+            "report.md",
+            "report.json",
+            "images/undefined-001-gfx90a.hsaco"
+        ]
+    );
 }
 
 #[test]
 fn it_fits_a_github_comment_whatever_the_input() {
     let folder = Folder::new();
-    for (index, input) in
-        ["amd/undefined.hsaco", "spirv/name-65536.spv", "amd/truncated.hipfb"].iter().cycle().take(600).enumerate()
+    for (index, input) in [
+        "amd/undefined.hsaco",
+        "spirv/name-65536.spv",
+        "amd/truncated.hipfb",
+    ]
+    .iter()
+    .cycle()
+    .take(600)
+    .enumerate()
     {
-        folder.write(format!("{0}{index}/{0}", "long".repeat(60)), bytes_of(input));
+        folder.write(
+            format!("{0}{index}/{0}", "long".repeat(60)),
+            bytes_of(input),
+        );
     }
-    let run = kcheck("report . --gpu gfx906").inside(&folder).run().exits(0).says(&["error[malformed]"]);
+    let run = kcheck("report . --gpu gfx906")
+        .inside(&folder)
+        .run()
+        .exits(0)
+        .says(&["error[malformed]"]);
     assert!(run.stdout.len() <= 65_536);
 }
 
@@ -99,5 +151,9 @@ fn it_fits_a_github_comment_whatever_the_input() {
 fn a_hidden_name_does_not_show_in_a_path() {
     let folder = Folder::new();
     folder.copy("amd/libpartial.so", "all/kernel_b/kernel_b_gfx90a.so");
-    kcheck("report all --hide-names").inside(&folder).run().says(&["_gfx90a.so"]).omits(&["kernel_b"]);
+    kcheck("report all --hide-names")
+        .inside(&folder)
+        .run()
+        .says(&["_gfx90a.so"])
+        .omits(&["kernel_b"]);
 }

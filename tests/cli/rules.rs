@@ -11,24 +11,44 @@ warning[partial-coverage]: 3 of 6 kernels have no code for gfx1100
   seen  as \"invalid device function\" at launch
   fix   build that source file with --offload-arch=gfx1100
 ";
-    kcheck("check amd/libpartial.so --gpu gfx1100").run().exits(0).says(&[expected]);
+    kcheck("check amd/libpartial.so --gpu gfx1100")
+        .run()
+        .exits(0)
+        .says(&[expected]);
 }
 
 #[test]
 fn a_mismatch_names_the_near_miss() {
-    kcheck("check amd/libxnack-on.so --gpu gfx90a:xnack-").run().says(&["needs xnack on", "HSA_XNACK=1"]);
-    kcheck("check amd/libhealthy.so --gpu gfx1101").run().says(&["HSA_OVERRIDE_GFX_VERSION=11.0.0"]);
+    kcheck("check amd/libxnack-on.so --gpu gfx90a:xnack-")
+        .run()
+        .says(&["needs xnack on", "HSA_XNACK=1"]);
+    kcheck("check amd/libhealthy.so --gpu gfx1101")
+        .run()
+        .says(&["HSA_OVERRIDE_GFX_VERSION=11.0.0"]);
     let two_gpus = kcheck("check amd/libhealthy.so --rocminfo rocminfo/gfx1100-gfx1036.txt").run();
-    two_gpus.exits(1).says(&["integrated GPU", "HIP_VISIBLE_DEVICES=0"]);
-    kcheck("check nvidia/sm100a.fatbin --gpu sm_103").run().says(&["the a of sm_100a"]);
+    two_gpus
+        .exits(1)
+        .says(&["integrated GPU", "HIP_VISIBLE_DEVICES=0"]);
+    kcheck("check nvidia/sm100a.fatbin --gpu sm_103")
+        .run()
+        .says(&["the a of sm_100a"]);
 }
 
 #[test]
 fn builds_for_different_runtimes_are_never_loaded_together() {
     let folder = crate::support::Folder::new();
-    for (names, alarms) in [(["libdemo_rocm64.so", "libdemo_rocm70.so"], 0), (["libdemo1.so", "libdemo2.so"], 1)] {
-        let paths = [folder.copy("amd/libscale-c.so", names[0]), folder.copy("amd/libscale-d.so", names[1])];
-        assert_eq!(kcheck("check").arg(&paths[0]).arg(&paths[1]).alarms().len(), alarms);
+    for (names, alarms) in [
+        (["libdemo_rocm64.so", "libdemo_rocm70.so"], 0),
+        (["libdemo1.so", "libdemo2.so"], 1),
+    ] {
+        let paths = [
+            folder.copy("amd/libscale-c.so", names[0]),
+            folder.copy("amd/libscale-d.so", names[1]),
+        ];
+        assert_eq!(
+            kcheck("check").arg(&paths[0]).arg(&paths[1]).alarms().len(),
+            alarms
+        );
     }
 }
 
@@ -36,10 +56,19 @@ fn builds_for_different_runtimes_are_never_loaded_together() {
 fn copies_that_only_their_source_files_may_set_apart_are_not_judged() {
     let is_unchecked = |library: &str| {
         let document = kcheck(&format!("check {library}")).json();
-        assert!(findings(&document).iter().all(|finding| finding.ends_with(":note")), "{library}");
+        assert!(
+            findings(&document)
+                .iter()
+                .all(|finding| finding.ends_with(":note")),
+            "{library}"
+        );
         column(&document["skipped"], "rule").contains(&"duplicate-symbol")
     };
-    for library in ["amd/libcompany-rival.so", "nvidia/libcompany-calls.so", "nvidia/libcompany-indexes.so"] {
+    for library in [
+        "amd/libcompany-rival.so",
+        "nvidia/libcompany-calls.so",
+        "nvidia/libcompany-indexes.so",
+    ] {
         assert!(is_unchecked(library), "{library}");
     }
     for library in ["amd/libcompany-padded.so", "nvidia/libcompany-prints.so"] {
@@ -49,8 +78,13 @@ fn copies_that_only_their_source_files_may_set_apart_are_not_judged() {
 
 #[test]
 fn arguments_that_the_runtime_adds_are_not_the_kernels_own() {
-    kcheck("check amd/libtemplate-arguments.so").run().says(&["differ in arguments"]);
-    kcheck("check amd/libtemplate-hidden.so").run().says(&["differ in code"]).omits(&["differ in arguments"]);
+    kcheck("check amd/libtemplate-arguments.so")
+        .run()
+        .says(&["differ in arguments"]);
+    kcheck("check amd/libtemplate-hidden.so")
+        .run()
+        .says(&["differ in code"])
+        .omits(&["differ in arguments"]);
 }
 
 #[test]
@@ -58,10 +92,18 @@ fn constructors_are_found_in_a_section_of_plain_type() {
     let mut library = crate::support::bytes_of("amd/libinline-twice.so");
     let headers = u64::from_le_bytes(library[40..48].try_into().unwrap()) as usize;
     let (init_array, plain) = (14u32.to_le_bytes(), 1u32.to_le_bytes());
-    let header = library[headers..].chunks_mut(64).find(|header| header[4..8] == init_array).unwrap();
+    let header = library[headers..]
+        .chunks_mut(64)
+        .find(|header| header[4..8] == init_array)
+        .unwrap();
     header[4..8].copy_from_slice(&plain);
     let folder = crate::support::Folder::new();
-    assert_eq!(kcheck("check").arg(folder.write("lib.so", library)).alarms(), ["variable-registered-twice:warning"]);
+    assert_eq!(
+        kcheck("check")
+            .arg(folder.write("lib.so", library))
+            .alarms(),
+        ["variable-registered-twice:warning"]
+    );
 }
 
 #[test]
@@ -73,34 +115,69 @@ fn each_gpu_has_its_own_verdict() {
 #[test]
 fn a_gpu_whose_code_was_not_read_gets_no_pass() {
     let document = kcheck("check amd/unknown-payload.hipfb --gpu gfx90a,gfx1100").json();
-    assert_eq!(column(&document["verdicts"], "verdict"), ["pass", "unknown"]);
+    assert_eq!(
+        column(&document["verdicts"], "verdict"),
+        ["pass", "unknown"]
+    );
 }
 
 #[test]
 fn a_fault_in_the_fallback_spares_a_gpu_with_its_own_code() {
-    let document = kcheck("check amd/libnative-generic.so --gpu gfx1100,gfx1101 --runtime rocm-6.3").json();
+    let document =
+        kcheck("check amd/libnative-generic.so --gpu gfx1100,gfx1101 --runtime rocm-6.3").json();
     assert_eq!(column(&document["verdicts"], "verdict"), ["pass", "fail"]);
 }
 
 #[test]
 fn what_was_not_checked_is_shown() {
     let skipped = |line| column(&kcheck(line).json()["skipped"], "rule").join(" ");
-    assert_eq!(skipped("check amd/libhealthy.so --gpu gfx90a --runtime rocm-6.2"), "load-failed kernel-dropped");
-    assert!(skipped("check amd/libhealthy.so").starts_with("isa-mismatch runtime-too-old partial-coverage"));
-    assert_eq!(skipped("check nvidia/libhealthy.so --gpu sm_90 --runtime cuda-13.0"), "load-failed kernel-dropped");
+    assert_eq!(
+        skipped("check amd/libhealthy.so --gpu gfx90a --runtime rocm-6.2"),
+        "load-failed kernel-dropped"
+    );
+    assert!(
+        skipped("check amd/libhealthy.so")
+            .starts_with("isa-mismatch runtime-too-old partial-coverage")
+    );
+    assert_eq!(
+        skipped("check nvidia/libhealthy.so --gpu sm_90 --runtime cuda-13.0"),
+        "load-failed kernel-dropped"
+    );
     assert!(skipped("check amd/libtemplate-versions.so --gpu gfx90a").contains("duplicate-symbol"));
     assert!(skipped("check spirv/ok.spv --gpu dg2").contains("resource-limit"));
-    for line in ["check amd/libaarch64.so", "check amd/windows.dll", "check amd/unit.o"] {
-        assert!(skipped(line).contains("variable-registered-twice missing-device-symbol duplicate-symbol"), "{line}");
+    for line in [
+        "check amd/libaarch64.so",
+        "check amd/windows.dll",
+        "check amd/unit.o",
+    ] {
+        assert!(
+            skipped(line)
+                .contains("variable-registered-twice missing-device-symbol duplicate-symbol"),
+            "{line}"
+        );
     }
 }
 
 #[test]
 fn deny_and_allow_change_the_verdict() {
-    kcheck("check spirv/renamed.spv --deny warnings").run().exits(1);
-    kcheck("check spirv/renamed.spv --deny warnings --allow entry-point-mismatch").run().exits(0);
-    kcheck("check spirv/name-253.spv --deny warnings").run().exits(0);
-    kcheck("check spirv/name-253.spv --deny long-name").run().exits(1);
-    kcheck("check spirv/import.spv --allow undefined-symbol").run().exits(0).says(&["undefined-symbol: turned off"]);
-    kcheck("check spirv/ok.spv --allow long-names").run().exits(2).says(&["did you mean 'long-name'"]);
+    kcheck("check spirv/renamed.spv --deny warnings")
+        .run()
+        .exits(1);
+    kcheck("check spirv/renamed.spv --deny warnings --allow entry-point-mismatch")
+        .run()
+        .exits(0);
+    kcheck("check spirv/name-253.spv --deny warnings")
+        .run()
+        .exits(0);
+    kcheck("check spirv/name-253.spv --deny long-name")
+        .run()
+        .exits(1);
+    kcheck("check spirv/import.spv --allow undefined-symbol")
+        .run()
+        .exits(0)
+        .says(&["undefined-symbol: turned off"]);
+    kcheck("check spirv/ok.spv --allow long-names")
+        .run()
+        .exits(2)
+        .says(&["did you mean 'long-name'"]);
 }

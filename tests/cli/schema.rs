@@ -6,11 +6,15 @@ use crate::support::{Folder, kcheck, root};
 
 fn expect_valid(schema: impl AsRef<std::path::Path>, documents: impl IntoIterator<Item = Value>) {
     // OASIS's pattern for a language has a stray bracket, which a strict validator refuses.
-    let schema = std::fs::read_to_string(schema).unwrap().replace("{2}]?$", "{2}$");
+    let schema = std::fs::read_to_string(schema)
+        .unwrap()
+        .replace("{2}]?$", "{2}$");
     let validator = jsonschema::validator_for(&serde_json::from_str(&schema).unwrap()).unwrap();
     assert!(!validator.is_valid(&serde_json::json!({"schema": 1})));
     for document in documents {
-        validator.validate(&document).unwrap_or_else(|error| panic!("{error} at {}", error.instance_path()));
+        validator
+            .validate(&document)
+            .unwrap_or_else(|error| panic!("{error} at {}", error.instance_path()));
     }
 }
 
@@ -26,13 +30,23 @@ fn every_command_obeys_the_json_schema() {
         "explain",
         &format!("extract amd/add.hipfb -o {}", folder.path("").display()),
     ];
-    expect_valid(root().join("docs/schema.json"), lines.map(|line| kcheck(line).json()));
+    expect_valid(
+        root().join("docs/schema.json"),
+        lines.map(|line| kcheck(line).json()),
+    );
 }
 
 #[test]
 #[ignore = "needs OASIS's SARIF 2.1.0 schema, named by SARIF_SCHEMA"]
 fn sarif_obeys_its_schema() {
-    let lines = ["check . absent --gpu gfx90a,sm_90 --max-name-length 1", "check amd/host-only", "check amd/add.hsaco"];
+    let lines = [
+        "check . absent --gpu gfx90a,sm_90 --max-name-length 1",
+        "check amd/host-only",
+        "check amd/add.hsaco",
+    ];
     let schema = std::env::var("SARIF_SCHEMA").expect("SARIF_SCHEMA names the schema");
-    expect_valid(schema, lines.map(|line| kcheck(line).arg("--format=sarif").run().json()));
+    expect_valid(
+        schema,
+        lines.map(|line| kcheck(line).arg("--format=sarif").run().json()),
+    );
 }

@@ -30,9 +30,19 @@ fn transcribe(line: &str) -> String {
     // A bug report names the operating system.
     let lines: Vec<&str> = printed
         .lines()
-        .map(|line| if line.ends_with(std::env::consts::ARCH) && line.contains(", kernel ") { "$OS" } else { line })
+        .map(|line| {
+            if line.ends_with(std::env::consts::ARCH) && line.contains(", kernel ") {
+                "$OS"
+            } else {
+                line
+            }
+        })
         .collect();
-    format!("{PROMPT}{line}\n{}\n[exit {}]\n\n", lines.join("\n"), run.status)
+    format!(
+        "{PROMPT}{line}\n{}\n[exit {}]\n\n",
+        lines.join("\n"),
+        run.status
+    )
 }
 
 /// Says where the transcript of `lines` first differs from the one at `path`.
@@ -46,7 +56,11 @@ fn compare(path: &Path, lines: &[String]) -> Option<String> {
     if stored == actual {
         return None;
     }
-    let same_lines = stored.lines().zip(actual.lines()).take_while(|(old, new)| old == new).count();
+    let same_lines = stored
+        .lines()
+        .zip(actual.lines())
+        .take_while(|(old, new)| old == new)
+        .count();
     Some(format!(
         "{}:{}\n  stored: {}\n  actual: {}",
         path.display(),
@@ -58,7 +72,11 @@ fn compare(path: &Path, lines: &[String]) -> Option<String> {
 
 #[track_caller]
 fn expect_none(differences: Vec<String>) {
-    assert!(differences.is_empty(), "{}\nKCHECK_UPDATE=1 cargo test accepts these changes", differences.join("\n"));
+    assert!(
+        differences.is_empty(),
+        "{}\nKCHECK_UPDATE=1 cargo test accepts these changes",
+        differences.join("\n")
+    );
 }
 
 #[test]
@@ -66,8 +84,11 @@ fn commands_print_what_they_did() {
     let mut differences = Vec::new();
     for path in files_in("tests/snapshots/commands") {
         let transcript = std::fs::read_to_string(&path).unwrap();
-        let lines: Vec<String> =
-            transcript.lines().filter_map(|line| line.strip_prefix(PROMPT)).map(String::from).collect();
+        let lines: Vec<String> = transcript
+            .lines()
+            .filter_map(|line| line.strip_prefix(PROMPT))
+            .map(String::from)
+            .collect();
         differences.extend(compare(&path, &lines));
     }
     expect_none(differences);
@@ -77,8 +98,14 @@ fn commands_print_what_they_did() {
 fn findings_read_as_they_did() {
     let mut differences = Vec::new();
     for rule in column(&kcheck("explain").json()["rules"], "rule") {
-        let lines: Vec<String> = firing_lines(rule).into_iter().map(|line| line + " --all").collect();
-        differences.extend(compare(&root().join(format!("tests/snapshots/rules/{rule}.txt")), &lines));
+        let lines: Vec<String> = firing_lines(rule)
+            .into_iter()
+            .map(|line| line + " --all")
+            .collect();
+        differences.extend(compare(
+            &root().join(format!("tests/snapshots/rules/{rule}.txt")),
+            &lines,
+        ));
     }
     expect_none(differences);
 }

@@ -6,7 +6,12 @@ use serde_json::Value;
 use crate::simulated::{HIP_VERSIONS, on_amd, on_intel};
 use crate::support::{Kcheck, items, kcheck};
 
-const AMD_GPUS: [&str; 4] = ["gfx90a:sramecc+:xnack-", "gfx90a:sramecc+:xnack+", "gfx906:sramecc+:xnack-", "gfx1030"];
+const AMD_GPUS: [&str; 4] = [
+    "gfx90a:sramecc+:xnack-",
+    "gfx90a:sramecc+:xnack+",
+    "gfx906:sramecc+:xnack-",
+    "gfx1030",
+];
 const MODULES: &str = "add.hsaco add-v2.hsaco add-v3.hsaco add-v5.hsaco add-v6.hsaco stripped.hsaco unlinked.o \
     undefined.hsaco undefined-unused.hsaco add.hipfb add-ccob1.hipfb add-ccob2.hipfb add-ccob3.hipfb \
     add-zlib.hipfb mislabelled.hipfb future-gpu.hipfb siblings/add-gfx1030.hsaco libv3.so libv4.so libxnack-on.so \
@@ -27,9 +32,12 @@ pub struct Pair {
 }
 
 fn has(document: &Value, is_wanted: impl Fn(&str, &str) -> bool) -> bool {
-    items(&document["findings"])
-        .iter()
-        .any(|found| is_wanted(found["rule"].as_str().unwrap(), found["level"].as_str().unwrap()))
+    items(&document["findings"]).iter().any(|found| {
+        is_wanted(
+            found["rule"].as_str().unwrap(),
+            found["level"].as_str().unwrap(),
+        )
+    })
 }
 
 /// `expected` is the number that `docs/loading.md` gives.
@@ -37,19 +45,33 @@ pub fn expect_agreement(pairs: Vec<Pair>, expected: usize) {
     assert_eq!(pairs.len(), expected);
     let compare = |Pair { check, load }| {
         // Copies that differ load well; it is the result that is wrong.
-        let is_predicted = has(&kcheck(&check).json(), |rule, level| level != "note" && rule != "duplicate-symbol");
+        let is_predicted = has(&kcheck(&check).json(), |rule, level| {
+            level != "note" && rule != "duplicate-symbol"
+        });
         let run = load.arg("--format=json").arg("--timeout=20").run();
         let load = &run.json()["load"];
-        let has_failed = has(&run.json(), |rule, _| ["load-failed", "kernel-dropped"].contains(&rule));
-        assert!(has_failed || load["resolved"] != 0, "nothing was tried: {run}");
+        let has_failed = has(&run.json(), |rule, _| {
+            ["load-failed", "kernel-dropped"].contains(&rule)
+        });
+        assert!(
+            has_failed || load["resolved"] != 0,
+            "nothing was tried: {run}"
+        );
         (
             has_failed,
-            (is_predicted != has_failed)
-                .then(|| format!("{check}: predicted {is_predicted}, got {}\n", run.json()["findings"])),
+            (is_predicted != has_failed).then(|| {
+                format!(
+                    "{check}: predicted {is_predicted}, got {}\n",
+                    run.json()["findings"]
+                )
+            }),
         )
     };
     let (failures, disagreements): (Vec<bool>, Vec<_>) = pairs.into_par_iter().map(compare).unzip();
-    println!("{expected} cases, of which {} fail to load", failures.iter().filter(|&&has_failed| has_failed).count());
+    println!(
+        "{expected} cases, of which {} fail to load",
+        failures.iter().filter(|&&has_failed| has_failed).count()
+    );
     let disagreements: String = disagreements.into_iter().flatten().collect();
     assert!(disagreements.is_empty(), "{disagreements}");
 }
@@ -58,11 +80,17 @@ pub fn expect_agreement(pairs: Vec<Pair>, expected: usize) {
 fn amd_pairs(inputs: &str, gpus: &[&str], mode: &str) -> Vec<Pair> {
     let mut pairs = Vec::new();
     for hip in HIP_VERSIONS {
-        for gpu in gpus.iter().filter(|&&gpu| (hip, gpu) != ("5.2.3", "gfx1100")) {
+        for gpu in gpus
+            .iter()
+            .filter(|&&gpu| (hip, gpu) != ("5.2.3", "gfx1100"))
+        {
             for input in inputs.split_whitespace() {
                 let paths = format!("amd/{}", input.replace(',', " amd/"));
                 let check = format!("check {paths} --gpu {gpu} --runtime rocm-{hip}");
-                pairs.push(Pair { check, load: on_amd(gpu, hip, &format!("load {paths} {mode}")) });
+                pairs.push(Pair {
+                    check,
+                    load: on_amd(gpu, hip, &format!("load {paths} {mode}")),
+                });
             }
         }
     }

@@ -9,9 +9,18 @@ pub const HIP_VERSIONS: [&str; 4] = ["5.2.3", "6.0.2", "6.1.0", "6.3.3"];
 pub fn on_amd(gpus: &str, hip: &str, line: &str) -> Kcheck {
     let mut launcher = vec![root().join("tests/amd-sim/amd-sim").display().to_string()];
     launcher.extend(gpus.split(' ').flat_map(|gpu| ["--gpu".into(), gpu.into()]));
-    let folder = || std::env::var("HIP_RUNTIMES").expect("HIP_RUNTIMES names the folder of runtimes");
-    let libraries = if hip == HIP_VERSIONS[0] { String::new() } else { format!("{}/{hip}/lib", folder()) };
-    launcher.extend(["--".into(), "env".into(), format!("LD_LIBRARY_PATH={libraries}")]);
+    let folder =
+        || std::env::var("HIP_RUNTIMES").expect("HIP_RUNTIMES names the folder of runtimes");
+    let libraries = if hip == HIP_VERSIONS[0] {
+        String::new()
+    } else {
+        format!("{}/{hip}/lib", folder())
+    };
+    launcher.extend([
+        "--".into(),
+        "env".into(),
+        format!("LD_LIBRARY_PATH={libraries}"),
+    ]);
     under(&launcher, line)
 }
 

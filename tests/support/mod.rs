@@ -30,9 +30,17 @@ pub struct Kcheck(pub Command);
 
 /// `line` is split at spaces. The machine's own GPUs are left out, so that the result is the same anywhere.
 pub fn kcheck(line: &str) -> Kcheck {
-    let detects = ["inspect", "check", "report", "devices"].iter().any(|command| line.starts_with(command));
+    let detects = ["inspect", "check", "report", "devices"]
+        .iter()
+        .any(|command| line.starts_with(command));
     let (command, rest) = line.split_once(' ').unwrap_or((line, ""));
-    under(&[] as &[&str], &format!("{command} {} {rest}", if detects { "--no-detect" } else { "" }))
+    under(
+        &[] as &[&str],
+        &format!(
+            "{command} {} {rest}",
+            if detects { "--no-detect" } else { "" }
+        ),
+    )
 }
 
 /// Like [`kcheck`], for a line of `tests/cases` or `tests/snapshots`. It may start with variables,
@@ -63,7 +71,10 @@ pub fn mocks() -> &'static Path {
             // Another test process may be using the last build, so the new one is moved into place.
             let built = folder.join(std::process::id().to_string());
             let mut compiler = Command::new("cc");
-            compiler.args(["-shared", "-fPIC", "-o"]).arg(&built).arg(&source);
+            compiler
+                .args(["-shared", "-fPIC", "-o"])
+                .arg(&built)
+                .arg(&source);
             assert!(compiler.status().unwrap().success(), "{}", source.display());
 
             let library = source.with_extension("so");
@@ -85,7 +96,12 @@ pub fn files_in(folder: &str) -> Vec<PathBuf> {
 /// With `launcher`'s words before the binary's.
 pub fn under(launcher: &[impl AsRef<OsStr>], line: &str) -> Kcheck {
     let mut command = Command::new("env");
-    command.args(launcher).arg(binary()).args(line.split_whitespace()).current_dir(fixture("")).stdin(Stdio::null());
+    command
+        .args(launcher)
+        .arg(binary())
+        .args(line.split_whitespace())
+        .current_dir(fixture(""))
+        .stdin(Stdio::null());
     for name in ["COLUMNS", "NO_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(name);
     }
@@ -115,8 +131,14 @@ impl Kcheck {
 
     pub fn run(mut self) -> Run {
         let output = self.0.output().unwrap();
-        let [stdout, stderr] = [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
-        let run = Run { command: format!("{:?}", self.0), status: output.status.code().unwrap_or(-1), stdout, stderr };
+        let [stdout, stderr] =
+            [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
+        let run = Run {
+            command: format!("{:?}", self.0),
+            status: output.status.code().unwrap_or(-1),
+            stdout,
+            stderr,
+        };
         assert!((0..=2).contains(&run.status), "{run}");
         run
     }
@@ -127,7 +149,10 @@ impl Kcheck {
 
     /// The errors and warnings, as `rule:level`, in order.
     pub fn alarms(self) -> Vec<String> {
-        findings(&self.json()).into_iter().filter(|finding| !finding.ends_with(":note")).collect()
+        findings(&self.json())
+            .into_iter()
+            .filter(|finding| !finding.ends_with(":note"))
+            .collect()
     }
 }
 
@@ -148,7 +173,10 @@ impl Run {
     #[track_caller]
     pub fn says(self, texts: &[&str]) -> Self {
         for text in texts {
-            assert!(self.stdout.contains(text) || self.stderr.contains(text), "no {text:?} in {self}");
+            assert!(
+                self.stdout.contains(text) || self.stderr.contains(text),
+                "no {text:?} in {self}"
+            );
         }
         self
     }
@@ -156,7 +184,10 @@ impl Run {
     #[track_caller]
     pub fn omits(self, texts: &[&str]) -> Self {
         for text in texts {
-            assert!(!self.stdout.contains(text) && !self.stderr.contains(text), "{text:?} in {self}");
+            assert!(
+                !self.stdout.contains(text) && !self.stderr.contains(text),
+                "{text:?} in {self}"
+            );
         }
         self
     }
@@ -169,7 +200,11 @@ impl Run {
 
 impl std::fmt::Display for Run {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(out, "{} (exit {})\n{}{}", self.command, self.status, self.stdout, self.stderr)
+        write!(
+            out,
+            "{} (exit {})\n{}{}",
+            self.command, self.status, self.stdout, self.stderr
+        )
     }
 }
 
@@ -179,13 +214,20 @@ pub fn items(list: &Value) -> &[Value] {
 
 /// One text field of each item of a list.
 pub fn column<'a>(list: &'a Value, field: &str) -> Vec<&'a str> {
-    items(list).iter().map(|item| item[field].as_str().unwrap()).collect()
+    items(list)
+        .iter()
+        .map(|item| item[field].as_str().unwrap())
+        .collect()
 }
 
 /// As `rule:level`.
 pub fn findings(document: &Value) -> Vec<String> {
     let list = &document["findings"];
-    column(list, "rule").iter().zip(column(list, "level")).map(|(rule, level)| format!("{rule}:{level}")).collect()
+    column(list, "rule")
+        .iter()
+        .zip(column(list, "level"))
+        .map(|(rule, level)| format!("{rule}:{level}"))
+        .collect()
 }
 
 /// A temporary folder.
@@ -219,9 +261,17 @@ impl Folder {
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {
         let mut command = Command::new("sh");
-        let output =
-            command.args(["-ec", script]).current_dir(self.path("")).env("FIXTURES", fixture("")).output().unwrap();
-        assert!(output.status.success(), "{script}\n{}", String::from_utf8_lossy(&output.stderr));
+        let output = command
+            .args(["-ec", script])
+            .current_dir(self.path(""))
+            .env("FIXTURES", fixture(""))
+            .output()
+            .unwrap();
+        assert!(
+            output.status.success(),
+            "{script}\n{}",
+            String::from_utf8_lossy(&output.stderr)
+        );
         String::from_utf8(output.stdout).unwrap()
     }
 }

@@ -52,7 +52,11 @@ pub struct Fingerprinter {
 
 impl Fingerprinter {
     pub fn new(generation: u8) -> Self {
-        Self { generation, seen: HashMap::default(), callers: Vec::new() }
+        Self {
+            generation,
+            seen: HashMap::default(),
+            callers: Vec::new(),
+        }
     }
 
     /// For the kernel that `sink` gets next. `at` tells what starts at an address.
@@ -66,17 +70,28 @@ impl Fingerprinter {
         if !sink.needs.checks {
             return sink.kernel(name, code);
         }
-        let (kernel, references) = with_normalised(address, code, self.generation, |code| sink.kernel(name, code));
-        let (mut kernel, mut waiting, mut visited) = (kernel?, VecDeque::from(references), Vec::new());
-        while let Some(address) = waiting.pop_front().filter(|_| visited.len() < MOST_DEPENDENCIES) {
-            let Some(dependency) = at(address).filter(|_| !visited.contains(&address)) else { continue };
+        let (kernel, references) = with_normalised(address, code, self.generation, |code| {
+            sink.kernel(name, code)
+        });
+        let (mut kernel, mut waiting, mut visited) =
+            (kernel?, VecDeque::from(references), Vec::new());
+        while let Some(address) = waiting
+            .pop_front()
+            .filter(|_| visited.len() < MOST_DEPENDENCIES)
+        {
+            let Some(dependency) = at(address).filter(|_| !visited.contains(&address)) else {
+                continue;
+            };
             visited.push(address);
             let (hash, references) = match self.seen.entry(address) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => entry.insert(dependency.hash(address, self.generation, sink)?),
+                Entry::Vacant(entry) => {
+                    entry.insert(dependency.hash(address, self.generation, sink)?)
+                }
             };
             waiting.extend(references.iter().take(MOST_DEPENDENCIES));
-            kernel.fingerprint = XxHash3_64::oneshot_with_seed(kernel.fingerprint, &hash.to_le_bytes());
+            kernel.fingerprint =
+                XxHash3_64::oneshot_with_seed(kernel.fingerprint, &hash.to_le_bytes());
             if let Dependency::Function(_) = dependency {
                 kernel.open_part = kernel.open_part.rotate_left(1) ^ *hash as u32;
                 self.callers.push(sink.contents.kernels.len());
@@ -92,16 +107,41 @@ fn without_padding(code: &[u8], generation: u8) -> Vec<[u8; 4]> {
         ..=10 => matches!(word >> 16, 0xbf82 | 0xbf84..=0xbf89),
         11.. => matches!(word >> 16, 0xbfa0..=0xbfa6),
     };
-    let words = code.as_chunks().0.iter().map(|word| u32::from_le_bytes(*word)).filter(|&word| word != NOP);
-    words.map(|word| if is_branch(word) { word & !0xffff } else { word }.to_le_bytes()).collect()
+    let words = code
+        .as_chunks()
+        .0
+        .iter()
+        .map(|word| u32::from_le_bytes(*word))
+        .filter(|&word| word != NOP);
+    words
+        .map(|word| {
+            if is_branch(word) {
+                word & !0xffff
+            } else {
+                word
+            }
+            .to_le_bytes()
+        })
+        .collect()
 }
 
 /// Also returns the addresses that the code refers to.
-fn with_normalised<T>(address: u64, code: &[u8], generation: u8, take: impl FnOnce(&[u8]) -> T) -> (T, Vec<u64>) {
+fn with_normalised<T>(
+    address: u64,
+    code: &[u8],
+    generation: u8,
+    take: impl FnOnce(&[u8]) -> T,
+) -> (T, Vec<u64>) {
     thread_local!(static WORDS: RefCell<Vec<[u8; 4]>> = RefCell::default());
     WORDS.with_borrow_mut(|words| {
         let offsets = normalise(code, generation, words);
-        (take(words.as_flattened()), offsets.into_iter().map(|offset| address.wrapping_add_signed(offset)).collect())
+        (
+            take(words.as_flattened()),
+            offsets
+                .into_iter()
+                .map(|offset| address.wrapping_add_signed(offset))
+                .collect(),
+        )
     })
 }
 
@@ -120,7 +160,10 @@ fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) -> Vec<i64> 
     // The opcodes of add, multiply, min, max, and, or and xor.
     if let 8 | 9 = generation {
         for (out, &word) in words.iter_mut().zip(code) {
-            *out = ordered(word, |opcode| matches!(opcode, 1 | 5..=15 | 19..=21 | 25 | 52));
+            *out = ordered(
+                word,
+                |opcode| matches!(opcode, 1 | 5..=15 | 19..=21 | 25 | 52),
+            );
         }
     } else {
         for (out, &word) in words.iter_mut().zip(code) {
@@ -129,7 +172,10 @@ fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) -> Vec<i64> 
     }
     let mut offsets = Vec::new();
     // A fold has no early exit, which lets it run on vectors. Most kernels have no such instruction.
-    if !words.iter().fold(false, |found, word| found | is_getpc(word)) {
+    if !words
+        .iter()
+        .fold(false, |found, word| found | is_getpc(word))
+    {
         return offsets;
     }
     for index in 0..words.len() {
@@ -137,7 +183,10 @@ fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) -> Vec<i64> 
             let end = words.len().min(index + 1 + REACH);
             let register = u32::from_le_bytes(words[index]) >> 16 & 0x7f;
             let literal = clear_offsets(&mut words[index + 1..end], register);
-            let distance = literal.and_then(|literal| code.get(index + 1 + literal)).copied().map(i32::from_le_bytes);
+            let distance = literal
+                .and_then(|literal| code.get(index + 1 + literal))
+                .copied()
+                .map(i32::from_le_bytes);
             offsets.extend(distance.map(|distance| (index as i64 + 1) * 4 + i64::from(distance)));
         }
     }
@@ -169,7 +218,11 @@ fn clear_offsets(words: &mut [[u8; 4]], low_register: u32) -> Option<usize> {
             _ => continue,
         };
         low_literal = low_literal.or(Some(index + 1));
-        words.iter_mut().skip(index + 1).take(literal_words).for_each(|literal| *literal = [0; 4]);
+        words
+            .iter_mut()
+            .skip(index + 1)
+            .take(literal_words)
+            .for_each(|literal| *literal = [0; 4]);
         if register != low_register {
             break;
         }
@@ -185,16 +238,29 @@ mod tests {
     /// `opcode v2, v<first>, v<second>`
     fn normalised(generation: u8, opcode: u32, first: u32, second: u32) -> Vec<[u8; 4]> {
         let mut words = Vec::new();
-        normalise(&(opcode << 25 | 2 << 17 | second << 9 | 0x100 | first).to_le_bytes(), generation, &mut words);
+        normalise(
+            &(opcode << 25 | 2 << 17 | second << 9 | 0x100 | first).to_le_bytes(),
+            generation,
+            &mut words,
+        );
         words
     }
 
     #[test]
     fn the_order_of_operands_matters_to_a_subtraction_and_not_to_an_addition() {
         for (generation, add, subtract) in [(8, 25, 26), (9, 52, 53), (11, 37, 38)] {
-            assert_eq!(normalised(generation, add, 16, 17), normalised(generation, add, 17, 16));
-            assert_ne!(normalised(generation, add, 16, 17), normalised(generation, add, 16, 18));
-            assert_ne!(normalised(generation, subtract, 16, 17), normalised(generation, subtract, 17, 16));
+            assert_eq!(
+                normalised(generation, add, 16, 17),
+                normalised(generation, add, 17, 16)
+            );
+            assert_ne!(
+                normalised(generation, add, 16, 17),
+                normalised(generation, add, 16, 18)
+            );
+            assert_ne!(
+                normalised(generation, subtract, 16, 17),
+                normalised(generation, subtract, 17, 16)
+            );
         }
     }
 }

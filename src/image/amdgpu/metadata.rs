@@ -81,7 +81,12 @@ struct DescribedArgument<'a> {
 fn notes<'a>(elf: &Elf<'a>, owner: &[u8], kind: u32) -> Parsed<Vec<&'a [u8]>> {
     let mut found = Vec::new();
     for section in elf.sections_of(SHT_NOTE).take(8) {
-        found.extend(elf.notes(section, owner)?.into_iter().filter(|note| note.0 == kind).map(|note| note.1));
+        found.extend(
+            elf.notes(section, owner)?
+                .into_iter()
+                .filter(|note| note.0 == kind)
+                .map(|note| note.1),
+        );
     }
     Ok(found)
 }
@@ -92,38 +97,63 @@ pub fn target<'a>(elf: &Elf<'a>) -> Parsed<Option<&'a str>> {
         #[serde(rename = "amdhsa.target", borrow)]
         target: Option<&'a str>,
     }
-    let Some(note) = notes(elf, b"AMDGPU", MESSAGE_PACK_NOTE)?.pop() else { return Ok(None) };
-    Ok(rmp_serde::from_slice::<Stated>(note).reading("the kernel metadata")?.target)
+    let Some(note) = notes(elf, b"AMDGPU", MESSAGE_PACK_NOTE)?.pop() else {
+        return Ok(None);
+    };
+    Ok(rmp_serde::from_slice::<Stated>(note)
+        .reading("the kernel metadata")?
+        .target)
 }
 
 /// Checks the metadata against the kernels that the symbols gave, and adds their details.
 pub fn apply(elf: &Elf, version: u8, names: &[&[u8]], sink: &mut Sink) -> Parsed<()> {
-    let notes =
-        if version == 2 { notes(elf, b"AMD", V2_YAML_NOTE)? } else { notes(elf, b"AMDGPU", MESSAGE_PACK_NOTE)? };
+    let notes = if version == 2 {
+        notes(elf, b"AMD", V2_YAML_NOTE)?
+    } else {
+        notes(elf, b"AMDGPU", MESSAGE_PACK_NOTE)?
+    };
     if notes.is_empty() && !sink.contents.kernels.is_empty() {
-        return malformed("it has kernels and no metadata note, without which HIP does not load it");
+        return malformed(
+            "it has kernels and no metadata note, without which HIP does not load it",
+        );
     }
-    if !sink.needs.details && matches!(notes[..], [note] if note.len() > LARGE_NOTE && lists_exactly(note, names)) {
+    if !sink.needs.details
+        && matches!(notes[..], [note] if note.len() > LARGE_NOTE && lists_exactly(note, names))
+    {
         return Ok(());
     }
     let mut roll = Roll::new(sink);
     for note in notes {
         if version == 2 {
             let text = to_text(note);
-            let metadata: Metadata<Described> =
-                serde_saphyr::from_str(text.trim_end_matches('\0')).reading("the kernel metadata")?;
-            metadata.kernels.into_iter().try_for_each(|entry| roll.describe(entry, sink))?;
+            let metadata: Metadata<Described> = serde_saphyr::from_str(text.trim_end_matches('\0'))
+                .reading("the kernel metadata")?;
+            metadata
+                .kernels
+                .into_iter()
+                .try_for_each(|entry| roll.describe(entry, sink))?;
         } else if sink.needs.details {
-            let metadata: Metadata<Described> = rmp_serde::from_slice(note).reading("the kernel metadata")?;
-            metadata.kernels.into_iter().try_for_each(|entry| roll.describe(entry, sink))?;
+            let metadata: Metadata<Described> =
+                rmp_serde::from_slice(note).reading("the kernel metadata")?;
+            metadata
+                .kernels
+                .into_iter()
+                .try_for_each(|entry| roll.describe(entry, sink))?;
         } else {
-            let metadata: Metadata<Listed> = rmp_serde::from_slice(note).reading("the kernel metadata")?;
-            metadata.kernels.into_iter().try_for_each(|entry| roll.call(entry.symbol, sink).map(drop))?;
+            let metadata: Metadata<Listed> =
+                rmp_serde::from_slice(note).reading("the kernel metadata")?;
+            metadata
+                .kernels
+                .into_iter()
+                .try_for_each(|entry| roll.call(entry.symbol, sink).map(drop))?;
         }
     }
     match roll.unknown {
         0 => Ok(()),
-        unknown => malformed(format!("its metadata lists {} with no descriptor symbol", count(unknown, "kernel"))),
+        unknown => malformed(format!(
+            "its metadata lists {} with no descriptor symbol",
+            count(unknown, "kernel")
+        )),
     }
 }
 
@@ -133,7 +163,9 @@ fn lists_exactly(note: &[u8], names: &[&[u8]]) -> bool {
     let is_next = |key: usize| {
         let mut value = &note[key + SYMBOL_KEY.len()..];
         let length = rmp::decode::read_str_len(&mut value).ok();
-        names.next().is_some_and(|name| length == Some(name.len() as u32) && value.starts_with(name))
+        names
+            .next()
+            .is_some_and(|name| length == Some(name.len() as u32) && value.starts_with(name))
     };
     memchr::memmem::find_iter(note, SYMBOL_KEY).all(is_next) && names.next().is_none()
 }
@@ -148,11 +180,21 @@ struct Roll {
 impl Roll {
     fn new(sink: &mut Sink) -> Self {
         if sink.needs.details {
-            sink.contents.details.resize(sink.contents.kernels.len(), KernelDetail::default());
+            sink.contents
+                .details
+                .resize(sink.contents.kernels.len(), KernelDetail::default());
         }
-        let kernels =
-            sink.contents.kernels.iter().enumerate().map(|(index, kernel)| (kernel.name, (index, false))).collect();
-        Self { kernels, unknown: 0 }
+        let kernels = sink
+            .contents
+            .kernels
+            .iter()
+            .enumerate()
+            .map(|(index, kernel)| (kernel.name, (index, false)))
+            .collect();
+        Self {
+            kernels,
+            unknown: 0,
+        }
     }
 
     fn call(&mut self, symbol: &str, sink: &mut Sink) -> Parsed<Option<usize>> {
@@ -165,13 +207,20 @@ impl Roll {
         if std::mem::replace(is_named, true) {
             let contents = &mut sink.contents;
             contents.kernels.push(contents.kernels[*index]);
-            contents.details.extend(contents.details.get(*index).cloned());
+            contents
+                .details
+                .extend(contents.details.get(*index).cloned());
         }
         Ok(Some(*index))
     }
 
     fn describe(&mut self, entry: Described, sink: &mut Sink) -> Parsed<()> {
-        let Some(index) = self.call(&entry.symbol, sink)?.filter(|_| sink.needs.details) else { return Ok(()) };
+        let Some(index) = self
+            .call(&entry.symbol, sink)?
+            .filter(|_| sink.needs.details)
+        else {
+            return Ok(());
+        };
         let kernel = &mut sink.contents.kernels[index];
         kernel.argument_bytes = entry.argument_bytes.unwrap_or(kernel.argument_bytes);
         let v2 = entry.v2.as_ref();
@@ -190,9 +239,14 @@ impl Roll {
 fn argument(described: &DescribedArgument) -> Option<Argument> {
     let kind = match &*described.kind {
         "by_value" | "ByValue" => ArgumentKind::Value,
-        "global_buffer" | "GlobalBuffer" | "dynamic_shared_pointer" | "DynamicSharedPointer" => ArgumentKind::Pointer,
+        "global_buffer" | "GlobalBuffer" | "dynamic_shared_pointer" | "DynamicSharedPointer" => {
+            ArgumentKind::Pointer
+        }
         kind if kind.starts_with("hidden_") || kind.starts_with("Hidden") => return None,
         _ => ArgumentKind::Handle,
     };
-    Some(Argument { size: described.size, kind })
+    Some(Argument {
+        size: described.size,
+        kind,
+    })
 }

@@ -5,7 +5,9 @@ mod header;
 mod metadata;
 
 use foldhash::{HashMap, HashSet};
-use object::elf::{Rela64, SHF_ALLOC, SHF_WRITE, SHT_DYNSYM, SHT_RELA, SHT_SYMTAB, STT_FUNC, STT_OBJECT};
+use object::elf::{
+    Rela64, SHF_ALLOC, SHF_WRITE, SHT_DYNSYM, SHT_RELA, SHT_SYMTAB, STT_FUNC, STT_OBJECT,
+};
 use object::read::elf::{Rela, SectionHeader, Sym};
 
 use self::fingerprint::{Dependency, Fingerprinter};
@@ -49,7 +51,10 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
 }
 
 fn compiler(elf: &Elf) -> Option<String> {
-    let mut lines = elf.bytes(elf.section(".comment")?).ok()?.split(|&byte| byte == 0);
+    let mut lines = elf
+        .bytes(elf.section(".comment")?)
+        .ok()?
+        .split(|&byte| byte == 0);
     let line = lines.find(|line| !line.is_empty() && !line.starts_with(b"Linker:"))?;
     Some(String::from_utf8_lossy(line).into())
 }
@@ -75,8 +80,14 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
         if symbol.st_type() == STT_FUNC {
             functions.push((symbol, section));
         } else if symbol.st_type().0 == HSA_KERNEL {
-            let kernel =
-                old_kernel(symbol_name(&symbols, symbol)?, elf.bytes(section)?, section, symbol, generation, sink)?;
+            let kernel = old_kernel(
+                symbol_name(&symbols, symbol)?,
+                elf.bytes(section)?,
+                section,
+                symbol,
+                generation,
+                sink,
+            )?;
             sink.contents.kernels.push(kernel);
         } else if symbol.st_type() == STT_OBJECT {
             let (name, size) = (symbol_name(&symbols, symbol)?, Some(symbol.st_size(LE)));
@@ -94,7 +105,11 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
                 sink.variable(
                     name,
                     size,
-                    if is_writable { VariableKind::Global } else { VariableKind::Constant },
+                    if is_writable {
+                        VariableKind::Global
+                    } else {
+                        VariableKind::Constant
+                    },
                     !symbol.is_local(),
                 )?;
             }
@@ -103,10 +118,15 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
     sink.fold_managed(managed)?;
 
     // Names are most of a large library, so in a linked object the code is found by address.
-    let mut by_address: HashMap<u64, _> =
-        functions.iter().map(|function| (function.0.st_value(LE), function)).collect();
+    let mut by_address: HashMap<u64, _> = functions
+        .iter()
+        .map(|function| (function.0.st_value(LE), function))
+        .collect();
     let mut by_name = HashMap::default();
-    for function in functions.iter().filter(|_| elf.is_relocatable() || descriptors.is_empty()) {
+    for function in functions
+        .iter()
+        .filter(|_| elf.is_relocatable() || descriptors.is_empty())
+    {
         let name = symbol_name(&symbols, function.0)?;
         sink.spend(name.len())?;
         by_name.insert(name, function);
@@ -114,11 +134,19 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
     for &(name, symbol, descriptor) in &descriptors {
         let name = &name[..name.len() - DESCRIPTOR_SUFFIX.len()];
         let entry = symbol.st_value(LE).wrapping_add(descriptor.u64_at(16)?);
-        let function = if elf.is_relocatable() { by_name.remove(name) } else { by_address.remove(&entry) };
-        let code = function.map_or(Ok(&[][..]), |&(symbol, section)| elf.contents(section, symbol))?;
+        let function = if elf.is_relocatable() {
+            by_name.remove(name)
+        } else {
+            by_address.remove(&entry)
+        };
+        let code = function.map_or(Ok(&[][..]), |&(symbol, section)| {
+            elf.contents(section, symbol)
+        })?;
         let at = |address| match (by_address.get(&address), tables.get(&address)) {
             _ if elf.is_relocatable() => None,
-            (Some(&&(symbol, section)), _) => elf.contents(section, symbol).ok().map(Dependency::Function),
+            (Some(&&(symbol, section)), _) => {
+                elf.contents(section, symbol).ok().map(Dependency::Function)
+            }
             (_, table) => elf.contents(table?.1, table?.0).ok().map(Dependency::Table),
         };
         let properties = descriptor.u16_at(56)?;
@@ -135,8 +163,14 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
         sink.contents.kernels.push(kernel);
     }
     introduce_callers(&mut sink.contents.kernels, fingerprinter.callers);
-    by_name.into_iter().filter(|(_, function)| !function.0.is_local()).try_for_each(|(name, _)| sink.export(name))?;
-    Ok(descriptors.into_iter().map(|descriptor| descriptor.0).collect())
+    by_name
+        .into_iter()
+        .filter(|(_, function)| !function.0.is_local())
+        .try_for_each(|(name, _)| sink.export(name))?;
+    Ok(descriptors
+        .into_iter()
+        .map(|descriptor| descriptor.0)
+        .collect())
 }
 
 /// Version 2 has no descriptors; a header precedes each kernel's code.
@@ -149,7 +183,10 @@ fn old_kernel(
     sink: &mut Sink,
 ) -> Parsed<Kernel> {
     let whole = text.tail(symbol.st_value(LE).wrapping_sub(section.sh_addr(LE)) as usize)?;
-    let code = whole.bytes_at(V2_HEADER_SIZE, (symbol.st_size(LE) as usize).saturating_sub(V2_HEADER_SIZE))?;
+    let code = whole.bytes_at(
+        V2_HEADER_SIZE,
+        (symbol.st_size(LE) as usize).saturating_sub(V2_HEADER_SIZE),
+    )?;
     Ok(Kernel {
         scratch: whole.u32_at(60)?,
         shared_memory: whole.u32_at(64)?,
@@ -163,10 +200,19 @@ fn old_kernel(
 fn relocated_imports<'a>(elf: &Elf<'a>, sink: &mut Sink) -> Parsed<HashSet<&'a [u8]>> {
     let symbols = elf.symbols(SHT_DYNSYM)?;
     let mut indexes = HashSet::default();
-    for section in elf.sections_of(SHT_RELA).filter(|section| section.sh_flags(LE).contains(SHF_ALLOC)) {
-        let relocations: &[Rela64<LE>] = section.data_as_array(LE, elf.data).reading("the ELF relocations")?;
+    for section in elf
+        .sections_of(SHT_RELA)
+        .filter(|section| section.sh_flags(LE).contains(SHF_ALLOC))
+    {
+        let relocations: &[Rela64<LE>] = section
+            .data_as_array(LE, elf.data)
+            .reading("the ELF relocations")?;
         sink.spend(size_of_val(relocations))?;
-        indexes.extend(relocations.iter().filter_map(|relocation| relocation.symbol(LE, false)));
+        indexes.extend(
+            relocations
+                .iter()
+                .filter_map(|relocation| relocation.symbol(LE, false)),
+        );
     }
     let mut names = HashSet::default();
     for index in indexes {

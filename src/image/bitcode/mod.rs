@@ -9,8 +9,12 @@ use crate::bytes::{Fields, Parsed, contains, malformed, unsupported};
 use crate::model::{Kernel, KernelDetail, Stage, VariableKind};
 use crate::target::Target;
 
-pub const FORMAT: Format =
-    Format { name: "LLVM bitcode", extension: "bc", sniff: |head| head.starts_with(b"BC\xc0\xde"), read };
+pub const FORMAT: Format = Format {
+    name: "LLVM bitcode",
+    extension: "bc",
+    sniff: |head| head.starts_with(b"BC\xc0\xde"),
+    read,
+};
 
 /// `ptx_kernel`, `spir_kernel` and `amdgpu_kernel`.
 const KERNEL_CONVENTIONS: [u64; 3] = [71, 76, 91];
@@ -26,13 +30,19 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             return malformed("cut short: it has no string table");
         }
         None if module.annotated_kernels.is_empty()
-            && !module.old_conventions.iter().any(|number| KERNEL_CONVENTIONS.contains(number)) =>
+            && !module
+                .old_conventions
+                .iter()
+                .any(|number| KERNEL_CONVENTIONS.contains(number)) =>
         {
             &[]
         }
         None => return unsupported("kernels in bitcode older than LLVM 5"),
     };
-    let target = Target::from_triple(&module.triple, module.processor.as_deref().unwrap_or_default());
+    let target = Target::from_triple(
+        &module.triple,
+        module.processor.as_deref().unwrap_or_default(),
+    );
     if let Target::Other(_) = target {
         if contains(strings, b"RegisterFatBinary") {
             return unsupported("device code inside a host object that was compiled with -flto");
@@ -47,10 +57,13 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
                 sink.import(name, false)?;
             }
         } else if let Some(convention) = global.calling_convention {
-            if KERNEL_CONVENTIONS.contains(&convention) || module.annotated_kernels.contains(&index) {
+            if KERNEL_CONVENTIONS.contains(&convention) || module.annotated_kernels.contains(&index)
+            {
                 let kernel = Kernel::named(sink.name(name)?);
                 sink.contents.kernels.push(kernel);
-                sink.contents.details.extend(sink.needs.details.then(KernelDetail::default));
+                sink.contents
+                    .details
+                    .extend(sink.needs.details.then(KernelDetail::default));
             } else if !LOCAL_LINKAGES.contains(&global.linkage) {
                 sink.export(name)?;
             }

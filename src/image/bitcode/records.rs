@@ -43,7 +43,9 @@ impl<'a> Module<'a> {
         while module.strings.is_none()
             && let Some(item) = top.next_item()?
         {
-            let Item::Block(mut block) = item else { continue };
+            let Item::Block(mut block) = item else {
+                continue;
+            };
             match block.id {
                 IDENTIFICATION_BLOCK => block.each_record(|fields, _| {
                     if let [1, producer @ ..] = fields {
@@ -61,12 +63,18 @@ impl<'a> Module<'a> {
     fn read_module(&mut self, module: &mut Block) -> Parsed<()> {
         while let Some(item) = module.next_item()? {
             match item {
-                Item::Block(mut block) if block.id == ATTRIBUTE_GROUP_BLOCK => block.each_record(|fields, _| {
-                    let attributes = text(fields);
-                    let processor = attributes.split_once("target-cpu\0").and_then(|(_, rest)| rest.split('\0').next());
-                    self.processor = self.processor.take().or(processor.map(String::from));
-                })?,
-                Item::Block(mut block) if block.id == METADATA_BLOCK && self.triple.starts_with("nvptx") => {
+                Item::Block(mut block) if block.id == ATTRIBUTE_GROUP_BLOCK => {
+                    block.each_record(|fields, _| {
+                        let attributes = text(fields);
+                        let processor = attributes
+                            .split_once("target-cpu\0")
+                            .and_then(|(_, rest)| rest.split('\0').next());
+                        self.processor = self.processor.take().or(processor.map(String::from));
+                    })?
+                }
+                Item::Block(mut block)
+                    if block.id == METADATA_BLOCK && self.triple.starts_with("nvptx") =>
+                {
                     self.read_annotations(&mut block)?
                 }
                 Item::Block(_) => {}
@@ -84,8 +92,19 @@ impl<'a> Module<'a> {
         match *record {
             [VERSION, version] => self.names_by_offset = version >= 2,
             [TRIPLE, ref triple @ ..] => self.triple = text(triple),
-            [FUNCTION, _, convention, ..] if !self.names_by_offset => self.old_conventions.push(convention),
-            [code @ (VARIABLE | FUNCTION), offset, size, _, third, fourth, linkage, ..] if self.names_by_offset => {
+            [FUNCTION, _, convention, ..] if !self.names_by_offset => {
+                self.old_conventions.push(convention)
+            }
+            [
+                code @ (VARIABLE | FUNCTION),
+                offset,
+                size,
+                _,
+                third,
+                fourth,
+                linkage,
+                ..,
+            ] if self.names_by_offset => {
                 self.globals.push(Global {
                     name_offset: offset as usize,
                     name_size: size as usize,
@@ -110,15 +129,21 @@ impl<'a> Module<'a> {
         let (mut number, mut kernel_string) = (1u64, None);
         let mut values = foldhash::HashMap::default();
         block.each_record(|fields, blob| {
-            let mut defined = u64::from(fields.first().is_some_and(|code| !UNNUMBERED.contains(code)));
+            let mut defined = u64::from(
+                fields
+                    .first()
+                    .is_some_and(|code| !UNNUMBERED.contains(code)),
+            );
             match *fields {
                 [STRINGS, count, offset] => {
-                    kernel_string =
-                        position_of(b"kernel", blob, count, offset as usize).map(|index| number.wrapping_add(index));
+                    kernel_string = position_of(b"kernel", blob, count, offset as usize)
+                        .map(|index| number.wrapping_add(index));
                     defined = count;
                 }
                 [VALUE, _, value] => _ = values.insert(number, value as usize),
-                [NODE, function, ref keys @ ..] if keys.iter().any(|&key| Some(key) == kernel_string) => {
+                [NODE, function, ref keys @ ..]
+                    if keys.iter().any(|&key| Some(key) == kernel_string) =>
+                {
                     self.annotated_kernels.extend(values.get(&function))
                 }
                 _ => {}
@@ -143,5 +168,8 @@ fn position_of(wanted: &[u8], blob: &[u8], count: u64, offset: usize) -> Option<
 }
 
 fn text(fields: &[u64]) -> String {
-    fields.iter().map(|&field| char::from(field as u8)).collect()
+    fields
+        .iter()
+        .map(|&field| char::from(field as u8))
+        .collect()
 }

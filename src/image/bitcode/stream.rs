@@ -44,7 +44,12 @@ pub struct Bits<'a>(pub Cursor<'a>);
 impl<'a> Block<'a> {
     /// The outermost level, which follows the magic number.
     pub fn top(stream: &'a [u8]) -> Self {
-        Self { id: u64::MAX, bits: Bits(Cursor::new(stream)), id_width: 2, abbreviations: Vec::new() }
+        Self {
+            id: u64::MAX,
+            bits: Bits(Cursor::new(stream)),
+            id_width: 2,
+            abbreviations: Vec::new(),
+        }
     }
 
     pub fn next_item(&mut self) -> Parsed<Option<Item<'a>>> {
@@ -52,20 +57,33 @@ impl<'a> Block<'a> {
             let operands = match self.bits.fixed(self.id_width)? {
                 0 => break,
                 1 => {
-                    let (id, id_width) = (self.bits.variable(8)?, self.bits.variable(4)?.min(32) as u8);
+                    let (id, id_width) =
+                        (self.bits.variable(8)?, self.bits.variable(4)?.min(32) as u8);
                     self.bits.align()?;
                     let words = self.bits.fixed(32)?;
                     let bits = Bits(Cursor::new(self.bits.bytes(words * 4)?));
-                    return Ok(Some(Item::Block(Self { id, bits, id_width, abbreviations: Vec::new() })));
+                    return Ok(Some(Item::Block(Self {
+                        id,
+                        bits,
+                        id_width,
+                        abbreviations: Vec::new(),
+                    })));
                 }
                 2 => {
                     self.abbreviations.push(self.bits.abbreviation()?);
                     continue;
                 }
                 3 => &[Operand::Variable(6), Operand::Array, Operand::Variable(6)][..],
-                id => self.abbreviations.get(id as usize - 4).ok_or("an abbreviation is unknown").reading(WHAT)?,
+                id => self
+                    .abbreviations
+                    .get(id as usize - 4)
+                    .ok_or("an abbreviation is unknown")
+                    .reading(WHAT)?,
             };
-            return self.bits.record(operands).map(|record| Some(Item::Record(record)));
+            return self
+                .bits
+                .record(operands)
+                .map(|record| Some(Item::Record(record)));
         }
         Ok(None)
     }
@@ -102,7 +120,9 @@ impl<'a> Bits<'a> {
     }
 
     fn bytes(&mut self, length: u64) -> Parsed<&'a [u8]> {
-        self.0.read_bytes(length.min(u32::MAX.into()) as usize).reading(WHAT)
+        self.0
+            .read_bytes(length.min(u32::MAX.into()) as usize)
+            .reading(WHAT)
     }
 
     fn abbreviation(&mut self) -> Parsed<Vec<Operand>> {
@@ -115,21 +135,28 @@ impl<'a> Bits<'a> {
                 return self.variable(8).map(Operand::Literal);
             }
             let encoding = self.fixed(3)?;
-            Ok(match (encoding, if encoding <= 2 { self.variable(5)? } else { 0 }) {
-                (1 | 2, 0) => Operand::Literal(0),
-                (1, width @ 1..=32) => Operand::Fixed(width as u8),
-                (2, width @ 2..=32) => Operand::Variable(width as u8),
-                (3, _) => Operand::Array,
-                (4, _) => Operand::Char6,
-                (5, _) => Operand::Blob,
-                _ => return malformed("an abbreviation in the bitcode has an unknown encoding"),
-            })
+            Ok(
+                match (encoding, if encoding <= 2 { self.variable(5)? } else { 0 }) {
+                    (1 | 2, 0) => Operand::Literal(0),
+                    (1, width @ 1..=32) => Operand::Fixed(width as u8),
+                    (2, width @ 2..=32) => Operand::Variable(width as u8),
+                    (3, _) => Operand::Array,
+                    (4, _) => Operand::Char6,
+                    (5, _) => Operand::Blob,
+                    _ => {
+                        return malformed("an abbreviation in the bitcode has an unknown encoding");
+                    }
+                },
+            )
         };
         (0..count).map(operand).collect()
     }
 
     fn record(&mut self, operands: &[Operand]) -> Parsed<Record<'a>> {
-        let mut record = Record { fields: Vec::new(), blob: &[] };
+        let mut record = Record {
+            fields: Vec::new(),
+            blob: &[],
+        };
         for (index, &operand) in operands.iter().enumerate() {
             match (operand, operands.get(index + 1)) {
                 (Operand::Literal(value), _) => record.fields.push(value),

@@ -48,18 +48,33 @@ impl Attributes {
         for section in elf.sections_of(INFO_SECTION) {
             let bytes = elf.bytes(section)?;
             sink.spend(bytes.len())?;
-            let signature = all.signatures.entry(section.sh_info(LE) as usize).or_default();
+            let signature = all
+                .signatures
+                .entry(section.sh_info(LE) as usize)
+                .or_default();
             each_record(bytes, |attribute, value| {
                 match attribute {
                     REGISTERS => _ = all.registers.insert(value.size32_at(0)?, value.u32_at(4)?),
-                    STACK_SIZE => _ = all.stack_sizes.insert(value.size32_at(0)?, value.u32_at(4)?),
+                    STACK_SIZE => {
+                        _ = all
+                            .stack_sizes
+                            .insert(value.size32_at(0)?, value.u32_at(4)?)
+                    }
                     PARAMETER_BYTES => signature.bytes = value.u16_at(0)?.into(),
                     _ if !sink.needs.details => {}
-                    PARAMETER => signature.parameters.push((value.u16_at(4)?, value.u32_at(8)? >> 18)),
-                    LARGE_PARAMETER => signature.parameters.push((value.u16_at(4)?, value.u16_at(8)?.into())),
+                    PARAMETER => signature
+                        .parameters
+                        .push((value.u16_at(4)?, value.u32_at(8)? >> 18)),
+                    LARGE_PARAMETER => signature
+                        .parameters
+                        .push((value.u16_at(4)?, value.u16_at(8)?.into())),
                     MOST_THREADS | REQUIRED_THREADS => {
-                        signature.threads =
-                            Some(value.u32_at(0)?.saturating_mul(value.u32_at(4)?).saturating_mul(value.u32_at(8)?));
+                        signature.threads = Some(
+                            value
+                                .u32_at(0)?
+                                .saturating_mul(value.u32_at(4)?)
+                                .saturating_mul(value.u32_at(8)?),
+                        );
                     }
                     _ => {}
                 }
@@ -88,11 +103,19 @@ impl Attributes {
             ..kernel
         });
         if sink.needs.details {
-            let mut parameters = signature.map(|signature| signature.parameters.clone()).unwrap_or_default();
+            let mut parameters = signature
+                .map(|signature| signature.parameters.clone())
+                .unwrap_or_default();
             parameters.sort_unstable();
             sink.contents.details.push(KernelDetail {
                 arguments: Some(
-                    parameters.into_iter().map(|(_, size)| Argument { size, kind: ArgumentKind::Unknown }).collect(),
+                    parameters
+                        .into_iter()
+                        .map(|(_, size)| Argument {
+                            size,
+                            kind: ArgumentKind::Unknown,
+                        })
+                        .collect(),
                 ),
                 registers: self.registers.get(&symbol).copied(),
                 workgroup_size: signature.and_then(|signature| signature.threads),
@@ -104,8 +127,19 @@ impl Attributes {
 
 fn each_record(mut bytes: &[u8], mut visit: impl FnMut(u8, &[u8]) -> Parsed<()>) -> Parsed<()> {
     while let [format, attribute, _, _, ..] = *bytes {
-        let size = if format == SIZED { bytes.u16_at(2)?.into() } else { 0 };
-        visit(attribute, if format == SIZED { bytes.bytes_at(4, size)? } else { &bytes[2..4] })?;
+        let size = if format == SIZED {
+            bytes.u16_at(2)?.into()
+        } else {
+            0
+        };
+        visit(
+            attribute,
+            if format == SIZED {
+                bytes.bytes_at(4, size)?
+            } else {
+                &bytes[2..4]
+            },
+        )?;
         bytes = &bytes[4 + size..];
     }
     Ok(())

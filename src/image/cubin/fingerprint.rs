@@ -28,8 +28,13 @@ pub fn layout<'a>(symbols: impl Iterator<Item = &'a Symbol>) -> Option<u32> {
         STT_OBJECT => !symbol.is_undefined(LE),
         kind => kind == STT_FUNC && symbol.is_undefined(LE),
     };
-    let hash = |symbol: &Symbol| FixedState::default().hash_one((symbol.st_value(LE), symbol.st_size(LE))) as u32;
-    symbols.filter(is_placed).map(hash).reduce(u32::wrapping_add)
+    let hash = |symbol: &Symbol| {
+        FixedState::default().hash_one((symbol.st_value(LE), symbol.st_size(LE))) as u32
+    };
+    symbols
+        .filter(is_placed)
+        .map(hash)
+        .reduce(u32::wrapping_add)
 }
 
 pub fn kernel(
@@ -41,9 +46,13 @@ pub fn kernel(
     sink: &mut Sink,
 ) -> Parsed<Kernel> {
     if !sink.needs.checks || layout.is_some() && sm < VOLTA {
-        return Ok(Kernel { fingerprint: 0, ..sink.kernel(name, code)? });
+        return Ok(Kernel {
+            fingerprint: 0,
+            ..sink.kernel(name, code)?
+        });
     }
-    let reads_a_bank = |instruction: &[u8; 16]| bank_read(u128::from_le_bytes(*instruction)).is_some();
+    let reads_a_bank =
+        |instruction: &[u8; 16]| bank_read(u128::from_le_bytes(*instruction)).is_some();
     let mut kernel = match layout.filter(|_| code.as_chunks().0.iter().any(reads_a_bank)) {
         None => sink.kernel(name, code)?,
         Some(layout) => {
@@ -51,7 +60,10 @@ pub fn kernel(
             let reads_constants = clear_offsets(cleared.as_chunks_mut().0);
             // An array's offset can hide in any of the arithmetic on its index.
             let surroundings = if reads_constants { layout } else { 0 };
-            Kernel { surroundings, ..sink.kernel(name, &cleared)? }
+            Kernel {
+                surroundings,
+                ..sink.kernel(name, &cleared)?
+            }
         }
     };
     sink.spend(literals.len())?;
@@ -59,7 +71,10 @@ pub fn kernel(
     let mut literals: Vec<[u8; 4]> = literals.as_chunks().0.to_vec();
     literals.sort_unstable_by_key(|word| u32::from_le_bytes(*word));
     kernel.fingerprint = XxHash3_64::oneshot_with_seed(kernel.fingerprint, literals.as_flattened());
-    Ok(Kernel { open_part: kernel.fingerprint as u32, ..kernel })
+    Ok(Kernel {
+        open_part: kernel.fingerprint as u32,
+        ..kernel
+    })
 }
 
 /// Returns whether the code reads a `__constant__` variable.
@@ -78,7 +93,9 @@ fn clear_offsets(code: &mut [[u8; 16]]) -> bool {
         } else if let Some(bank) = bank_read(instruction) {
             reads_constants |= bank == VARIABLE_BANK;
             clear(&mut code[index], OFFSET_BITS);
-            if let (ADDRESS_BANK, LOAD_CONSTANT, Some(setter)) = (bank, opcode, last_moves[usize::from(source)]) {
+            if let (ADDRESS_BANK, LOAD_CONSTANT, Some(setter)) =
+                (bank, opcode, last_moves[usize::from(source)])
+            {
                 clear(&mut code[setter], IMMEDIATE_BITS);
             }
         }

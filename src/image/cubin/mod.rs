@@ -16,8 +16,12 @@ use crate::model::{Kernel, Stage, VariableKind};
 use crate::target::Target;
 use crate::target::nvidia::{Isa, Scope};
 
-pub const FORMAT: Format =
-    Format { name: "cubin", extension: "cubin", sniff: |head| elf::machine(head) == Some(elf::CUDA), read };
+pub const FORMAT: Format = Format {
+    name: "cubin",
+    extension: "cubin",
+    sniff: |head| elf::machine(head) == Some(elf::CUDA),
+    read,
+};
 
 /// Bits of `st_other`.
 const ENTRY: u8 = 0x10;
@@ -41,7 +45,10 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let isa = isa(&elf, &attributes);
     let symbols = elf.symbols(SHT_SYMTAB)?;
     let layout = fingerprint::layout(symbols.iter());
-    let is_debug_build = elf.sections.iter().any(|section| elf.name_starts_with(section, b".debug_info"));
+    let is_debug_build = elf
+        .sections
+        .iter()
+        .any(|section| elf.name_starts_with(section, b".debug_info"));
     // Both go by the index of a kernel's code section.
     let (mut kernels, mut calling) = (HashMap::default(), Vec::new());
     for (index, symbol) in symbols.enumerate().skip(1) {
@@ -57,11 +64,22 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             }
             None => {}
             Some((text, section)) if is_function && symbol.st_other().0 & ENTRY != 0 => {
-                let literals = literals.get(&text).map_or(Ok(&[][..]), |literals| elf.bytes(literals))?;
+                let literals = literals
+                    .get(&text)
+                    .map_or(Ok(&[][..]), |literals| elf.bytes(literals))?;
                 let mut kernel = Kernel {
-                    shared_memory: shared_memory.get(&text).map_or(0, |section| section.sh_size(LE) as u32),
+                    shared_memory: shared_memory
+                        .get(&text)
+                        .map_or(0, |section| section.sh_size(LE) as u32),
                     wavefront_size: 32,
-                    ..fingerprint::kernel(name, elf.bytes(section)?, literals, isa.sm, layout, sink)?
+                    ..fingerprint::kernel(
+                        name,
+                        elf.bytes(section)?,
+                        literals,
+                        isa.sm,
+                        layout,
+                        sink,
+                    )?
                 };
                 if is_debug_build {
                     // There a variable's offset is an operand like any other.
@@ -86,7 +104,10 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             }
         }
     }
-    let callers = calling.iter().filter_map(|text| kernels.get(text).copied()).collect();
+    let callers = calling
+        .iter()
+        .filter_map(|text| kernels.get(text).copied())
+        .collect();
     introduce_callers(&mut sink.contents.kernels, callers);
     sink.contents.compiler = compiler(&elf);
     sink.contents.target = Some(Target::Nvidia(isa));
@@ -99,18 +120,33 @@ fn isa(elf: &Elf, attributes: &Attributes) -> Isa {
         ..8 => (flags & 0xff, flags & OLD_EXACT_FLAG != 0),
         8.. => (flags >> 8 & 0xff, attributes.is_for_one_gpu),
     };
-    Isa { scope: if is_exact { Scope::Exact } else { Scope::Portable }, ..Isa::gpu(sm as u16) }
+    Isa {
+        scope: if is_exact {
+            Scope::Exact
+        } else {
+            Scope::Portable
+        },
+        ..Isa::gpu(sm as u16)
+    }
 }
 
 /// The sections whose names start with `prefix`, by the index of their kernel's code section.
 fn companions<'a>(elf: &Elf<'a>, prefix: &[u8]) -> HashMap<usize, &'a Section> {
-    let sections = elf.sections.iter().filter(|section| elf.name_starts_with(section, prefix));
-    sections.map(|section| (section.sh_info(LE) as usize, section)).collect()
+    let sections = elf
+        .sections
+        .iter()
+        .filter(|section| elf.name_starts_with(section, prefix));
+    sections
+        .map(|section| (section.sh_info(LE) as usize, section))
+        .collect()
 }
 
 fn compiler(elf: &Elf) -> Option<String> {
     let note = elf.sections_of(object::elf::SHT_NOTE).next()?;
-    let line =
-        elf.bytes(note).ok()?.split(|&byte| byte == 0).find(|line| line.starts_with(b"Cuda compilation tools"))?;
+    let line = elf
+        .bytes(note)
+        .ok()?
+        .split(|&byte| byte == 0)
+        .find(|line| line.starts_with(b"Cuda compilation tools"))?;
     Some(to_text(line).into())
 }

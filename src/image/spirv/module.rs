@@ -62,9 +62,16 @@ impl<'a> Module<'a> {
         while let Some(&first) = words.get(position) {
             let end = position + (first >> 16) as usize;
             let Some(operands) = words.get(position + 1..end) else {
-                return malformed(format!("the instruction at word {} has no length or is cut short", position + 5));
+                return malformed(format!(
+                    "the instruction at word {} has no length or is cut short",
+                    position + 5
+                ));
             };
-            module.add(Op::from_u32(first & 0xffff).unwrap_or(Op::Nop), operands, position..end);
+            module.add(
+                Op::from_u32(first & 0xffff).unwrap_or(Op::Nop),
+                operands,
+                position..end,
+            );
             position = end;
         }
         module.expect_whole()?;
@@ -77,11 +84,17 @@ impl<'a> Module<'a> {
 
     /// The called functions that a driver keeps. With function pointers, or in a library, any may run.
     pub fn live_callees(&self) -> HashSet<u32> {
-        if self.entry_points.is_empty() || self.capabilities.contains(&(Capability::FunctionPointersINTEL as u32)) {
+        if self.entry_points.is_empty()
+            || self
+                .capabilities
+                .contains(&(Capability::FunctionPointersINTEL as u32))
+        {
             return self.callees.values().flatten().copied().collect();
         }
-        let (mut live, mut waiting) =
-            (HashSet::default(), Vec::from_iter(self.entry_points.iter().map(|entry| entry.function)));
+        let (mut live, mut waiting) = (
+            HashSet::default(),
+            Vec::from_iter(self.entry_points.iter().map(|entry| entry.function)),
+        );
         while let Some(caller) = waiting.pop() {
             if live.insert(caller) {
                 waiting.extend(self.callees.get(&caller).into_iter().flatten());
@@ -98,14 +111,29 @@ impl<'a> Module<'a> {
                 self.types.set_addressing(addressing);
             }
             (Op::EntryPoint, &[model, function, ref name @ ..]) => {
-                self.entry_points.push(EntryPoint { model, function, name: string(name) })
+                self.entry_points.push(EntryPoint {
+                    model,
+                    function,
+                    name: string(name),
+                })
             }
-            (Op::ExecutionMode, &[function, mode, x, y, z]) if mode == ExecutionMode::LocalSize as u32 => {
-                self.workgroup_sizes.insert(function, x.saturating_mul(y).saturating_mul(z));
+            (Op::ExecutionMode, &[function, mode, x, y, z])
+                if mode == ExecutionMode::LocalSize as u32 =>
+            {
+                self.workgroup_sizes
+                    .insert(function, x.saturating_mul(y).saturating_mul(z));
             }
             (Op::Name, &[id, ref name @ ..]) => _ = self.names.insert(id, name),
             (Op::Decorate, &[id, decoration, ref rest @ ..]) => self.decorate(id, decoration, rest),
-            (Op::Function, &[_, id, ..]) => self.open_function = Some((id, Function { words, parameters: Vec::new() })),
+            (Op::Function, &[_, id, ..]) => {
+                self.open_function = Some((
+                    id,
+                    Function {
+                        words,
+                        parameters: Vec::new(),
+                    },
+                ))
+            }
             (Op::FunctionParameter, &[parameter_type, _]) => {
                 if let Some((_, function)) = &mut self.open_function {
                     function.parameters.push(parameter_type);
@@ -117,15 +145,30 @@ impl<'a> Module<'a> {
             }
             (Op::FunctionEnd, _) => {
                 if let Some((id, function)) = self.open_function.take() {
-                    self.functions.insert(id, Function { words: function.words.start..words.end, ..function });
+                    self.functions.insert(
+                        id,
+                        Function {
+                            words: function.words.start..words.end,
+                            ..function
+                        },
+                    );
                 }
             }
             _ if self.open_function.is_some() => {}
             (Op::Variable, &[pointer_type, id, storage_class, ..]) => {
-                self.variables.push(Variable { id, pointer_type, storage_class })
+                self.variables.push(Variable {
+                    id,
+                    pointer_type,
+                    storage_class,
+                })
             }
             _ => {
-                self.other_linked.extend(operands.iter().take(2).filter(|id| self.linkage.contains_key(id)));
+                self.other_linked.extend(
+                    operands
+                        .iter()
+                        .take(2)
+                        .filter(|id| self.linkage.contains_key(id)),
+                );
                 self.types.add(opcode, operands)
             }
         }
@@ -134,9 +177,17 @@ impl<'a> Module<'a> {
     fn decorate(&mut self, id: u32, decoration: u32, operands: &[u32]) {
         match operands {
             [name @ .., kind] if decoration == Decoration::LinkageAttributes as u32 => {
-                self.linkage.insert(id, Linkage { name: string(name), kind: *kind });
+                self.linkage.insert(
+                    id,
+                    Linkage {
+                        name: string(name),
+                        kind: *kind,
+                    },
+                );
             }
-            [_access, name @ ..] if HOST_ACCESS.contains(&decoration) => _ = self.host_names.insert(id, string(name)),
+            [_access, name @ ..] if HOST_ACCESS.contains(&decoration) => {
+                _ = self.host_names.insert(id, string(name))
+            }
             _ if decoration == Decoration::BuiltIn as u32 => _ = self.built_ins.insert(id),
             _ => {}
         }
@@ -146,12 +197,20 @@ impl<'a> Module<'a> {
     fn expect_whole(&self) -> Parsed<()> {
         let is_library = self.capabilities.contains(&(Capability::Linkage as u32));
         let variables: HashSet<u32> = self.variables.iter().map(|variable| variable.id).collect();
-        let linked = self.linkage.keys().filter(|id| !variables.contains(id) && !self.other_linked.contains(id));
-        let lacks_function = linked.chain(self.callees.values().flatten()).any(|id| !self.functions.contains_key(id));
+        let linked = self
+            .linkage
+            .keys()
+            .filter(|id| !variables.contains(id) && !self.other_linked.contains(id));
+        let lacks_function = linked
+            .chain(self.callees.values().flatten())
+            .any(|id| !self.functions.contains_key(id));
         if !self.has_memory_model || self.entry_points.is_empty() && !is_library {
             return malformed("cut short: it has no memory model or no entry point");
         }
-        if self.open_function.is_some() || lacks_function || self.types.is_empty() && !self.names.is_empty() {
+        if self.open_function.is_some()
+            || lacks_function
+            || self.types.is_empty() && !self.names.is_empty()
+        {
             return malformed("cut short: a function is unfinished or missing");
         }
         Ok(())
@@ -159,5 +218,9 @@ impl<'a> Module<'a> {
 }
 
 fn string(words: &[u32]) -> Vec<u8> {
-    words.iter().flat_map(|word| word.to_le_bytes()).take_while(|&byte| byte != 0).collect()
+    words
+        .iter()
+        .flat_map(|word| word.to_le_bytes())
+        .take_while(|&byte| byte != 0)
+        .collect()
 }

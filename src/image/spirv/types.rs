@@ -22,13 +22,20 @@ struct Layout {
 
 impl Layout {
     fn scalar(size: u64) -> Self {
-        Self { size, alignment: size.max(1) }
+        Self {
+            size,
+            alignment: size.max(1),
+        }
     }
 }
 
 impl Types {
     pub fn set_addressing(&mut self, model: u32) {
-        self.pointer_size = if model == AddressingModel::Physical32 as u32 { 4 } else { 8 };
+        self.pointer_size = if model == AddressingModel::Physical32 as u32 {
+            4
+        } else {
+            8
+        };
     }
 
     pub fn is_empty(&self) -> bool {
@@ -38,7 +45,9 @@ impl Types {
     pub fn add(&mut self, opcode: Op, operands: &[u32]) {
         match (opcode, operands) {
             (Op::Constant, &[_, id, value, ..]) => _ = self.constants.insert(id, value),
-            (Op::TypePointer, &[id, storage_class, pointee]) => _ = self.pointers.insert(id, (storage_class, pointee)),
+            (Op::TypePointer, &[id, storage_class, pointee]) => {
+                _ = self.pointers.insert(id, (storage_class, pointee))
+            }
             _ => {}
         }
         if let Some((&id, rest)) = operands.split_first()
@@ -53,21 +62,35 @@ impl Types {
             (Op::TypeBool, _) => Layout::scalar(1),
             (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => Layout::scalar(bits.div_ceil(8).into()),
             (Op::TypePointer | Op::TypeForwardPointer, _) => Layout::scalar(self.pointer_size),
-            (Op::TypeVector, &[element, lanes]) => {
-                Layout::scalar(self.layouts.get(&element)?.size.checked_mul(u64::from(lanes).next_power_of_two())?)
-            }
+            (Op::TypeVector, &[element, lanes]) => Layout::scalar(
+                self.layouts
+                    .get(&element)?
+                    .size
+                    .checked_mul(u64::from(lanes).next_power_of_two())?,
+            ),
             (Op::TypeArray, &[element, length]) => {
                 let element = self.layouts.get(&element)?;
-                Layout { size: element.size.checked_mul((*self.constants.get(&length)?).into())?, ..*element }
+                Layout {
+                    size: element
+                        .size
+                        .checked_mul((*self.constants.get(&length)?).into())?,
+                    ..*element
+                }
             }
             (Op::TypeStruct, members) => {
                 let mut whole = Layout::scalar(0);
                 for member in members {
                     let member = self.layouts.get(member)?;
-                    whole.size = whole.size.checked_next_multiple_of(member.alignment)?.checked_add(member.size)?;
+                    whole.size = whole
+                        .size
+                        .checked_next_multiple_of(member.alignment)?
+                        .checked_add(member.size)?;
                     whole.alignment = whole.alignment.max(member.alignment);
                 }
-                Layout { size: whole.size.checked_next_multiple_of(whole.alignment)?, ..whole }
+                Layout {
+                    size: whole.size.checked_next_multiple_of(whole.alignment)?,
+                    ..whole
+                }
             }
             _ => return None,
         })
@@ -87,6 +110,9 @@ impl Types {
             (None, Some(layout)) => (layout.size, ArgumentKind::Value),
             (None, None) => (self.pointer_size, ArgumentKind::Handle),
         };
-        Argument { size: size as u32, kind }
+        Argument {
+            size: size as u32,
+            kind,
+        }
     }
 }

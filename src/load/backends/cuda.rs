@@ -16,7 +16,12 @@ pub const BACKEND: Backend = Backend {
     start,
 };
 
-const RUNTIME_NAMES: &[&str] = &["libcudart.so", "libcudart.so.13", "libcudart.so.12", "libcudart.so.11.0"];
+const RUNTIME_NAMES: &[&str] = &[
+    "libcudart.so",
+    "libcudart.so.13",
+    "libcudart.so.12",
+    "libcudart.so.11.0",
+];
 const CAPABILITY_MAJOR: i32 = 75;
 const CAPABILITY_MINOR: i32 = 76;
 const FUNCTION_REGISTERS: i32 = 4;
@@ -32,13 +37,24 @@ struct Cuda {
 }
 
 fn start(library: Library) -> Result<Started, String> {
-    let cuda = Cuda { library, module: null_mut(), process: Library::process(), gpu: 0 };
+    let cuda = Cuda {
+        library,
+        module: null_mut(),
+        process: Library::process(),
+        gpu: 0,
+    };
     let (mut version, mut count) = (0, 0);
     cuda.check(call!(cuda.library, "cuInit", 0 => u32))?;
     cuda.check(call!(cuda.library, "cuDriverGetVersion", &mut version => *mut i32))?;
     cuda.check(call!(cuda.library, "cuDeviceGetCount", &mut count => *mut i32))?;
-    let gpus = (0..count).map(|ordinal| cuda.describe(ordinal)).collect::<Result<_, _>>()?;
-    Ok(Started { runtime: Box::new(cuda), version: format!("{}.{}", version / 1000, version % 1000 / 10), gpus })
+    let gpus = (0..count)
+        .map(|ordinal| cuda.describe(ordinal))
+        .collect::<Result<_, _>>()?;
+    Ok(Started {
+        runtime: Box::new(cuda),
+        version: format!("{}.{}", version / 1000, version % 1000 / 10),
+        gpus,
+    })
 }
 
 impl Cuda {
@@ -53,7 +69,8 @@ impl Cuda {
 
     fn device(&self, ordinal: i32) -> Result<i32, String> {
         let mut device = 0;
-        self.check(call!(self.library, "cuDeviceGet", &mut device => *mut i32, ordinal => i32)).map(|()| device)
+        self.check(call!(self.library, "cuDeviceGet", &mut device => *mut i32, ordinal => i32))
+            .map(|()| device)
     }
 
     fn describe(&self, ordinal: i32) -> Result<Gpu, String> {
@@ -66,9 +83,14 @@ impl Cuda {
             .map(|()| value)
         };
         let capability = attribute(CAPABILITY_MAJOR)? * 10 + attribute(CAPABILITY_MINOR)?;
-        self.check(call!(self.library, "cuDeviceGetName", name.as_mut_ptr() => *mut u8,
-            name.len() as i32 => i32, device => i32))?;
-        Ok(Gpu { identity: Identity::NvidiaCapability(capability as u16), name: c_text(&name) })
+        self.check(
+            call!(self.library, "cuDeviceGetName", name.as_mut_ptr() => *mut u8,
+            name.len() as i32 => i32, device => i32),
+        )?;
+        Ok(Gpu {
+            identity: Identity::NvidiaCapability(capability as u16),
+            name: c_text(&name),
+        })
     }
 }
 
@@ -123,11 +145,17 @@ impl Runtime for Cuda {
         let _ = Library::find(RUNTIME_NAMES);
     }
 
-    fn resolve_address(&mut self, address: *const c_void, is_variable: bool) -> Result<Reply, String> {
+    fn resolve_address(
+        &mut self,
+        address: *const c_void,
+        is_variable: bool,
+    ) -> Result<Reply, String> {
         let (runtime, mut answer) = (&self.process, [0u64; 128]);
         call!(runtime, "cudaSetDevice", self.gpu => i32)?;
         let code = match is_variable {
-            true => call!(runtime, "cudaGetSymbolSize", answer.as_mut_ptr() => *mut u64, address => *const c_void)?,
+            true => {
+                call!(runtime, "cudaGetSymbolSize", answer.as_mut_ptr() => *mut u64, address => *const c_void)?
+            }
             false => {
                 call!(runtime, "cudaFuncGetAttributes", answer.as_mut_ptr() => *mut u64, address => *const c_void)?
             }

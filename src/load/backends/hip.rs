@@ -30,14 +30,28 @@ struct Hip {
 }
 
 fn start(library: Library) -> Result<Started, String> {
-    let hip = Hip { library, module: null_mut() };
+    let hip = Hip {
+        library,
+        module: null_mut(),
+    };
     let (mut version, mut count) = (0, 0);
     hip.check(call!(hip.library, "hipInit", 0 => u32))?;
     hip.check(call!(hip.library, "hipRuntimeGetVersion", &mut version => *mut i32))?;
     hip.check(call!(hip.library, "hipGetDeviceCount", &mut count => *mut i32))?;
-    let gpus = (0..count).map(|ordinal| hip.gpu(ordinal)).collect::<Result<_, _>>()?;
-    let version = format!("{}.{}.{}", version / 10_000_000, version / 100_000 % 100, version % 100_000);
-    Ok(Started { runtime: Box::new(hip), version, gpus })
+    let gpus = (0..count)
+        .map(|ordinal| hip.gpu(ordinal))
+        .collect::<Result<_, _>>()?;
+    let version = format!(
+        "{}.{}.{}",
+        version / 10_000_000,
+        version / 100_000 % 100,
+        version % 100_000
+    );
+    Ok(Started {
+        runtime: Box::new(hip),
+        version,
+        gpus,
+    })
 }
 
 impl Hip {
@@ -54,14 +68,16 @@ impl Hip {
     /// The target ID has moved within the properties from version to version, so it is searched for.
     fn gpu(&self, ordinal: i32) -> Result<Gpu, String> {
         let mut properties = Properties([0; _]);
-        let status =
-            call!(self.library, "hipGetDevicePropertiesR0600", &mut properties => *mut Properties, ordinal => i32);
+        let status = call!(self.library, "hipGetDevicePropertiesR0600", &mut properties => *mut Properties, ordinal => i32);
         self.check(status.or_else(
             |_| call!(self.library, "hipGetDeviceProperties", &mut properties => *mut Properties, ordinal => i32),
         ))?;
         let (name, rest) = properties.0.split_at(NAME_SIZE);
         let start = memchr::memmem::find(rest, b"gfx").ok_or("it names no processor for a GPU")?;
-        Ok(Gpu { identity: Identity::AmdTargetId(c_text(&rest[start..])), name: c_text(name) })
+        Ok(Gpu {
+            identity: Identity::AmdTargetId(c_text(&rest[start..])),
+            name: c_text(name),
+        })
     }
 }
 
@@ -99,10 +115,16 @@ impl Runtime for Hip {
         }
     }
 
-    fn resolve_address(&mut self, address: *const c_void, is_variable: bool) -> Result<Reply, String> {
+    fn resolve_address(
+        &mut self,
+        address: *const c_void,
+        is_variable: bool,
+    ) -> Result<Reply, String> {
         let (mut attributes, mut size) = (Properties([0; _]), 0);
         let status = match is_variable {
-            true => call!(self.library, "hipGetSymbolSize", &mut size => *mut usize, address => *const c_void),
+            true => {
+                call!(self.library, "hipGetSymbolSize", &mut size => *mut usize, address => *const c_void)
+            }
             false => {
                 call!(self.library, "hipFuncGetAttributes", &mut attributes => *mut Properties,
                     address => *const c_void)

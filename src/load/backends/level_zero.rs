@@ -68,13 +68,18 @@ fn check(status: Result<i32, String>) -> Result<(), String> {
         0 => Ok(()),
         code => Err(format!(
             "ZE_RESULT_ERROR_{} ({code:#x})",
-            ERRORS.iter().find(|error| error.0 == code).map_or("OTHER", |error| error.1)
+            ERRORS
+                .iter()
+                .find(|error| error.0 == code)
+                .map_or("OTHER", |error| error.1)
         )),
     }
 }
 
 /// Asks how many there are, and then for them.
-fn enumerate<T: Clone + Default>(ask: impl Fn(*mut u32, *mut T) -> Result<i32, String>) -> Result<Vec<T>, String> {
+fn enumerate<T: Clone + Default>(
+    ask: impl Fn(*mut u32, *mut T) -> Result<i32, String>,
+) -> Result<Vec<T>, String> {
     let mut count = 0;
     check(ask(&mut count, null_mut()))?;
     let mut items = vec![T::default(); count as usize];
@@ -84,15 +89,18 @@ fn enumerate<T: Clone + Default>(ask: impl Fn(*mut u32, *mut T) -> Result<i32, S
 fn start(library: Library) -> Result<Started, String> {
     check(call!(library, "zeInit", GPUS_ONLY => u32))?;
     let (mut devices, mut gpus, mut version) = (Vec::new(), Vec::new(), 0);
-    for driver in enumerate(|count, drivers| call!(library, "zeDriverGet", count => *mut u32, drivers => *mut Handle))?
-    {
+    for driver in enumerate(
+        |count, drivers| call!(library, "zeDriverGet", count => *mut u32, drivers => *mut Handle),
+    )? {
         check(call!(library, "zeDriverGetApiVersion", driver => Handle, &mut version => *mut u32))?;
         for device in enumerate(
             |count, devices| call!(library, "zeDeviceGet", driver => Handle, count => *mut u32, devices => *mut Handle),
         )? {
             let mut properties = [0; 128];
             properties[0] = DEVICE_PROPERTIES;
-            check(call!(library, "zeDeviceGetProperties", device => Handle, properties.as_mut_ptr() => *mut u64))?;
+            check(
+                call!(library, "zeDeviceGetProperties", device => Handle, properties.as_mut_ptr() => *mut u64),
+            )?;
             let bytes = properties.map(u64::to_ne_bytes).concat();
             gpus.push(Gpu {
                 identity: Identity::IntelDeviceId(bytes.u32_at(DEVICE_ID).unwrap_or(0)),
@@ -101,14 +109,26 @@ fn start(library: Library) -> Result<Started, String> {
             devices.push((device, driver));
         }
     }
-    let runtime = Box::new(LevelZero { library, devices, device: null_mut(), context: null_mut(), module: null_mut() });
-    Ok(Started { runtime, version: format!("{}.{}", version >> 16, version & 0xffff), gpus })
+    let runtime = Box::new(LevelZero {
+        library,
+        devices,
+        device: null_mut(),
+        context: null_mut(),
+        module: null_mut(),
+    });
+    Ok(Started {
+        runtime,
+        version: format!("{}.{}", version >> 16, version & 0xffff),
+        gpus,
+    })
 }
 
 impl LevelZero {
     fn print(&self, log: Handle) -> Result<(), String> {
         let read = |size: *mut usize, text| {
-            check(call!(self.library, "zeModuleBuildLogGetString", log => Handle, size => *mut usize, text => *mut u8))
+            check(
+                call!(self.library, "zeModuleBuildLogGetString", log => Handle, size => *mut usize, text => *mut u8),
+            )
         };
         let mut size = 0;
         read(&mut size, null_mut())?;
@@ -124,8 +144,10 @@ impl Runtime for LevelZero {
         let (device, driver) = *self.devices.get(gpu).ok_or("the GPU is gone")?;
         self.device = device;
         let description = [CONTEXT_DESCRIPTION, 0, 0];
-        check(call!(self.library, "zeContextCreate", driver => Handle, description.as_ptr() => *const u64,
-                &mut self.context => *mut Handle))
+        check(
+            call!(self.library, "zeContextCreate", driver => Handle, description.as_ptr() => *const u64,
+                &mut self.context => *mut Handle),
+        )
     }
 
     fn load(&mut self, image: &[u8]) -> Result<Option<Vec<String>>, String> {
@@ -153,16 +175,28 @@ impl Runtime for LevelZero {
             call!(self.library, "zeModuleGetKernelNames", module => Handle, count => *mut u32,
                 names => *mut *const c_char)
         });
-        Ok(names.ok().map(|names| names.into_iter().map(|name| unsafe { text_at(name) }).collect()))
+        Ok(names.ok().map(|names| {
+            names
+                .into_iter()
+                .map(|name| unsafe { text_at(name) })
+                .collect()
+        }))
     }
 
     fn resolve(&mut self, name: &CStr, is_variable: bool) -> Result<Reply, String> {
         let (mut found, mut size, name) = (null_mut(), 0, name.as_ptr());
         if is_variable {
-            check(call!(self.library, "zeModuleGetGlobalPointer", self.module => Handle, name => *const c_char,
-                    &mut size => *mut usize, &mut found => *mut Handle))?;
+            check(
+                call!(self.library, "zeModuleGetGlobalPointer", self.module => Handle, name => *const c_char,
+                    &mut size => *mut usize, &mut found => *mut Handle),
+            )?;
         } else {
-            let description = KernelDescription { kind: KERNEL_DESCRIPTION, next: null(), flags: 0, name };
+            let description = KernelDescription {
+                kind: KERNEL_DESCRIPTION,
+                next: null(),
+                flags: 0,
+                name,
+            };
             check(call!(self.library, "zeKernelCreate", self.module => Handle,
                     &description => *const KernelDescription, &mut found => *mut Handle))?;
             call!(self.library, "zeKernelDestroy", found => Handle)?;

@@ -26,9 +26,9 @@ impl Library {
     pub fn open(path: &OsStr) -> Result<Self, String> {
         // SAFETY: this runs the library's constructors, which is what the worker is for.
         let library = unsafe { dl::Library::open(Some(path), dl::RTLD_LAZY | dl::RTLD_GLOBAL) };
-        library
-            .map(Self::keep)
-            .map_err(|error| std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string))
+        library.map(Self::keep).map_err(|error| {
+            std::error::Error::source(&error).map_or(error.to_string(), ToString::to_string)
+        })
     }
 
     pub fn process() -> Self {
@@ -36,7 +36,10 @@ impl Library {
     }
 
     fn keep(library: dl::Library) -> Self {
-        Self { handle: library.into_raw(), functions: RefCell::default() }
+        Self {
+            handle: library.into_raw(),
+            functions: RefCell::default(),
+        }
     }
 
     pub fn find(names: &[&str]) -> Result<Self, String> {
@@ -45,7 +48,10 @@ impl Library {
         }
         let found = names.iter().find_map(|name| Self::open(name.as_ref()).ok());
         found.ok_or_else(|| {
-            format!("{} is not in LD_LIBRARY_PATH or the usual places; name it with --library", names[0])
+            format!(
+                "{} is not in LD_LIBRARY_PATH or the usual places; name it with --library",
+                names[0]
+            )
         })
     }
 
@@ -77,8 +83,11 @@ impl Library {
     /// `F` has to be the function's pointer type.
     pub(super) fn function<F: Copy>(&self, name: &'static str) -> Result<F, String> {
         const { assert!(size_of::<F>() == size_of::<Handle>()) };
-        let address =
-            *self.functions.borrow_mut().entry(name).or_insert_with(|| self.address_of(name).unwrap_or_default());
+        let address = *self
+            .functions
+            .borrow_mut()
+            .entry(name)
+            .or_insert_with(|| self.address_of(name).unwrap_or_default());
         // SAFETY: the sizes are equal, and calling the result is unsafe in its turn.
         (!address.is_null())
             .then(|| unsafe { std::mem::transmute_copy(&address) })

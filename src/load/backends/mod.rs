@@ -17,7 +17,12 @@ use crate::model::Platform;
 use crate::target::Target;
 
 /// Of those that accept an image, the first that starts is used.
-pub const ALL: &[Backend] = &[hip::BACKEND, cuda::BACKEND, level_zero::BACKEND, opencl::BACKEND];
+pub const ALL: &[Backend] = &[
+    hip::BACKEND,
+    cuda::BACKEND,
+    level_zero::BACKEND,
+    opencl::BACKEND,
+];
 
 pub struct Backend {
     pub name: &'static str,
@@ -45,18 +50,43 @@ pub trait Runtime {
 
     fn prepare_for_libraries(&mut self) {}
 
-    fn resolve_address(&mut self, _address: *const c_void, _is_variable: bool) -> Result<Reply, String> {
-        Ok(Reply::Impossible("this runtime has no host addresses".into()))
+    fn resolve_address(
+        &mut self,
+        _address: *const c_void,
+        _is_variable: bool,
+    ) -> Result<Reply, String> {
+        Ok(Reply::Impossible(
+            "this runtime has no host addresses".into(),
+        ))
     }
 }
 
-pub fn start(name: &str, library: Option<OsString>) -> Result<(Box<dyn Runtime>, Description), String> {
-    let backend = ALL.iter().find(|backend| backend.name == name).ok_or("there is no such back end")?;
-    let library = library.map_or_else(|| Library::find(backend.library_names), |path| Library::open(&path))?;
+pub fn start(
+    name: &str,
+    library: Option<OsString>,
+) -> Result<(Box<dyn Runtime>, Description), String> {
+    let backend = ALL
+        .iter()
+        .find(|backend| backend.name == name)
+        .ok_or("there is no such back end")?;
+    let library = library.map_or_else(
+        || Library::find(backend.library_names),
+        |path| Library::open(&path),
+    )?;
     let path = library.path();
-    let Started { runtime, version, gpus } =
-        (backend.start)(library).map_err(|cause| format!("{path} did not start: {cause}"))?;
-    Ok((runtime, Description { library: path, version, gpus }))
+    let Started {
+        runtime,
+        version,
+        gpus,
+    } = (backend.start)(library).map_err(|cause| format!("{path} did not start: {cause}"))?;
+    Ok((
+        runtime,
+        Description {
+            library: path,
+            version,
+            gpus,
+        },
+    ))
 }
 
 /// Calls the function `$name` of `$library` with arguments of the given C types, for its `i32` status.
@@ -80,5 +110,9 @@ fn c_text(buffer: &[u8]) -> String {
 /// # Safety
 /// `text` is null or ends in a NUL.
 unsafe fn text_at(text: *const std::ffi::c_char) -> String {
-    if text.is_null() { "unknown error".into() } else { unsafe { CStr::from_ptr(text) }.to_string_lossy().into() }
+    if text.is_null() {
+        "unknown error".into()
+    } else {
+        unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
+    }
 }

@@ -44,9 +44,13 @@ struct OpenCl {
 fn check(status: Result<i32, String>) -> Result<(), String> {
     match status? {
         0 => Ok(()),
-        code => {
-            Err(format!("CL_{} ({code})", ERRORS.iter().find(|error| error.0 == code).map_or("ERROR", |error| error.1)))
-        }
+        code => Err(format!(
+            "CL_{} ({code})",
+            ERRORS
+                .iter()
+                .find(|error| error.0 == code)
+                .map_or("ERROR", |error| error.1)
+        )),
     }
 }
 
@@ -57,7 +61,9 @@ fn create(make: impl FnOnce(*mut i32) -> Result<Handle, String>) -> Result<Handl
     check(Ok(status)).map(|()| object)
 }
 
-fn handles(ask: impl FnOnce(u32, *mut Handle, *mut u32) -> Result<i32, String>) -> Result<Vec<Handle>, String> {
+fn handles(
+    ask: impl FnOnce(u32, *mut Handle, *mut u32) -> Result<i32, String>,
+) -> Result<Vec<Handle>, String> {
     let (mut handles, mut count) = (vec![null_mut(); MOST_HANDLES], 0);
     check(ask(MOST_HANDLES as u32, handles.as_mut_ptr(), &mut count))?;
     handles.truncate(count as usize);
@@ -69,7 +75,9 @@ fn information(ask: impl Fn(usize, *mut u8, *mut usize) -> Result<i32, String>) 
     let mut size = 0;
     check(ask(0, null_mut(), &mut size)).ok()?;
     let mut value = vec![0; size];
-    check(ask(size, value.as_mut_ptr(), null_mut())).ok().map(|()| value)
+    check(ask(size, value.as_mut_ptr(), null_mut()))
+        .ok()
+        .map(|()| value)
 }
 
 fn start(library: Library) -> Result<Started, String> {
@@ -109,9 +117,18 @@ fn start(library: Library) -> Result<Started, String> {
             .map_or(Identity::Other, Identity::IntelDeviceId),
         name: text(device, DEVICE_NAME),
     };
-    let (version, gpus) = (text(devices[0], DRIVER_VERSION), devices.iter().map(gpu).collect());
+    let (version, gpus) = (
+        text(devices[0], DRIVER_VERSION),
+        devices.iter().map(gpu).collect(),
+    );
     Ok(Started {
-        runtime: Box::new(OpenCl { library, devices, device: null_mut(), context: null_mut(), program: null_mut() }),
+        runtime: Box::new(OpenCl {
+            library,
+            devices,
+            device: null_mut(),
+            context: null_mut(),
+            program: null_mut(),
+        }),
         version,
         gpus,
     })
@@ -128,16 +145,23 @@ impl Runtime for OpenCl {
     }
 
     fn load(&mut self, image: &[u8]) -> Result<Option<Vec<String>>, String> {
-        let (library, context, device, bytes, size) =
-            (&self.library, self.context, self.device, image.as_ptr(), image.len());
+        let (library, context, device, bytes, size) = (
+            &self.library,
+            self.context,
+            self.device,
+            image.as_ptr(),
+            image.len(),
+        );
         let program = create(|status| match crate::image::is_spirv(image) {
             true => {
                 call!(library, "clCreateProgramWithIL", context => Handle, bytes => *const u8, size => usize,
                     status => *mut i32; -> Handle)
             }
-            false => call!(library, "clCreateProgramWithBinary", context => Handle, 1 => u32, &device => *const Handle,
+            false => {
+                call!(library, "clCreateProgramWithBinary", context => Handle, 1 => u32, &device => *const Handle,
                 &size => *const usize, &bytes => *const *const u8, null_mut() => *mut i32,
-                    status => *mut i32; -> Handle),
+                    status => *mut i32; -> Handle)
+            }
         })?;
         self.program = program;
         let status = call!(library, "clBuildProgram", program => Handle, 1 => u32, &device => *const Handle,
@@ -152,12 +176,19 @@ impl Runtime for OpenCl {
             call!(library, "clGetProgramInfo", program => Handle, KERNEL_NAMES => u32,
                 size => usize, value => *mut u8, needed => *mut usize)
         });
-        Ok(names.map(|names| c_text(&names).split_terminator(';').map(String::from).collect()))
+        Ok(names.map(|names| {
+            c_text(&names)
+                .split_terminator(';')
+                .map(String::from)
+                .collect()
+        }))
     }
 
     fn resolve(&mut self, name: &CStr, is_variable: bool) -> Result<Reply, String> {
         if is_variable {
-            return Ok(Reply::Impossible("OpenCL has no call to look one up".into()));
+            return Ok(Reply::Impossible(
+                "OpenCL has no call to look one up".into(),
+            ));
         }
         let kernel = create(|status| {
             call!(self.library, "clCreateKernel", self.program => Handle,

@@ -199,26 +199,57 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
         runtimes: outcome.system.runtimes.iter().map(Into::into).collect(),
         verdicts: outcome
             .gpu_verdicts()
-            .map(|(device, verdict, _)| Verdict { gpu: device.target.to_string(), verdict: verdict.name() })
+            .map(|(device, verdict, _)| Verdict {
+                gpu: device.target.to_string(),
+                verdict: verdict.name(),
+            })
             .collect(),
-        findings: Stream::new(outcome.findings.iter().map(|found| finding(inventory, found))),
+        findings: Stream::new(
+            outcome
+                .findings
+                .iter()
+                .map(|found| finding(inventory, found)),
+        ),
         skipped: outcome.skipped.iter().map(skip).collect(),
         unreadable: inventory
             .unreadable()
-            .map(|(node, cause)| Unreadable { location: inventory.location(node), cause })
+            .map(|(node, cause)| Unreadable {
+                location: inventory.location(node),
+                cause,
+            })
             .collect(),
         excepted: outcome.excepted,
         baselined: outcome.baselined,
-        load: outcome.load.as_ref().map(|results| load(inventory, results)),
+        load: outcome
+            .load
+            .as_ref()
+            .map(|results| load(inventory, results)),
         images: listing.map(|_| Image::all(inventory)),
-        kernels: listing.filter(|listing| listing.kernels).map(|listing| Kernel::all(inventory, listing)),
-        variables: listing.filter(|listing| listing.variables).map(|listing| Variable::all(inventory, listing)),
+        kernels: listing
+            .filter(|listing| listing.kernels)
+            .map(|listing| Kernel::all(inventory, listing)),
+        variables: listing
+            .filter(|listing| listing.variables)
+            .map(|listing| Variable::all(inventory, listing)),
     }
 }
 
 impl From<model::Totals<'_>> for Totals {
-    fn from(model::Totals { images, kernels, variables, bytes, .. }: model::Totals) -> Self {
-        Self { images, kernels, variables, bytes }
+    fn from(
+        model::Totals {
+            images,
+            kernels,
+            variables,
+            bytes,
+            ..
+        }: model::Totals,
+    ) -> Self {
+        Self {
+            images,
+            kernels,
+            variables,
+            bytes,
+        }
     }
 }
 
@@ -245,10 +276,18 @@ fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding
         level: finding.level.name(),
         case: finding.case,
         message: &finding.message,
-        locations: finding.places.iter().map(|&place| inventory.location(place)).collect(),
+        locations: finding
+            .places
+            .iter()
+            .map(|&place| inventory.location(place))
+            .collect(),
         gpu: finding.gpu.as_ref().map(ToString::to_string),
         targets: finding.targets.iter().map(ToString::to_string).collect(),
-        symbols: finding.symbols.iter().map(|&symbol| inventory.names.mangled(symbol)).collect(),
+        symbols: finding
+            .symbols
+            .iter()
+            .map(|&symbol| inventory.names.mangled(symbol))
+            .collect(),
         details: &finding.details,
         log: &finding.log,
         seen: finding.seen.as_deref(),
@@ -257,8 +296,10 @@ fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding
 }
 
 fn load<'a>(inventory: &Inventory, load: &'a model::LoadResults) -> Load<'a> {
-    let (kernels, variables) =
-        (load.total(|attempt| Some(attempt.kernels)), load.total(|attempt| Some(attempt.variables)));
+    let (kernels, variables) = (
+        load.total(|attempt| Some(attempt.kernels)),
+        load.total(|attempt| Some(attempt.variables)),
+    );
     let log = |attempt: &'a model::Attempt| Log {
         location: inventory.location(attempt.node),
         gpu: attempt.device.target.to_string(),
@@ -272,13 +313,26 @@ fn load<'a>(inventory: &Inventory, load: &'a model::LoadResults) -> Load<'a> {
         backends: load
             .runtimes
             .iter()
-            .map(|runtime| Backend { name: runtime.backend, library: &runtime.library, version: &runtime.version })
+            .map(|runtime| Backend {
+                name: runtime.backend,
+                library: &runtime.library,
+                version: &runtime.version,
+            })
             .collect(),
         not_tried: load
             .not_tried
             .iter()
-            .map(|entry| NotTried { count: entry.amount, unit: entry.noun, reason: &entry.reason })
+            .map(|entry| NotTried {
+                count: entry.amount,
+                unit: entry.noun,
+                reason: &entry.reason,
+            })
             .collect(),
-        logs: load.attempts.iter().filter(|attempt| !attempt.log.is_empty()).map(log).collect(),
+        logs: load
+            .attempts
+            .iter()
+            .filter(|attempt| !attempt.log.is_empty())
+            .map(log)
+            .collect(),
     }
 }

@@ -66,5 +66,8 @@ pub fn schema() -> schemars::Schema {
         Extracted(others::Extracted<'a>),
         Rules(others::Rules),
     }
-    schemars::generate::SchemaSettings::default().for_serialize().into_generator().into_root_schema_for::<Document>()
+    schemars::generate::SchemaSettings::default()
+        .for_serialize()
+        .into_generator()
+        .into_root_schema_for::<Document>()
 }

@@ -119,7 +119,12 @@ impl<'a> From<&'a model::Device> for Device<'a> {
 impl<'a> From<&'a model::Runtime> for Runtime<'a> {
     fn from(runtime: &'a model::Runtime) -> Self {
         let newest = runtime.newest.map(|version| version.to_string());
-        Self { platform: runtime.platform.id(), oldest: runtime.oldest.to_string(), newest, source: &runtime.source }
+        Self {
+            platform: runtime.platform.id(),
+            oldest: runtime.oldest.to_string(),
+            newest,
+            source: &runtime.source,
+        }
     }
 }
 
@@ -153,19 +158,44 @@ pub fn changes<'a>(builds: [&Inventory; 2], changes: &'a [diff::Change]) -> Chan
         }
     };
     let [old, new] = builds.map(|inventory| model::Totals::of(&inventory.images).into());
-    Changes { schema: SCHEMA, old, new, changes: Stream::new(changes.iter().map(change)) }
+    Changes {
+        schema: SCHEMA,
+        old,
+        new,
+        changes: Stream::new(changes.iter().map(change)),
+    }
 }
 
-pub fn extracted<'a>(inventory: &Inventory, indexes: &[usize], names: &'a [String]) -> Extracted<'a> {
+pub fn extracted<'a>(
+    inventory: &Inventory,
+    indexes: &[usize],
+    names: &'a [String],
+) -> Extracted<'a> {
     let entry = |(&index, file): (&usize, &'a String)| {
         let image = &inventory.images[index];
-        ExtractedFile { file, target: image.target.to_string(), location: inventory.location(image.node) }
+        ExtractedFile {
+            file,
+            target: image.target.to_string(),
+            location: inventory.location(image.node),
+        }
     };
-    Extracted { schema: SCHEMA, extracted: indexes.iter().zip(names).map(entry).collect() }
+    Extracted {
+        schema: SCHEMA,
+        extracted: indexes.iter().zip(names).map(entry).collect(),
+    }
 }
 
 pub fn rules(rules: &[&crate::rules::Rule]) -> Rules {
-    let rule = |&&crate::rules::Rule { id, summary, levels, cause, symptom, fix, command, .. }| Rule {
+    let rule = |&&crate::rules::Rule {
+                    id,
+                    summary,
+                    levels,
+                    cause,
+                    symptom,
+                    fix,
+                    command,
+                    ..
+                }| Rule {
         rule: id,
         summary,
         levels,
@@ -174,5 +204,8 @@ pub fn rules(rules: &[&crate::rules::Rule]) -> Rules {
         fix,
         command,
     };
-    Rules { schema: SCHEMA, rules: rules.iter().map(rule).collect() }
+    Rules {
+        schema: SCHEMA,
+        rules: rules.iter().map(rule).collect(),
+    }
 }

@@ -77,7 +77,10 @@ impl<'a> Image<'a> {
     pub(super) fn all(inventory: &'a Inventory) -> Stream<'a, Self> {
         Stream::new(inventory.images.iter().map(|image| {
             let contents = &image.contents;
-            let mut imports: Vec<_> = image.open_imports().map(|name| inventory.names.mangled(name)).collect();
+            let mut imports: Vec<_> = image
+                .open_imports()
+                .map(|name| inventory.names.mangled(name))
+                .collect();
             imports.sort();
             Self {
                 location: inventory.location(image.node),
@@ -102,31 +105,43 @@ impl<'a> Kernel<'a> {
         let mut rows = listing.kernels(inventory);
         rows.truncate(listing.limit.unwrap_or(usize::MAX));
         listing.prepare(inventory, rows.iter().map(|row| row.1.name));
-        let argument = |argument: &model::Argument| Argument { size: argument.size, kind: argument.kind.name() };
-        Stream::new(rows.into_iter().map(move |(image, kernel, detail): KernelRow| Self {
-            name: listing.name(inventory, kernel.name),
-            mangled: inventory.names.mangled(kernel.name),
-            target: image.target.to_string(),
-            location: inventory.location(image.node),
-            arguments: detail.arguments.as_ref().map(|arguments| arguments.iter().map(argument).collect()),
-            argument_bytes: kernel.argument_bytes,
-            registers: detail.registers,
-            scalar_registers: detail.scalar_registers,
-            spills: detail.spills,
-            scalar_spills: detail.scalar_spills,
-            shared_memory: detail.registers.map(|_| kernel.shared_memory),
-            scratch: detail.registers.map(|_| kernel.scratch),
-            dynamic_stack: kernel.has_dynamic_stack,
-            wavefront_size: Some(kernel.wavefront_size).filter(|&size| size > 0),
-            workgroup_size: detail.workgroup_size,
-            code_size: Some(kernel.code_size).filter(|&size| size > 0),
-        }))
+        let argument = |argument: &model::Argument| Argument {
+            size: argument.size,
+            kind: argument.kind.name(),
+        };
+        Stream::new(
+            rows.into_iter()
+                .map(move |(image, kernel, detail): KernelRow| Self {
+                    name: listing.name(inventory, kernel.name),
+                    mangled: inventory.names.mangled(kernel.name),
+                    target: image.target.to_string(),
+                    location: inventory.location(image.node),
+                    arguments: detail
+                        .arguments
+                        .as_ref()
+                        .map(|arguments| arguments.iter().map(argument).collect()),
+                    argument_bytes: kernel.argument_bytes,
+                    registers: detail.registers,
+                    scalar_registers: detail.scalar_registers,
+                    spills: detail.spills,
+                    scalar_spills: detail.scalar_spills,
+                    shared_memory: detail.registers.map(|_| kernel.shared_memory),
+                    scratch: detail.registers.map(|_| kernel.scratch),
+                    dynamic_stack: kernel.has_dynamic_stack,
+                    wavefront_size: Some(kernel.wavefront_size).filter(|&size| size > 0),
+                    workgroup_size: detail.workgroup_size,
+                    code_size: Some(kernel.code_size).filter(|&size| size > 0),
+                }),
+        )
     }
 }
 
 impl<'a> Variable<'a> {
     pub(super) fn all(inventory: &'a Inventory, listing: &'a Listing) -> Stream<'a, Self> {
-        let rows = listing.variables(inventory).into_iter().take(listing.limit.unwrap_or(usize::MAX));
+        let rows = listing
+            .variables(inventory)
+            .into_iter()
+            .take(listing.limit.unwrap_or(usize::MAX));
         Stream::new(rows.map(|(image, variable): VariableRow| Self {
             name: listing.name(inventory, variable.name),
             mangled: inventory.names.mangled(variable.name),

@@ -15,12 +15,18 @@ const NARROWEST_PATH: usize = 24;
 
 pub fn describe(page: &mut Page, inventory: &Inventory) {
     let families = inventory.families();
-    let rows: usize = families.iter().map(|family| Totals::by_target(family_images(inventory, family)).len() + 4).sum();
+    let rows: usize = families
+        .iter()
+        .map(|family| Totals::by_target(family_images(inventory, family)).len() + 4)
+        .sum();
     if families.len() == 1 || rows <= MOST_TARGET_ROWS || page.look.shows_all {
         for family in &families {
             let node = &inventory.nodes[family.node];
-            let kind =
-                if family.files.len() == 1 { format!(": {}, {}", node.format, size(node.size)) } else { String::new() };
+            let kind = if family.files.len() == 1 {
+                format!(": {}, {}", node.format, size(node.size))
+            } else {
+                String::new()
+            };
             section(
                 page,
                 inventory,
@@ -32,7 +38,10 @@ pub fn describe(page: &mut Page, inventory: &Inventory) {
         section(
             page,
             inventory,
-            &format!("{} with device code", count(inventory.files_with_code().count(), "file")),
+            &format!(
+                "{} with device code",
+                count(inventory.files_with_code().count(), "file")
+            ),
             &Vec::from_iter(&inventory.images),
         );
     }
@@ -42,24 +51,56 @@ pub fn describe(page: &mut Page, inventory: &Inventory) {
 fn section(page: &mut Page, inventory: &Inventory, title: &str, images: &[&Image]) {
     page.prose("", title);
     page.table_of(summary::targets(images.iter().copied()), MOST_TARGET_ROWS);
-    summary::requirements(images.iter().copied()).iter().for_each(|line| page.prose("", line));
+    summary::requirements(images.iter().copied())
+        .iter()
+        .for_each(|line| page.prose("", line));
     let mut note = |label: &str, items: BTreeSet<String>| {
         if !items.is_empty() {
-            page.prose("", &format!("{label}: {}", list(items, if page.look.shows_all { usize::MAX } else { 6 })));
+            page.prose(
+                "",
+                &format!(
+                    "{label}: {}",
+                    list(items, if page.look.shows_all { usize::MAX } else { 6 })
+                ),
+            );
         }
     };
-    let spirv = || images.iter().filter(|image| !image.contents.capabilities.is_empty()).map(|image| &image.contents);
-    note("SPIR-V version", spirv().map(|contents| contents.version.clone()).collect());
+    let spirv = || {
+        images
+            .iter()
+            .filter(|image| !image.contents.capabilities.is_empty())
+            .map(|image| &image.contents)
+    };
+    note(
+        "SPIR-V version",
+        spirv().map(|contents| contents.version.clone()).collect(),
+    );
     note(
         "capabilities",
-        spirv().flat_map(|contents| &contents.capabilities).collect::<BTreeSet<_>>().into_iter().cloned().collect(),
+        spirv()
+            .flat_map(|contents| &contents.capabilities)
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .cloned()
+            .collect(),
     );
     let imports = images.iter().flat_map(|image| image.open_imports());
     let name = |name| crate::names::shorten::cut(&inventory.names.demangled(name), 60);
-    note("imports", imports.collect::<BTreeSet<_>>().into_iter().map(name).collect());
+    note(
+        "imports",
+        imports
+            .collect::<BTreeSet<_>>()
+            .into_iter()
+            .map(name)
+            .collect(),
+    );
     note(
         "listed, not read",
-        images.iter().filter(|image| !image.was_read()).map(|image| image.target.to_string()).collect(),
+        images
+            .iter()
+            .filter(|image| !image.was_read())
+            .map(|image| image.target.to_string())
+            .collect(),
     );
     page.gap();
 }
@@ -69,37 +110,59 @@ pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
     let families = inventory.families();
     let targets: BTreeSet<&Target> = inventory.images.iter().map(|image| &image.target).collect();
     let own = |family: &Family| -> BTreeSet<&Target> {
-        family.bundles.iter().flat_map(|&bundle| inventory.bundle_images(bundle)).map(|image| &image.target).collect()
+        family
+            .bundles
+            .iter()
+            .flat_map(|&bundle| inventory.bundle_images(bundle))
+            .map(|image| &image.target)
+            .collect()
     };
     let lacking = |own: BTreeSet<&Target>| -> Vec<&Target> {
         let is_lacking = |target: &&Target| {
             !target.is_fallback()
                 && own.iter().any(|code| code.vendor() == target.vendor())
-                && own.iter().all(|code| code != target && code.fit(target).is_none())
+                && own
+                    .iter()
+                    .all(|code| code != target && code.fit(target).is_none())
         };
         targets.iter().copied().filter(is_lacking).collect()
     };
-    let mut rows: Vec<(&Family, Vec<&Target>)> = families.iter().map(|family| (family, lacking(own(family)))).collect();
+    let mut rows: Vec<(&Family, Vec<&Target>)> = families
+        .iter()
+        .map(|family| (family, lacking(own(family))))
+        .collect();
     if rows.len() < 2 || only_if_uneven && rows.iter().all(|row| row.1.is_empty()) {
         return;
     }
     rows.sort_by_key(|row| row.1.is_empty());
 
-    let columns = [("kernels in".into(), Column::Text)]
-        .into_iter()
-        .chain(targets.iter().map(|target| (target.to_string(), Column::Number)));
+    let columns = [("kernels in".into(), Column::Text)].into_iter().chain(
+        targets
+            .iter()
+            .map(|target| (target.to_string(), Column::Number)),
+    );
     let matrix = |path_width| {
         let row = |(family, _): &(&Family, _)| {
             let totals = Totals::by_target(family_images(inventory, family));
-            let cells =
-                targets.iter().map(|target| totals.get(target).map_or("-".into(), |totals| number(totals.kernels)));
-            [path_end(&family_name(inventory, family), path_width)].into_iter().chain(cells).collect()
+            let cells = targets.iter().map(|target| {
+                totals
+                    .get(target)
+                    .map_or("-".into(), |totals| number(totals.kernels))
+            });
+            [path_end(&family_name(inventory, family), path_width)]
+                .into_iter()
+                .chain(cells)
+                .collect()
         };
         Table::new::<String>(columns.clone()).with_rows(rows.iter().map(row))
     };
-    let cells_width: usize = targets.iter().map(|target| target.to_string().len().max(7) + 2).sum();
-    let table =
-        matrix(page.look.width.map_or(usize::MAX, |width| width.saturating_sub(cells_width).max(NARROWEST_PATH)));
+    let cells_width: usize = targets
+        .iter()
+        .map(|target| target.to_string().len().max(7) + 2)
+        .sum();
+    let table = matrix(page.look.width.map_or(usize::MAX, |width| {
+        width.saturating_sub(cells_width).max(NARROWEST_PATH)
+    }));
     if page.fits(&table) {
         page.table_of(table, MOST_FILE_ROWS);
     } else {
@@ -107,11 +170,19 @@ pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
             vec![
                 path_end(&family_name(inventory, family), page.width() / 2),
                 number(own(family).len()),
-                if lacking.is_empty() { "-".into() } else { list(lacking, 2) },
+                if lacking.is_empty() {
+                    "-".into()
+                } else {
+                    list(lacking, 2)
+                },
             ]
         };
-        let table = Table::new([("file", Column::Text), ("targets", Column::Number), ("lacks", Column::Text)])
-            .with_rows(rows.iter().map(row));
+        let table = Table::new([
+            ("file", Column::Text),
+            ("targets", Column::Number),
+            ("lacks", Column::Text),
+        ])
+        .with_rows(rows.iter().map(row));
         page.table_of(table, MOST_FILE_ROWS);
     }
     page.line(style::PLAIN, "");

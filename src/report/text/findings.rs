@@ -26,7 +26,9 @@ pub fn findings_page(outcome: &Outcome, look: Look, room: usize) -> Page {
     // Each kind gets a turn before any gets a second.
     let mut turns: Vec<(usize, usize)> = Vec::new();
     for (index, finding) in outcome.findings.iter().enumerate() {
-        let turn = shown.entry((finding.rule, finding.case, finding.level)).or_default();
+        let turn = shown
+            .entry((finding.rule, finding.case, finding.level))
+            .or_default();
         turns.push((*turn, index));
         *turn += 1;
     }
@@ -43,13 +45,18 @@ pub fn findings_page(outcome: &Outcome, look: Look, room: usize) -> Page {
                 used += one.height();
                 drawn.insert(index, one);
             }
-            None => *left_out.entry((std::cmp::Reverse(finding.level), finding.rule)).or_default() += 1,
+            None => {
+                *left_out
+                    .entry((std::cmp::Reverse(finding.level), finding.rule))
+                    .or_default() += 1
+            }
         }
     }
     drawn.into_values().for_each(|one| page.append(one));
     if !left_out.is_empty() {
-        let kinds =
-            left_out.iter().map(|((level, rule), &amount)| count(amount, &format!("{rule} {}", level.0.name())));
+        let kinds = left_out
+            .iter()
+            .map(|((level, rule), &amount)| count(amount, &format!("{rule} {}", level.0.name())));
         page.prose("", &format!("… and {}; --all shows them", list(kinds, 4)));
         page.gap();
     }
@@ -59,44 +66,94 @@ pub fn findings_page(outcome: &Outcome, look: Look, room: usize) -> Page {
 /// All but the first line of a finding, for formats that have a title of their own.
 pub fn finding_lines(inventory: &Inventory, finding: &Finding) -> Vec<String> {
     let lines = draw(inventory, finding, Look::default()).into_lines();
-    lines.into_iter().skip(1).filter(|line| !line.is_empty()).collect()
+    lines
+        .into_iter()
+        .skip(1)
+        .filter(|line| !line.is_empty())
+        .collect()
 }
 
 fn draw(inventory: &Inventory, finding: &Finding, look: Look) -> Page {
     let mut page = Page::new(look);
     let colour = [style::NOTE, style::WARNING, style::ERROR][finding.level as usize];
-    page.headed(colour, &format!("{}[{}]: ", finding.level.name(), finding.rule), &finding.message);
-    summary::places(inventory, finding).iter().for_each(|place| page.prose("  in    ", place));
+    page.headed(
+        colour,
+        &format!("{}[{}]: ", finding.level.name(), finding.rule),
+        &finding.message,
+    );
+    summary::places(inventory, finding)
+        .iter()
+        .for_each(|place| page.prose("  in    ", place));
     names(&mut page, inventory, finding);
-    finding.details.iter().for_each(|detail| page.prose(INDENT, detail));
+    finding
+        .details
+        .iter()
+        .for_each(|detail| page.prose(INDENT, detail));
     let mut log: Vec<&String> = finding.log.iter().collect();
     log.dedup();
-    let most = if look.shows_all { log.len() } else { MOST_LOG_LINES };
+    let most = if look.shows_all {
+        log.len()
+    } else {
+        MOST_LOG_LINES
+    };
     log.iter().take(most).for_each(|line| {
-        page.prose("  log   ", &cut(line, if look.shows_all { usize::MAX } else { LONGEST_LOG_LINE }))
+        page.prose(
+            "  log   ",
+            &cut(
+                line,
+                if look.shows_all {
+                    usize::MAX
+                } else {
+                    LONGEST_LOG_LINE
+                },
+            ),
+        )
     });
     if log.len() > most {
-        page.prose(INDENT, &format!("and {}", count(log.len() - most, "more line")));
+        page.prose(
+            INDENT,
+            &format!("and {}", count(log.len() - most, "more line")),
+        );
     }
-    finding.seen.iter().for_each(|seen| page.prose("  seen  ", seen));
-    finding.fix.iter().for_each(|fix| page.prose("  fix   ", fix));
+    finding
+        .seen
+        .iter()
+        .for_each(|seen| page.prose("  seen  ", seen));
+    finding
+        .fix
+        .iter()
+        .for_each(|fix| page.prose("  fix   ", fix));
     page.gap();
     page
 }
 
 fn names(page: &mut Page, inventory: &Inventory, finding: &Finding) {
     let total = finding.symbols.len();
-    let shown = &finding.symbols[..if page.look.shows_all || total <= MOST_NAMES + 1 { total } else { MOST_NAMES }];
+    let shown = &finding.symbols[..if page.look.shows_all || total <= MOST_NAMES + 1 {
+        total
+    } else {
+        MOST_NAMES
+    }];
     inventory.names.prepare(shown.iter().copied());
-    let mut names: Vec<String> = shown.iter().map(|&name| printable(&inventory.names.demangled(name)).into()).collect();
+    let mut names: Vec<String> = shown
+        .iter()
+        .map(|&name| printable(&inventory.names.demangled(name)).into())
+        .collect();
     names.sort();
     let more = (shown.len() < total).then(|| format!("and {} more", number(total - shown.len())));
     let width = page.width().saturating_sub(INDENT.len());
-    let together = [names.join(", ")].into_iter().chain(more.clone()).collect::<Vec<_>>().join(" ");
+    let together = [names.join(", ")]
+        .into_iter()
+        .chain(more.clone())
+        .collect::<Vec<_>>()
+        .join(" ");
     let lines = if together.width() <= width {
         vec![together]
     } else {
         shorten_all(&names, width).into_iter().chain(more).collect()
     };
-    lines.iter().filter(|line| !line.is_empty()).for_each(|line| page.line(style::PLAIN, &format!("{INDENT}{line}")));
+    lines
+        .iter()
+        .filter(|line| !line.is_empty())
+        .for_each(|line| page.line(style::PLAIN, &format!("{INDENT}{line}")));
 }

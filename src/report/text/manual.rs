@@ -7,13 +7,22 @@ use crate::rules::Rule;
 
 /// Paragraphs are wrapped even in a pipe, and never wider than is pleasant to read.
 fn page(look: Look) -> Page {
-    Page::new(Look { width: Some(look.width.unwrap_or(usize::MAX).min(100)), ..look })
+    Page::new(Look {
+        width: Some(look.width.unwrap_or(usize::MAX).min(100)),
+        ..look
+    })
 }
 
 pub fn rule_list(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Result<()> {
     let mut page = page(look);
-    let width = rules.iter().map(|rule| rule.id.len() + 2).max().unwrap_or(0);
-    rules.iter().for_each(|rule| page.prose(&format!("{:width$}", rule.id), rule.summary));
+    let width = rules
+        .iter()
+        .map(|rule| rule.id.len() + 2)
+        .max()
+        .unwrap_or(0);
+    rules
+        .iter()
+        .for_each(|rule| page.prose(&format!("{:width$}", rule.id), rule.summary));
     page.write(out)
 }
 
@@ -32,7 +41,10 @@ pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Resul
 
 pub fn suspects(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Result<()> {
     let mut page = page(look);
-    page.prose("", "These rules can be behind that error, the likeliest first:");
+    page.prose(
+        "",
+        "These rules can be behind that error, the likeliest first:",
+    );
     for rule in rules {
         page.gap();
         page.headed(style::BOLD, &format!("{}: ", rule.id), rule.summary);

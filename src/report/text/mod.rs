@@ -24,7 +24,12 @@ use crate::model::System;
 const MOST_LINES: usize = 100;
 const MOST_SKIP_REASONS: usize = 6;
 
-pub fn inspect(out: &mut dyn Write, outcome: &Outcome, listing: &Listing, look: Look) -> io::Result<()> {
+pub fn inspect(
+    out: &mut dyn Write,
+    outcome: &Outcome,
+    listing: &Listing,
+    look: Look,
+) -> io::Result<()> {
     let inventory = &outcome.inventory;
     let mut page = Page::new(look);
     files::describe(&mut page, inventory);
@@ -43,7 +48,9 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: Look) -> io::Result<()
     let mut page = Page::new(look);
     files::coverage(&mut page, &outcome.inventory, true);
     if let Some(load) = &outcome.load {
-        summary::load_notes(load).iter().for_each(|note| page.prose("", note));
+        summary::load_notes(load)
+            .iter()
+            .for_each(|note| page.prose("", note));
         page.gap();
         page.table(summary::loads(load));
     }
@@ -62,15 +69,27 @@ fn conclude(mut page: Page, outcome: &Outcome, has_verdict: bool) -> Page {
         end.table(summary::verdicts(outcome));
     }
     let verdict = outcome.verdict();
-    let colour = if verdict == Verdict::Pass { style::GOOD } else { style::ERROR };
+    let colour = if verdict == Verdict::Pass {
+        style::GOOD
+    } else {
+        style::ERROR
+    };
     end.headed(
         colour,
-        &if has_verdict { format!("{}: ", summary::verdict_word(verdict)) } else { String::new() },
+        &if has_verdict {
+            format!("{}: ", summary::verdict_word(verdict))
+        } else {
+            String::new()
+        },
         &summary::tally(outcome),
     );
 
     let room = MOST_LINES * outcome.inventory.families().len().clamp(1, 4);
-    page.append(findings_page(outcome, page.look, room.saturating_sub(page.height() + end.height())));
+    page.append(findings_page(
+        outcome,
+        page.look,
+        room.saturating_sub(page.height() + end.height()),
+    ));
     page.append(end);
     page
 }
@@ -81,6 +100,8 @@ pub fn devices(out: &mut dyn Write, system: &System, look: Look) -> io::Result<(
         page.prose("", "no GPU is known: none was named, and none was found through rocminfo, KFD sysfs or nvidia-smi");
     }
     page.table(summary::devices(system));
-    summary::system_notes(system).iter().for_each(|note| page.prose("", note));
+    summary::system_notes(system)
+        .iter()
+        .for_each(|note| page.prose("", note));
     page.write(out)
 }

@@ -41,7 +41,10 @@ pub struct Page {
 
 impl Page {
     pub fn new(look: Look) -> Self {
-        Self { look, lines: Vec::new() }
+        Self {
+            look,
+            lines: Vec::new(),
+        }
     }
 
     pub fn width(&self) -> usize {
@@ -53,13 +56,18 @@ impl Page {
     }
 
     fn paint(&self, style: Style, text: &str) -> String {
-        if self.look.has_colour { format!("{style}{text}{style:#}") } else { text.into() }
+        if self.look.has_colour {
+            format!("{style}{text}{style:#}")
+        } else {
+            text.into()
+        }
     }
 
     /// Cut, not wrapped.
     pub fn line(&mut self, style: Style, text: &str) {
         let text = printable(text.trim_end());
-        self.lines.push(self.paint(style, &cut(&text, self.look.width.unwrap_or(usize::MAX))));
+        self.lines
+            .push(self.paint(style, &cut(&text, self.look.width.unwrap_or(usize::MAX))));
     }
 
     pub fn gap(&mut self) {
@@ -73,7 +81,12 @@ impl Page {
         self.wrap(
             style::DIM,
             prefix,
-            prefix.len() + if prefix.trim().is_empty() && prefix.len() < 4 { 2 } else { 0 },
+            prefix.len()
+                + if prefix.trim().is_empty() && prefix.len() < 4 {
+                    2
+                } else {
+                    0
+                },
             text,
         );
     }
@@ -88,26 +101,49 @@ impl Page {
 
     fn wrap(&mut self, style: Style, prefix: &str, indent: usize, text: &str) {
         let (indent, text) = (" ".repeat(indent), printable(text));
-        let options =
-            Options::new(self.look.width.unwrap_or(usize::MAX)).initial_indent(prefix).subsequent_indent(&indent);
-        let options = options.word_separator(WordSeparator::AsciiSpace).word_splitter(WordSplitter::NoHyphenation);
-        let mut lines = textwrap::wrap(&text, options.wrap_algorithm(textwrap::WrapAlgorithm::FirstFit)).into_iter();
+        let options = Options::new(self.look.width.unwrap_or(usize::MAX))
+            .initial_indent(prefix)
+            .subsequent_indent(&indent);
+        let options = options
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation);
+        let mut lines = textwrap::wrap(
+            &text,
+            options.wrap_algorithm(textwrap::WrapAlgorithm::FirstFit),
+        )
+        .into_iter();
         let first = lines.next().unwrap_or_default();
-        self.lines.push(self.paint(style, prefix) + first.strip_prefix(prefix).unwrap_or(&first));
+        self.lines
+            .push(self.paint(style, prefix) + first.strip_prefix(prefix).unwrap_or(&first));
         self.lines.extend(lines.map(String::from));
     }
 
     /// Draws the first `most` items, and counts the rest.
     pub fn capped<T>(&mut self, items: &[T], most: usize, mut draw: impl FnMut(&mut Self, &T)) {
-        let shown = if self.look.shows_all || items.len() <= most + 1 { items.len() } else { most };
+        let shown = if self.look.shows_all || items.len() <= most + 1 {
+            items.len()
+        } else {
+            most
+        };
         items[..shown].iter().for_each(|item| draw(self, item));
         if shown < items.len() {
-            self.line(style::DIM, &format!("… and {} more; --all shows them", number(items.len() - shown)));
+            self.line(
+                style::DIM,
+                &format!(
+                    "… and {} more; --all shows them",
+                    number(items.len() - shown)
+                ),
+            );
         }
     }
 
     pub fn fits(&self, table: &Table) -> bool {
-        self.look.width.is_none_or(|width| table.lines().iter().all(|line| line.trim_end().width() <= width))
+        self.look.width.is_none_or(|width| {
+            table
+                .lines()
+                .iter()
+                .all(|line| line.trim_end().width() <= width)
+        })
     }
 
     pub fn table(&mut self, table: Table) {
@@ -131,11 +167,16 @@ impl Page {
     }
 
     pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        self.lines.iter().try_for_each(|line| writeln!(out, "{line}"))
+        self.lines
+            .iter()
+            .try_for_each(|line| writeln!(out, "{line}"))
     }
 }
 
 /// The end of a path, which is what tells files apart, in at most `width` columns.
 pub fn path_end(path: &str, width: usize) -> String {
-    cut(&printable(path).chars().rev().collect::<String>(), width).chars().rev().collect()
+    cut(&printable(path).chars().rev().collect::<String>(), width)
+        .chars()
+        .rev()
+        .collect()
 }

@@ -25,16 +25,33 @@ struct Lister<'a> {
     look: Look,
 }
 
-pub fn list(out: &mut dyn Write, inventory: &Inventory, listing: &Listing, look: Look) -> io::Result<()> {
-    let lister = Lister { inventory, listing, look };
+pub fn list(
+    out: &mut dyn Write,
+    inventory: &Inventory,
+    listing: &Listing,
+    look: Look,
+) -> io::Result<()> {
+    let lister = Lister {
+        inventory,
+        listing,
+        look,
+    };
     if listing.kernels {
         let cells = |&(_, kernel, detail): &KernelRow| {
             let stated = |value: Option<u32>| value.map(number).unwrap_or_default();
             let has_resources = detail.registers.is_some();
-            let scratch =
-                stated(has_resources.then_some(kernel.scratch)) + if kernel.has_dynamic_stack { "+" } else { "" };
-            let arguments = stated(detail.arguments.as_ref().map(|arguments| arguments.len() as u32));
-            let (spills, shared) = (stated(detail.all_spills()), stated(has_resources.then_some(kernel.shared_memory)));
+            let scratch = stated(has_resources.then_some(kernel.scratch))
+                + if kernel.has_dynamic_stack { "+" } else { "" };
+            let arguments = stated(
+                detail
+                    .arguments
+                    .as_ref()
+                    .map(|arguments| arguments.len() as u32),
+            );
+            let (spills, shared) = (
+                stated(detail.all_spills()),
+                stated(has_resources.then_some(kernel.shared_memory)),
+            );
             let code = stated(Some(kernel.code_size).filter(|&size| size > 0));
             (
                 kernel.name,
@@ -60,9 +77,22 @@ pub fn list(out: &mut dyn Write, inventory: &Inventory, listing: &Listing, look:
     }
     if listing.variables {
         let cells = |&(_, variable): &VariableRow| {
-            (variable.name, vec![variable.kind.name().into(), variable.size.map(number).unwrap_or_default()])
+            (
+                variable.name,
+                vec![
+                    variable.kind.name().into(),
+                    variable.size.map(number).unwrap_or_default(),
+                ],
+            )
         };
-        lister.write(out, "variable", &["kind", "size"], &listing.variables(inventory), |row| row.0, cells)?;
+        lister.write(
+            out,
+            "variable",
+            &["kind", "size"],
+            &listing.variables(inventory),
+            |row| row.0,
+            cells,
+        )?;
     }
     Ok(())
 }
@@ -80,7 +110,11 @@ impl Lister<'_> {
         let shown = &rows[..rows.len().min(self.listing.limit.unwrap_or(usize::MAX))];
         let file = |row: &Row| self.inventory.file_node(image(row).node);
         let has_files = shown.iter().any(|row| file(row) != file(&shown[0]));
-        let has_targets = self.inventory.images.iter().any(|other| other.target != self.inventory.images[0].target);
+        let has_targets = self
+            .inventory
+            .images
+            .iter()
+            .any(|other| other.target != self.inventory.images[0].target);
         for chunk in shown.chunks(ROWS_PER_TABLE) {
             let columns = [("file", Column::Text), ("target", Column::Text)]
                 .into_iter()
@@ -89,15 +123,29 @@ impl Lister<'_> {
             for row in chunk {
                 let (name, numbers) = cells(row);
                 let path_width = self.look.width.map_or(usize::MAX, |width| width / 6);
-                let file =
-                    if has_files { path_end(&self.inventory.location(file(row)), path_width) } else { String::new() };
-                let target = if has_targets { image(row).target.to_string() } else { String::new() };
+                let file = if has_files {
+                    path_end(&self.inventory.location(file(row)), path_width)
+                } else {
+                    String::new()
+                };
+                let target = if has_targets {
+                    image(row).target.to_string()
+                } else {
+                    String::new()
+                };
                 table.rows.push([vec![file, target], numbers].concat());
                 names.push(name);
             }
             let lines = table.compact().lines();
-            let is_below = self.look.width.is_some_and(|width| width < lines[0].width() + NARROWEST_NAME);
-            let taken = if is_below { INDENT.len() } else { lines[0].width() };
+            let is_below = self
+                .look
+                .width
+                .is_some_and(|width| width < lines[0].width() + NARROWEST_NAME);
+            let taken = if is_below {
+                INDENT.len()
+            } else {
+                lines[0].width()
+            };
             let texts = self.texts(&names, self.look.width.map(|width| width - taken));
             let mut page = Page::new(self.look);
             page.line(style::BOLD, &format!("{}{noun}", lines[0]));
@@ -105,14 +153,21 @@ impl Lister<'_> {
                 if is_below {
                     page.line(style::PLAIN, line.trim_end());
                 }
-                page.line(style::PLAIN, &format!("{}{}", if is_below { INDENT } else { line }, texts[name]));
+                page.line(
+                    style::PLAIN,
+                    &format!("{}{}", if is_below { INDENT } else { line }, texts[name]),
+                );
             }
             page.write(out)?;
         }
         match rows.len() - shown.len() {
             _ if rows.is_empty() => writeln!(out, "no {noun}s\n"),
             0 => writeln!(out),
-            rest => writeln!(out, "… and {}; see --limit, --name and --target\n", count(rest, &format!("more {noun}"))),
+            rest => writeln!(
+                out,
+                "… and {}; see --limit, --name and --target\n",
+                count(rest, &format!("more {noun}"))
+            ),
         }
     }
 
@@ -122,8 +177,13 @@ impl Lister<'_> {
         unique.sort_unstable();
         unique.dedup();
         self.listing.prepare(self.inventory, unique.iter().copied());
-        let whole: Vec<String> =
-            unique.iter().map(|&name| printable(&self.listing.name(self.inventory, name)).into()).collect();
-        unique.into_iter().zip(width.map_or_else(|| whole.clone(), |width| shorten_all(&whole, width))).collect()
+        let whole: Vec<String> = unique
+            .iter()
+            .map(|&name| printable(&self.listing.name(self.inventory, name)).into())
+            .collect();
+        unique
+            .into_iter()
+            .zip(width.map_or_else(|| whole.clone(), |width| shorten_all(&whole, width)))
+            .collect()
     }
 }

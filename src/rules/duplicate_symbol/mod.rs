@@ -24,7 +24,12 @@ pub const RULE: Rule = Rule {
     symptom: "The wrong kernel runs, with no error; or \"invalid device function\", if the first copy lacks the GPU.",
     fix: "Build all copies alike, make the kernel `static`, or link each library with `-Wl,-Bsymbolic`.",
     command: "kcheck check LIBRARY OTHER_LIBRARY",
-    signs: &["VARIABLE_ALREADY_DEFINED", "already defined", "wrong kernel", "wrong result"],
+    signs: &[
+        "VARIABLE_ALREADY_DEFINED",
+        "already defined",
+        "wrong kernel",
+        "wrong result",
+    ],
     check,
 };
 
@@ -37,7 +42,10 @@ fn check(context: &Context, results: &mut Results) {
             .map(|image| (image, twice_in(image)))
             .filter(|(_, names)| !names.is_empty())
             .collect();
-        let names: HashSet<NameId> = faulty.iter().flat_map(|(_, names)| names.iter().copied()).collect();
+        let names: HashSet<NameId> = faulty
+            .iter()
+            .flat_map(|(_, names)| names.iter().copied())
+            .collect();
         if !names.is_empty() {
             let message = format!(
                 "{} {} defined twice in one image",
@@ -48,7 +56,11 @@ fn check(context: &Context, results: &mut Results) {
                 .at(faulty.iter().map(|(image, _)| image.node))
                 .naming(names);
             let finding = finding.built_for(faulty.iter().map(|(image, _)| &image.target));
-            results.add(finding.seen("as the wrong one being used, with no error").fix("give each its own name"));
+            results.add(
+                finding
+                    .seen("as the wrong one being used, with no error")
+                    .fix("give each its own name"),
+            );
         }
     }
     handles::check(context, results);
@@ -56,10 +68,21 @@ fn check(context: &Context, results: &mut Results) {
 }
 
 fn twice_in(image: &Image) -> Vec<NameId> {
-    let kernels = image.contents.kernels.iter().map(|kernel| (kernel.name, Some(kernel.shader_stage)));
-    let variables =
-        image.contents.variables.iter().filter(|variable| variable.is_visible).map(|variable| (variable.name, None));
+    let kernels = image
+        .contents
+        .kernels
+        .iter()
+        .map(|kernel| (kernel.name, Some(kernel.shader_stage)));
+    let variables = image
+        .contents
+        .variables
+        .iter()
+        .filter(|variable| variable.is_visible)
+        .map(|variable| (variable.name, None));
     let mut keys: Vec<_> = kernels.chain(variables).collect();
     keys.sort_unstable();
-    keys.windows(2).filter(|pair| pair[0] == pair[1]).map(|pair| pair[0].0).collect()
+    keys.windows(2)
+        .filter(|pair| pair[0] == pair[1])
+        .map(|pair| pair[0].0)
+        .collect()
 }
