@@ -2,13 +2,13 @@
 
 use crate::bytes::pool::Pool;
 use crate::image;
-use crate::model::{Image, Inventory};
+use crate::model::{Image, ImageId, Inventory};
 use crate::scan::{Reopener, Route};
 
 const LONGEST_PART: usize = 40;
 
 /// `libdemo-003-gfx90a_xnack-.hsaco`. The number is the image's place among all, so no two are equal.
-pub fn file_name(inventory: &Inventory, index: usize) -> String {
+pub fn file_name(inventory: &Inventory, index: ImageId) -> String {
     let image = &inventory.images[index];
     let file = &inventory.nodes[inventory.file_node(image.node)].label;
     let stem = file
@@ -24,7 +24,7 @@ pub fn file_name(inventory: &Inventory, index: usize) -> String {
     let name = format!(
         "{}-{:03}-{}.{}",
         safe(stem),
-        index + 1,
+        index.into_raw().into_u32() + 1,
         safe(&image.target.to_string()),
         format.map_or("bin", |format| format.extension)
     );
@@ -47,7 +47,7 @@ fn safe(text: &str) -> String {
 /// Gives `keep` the name and the unpacked bytes of each image at `indexes`.
 pub fn each(
     inventory: &Inventory,
-    indexes: &[usize],
+    indexes: &[ImageId],
     mut keep: impl FnMut(String, &[u8]) -> Result<(), String>,
 ) -> Result<(), String> {
     let pool = Pool::default();

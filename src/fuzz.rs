@@ -2,8 +2,7 @@
 
 use std::io::sink;
 
-use crate::config::Config;
-use crate::gate::{self, Outcome, baseline::Baseline};
+use crate::gate::{self, Outcome, Policy, Subject, baseline::Baseline};
 use crate::model::{Device, Needs, System};
 use crate::report::listing::Listing;
 use crate::report::{json_v1, text};
@@ -19,9 +18,9 @@ pub fn input(name: &str, data: &[u8]) {
         tree: true,
         ..Listing::default()
     };
-    let look = text::Look {
+    let look = text::TextOptions {
         width: Some(80),
-        ..text::Look::default()
+        ..text::TextOptions::default()
     };
     text::inspect(&mut sink(), &outcome, &listing, look).expect("a sink takes all");
     json_v1::write(&mut sink(), &json_v1::analysis(&outcome, Some(&listing)))
@@ -35,7 +34,7 @@ pub fn text(data: &[u8]) {
     let _ = system::rocminfo::parse(&text, "");
     let _ = config::parse(config::FILE_NAME.as_ref(), &text, &rules::ids());
     let _ = Baseline::parse(&text);
-    rules::behind(&text);
+    rules::rules_matching(&text);
 }
 
 fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
@@ -60,11 +59,12 @@ fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
         runtimes: Vec::new(),
     };
     gate::judge(
-        scan::scan_bytes(name, data, &options),
-        system,
-        None,
-        &Config::default(),
-        &Vec::new(),
+        Subject {
+            inventory: scan::scan_bytes(name, data, &options),
+            system,
+            load: None,
+        },
+        &Policy::default(),
     )
 }
 
@@ -146,13 +146,13 @@ mod tests {
     #[test]
     fn no_cut_fixture_passes_as_healthy() {
         let is_healthy = |outcome: &Outcome| {
-            outcome.verdict() == Verdict::Pass && !outcome.inventory.images.is_empty()
+            outcome.verdicts.overall == Verdict::Pass && !outcome.inventory.images.is_empty()
         };
         let symbols = |outcome: &Outcome| {
             outcome
                 .inventory
                 .images
-                .iter()
+                .values()
                 .flat_map(|image| image.symbol_names())
                 .count()
         };
@@ -168,7 +168,7 @@ mod tests {
                         && cut
                             .inventory
                             .images
-                            .iter()
+                            .values()
                             .all(|image| image.is_empty() && image.contents.exports.is_empty());
                 let is_padding = lost.iter().all(|byte| b"\0\n".contains(byte))
                     && symbols(&cut) == symbols(&whole);

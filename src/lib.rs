@@ -1,5 +1,6 @@
 //! The `kcheck` command. Programs use its command line and its JSON; see `docs/architecture.md` for the code.
 
+mod api;
 mod bytes;
 mod cli;
 mod config;
@@ -7,6 +8,8 @@ mod container;
 mod diff;
 mod elf;
 mod extract;
+mod facts;
+mod fingerprint;
 #[cfg(fuzzing)]
 pub mod fuzz;
 #[cfg(all(test, not(fuzzing)))]
@@ -23,7 +26,7 @@ mod scan;
 mod side;
 mod system;
 mod target;
-mod text;
+mod wording;
 
 /// Runs kcheck on this process's arguments. `load` starts the same executable again, which must call this too.
 pub fn run() -> std::process::ExitCode {

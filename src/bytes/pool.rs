@@ -21,12 +21,12 @@ struct State {
 
 /// A thread that holds a loan must not wait for another, nor run other threads' work.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Patience {
+pub enum Blocking {
     Wait,
     GiveUp,
 }
 
-pub struct Loan<'a> {
+pub struct PooledBuffer<'a> {
     pool: &'a Pool,
     memory: Option<MmapMut>,
     charge: usize,
@@ -34,7 +34,7 @@ pub struct Loan<'a> {
 
 impl Pool {
     /// At least `size` bytes, or `None` if the budget cannot hold them.
-    pub fn lend(&self, size: usize, patience: Patience) -> io::Result<Option<Loan<'_>>> {
+    pub fn lend(&self, size: usize, patience: Blocking) -> io::Result<Option<PooledBuffer<'_>>> {
         let Some(mut loan) = self.take(size, patience, true) else {
             return Ok(None);
         };
@@ -49,11 +49,11 @@ impl Pool {
     }
 
     /// Sets budget aside for memory that a decoder allocates by itself.
-    pub fn reserve(&self, size: usize, patience: Patience) -> Option<Loan<'_>> {
+    pub fn reserve(&self, size: usize, patience: Blocking) -> Option<PooledBuffer<'_>> {
         self.take(size, patience, false)
     }
 
-    fn take(&self, size: usize, patience: Patience, reuse: bool) -> Option<Loan<'_>> {
+    fn take(&self, size: usize, patience: Blocking, reuse: bool) -> Option<PooledBuffer<'_>> {
         if size > BUDGET {
             return None;
         }
@@ -71,13 +71,13 @@ impl Pool {
             if state.lent + charge <= BUDGET {
                 state.lent += charge;
                 state.trim();
-                return Some(Loan {
+                return Some(PooledBuffer {
                     pool: self,
                     memory,
                     charge,
                 });
             }
-            if patience == Patience::GiveUp {
+            if patience == Blocking::GiveUp {
                 return None;
             }
             state = self.returned.wait(state).expect("no panic under the lock");
@@ -93,7 +93,7 @@ impl State {
     }
 }
 
-impl Loan<'_> {
+impl PooledBuffer<'_> {
     pub fn bytes(&self) -> &[u8] {
         self.memory.as_deref().unwrap_or_default()
     }
@@ -103,7 +103,7 @@ impl Loan<'_> {
     }
 }
 
-impl Drop for Loan<'_> {
+impl Drop for PooledBuffer<'_> {
     fn drop(&mut self) {
         let Ok(mut state) = self.pool.state.lock() else {
             return;

@@ -1,4 +1,4 @@
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use miette::Result;
@@ -7,10 +7,11 @@ use super::Status;
 use super::gpus::Gpus;
 use super::inputs::{Scanning, read_text};
 use super::output::{Output, about, emit, tell};
-use super::policy::{GateFormat, Policy, announce};
-use crate::gate::{self, baseline::Baseline};
-use crate::model::Needs;
-use crate::text::count;
+use super::pipeline::{self, Request};
+use super::policy::{GateFormat, PolicyFlags, announce};
+use crate::gate::baseline::Baseline;
+use crate::gate::{BaselineUse, Outcome};
+use crate::wording::count;
 
 /// Judge GPU code for a set of GPUs, and fail if it will not load
 #[derive(Args)]
@@ -32,62 +33,55 @@ pub struct Arguments {
     #[command(flatten)]
     gpus: Gpus,
     #[command(flatten)]
-    policy: Policy,
+    policy: PolicyFlags,
     #[command(flatten)]
     output: Output<GateFormat>,
     #[command(flatten)]
     scanning: Scanning,
 }
 
-pub fn run(
-    Arguments {
-        paths,
-        baseline,
-        write_baseline,
-        gpus,
-        policy,
-        output,
-        scanning,
-    }: Arguments,
-) -> Result<Status> {
-    let (config, levels) = policy.read()?;
-    let named = gpus.named(&config)?;
-    let read =
-        |path: &PathBuf| Baseline::parse(&read_text(path)?).map_err(|cause| about(path, cause));
-    let mut baseline = baseline
-        .as_ref()
-        .or(config.baseline.as_ref())
-        .filter(|_| write_baseline.is_none())
-        .map(read)
-        .transpose()?;
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let mut policy = arguments.policy.read()?;
+    let request = Request {
+        paths: &arguments.paths,
+        scanning: &arguments.scanning,
+        details: None,
+        machine: arguments.gpus.machine(&policy.config)?,
+        loader: None,
+    };
 
-    let (inventory, status) = scanning.scan(
-        &paths,
-        Needs {
-            details: config.budgets.spills.is_some(),
-            checks: true,
-        },
-        &[],
-    );
-    let system = gpus.or_local(named, &inventory.vendors());
-    let mut outcome = gate::judge(inventory, system, None, &config, &levels);
-    if let Some(path) = write_baseline {
-        if status == Status::Trouble {
-            return Err(about(
-                &path,
-                "not written, since an input could not be read",
-            ));
-        }
-        let new = baseline.insert(Baseline::of(&outcome.inventory, &outcome.findings));
-        emit(Some(&path), |out, _| {
-            out.write_all(new.to_text().as_bytes())
+    if arguments.write_baseline.is_some() {
+        policy.baseline = BaselineUse::Record;
+    } else if let Some(path) = arguments
+        .baseline
+        .as_ref()
+        .or(policy.config.baseline.as_ref())
+    {
+        let baseline = Baseline::parse(&read_text(path)?).map_err(|cause| about(path, cause))?;
+        policy.baseline = BaselineUse::Apply(baseline);
+    }
+
+    let outcome = pipeline::analyse(request, &policy)?;
+    if let Some(path) = &arguments.write_baseline {
+        write_baseline(path, &outcome)?;
+    }
+    announce(&outcome, &arguments.output)
+}
+
+fn write_baseline(path: &Path, outcome: &Outcome) -> Result<()> {
+    if outcome.verdicts.is_unfinished {
+        return Err(about(path, "not written, since an input could not be read"));
+    }
+
+    if let Some(baseline) = &outcome.new_baseline {
+        emit(Some(path), |out, _| {
+            out.write_all(baseline.to_text().as_bytes())
         })?;
         tell(&format!(
             "wrote {} to {}",
-            count(new.entry_count(), "finding"),
+            count(baseline.entry_count(), "finding"),
             path.display()
         ));
     }
-    baseline.inspect(|baseline| outcome.subtract(baseline));
-    Ok(announce(&outcome, &output)?.max(status))
+    Ok(())
 }

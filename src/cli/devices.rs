@@ -30,7 +30,7 @@ pub fn run(
         output,
     }: Arguments,
 ) -> Result<Status> {
-    let system = gpus.or_local(gpus.named(&config.read()?)?, &Vendor::ALL);
+    let system = gpus.machine(&config.read()?)?.resolve(&Vendor::ALL);
     output.write(|out, look| match output.format {
         Format::Text => text::devices(out, &system, look),
         Format::Json => json_v1::write(out, &json_v1::devices(&system)),

@@ -10,7 +10,7 @@ use super::output::{Format, Output, tell};
 use crate::diff::{self, Kind};
 use crate::model::Needs;
 use crate::report::{json_v1, text};
-use crate::text::list;
+use crate::wording::list;
 
 /// Show what changed between two builds
 ///

@@ -7,7 +7,7 @@ use super::output::{Format, Output};
 use crate::config::rule_id;
 use crate::report::{json_v1, text};
 use crate::rules::{self, Rule};
-use crate::text::suggestion;
+use crate::wording::suggestion;
 
 /// Explain a rule, or name the rules behind a run-time error
 #[derive(Args)]
@@ -25,7 +25,7 @@ pub struct Arguments {
     output: Output,
 }
 
-type Show = fn(&mut dyn std::io::Write, &[&Rule], text::Look) -> std::io::Result<()>;
+type Show = fn(&mut dyn std::io::Write, &[&Rule], text::TextOptions) -> std::io::Result<()>;
 
 pub fn run(Arguments { words, output }: Arguments) -> Result<Status> {
     let question = if words == ["-"] {
@@ -39,7 +39,7 @@ pub fn run(Arguments { words, output }: Arguments) -> Result<Status> {
             rules::ALL.iter().filter(|rule| rule.id == id).collect(),
             text::rule_pages,
         ),
-        Err(_) => (rules::behind(&question), text::suspects),
+        Err(_) => (rules::rules_matching(&question), text::suspects),
     };
     if rules.is_empty() {
         let hint = Some(suggestion(

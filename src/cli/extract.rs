@@ -10,9 +10,9 @@ use super::inputs::Scanning;
 use super::output::{Format, about, emit};
 use super::selection::Selection;
 use crate::extract;
-use crate::model::Needs;
+use crate::model::{ImageId, Needs};
 use crate::report::json_v1;
-use crate::text::printable;
+use crate::wording::printable;
 
 /// Write the images out, decompressed
 #[derive(Args)]
@@ -51,10 +51,9 @@ pub fn run(
 ) -> Result<Status> {
     let (inventory, status) = scanning.scan_whole(&paths, Needs::default());
     let selected = selection.within(&inventory);
-    let is_wanted = |&index: &usize| {
-        inventory.images[index].size > 0 && selected.has_image(&inventory.images[index])
-    };
-    let indexes: Vec<usize> = (0..inventory.images.len()).filter(is_wanted).collect();
+    let images = inventory.images.iter();
+    let wanted = images.filter(|(_, image)| image.size > 0 && selected.has_image(image));
+    let indexes: Vec<ImageId> = wanted.map(|(id, _)| id).collect();
     if indexes.is_empty() {
         miette::bail!("{}", printable(&selection.why_empty(&inventory)));
     }

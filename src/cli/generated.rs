@@ -79,6 +79,14 @@ fn rule_pages_are_fresh() {
 }
 
 #[test]
+fn the_page_of_facts_is_fresh() {
+    keep_fresh(
+        "docs/runtimes.md",
+        crate::facts::page::markdown().as_bytes(),
+    );
+}
+
+#[test]
 fn the_schema_is_fresh() {
     let mut schema = Vec::new();
     json_v1::write(&mut schema, &json_v1::schema()).unwrap();

@@ -7,17 +7,18 @@ use miette::Result;
 
 use super::inputs::read_text;
 use super::output::about;
+use super::pipeline::Machine;
 use crate::config::{self, Config};
 use crate::model::{Device, Runtime, System};
 use crate::system;
-use crate::target::{Target, Vendor};
+use crate::target::Gpu;
 
 #[derive(Args)]
 #[command(next_help_heading = "GPUs")]
 pub struct Gpus {
     /// A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas
     #[arg(long, value_name = "TARGET", value_delimiter = ',')]
-    pub gpu: Vec<Target>,
+    pub gpu: Vec<Gpu>,
     /// Take the GPUs from saved rocminfo output; - is standard input
     #[arg(long, value_name = "FILE")]
     rocminfo: Option<PathBuf>,
@@ -29,53 +30,41 @@ pub struct Gpus {
     no_detect: bool,
 }
 
-fn offer_oldest(system: &mut System, runtimes: &[Runtime]) {
-    let mut runtimes = runtimes.to_vec();
-    runtimes.sort_by_key(|runtime| runtime.oldest);
-    runtimes
-        .into_iter()
-        .for_each(|runtime| system.offer(runtime));
-}
-
 impl Gpus {
-    /// What the user named. Flags go before the config.
-    pub fn named(&self, config: &Config) -> Result<System> {
+    /// What the user named. Flags take precedence over the config.
+    pub fn machine(&self, config: &Config) -> Result<Machine> {
         let mut system = System::default();
         offer_oldest(&mut system, &self.runtime);
         if let Some(path) = &self.rocminfo {
             let pasted = system::rocminfo::parse(&read_text(path)?, "--rocminfo")
                 .map_err(|cause| about(path, cause))?;
             system.devices = pasted.devices;
-            pasted
-                .runtimes
-                .into_iter()
-                .for_each(|runtime| system.offer(runtime));
-        }
-        system
-            .devices
-            .extend(self.gpu.iter().map(|gpu| Device::new(gpu.clone(), "--gpu")));
-        if system.devices.is_empty() {
-            system.devices.extend(
-                config
-                    .gpus
-                    .iter()
-                    .map(|gpu| Device::new(gpu.clone(), config::FILE_NAME)),
-            );
+            offer_oldest(&mut system, &pasted.runtimes);
         }
         offer_oldest(&mut system, &config.runtimes);
-        Ok(system)
-    }
 
-    /// Falls back on this machine's GPUs of `vendors`, if none was named.
-    pub fn or_local(&self, mut system: System, vendors: &[Vendor]) -> System {
-        if system.devices.is_empty() && !self.no_detect {
-            let local = system::detect(vendors);
-            system.devices = local.devices;
-            local
-                .runtimes
-                .into_iter()
-                .for_each(|runtime| system.offer(runtime));
+        add_devices(&mut system, &self.gpu, "--gpu");
+        if system.devices.is_empty() {
+            add_devices(&mut system, &config.gpus, config::FILE_NAME);
         }
-        system
+        Ok(Machine {
+            named: system,
+            may_detect: !self.no_detect,
+        })
+    }
+}
+
+fn add_devices(system: &mut System, gpus: &[Gpu], source: &str) {
+    for gpu in gpus {
+        system.devices.push(Device::new(gpu.clone(), source));
+    }
+}
+
+/// Of several versions of one runtime, the oldest is the one to support.
+fn offer_oldest(system: &mut System, runtimes: &[Runtime]) {
+    let mut runtimes = runtimes.to_vec();
+    runtimes.sort_by_key(|runtime| runtime.versions);
+    for runtime in runtimes {
+        system.offer(runtime);
     }
 }

@@ -11,7 +11,7 @@ use super::{Status, progress};
 use crate::bytes::to_text;
 use crate::model::{Inventory, Needs};
 use crate::scan::{self, Limits};
-use crate::text::{parse_size, size};
+use crate::wording::{parse_size, size};
 
 /// For a paste, a config or a baseline.
 const LARGEST_TEXT: u64 = 64 << 20;
@@ -32,13 +32,8 @@ pub struct Scanning {
 }
 
 impl Scanning {
-    /// Says at once what could not be read; the status is then `Trouble`.
-    pub fn scan(
-        &self,
-        paths: &[PathBuf],
-        needs: Needs,
-        detailed_targets: &[String],
-    ) -> (Inventory, Status) {
+    /// Says at once what could not be read.
+    pub fn scan(&self, paths: &[PathBuf], needs: Needs, detailed_targets: &[String]) -> Inventory {
         let limits = Limits {
             unpacked: self.max_unpacked,
             depth: self.max_depth,
@@ -50,29 +45,33 @@ impl Scanning {
             limits,
         };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));
-        let mut status = Status::Clean;
-        for (node, cause) in inventory.unreadable() {
-            tell(&format!("{}: {cause}", inventory.location(node)));
-            status = Status::Trouble;
+
+        for problem in inventory.unreadable() {
+            tell(&format!(
+                "{}: {}",
+                inventory.location(problem.node),
+                problem.fault.cause()
+            ));
         }
-        (inventory, status)
+        inventory
     }
 
     /// For commands that have no findings in which to tell of damage.
     pub fn scan_whole(&self, paths: &[PathBuf], needs: Needs) -> (Inventory, Status) {
-        let (inventory, mut status) = self.scan(paths, needs, &[]);
-        for (node, fault) in inventory
-            .problems
-            .iter()
-            .filter(|(_, fault)| !matches!(fault, crate::bytes::Fault::Unreadable(_)))
-        {
+        let inventory = self.scan(paths, needs, &[]);
+        for problem in inventory.malformed().chain(inventory.unsupported()) {
             tell(&format!(
                 "{}: not read: {}",
-                inventory.location(*node),
-                fault.cause()
+                inventory.location(problem.node),
+                problem.fault.cause()
             ));
-            status = Status::Trouble;
         }
+
+        let status = if inventory.problems.is_empty() {
+            Status::Clean
+        } else {
+            Status::Trouble
+        };
         (inventory, status)
     }
 }

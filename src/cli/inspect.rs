@@ -7,10 +7,9 @@ use super::Status;
 use super::gpus::Gpus;
 use super::inputs::Scanning;
 use super::output::{Format, Output, tell};
+use super::pipeline::{self, Request};
 use super::selection::Selection;
-use crate::config::Config;
-use crate::gate;
-use crate::model::Needs;
+use crate::gate::Policy;
 use crate::report::listing::{Listing, Order};
 use crate::report::{json_v1, text};
 
@@ -77,24 +76,23 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scanning,
         ..
     } = &arguments;
-    let (listing, config) = (listing(&arguments), Config::default());
-    let named = gpus.named(&config)?;
-    let (inventory, status) = scanning.scan(
+    let listing = listing(&arguments);
+    let policy = Policy::default();
+    let request = Request {
         paths,
-        Needs {
-            details: listing.kernels,
-            checks: true,
-        },
-        &selection.target,
-    );
-    let system = gpus.or_local(named, &inventory.vendors());
-    let mut outcome = gate::judge(inventory, system, None, &config, &Vec::new());
+        scanning,
+        details: listing.kernels.then_some(&selection.target),
+        machine: gpus.machine(&policy.config)?,
+        loader: None,
+    };
+    let mut outcome = pipeline::analyse(request, &policy)?;
+    let status = Status::of_reading(&outcome.inventory);
 
     let (selected, inventory) = (selection.within(&outcome.inventory), &mut outcome.inventory);
     if !inventory.images.is_empty()
         && !inventory
             .images
-            .iter()
+            .values()
             .any(|image| selected.has_image(image))
     {
         tell(&selection.why_empty(inventory));

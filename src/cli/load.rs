@@ -3,15 +3,15 @@ use std::time::Duration;
 
 use clap::Args;
 use clap::builder::PossibleValuesParser;
-use miette::{Result, miette};
+use miette::Result;
 
+use super::Status;
 use super::inputs::Scanning;
 use super::output::{Output, tell};
-use super::policy::{GateFormat, Policy, announce};
-use super::{Status, progress};
-use crate::model::Needs;
-use crate::target::Target;
-use crate::{gate, load};
+use super::pipeline::{self, Machine, Request};
+use super::policy::{GateFormat, PolicyFlags, announce};
+use crate::load;
+use crate::target::Gpu;
 
 /// Load GPU code through the real runtime, and resolve every kernel and variable
 ///
@@ -31,14 +31,14 @@ pub struct Arguments {
     host: bool,
     /// Only local GPUs of this kind [default: one of each kind]
     #[arg(long, value_name = "TARGET", value_delimiter = ',')]
-    gpu: Vec<Target>,
+    gpu: Vec<Gpu>,
     /// Also hand the runtime what kcheck expects it to refuse: other GPUs' code and unlinked code
     #[arg(long, conflicts_with = "host")]
     force: bool,
     #[command(flatten)]
     loading: Loading,
     #[command(flatten)]
-    policy: Policy,
+    policy: PolicyFlags,
     #[command(flatten)]
     output: Output<GateFormat>,
     #[command(flatten)]
@@ -50,7 +50,7 @@ pub struct Arguments {
 pub struct Loading {
     /// The runtime to load with [default: by the image]
     #[arg(long, value_name = "NAME")]
-    #[arg(value_parser = PossibleValuesParser::new(load::BACKENDS.iter().map(|backend| backend.name)))]
+    #[arg(value_parser = PossibleValuesParser::new(load::BACKENDS.iter().map(|backend| backend.api.name)))]
     backend: Option<String>,
     /// The runtime's library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]
     #[arg(long, value_name = "FILE")]
@@ -75,7 +75,7 @@ fn seconds(text: &str) -> Result<Duration, String> {
 }
 
 impl Loading {
-    pub fn begin(self, gpus: Vec<Target>, through_host: bool, force: bool) -> load::Loader {
+    pub fn begin(self, gpus: Vec<Gpu>, through_host: bool, force: bool) -> load::Loader {
         let Self {
             backend,
             library,
@@ -102,41 +102,26 @@ impl Loading {
     }
 }
 
-pub fn run(
-    Arguments {
-        paths,
-        host,
-        gpu,
-        force,
-        loading,
-        policy,
-        output,
-        scanning,
-    }: Arguments,
-) -> Result<Status> {
-    let (mut config, levels) = policy.read()?;
-    let loader = loading.begin(gpu, host, force);
-    let (inventory, status) = scanning.scan(
-        &paths,
-        Needs {
-            details: config.budgets.spills.is_some(),
-            checks: true,
-        },
-        &[],
-    );
-    if host {
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let policy = arguments.policy.read()?;
+    if arguments.host {
         tell("--host runs the constructors of these libraries, in a child process");
     }
-    let (system, results) = load::run(loader, &inventory, &progress::Bar::new("loading"))
-        .map_err(|cause| miette!("{cause}"))?;
-    // Only the local GPUs are judged, so an exception for another says nothing here.
-    if !config.exceptions.is_empty() {
-        config
-            .levels
-            .insert(0, (crate::rules::unused_exception::RULE.id, None));
-    }
-    let outcome = gate::judge(inventory, system, Some(results), &config, &levels);
-    let status = announce(&outcome, &output)?.max(status);
+
+    let request = Request {
+        paths: &arguments.paths,
+        scanning: &arguments.scanning,
+        details: None,
+        machine: Machine::default(),
+        loader: Some(
+            arguments
+                .loading
+                .begin(arguments.gpu, arguments.host, arguments.force),
+        ),
+    };
+    let outcome = pipeline::analyse(request, &policy)?;
+
+    let status = announce(&outcome, &arguments.output)?;
     if status == Status::Trouble && outcome.load.is_some_and(|load| load.attempts.is_empty()) {
         tell("nothing was loaded");
     }

@@ -12,6 +12,7 @@ mod inputs;
 mod inspect;
 mod load;
 mod output;
+mod pipeline;
 mod policy;
 mod progress;
 mod report;
@@ -23,6 +24,7 @@ use clap::{Parser, Subcommand};
 use miette::{IntoDiagnostic, Result};
 
 use crate::load::worker;
+use crate::model::Inventory;
 
 /// Demangling and nested containers recurse deeply. Only what is touched becomes memory.
 const STACK_SIZE: usize = 32 << 20;
@@ -65,6 +67,17 @@ enum Status {
     Clean = 0,
     Findings = 1,
     Trouble = 2,
+}
+
+impl Status {
+    /// `Trouble` if an input could not be read.
+    fn of_reading(inventory: &Inventory) -> Self {
+        if inventory.unreadable().next().is_some() {
+            Self::Trouble
+        } else {
+            Self::Clean
+        }
+    }
 }
 
 pub fn run() -> ExitCode {

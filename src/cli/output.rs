@@ -8,8 +8,8 @@ use std::path::{Path, PathBuf};
 use clap::{Args, ValueEnum};
 use miette::{Result, miette};
 
-use crate::report::text::Look;
-use crate::text::printable;
+use crate::report::text::TextOptions;
+use crate::wording::printable;
 
 const NARROWEST: usize = 40;
 /// The first member of a report's zip, and the offset of its name.
@@ -37,11 +37,14 @@ pub struct Output<F: ValueEnum + Send + Sync + 'static = Format> {
 }
 
 impl<F: ValueEnum + Send + Sync> Output<F> {
-    pub fn write(&self, write: impl FnOnce(&mut dyn Write, Look) -> io::Result<()>) -> Result<()> {
+    pub fn write(
+        &self,
+        write: impl FnOnce(&mut dyn Write, TextOptions) -> io::Result<()>,
+    ) -> Result<()> {
         emit(self.output.as_deref(), |out, look| {
             write(
                 out,
-                Look {
+                TextOptions {
                     shows_all: self.all,
                     ..look
                 },
@@ -57,14 +60,14 @@ impl<F: ValueEnum + Send + Sync> Output<F> {
 /// To `file`, or else to standard output. A closed pipe is no error, so that the verdict stands.
 pub fn emit(
     file: Option<&Path>,
-    write: impl FnOnce(&mut dyn Write, Look) -> io::Result<()>,
+    write: impl FnOnce(&mut dyn Write, TextOptions) -> io::Result<()>,
 ) -> Result<()> {
     let finish = |out: &mut dyn Write, look| {
         let mut out = BufWriter::with_capacity(1 << 16, out);
         write(&mut out, look).and_then(|()| out.flush())
     };
     let written = match file.filter(|&file| file != "-") {
-        Some(file) => finish(&mut create(file)?, Look::default()),
+        Some(file) => finish(&mut create(file)?, TextOptions::default()),
         None => {
             let columns = std::env::var("COLUMNS")
                 .ok()
@@ -76,7 +79,7 @@ pub fn emit(
                 anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never;
             finish(
                 &mut io::stdout().lock(),
-                Look {
+                TextOptions {
                     width: width.map(|width: usize| width.max(NARROWEST)),
                     has_colour,
                     shows_all: false,

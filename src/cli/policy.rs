@@ -9,7 +9,7 @@ use super::Status;
 use super::inputs::read_text;
 use super::output::{Output, emit};
 use crate::config::{self, Config, Levels, WARNINGS};
-use crate::gate::{Outcome, Verdict};
+use crate::gate::{Outcome, Policy, Verdict};
 use crate::model::Level;
 use crate::report::{github, json_v1, junit, markdown, sarif, text};
 use crate::rules;
@@ -27,7 +27,7 @@ pub struct ConfigChoice {
 
 #[derive(Args)]
 #[command(next_help_heading = "Rules")]
-pub struct Policy {
+pub struct PolicyFlags {
     /// Make a rule's findings, or all warnings, errors
     #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
     deny: Vec<&'static str>,
@@ -68,20 +68,26 @@ impl ConfigChoice {
     }
 }
 
-impl Policy {
-    pub fn read(&self) -> Result<(Config, Levels)> {
-        if let Some(rule) = self.deny.iter().find(|rule| self.allow.contains(rule)) {
-            miette::bail!("{rule} is given to both --deny and --allow");
+impl PolicyFlags {
+    pub fn read(&self) -> Result<Policy> {
+        let mut flags = Levels::new();
+        for &rule in &self.deny {
+            flags.insert(rule, Some(Level::Error));
         }
+        for &rule in &self.allow {
+            if self.deny.contains(&rule) {
+                miette::bail!("{rule} is given to both --deny and --allow");
+            }
+            flags.insert(rule, None);
+        }
+
         let mut config = self.config.read()?;
         config.budgets.name_length = self.max_name_length.or(config.budgets.name_length);
-        let denied = self.deny.iter().map(|&rule| (rule, Some(Level::Error)));
-        Ok((
+        Ok(Policy {
             config,
-            denied
-                .chain(self.allow.iter().map(|&rule| (rule, None)))
-                .collect(),
-        ))
+            flags,
+            ..Policy::default()
+        })
     }
 }
 
@@ -103,9 +109,10 @@ pub fn announce(outcome: &Outcome, output: &Output<GateFormat>) -> Result<Status
     {
         emit(None, |out, look| text::gate(out, outcome, look))?;
     }
-    Ok(match outcome.verdict() {
+    let status = match outcome.verdicts.overall {
         Verdict::Fail => Status::Findings,
-        _ if outcome.is_unfinished() => Status::Trouble,
+        _ if outcome.verdicts.is_unfinished => Status::Trouble,
         _ => Status::Clean,
-    })
+    };
+    Ok(status.max(Status::of_reading(&outcome.inventory)))
 }

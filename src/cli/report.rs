@@ -12,10 +12,10 @@ use super::gpus::Gpus;
 use super::inputs::Scanning;
 use super::load::Loading;
 use super::output::{REPORT_MEMBER, about, create, emit, tell};
-use crate::config::Config;
+use super::pipeline::{self, Request};
 use crate::extract;
-use crate::gate::{self, Outcome};
-use crate::model::{Level, LoadResults, Needs};
+use crate::gate::{self, Outcome, Policy};
+use crate::model::{ImageId, Level};
 use crate::report::{bug_report, json_v1, privacy};
 use crate::system::environment::Environment;
 
@@ -77,36 +77,25 @@ pub fn run(
         scanning,
     }: Arguments,
 ) -> Result<Status> {
-    let config = Config::default();
-    let mut system = gpus.named(&config)?;
-    let loader = load.then(|| loading.begin(gpus.gpu.clone(), false, false));
-    let (mut inventory, status) = scanning.scan(
-        &paths,
-        Needs {
-            details: false,
-            checks: true,
-        },
-        &[],
+    let policy = Policy::default();
+    let request = Request {
+        paths: &paths,
+        scanning: &scanning,
+        details: None,
+        machine: gpus.machine(&policy.config)?,
+        loader: load.then(|| loading.begin(gpus.gpu.clone(), false, false)),
+    };
+    let mut subject = pipeline::gather_for_report(request, &policy);
+    let status = Status::of_reading(&subject.inventory);
+
+    let mut environment = Environment::read();
+    privacy::anonymise(
+        &mut subject.inventory,
+        &mut subject.system,
+        &mut subject.load,
+        &mut environment,
     );
-    let mut results = None;
-    match loader
-        .map(|loader| crate::load::run(loader, &inventory, &super::progress::Bar::new("loading")))
-    {
-        Some(Ok((local, loaded))) => (system, results) = (local, Some(loaded)),
-        // That there is no runtime may be the very bug.
-        Some(Err(cause)) => results.insert(LoadResults::default()).pass_over(
-            inventory.images.len(),
-            "image",
-            &cause.replace('\n', "; "),
-        ),
-        None => {}
-    }
-    let (mut system, mut environment) = (
-        gpus.or_local(system, &crate::target::Vendor::ALL),
-        Environment::read(),
-    );
-    privacy::anonymise(&mut inventory, &mut system, &mut results, &mut environment);
-    let mut outcome = gate::judge(inventory, system, results, &config, &Vec::new());
+    let mut outcome = gate::judge(subject, &policy);
     if hide_names {
         privacy::hide_names(&mut outcome);
     }
@@ -149,24 +138,27 @@ fn write_zip(
 }
 
 /// Those at or below the place of an error that the error's GPU, if it has one, would get.
-fn failing_images(outcome: &Outcome) -> Vec<usize> {
+fn failing_images(outcome: &Outcome) -> Vec<ImageId> {
     let inventory = &outcome.inventory;
-    let errors = outcome
+    let mut failing = BTreeSet::new();
+    for finding in outcome
         .findings
         .iter()
-        .filter(|finding| finding.level == Level::Error);
-    let errors: Vec<_> = errors
-        .map(|finding| (BTreeSet::from_iter(&finding.places), &finding.gpu))
-        .collect();
-    let is_failing = |&index: &usize| {
-        let image = &inventory.images[index];
-        let lineage =
-            || std::iter::successors(Some(image.node), |&node| inventory.nodes[node].parent);
-        let blames = |(places, gpu): &(BTreeSet<_>, &Option<_>)| {
-            lineage().any(|node| places.contains(&node))
-                && gpu.iter().all(|gpu| image.target.suits(gpu))
-        };
-        image.size > 0 && errors.iter().any(blames)
-    };
-    (0..inventory.images.len()).filter(is_failing).collect()
+        .filter(|finding| finding.level == Level::Error)
+    {
+        let places = BTreeSet::from_iter(&finding.places);
+        for (id, image) in inventory.images.iter() {
+            let is_at_fault = inventory
+                .ancestors(image.node)
+                .any(|node| places.contains(&node));
+            let is_for_gpu = finding
+                .gpu
+                .as_ref()
+                .is_none_or(|gpu| image.target.suits(gpu));
+            if is_at_fault && is_for_gpu && image.size > 0 {
+                failing.insert(id);
+            }
+        }
+    }
+    failing.into_iter().collect()
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use crate::model::{Image, Inventory};
 use crate::names::{NameId, NamePattern};
-use crate::text::list;
+use crate::wording::list;
 
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
@@ -35,7 +35,7 @@ impl Selection {
         if !self.name.is_empty() {
             let images = inventory
                 .images
-                .iter()
+                .values()
                 .filter(|image| selected.has_image(image));
             let all: foldhash::HashSet<NameId> = images.flat_map(Image::symbol_names).collect();
             let is_match = |&name: &NameId| {
@@ -49,7 +49,11 @@ impl Selection {
     }
 
     pub fn why_empty(&self, inventory: &Inventory) -> String {
-        let targets: BTreeSet<_> = inventory.images.iter().map(|image| &image.target).collect();
+        let targets: BTreeSet<_> = inventory
+            .images
+            .values()
+            .map(|image| &image.target)
+            .collect();
         match targets.is_empty() {
             true => "the inputs hold no device code".into(),
             false => format!(

@@ -9,11 +9,11 @@ use toml::{Spanned, Value};
 
 use super::{Budgets, Config, Exception, WARNINGS, rule_id};
 use crate::model::{Level, Runtime};
-use crate::text::parse_size;
+use crate::wording::parse_size;
 
 const VERSION: u32 = 1;
 
-pub struct Mistake {
+pub struct ConfigError {
     pub message: String,
     pub span: Option<Range<usize>>,
 }
@@ -56,8 +56,8 @@ struct WrittenException {
     reason: Text,
 }
 
-pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, Mistake> {
-    let file: File = toml::from_str(text).map_err(|error| Mistake {
+pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, ConfigError> {
+    let file: File = toml::from_str(text).map_err(|error| ConfigError {
         message: error.message().into(),
         span: error.span(),
     })?;
@@ -117,8 +117,8 @@ pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, 
 fn read<W, T>(
     written: &Spanned<W>,
     convert: impl Fn(&W) -> Result<T, String>,
-) -> Result<T, Mistake> {
-    convert(written.get_ref()).map_err(|message| Mistake {
+) -> Result<T, ConfigError> {
+    convert(written.get_ref()).map_err(|message| ConfigError {
         message,
         span: Some(written.span()),
     })
@@ -127,7 +127,7 @@ fn read<W, T>(
 fn optional<W, T>(
     written: &Option<Spanned<W>>,
     convert: impl Fn(&W) -> Result<T, String>,
-) -> Result<Option<T>, Mistake> {
+) -> Result<Option<T>, ConfigError> {
     written
         .as_ref()
         .map(|written| read(written, convert))

@@ -2,14 +2,15 @@
 
 mod file;
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
 
 use crate::model::{Level, Runtime};
 use crate::names::NamePattern;
-use crate::target::Target;
-use crate::text::suggestion;
+use crate::target::Gpu;
+use crate::wording::suggestion;
 
 pub const FILE_NAME: &str = "kcheck.toml";
 /// Stands for every warning where a rule's id may stand.
@@ -17,7 +18,7 @@ pub const WARNINGS: &str = "warnings";
 
 #[derive(Default)]
 pub struct Config {
-    pub gpus: Vec<Target>,
+    pub gpus: Vec<Gpu>,
     pub runtimes: Vec<Runtime>,
     pub baseline: Option<PathBuf>,
     pub levels: Levels,
@@ -26,7 +27,7 @@ pub struct Config {
 }
 
 /// A rule's id or [`WARNINGS`], and its level. `None` turns it off.
-pub type Levels = Vec<(&'static str, Option<Level>)>;
+pub type Levels = BTreeMap<&'static str, Option<Level>>;
 
 #[derive(Default, Clone, Copy)]
 pub struct Budgets {
@@ -40,7 +41,7 @@ pub struct Exception {
     pub rule: &'static str,
     pub name: Option<NamePattern>,
     pub path: Option<GlobMatcher>,
-    pub gpu: Option<Target>,
+    pub gpu: Option<Gpu>,
     pub reason: String,
     /// Such as `kcheck.toml:12`.
     pub origin: String,
@@ -84,7 +85,7 @@ pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> miette::Result<
             labels = labels,
             "{}: {}",
             path.display(),
-            crate::text::printable(&mistake.message)
+            crate::wording::printable(&mistake.message)
         )
         .with_source_code(miette::NamedSource::new(path.to_string_lossy(), shown))
     })

@@ -3,7 +3,7 @@
 use super::{Child, Children, Container, Role, Sequence};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Fields, Parsed, malformed, unsupported};
-use crate::model::{Platform, Requirement, Version};
+use crate::facts::Feature;
 use crate::target::Target;
 
 pub const CONTAINER: Container = Container {
@@ -105,37 +105,7 @@ fn compressed_payload(data: &[u8]) -> Parsed<Child> {
     let child =
         Child::new(Role::Payload, "", data.range_at(header, packed)?).packed(codec, Some(unpacked));
     Ok(Child {
-        requirement: Some(requirement(version)),
+        feature: Some(Feature::CompressedBundle(version)),
         ..child
     })
-}
-
-fn requirement(version: u16) -> Requirement {
-    let (first, proven, remedy) = match version {
-        // Every runtime up to 6.3 reads this header as version 2's.
-        1 => (
-            Version(6, 4),
-            None,
-            "compress with clang 19 or later, or build without --offload-compress",
-        ),
-        2 => (
-            Version(6, 2),
-            Some(Version(6, 2)),
-            "build without --offload-compress",
-        ),
-        _ => (
-            Version(6, 4),
-            Some(Version(7, 2)),
-            "build with COMPRESSED_BUNDLE_FORMAT_VERSION=2, or without --offload-compress",
-        ),
-    };
-    Requirement {
-        proven,
-        ..Requirement::new(
-            Platform::Rocm,
-            first,
-            format!("compressed bundle v{version}"),
-            remedy,
-        )
-    }
 }

@@ -3,7 +3,7 @@
 use super::{Child, Children, Container, Role, Sequence};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Fault, Fields, Parsed, malformed};
-use crate::model::{Platform, Requirement, Version};
+use crate::facts::Feature;
 use crate::target::Target;
 use crate::target::nvidia::{Form, Isa, Scope};
 
@@ -74,7 +74,7 @@ fn entry(header: &[u8], mut payload: std::ops::Range<usize>) -> Parsed<Child> {
     };
     let target = Target::Nvidia(Isa {
         form,
-        sm: header.u16_at(28)?,
+        sm: Some(header.u16_at(28)?).filter(|&sm| sm != 0),
         scope,
     });
     if form == Form::Lto {
@@ -92,20 +92,12 @@ fn entry(header: &[u8], mut payload: std::ops::Range<usize>) -> Parsed<Child> {
         });
     }
     payload.end = payload.end.min(payload.start + header.size32_at(16)?);
-    let (codec, requirement) = match flags & ZSTD {
+    let (codec, feature) = match flags & ZSTD {
         0 => (Codec::Lz4Block, None),
-        _ => (
-            Codec::Zstd,
-            Some(Requirement::new(
-                Platform::Cuda,
-                Version(12, 4),
-                "zstd compression",
-                "build with --compress-mode=speed",
-            )),
-        ),
+        _ => (Codec::Zstd, Some(Feature::ZstdFatbin)),
     };
     Ok(Child {
-        requirement,
+        feature,
         ..Child::entry(target, Ok(payload)).packed(codec, Some(header.size64_at(56)?))
     })
 }

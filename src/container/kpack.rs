@@ -68,8 +68,8 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
                 .get(entry.ordinal)
                 .cloned()
                 .map_or_else(|| malformed("the entry has no data"), Ok);
-            let child = Child::entry(Target::from_triple("amdgcn", &target), blob)
-                .packed(codec, Some(entry.original_size));
+            let child =
+                Child::entry(Target::amd(&target), blob).packed(codec, Some(entry.original_size));
             children.add(Child {
                 label: format!("{key} for {target}"),
                 key: Some(key.clone()),

@@ -18,7 +18,7 @@ use std::ops::Range;
 
 use crate::bytes::codec::{Codec, Extent};
 use crate::bytes::{Fault, Parsed, malformed, skip_padding};
-use crate::model::Requirement;
+use crate::facts::Feature;
 use crate::target::{Target, intel};
 
 /// Every container whose `sniff` accepts some bytes gets to list children in them.
@@ -76,7 +76,8 @@ pub struct Child {
     /// In ocloc's archives: the GPU for which the driver opens this member.
     pub for_gpu: Option<intel::Isa>,
     pub awaits_link: bool,
-    pub requirement: Option<Requirement>,
+    /// What the way that it is stored asks of a runtime.
+    pub feature: Option<Feature>,
     /// The name by which a library asks an archive for it.
     pub key: Option<String>,
     /// Why it cannot be read, if the container knows already.

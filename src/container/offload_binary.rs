@@ -14,7 +14,7 @@ pub const CONTAINER: Container = Container {
 const HEADER_SIZE: usize = 32;
 const ENTRY_SIZE: usize = 40;
 const PTX_IMAGE: u16 = 5;
-const MOST_STRINGS: usize = 64;
+const MAX_STRINGS: usize = 64;
 
 fn sniff(head: &[u8]) -> bool {
     head.starts_with(b"\x10\xff\x10\xad")
@@ -61,7 +61,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
 fn target(binary: &[u8], entry: &[u8], string_size: usize) -> Parsed<Target> {
     let strings = binary.bytes_at(
         entry.size64_at(8)?,
-        entry.size64_at(16)?.min(MOST_STRINGS) * string_size,
+        entry.size64_at(16)?.min(MAX_STRINGS) * string_size,
     )?;
     let value = |key: &[u8]| -> Parsed<String> {
         for string in strings.chunks(string_size) {

@@ -99,14 +99,15 @@ impl<'a> Catalogue<'a> {
 }
 
 fn symbols_of(image: &Image) -> impl Iterator<Item = Symbol<'_>> {
-    let kernels = image.described_kernels().map(|(kernel, detail)| {
+    let kernels = image.contents.kernels.iter().map(|kernel| {
+        let detail = kernel.detail();
         let measures = [
             None,
             detail.all_spills(),
-            Some(kernel.scratch),
-            Some(kernel.shared_memory),
+            kernel.scratch(),
+            kernel.shared_memory(),
             detail.registers,
-            Some(kernel.code_size),
+            kernel.code_size.map(u32::from),
         ];
         Symbol {
             name: kernel.name,

@@ -9,7 +9,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use self::catalogue::{Catalogue, Symbol};
-use crate::model::{Inventory, Platform, Requirement};
+use crate::facts::{Platform, Requirement};
+use crate::model::Inventory;
 use crate::names::{NameId, Names};
 use crate::target::Target;
 
@@ -93,7 +94,7 @@ type Merged<'a, 'b> = BTreeMap<(Kind, &'b str, Option<Values>), Change<'a>>;
 
 pub fn compare<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Change<'a>> {
     let mut changes = Vec::from_iter(
-        [Platform::Rocm, Platform::Cuda]
+        Platform::ALL
             .into_iter()
             .filter_map(|platform| runtime_change(old, new, platform)),
     );
@@ -157,21 +158,21 @@ fn runtime_change<'a>(old: &Inventory, new: &Inventory, platform: Platform) -> O
     let highest = |inventory: &Inventory| -> Option<Option<Requirement>> {
         let mut images = inventory
             .images
-            .iter()
-            .filter(|image| Platform::of(&image.target) == Some(platform))
+            .values()
+            .filter(|image| crate::api::platform_of(&image.target) == Some(platform))
             .peekable();
         images.peek()?;
-        Some(images.flat_map(|image| &image.requirements).max().cloned())
+        Some(images.flat_map(|image| image.requirements()).max())
     };
     let (old, new) = (highest(old)?, highest(new)?);
     let version = |requirement: &Option<Requirement>| {
-        requirement.as_ref().map(|requirement| requirement.version)
+        requirement.as_ref().map(|requirement| requirement.oldest)
     };
     let text = |requirement: &Option<Requirement>| {
         requirement
             .as_ref()
             .map_or(format!("any {platform}"), |needed| {
-                format!("{needed} ({})", needed.reason)
+                format!("{needed} ({})", needed.feature)
             })
     };
     let values = Some(Values::Texts(text(&old), text(&new)));

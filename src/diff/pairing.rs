@@ -5,7 +5,7 @@ use std::iter::repeat;
 
 use crate::model::file_key::{self, FileKey};
 use crate::model::{FileId, Image, Inventory};
-use crate::text::list;
+use crate::wording::list;
 
 pub struct Pair<'a> {
     /// `None` if it is all that the builds hold.
@@ -83,15 +83,17 @@ pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
 }
 
 /// With their patterns: the versions that tell namesakes apart in one build, and that the other has too.
-fn telling_versions([old, new]: &[Vec<FileKey>; 2]) -> BTreeSet<(&String, &String)> {
+fn telling_versions(
+    [old, new]: &[la_arena::ArenaMap<FileId, FileKey>; 2],
+) -> BTreeSet<(&String, &String)> {
     let mut telling = BTreeSet::new();
     for (one, other) in [(old, new), (new, old)] {
         let present: BTreeSet<_> = other
-            .iter()
+            .values()
             .flat_map(|key| repeat(&key.pattern).zip(&key.versions))
             .collect();
         let own = one
-            .iter()
+            .values()
             .flat_map(|key| repeat(&key.pattern).zip(&key.own_versions));
         telling.extend(own.filter(|version| present.contains(version)));
     }

@@ -2,11 +2,12 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use la_arena::ArenaMap;
 use serde::{Deserialize, Serialize};
 
 use super::drop_symbols;
 use crate::model::file_key::{self, FileKey};
-use crate::model::{Finding, Inventory, Level, StoreKind};
+use crate::model::{Amount, ExternalKind, FileId, Finding, Inventory, Level};
 use crate::names::{NameId, stable};
 
 const VERSION: u64 = 1;
@@ -46,7 +47,7 @@ pub struct Key {
 
 impl Key {
     /// `files` are from [`file_key::all`].
-    pub fn of(inventory: &Inventory, files: &[FileKey], finding: &Finding) -> Self {
+    pub fn of(inventory: &Inventory, files: &ArenaMap<FileId, FileKey>, finding: &Finding) -> Self {
         let FileKey {
             mut pattern,
             own_versions,
@@ -56,9 +57,9 @@ impl Key {
             .unwrap_or_default();
         // A Tensile folder is reported at its first file, which changes as GPUs are added.
         if inventory
-            .stores
+            .external_code
             .iter()
-            .any(|store| store.kind == StoreKind::Tensile && finding.places == [store.node])
+            .any(|store| store.kind == ExternalKind::Tensile && finding.places == [store.node])
         {
             pattern.replace_range(
                 pattern.rfind(['/', ' ']).map_or(0, |end| end + 1)..,
@@ -69,7 +70,7 @@ impl Key {
             file: pattern,
             versions: own_versions,
             rule: finding.rule.into(),
-            case: finding.case.into(),
+            case: finding.case.id.into(),
             gpu: finding.gpu.as_ref().map(ToString::to_string),
         }
     }
@@ -96,7 +97,7 @@ impl Key {
 /// The least, so that the order of the arguments does not matter.
 fn file_of<'a>(
     inventory: &Inventory,
-    files: &'a [FileKey],
+    files: &'a ArenaMap<FileId, FileKey>,
     finding: &Finding,
 ) -> Option<&'a FileKey> {
     let files = finding
@@ -113,8 +114,7 @@ impl Baseline {
             BTreeMap::<_, BTreeSet<String>>::new(),
             file_key::all(inventory),
         );
-        let is_open_ended =
-            |finding: &Finding| finding.rule == "no-device-code" || finding.case == "code-size";
+        let is_open_ended = |finding: &Finding| !finding.case.can_baseline;
         for finding in findings
             .iter()
             .filter(|finding| finding.level > Level::Note && !is_open_ended(finding))
@@ -148,7 +148,8 @@ impl Baseline {
             .filter(|&version| version != VERSION)
         {
             return Err(format!(
-                "it is a baseline of version {version}, and this kcheck reads version {VERSION}; upgrade it"
+                "it is a baseline of version {version}, and this kcheck reads version {VERSION}; \
+                    upgrade it"
             ));
         }
         serde_json::from_value(document).map_err(not_one)
@@ -174,7 +175,7 @@ impl Baseline {
         let (mut matched, files) = (BTreeSet::new(), file_key::all(inventory));
         // For each pattern, the versions that its files have.
         let mut present = BTreeMap::<&str, BTreeSet<&String>>::new();
-        files.iter().for_each(|file| {
+        files.values().for_each(|file| {
             present
                 .entry(&file.pattern)
                 .or_default()
@@ -228,18 +229,14 @@ impl Baseline {
 
 fn amount(finding: &Finding, symbol: Option<NameId>) -> Option<String> {
     symbol
-        .and_then(|symbol| finding.amounts.get(&symbol))
+        .and_then(|symbol| finding.symbol_amounts.get(&symbol))
         .map(ToString::to_string)
-        .or(finding.amount.clone())
+        .or(finding.amount.map(|amount| amount.to_string()))
 }
 
 /// Of an amount or a version, for comparing.
-fn numbers(amount: &Option<String>) -> Vec<u64> {
-    amount
-        .iter()
-        .flat_map(|amount| amount.split('.'))
-        .filter_map(|number| number.parse().ok())
-        .collect()
+fn numbers(amount: &Option<String>) -> Option<Amount> {
+    Amount::parse(amount.as_ref()?)
 }
 
 fn symbol_key(inventory: &Inventory, symbol: NameId) -> String {

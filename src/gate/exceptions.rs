@@ -6,7 +6,7 @@ use super::drop_symbols;
 use crate::config::Exception;
 use crate::model::{Finding, Inventory, NodeId};
 use crate::target::Target;
-use crate::text::count;
+use crate::wording::count;
 
 /// Returns the exceptions that matched nothing.
 pub fn apply<'a>(
@@ -84,7 +84,7 @@ fn covers(exception: &Exception, inventory: &Inventory, finding: &Finding) -> bo
             finding
                 .gpu
                 .as_ref()
-                .map_or(finding.affects(gpu), |own| gpu.suits(own))
+                .map_or(finding.affects(gpu), |own| gpu.matches(own))
         })
         && exception.path.as_ref().is_none_or(|path| {
             finding

@@ -11,7 +11,8 @@ use object::read::elf::{FileHeader, ProgramHeader, SectionHeader, Sym};
 use crate::bytes::mapping::Mapping;
 use crate::bytes::{Fields, Parsed, Reading, unsupported};
 use crate::elf::{self, AddressSpace, Elf, LE, Pointer, symbol_name};
-use crate::model::{HostAddress, Linkage, Platform, Registration, VariableKind};
+use crate::facts::Platform;
+use crate::model::{HostAddress, Linkage, Registration, VariableKind};
 use crate::names::Interner;
 
 const WRAPPER_SIZE: usize = 24;
@@ -23,7 +24,7 @@ const WRAPPER_SECTIONS: [(&str, Platform); 2] = [
 #[derive(Default)]
 pub struct Recovered {
     pub linkage: Linkage,
-    pub registrations: Vec<(Registration, BundlePlace)>,
+    pub registrations: Vec<Registration<BundlePlace>>,
     /// Bundles that no constructor was seen to register.
     pub unreached: Vec<BundlePlace>,
     /// Why there may be more registrations.
@@ -117,15 +118,13 @@ fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<R
             is_preemptible,
         };
         let Wrapper { platform, bundle } = wrappers[&call.wrapper];
-        registrations.push((
-            Registration {
-                platform,
-                name: names.intern(name),
-                variable: call.variable,
-                address,
-            },
+        registrations.push(Registration {
+            platform,
+            name: names.intern(name),
+            variable: call.variable,
+            address,
             bundle,
-        ));
+        });
     }
     let linkage = linkage(&elf)?;
     let linkage = Linkage {

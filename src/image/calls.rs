@@ -16,5 +16,5 @@ pub fn introduce_callers(kernels: &mut [Kernel], mut callers: Vec<usize>) {
     });
     callers
         .into_iter()
-        .for_each(|index| kernels[index].surroundings ^= company as u32);
+        .for_each(|index| kernels[index].fingerprint.unit_hash ^= company as u32);
 }

@@ -9,8 +9,11 @@ mod ptx;
 mod spirv;
 mod zebin;
 
+use std::num::{NonZeroU32, NonZeroU64};
+
 use crate::bytes::{Parsed, malformed};
-use crate::model::{Contents, Import, Kernel, Needs, Requirement, Variable, VariableKind};
+use crate::fingerprint::Fingerprint;
+use crate::model::{Contents, Import, Kernel, Needs, Variable, VariableKind};
 use crate::names::{Interner, NameId};
 
 pub const ALL: &[Format] = &[
@@ -34,7 +37,6 @@ pub struct Format {
 
 pub struct Sink<'a> {
     pub contents: Contents,
-    pub requirement: Option<Requirement>,
     needs: Needs,
     names: &'a Interner,
     allowance: usize,
@@ -97,7 +99,7 @@ impl<'a> Sink<'a> {
         let allowance = image_size.saturating_mul(16).saturating_add(1 << 20);
         Self {
             contents: Contents::default(),
-            requirement: None,
+
             needs,
             names,
             allowance,
@@ -121,13 +123,12 @@ impl<'a> Sink<'a> {
     /// A kernel whose code can be compared byte for byte.
     fn kernel(&mut self, name: &[u8], code: &[u8]) -> Parsed<Kernel> {
         self.spend(code.len())?;
-        let fingerprint = if self.needs.checks {
-            twox_hash::XxHash3_64::oneshot(code)
-        } else {
-            0
-        };
+        let mut fingerprint = Fingerprint::default();
+        if self.needs.checks {
+            fingerprint.code_hash = NonZeroU64::new(twox_hash::XxHash3_64::oneshot(code));
+        }
         Ok(Kernel {
-            code_size: code.len() as u32,
+            code_size: NonZeroU32::new(code.len() as u32),
             fingerprint,
             ..Kernel::named(self.name(name)?)
         })

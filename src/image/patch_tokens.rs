@@ -2,7 +2,6 @@
 
 use super::{Format, Sink};
 use crate::bytes::{Fields, Parsed};
-use crate::model::KernelDetail;
 use crate::target::Target;
 use crate::target::intel::{Isa, PSEUDO_KERNEL};
 
@@ -34,9 +33,6 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
                 body.bytes_at(header.size32_at(12)?, header.size32_at(36)?)?,
             )?;
             sink.contents.kernels.push(kernel);
-            sink.contents
-                .details
-                .extend(sink.needs.details.then(KernelDetail::default));
         }
     }
     sink.contents.target = Some(Target::Intel(Isa::from_notes(data.u32_at(8)?, 0, 0)));

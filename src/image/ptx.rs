@@ -6,9 +6,8 @@ use memchr::{memchr, memchr3, memmem};
 
 use super::{Format, Sink, is_supplied_by_cuda};
 use crate::bytes::{Parsed, malformed, to_text};
-use crate::model::{
-    Argument, ArgumentKind, Kernel, KernelDetail, Platform, Requirement, VariableKind, Version,
-};
+use crate::facts::{Feature, Version};
+use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, VariableKind};
 use crate::target::Target;
 use crate::target::nvidia::{Form, Isa};
 
@@ -46,7 +45,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let mut tokens = Tokens { text, position: 0 };
     let version = tokens
         .nth(1)
-        .and_then(|token| Version::parse(&String::from_utf8_lossy(token)));
+        .and_then(|token| Version::parse_release(&String::from_utf8_lossy(token)));
     let isa = tokens
         .nth(1)
         .and_then(|token| Isa::parse(&String::from_utf8_lossy(token)));
@@ -74,29 +73,12 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         return malformed("cut short: its last declaration is unfinished");
     }
     sink.contents.version = version.to_string();
-    sink.requirement = cuda_version(version).map(|cuda| {
-        Requirement::new(
-            Platform::Cuda,
-            cuda,
-            format!("PTX {version}"),
-            "ship a cubin for this GPU, or build with an older toolkit",
-        )
-    });
+    sink.contents.features.push(Feature::Ptx(version));
     sink.contents.target = Some(Target::Nvidia(Isa {
         form: Form::Ptx,
         ..isa
     }));
     Ok(())
-}
-
-/// The first driver that compiles a PTX version.
-fn cuda_version(ptx: Version) -> Option<Version> {
-    match ptx {
-        Version(6, minor @ 3..) => Some(Version(10, minor - 3)),
-        Version(8, minor @ 6..) => Some(Version(12, minor.saturating_add(1))),
-        Version(major @ 7.., minor) => Some(Version(major.saturating_add(4), minor)),
-        _ => None,
-    }
 }
 
 fn declare(statement: &[&[u8]], body_size: Option<usize>, sink: &mut Sink) -> Parsed<()> {
@@ -151,13 +133,13 @@ fn kernel(name: &[u8], signature: &[&[u8]], body_size: usize, sink: &mut Sink) -
         .map(|parameter| size_of(parameter).unwrap_or(0) as u32);
     let argument_bytes = sizes.clone().fold(0, u32::saturating_add);
     // Labels are numbered through the module, so equal kernels differ as text: no fingerprint.
-    let kernel = Kernel {
-        code_size: body_size as u32,
-        argument_bytes,
-        wavefront_size: 32,
+    let mut kernel = Kernel {
+        code_size: std::num::NonZeroU32::new(body_size as u32),
+        argument_bytes: Some(argument_bytes),
+        wave_size: Some(32),
         ..Kernel::named(sink.name(name)?)
     };
-    sink.contents.kernels.push(kernel);
+
     if sink.needs.details {
         let bounds = signature
             .iter()
@@ -176,12 +158,13 @@ fn kernel(name: &[u8], signature: &[&[u8]], body_size: usize, sink: &mut Sink) -
                 })
                 .collect(),
         );
-        sink.contents.details.push(KernelDetail {
+        kernel.detail = Some(Box::new(KernelDetail {
             arguments,
             workgroup_size,
             ..KernelDetail::default()
-        });
+        }));
     }
+    sink.contents.kernels.push(kernel);
     Ok(())
 }
 

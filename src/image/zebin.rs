@@ -8,7 +8,7 @@ use serde::Deserialize;
 use super::{Format, Sink};
 use crate::bytes::{Fields, Parsed, Reading, malformed, to_text};
 use crate::elf::{self, Elf, LE, symbol_name};
-use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, VariableKind};
+use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, Resources, VariableKind};
 use crate::target::Target;
 use crate::target::intel::{Isa, PSEUDO_KERNEL};
 
@@ -158,24 +158,28 @@ fn add_kernel(info: &KernelInfo, code: &[u8], sink: &mut Sink) -> Parsed<()> {
         };
     }
     let environment = &info.execution_env;
-    let kernel = Kernel {
-        argument_bytes: arguments
-            .values()
-            .map(|argument| argument.size)
-            .fold(0, u32::saturating_add),
-        shared_memory: environment.slm_size,
-        scratch: info
-            .per_thread_memory_buffers
-            .iter()
-            .map(|buffer| buffer.size)
-            .fold(0, u32::saturating_add),
-        wavefront_size: environment.simd_size,
-        has_dynamic_stack: environment.has_stack_calls,
+    let mut kernel = Kernel {
+        argument_bytes: Some(
+            arguments
+                .values()
+                .map(|argument| argument.size)
+                .fold(0, u32::saturating_add),
+        ),
+        resources: Some(Resources {
+            shared_memory: environment.slm_size,
+            scratch: info
+                .per_thread_memory_buffers
+                .iter()
+                .map(|buffer| buffer.size)
+                .fold(0, u32::saturating_add),
+            has_dynamic_stack: environment.has_stack_calls,
+        }),
+        wave_size: (environment.simd_size != 0).then_some(environment.simd_size),
         ..sink.kernel(info.name.as_bytes(), code)?
     };
-    sink.contents.kernels.push(kernel);
+
     if sink.needs.details {
-        sink.contents.details.push(KernelDetail {
+        kernel.detail = Some(Box::new(KernelDetail {
             arguments: Some(arguments.into_values().collect()),
             registers: environment.grf_count,
             workgroup_size: environment
@@ -184,8 +188,9 @@ fn add_kernel(info: &KernelInfo, code: &[u8], sink: &mut Sink) -> Parsed<()> {
                 .copied()
                 .reduce(u32::saturating_mul),
             ..KernelDetail::default()
-        });
+        }));
     }
+    sink.contents.kernels.push(kernel);
     Ok(())
 }
 

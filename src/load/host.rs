@@ -6,16 +6,16 @@ use foldhash::HashSet;
 
 use super::Job;
 use super::protocol::{Key, Lookup, Request};
-use crate::model::{Host, Platform, VariableKind};
+use crate::model::{BundleId, FileId, Host, Registration, VariableKind};
 use crate::names::NameId;
 
 pub fn load(job: &mut Job) {
     let inventory = job.inventory;
-    let platform = Platform::of(&job.device.target);
-    let is_for_gpu = |file: &usize| {
+    let platform = crate::api::for_gpu(&job.device.gpu).platform;
+    let is_for_gpu = |file: &FileId| {
         inventory
             .file_images(*file)
-            .any(|image| image.target.concerns(&job.device.target))
+            .any(|image| image.target.concerns(&job.device.gpu))
     };
     let mut opened = Vec::new();
     for file in inventory
@@ -29,7 +29,7 @@ pub fn load(job: &mut Job) {
             .iter()
             .find(|host| host.node == node && host.linkage.is_library && platform.is_some());
         let (Some(host), Some(origin)) = (host, &inventory.nodes[node].origin) else {
-            job.results.pass_over(
+            job.results.record_skipped(
                 1,
                 "file",
                 "--host takes unpacked x86-64 libraries that link HIP or CUDA dynamically",
@@ -37,7 +37,7 @@ pub fn load(job: &mut Job) {
             continue;
         };
         if let Some(gap) = &host.gap {
-            job.results.pass_over(
+            job.results.record_skipped(
                 1,
                 "file",
                 &format!("some registrations may be unknown: {gap}"),
@@ -67,31 +67,26 @@ fn symbols(job: &mut Job, host: &Host, library: &OsString) -> Vec<(NameId, Looku
     let bundles = &inventory.files[inventory.nodes[host.node].file].bundles;
     let images = bundles
         .iter()
-        .filter_map(|&bundle| Some((bundle, inventory.choose(bundle, &job.device.target)?.0)));
+        .filter_map(|&bundle| Some((bundle, inventory.choose(bundle, &job.device.gpu)?.image)));
     let present: HashSet<_> = images
         .flat_map(|(bundle, image)| image.symbol_names().map(move |name| (bundle, name)))
         .collect();
-    let mut handles = HashSet::default();
-    let mut registrations: Vec<_> = host
-        .registrations
-        .iter()
-        .filter(|(registration, _)| handles.insert(registration.address))
-        .collect();
+
+    let mut registrations: Vec<_> = host.effective_registrations().collect();
     let managed = registrations
-        .extract_if(.., |entry| entry.0.variable == Some(VariableKind::Managed))
+        .extract_if(.., |entry| entry.variable == Some(VariableKind::Managed))
         .count();
-    job.results.pass_over(
+    job.results.record_skipped(
         managed,
         "variable",
         "a managed variable has no lookup by host address",
     );
     registrations
-        .sort_by_key(|(registration, bundle)| !present.contains(&(*bundle, registration.name)));
-    let lookup = |(registration, _): &(crate::model::Registration, _)| {
+        .sort_by_key(|registration| !present.contains(&(registration.bundle, registration.name)));
+    let lookup = |registration: &Registration<BundleId>| {
         let address = registration.address;
         let symbol = address
-            .symbol
-            .filter(|_| address.is_preemptible)
+            .shared_symbol()
             .map(|symbol| inventory.names.mangled(symbol).into());
         let key = Key::Address {
             library: library.clone(),

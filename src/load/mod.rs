@@ -16,14 +16,14 @@ use self::backends::Backend;
 use self::session::Session;
 use crate::model::{BundleId, Device, Inventory, LoadResults, LoadedRuntime, Runtime, System};
 use crate::scan::Progress;
-use crate::target::Target;
-use crate::text::list;
+use crate::target::Gpu;
+use crate::wording::list;
 
 pub struct Options {
     pub backend: Option<String>,
     pub library: Option<PathBuf>,
     /// Only local GPUs of these kinds, if there are any.
-    pub gpus: Vec<Target>,
+    pub gpus: Vec<Gpu>,
     pub device: Option<usize>,
     pub timeout: Duration,
     /// Open the host libraries, which runs their constructors.
@@ -53,12 +53,12 @@ impl Options {
         BACKENDS.iter().filter(|backend| {
             self.backend
                 .as_deref()
-                .is_none_or(|name| name == backend.name)
+                .is_none_or(|name| name == backend.api.name)
         })
     }
 
     fn begin(&self, backend: &'static Backend) -> Result<Session, String> {
-        let mut session = Session::begin(backend.name, self.library.clone(), self.timeout)?;
+        let mut session = Session::begin(backend.api.name, self.library.clone(), self.timeout)?;
         if self.gpus.is_empty() {
             session.expect(self.device.unwrap_or(0));
         }
@@ -70,7 +70,7 @@ impl Loader {
     pub fn new(options: Options) -> Self {
         let slow = options
             .backends()
-            .filter(|backend| backend.platform.is_some());
+            .filter(|backend| backend.api.platform.is_some());
         Self {
             begun: slow.flat_map(|backend| options.begin(backend)).collect(),
             options,
@@ -91,18 +91,18 @@ pub fn run(
     let (mut system, mut results) = (System::default(), LoadResults::default());
     let mut waiting: Vec<BundleId> = inventory
         .files
-        .iter()
+        .values()
         .flat_map(|file| file.bundles.iter().copied())
         .collect();
     let mut refusals = Vec::new();
     for backend in options.backends() {
         let session = begun
-            .extract_if(.., |session| session.backend == backend.name)
+            .extract_if(.., |session| session.backend == backend.api.name)
             .next();
         let is_accepted = |bundle: &mut BundleId| {
             inventory
                 .bundle_images(*bundle)
-                .any(|image| (backend.accepts)(&image.target))
+                .any(|image| (backend.api.loads)(&image.target))
         };
         if !waiting.iter_mut().any(is_accepted) {
             continue;
@@ -113,7 +113,7 @@ pub fn run(
         {
             Ok(started) => started,
             Err(cause) => {
-                refusals.push(format!("{}: {cause}", backend.name));
+                refusals.push(format!("{}: {cause}", backend.api.name));
                 continue;
             }
         };
@@ -145,22 +145,21 @@ pub fn run(
             refusals.join("\n")
         ));
     }
-    for gpu in options.gpus.iter().filter(|gpu| {
-        !system
-            .devices
-            .iter()
-            .any(|device| gpu.suits(&device.target))
-    }) {
-        results.pass_over(1, "GPU", &format!("{gpu} is not here"));
+    for gpu in options
+        .gpus
+        .iter()
+        .filter(|gpu| !system.devices.iter().any(|device| gpu.matches(&device.gpu)))
+    {
+        results.record_skipped(1, "GPU", &format!("{gpu} is not here"));
     }
     for bundle in waiting {
         for image in inventory.bundle_images(bundle) {
             let refusal = refusals.iter().find(|refusal| {
                 BACKENDS.iter().any(|backend| {
-                    refusal.starts_with(backend.name) && (backend.accepts)(&image.target)
+                    refusal.starts_with(backend.api.name) && (backend.api.loads)(&image.target)
                 })
             });
-            results.pass_over(
+            results.record_skipped(
                 1,
                 "image",
                 &refusal
@@ -185,11 +184,11 @@ fn start(
         name: Some(gpu.name).filter(|name| !name.is_empty()),
         is_detected: true,
         ordinal: Some(ordinal),
-        ..Device::new(gpu.identity.target(), backend.name)
+        ..Device::new(gpu.identity.gpu(), backend.api.name)
     };
     let local: Vec<Device> = runtime.gpus.into_iter().enumerate().map(device).collect();
     let is_chosen = |device: &&Device| {
-        (options.gpus.is_empty() || options.gpus.iter().any(|gpu| gpu.suits(&device.target)))
+        (options.gpus.is_empty() || options.gpus.iter().any(|gpu| gpu.matches(&device.gpu)))
             && options
                 .device
                 .is_none_or(|ordinal| device.ordinal == Some(ordinal))
@@ -218,7 +217,7 @@ fn start(
         .iter()
         .filter(|device| options.through_host && !is_chosen(device))
     {
-        results.pass_over(
+        results.record_skipped(
             1,
             "GPU",
             &format!("{other} was not chosen; while it is visible, it can break the others"),
@@ -227,13 +226,14 @@ fn start(
     let devices = chosen.distinct_devices().into_iter().cloned().collect();
     system.devices.extend(chosen.devices);
     let version = backend
+        .api
         .platform
-        .zip(crate::model::Version::parse(&runtime.version));
+        .zip(crate::facts::Version::parse_release(&runtime.version));
     system.runtimes.extend(
-        version.map(|(platform, version)| Runtime::exactly(platform, version, &runtime.library)),
+        version.map(|(platform, version)| Runtime::of_release(platform, version, &runtime.library)),
     );
     results.runtimes.push(LoadedRuntime {
-        backend: backend.name,
+        backend: backend.api.name,
         library: runtime.library,
         version: runtime.version,
     });

@@ -4,10 +4,10 @@ use foldhash::HashSet;
 
 use super::Job;
 use super::protocol::{Key, Lookup, Reply, Request};
+use crate::api::module_exports;
 use crate::model::{BundleId, Image, Inventory, LoadResults, NodeId, Stage};
 use crate::names::NameId;
 use crate::scan::Route;
-use crate::target::Vendor;
 use crate::target::intel::PSEUDO_KERNEL;
 
 /// Returns the nodes of the images that were tried.
@@ -22,8 +22,8 @@ pub fn load(job: &mut Job, bundles: &[BundleId]) -> Vec<NodeId> {
                 .filter(|_| job.options.force)
         };
         let image = inventory
-            .choose(bundle, &job.device.target)
-            .map(|(image, _)| image)
+            .choose(bundle, &job.device.gpu)
+            .map(|choice| choice.image)
             .or_else(forced)?;
         (job.options.force || obstacle(inventory, bundle, image, &exports).is_none())
             .then_some((bundle, image))
@@ -67,7 +67,7 @@ fn load_one(job: &mut Job, node: NodeId, image: &Image) {
         .iter()
         .partition(|variable| variable.is_visible);
     job.results
-        .pass_over(hidden.len(), "variable", "only device code can name them");
+        .record_skipped(hidden.len(), "variable", "only device code can name them");
     let variables = visible
         .iter()
         .map(|variable: &&crate::model::Variable| lookup(variable.name, true));
@@ -96,16 +96,6 @@ fn load_one(job: &mut Job, node: NodeId, image: &Image) {
         }
         Err(cause) => job.refuse(attempt, cause, &symbols),
     }
-}
-
-fn module_exports(inventory: &Inventory) -> HashSet<NameId> {
-    let modules = inventory
-        .images
-        .iter()
-        .filter(|image| image.target.vendor() == Some(Vendor::Intel));
-    modules
-        .flat_map(|image| image.contents.exports.iter().copied())
-        .collect()
 }
 
 /// Why it would be unfair to load `image` by itself.
@@ -141,7 +131,7 @@ pub fn note_untried(
             .bundle_images(bundle)
             .filter(|image| !tried.contains(&image.node))
         {
-            results.pass_over(
+            results.record_skipped(
                 1,
                 "image",
                 obstacle(inventory, bundle, image, &exports).unwrap_or("they are for other GPUs"),

@@ -13,7 +13,7 @@ use super::protocol::{self, Reply, Request, WORKER_FLAG};
 
 /// Without these, AMD's runtime does not say why it refuses an image.
 const LOGGING: [(&str, &str); 2] = [("AMD_LOG_LEVEL", "1"), ("LOADER_ENABLE_LOGGING", "1")];
-const MOST_LOG_BYTES: u64 = 16 << 10;
+const MAX_LOG_BYTES: u64 = 16 << 10;
 /// How long a worker that has closed its end may take to finish dying.
 const DYING_TIME: Duration = Duration::from_secs(2);
 
@@ -26,7 +26,7 @@ pub struct Process {
     log_read: u64,
 }
 
-pub struct Death {
+pub struct WorkerExit {
     pub cause: String,
     pub is_hang: bool,
 }
@@ -63,7 +63,7 @@ impl Process {
         let _ = protocol::send(self.replies.get_ref(), request);
     }
 
-    pub fn receive(&mut self) -> Result<Reply, Death> {
+    pub fn receive(&mut self) -> Result<Reply, WorkerExit> {
         let start = Instant::now();
         protocol::receive(self.replies.by_ref()).ok_or_else(|| {
             let deadline = Instant::now()
@@ -75,13 +75,13 @@ impl Process {
             loop {
                 match self.child.try_wait() {
                     Ok(Some(status)) => {
-                        break Death {
+                        break WorkerExit {
                             cause: ending(status),
                             is_hang: false,
                         };
                     }
                     _ if Instant::now() >= deadline => {
-                        break Death {
+                        break WorkerExit {
                             cause: format!("no answer in {:?} (see --timeout)", self.timeout),
                             is_hang: true,
                         };
@@ -100,7 +100,7 @@ impl Process {
             .map_or(0, |metadata| metadata.len())
             .max(self.log_read);
         let start =
-            std::mem::replace(&mut self.log_read, end).max(end.saturating_sub(MOST_LOG_BYTES));
+            std::mem::replace(&mut self.log_read, end).max(end.saturating_sub(MAX_LOG_BYTES));
         let mut bytes = vec![0; (end - start) as usize];
         let _ = self.log.read_exact_at(&mut bytes, start);
         let text = String::from_utf8_lossy(&bytes);

@@ -7,7 +7,7 @@ use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
 use crate::scan::Route;
-use crate::target::{Target, amd, intel, nvidia};
+use crate::target::{self, amd, intel};
 
 /// The first argument that makes kcheck a worker.
 pub const WORKER_FLAG: &str = "--worker";
@@ -78,12 +78,12 @@ pub enum Identity {
 }
 
 impl Identity {
-    pub fn target(&self) -> Target {
+    pub fn gpu(&self) -> target::Gpu {
         match *self {
-            Self::AmdTargetId(ref id) => Target::Amd(amd::Isa::from_label(id)),
-            Self::NvidiaCapability(sm) => Target::Nvidia(nvidia::Isa::gpu(sm)),
-            Self::IntelDeviceId(id) => Target::Intel(intel::Isa::from_device_id(id)),
-            Self::Other => Target::Spirv,
+            Self::AmdTargetId(ref id) => target::Gpu::Amd(amd::Isa::from_label(id)),
+            Self::NvidiaCapability(sm) => target::Gpu::Nvidia(sm),
+            Self::IntelDeviceId(id) => target::Gpu::Intel(intel::Isa::from_device_id(id)),
+            Self::Other => target::Gpu::Other("spirv".into()),
         }
     }
 }

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::time::Duration;
 
 use super::Job;
-use super::process::{Death, Process};
+use super::process::{Process, WorkerExit};
 use super::protocol::{Description, Lookup, Reply, Request};
 use crate::model::{Attempt, FailureKind, LoadFailure, NodeId, Tally};
 use crate::names::NameId;
 
 /// Each death costs a start of the runtime, and a library may have thousands of fatal names.
-const MOST_DEATHS: usize = 8;
+const MAX_DEATHS: usize = 8;
 const HANG_WEIGHT: usize = 4;
 
 pub struct Session {
@@ -58,7 +58,7 @@ impl Session {
         let (reply, log) = (self.receive(), self.take_log());
         let cause = match reply {
             Ok(Reply::Started(description)) => return Ok(description),
-            Ok(Reply::Refused(cause)) | Err(Death { cause, .. }) => cause,
+            Ok(Reply::Refused(cause)) | Err(WorkerExit { cause, .. }) => cause,
             Ok(_) => "it answered out of turn".into(),
         };
         Err(log
@@ -99,14 +99,14 @@ impl Session {
         self.preamble.pop();
     }
 
-    fn ask(&mut self, request: &Request) -> Result<Reply, Death> {
+    fn ask(&mut self, request: &Request) -> Result<Reply, WorkerExit> {
         self.send(request)?;
         self.receive()
     }
 
-    fn send(&mut self, request: &Request) -> Result<(), Death> {
+    fn send(&mut self, request: &Request) -> Result<(), WorkerExit> {
         if self.process.is_none() {
-            let failure = |cause| Death {
+            let failure = |cause| WorkerExit {
                 cause,
                 is_hang: true,
             };
@@ -130,7 +130,7 @@ impl Session {
         Ok(())
     }
 
-    fn receive(&mut self) -> Result<Reply, Death> {
+    fn receive(&mut self) -> Result<Reply, WorkerExit> {
         let reply = self.process.as_mut().expect("a request was sent").receive();
         if reply.is_err() {
             self.log = self.take_log();
@@ -189,8 +189,8 @@ impl Job<'_> {
             } else {
                 ("kernel", &mut attempt.kernels)
             };
-            if deaths >= MOST_DEATHS {
-                self.results.pass_over(
+            if deaths >= MAX_DEATHS {
+                self.results.record_skipped(
                     1,
                     noun,
                     "the runtime kept crashing or hanging on the ones before",
@@ -213,14 +213,14 @@ impl Job<'_> {
             let (kind, cause) = match reply {
                 Ok(Reply::Refused(cause)) => (FailureKind::Lookup, cause),
                 Ok(Reply::Impossible(reason)) => {
-                    self.results.pass_over(1, noun, &reason);
+                    self.results.record_skipped(1, noun, &reason);
                     continue;
                 }
                 Ok(_) => {
                     tally.resolved += 1;
                     continue;
                 }
-                Err(Death { cause, is_hang }) => {
+                Err(WorkerExit { cause, is_hang }) => {
                     (deaths, is_asked) = (deaths + if is_hang { HANG_WEIGHT } else { 1 }, false);
                     (FailureKind::Crash, cause)
                 }

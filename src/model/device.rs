@@ -2,54 +2,59 @@
 
 use std::fmt;
 
-use super::{Platform, Runtime};
-use crate::target::Target;
+use super::Runtime;
+use crate::facts::{Platform, Quirk};
+use crate::target::Gpu;
 
+/// One GPU, with what is known of it beyond its instruction set.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Device {
-    pub target: Target,
+    pub gpu: Gpu,
+    /// The name under which it is sold.
     pub name: Option<String>,
     /// Where the knowledge came from.
     pub source: String,
-    /// Found on this machine, not asked for by the user.
+    /// It was found on this machine, and not asked for by the user.
     pub is_detected: bool,
-    /// Its place among the GPUs of one real machine.
+    /// Its number among the GPUs of one real machine.
     pub ordinal: Option<usize>,
-    /// Only for matching the variables that hide GPUs. It is never shown.
+    /// The UUID only serves to match the variables that hide GPUs. It is never shown.
     pub uuid: Option<String>,
+    /// The shared memory of one workgroup, if the driver reports it.
     pub shared_memory: Option<u32>,
-    /// Says how, if `target` is not what the hardware is.
-    pub disguise: Option<String>,
+    /// Says how the GPU is made to pose as another, if it is.
+    pub gfx_override: Option<String>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct System {
     pub devices: Vec<Device>,
+    /// At most one for each platform.
     pub runtimes: Vec<Runtime>,
 }
 
 impl Device {
-    pub fn new(target: Target, source: impl Into<String>) -> Self {
+    pub fn new(gpu: Gpu, source: impl Into<String>) -> Self {
         Self {
-            target,
+            gpu,
             name: None,
             source: source.into(),
             is_detected: false,
             ordinal: None,
             uuid: None,
             shared_memory: None,
-            disguise: None,
+            gfx_override: None,
         }
     }
 }
 
 impl System {
-    /// One device for each different target.
+    /// The first device of each kind.
     pub fn distinct_devices(&self) -> Vec<&Device> {
         let mut seen = foldhash::HashSet::default();
         self.devices
             .iter()
-            .filter(|device| seen.insert(&device.target))
+            .filter(|device| seen.insert(&device.gpu))
             .collect()
     }
 
@@ -65,13 +70,21 @@ impl System {
             self.runtimes.push(runtime);
         }
     }
+
+    /// `None` if the runtime's version is not known well enough to tell.
+    pub fn has_quirk(&self, quirk: Quirk) -> Option<bool> {
+        let row = quirk.row();
+        self.runtime(row.platform)?
+            .versions
+            .is_within(&row.versions)
+    }
 }
 
 impl fmt::Display for Device {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         match &self.name {
-            Some(name) => write!(out, "{} ({name})", self.target),
-            None => self.target.fmt(out),
+            Some(name) => write!(out, "{} ({name})", self.gpu),
+            None => self.gpu.fmt(out),
         }
     }
 }

@@ -3,7 +3,9 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
-use super::{Inventory, Origin};
+use la_arena::ArenaMap;
+
+use super::{FileId, Inventory, Origin};
 
 const SHORTEST_HASH: usize = 7;
 const SEPARATORS: [char; 3] = ['-', '_', '/'];
@@ -19,11 +21,11 @@ pub struct FileKey {
 }
 
 /// By file.
-pub fn all(inventory: &Inventory) -> Vec<FileKey> {
+pub fn all(inventory: &Inventory) -> ArenaMap<FileId, FileKey> {
     let mut namesakes = BTreeMap::<&Path, Vec<&Origin>>::new();
     for origin in inventory
         .files
-        .iter()
+        .values()
         .filter_map(|file| inventory.nodes[file.node].origin.as_ref())
     {
         namesakes.entry(&origin.relative).or_default().push(origin);
@@ -39,8 +41,8 @@ pub fn all(inventory: &Inventory) -> Vec<FileKey> {
             .into_owned(),
         None => origin.relative.to_string_lossy().into_owned(),
     };
-    let mut groups = BTreeMap::<String, Vec<(usize, BTreeSet<String>)>>::new();
-    for (id, file) in inventory.files.iter().enumerate() {
+    let mut groups = BTreeMap::<String, Vec<(FileId, BTreeSet<String>)>>::new();
+    for (id, file) in inventory.files.iter() {
         let mut versions = BTreeSet::new();
         let steps = inventory.file_lineage(file.node).into_iter();
         let steps = steps.map(|step| {
@@ -54,17 +56,20 @@ pub fn all(inventory: &Inventory) -> Vec<FileKey> {
             .or_default()
             .push((id, versions));
     }
-    let mut keys = vec![FileKey::default(); inventory.files.len()];
+    let mut keys = ArenaMap::new();
     for (pattern, files) in groups {
         let common = files
             .iter()
             .fold(files[0].1.clone(), |common, file| &common & &file.1);
         for (id, versions) in files {
-            keys[id] = FileKey {
-                pattern: pattern.clone(),
-                own_versions: &versions - &common,
-                versions,
-            };
+            keys.insert(
+                id,
+                FileKey {
+                    pattern: pattern.clone(),
+                    own_versions: &versions - &common,
+                    versions,
+                },
+            );
         }
     }
     keys

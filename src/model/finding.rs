@@ -1,8 +1,14 @@
 //! What the rules have to say.
 
+use std::collections::BTreeSet;
+use std::fmt;
+
+use foldhash::HashMap;
+
 use super::{Device, NodeId};
+use crate::facts::Version;
 use crate::names::NameId;
-use crate::target::Target;
+use crate::target::{Gpu, Target};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -11,37 +17,73 @@ pub enum Level {
     Error,
 }
 
+/// One kind of finding that a rule has.
+#[derive(Debug, PartialEq)]
+pub struct Case {
+    /// Baselines store it, so it must never change.
+    pub id: &'static str,
+    /// The level of a finding, unless its rule finds a reason for another.
+    pub level: Level,
+    pub effect: Effect,
+    /// False if accepting it once would let later faults through as well.
+    pub can_baseline: bool,
+}
+
+/// What a case means for the program.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Effect {
+    /// The code may not load or launch.
+    Fails,
+    /// The code loads, but it may be slow, large or the wrong code.
+    Loads,
+    /// A real runtime was seen to fail.
+    SeenToFail,
+    /// Nobody knows, since the code was not read.
+    NotChecked,
+    /// The code breaks a limit that the user set, in a rule whose other cases are advice. Turning
+    /// that rule off in the config leaves the limit in force.
+    BreaksUserLimit,
+}
+
 /// Symbol names stand only in `symbols`, so that they can be excepted, shortened and hidden.
 #[derive(Debug, Clone)]
 pub struct Finding {
     pub rule: &'static str,
+    pub case: &'static Case,
     pub level: Level,
-    /// Before flags and the config changed it.
+    /// The level before flags and the config changed it.
     pub own_level: Level,
-    /// Tells apart the kinds of finding that one rule has. Stored in baselines.
-    pub case: &'static str,
-    /// How far it goes, as a number or a version. A baseline accepts no more than it has seen.
-    pub amount: Option<String>,
-    /// The same for each of its symbols.
-    pub amounts: foldhash::HashMap<NameId, u32>,
     pub message: String,
-    /// The first one is the finding's own; the rest share its fault.
+
+    /// Where the fault is.
     pub places: Vec<NodeId>,
     /// The fault lies in the places together, not in each of them.
     pub is_joint: bool,
     /// The one GPU that it is about.
-    pub gpu: Option<Target>,
-    /// The targets of the code that it is about. None means all.
+    pub gpu: Option<Gpu>,
+    /// The targets of the code that it is about. An empty list means all.
     pub targets: Vec<Target>,
     /// GPUs that its code would suit, but that get other code.
-    pub spared: Vec<Target>,
+    pub unaffected_gpus: Vec<Gpu>,
     pub symbols: Vec<NameId>,
+
+    /// How far the fault goes. A baseline accepts no more than it has seen.
+    pub amount: Option<Amount>,
+    /// How far it goes for each symbol, where they differ.
+    pub symbol_amounts: HashMap<NameId, u32>,
+
     pub details: Vec<String>,
     /// What a runtime said, which may quote names.
     pub log: Vec<String>,
     /// What the user sees at run time.
     pub seen: Option<String>,
     pub fix: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Amount {
+    Count(u64),
+    Version(Version),
 }
 
 /// A rule that could not be applied, wholly or to one file.
@@ -53,6 +95,7 @@ pub struct Skip {
 }
 
 impl Level {
+    /// The gravest first.
     pub const ALL: [Self; 3] = [Self::Error, Self::Warning, Self::Note];
 
     pub fn name(self) -> &'static str {
@@ -68,22 +111,41 @@ impl Level {
     }
 }
 
+impl Case {
+    pub const fn new(id: &'static str, level: Level, effect: Effect) -> Self {
+        Self {
+            id,
+            level,
+            effect,
+            can_baseline: true,
+        }
+    }
+
+    pub const fn never_in_baseline(self) -> Self {
+        Self {
+            can_baseline: false,
+            ..self
+        }
+    }
+}
+
 impl Finding {
-    pub fn new(level: Level, case: &'static str, message: impl Into<String>) -> Self {
+    /// The rule's id is filled in when the rule has run.
+    pub fn new(case: &'static Case, message: impl Into<String>) -> Self {
         Self {
             rule: "",
-            level,
-            own_level: level,
             case,
-            amount: None,
-            amounts: Default::default(),
+            level: case.level,
+            own_level: case.level,
             message: message.into(),
             places: Vec::new(),
             is_joint: false,
             gpu: None,
             targets: Vec::new(),
-            spared: Vec::new(),
+            unaffected_gpus: Vec::new(),
             symbols: Vec::new(),
+            amount: None,
+            symbol_amounts: HashMap::default(),
             details: Vec::new(),
             log: Vec::new(),
             seen: None,
@@ -91,27 +153,41 @@ impl Finding {
         }
     }
 
+    pub fn with_level(self, level: Level) -> Self {
+        Self {
+            level,
+            own_level: level,
+            ..self
+        }
+    }
+
+    /// Each of `places` has the fault.
     pub fn at(mut self, places: impl IntoIterator<Item = NodeId>) -> Self {
         self.places.extend(places);
         self
     }
 
-    pub fn between(self, places: impl IntoIterator<Item = NodeId>) -> Self {
-        Self {
-            is_joint: true,
-            ..self.at(places)
-        }
+    /// `places` have the fault together.
+    pub fn between(mut self, places: impl IntoIterator<Item = NodeId>) -> Self {
+        self.is_joint = true;
+        self.at(places)
     }
 
     pub fn on(mut self, device: &Device) -> Self {
-        self.gpu = Some(device.target.clone());
+        self.gpu = Some(device.gpu.clone());
         self
     }
 
     pub fn built_for<'a>(mut self, targets: impl IntoIterator<Item = &'a Target>) -> Self {
-        let targets: std::collections::BTreeSet<&Target> = targets.into_iter().collect();
+        let targets: BTreeSet<&Target> = targets.into_iter().collect();
         self.targets = targets.into_iter().cloned().collect();
         self
+    }
+
+    /// Each of `images` has the fault.
+    pub fn in_images(self, images: &[&super::Image]) -> Self {
+        self.at(images.iter().map(|image| image.node))
+            .built_for(images.iter().map(|image| &image.target))
     }
 
     pub fn naming(mut self, symbols: impl IntoIterator<Item = NameId>) -> Self {
@@ -119,8 +195,8 @@ impl Finding {
         self
     }
 
-    pub fn amounting_to(mut self, amount: impl ToString) -> Self {
-        self.amount = Some(amount.to_string());
+    pub fn amounting_to(mut self, amount: Amount) -> Self {
+        self.amount = Some(amount);
         self
     }
 
@@ -139,11 +215,31 @@ impl Finding {
         self
     }
 
-    pub fn affects(&self, gpu: &Target) -> bool {
+    pub fn affects(&self, gpu: &Gpu) -> bool {
         match &self.gpu {
             Some(own) => own == gpu,
-            None if self.spared.contains(gpu) => false,
+            None if self.unaffected_gpus.contains(gpu) => false,
             None => self.targets.is_empty() || self.targets.iter().any(|target| target.suits(gpu)),
+        }
+    }
+}
+
+impl Amount {
+    /// Reads what `Display` writes.
+    pub fn parse(text: &str) -> Option<Self> {
+        if let Ok(count) = text.parse() {
+            return Some(Self::Count(count));
+        }
+        let versions = crate::facts::Versions::parse(text)?;
+        versions.newest.map(Self::Version)
+    }
+}
+
+impl fmt::Display for Amount {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Count(count) => count.fmt(out),
+            Self::Version(version) => version.fmt(out),
         }
     }
 }

@@ -1,15 +1,15 @@
 //! What a host binary tells the runtime when it starts.
 
-use foldhash::HashMap;
-
-use super::{BundleId, NodeId, Platform, VariableKind};
+use super::{BundleId, NodeId, VariableKind};
+use crate::facts::Platform;
 use crate::names::NameId;
 
+/// An executable or library for the CPU that carries device code.
 pub struct Host {
     pub node: NodeId,
     pub linkage: Linkage,
-    /// In the order that they run. Each one is certain.
-    pub registrations: Vec<(Registration, BundleId)>,
+    /// The registrations that it certainly makes, in the order that they run.
+    pub registrations: Vec<Registration<BundleId>>,
     /// Why there may be more of them.
     pub gap: Option<String>,
 }
@@ -18,95 +18,89 @@ pub struct Host {
 #[derive(Debug, Clone, Default)]
 pub struct Linkage {
     pub soname: Option<Box<[u8]>>,
-    /// Its file's name, if that names a runtime's version, without the version: `libdemo_rocm.so`.
+    /// If its file's name has a runtime's version in it, the name without that: `libdemo_rocm.so`.
     pub variant_of: Option<String>,
     pub is_executable: bool,
-    /// A shared library that registers with a runtime outside itself, where others can ask about it.
+    /// It is a shared library that registers with a runtime outside itself, where others can ask
+    /// about it.
     pub is_library: bool,
     /// Python opens its modules with `RTLD_LOCAL`.
     pub is_python_module: bool,
 }
 
+/// A call that ties an address in the host to a kernel or variable in a bundle. `B` names the bundle.
 #[derive(Debug, Clone, Copy)]
-pub struct Registration {
+pub struct Registration<B> {
     pub platform: Platform,
     /// The name in the device image.
     pub name: NameId,
     /// `None` for a kernel.
     pub variable: Option<VariableKind>,
     pub address: HostAddress,
+    pub bundle: B,
 }
 
-/// A runtime keys its tables by this, never by name.
+/// The handle of a kernel or variable. A runtime keys its tables by this, never by name.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct HostAddress {
-    /// In the file's own address space; 0 if another file defines it.
+    /// The address in the file's own address space, which is 0 if another file defines it.
     pub offset: u64,
     /// The dynamic symbol at that address.
     pub symbol: Option<NameId>,
-    /// Reached through the symbol, so another binary's definition may take its place.
+    /// It is reached through the symbol, so another binary's definition may take its place.
     pub is_preemptible: bool,
 }
 
-/// One registration of a handle.
-#[derive(Clone, Copy)]
-pub struct Registered<'a> {
-    pub host: &'a Host,
-    pub name: NameId,
-    pub bundle: BundleId,
+impl Host {
+    /// The first registration of each handle. A runtime ignores the others.
+    pub fn effective_registrations(&self) -> impl Iterator<Item = &Registration<BundleId>> {
+        let mut handles = foldhash::HashSet::default();
+        self.registrations
+            .iter()
+            .filter(move |registration| handles.insert(registration.address))
+    }
 }
 
-/// The registrations of each address that has several, within a host or across hosts that can meet.
-pub fn shared_handles(
-    hosts: &[Host],
-    is_wanted: impl Fn(&Registration) -> bool,
-) -> Vec<Vec<Registered<'_>>> {
-    let mut handles: Vec<Vec<Registered>> = Vec::new();
-    let mut exported = HashMap::<NameId, Vec<usize>>::default();
-    for host in hosts {
-        let mut own = HashMap::<HostAddress, usize>::default();
-        for &(Registration { name, address, .. }, bundle) in host
-            .registrations
-            .iter()
-            .filter(|entry| is_wanted(&entry.0))
-        {
-            let index = *own.entry(address).or_insert_with(|| {
-                let sharers = address
-                    .symbol
-                    .filter(|_| address.is_preemptible)
-                    .map(|symbol| exported.entry(symbol).or_default());
-                let can_join = |&index: &usize| {
-                    handles[index]
-                        .iter()
-                        .all(|other| other.host.linkage.can_meet(&host.linkage))
-                };
-                let joined = sharers
-                    .iter()
-                    .flat_map(|sharers| sharers.iter().copied())
-                    .find(can_join);
-                joined.unwrap_or_else(|| {
-                    sharers
-                        .into_iter()
-                        .for_each(|sharers| sharers.push(handles.len()));
-                    handles.len()
-                })
-            });
-            if index == handles.len() {
-                handles.push(Vec::new());
-            }
-            handles[index].push(Registered { host, name, bundle });
+impl<B> Registration<B> {
+    pub fn with_bundle(&self, bundle: BundleId) -> Registration<BundleId> {
+        let Self {
+            platform,
+            name,
+            variable,
+            address,
+            ..
+        } = *self;
+        Registration {
+            platform,
+            name,
+            variable,
+            address,
+            bundle,
         }
     }
-    handles.retain(|handle| handle.len() > 1);
-    handles
+}
+
+impl HostAddress {
+    /// The symbol through which another binary can share this handle.
+    pub fn shared_symbol(&self) -> Option<NameId> {
+        if self.is_preemptible {
+            self.symbol
+        } else {
+            None
+        }
+    }
 }
 
 impl Linkage {
     /// Whether both could be in the same symbol scope of one process.
     pub fn can_meet(&self, other: &Self) -> bool {
-        let is_alone = |linkage: &Self| linkage.is_executable || linkage.is_python_module;
-        let same_library = self.soname.is_some() && self.soname == other.soname
-            || self.variant_of.is_some() && self.variant_of == other.variant_of;
-        !(same_library || is_alone(self) && is_alone(other))
+        let has_same_soname = self.soname.is_some() && self.soname == other.soname;
+        let is_other_variant = self.variant_of.is_some() && self.variant_of == other.variant_of;
+        let have_own_scopes = self.has_own_scope() && other.has_own_scope();
+        !(has_same_soname || is_other_variant || have_own_scopes)
+    }
+
+    fn has_own_scope(&self) -> bool {
+        self.is_executable || self.is_python_module
     }
 }

@@ -1,48 +1,54 @@
 //! Everything found in the inputs, as coordinates and symbols. It holds no payloads.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use super::{Host, Image, Requirement, Stage};
+use la_arena::{Arena, Idx};
+
+use super::{CacheEntry, ExternalCode, Group, GroupId, Host, Image, Stage};
 use crate::bytes::Fault;
 use crate::bytes::codec::Extent;
 use crate::names::{NameId, Names};
-use crate::target::{Fit, Target, Vendor};
+use crate::target::{Fit, Gpu, Vendor};
 
-pub type NodeId = usize;
-pub type FileId = usize;
-pub type BundleId = usize;
-pub type ImageId = usize;
+pub type NodeId = Idx<Node>;
+pub type FileId = Idx<File>;
+pub type BundleId = Idx<Bundle>;
+pub type ImageId = Idx<Image>;
 
-/// In input order, so that it is the same on any number of threads.
+/// Every list is in the order of the inputs, so that it is the same on any number of threads.
+/// Nothing changes it once the scan has returned it.
 #[derive(Default)]
 pub struct Inventory {
-    pub nodes: Vec<Node>,
-    pub files: Vec<File>,
-    pub bundles: Vec<Bundle>,
-    pub images: Vec<Image>,
+    pub nodes: Arena<Node>,
+    pub files: Arena<File>,
+    pub groups: Arena<Group>,
+    pub bundles: Arena<Bundle>,
+    pub images: Arena<Image>,
     pub hosts: Vec<Host>,
-    pub problems: Vec<(NodeId, Fault)>,
-    pub stores: Vec<Store>,
+    pub problems: Vec<Problem>,
+    pub external_code: Vec<ExternalCode>,
     pub cache_entries: Vec<CacheEntry>,
     pub names: Names,
 }
 
-/// A stretch of bytes that holds device code or tells of it. Parents come before children.
-#[derive(Default)]
+/// A stretch of bytes that holds device code or tells of it. Parents come before their children.
 pub struct Node {
     pub parent: Option<NodeId>,
-    /// Empty for a mere wrapper, such as the stream inside a gzip file.
+    /// The label is empty for a mere wrapper, such as the stream inside a gzip file.
     pub label: String,
     pub is_section: bool,
+    /// The name of its format, which is empty if none was recognised.
     pub format: &'static str,
     /// Where it is in its parent's unpacked bytes.
     pub extent: Extent,
-    /// Unpacked.
+    /// Its unpacked size.
     pub size: u64,
     /// The innermost file that it is or is in.
     pub file: FileId,
-    /// Set on files on disk.
+    /// The image that it is, if any.
+    pub image: Option<ImageId>,
+    /// Where it is on disk, unless it is inside another node.
     pub origin: Option<Origin>,
 }
 
@@ -57,76 +63,44 @@ pub struct Origin {
 pub struct File {
     pub node: NodeId,
     pub bundles: Vec<BundleId>,
-    /// Files that are one per target, and so judged together, name the first of them.
-    pub family: FileId,
-    /// Its code is kept in a [`Store`], or it is part of one.
-    pub has_store: bool,
-}
-
-/// A file, or sibling files that are judged together.
-pub struct Family {
-    /// Of its first file.
-    pub node: NodeId,
-    pub files: Vec<FileId>,
-    pub bundles: Vec<BundleId>,
+    /// `None` if it has no code.
+    pub group: Option<GroupId>,
+    /// It keeps its code in an [`ExternalCode`], or is a part of one.
+    pub uses_external_code: bool,
 }
 
 /// Images of which a runtime picks one. A bare image is a bundle of its own.
 pub struct Bundle {
     pub node: NodeId,
     pub images: Vec<ImageId>,
-    /// In an object file, where a linker will see it before any runtime does.
+    /// It is in an object file, where a linker will see it before any runtime does.
     pub awaits_link: bool,
-    /// Whether `node` holds the images and can be handed to a runtime as it is.
+    /// `node` holds the images, and can be handed to a runtime as it is.
     pub is_whole: bool,
 }
 
-/// Per-GPU files that a library opens at run time.
-pub struct Store {
-    pub kind: StoreKind,
-    /// The library that refers to them, or one of the files.
+/// A node that could not be read, wholly or in part.
+pub struct Problem {
     pub node: NodeId,
-    pub files: Vec<FileId>,
-    /// Where the runtime looks, with `@GFXARCH@` for the GPU.
-    pub pattern: String,
-    /// Processors with a catalogue. `None` if the store needs none or one serves all.
-    pub catalogued: Option<Vec<String>>,
-    /// Files that a catalogue names and that are not there.
-    pub absent: Vec<(Option<Target>, String)>,
+    pub fault: Fault,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum StoreKind {
-    Kpack,
-    Tensile,
-}
-
-/// One compiled kernel in a Triton cache.
-pub struct CacheEntry {
-    pub node: NodeId,
-    pub kernel: Option<NameId>,
-    pub target: Option<Target>,
-    /// Passed at launch, so the code object does not show it.
-    pub shared_memory: u32,
-    /// The code object that it points at, if that is gone.
-    pub missing: Option<String>,
-}
-
-#[derive(Default, Clone)]
-pub struct Totals<'a> {
-    pub images: usize,
-    pub kernels: usize,
-    pub variables: usize,
-    pub bytes: u64,
-    /// The highest.
-    pub requirement: Option<&'a Requirement>,
+/// The image that a runtime picks from a bundle.
+#[derive(Clone, Copy)]
+pub struct Choice<'a> {
+    pub image: &'a Image,
+    pub fit: Fit,
 }
 
 impl Inventory {
+    /// The node and then its ancestors.
+    pub fn ancestors(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
+        std::iter::successors(Some(node), |&id| self.nodes[id].parent)
+    }
+
     /// The node's ancestors, outermost first, and the node.
     pub fn lineage(&self, node: NodeId) -> Vec<&Node> {
-        let ids = std::iter::successors(Some(node), |&id| self.nodes[id].parent);
-        let mut lineage: Vec<&Node> = ids.map(|id| &self.nodes[id]).collect();
+        let mut lineage: Vec<&Node> = self.ancestors(node).map(|id| &self.nodes[id]).collect();
         lineage.reverse();
         lineage
     }
@@ -138,24 +112,37 @@ impl Inventory {
         lineage
     }
 
-    /// The labels that lead to a node. In a package, sections are left out to keep them short.
-    pub fn labels(&self, node: NodeId) -> Vec<&str> {
+    /// The way to a node, as in `demo.whl > lib/libdemo.so > bundle 2`.
+    pub fn location(&self, node: NodeId) -> String {
         let lineage = self.lineage(node);
         let is_packaged = lineage[0].file != self.nodes[node].file;
-        let shown = lineage
-            .into_iter()
-            .filter(|step| !(step.label.is_empty() || is_packaged && step.is_section));
-        shown.map(|step| step.label.as_str()).collect()
+
+        let mut labels = Vec::new();
+        for step in lineage {
+            // In a package, sections are left out to keep the location short.
+            let is_left_out = step.label.is_empty() || is_packaged && step.is_section;
+            if !is_left_out {
+                labels.push(step.label.as_str());
+            }
+        }
+        labels.join(" > ")
     }
 
-    /// `demo.whl > lib/libdemo.so > bundle 2`
-    pub fn location(&self, node: NodeId) -> String {
-        self.labels(node).join(" > ")
+    /// The file that `node` is or is in.
+    pub fn file_of(&self, node: NodeId) -> &File {
+        &self.files[self.nodes[node].file]
     }
 
-    /// The node of the file that `node` is in.
+    /// The node of the file that `node` is or is in.
     pub fn file_node(&self, node: NodeId) -> NodeId {
-        self.files[self.nodes[node].file].node
+        self.file_of(node).node
+    }
+
+    pub fn files_with_code(&self) -> impl Iterator<Item = FileId> {
+        self.files
+            .iter()
+            .filter(|(_, file)| !file.bundles.is_empty())
+            .map(|(id, _)| id)
     }
 
     pub fn bundle_images(&self, bundle: BundleId) -> impl Iterator<Item = &Image> + Clone {
@@ -165,51 +152,45 @@ impl Inventory {
             .map(|&image| &self.images[image])
     }
 
-    pub fn file_images(&self, file: FileId) -> impl Iterator<Item = &Image> + Clone {
-        self.files[file]
-            .bundles
+    pub fn images_of(&self, bundles: &[BundleId]) -> impl Iterator<Item = &Image> + Clone {
+        bundles
             .iter()
             .flat_map(|&bundle| self.bundle_images(bundle))
     }
 
-    pub fn files_with_code(&self) -> impl Iterator<Item = FileId> {
-        (0..self.files.len()).filter(|&file| !self.files[file].bundles.is_empty())
+    pub fn file_images(&self, file: FileId) -> impl Iterator<Item = &Image> + Clone {
+        self.images_of(&self.files[file].bundles)
     }
 
-    /// Those with code.
-    pub fn families(&self) -> Vec<Family> {
-        let mut families = BTreeMap::new();
-        for id in self.files_with_code() {
-            let file = &self.files[id];
-            let family = families.entry(file.family).or_insert(Family {
-                node: file.node,
-                files: Vec::new(),
-                bundles: Vec::new(),
-            });
-            family.files.push(id);
-            family.bundles.extend(&file.bundles);
-        }
-        families.into_values().collect()
-    }
-
-    /// Those whose GPUs the inputs have or refer to code for.
+    /// The vendors whose GPUs the inputs have code for, or refer to code for.
     pub fn vendors(&self) -> Vec<Vendor> {
         let mut vendors: BTreeSet<Vendor> = self
             .images
-            .iter()
+            .values()
             .filter_map(|image| image.target.vendor())
             .collect();
-        vendors.extend(self.stores.first().map(|_| Vendor::Amd));
+        vendors.extend(self.external_code.iter().map(ExternalCode::vendor));
         vendors.into_iter().collect()
     }
 
     /// What kept kcheck from its job, as opposed to faults of the inputs.
-    pub fn unreadable(&self) -> impl Iterator<Item = (NodeId, &str)> {
-        let unreadable = self
-            .problems
+    pub fn unreadable(&self) -> impl Iterator<Item = &Problem> {
+        self.problems
             .iter()
-            .filter(|(_, fault)| matches!(fault, Fault::Unreadable(_)));
-        unreadable.map(|(node, fault)| (*node, fault.cause()))
+            .filter(|problem| matches!(problem.fault, Fault::Unreadable(_)))
+    }
+
+    /// Code in a form that kcheck does not read.
+    pub fn unsupported(&self) -> impl Iterator<Item = &Problem> {
+        self.problems
+            .iter()
+            .filter(|problem| matches!(problem.fault, Fault::Unsupported(_)))
+    }
+
+    pub fn malformed(&self) -> impl Iterator<Item = &Problem> {
+        self.problems
+            .iter()
+            .filter(|problem| matches!(problem.fault, Fault::Malformed(_)))
     }
 
     /// Forgets the other images and symbols.
@@ -218,78 +199,71 @@ impl Inventory {
         has_image: impl Fn(&Image) -> bool,
         has_name: impl Fn(NameId) -> bool,
     ) {
-        let mut new_ids = Vec::new();
-        for mut image in std::mem::take(&mut self.images) {
-            new_ids.push(has_image(&image).then_some(self.images.len()));
+        let mut new_ids = la_arena::ArenaMap::new();
+        for (id, mut image) in std::mem::take(&mut self.images) {
+            self.nodes[image.node].image = None;
             if has_image(&image) {
-                let contents = &mut image.contents;
-                let mut kernels = contents.kernels.iter();
-                contents
-                    .details
-                    .retain(|_| kernels.next().is_some_and(|kernel| has_name(kernel.name)));
-                contents.kernels.retain(|kernel| has_name(kernel.name));
-                contents
+                image
+                    .contents
+                    .kernels
+                    .retain(|kernel| has_name(kernel.name));
+                image
+                    .contents
                     .variables
                     .retain(|variable| has_name(variable.name));
-                self.images.push(image);
+                let node = image.node;
+                new_ids.insert(id, self.images.alloc(image));
+                self.nodes[node].image = Some(new_ids[id]);
             }
         }
-        for bundle in &mut self.bundles {
+        for bundle in self.bundles.values_mut() {
             bundle.images = bundle
                 .images
                 .iter()
-                .filter_map(|&image| new_ids[image])
+                .filter_map(|&image| new_ids.get(image).copied())
                 .collect();
         }
-        self.drop_empty_bundles();
-    }
-
-    pub fn drop_empty_bundles(&mut self) {
-        for file in &mut self.files {
+        for file in self.files.values_mut() {
             file.bundles
                 .retain(|&bundle| !self.bundles[bundle].images.is_empty());
         }
+        let groups = std::mem::take(&mut self.groups)
+            .into_iter()
+            .map(|(_, group)| group);
+        for mut group in groups {
+            group
+                .bundles
+                .retain(|&bundle| !self.bundles[bundle].images.is_empty());
+            group
+                .files
+                .retain(|&file| !self.files[file].bundles.is_empty());
+            if let Some(&first) = group.files.first() {
+                group.node = self.files[first].node;
+                self.groups.alloc(group);
+            }
+        }
     }
 
+    /// Whether no image of the bundle has a kernel or a variable.
     pub fn is_empty_bundle(&self, bundle: BundleId) -> bool {
         self.bundle_images(bundle).all(Image::is_empty)
     }
 
     /// The image that a runtime picks from `bundle` for `gpu`: native, then generic, then
     /// compiled at load, and the first of equals.
-    pub fn choose(&self, bundle: BundleId, gpu: &Target) -> Option<(&Image, Fit)> {
-        let usable = |image: &&Image| {
-            !image.is_spare
-                && (image.contents.stage == Stage::Loadable || self.bundles[bundle].awaits_link)
-        };
-        let fitting = self
-            .bundle_images(bundle)
-            .filter(usable)
-            .filter_map(|image| Some((image, image.target.fit(gpu)?)));
-        fitting.min_by_key(|&(_, fit)| fit)
-    }
-}
-
-impl<'a> Totals<'a> {
-    pub fn of(images: impl IntoIterator<Item = &'a Image>) -> Self {
-        let mut totals = Self::default();
-        images.into_iter().for_each(|image| totals.add(image));
-        totals
-    }
-
-    pub fn by_target(images: impl IntoIterator<Item = &'a Image>) -> BTreeMap<&'a Target, Self> {
-        let mut targets = BTreeMap::<&Target, Self>::new();
-        images
-            .into_iter()
-            .for_each(|image| targets.entry(&image.target).or_default().add(image));
-        targets
-    }
-
-    fn add(&mut self, image: &'a Image) {
-        self.images += 1;
-        self.kernels += image.contents.kernels.len();
-        self.variables += image.contents.variables.len();
-        self.bytes += image.size;
-        self.requirement = self.requirement.max(image.requirements.iter().max());
+    pub fn choose(&self, bundle: BundleId, gpu: &Gpu) -> Option<Choice<'_>> {
+        let awaits_link = self.bundles[bundle].awaits_link;
+        let mut best: Option<Choice> = None;
+        for image in self.bundle_images(bundle) {
+            let is_usable =
+                !image.is_unselectable && (image.contents.stage == Stage::Loadable || awaits_link);
+            if is_usable
+                && let Some(fit) = image.target.fit(gpu)
+                && best.is_none_or(|best| fit < best.fit)
+            {
+                best = Some(Choice { image, fit });
+            }
+        }
+        best
     }
 }

@@ -70,7 +70,7 @@ impl LoadResults {
             })
     }
 
-    pub fn pass_over(&mut self, amount: usize, noun: &'static str, reason: &str) {
+    pub fn record_skipped(&mut self, amount: usize, noun: &'static str, reason: &str) {
         match self
             .not_tried
             .iter_mut()

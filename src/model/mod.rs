@@ -1,18 +1,27 @@
-//! What kcheck knows about its inputs and the machine. Plain data: no I/O, no wire formats.
+//! What kcheck knows about its inputs and the machine. It is plain data, with no I/O and no wire
+//! formats. `docs/architecture.md` has a diagram and a glossary.
 
 mod device;
 pub mod file_key;
 mod finding;
+mod group;
 mod host;
 mod image;
 mod inventory;
 mod load;
 mod runtime;
+mod side_files;
+mod symbol;
+mod totals;
 
 pub use device::*;
 pub use finding::*;
+pub use group::*;
 pub use host::*;
 pub use image::*;
 pub use inventory::*;
 pub use load::*;
 pub use runtime::*;
+pub use side_files::*;
+pub use symbol::*;
+pub use totals::*;

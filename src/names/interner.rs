@@ -9,7 +9,7 @@ use twox_hash::XxHash3_128;
 use super::{Name, NameId, Names};
 
 const SHARDS: usize = 64;
-const MOST_RECENT: usize = 4096;
+const MAX_RECENT: usize = 4096;
 
 /// Wide enough to stand for the name, which spares comparing names of kilobytes.
 type Digest = u128;
@@ -45,7 +45,7 @@ impl Interner {
             .0
             .lock()
             .expect("no panic under the lock");
-        if recent.len() == MOST_RECENT {
+        if recent.len() == MAX_RECENT {
             recent.clear();
         }
         *recent.entry(digest).or_insert_with(|| {

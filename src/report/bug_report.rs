@@ -9,15 +9,15 @@ use sha2::{Digest, Sha256};
 use super::table::{Column, Table};
 use super::{VERSION, markdown, summary};
 use crate::gate::Outcome;
-use crate::model::{Inventory, Node};
+use crate::model::{FileId, Inventory, Node};
 use crate::names::stable::hexadecimal;
 use crate::scan::open_file;
 use crate::system::environment::Environment;
-use crate::text::{count, list, number};
+use crate::wording::{count, list, number};
 
 /// Characters, of which bytes are an upper bound.
 const COMMENT_LIMIT: usize = 65_536;
-const MOST_FILES: usize = 24;
+const MAX_FILES: usize = 24;
 const FINDING_LINES: usize = 200;
 
 pub fn render(outcome: &Outcome, environment: &Environment) -> String {
@@ -41,7 +41,7 @@ pub fn render(outcome: &Outcome, environment: &Environment) -> String {
         markdown::block(&facts)
     );
     let files = files(outcome);
-    let targets = markdown::table(summary::targets(&inventory.images));
+    let targets = markdown::table(summary::targets(inventory.images.values()));
     let sections = [
         markdown::verdict(outcome),
         system,
@@ -75,14 +75,14 @@ pub fn render(outcome: &Outcome, environment: &Environment) -> String {
 
 fn files(outcome: &Outcome) -> String {
     let inventory = &outcome.inventory;
-    let blamed: BTreeSet<usize> = outcome
+    let blamed: BTreeSet<FileId> = outcome
         .findings
         .iter()
         .filter(|finding| finding.level > crate::model::Level::Note)
         .flat_map(|finding| &finding.places)
         .map(|&place| inventory.nodes[place].file)
         .collect();
-    let mut files: Vec<usize> = (0..inventory.files.len()).collect();
+    let mut files: Vec<FileId> = inventory.files.iter().map(|(id, _)| id).collect();
     files.sort_by_key(|file| {
         (
             !blamed.contains(file),
@@ -91,7 +91,7 @@ fn files(outcome: &Outcome) -> String {
                 .is_none(),
         )
     });
-    let rows: Vec<_> = files[..files.len().min(MOST_FILES)]
+    let rows: Vec<_> = files[..files.len().min(MAX_FILES)]
         .par_iter()
         .map(|&file| row(inventory, file))
         .collect();
@@ -112,7 +112,7 @@ fn files(outcome: &Outcome) -> String {
     )
 }
 
-fn row(inventory: &Inventory, file: usize) -> Vec<String> {
+fn row(inventory: &Inventory, file: FileId) -> Vec<String> {
     let id = inventory.files[file].node;
     let compilers: BTreeSet<&str> = inventory
         .file_images(file)

@@ -6,7 +6,7 @@ use super::summary;
 use super::text::finding_lines;
 use crate::gate::Outcome;
 use crate::model::{Level, NodeId};
-use crate::text::printable;
+use crate::wording::printable;
 
 pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let inventory = &outcome.inventory;
@@ -32,7 +32,8 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
             message.join("%0A")
         )
     };
-    for (node, cause) in inventory.unreadable() {
+    for problem in inventory.unreadable() {
+        let (node, cause) = (problem.node, problem.fault.cause());
         annotate(
             Level::Error,
             "unreadable",
@@ -58,7 +59,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     writeln!(
         out,
         "{}: {}",
-        summary::verdict_word(outcome.verdict()),
+        summary::verdict_word(outcome.verdicts.overall),
         summary::tally(outcome)
     )
 }

@@ -6,9 +6,9 @@ use quick_junit::{NonSuccessKind, Report, TestCase, TestCaseStatus, TestSuite};
 
 use super::text::finding_lines;
 use crate::gate::Outcome;
-use crate::model::Level;
+use crate::model::{Effect, Level};
 use crate::rules;
-use crate::text::printable;
+use crate::wording::printable;
 
 pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let inventory = &outcome.inventory;
@@ -29,7 +29,8 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
             }
             suite.add_test_case(case);
         };
-    for (node, cause) in inventory.unreadable() {
+    for problem in inventory.unreadable() {
+        let (node, cause) = (problem.node, problem.fault.cause());
         add(
             "unreadable",
             &inventory.location(node),
@@ -46,9 +47,9 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
             .filter(|finding| finding.rule == rule.id)
         {
             is_clean = false;
-            let status = match (finding.level, finding.rule) {
+            let status = match (finding.level, finding.case.effect) {
                 (Level::Error, _) => TestCaseStatus::non_success(NonSuccessKind::Failure),
-                (_, "unsupported") => TestCaseStatus::skipped(),
+                (_, Effect::NotChecked) => TestCaseStatus::skipped(),
                 _ => TestCaseStatus::success(),
             };
             let file = finding
@@ -82,7 +83,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
                 &skip.reason,
                 String::new(),
             ),
-            None if is_clean && outcome.has_gaps() => add(
+            None if is_clean && outcome.verdicts.has_gaps => add(
                 rule.id,
                 rule.id,
                 TestCaseStatus::skipped(),

@@ -35,10 +35,12 @@ pub type VariableRow<'a> = (&'a Image, &'a Variable);
 
 impl Listing {
     pub fn kernels<'a>(&self, inventory: &'a Inventory) -> Vec<KernelRow<'a>> {
-        let rows = inventory.images.iter().flat_map(|image| {
+        let rows = inventory.images.values().flat_map(|image| {
             image
-                .described_kernels()
-                .map(move |(kernel, detail)| (image, kernel, detail))
+                .contents
+                .kernels
+                .iter()
+                .map(move |kernel| (image, kernel, kernel.detail()))
         });
         self.sorted(
             inventory,
@@ -46,17 +48,17 @@ impl Listing {
             |row| row.1.name,
             |&(_, kernel, detail)| match self.order {
                 Order::Input | Order::Name => None,
-                Order::Size => Some(kernel.code_size.into()),
+                Order::Size => kernel.code_size.map(|size| size.get().into()),
                 Order::Registers => detail.registers.map(u64::from),
                 Order::Spills => detail.all_spills().map(u64::from),
-                Order::SharedMemory => Some(kernel.shared_memory.into()),
-                Order::Scratch => Some(kernel.scratch.into()),
+                Order::SharedMemory => kernel.shared_memory().map(u64::from),
+                Order::Scratch => kernel.scratch().map(u64::from),
             },
         )
     }
 
     pub fn variables<'a>(&self, inventory: &'a Inventory) -> Vec<VariableRow<'a>> {
-        let rows = inventory.images.iter().flat_map(|image| {
+        let rows = inventory.images.values().flat_map(|image| {
             image
                 .contents
                 .variables

@@ -4,14 +4,14 @@ use std::io::{self, Write};
 
 use super::summary;
 use super::table::{Column, Table};
-use super::text::{Look, findings_page};
+use super::text::{TextOptions, findings_page};
 use crate::gate::Outcome;
 use crate::names::shorten::cut;
-use crate::text::{number, printable};
+use crate::wording::{number, printable};
 
 const WIDTH: usize = 110;
 const LONGEST_CELL: usize = 200;
-const MOST_ROWS: usize = 40;
+const MAX_ROWS: usize = 40;
 const FINDING_LINES: usize = 400;
 
 pub fn gate(out: &mut dyn Write, outcome: &Outcome, shows_all: bool) -> io::Result<()> {
@@ -27,7 +27,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, shows_all: bool) -> io::Resu
 pub(super) fn verdict(outcome: &Outcome) -> String {
     format!(
         "## kcheck: {}\n\n{}.\n\n{}",
-        summary::verdict_word(outcome.verdict()),
+        summary::verdict_word(outcome.verdicts.overall),
         summary::tally(outcome),
         table(summary::verdicts(outcome))
     )
@@ -48,7 +48,7 @@ pub(super) fn findings(outcome: &Outcome, shows_all: bool, room: usize) -> Strin
     let inventory = &outcome.inventory;
     let lines = findings_page(
         outcome,
-        Look {
+        TextOptions {
             width: Some(WIDTH),
             has_colour: false,
             shows_all,
@@ -58,11 +58,12 @@ pub(super) fn findings(outcome: &Outcome, shows_all: bool, room: usize) -> Strin
     .into_lines();
     let unreadable = inventory
         .unreadable()
+        .map(|problem| (problem.node, problem.fault.cause()))
         .map(|(node, cause)| format!("{}: {cause}", inventory.location(node)));
     let unchecked: Vec<String> = unreadable
-        .take(MOST_ROWS / 4)
+        .take(MAX_ROWS / 4)
         .chain(summary::skips(outcome))
-        .take(MOST_ROWS / 2)
+        .take(MAX_ROWS / 2)
         .collect();
     let section = |title, lines: &[String]| {
         if lines.is_empty() {
@@ -111,10 +112,10 @@ pub(super) fn table(table: Table) -> String {
         table
             .rows
             .iter()
-            .take(MOST_ROWS)
+            .take(MAX_ROWS)
             .map(|row| line(row.iter().zip(&table.columns).map(cell).collect())),
     );
-    match table.rows.len().saturating_sub(MOST_ROWS) {
+    match table.rows.len().saturating_sub(MAX_ROWS) {
         0 => text + "\n",
         rest => format!("{text}\nAnd {} more.\n\n", number(rest)),
     }

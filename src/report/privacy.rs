@@ -19,7 +19,7 @@ const ANONYMOUS: &[&str] = &[
 ];
 const SHORTEST_TELLING: usize = 4;
 /// A file with more kernels is not named after one of them.
-const MOST_IN_A_NAMESAKE: usize = 64;
+const MAX_IN_A_NAMESAKE: usize = 64;
 const HOME_FOLDERS: &[&str] = &["/home/", "/Users/"];
 
 /// Runs before the rules, so that no finding can quote what it removes.
@@ -30,24 +30,29 @@ pub fn anonymise(
     environment: &mut Environment,
 ) {
     let mut texts: Vec<&mut String> = Vec::new();
-    for node in &mut inventory.nodes {
+    for node in inventory.nodes.values_mut() {
         node.origin
             .iter()
             .for_each(|origin| node.label = origin.relative.to_string_lossy().into());
         texts.push(&mut node.label);
     }
-    for (_, Fault::Malformed(cause) | Fault::Unsupported(cause) | Fault::Unreadable(cause)) in
-        &mut inventory.problems
-    {
+    for problem in &mut inventory.problems {
+        let (Fault::Malformed(cause) | Fault::Unsupported(cause) | Fault::Unreadable(cause)) =
+            &mut problem.fault;
         texts.push(cause);
     }
     texts.extend(
         inventory
             .images
-            .iter_mut()
+            .values_mut()
             .filter_map(|image| image.contents.compiler.as_mut()),
     );
-    texts.extend(inventory.stores.iter_mut().map(|store| &mut store.pattern));
+    texts.extend(
+        inventory
+            .external_code
+            .iter_mut()
+            .map(|store| &mut store.pattern),
+    );
     texts.extend(
         inventory
             .cache_entries
@@ -122,7 +127,7 @@ pub fn hide_names(outcome: &mut Outcome) {
         .cache_entries
         .iter()
         .filter_map(|entry| Some((inventory.nodes[entry.node].file, entry.kernel?)));
-    let bare = inventory.images.iter().flat_map(|image| {
+    let bare = inventory.images.values().flat_map(|image| {
         image
             .kernel_names()
             .take(4)
@@ -144,7 +149,7 @@ pub fn hide_names(outcome: &mut Outcome) {
                 .then(|| stem.to_owned()),
         );
     }
-    let labels = inventory.nodes.iter_mut().map(|node| &mut node.label);
+    let labels = inventory.nodes.values_mut().map(|node| &mut node.label);
     for text in labels.chain(
         outcome
             .findings
@@ -163,8 +168,8 @@ pub fn hide_names(outcome: &mut Outcome) {
     }
     for image in inventory
         .images
-        .iter()
-        .filter(|image| image.contents.kernels.len() <= MOST_IN_A_NAMESAKE)
+        .values()
+        .filter(|image| image.contents.kernels.len() <= MAX_IN_A_NAMESAKE)
     {
         let file = inventory.file_node(image.node);
         for name in image.kernel_names() {

@@ -10,11 +10,11 @@ use crate::gate::Outcome;
 use crate::gate::baseline::Key;
 use crate::model::{Finding, Inventory, NodeId, file_key};
 use crate::rules::{self, Rule};
-use crate::text::printable;
+use crate::wording::printable;
 
 pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let inventory = &outcome.inventory;
-    let unreadable = inventory.unreadable().map(|(node, cause)| {
+    let unreadable = inventory.unreadable().map(|problem| (problem.node, problem.fault.cause())).map(|(node, cause)| {
         json!({"level": "error", "message": message(&printable(cause)), "locations": [location(inventory, node)]})
     });
     let (rules, files) = (
@@ -49,13 +49,17 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(inventory: &Inventory, files: &[file_key::FileKey], finding: &Finding) -> Value {
+fn result(
+    inventory: &Inventory,
+    files: &la_arena::ArenaMap<crate::model::FileId, file_key::FileKey>,
+    finding: &Finding,
+) -> Value {
     // GitHub refuses a result with no location, so one about all inputs is put on the first.
     let place = finding
         .places
         .first()
         .copied()
-        .or((!inventory.nodes.is_empty()).then_some(0));
+        .or(inventory.nodes.iter().next().map(|(id, _)| id));
     let lines = [
         vec![printable(&finding.message).into()],
         finding_lines(inventory, finding),

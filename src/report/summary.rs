@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::{Column, Table};
-use crate::gate::{Outcome, Verdict};
+use crate::facts::Requirement;
+use crate::gate::{GpuVerdict, Outcome, Verdict};
 use crate::model::{
-    Family, Finding, Image, Inventory, Level, LoadResults, NodeId, Requirement, System, Tally,
-    Totals,
+    Finding, Group, Image, Inventory, Level, LoadResults, NodeId, System, Tally, Totals,
 };
-use crate::target::Target;
-use crate::text::{count, list, number, size};
+use crate::target::{Gpu, Target};
+use crate::wording::{count, list, number, size};
 
 /// `1 error, 2 notes`
 pub fn level_counts(counts: impl IntoIterator<Item = usize>) -> String {
@@ -30,7 +30,7 @@ pub fn verdict_word(verdict: Verdict) -> &'static str {
 
 /// What follows the verdict: `1 warning; 12 kernels in 4 images`.
 pub fn tally(outcome: &Outcome) -> String {
-    let totals = Totals::of(&outcome.inventory.images);
+    let totals = Totals::of(outcome.inventory.images.values());
     let some = |amount: usize, what| {
         if amount == 0 {
             String::new()
@@ -63,11 +63,11 @@ pub fn tally(outcome: &Outcome) -> String {
 }
 
 pub fn verdicts(outcome: &Outcome) -> Table {
-    let row = |(device, verdict, counts): (&crate::model::Device, Verdict, _)| {
+    let row = |gpu: &GpuVerdict| {
         vec![
-            verdict.name().into(),
-            level_counts(counts),
-            device.to_string(),
+            gpu.verdict.name().into(),
+            level_counts([gpu.errors, gpu.warnings]),
+            gpu.device.to_string(),
         ]
     };
     Table::new([
@@ -75,7 +75,7 @@ pub fn verdicts(outcome: &Outcome) -> Table {
         ("findings", Column::Text),
         ("GPU", Column::Text),
     ])
-    .with_rows(outcome.gpu_verdicts().map(row))
+    .with_rows(outcome.verdicts.gpus.iter().map(row))
     .compact()
 }
 
@@ -112,12 +112,12 @@ pub fn first_of(inventory: &Inventory, places: &[NodeId]) -> String {
 
 /// The finding's places, one line for each of the first few files.
 pub fn places(inventory: &Inventory, finding: &Finding) -> Vec<String> {
-    const MOST_FILES: usize = 3;
+    const MAX_FILES: usize = 3;
     let mut files: Vec<&[NodeId]> = finding
         .places
         .chunk_by(|&a, &b| inventory.nodes[a].file == inventory.nodes[b].file)
         .collect();
-    if files.len() > MOST_FILES {
+    if files.len() > MAX_FILES {
         files = vec![&finding.places];
     }
     let mut lines: Vec<String> = files
@@ -134,18 +134,18 @@ pub fn places(inventory: &Inventory, finding: &Finding) -> Vec<String> {
     lines
 }
 
-pub fn family_name(inventory: &Inventory, family: &Family) -> String {
+pub fn group_name(inventory: &Inventory, group: &Group) -> String {
     first_of(
         inventory,
-        &Vec::from_iter(family.files.iter().map(|&file| inventory.files[file].node)),
+        &Vec::from_iter(group.files.iter().map(|&file| inventory.files[file].node)),
     )
 }
 
-pub fn family_images<'a>(
+pub fn group_images<'a>(
     inventory: &'a Inventory,
-    family: &'a Family,
+    group: &'a Group,
 ) -> impl Iterator<Item = &'a Image> + Clone {
-    family
+    group
         .bundles
         .iter()
         .flat_map(|&bundle| inventory.bundle_images(bundle))
@@ -156,7 +156,7 @@ pub fn targets<'a>(images: impl IntoIterator<Item = &'a Image>) -> Table {
     let row = |(target, totals): (&Target, Totals)| {
         let oldest = totals
             .requirement
-            .map(ToString::to_string)
+            .map(|needed| needed.to_string())
             .unwrap_or_default();
         vec![
             target.to_string(),
@@ -178,19 +178,19 @@ pub fn targets<'a>(images: impl IntoIterator<Item = &'a Image>) -> Table {
 
 /// Why the table of targets names the runtimes that it does.
 pub fn requirements<'a>(images: impl IntoIterator<Item = &'a Image>) -> Vec<String> {
-    let highest: BTreeSet<&Requirement> = Totals::by_target(images)
+    let highest: BTreeSet<Requirement> = Totals::by_target(images)
         .into_values()
         .filter_map(|totals| totals.requirement)
         .collect();
-    let line = |requirement: &Requirement| match requirement.proven {
-        _ if requirement.is_exact() => format!("{} needs {requirement}", requirement.reason),
+    let line = |requirement: Requirement| match requirement.known_to_work {
+        _ if requirement.is_exact() => format!("{} needs {requirement}", requirement.feature),
         Some(proven) => format!(
             "{} needs {requirement}, and is known to load on {proven}",
-            requirement.reason
+            requirement.feature
         ),
         None => format!(
             "{} needs {requirement}, and no version is known to load it",
-            requirement.reason
+            requirement.feature
         ),
     };
     highest.into_iter().map(line).collect()
@@ -204,7 +204,7 @@ pub fn devices(system: &System) -> Table {
             .unwrap_or_default();
         vec![
             ordinal,
-            device.target.to_string(),
+            device.gpu.to_string(),
             device.name.clone().unwrap_or_default(),
             device.source.clone(),
         ]
@@ -224,7 +224,7 @@ pub fn system_notes(system: &System) -> Vec<String> {
     let disguises = system
         .distinct_devices()
         .into_iter()
-        .filter_map(|device| Some(format!("{}: {}", device.target, device.disguise.as_ref()?)));
+        .filter_map(|device| Some(format!("{}: {}", device.gpu, device.gfx_override.as_ref()?)));
     let runtimes = system
         .runtimes
         .iter()
@@ -240,13 +240,12 @@ pub fn loads(load: &LoadResults) -> Table {
     let devices: BTreeMap<_, _> = load
         .attempts
         .iter()
-        .map(|attempt| ((attempt.backend, &attempt.device.target), &attempt.device))
+        .map(|attempt| ((attempt.backend, &attempt.device.gpu), &attempt.device))
         .collect();
-    let row = |((backend, target), device): ((&str, &Target), &crate::model::Device)| {
+    let row = |((backend, target), device): ((&str, &Gpu), &crate::model::Device)| {
         let cell = |of: fn(&crate::model::Attempt) -> Tally| {
             let Tally { resolved, failed } = load.total(|attempt| {
-                (attempt.backend == backend && attempt.device.target == *target)
-                    .then(|| of(attempt))
+                (attempt.backend == backend && attempt.device.gpu == *target).then(|| of(attempt))
             });
             format!("{} of {}", number(resolved), number(resolved + failed))
         };

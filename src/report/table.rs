@@ -2,7 +2,7 @@
 
 use comfy_table::{CellAlignment, presets};
 
-use crate::text::printable;
+use crate::wording::printable;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Column {

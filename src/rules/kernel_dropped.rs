@@ -1,19 +1,22 @@
 use super::{Context, Results, Rule, load_failed};
-use crate::model::{FailureKind, Finding, Level};
-use crate::text::{agree, count};
+use crate::model::{Case, Effect, FailureKind, Finding, Level};
+use crate::wording::{agree, count};
 
 pub const RULE: Rule = Rule {
     id: "kernel-dropped",
     level: Level::Error,
+    cases: &[&LOOKUP],
     summary: "The module loaded, but a kernel that it declares does not resolve",
     levels: "Error. Only `kcheck load` and `kcheck report --load` apply it. Variables count too.",
-    cause: "The driver renamed the kernel, could not link it, or left it out without an error. Some versions of \
-        Intel's compiler do that to a kernel that spills too much, which no static check can foresee.",
-    symptom: "0x78000011 from `zeKernelCreate`, -46 from `clCreateKernel`, or \"named symbol not found\".",
-    fix: "Fix the static finding, if there is one. Otherwise read the build log, make the kernel smaller, or upgrade \
-        the driver.",
+    cause: "The driver renamed the kernel, could not link it, or left it out without an error. \
+        Some versions of Intel's compiler do that to a kernel that spills too much, which no \
+        static check can foresee.",
+    symptom: "0x78000011 from `zeKernelCreate`, -46 from `clCreateKernel`, or \"named symbol not \
+        found\".",
+    fix: "Fix the static finding, if there is one. Otherwise read the build log, make the kernel \
+        smaller, or upgrade the driver.",
     command: "kcheck load MODULE",
-    signs: &[
+    error_patterns: &[
         "0x78000011",
         "2013265937",
         "INVALID_KERNEL_NAME",
@@ -26,22 +29,26 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const LOOKUP: Case = Case::new("lookup", Level::Error, Effect::SeenToFail);
+
 fn check(context: &Context, results: &mut Results) {
-    for group in load_failed::failures(context, results, |kind| kind == FailureKind::Lookup) {
-        let (attempt, failure) = group[0];
-        let lost: usize = group.iter().map(|(_, failure)| failure.symbols.len()).sum();
-        let subject = format!(
-            "{} {} not resolve",
-            count(lost, "symbol"),
-            agree(lost, "does", "do")
-        );
+    for failures in load_failed::failures(context, results, |kind| kind == FailureKind::Lookup) {
+        let first = failures[0];
+        let lost: usize = failures
+            .iter()
+            .map(|failed| failed.failure.symbols.len())
+            .sum();
         let message = format!(
-            "{} loaded the code on {}, but {subject}: {}",
-            attempt.backend, attempt.device, failure.cause
+            "{} loaded the code on {}, but {} {} not resolve: {}",
+            first.attempt.backend,
+            first.attempt.device,
+            count(lost, "symbol"),
+            agree(lost, "does", "do"),
+            first.failure.cause
         );
         results.add(load_failed::describe(
-            Finding::new(Level::Error, "lookup", message),
-            &group,
+            Finding::new(&LOOKUP, message),
+            &failures,
         ));
     }
 }

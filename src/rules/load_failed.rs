@@ -1,21 +1,23 @@
 use std::collections::BTreeMap;
 
-use super::{Context, Results, Rule, kernel_dropped};
-use crate::model::{Attempt, FailureKind, Finding, Inventory, Level, LoadFailure};
-use crate::text::list;
+use super::{Context, Results, Rule};
+use crate::model::{Attempt, Case, Effect, FailureKind, Finding, Inventory, Level, LoadFailure};
+use crate::wording::list;
 
 pub const RULE: Rule = Rule {
     id: "load-failed",
     level: Level::Error,
+    cases: &[&MODULE, &CRASH],
     summary: "The runtime refused the code, crashed or hung",
     levels: "Error. Only `kcheck load` and `kcheck report --load` apply it.",
-    cause: "Whatever the runtime says. HIP gives one code for many causes, so the finding names the static finding \
-        that explains it, where there is one. `--host` also catches libraries that break when opened after the GPU \
-        has started.",
+    cause: "Whatever the runtime says. HIP gives one code for many causes, so the finding names \
+        the static finding that explains it, where there is one. `--host` also catches libraries \
+        that break when opened after the GPU has started.",
     symptom: "The same error, crash or hang in the program.",
-    fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to the code's authors.",
+    fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to \
+        the code's authors.",
     command: "kcheck load LIBRARY",
-    signs: &[
+    error_patterns: &[
         "Segmentation fault",
         "MODULE_BUILD_FAILURE",
         "BUILD_PROGRAM_FAILURE",
@@ -27,56 +29,61 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const MODULE: Case = Case::new("module", Level::Error, Effect::SeenToFail);
+const CRASH: Case = Case::new("crash", Level::Error, Effect::SeenToFail);
+
+/// A failure, with the attempt in which it happened.
+#[derive(Clone, Copy)]
+pub struct Failed<'a> {
+    pub attempt: &'a Attempt,
+    pub failure: &'a LoadFailure,
+}
+
 fn check(context: &Context, results: &mut Results) {
-    for group in failures(context, results, |kind| kind != FailureKind::Lookup) {
-        let (attempt, failure) = group[0];
-        let (case, step) = if failure.kind == FailureKind::Module {
-            ("module", "load the code")
-        } else {
-            ("crash", "look up a symbol")
+    for failures in failures(context, results, |kind| kind != FailureKind::Lookup) {
+        let Failed { attempt, failure } = failures[0];
+        let (case, step) = match failure.kind {
+            FailureKind::Module => (&MODULE, "load the code"),
+            _ => (&CRASH, "look up a symbol"),
         };
         let message = format!(
             "{} could not {step} on {}: {}",
             attempt.backend, attempt.device, failure.cause
         );
-        results.add(describe(Finding::new(Level::Error, case, message), &group));
+        results.add(describe(Finding::new(case, message), &failures));
     }
 }
 
-/// Failures of the wanted kinds, grouped by file, GPU and cause.
+/// The failures of the wanted kinds, grouped by file, GPU and cause.
 pub fn failures<'a>(
     context: &Context<'a>,
     results: &mut Results,
     is_wanted: fn(FailureKind) -> bool,
-) -> Vec<Vec<(&'a Attempt, &'a LoadFailure)>> {
+) -> Vec<Vec<Failed<'a>>> {
     let Some(load) = context.load else {
         results.skip(None, "only 'kcheck load' asks the real runtime");
         return Vec::new();
     };
-    let mut groups = BTreeMap::<_, Vec<_>>::new();
+
+    let mut groups = BTreeMap::<_, Vec<Failed>>::new();
     for attempt in &load.attempts {
-        for failure in attempt
-            .failures
-            .iter()
-            .filter(|failure| is_wanted(failure.kind))
-        {
-            let key = (
-                context.inventory.nodes[attempt.node].file,
-                &attempt.device.target,
-                failure.kind,
-                &failure.cause,
-            );
-            groups.entry(key).or_default().push((attempt, failure));
+        let file = context.inventory.nodes[attempt.node].file;
+        for failure in &attempt.failures {
+            if is_wanted(failure.kind) {
+                let key = (file, &attempt.device.gpu, failure.kind, &failure.cause);
+                groups
+                    .entry(key)
+                    .or_default()
+                    .push(Failed { attempt, failure });
+            }
         }
     }
     groups.into_values().collect()
 }
 
-pub fn describe(finding: Finding, group: &[(&Attempt, &LoadFailure)]) -> Finding {
-    let first = group[0].0;
-    let mut finding = finding
-        .on(&first.device)
-        .at(group.iter().map(|(attempt, _)| attempt.node));
+/// Adds the GPU, the places, the symbols and the runtime's log to `finding`.
+pub fn describe(mut finding: Finding, failures: &[Failed]) -> Finding {
+    let first = failures[0].attempt;
     if !first.undeclared.is_empty() {
         finding.log.push(format!(
             "the driver lists instead: {}",
@@ -84,46 +91,43 @@ pub fn describe(finding: Finding, group: &[(&Attempt, &LoadFailure)]) -> Finding
         ));
     }
     finding.log.extend(first.log.lines().map(String::from));
-    finding.naming(
-        group
-            .iter()
-            .flat_map(|(_, failure)| failure.symbols.iter().copied()),
-    )
+
+    for failed in failures {
+        finding.places.push(failed.attempt.node);
+        finding.symbols.extend(&failed.failure.symbols);
+    }
+    finding.on(&first.device)
 }
 
 /// Points each finding of a test-load at the static findings about the same file and GPU.
 pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
-    let is_from_load =
-        |finding: &Finding| [RULE.id, kernel_dropped::RULE.id].contains(&finding.rule);
     for index in 0..findings.len() {
-        let effect = &findings[index];
-        let Some(gpu) = effect.gpu.as_ref().filter(|_| is_from_load(effect)) else {
+        let failure = &findings[index];
+        if failure.case.effect != Effect::SeenToFail {
             continue;
-        };
-        let file = inventory.nodes[effect.places[0]].file;
-        let explains = |cause: &&Finding| {
-            let can_fail = cause.level == Level::Error
-                || cause.level == Level::Warning && cause.rule != super::duplicate_symbol::RULE.id;
-            can_fail
-                && !is_from_load(cause)
-                && cause.affects(gpu)
-                && cause
-                    .places
-                    .iter()
-                    .any(|&place| inventory.nodes[place].file == file)
-        };
-        let mut causes: Vec<_> = findings
+        }
+
+        let causes = findings
             .iter()
-            .filter(explains)
-            .map(|cause| cause.rule)
-            .collect();
-        causes.dedup();
-        findings[index].fix = Some(match causes[..] {
-            [] => {
-                "no static finding explains it; send 'kcheck report --load' to the code's authors"
-                    .into()
-            }
-            _ => format!("see {} for the likely cause", list(causes, 3)),
+            .filter(|finding| explains(inventory, finding, failure));
+        let mut rules: Vec<&str> = causes.map(|cause| cause.rule).collect();
+        rules.dedup();
+        findings[index].fix = Some(if rules.is_empty() {
+            "no static finding explains it; send 'kcheck report --load' to the code's authors"
+                .into()
+        } else {
+            format!("see {} for the likely cause", list(rules, 3))
         });
     }
+}
+
+fn explains(inventory: &Inventory, cause: &Finding, failure: &Finding) -> bool {
+    let file = inventory.nodes[failure.places[0]].file;
+    cause.case.effect == Effect::Fails
+        && cause.level > Level::Note
+        && failure.gpu.as_ref().is_some_and(|gpu| cause.affects(gpu))
+        && cause
+            .places
+            .iter()
+            .any(|&place| inventory.nodes[place].file == file)
 }

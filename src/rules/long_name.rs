@@ -1,84 +1,110 @@
 use foldhash::HashSet;
 
 use super::{Context, Results, Rule};
-use crate::model::{Finding, Level};
+use crate::model::{Case, Effect, Finding, Group, Inventory, Level};
 use crate::names::NameId;
-use crate::text::{agree, count, number};
+use crate::wording::{agree, count, number};
 
 pub const RULE: Rule = Rule {
     id: "long-name",
     level: Level::Note,
+    cases: &[&OVER_BUDGET, &OVER_SPIRV_LIMIT, &OVER_FILE_NAME],
     summary: "A kernel's or variable's name is very long",
     levels: "A note over 252 bytes, a warning over 65,535, and an error over `--max-name-length`.",
-    cause: "Deep templates, or a generator that spells out every argument. AMD's, Intel's and NVIDIA's drivers load \
-        such names. SPIR-V promises only 65,535 characters.",
-    symptom: "PoCL 3.1 aborts at launch, and tools that name a file after a kernel fail with \"File name too long\". \
-        Length alone does not explain Level Zero's 0x78000011.",
+    cause: "Deep templates, or a generator that spells out every argument. AMD's, Intel's and \
+        NVIDIA's drivers load such names. SPIR-V promises only 65,535 characters.",
+    symptom: "Old releases of PoCL abort at launch, and tools that name a file after a kernel fail \
+        with \"File name too long\". Length alone does not explain Level Zero's 0x78000011.",
     fix: "Wrap long template arguments in a named type, or shorten the generated name.",
     command: "kcheck check LIBRARY --max-name-length 252",
-    signs: &["File name too long", "ENAMETOOLONG"],
+    error_patterns: &["File name too long", "ENAMETOOLONG"],
     check,
 };
 
+const OVER_BUDGET: Case = Case::new("over-budget", Level::Error, Effect::BreaksUserLimit);
+const OVER_SPIRV_LIMIT: Case = Case::new("over-spirv-limit", Level::Warning, Effect::Fails);
+const OVER_FILE_NAME: Case = Case::new("over-file-name", Level::Note, Effect::Loads);
+
+/// A file's name has 255 bytes, of which an extension takes three.
 const FILE_NAME_LIMIT: u64 = 252;
 const SPIRV_LIMIT: u64 = 65_535;
 
+struct Limit {
+    case: &'static Case,
+    bytes: u64,
+    symptom: Option<&'static str>,
+}
+
 fn check(context: &Context, results: &mut Results) {
-    let inventory = context.inventory;
-    let length = |name: &NameId| inventory.names.bytes(*name).len() as u64;
-    let bands = [
-        (
-            Level::Error,
-            "over-budget",
-            context.budgets.name_length.unwrap_or(u64::MAX),
-            None,
-        ),
-        (
-            Level::Warning,
-            "over-spirv-limit",
-            SPIRV_LIMIT,
-            Some("as whatever a driver does past SPIR-V's limit for a string"),
-        ),
-        (
-            Level::Note,
-            "over-file-name",
-            FILE_NAME_LIMIT,
-            Some("only where a file is named after a kernel, as in PoCL 3.1"),
-        ),
+    let budget = context.budgets.name_length.unwrap_or(u64::MAX);
+    let limits = [
+        Limit {
+            case: &OVER_BUDGET,
+            bytes: budget,
+            symptom: None,
+        },
+        Limit {
+            case: &OVER_SPIRV_LIMIT,
+            bytes: SPIRV_LIMIT,
+            symptom: Some("as whatever a driver does past SPIR-V's limit for a string"),
+        },
+        Limit {
+            case: &OVER_FILE_NAME,
+            bytes: FILE_NAME_LIMIT,
+            symptom: Some("only where a tool names a file after a kernel"),
+        },
     ];
-    let shortest = FILE_NAME_LIMIT.min(bands[0].2);
-    for family in &context.families {
-        let images = family
-            .bundles
-            .iter()
-            .flat_map(|&bundle| inventory.bundle_images(bundle));
-        let long: HashSet<NameId> = images
-            .flat_map(|image| image.symbol_names())
-            .filter(|name| length(name) > shortest)
-            .collect();
-        let mut rest = Vec::from_iter(long);
-        for (level, case, limit, symptom) in bands {
-            let names: Vec<NameId> = rest.extract_if(.., |name| length(name) > limit).collect();
-            let Some(longest) = names.iter().map(length).max() else {
-                continue;
-            };
-            let (subject, verb) = (count(names.len(), "name"), agree(names.len(), "is", "are"));
-            let message = format!(
-                "{subject} {verb} over {} bytes long; the longest has {}",
-                number(limit),
-                number(longest)
-            );
-            let finding = Finding {
-                seen: symptom.map(String::from),
-                ..Finding::new(level, case, message)
-                    .at([family.node])
-                    .naming(names)
-            };
-            results.add(if level == Level::Note {
-                finding
-            } else {
-                finding.fix("wrap long template arguments in a named type, or shorten the name")
-            });
+
+    let inventory = context.inventory;
+    for group in inventory.groups.values() {
+        let mut unreported = names_over(inventory, group, FILE_NAME_LIMIT.min(budget));
+        for limit in &limits {
+            let is_over = |name: &mut NameId| length(inventory, *name) > limit.bytes;
+            let names = unreported.extract_if(.., is_over).collect();
+            results
+                .findings
+                .extend(finding(inventory, group, limit, names));
         }
     }
+}
+
+fn length(inventory: &Inventory, name: NameId) -> u64 {
+    inventory.names.bytes(name).len() as u64
+}
+
+fn names_over(inventory: &Inventory, group: &Group, bytes: u64) -> Vec<NameId> {
+    let mut long = HashSet::default();
+    for image in inventory.images_of(&group.bundles) {
+        long.extend(
+            image
+                .symbol_names()
+                .filter(|&name| length(inventory, name) > bytes),
+        );
+    }
+    long.into_iter().collect()
+}
+
+fn finding(
+    inventory: &Inventory,
+    group: &Group,
+    limit: &Limit,
+    names: Vec<NameId>,
+) -> Option<Finding> {
+    let longest = names.iter().map(|&name| length(inventory, name)).max()?;
+    let message = format!(
+        "{} {} over {} bytes long; the longest has {}",
+        count(names.len(), "name"),
+        agree(names.len(), "is", "are"),
+        number(limit.bytes),
+        number(longest)
+    );
+
+    let mut finding = Finding::new(limit.case, message)
+        .at([group.node])
+        .naming(names);
+    finding.seen = limit.symptom.map(String::from);
+    if finding.level > Level::Note {
+        finding = finding.fix("wrap long template arguments in a named type, or shorten the name");
+    }
+    Some(finding)
 }

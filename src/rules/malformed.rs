@@ -1,21 +1,24 @@
 use std::collections::BTreeMap;
 
 use super::{Context, Results, Rule};
-use crate::bytes::Fault;
-use crate::model::{Finding, Inventory, Level, NodeId, Version};
-use crate::text::count;
+use crate::facts::Quirk;
+use crate::model::{Case, Effect, Finding, Group, Image, Inventory, Level, Problem};
+use crate::wording::count;
 
 pub const RULE: Rule = Rule {
     id: "malformed",
     level: Level::Error,
+    cases: &[&DAMAGED, &STRIPPED],
     summary: "A container or image is cut short or inconsistent",
-    levels: "Error. The rest of the input is still read. A stripped AMD code object is an error up to ROCm 6.3, and \
-        otherwise a warning.",
-    cause: "An interrupted download, a full disk or a tool that rewrote the file without knowing its sections.",
-    symptom: "\"device kernel image is invalid\", a crash in the runtime, or a module that loads without its kernels.",
+    levels: "Error. The rest of the input is still read. A stripped AMD code object is an error \
+        where the runtime is known to crash on it, and otherwise a warning.",
+    cause: "An interrupted download, a full disk or a tool that rewrote the file without knowing \
+        its sections.",
+    symptom: "\"device kernel image is invalid\", a crash in the runtime, or a module that loads \
+        without its kernels.",
     fix: "Fetch or build the file again, and compare checksums.",
     command: "kcheck check LIBRARY",
-    signs: &[
+    error_patterns: &[
         "device kernel image is invalid",
         "hipErrorInvalidImage",
         "CUDA_ERROR_INVALID_IMAGE",
@@ -27,73 +30,64 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const DAMAGED: Case = Case::new("damaged", Level::Error, Effect::Fails);
+const STRIPPED: Case = Case::new("stripped", Level::Warning, Effect::Fails);
+
 fn check(context: &Context, results: &mut Results) {
-    for (cause, places) in by_file(context.inventory, |fault| {
-        matches!(fault, Fault::Malformed(_))
-    }) {
-        let finding = Finding::new(Level::Error, "damaged", cause).at(places);
-        results.add(
-            finding
-                .seen("as an invalid image, a crash or missing kernels")
-                .fix("fetch or build the file again"),
-        );
+    let inventory = context.inventory;
+    for problems in by_file(inventory, inventory.malformed()) {
+        let finding = Finding::new(&DAMAGED, describe(&problems))
+            .at(problems.iter().map(|problem| problem.node))
+            .seen("as an invalid image, a crash or missing kernels")
+            .fix("fetch or build the file again");
+        results.add(finding);
     }
-    for family in &context.families {
-        let images = family
-            .bundles
-            .iter()
-            .flat_map(|&bundle| context.images_in_use(bundle));
-        let stripped: Vec<_> = images
-            .map(|(image, _)| image)
-            .filter(|image| image.contents.is_stripped)
-            .collect();
-        if !stripped.is_empty() {
-            let level = if context.is_rocm_older_than(Version(6, 4)) == Some(true) {
-                Level::Error
-            } else {
-                Level::Warning
-            };
-            let finding = Finding::new(
-                level,
-                "stripped",
-                "a code object was stripped of the .symtab that AMD's loader reads",
-            );
-            let finding = finding
-                .at(stripped.iter().map(|image| image.node))
-                .built_for(stripped.iter().map(|image| &image.target));
-            results.add(
-                finding
-                    .seen("as a segmentation fault when it is loaded")
-                    .fix("strip only the host code"),
-            );
-        }
+    for group in inventory.groups.values() {
+        results.findings.extend(stripped(context, group));
     }
 }
 
-/// For each file with faults of one kind: the first cause, and all the places.
-pub fn by_file(
-    inventory: &Inventory,
-    is_wanted: fn(&Fault) -> bool,
-) -> impl Iterator<Item = (String, Vec<NodeId>)> {
-    let mut files = BTreeMap::<_, (&str, Vec<NodeId>)>::new();
-    for (node, fault) in inventory
-        .problems
-        .iter()
-        .filter(|(_, fault)| is_wanted(fault))
-    {
-        files
-            .entry(inventory.nodes[*node].file)
-            .or_insert((fault.cause(), Vec::new()))
-            .1
-            .push(*node);
+fn stripped(context: &Context, group: &Group) -> Option<Finding> {
+    let images = context
+        .images_in_use(&group.bundles)
+        .into_iter()
+        .map(|in_use| in_use.image);
+    let stripped: Vec<&Image> = images.filter(|image| image.contents.is_stripped).collect();
+    if stripped.is_empty() {
+        return None;
     }
-    files
-        .into_values()
-        .map(|(cause, places)| match places.len() - 1 {
-            0 => (cause.into(), places),
-            more => (
-                format!("{cause} (and {} in this file)", count(more, "more fault")),
-                places,
-            ),
-        })
+
+    let message = "a code object was stripped of the .symtab that AMD's loader reads";
+    let finding = Finding::new(&STRIPPED, message)
+        .in_images(&stripped)
+        .seen("as a segmentation fault when it is loaded")
+        .fix("strip only the host code");
+    if context.system.has_quirk(Quirk::CrashesOnStrippedCode) == Some(true) {
+        return Some(finding.with_level(Level::Error));
+    }
+    Some(finding)
+}
+
+/// The problems of each file.
+pub fn by_file<'a>(
+    inventory: &Inventory,
+    problems: impl Iterator<Item = &'a Problem>,
+) -> Vec<Vec<&'a Problem>> {
+    let mut files = BTreeMap::<_, Vec<&Problem>>::new();
+    for problem in problems {
+        files
+            .entry(inventory.nodes[problem.node].file)
+            .or_default()
+            .push(problem);
+    }
+    files.into_values().collect()
+}
+
+/// The cause of a file's first problem, and the number of the others.
+pub fn describe(problems: &[&Problem]) -> String {
+    let cause = problems[0].fault.cause();
+    match problems.len() - 1 {
+        0 => cause.into(),
+        more => format!("{cause} (and {} in this file)", count(more, "more fault")),
+    }
 }

@@ -1,26 +1,32 @@
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::context::ImageInUse;
 use super::{Context, Results, Rule};
-use crate::model::{BundleId, Device, Finding, Host, Level, Platform};
+use crate::api;
+use crate::model::{BundleId, Case, Device, Effect, Finding, Host, Level};
 use crate::names::NameId;
-use crate::target::Target;
-use crate::text::{count, list, number};
+use crate::target::{Gpu, Target};
+use crate::wording::{count, list, number};
 
 pub const RULE: Rule = Rule {
     id: "missing-device-symbol",
     level: Level::Warning,
+    cases: &[&REGISTERED],
     summary: "Host code registers a name that the GPU's image lacks",
-    levels: "Warning, since the program may never use it on that GPU. With no GPU known, every image is looked at.",
-    cause: "Host and device code are compiled separately. A condition on the GPU removed the kernel or variable from \
-        one image, or changed a template argument and with it the kernel's name.",
-    symptom: "The image loads, and first use aborts with \"Cannot find Symbol with name\" or \"Cannot create \
-        GlobalVar Obj for symbol\". CUDA says \"named symbol not found\".",
+    levels: "Warning, since the program may never use it on that GPU. With no GPU known, every \
+        image is looked at.",
+    cause: "Host and device code are compiled separately. A condition on the GPU removed the \
+        kernel or variable from one image, or changed a template argument and with it the kernel's \
+        name.",
+    symptom: "The image loads, and first use aborts with \"Cannot find Symbol with name\" or \
+        \"Cannot create GlobalVar Obj for symbol\". CUDA says \"named symbol not found\".",
     fix: "Put the condition inside the kernel's body, so that the kernel exists for every target.",
     command: "kcheck check LIBRARY",
-    signs: &[
+    error_patterns: &[
         "Cannot find Symbol",
         "Cannot create GlobalVar Obj",
         "named symbol not found",
@@ -34,140 +40,124 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const MOST_GROUPS: usize = 3;
+const REGISTERED: Case = Case::new("registered", Level::Warning, Effect::Fails);
 
-/// What is missing for one GPU or, with none known, for any.
-#[derive(Default)]
-struct Missing<'a> {
-    device: Option<&'a Device>,
-    bundles: BTreeSet<BundleId>,
-    names: BTreeMap<&'a Target, HashSet<NameId>>,
+const MAX_TARGET_SETS: usize = 3;
+
+/// The registered names that one image lacks.
+struct Gap<'a> {
+    bundle: BundleId,
+    in_use: ImageInUse<'a>,
+    names: Vec<NameId>,
 }
 
 fn check(context: &Context, results: &mut Results) {
     for host in context.hosts(results) {
-        results
-            .findings
-            .extend(missing(context, host).map(|missing| finding(context, host, missing)));
-    }
-}
-
-fn missing<'a>(context: &Context<'a>, host: &Host) -> impl Iterator<Item = Missing<'a>> {
-    // A runtime ignores all but the first registration of a handle.
-    let mut handles = HashSet::default();
-    let mut bundles = BTreeMap::<BundleId, Vec<NameId>>::new();
-    for (registration, bundle) in host
-        .registrations
-        .iter()
-        .filter(|(registration, _)| handles.insert(registration.address))
-    {
-        bundles.entry(*bundle).or_default().push(registration.name);
-    }
-    let lacking = bundles.par_iter().flat_map_iter(|(&bundle, registered)| {
-        context
-            .images_in_use(bundle)
-            .into_iter()
-            .filter(|(image, _)| image.was_read())
-            .map(move |(image, device)| {
-                let symbols = context.symbols(image);
-                (
-                    bundle,
-                    image,
-                    device,
-                    Vec::from_iter(
-                        registered
-                            .iter()
-                            .copied()
-                            .filter(|name| !symbols.contains_key(name)),
-                    ),
-                )
-            })
-    });
-    let mut by_gpu = BTreeMap::<Option<&Target>, Missing>::new();
-    for (bundle, image, device, names) in lacking
-        .filter(|(.., names)| !names.is_empty())
-        .collect::<Vec<_>>()
-    {
-        let missing = by_gpu
-            .entry(device.map(|device| &device.target))
-            .or_insert_with(|| Missing {
-                device,
-                ..Missing::default()
-            });
-        missing.bundles.insert(bundle);
-        missing
-            .names
-            .entry(&image.target)
-            .or_default()
-            .extend(names);
-    }
-    by_gpu.into_values()
-}
-
-fn finding(context: &Context, host: &Host, missing: Missing) -> Finding {
-    let Missing {
-        device,
-        bundles,
-        names: by_target,
-    } = missing;
-    let targets = Vec::from_iter(by_target.keys().copied());
-    let mut names = HashMap::<NameId, Vec<usize>>::default();
-    for (target, lacked) in by_target.into_values().enumerate() {
-        lacked
-            .into_iter()
-            .for_each(|name| names.entry(name).or_default().push(target));
-    }
-    let lack = device.map_or("some images lack".into(), |device| {
-        format!("the code for {device} lacks")
-    });
-    let mut finding = Finding::new(
-        Level::Warning,
-        "registered",
-        format!(
-            "host code registers {} that {lack}",
-            count(names.len(), "name")
-        ),
-    );
-    match device {
-        Some(device) => finding = finding.on(device),
-        None => finding.details = groups(&names, &targets),
-    }
-    let symptom = match host.registrations[0].0.platform {
-        Platform::Rocm => {
-            "as an abort, \"Cannot find Symbol with name\", if one is used on such a GPU"
+        let mut registered = BTreeMap::<BundleId, Vec<NameId>>::new();
+        for registration in host.effective_registrations() {
+            registered
+                .entry(registration.bundle)
+                .or_default()
+                .push(registration.name);
         }
-        Platform::Cuda => "as \"named symbol not found\", if one is used on such a GPU",
+        let gaps: Vec<Gap> = registered
+            .par_iter()
+            .flat_map_iter(|(&bundle, names)| gaps_in(context, bundle, names))
+            .collect();
+
+        let mut by_gpu = BTreeMap::<Option<&Gpu>, Vec<Gap>>::new();
+        for gap in gaps {
+            let gpu = gap.in_use.device.map(|device| &device.gpu);
+            by_gpu.entry(gpu).or_default().push(gap);
+        }
+        for gaps in by_gpu.into_values() {
+            results.add(finding(context, host, gaps[0].in_use.device, &gaps));
+        }
+    }
+}
+
+fn gaps_in<'a>(context: &Context<'a>, bundle: BundleId, registered: &[NameId]) -> Vec<Gap<'a>> {
+    let mut gaps = Vec::new();
+    for in_use in context.images_in_use(&[bundle]) {
+        let is_missing = |&name: &NameId| !context.has_symbol(in_use.image, name);
+        let names: Vec<NameId> = registered.iter().copied().filter(is_missing).collect();
+        if in_use.image.was_read() && !names.is_empty() {
+            gaps.push(Gap {
+                bundle,
+                in_use,
+                names,
+            });
+        }
+    }
+    gaps
+}
+
+fn finding(context: &Context, host: &Host, device: Option<&Device>, gaps: &[Gap]) -> Finding {
+    let names: HashSet<NameId> = gaps.iter().flat_map(|gap| &gap.names).copied().collect();
+    let bundles: BTreeSet<BundleId> = gaps.iter().map(|gap| gap.bundle).collect();
+
+    let registers = format!("host code registers {}", count(names.len(), "name"));
+    let finding = match device {
+        Some(device) => Finding::new(
+            &REGISTERED,
+            format!("{registers} that the code for {device} lacks"),
+        )
+        .on(device),
+        None => {
+            let mut finding =
+                Finding::new(&REGISTERED, format!("{registers} that some images lack"));
+            finding.details = describe_target_sets(gaps);
+            finding
+        }
     };
-    let finding = finding
-        .at(bundles
-            .iter()
-            .map(|&bundle| context.inventory.bundles[bundle].node))
-        .naming(names.into_keys());
+
+    let api = api::for_platform(host.registrations[0].platform);
     finding
-        .seen(symptom)
+        .at(bundles
+            .into_iter()
+            .map(|bundle| context.inventory.bundles[bundle].node))
+        .naming(names)
+        .seen(api.symptoms.missing_symbol)
         .fix("declare each alike for the host and all GPUs, and keep conditions inside kernels")
 }
 
-/// One line for each set of targets that lack the same names, the largest first. `names` holds indexes into `targets`.
-fn groups(names: &HashMap<NameId, Vec<usize>>, targets: &[&Target]) -> Vec<String> {
-    let mut sizes = BTreeMap::<_, usize>::new();
-    names
-        .values()
-        .for_each(|group| *sizes.entry(group).or_default() += 1);
-    let mut sizes = Vec::from_iter(sizes);
-    sizes.sort_by_key(|&(_, size)| std::cmp::Reverse(size));
-    let line = |&(group, size): &(&Vec<usize>, usize)| {
-        format!(
-            "{} missing on {}",
-            number(size),
-            list(group.iter().map(|&index| targets[index]), 4)
-        )
-    };
-    let rest: usize = sizes.iter().skip(MOST_GROUPS).map(|group| group.1).sum();
-    sizes
+/// One line for each set of targets that lack the same names, the largest first.
+fn describe_target_sets(gaps: &[Gap]) -> Vec<String> {
+    let mut lacked_by_target = BTreeMap::<&Target, HashSet<NameId>>::new();
+    for gap in gaps {
+        lacked_by_target
+            .entry(&gap.in_use.image.target)
+            .or_default()
+            .extend(&gap.names);
+    }
+    let targets: Vec<&Target> = lacked_by_target.keys().copied().collect();
+
+    // A set of targets is a list of indexes, which are quicker to compare.
+    let mut set_of_name = HashMap::<NameId, Vec<usize>>::default();
+    for (index, names) in lacked_by_target.into_values().enumerate() {
+        for name in names {
+            set_of_name.entry(name).or_default().push(index);
+        }
+    }
+    let mut name_counts = BTreeMap::<Vec<usize>, usize>::new();
+    for set in set_of_name.into_values() {
+        *name_counts.entry(set).or_default() += 1;
+    }
+    let mut sets = Vec::from_iter(name_counts);
+    sets.sort_by_key(|&(_, names)| Reverse(names));
+
+    let mut lines = Vec::new();
+    for (set, names) in sets.iter().take(MAX_TARGET_SETS) {
+        let set = set.iter().map(|&index| targets[index]);
+        lines.push(format!("{} missing on {}", number(names), list(set, 4)));
+    }
+    let rest: usize = sets
         .iter()
-        .take(MOST_GROUPS)
-        .map(line)
-        .chain((rest > 0).then(|| format!("{} missing on other sets of targets", number(rest))))
-        .collect()
+        .skip(MAX_TARGET_SETS)
+        .map(|(_, names)| names)
+        .sum();
+    if rest > 0 {
+        lines.push(format!("{} missing on other sets of targets", number(rest)));
+    }
+    lines
 }

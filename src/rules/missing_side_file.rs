@@ -1,20 +1,25 @@
 use super::{Context, Results, Rule};
-use crate::model::{Device, Finding, Level, Store, StoreKind};
-use crate::target::{Target, amd};
-use crate::text::{agree, count, list};
+use crate::model::{
+    AbsentFile, Amount, Case, Device, Effect, ExternalCode, ExternalKind, Finding, GPU_PLACEHOLDER,
+    Level,
+};
+use crate::wording::{agree, count, list};
 
 pub const RULE: Rule = Rule {
     id: "missing-side-file",
     level: Level::Error,
+    cases: &[&NO_STORE, &ABSENT_FILE],
     summary: "A kpack archive or Tensile library for the GPU is absent",
-    levels: "Error. With no GPU known, it fires if a library has no archive or a catalogue names an absent file.",
-    cause: "The library keeps its device code in one file per GPU, often in a package of its own, and that one is \
-        not installed.",
+    levels: "Error. With no GPU known, it fires if a library has no archive or a catalogue names \
+        an absent file.",
+    cause: "The library keeps its device code in one file per GPU, often in a package of its own, \
+        and that one is not installed.",
     symptom: "\"invalid device function\" at launch with kpack. rocBLAS aborts with \"Cannot read \
         TensileLibrary.dat\".",
-    fix: "Install the device package for the GPU. When checking packages, give kcheck all of them together.",
+    fix: "Install the device package for the GPU. When checking packages, give kcheck all of them \
+        together.",
     command: "kcheck check FOLDER",
-    signs: &[
+    error_patterns: &[
         "TensileLibrary",
         "kpack",
         "Could not initialize Tensile",
@@ -25,112 +30,108 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const NO_STORE: Case = Case::new("no-store", Level::Error, Effect::Fails);
+const ABSENT_FILE: Case = Case::new("absent-file", Level::Error, Effect::Fails);
+
 fn check(context: &Context, results: &mut Results) {
-    let inventory = context.inventory;
-    let amd_gpus = context.devices.iter().filter_map(|&device| {
-        if let Target::Amd(isa) = &device.target {
-            Some((device, isa))
-        } else {
-            None
-        }
-    });
-    let gpus: Vec<_> = amd_gpus.collect();
-    if gpus.is_empty() && !inventory.stores.is_empty() {
-        results.skip(None, "no AMD GPU is known; name one with --gpu");
-    }
-    for store in &inventory.stores {
-        if gpus.is_empty()
-            && store.kind == StoreKind::Kpack
-            && store
-                .files
-                .iter()
-                .all(|&file| inventory.files[file].bundles.is_empty())
-        {
-            let message = "the device code is in kpack archives, and none was found";
-            results.add(
-                finding(store, "no-store", message.into())
-                    .detail(format!("looked for {}", store.pattern)),
+    for code in &context.inventory.external_code {
+        let mut devices = context.devices.clone();
+        devices.retain(|device| device.gpu.vendor() == Some(code.vendor()));
+
+        if devices.is_empty() {
+            results.skip(
+                None,
+                format!("no {} GPU is known; name one with --gpu", code.vendor()),
             );
+            results.findings.extend(no_archive_at_all(context, code));
+            results.findings.extend(absent_files(code, None));
         }
-        let uncovered = gpus
-            .iter()
-            .filter(|(device, isa)| !serves(context, store, device, isa));
-        for (device, isa) in uncovered {
-            let noun = if store.kind == StoreKind::Kpack {
-                "kpack archive"
-            } else {
-                "Tensile library"
-            };
-            let present = store
-                .files
-                .iter()
-                .flat_map(|&file| inventory.file_images(file))
-                .map(|image| &image.target);
-            let finding = finding(
-                store,
-                "no-store",
-                format!("there is no {noun} for {device}"),
-            )
-            .on(device)
-            .built_for(present);
-            results.add(finding.detail(format!(
-                "looked for {}",
-                store.pattern.replace("@GFXARCH@", &isa.processor)
-            )));
-        }
-        let known = gpus.iter().map(|&(device, _)| Some(device));
-        for device in known.chain(gpus.is_empty().then_some(None)) {
-            results.findings.extend(absent_files(store, device));
+        for device in devices {
+            if !serves(context, code, device) {
+                results.add(nothing_for_gpu(context, code, device));
+            }
+            results.findings.extend(absent_files(code, Some(device)));
         }
     }
 }
 
-fn absent_files(store: &Store, device: Option<&Device>) -> Option<Finding> {
-    let matters = |target: &Target| device.is_none_or(|device| target.suits(&device.target));
-    let absent: Vec<_> = store
-        .absent
+fn no_archive_at_all(context: &Context, code: &ExternalCode) -> Option<Finding> {
+    let has_code = code
+        .files
         .iter()
-        .filter(|(target, _)| target.as_ref().is_none_or(matters))
-        .collect();
-    absent.first()?;
+        .any(|&file| !context.inventory.files[file].bundles.is_empty());
+    if has_code || code.kind != ExternalKind::Kpack {
+        return None;
+    }
+
+    let message = "the device code is in kpack archives, and none was found";
+    Some(finding(code, &NO_STORE, message).detail(format!("looked for {}", code.pattern)))
+}
+
+fn serves(context: &Context, code: &ExternalCode, device: &Device) -> bool {
+    if let Some(catalogued) = &code.catalogued {
+        return catalogued.iter().any(|target| target.suits(&device.gpu));
+    }
+
+    let mut files = code
+        .files
+        .iter()
+        .map(|&file| &context.inventory.files[file]);
+    files.any(|file| context.has_code_for(&file.bundles, &device.gpu))
+}
+
+fn nothing_for_gpu(context: &Context, code: &ExternalCode, device: &Device) -> Finding {
+    let noun = match code.kind {
+        ExternalKind::Kpack => "kpack archive",
+        ExternalKind::Tensile => "Tensile library",
+    };
+    let images = code
+        .files
+        .iter()
+        .flat_map(|&file| context.inventory.file_images(file));
+    let wanted = code
+        .pattern
+        .replace(GPU_PLACEHOLDER, &device.gpu.processor());
+
+    finding(code, &NO_STORE, format!("there is no {noun} for {device}"))
+        .on(device)
+        .built_for(images.map(|image| &image.target))
+        .detail(format!("looked for {wanted}"))
+}
+
+fn absent_files(code: &ExternalCode, device: Option<&Device>) -> Option<Finding> {
+    let is_needed = |file: &&AbsentFile| match (&file.target, device) {
+        (Some(target), Some(device)) => target.suits(&device.gpu),
+        _ => true,
+    };
+    let absent: Vec<&AbsentFile> = code.absent.iter().filter(is_needed).collect();
+    if absent.is_empty() {
+        return None;
+    }
+
     let message = format!(
         "{} that a Tensile catalogue names {} absent, empty or for another GPU",
         count(absent.len(), "file"),
         agree(absent.len(), "is", "are")
     );
-    let finding = finding(store, "absent-file", message)
-        .amounting_to(absent.len())
-        .built_for(absent.iter().filter_map(|(target, _)| target.as_ref()))
-        .detail(list(absent.iter().map(|(_, name)| name), 3));
-    Some(Finding {
-        gpu: device.map(|device| device.target.clone()),
-        ..finding
-    })
+    let mut finding = finding(code, &ABSENT_FILE, message)
+        .amounting_to(Amount::Count(absent.len() as u64))
+        .built_for(absent.iter().filter_map(|file| file.target.as_ref()))
+        .detail(list(absent.iter().map(|file| &file.name), 3));
+    finding.gpu = device.map(|device| device.gpu.clone());
+    Some(finding)
 }
 
-fn serves(context: &Context, store: &Store, device: &Device, isa: &amd::Isa) -> bool {
-    let inventory = context.inventory;
-    match &store.catalogued {
-        Some(processors) => processors
-            .iter()
-            .any(|processor| amd::Isa::from_label(processor).processor_fit(isa).is_some()),
-        None => store
-            .files
-            .iter()
-            .flat_map(|&file| &inventory.files[file].bundles)
-            .any(|&bundle| inventory.choose(bundle, &device.target).is_some()),
-    }
-}
-
-fn finding(store: &Store, case: &'static str, message: String) -> Finding {
-    let symptom = match store.kind {
-        StoreKind::Kpack => "as \"invalid device function\" at launch",
-        StoreKind::Tensile => {
-            "as an abort or an error at the first matrix product, such as \"Cannot read TensileLibrary.dat\""
+fn finding(code: &ExternalCode, case: &'static Case, message: impl Into<String>) -> Finding {
+    let symptom = match code.kind {
+        ExternalKind::Kpack => "as \"invalid device function\" at launch",
+        ExternalKind::Tensile => {
+            "as an abort or an error at the first matrix product, such as \"Cannot read \
+                TensileLibrary.dat\""
         }
     };
-    Finding::new(Level::Error, case, message)
-        .at([store.node])
+    Finding::new(case, message)
+        .at([code.node])
         .seen(symptom)
         .fix("install the device package for the GPU, or give it to kcheck too")
 }

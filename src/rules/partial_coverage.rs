@@ -1,20 +1,22 @@
-use super::context::no_code_symptom;
 use super::{Context, Results, Rule};
-use crate::model::{BundleId, Device, FileId, Finding, Image, Level};
-use crate::text::{agree, count, number};
+use crate::api;
+use crate::facts::Quirk;
+use crate::model::{BundleId, Case, Device, Effect, FileId, Finding, Image, Inventory, Level};
+use crate::wording::{agree, count, number};
 
 pub const RULE: Rule = Rule {
     id: "partial-coverage",
     level: Level::Warning,
+    cases: &[&NO_IMAGE, &EMPTY_IMAGE],
     summary: "Some of a file's bundles have no code for the GPU",
-    levels: "Warning, since a library may choose its kernels by GPU. Error on ROCm 6.0 and older, where one such \
-        bundle breaks the others too.",
-    cause: "Each source file has its own bundle, and a runtime picks from each separately. Some were built for fewer \
-        targets, or compile to nothing for this one.",
+    levels: "Warning, since a library may choose its kernels by GPU. Error on the older releases \
+        of ROCm, where one such bundle breaks the others too.",
+    cause: "Each source file has its own bundle, and a runtime picks from each separately. Some \
+        were built for fewer targets, or compile to nothing for this one.",
     symptom: "\"invalid device function\" from some kernels only.",
     fix: "Build every source file for the same targets.",
     command: "kcheck check LIBRARY",
-    signs: &[
+    error_patterns: &[
         "invalid device function",
         "InvalidDeviceFunction",
         "no kernel image is available",
@@ -37,103 +39,151 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const NO_IMAGE: Case = Case::new("no-image", Level::Warning, Effect::Fails);
+const EMPTY_IMAGE: Case = Case::new("empty-image", Level::Warning, Effect::Fails);
+
+/// What one GPU gets from the bundles of one file.
+struct Coverage<'a> {
+    inventory: &'a Inventory,
+    device: &'a Device,
+    /// Some bundle has code that the GPU can use.
+    has_code: bool,
+    /// The bundles that have no image for the GPU.
+    lacking: Vec<BundleId>,
+    /// The bundles whose image for the GPU is empty, while others are not.
+    emptied: Vec<BundleId>,
+    /// The kernels that the GPU would get if every bundle covered it.
+    all_kernels: usize,
+}
+
 fn check(context: &Context, results: &mut Results) {
     context.skip_without_gpu(results);
     for file in context.inventory.files_with_code() {
-        context
-            .devices
-            .iter()
-            .for_each(|device| check_file(context, file, device, results));
+        for device in &context.devices {
+            let needs_every_bundle = context.suffers_from(device, Quirk::NeedsEveryBundle);
+            let coverage = Coverage::of(context, file, device, needs_every_bundle);
+
+            // A file with no code at all for the GPU is a mismatch.
+            if coverage.has_code && !coverage.lacking.is_empty() {
+                results.add(coverage.no_image(needs_every_bundle));
+            }
+            if coverage.has_code && !coverage.emptied.is_empty() {
+                results.add(coverage.empty_image());
+            }
+        }
     }
 }
 
-fn check_file(context: &Context, file: FileId, device: &Device, results: &mut Results) {
-    let inventory = context.inventory;
-    let is_fatal = context.needs_every_bundle(device);
-    let (mut lacking, mut emptied) = (Vec::new(), Vec::new());
-    let (mut has_code, mut all_kernels) = (false, 0);
-    for &bundle in inventory.files[file]
-        .bundles
-        .iter()
-        .filter(|&&bundle| context.concerns(bundle, device))
-    {
-        let is_empty = inventory.is_empty_bundle(bundle);
-        let chosen = inventory
-            .choose(bundle, &device.target)
-            .map(|(image, _)| image);
-        has_code |= chosen.is_some() && !is_empty;
-        match chosen {
-            None if is_fatal || !is_empty => lacking.push(bundle),
-            Some(image) if image.is_empty() && !is_empty => emptied.push(bundle),
-            _ => {}
+impl<'a> Coverage<'a> {
+    fn of(
+        context: &Context<'a>,
+        file: FileId,
+        device: &'a Device,
+        needs_every_bundle: bool,
+    ) -> Self {
+        let inventory = context.inventory;
+        let mut coverage = Self {
+            inventory,
+            device,
+            has_code: false,
+            lacking: Vec::new(),
+            emptied: Vec::new(),
+            all_kernels: 0,
+        };
+        for &bundle in &inventory.files[file].bundles {
+            if context.concerns(bundle, device) {
+                coverage.add(bundle, needs_every_bundle);
+            }
         }
-        all_kernels += chosen
-            .filter(|image| !image.is_empty())
-            .unwrap_or_else(|| fullest(context, bundle))
-            .contents
-            .kernels
-            .len();
+        coverage
     }
-    // With none at all, it is a mismatch.
-    if !has_code {
-        return;
+
+    fn add(&mut self, bundle: BundleId, needs_every_bundle: bool) {
+        let chosen = self
+            .inventory
+            .choose(bundle, &self.device.gpu)
+            .map(|choice| choice.image);
+        if self.inventory.is_empty_bundle(bundle) {
+            if chosen.is_none() && needs_every_bundle {
+                self.lacking.push(bundle);
+            }
+            return;
+        }
+
+        self.has_code |= chosen.is_some();
+        let counted = match chosen {
+            Some(image) if !image.is_empty() => image,
+            Some(_) => {
+                self.emptied.push(bundle);
+                self.fullest_image(bundle)
+            }
+            None => {
+                self.lacking.push(bundle);
+                self.fullest_image(bundle)
+            }
+        };
+        self.all_kernels += counted.contents.kernels.len();
     }
-    let finding = |level, case, bundles: &[BundleId]| {
-        let images = || bundles.iter().map(|&bundle| fullest(context, bundle));
-        let message = match images().map(|image| image.contents.kernels.len()).sum() {
+
+    fn fullest_image(&self, bundle: BundleId) -> &'a Image {
+        let images = self.inventory.bundle_images(bundle);
+        images
+            .max_by_key(|image| image.contents.kernels.len())
+            .expect("a file's bundles have images")
+    }
+
+    fn no_image(&self, needs_every_bundle: bool) -> Finding {
+        let gpu = &self.device.gpu;
+        let sources = agree(self.lacking.len(), "that source file", "those source files");
+        let finding = self
+            .finding(&NO_IMAGE, &self.lacking)
+            .fix(format!("build {sources} with {}", api::build_option(gpu)));
+
+        if needs_every_bundle {
+            let releases = Quirk::NeedsEveryBundle.releases();
+            let symptom =
+                format!("as an abort, a crash or error 303 from every kernel, on {releases}");
+            return finding.with_level(Level::Error).seen(symptom);
+        }
+        finding.seen(api::for_gpu(gpu).symptoms.no_code)
+    }
+
+    fn empty_image(&self) -> Finding {
+        self.finding(&EMPTY_IMAGE, &self.emptied)
+            .detail("the image for this GPU is there, and empty")
+            .seen("as a missing symbol, if one of them is launched on this GPU")
+            .fix("look for a preprocessor condition on the GPU around them")
+    }
+
+    fn finding(&self, case: &'static Case, bundles: &[BundleId]) -> Finding {
+        let mut lost = Vec::new();
+        for &bundle in bundles {
+            lost.extend(self.fullest_image(bundle).kernel_names());
+        }
+
+        let subject = match lost.len() {
             0 => format!(
-                "{} {} no code for {device}",
+                "{} {}",
                 count(bundles.len(), "bundle"),
                 agree(bundles.len(), "has", "have")
             ),
             lost => format!(
-                "{} of {} {} no code for {device}",
+                "{} of {} {}",
                 number(lost),
-                count(all_kernels, "kernel"),
+                count(self.all_kernels, "kernel"),
                 agree(lost, "has", "have")
             ),
         };
-        let built = bundles
-            .iter()
-            .flat_map(|&bundle| inventory.bundle_images(bundle))
+        let filled = self
+            .inventory
+            .images_of(bundles)
             .filter(|image| !image.is_empty());
-        let finding = Finding::new(level, case, message)
-            .on(device)
-            .naming(images().flat_map(Image::kernel_names));
-        finding
-            .at(bundles.iter().map(|&bundle| inventory.bundles[bundle].node))
-            .built_for(built.map(|image| &image.target))
-    };
-    if !lacking.is_empty() {
-        let fix = format!(
-            "build {} with {}",
-            agree(lacking.len(), "that source file", "those source files"),
-            device.target.build_option()
-        );
-        results.add(match is_fatal {
-            true => finding(Level::Error, "no-image", &lacking)
-                .seen("as an abort, a crash or error 303 from every kernel, on ROCm 6.0 and older")
-                .fix(fix),
-            false => finding(Level::Warning, "no-image", &lacking)
-                .seen(no_code_symptom(&device.target))
-                .fix(fix),
-        });
+        Finding::new(case, format!("{subject} no code for {}", self.device))
+            .on(self.device)
+            .at(bundles
+                .iter()
+                .map(|&bundle| self.inventory.bundles[bundle].node))
+            .built_for(filled.map(|image| &image.target))
+            .naming(lost)
     }
-    if !emptied.is_empty() {
-        let finding = finding(Level::Warning, "empty-image", &emptied)
-            .detail("the image for this GPU is there, and empty");
-        results.add(
-            finding
-                .seen("as a missing symbol, if one of them is launched on this GPU")
-                .fix("look for a preprocessor condition on the GPU around them"),
-        );
-    }
-}
-
-fn fullest<'a>(context: &Context<'a>, bundle: BundleId) -> &'a Image {
-    context
-        .inventory
-        .bundle_images(bundle)
-        .max_by_key(|image| image.contents.kernels.len())
-        .expect("a file's bundles have images")
 }

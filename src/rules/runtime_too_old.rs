@@ -1,22 +1,27 @@
 use std::collections::BTreeMap;
 
+use super::context::ImageInUse;
 use super::{Context, Results, Rule};
-use crate::model::{Finding, Image, Level, Platform, Requirement, Runtime};
+use crate::api;
+use crate::facts::{Platform, Requirement};
+use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, Runtime};
 
 pub const RULE: Rule = Rule {
     id: "runtime-too-old",
     level: Level::Error,
+    cases: &[&TOO_OLD, &UNSURE],
     summary: "The code is in a form that is newer than the runtime",
-    levels: "Error. With no GPU known, a warning if only the fallback code of a bundle is too new. A note where the \
-        runtime's version or the boundary is not known exactly enough to tell.",
-    cause: "A new compiler's defaults: the code object version, a compressed bundle, a generic target, amdgcnspirv, \
-        or the PTX version. `kcheck inspect` shows the oldest runtime that loads a file's format. Whether a runtime \
-        supports the GPU itself is not checked.",
-    symptom: "\"no kernel image is available\", \"shared object initialization failed\" or a segmentation fault in \
-        HIP. \"the provided PTX was compiled with an unsupported toolchain\" in CUDA.",
+    levels: "Error. With no GPU known, a warning if only the fallback code of a bundle is too new. \
+        A note where the runtime's version or the boundary is not known exactly enough to tell.",
+    cause: "A new compiler's defaults: the code object version, a compressed bundle, a generic \
+        target, amdgcnspirv, or the PTX version. `kcheck inspect` shows the oldest runtime that \
+        loads a file's format. Whether a runtime supports the GPU itself is not checked.",
+    symptom: "\"no kernel image is available\", \"shared object initialization failed\" or a \
+        segmentation fault in HIP. \"the provided PTX was compiled with an unsupported toolchain\" \
+        in CUDA.",
     fix: "Upgrade the runtime, or build in the older form that the finding names.",
-    command: "kcheck check LIBRARY --runtime rocm-6.2",
-    signs: &[
+    command: "kcheck check LIBRARY --runtime VERSION",
+    error_patterns: &[
         "unsupported toolchain",
         "UNSUPPORTED_PTX_VERSION",
         "UnsupportedPtxVersion",
@@ -38,115 +43,112 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const TOO_OLD: Case = Case::new("too-old", Level::Error, Effect::Fails);
+const UNSURE: Case = Case::new("unsure", Level::Note, Effect::Fails);
+
+/// The images that have one requirement that the runtime may not meet.
+struct Unmet<'a> {
+    level: Level,
+    images: Vec<&'a Image>,
+}
+
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
-    for platform in [Platform::Rocm, Platform::Cuda] {
-        match context.system.runtime(platform) {
-            Some(runtime) => check_against(context, runtime, results),
-            None if inventory
-                .images
-                .iter()
-                .any(|image| Platform::of(&image.target) == Some(platform)) =>
-            {
-                results.skip(
-                    None,
-                    format!("no {platform} version is known; name one with --runtime"),
-                );
+    for platform in Platform::ALL {
+        if let Some(runtime) = context.system.runtime(platform) {
+            for group in inventory.groups.values() {
+                check_group(context, group, runtime, results);
             }
-            None => {}
+        } else if inventory
+            .images
+            .values()
+            .any(|image| api::platform_of(&image.target) == Some(platform))
+        {
+            results.skip(
+                None,
+                format!("no {platform} version is known; name one with --runtime"),
+            );
         }
     }
 }
 
-fn check_against(context: &Context, runtime: &Runtime, results: &mut Results) {
-    let inventory = context.inventory;
-    for family in &context.families {
-        let mut unmet = BTreeMap::<&Requirement, (Level, Vec<&Image>)>::new();
-        for &bundle in family
-            .bundles
-            .iter()
-            .filter(|&&bundle| !inventory.bundles[bundle].awaits_link)
-        {
-            let has_native_code = inventory
-                .bundle_images(bundle)
-                .any(|image| !image.target.is_fallback());
-            for (image, device) in context.images_in_use(bundle) {
-                for requirement in image
-                    .requirements
-                    .iter()
-                    .filter(|requirement| requirement.platform == runtime.platform)
-                {
-                    let level = match requirement.is_met_by(runtime) {
-                        Some(true) => continue,
-                        Some(false)
-                            if device.is_none()
-                                && image.target.is_fallback()
-                                && has_native_code =>
-                        {
-                            Level::Warning
-                        }
-                        Some(false) => Level::Error,
-                        None if requirement.proven.is_none() => Level::Warning,
-                        None => Level::Note,
-                    };
-                    let (worst, images) = unmet.entry(requirement).or_insert((level, Vec::new()));
-                    *worst = level.max(*worst);
-                    images.push(image);
+fn check_group(context: &Context, group: &Group, runtime: &Runtime, results: &mut Results) {
+    let mut all_unmet = BTreeMap::<Requirement, Unmet>::new();
+    for &bundle in &group.bundles {
+        if context.inventory.bundles[bundle].awaits_link {
+            continue;
+        }
+        for in_use in context.images_in_use(&[bundle]) {
+            let may_be_unused = is_spare_fallback(context, bundle, in_use);
+            for requirement in in_use.image.requirements() {
+                if let Some(level) = level(&requirement, runtime, may_be_unused) {
+                    let unmet = all_unmet.entry(requirement).or_insert(Unmet {
+                        level,
+                        images: Vec::new(),
+                    });
+                    unmet.level = unmet.level.max(level);
+                    unmet.images.push(in_use.image);
                 }
             }
         }
-        results.findings.extend(
-            unmet
-                .into_iter()
-                .rev()
-                .map(|(requirement, (level, images))| {
-                    finding(requirement, runtime, level, &images)
-                }),
-        );
+    }
+
+    // The requirement that asks for the newest runtime comes first.
+    for (requirement, unmet) in all_unmet.into_iter().rev() {
+        results.add(finding(&requirement, runtime, &unmet));
     }
 }
 
-fn finding(
-    requirement: &Requirement,
-    runtime: &Runtime,
-    level: Level,
-    images: &[&Image],
-) -> Finding {
+/// Whether the image is fallback code beside machine code, and no GPU is known to get it.
+fn is_spare_fallback(context: &Context, bundle: BundleId, in_use: ImageInUse) -> bool {
+    let mut images = context.inventory.bundle_images(bundle);
+    in_use.device.is_none()
+        && in_use.image.target.is_fallback()
+        && images.any(|image| !image.target.is_fallback())
+}
+
+/// `None` if the runtime meets the requirement, or has nothing to do with it.
+fn level(requirement: &Requirement, runtime: &Runtime, may_be_unused: bool) -> Option<Level> {
+    if requirement.platform != runtime.platform {
+        return None;
+    }
+    match requirement.is_met_by(&runtime.versions) {
+        Some(true) => None,
+        Some(false) if may_be_unused => Some(Level::Warning),
+        Some(false) => Some(Level::Error),
+        None if requirement.known_to_work.is_none() => Some(Level::Warning),
+        None => Some(Level::Note),
+    }
+}
+
+fn finding(requirement: &Requirement, runtime: &Runtime, unmet: &Unmet) -> Finding {
     let Requirement {
-        reason,
+        feature,
         platform,
         remedy,
         ..
     } = requirement;
-    let (case, message) = match (requirement.is_met_by(runtime), requirement.proven) {
-        (Some(_), _) => (
-            "too-old",
-            format!("{reason} needs {requirement}, and the runtime is {runtime}"),
-        ),
-        (None, Some(proven)) => (
-            "unsure",
-            format!(
-                "{reason} is known to load from {platform} {proven} on, and the runtime is {runtime}"
-            ),
-        ),
-        (None, None) => (
-            "unsure",
-            format!("no version of {platform} is known to load {reason}"),
-        ),
+    let finding = if requirement.is_met_by(&runtime.versions) == Some(false) {
+        Finding::new(
+            &TOO_OLD,
+            format!("{feature} needs {requirement}, and the runtime is {runtime}"),
+        )
+    } else if let Some(version) = requirement.known_to_work {
+        let message = format!(
+            "{feature} is known to load from {platform} {version} on, and the runtime is {runtime}"
+        );
+        Finding::new(&UNSURE, message)
+    } else {
+        Finding::new(
+            &UNSURE,
+            format!("no version of {platform} is known to load {feature}"),
+        )
     };
-    let symptom = match platform {
-        Platform::Rocm => {
-            "as \"no kernel image is available\", \"shared object initialization failed\" or a crash"
-        }
-        Platform::Cuda => {
-            "as \"the provided PTX was compiled with an unsupported toolchain\" or \"device kernel image is invalid\""
-        }
-    };
-    let finding = Finding::new(level, case, message)
-        .amounting_to(requirement.version)
-        .at(images.iter().map(|image| image.node))
-        .built_for(images.iter().map(|image| &image.target));
+
     finding
-        .seen(symptom)
+        .with_level(unmet.level)
+        .amounting_to(Amount::Version(requirement.oldest))
+        .in_images(&unmet.images)
+        .seen(api::for_platform(*platform).symptoms.runtime_too_old)
         .fix(format!("upgrade {platform}, or {remedy}"))
 }

@@ -1,18 +1,22 @@
 use super::{Context, Results, Rule};
-use crate::model::{Finding, Image, Level};
+use crate::api;
+use crate::model::{Case, Effect, Finding, Image, Level};
 use crate::target::Target;
 
 pub const RULE: Rule = Rule {
     id: "target-mislabelled",
     level: Level::Error,
+    cases: &[&HEADER],
     summary: "A bundle's label and the image's own header disagree",
     levels: "Error.",
-    cause: "A script gave the bundler its inputs and targets in different orders, or someone edited the label. A \
-        runtime chooses by the label, and its loader then goes by the header.",
-    symptom: "\"no kernel image is available for execution on the device\", on the very GPU that the label names.",
+    cause: "A script gave the bundler its inputs and targets in different orders, or someone \
+        edited the label. A runtime chooses by the label, and its loader then goes by the \
+        header.",
+    symptom: "\"no kernel image is available for execution on the device\", on the very GPU that \
+        the label names.",
     fix: "Bundle each image under the target that it was compiled for.",
     command: "kcheck check LIBRARY",
-    signs: &[
+    error_patterns: &[
         "no kernel image is available",
         "NoBinaryForGpu",
         "INCOMPATIBLE_ARGUMENTS",
@@ -22,27 +26,25 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const HEADER: Case = Case::new("header", Level::Error, Effect::Fails);
+
 fn check(context: &Context, results: &mut Results) {
-    for file in context.inventory.files_with_code() {
-        let wrong: Vec<_> = context
-            .inventory
-            .file_images(file)
-            .filter_map(|image| Some((image, contradiction(image)?)))
+    let inventory = context.inventory;
+    for file in inventory.files_with_code() {
+        let images = inventory.file_images(file);
+        let wrong: Vec<&Image> = images
+            .filter(|image| contradiction(image).is_some())
             .collect();
-        if let Some((first, header)) = wrong.first() {
-            let finding = Finding::new(
-                Level::Error,
-                "header",
-                format!("an image labelled {} is built for {header}", first.target),
-            );
-            let finding = finding
-                .at(wrong.iter().map(|(image, _)| image.node))
-                .built_for(wrong.iter().map(|(image, _)| &image.target));
-            results.add(
-                finding
-                    .seen("as \"no kernel image is available\" on the GPU that the label names")
-                    .fix("bundle each image under its own target"),
-            );
+
+        if let Some(first) = wrong.first()
+            && let Some(header) = contradiction(first)
+        {
+            let message = format!("an image labelled {} is built for {header}", first.target);
+            let finding = Finding::new(&HEADER, message)
+                .in_images(&wrong)
+                .seen("as \"no kernel image is available\" on the GPU that the label names")
+                .fix("bundle each image under its own target");
+            results.add(finding);
         }
     }
 }
@@ -50,23 +52,10 @@ fn check(context: &Context, results: &mut Results) {
 /// The header's target, if a GPU that the label attracts could be refused by it.
 fn contradiction(image: &Image) -> Option<&Target> {
     let header = image.contents.target.as_ref()?;
-    let agrees = match (&image.target, header) {
-        (Target::Amd(label), Target::Amd(own)) => {
-            let promised = |label: Option<bool>, own: Option<bool>| own.is_none() || own == label;
-            let is_new = !label.is_known() && !own.is_known();
-            let is_bitcode = image.contents.stage == crate::model::Stage::Intermediate;
-            is_new
-                || own.processor_fit(label).is_some()
-                    && (is_bitcode
-                        || promised(label.xnack, own.xnack) && promised(label.sramecc, own.sramecc))
-                || label.generation == 0
-        }
-        // PTX may be written for an older GPU than its entry says, and a cubin's header shows no suffix.
-        (Target::Nvidia(label), Target::Nvidia(own)) => {
-            own.sm == 0 || label.sm == 0 || own.sm == label.sm || own.fit(label).is_some()
-        }
-        (Target::AmdSpirv, Target::Spirv) | (Target::Other(_), _) => true,
-        (label, own) => label.vendor() == own.vendor(),
-    };
-    (!agrees).then_some(header)
+    let api = api::for_code(&image.target)?;
+    if (api.label_agrees)(image, header) {
+        None
+    } else {
+        Some(header)
+    }
 }

@@ -1,23 +1,27 @@
 use foldhash::HashSet;
 
 use super::{Context, Results, Rule};
-use crate::model::{Finding, Image, Level, Stage};
-use crate::target::Vendor;
-use crate::text::{agree, count};
+use crate::api;
+use crate::model::{Case, Effect, FileId, Finding, Image, Inventory, Level, Stage};
+use crate::names::NameId;
+use crate::wording::{agree, count};
 
 pub const RULE: Rule = Rule {
     id: "undefined-symbol",
     level: Level::Error,
+    cases: &[&IMPORT],
     summary: "A loadable image uses a symbol that nothing defines",
-    levels: "Error. On AMD only a symbol that a dynamic relocation uses counts; in SPIR-V, an import that a kernel \
-        reaches, that is no built-in and that no input exports. Imports are normal in code that is not linked yet.",
-    cause: "A device function or variable was declared and never linked in. Names that start with `__ockl_`, \
-        `__ocml_` or `__oclc_` come from AMD's device libraries.",
-    symptom: "The whole image fails to load: \"no kernel image is available\" or \"shared object initialization \
-        failed\" from HIP, INVALID_PTX from CUDA, 0x78000018 from Level Zero.",
-    fix: "Link the code that defines it, using relocatable device code if that is in another source file.",
+    levels: "Error. On AMD only a symbol that a dynamic relocation uses counts; in SPIR-V, an \
+        import that a kernel reaches, that is no built-in and that no input exports. Imports are \
+        normal in code that is not linked yet.",
+    cause: "A device function or variable was declared and never linked in. Names that start with \
+        `__ockl_`, `__ocml_` or `__oclc_` come from AMD's device libraries.",
+    symptom: "The whole image fails to load: \"no kernel image is available\" or \"shared object \
+        initialization failed\" from HIP, INVALID_PTX from CUDA, 0x78000018 from Level Zero.",
+    fix: "Link the code that defines it, using relocatable device code if that is in another \
+        source file.",
     command: "kcheck check LIBRARY",
-    signs: &[
+    error_patterns: &[
         "__ockl_",
         "__ocml_",
         "__oclc_",
@@ -42,70 +46,66 @@ pub const RULE: Rule = Rule {
     check,
 };
 
+const IMPORT: Case = Case::new("import", Level::Error, Effect::Fails);
+
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
-    // Only Intel's runtimes link one module against another.
-    let can_link = |image: &Image| image.target.vendor() == Some(Vendor::Intel);
-    let exports: HashSet<_> = inventory
-        .images
-        .iter()
-        .filter(|image| can_link(image))
-        .flat_map(|image| &image.contents.exports)
-        .collect();
+    let exports = api::module_exports(inventory);
     for file in inventory.files_with_code() {
-        let linked = inventory.files[file]
-            .bundles
-            .iter()
-            .filter(|&&bundle| !inventory.bundles[bundle].awaits_link);
-        let (mut images, mut names) = (Vec::new(), HashSet::default());
-        for image in linked
-            .flat_map(|&bundle| inventory.bundle_images(bundle))
-            .filter(|image| image.contents.stage == Stage::Loadable)
-        {
-            let undefined = image.contents.imports.iter().filter(|import| {
-                import.is_needed && !(can_link(image) && exports.contains(&import.name))
-            });
-            let mut undefined = undefined.map(|import| import.name).peekable();
-            images.extend(undefined.peek().map(|_| image));
-            names.extend(undefined);
+        let mut images = Vec::new();
+        let mut names = HashSet::default();
+        for image in linked_images(inventory, file) {
+            let undefined = undefined_imports(image, &exports);
+            if !undefined.is_empty() {
+                images.push(image);
+                names.extend(undefined);
+            }
         }
-        let Some(first) = images.first() else {
-            continue;
-        };
-        let symptom = match first.target.vendor() {
-            Some(Vendor::Amd) => {
-                "as \"no kernel image is available\" or \"shared object initialization failed\", for the whole image"
-            }
-            Some(Vendor::Nvidia) => "as CUDA_ERROR_INVALID_PTX or \"named symbol not found\"",
-            _ => {
-                "as error 0x78000018 (module unlinked) for every kernel of the module, or a failed OpenCL build"
-            }
-        };
-        let fix = match names
-            .iter()
-            .any(|&name| inventory.names.bytes(name).starts_with(b"__oc"))
-        {
-            true => "link AMD's device libraries: drop -nogpulib, or pass --rocm-device-lib-path",
-            false if can_link(first) => {
-                "link the module that defines it, or give that module to kcheck too"
-            }
-            false => {
-                "link the code that defines it; across source files that takes relocatable device code"
-            }
-        };
-        let message = format!(
-            "{} {} used and never defined",
-            count(names.len(), "symbol"),
-            agree(names.len(), "is", "are")
-        );
-        let finding = Finding::new(Level::Error, "import", message)
-            .naming(names)
-            .seen(symptom)
-            .fix(fix);
-        results.add(
-            finding
-                .at(images.iter().map(|image| image.node))
-                .built_for(images.iter().map(|image| &image.target)),
-        );
+        results.findings.extend(finding(inventory, &images, names));
     }
+}
+
+/// Imports are normal in code that a linker has yet to see.
+fn linked_images(inventory: &Inventory, file: FileId) -> impl Iterator<Item = &Image> {
+    let bundles = inventory.files[file].bundles.iter();
+    bundles
+        .filter(|&&bundle| !inventory.bundles[bundle].awaits_link)
+        .flat_map(|&bundle| inventory.bundle_images(bundle))
+        .filter(|image| image.contents.stage == Stage::Loadable)
+}
+
+fn undefined_imports(image: &Image, exports: &HashSet<NameId>) -> Vec<NameId> {
+    let mut names: Vec<NameId> = image.open_imports().collect();
+    if api::links_modules(&image.target) {
+        names.retain(|name| !exports.contains(name));
+    }
+    names
+}
+
+fn finding(inventory: &Inventory, images: &[&Image], names: HashSet<NameId>) -> Option<Finding> {
+    let api = api::for_code(&images.first()?.target)?;
+    let library_fix = names
+        .iter()
+        .find_map(|&name| (api.library_fix)(inventory.names.bytes(name)));
+    let fix = match library_fix {
+        Some(fix) => fix,
+        None if api.links_modules => {
+            "link the module that defines it, or give that module to kcheck too"
+        }
+        None => {
+            "link the code that defines it; across source files that takes relocatable device code"
+        }
+    };
+
+    let message = format!(
+        "{} {} used and never defined",
+        count(names.len(), "symbol"),
+        agree(names.len(), "is", "are")
+    );
+    let finding = Finding::new(&IMPORT, message)
+        .in_images(images)
+        .naming(names)
+        .seen(api.symptoms.undefined_symbol)
+        .fix(fix);
+    Some(finding)
 }

@@ -1,33 +1,33 @@
 use super::{Context, Results, Rule, malformed};
-use crate::bytes::Fault;
-use crate::model::{Finding, Level};
+use crate::model::{Case, Effect, Finding, Level};
 
 pub const RULE: Rule = Rule {
     id: "unsupported",
     level: Level::Warning,
+    cases: &[&UNREAD],
     summary: "Device code is present that kcheck cannot read",
     levels: "Warning.",
-    cause: "The format is newer than this kcheck, or one that it does not read. The code may well be sound.",
+    cause: "The format is newer than this kcheck, or one that it does not read. The code may well \
+        be sound.",
     symptom: "None, but no other rule has seen this code.",
     fix: "Upgrade kcheck. `docs/formats.md` lists what it reads.",
     command: "kcheck inspect LIBRARY --tree",
-    signs: &["Invalid function passed to hipLaunchKernelGGL"],
+    error_patterns: &["Invalid function passed to hipLaunchKernelGGL"],
     check,
 };
 
+const UNREAD: Case = Case::new("unread", Level::Warning, Effect::NotChecked);
+
 fn check(context: &Context, results: &mut Results) {
-    for (cause, places) in malformed::by_file(context.inventory, |fault| {
-        matches!(fault, Fault::Unsupported(_))
-    }) {
-        let finding = Finding::new(
-            Level::Warning,
-            "unread",
-            format!("not read, and so not checked: {cause}"),
+    let inventory = context.inventory;
+    for problems in malformed::by_file(inventory, inventory.unsupported()) {
+        let message = format!(
+            "not read, and so not checked: {}",
+            malformed::describe(&problems)
         );
-        results.add(
-            finding
-                .at(places)
-                .fix("upgrade kcheck, or check this code another way"),
-        );
+        let finding = Finding::new(&UNREAD, message)
+            .at(problems.iter().map(|problem| problem.node))
+            .fix("upgrade kcheck, or check this code another way");
+        results.add(finding);
     }
 }

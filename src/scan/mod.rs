@@ -1,21 +1,23 @@
-//! Reads paths into an inventory: recursion, limits and threads. It knows no single format.
+//! Turns paths into an inventory, in three steps.
+//!
+//! 1. `discover` finds the files: those that were given, and those that they depend on.
+//! 2. `read` goes down through each file's containers to its images, on all cores.
+//! 3. `link` joins what was read: hosts to bundles, libraries to side files, files to groups.
 
-mod assemble;
-mod descend;
-mod inputs;
-mod limits;
+mod discover;
+mod link;
+mod paths;
+mod read;
 mod reopen;
-mod unpack;
 
-use std::collections::BTreeMap;
 use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use self::descend::{Found, Scanner};
-pub use self::inputs::open_file;
-use self::inputs::{Input, Inputs};
-pub use self::limits::Limits;
+use self::discover::Discovery;
+pub use self::paths::open_file;
+pub use self::read::Limits;
+use self::read::{Found, Reader};
 pub use self::reopen::{Reopener, Route};
 use crate::bytes::pool::Pool;
 use crate::model::{Inventory, Needs};
@@ -29,7 +31,7 @@ pub struct Options {
     pub limits: Limits,
 }
 
-/// Told how much work there is, and how much of it is done.
+/// Is told how much work there is, and how much of it is done.
 pub trait Progress: Sync {
     fn add_work(&self, _amount: u64) {}
     fn advance(&self, _amount: u64) {}
@@ -38,47 +40,44 @@ pub trait Progress: Sync {
 impl Progress for () {}
 
 pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> Inventory {
-    let (names, pool) = (Interner::new(), Pool::default());
-    let scanner = Scanner {
+    let names = Interner::new();
+    let pool = Pool::default();
+    let reader = Reader {
         options,
         names: &names,
         pool: &pool,
         progress,
     };
-    let read = |inputs: Vec<Input>| -> Vec<Found> {
-        progress.add_work(inputs.iter().map(|input| input.size).sum());
-        inputs
-            .into_par_iter()
-            .with_max_len(1)
-            .filter_map(|input| scanner.read_input(input))
-            .collect()
-    };
-    let mut inputs = Inputs::default();
-    let mut found = read(inputs.expand(paths));
 
-    let mut leads = BTreeMap::<PathBuf, Vec<String>>::new();
-    for lead in found.iter().flat_map(Found::leads) {
-        leads.entry(lead.path).or_default().extend(lead.key_prefix);
+    let mut discovery = Discovery::default();
+    let mut waiting = discovery.expand(paths);
+    let mut all_found = Vec::new();
+    while !waiting.is_empty() {
+        progress.add_work(waiting.iter().map(|input| input.size).sum());
+        let inputs = waiting.into_par_iter().with_max_len(1);
+        let found: Vec<Found> = inputs
+            .filter_map(|input| reader.read_input(input))
+            .collect();
+
+        waiting = discovery.dependencies_of(&found);
+        all_found.extend(found);
     }
-    found.extend(read(
-        leads
-            .into_iter()
-            .filter_map(|(path, key_prefixes)| inputs.follow(path, key_prefixes))
-            .collect(),
-    ));
-    assemble::assemble(found, names.finish())
+
+    link::link(all_found, names.finish())
 }
 
 /// Scans bytes that are in memory, as if they were a file of that name.
 #[cfg(any(test, fuzzing))]
 pub fn scan_bytes(name: &str, data: &[u8], options: &Options) -> Inventory {
-    let (names, pool) = (Interner::new(), Pool::default());
-    let found = Scanner {
+    let names = Interner::new();
+    let pool = Pool::default();
+    let reader = Reader {
         options,
         names: &names,
         pool: &pool,
         progress: &(),
-    }
-    .read_bytes(name.into(), data, None, &[]);
-    assemble::assemble(found.into_iter().collect(), names.finish())
+    };
+
+    let found = reader.read_bytes(name.into(), data, None, &[]);
+    link::link(Vec::from_iter(found), names.finish())
 }

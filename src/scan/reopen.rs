@@ -6,10 +6,10 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::open_file;
-use super::unpack::{Unpacked, Unpacker};
+use super::read::unpack::{Unpacked, Unpacker};
 use crate::bytes::codec::{Codec, Extent};
 use crate::bytes::mapping::Mapping;
-use crate::bytes::pool::{BUDGET, Patience, Pool};
+use crate::bytes::pool::{BUDGET, Blocking, Pool};
 use crate::bytes::{Fault, Fields, Parsed};
 use crate::model::{Inventory, NodeId};
 
@@ -88,7 +88,7 @@ impl<'a> Reopener<'a> {
                 });
             } else {
                 let unpacker = Unpacker {
-                    patience: Patience::GiveUp,
+                    patience: Blocking::GiveUp,
                     most_in_memory: BUDGET / 2,
                     admit: &|_| Ok(()),
                     source: self.mapping(),

@@ -1,19 +1,13 @@
-//! Files that belong together: libraries and their archives, caches, and one-per-target siblings.
+//! Files that hold no code, and tell where code is: catalogues, references and cache entries.
 //!
-//! The files here hold no code. They are known by the names under which their runtimes open them.
+//! They are known by the names under which their runtimes open them. This module only parses them;
+//! `scan` follows what they say.
 
-mod kpack;
-mod places;
-mod siblings;
-mod tensile;
-mod triton;
+pub mod kpack;
+pub mod tensile;
+pub mod triton;
 
-use std::path::{Path, PathBuf};
-
-pub use self::places::Places;
-pub use self::siblings::without_runtime_version;
 use crate::bytes::Parsed;
-use crate::model::{Inventory, NodeId};
 use crate::names::Interner;
 
 pub const ALL: &[SideFile] = &[
@@ -28,45 +22,15 @@ pub struct SideFile {
     pub name: &'static str,
     /// Sees the file's name without its folder, and its first 4 KiB.
     pub claims: fn(&str, &[u8]) -> bool,
-    /// `None` if the bytes turn out to be something else.
-    pub read: fn(&[u8], &Interner) -> Parsed<Option<Fact>>,
+    /// Returns `None` if the bytes turn out to be something else.
+    pub read: fn(&[u8], &Interner) -> Parsed<Option<Manifest>>,
 }
 
-pub enum Fact {
+/// What a side file says.
+pub enum Manifest {
     KpackReference(kpack::Reference),
+    /// The key under which a kpack archive holds an image.
     KpackEntry(String),
-    /// The file names, without extension, that it loads on demand.
-    TensileCatalogue(Vec<String>),
+    TensileCatalogue(tensile::Catalogue),
     Triton(triton::Part),
-}
-
-/// A further file on disk that an input depends on.
-pub struct Lead {
-    pub path: PathBuf,
-    /// Of an archive, only the entries whose key starts with this are wanted.
-    pub key_prefix: Option<String>,
-}
-
-impl Fact {
-    /// Where the fact leads, given the path of the file that it came from.
-    pub fn leads(&self, origin: &Path) -> Vec<Lead> {
-        match self {
-            Self::KpackReference(reference) => reference.leads(origin),
-            Self::Triton(part) => part.leads(origin),
-            Self::KpackEntry(_) | Self::TensileCatalogue(_) => Vec::new(),
-        }
-    }
-}
-
-/// Joins up the files of a finished scan. Returns the bundle for each library's kpack index.
-pub fn link(
-    inventory: &mut Inventory,
-    facts: &[(NodeId, Fact)],
-    places: &Places,
-) -> kpack::BundlesByIndex {
-    let bundles = kpack::link(inventory, facts, places);
-    siblings::link(inventory, places);
-    tensile::link(inventory, facts, places);
-    triton::link(inventory, facts, places);
-    bundles
 }

@@ -1,32 +1,25 @@
-//! Triton's cache: one folder for each compiled kernel.
-
-use std::collections::BTreeMap;
-use std::path::Path;
+//! The files that describe an entry of Triton's cache, which has one folder for each kernel.
 
 use serde::Deserialize;
 use serde_json::Value;
 
-use super::places::Place;
-use super::{Fact, Lead, Places, SideFile};
+use super::{Manifest, SideFile};
 use crate::bytes::{Parsed, contains, to_text};
-use crate::model::{CacheEntry, Inventory, NodeId};
 use crate::names::{Interner, NameId};
 use crate::target::{Target, nvidia};
 
-/// Triton 2 kept only the path of a code object that it had linked in the temporary folder.
+/// What the name of an entry's list of files starts with.
+pub const GROUP_PREFIX: &str = "__grp__";
+
 pub const POINTER: SideFile = SideFile {
     name: "Triton pointer",
     claims: |name, _| name.ends_with(".hsaco_path"),
-    read: |data, _| {
-        Ok(Some(Fact::Triton(Part::Pointer(
-            to_text(data).trim().into(),
-        ))))
-    },
+    read: read_pointer,
 };
 
 pub const GROUP: SideFile = SideFile {
     name: "Triton group",
-    claims: |name, _| name.starts_with("__grp__") && name.ends_with(".json"),
+    claims: |name, _| name.starts_with(GROUP_PREFIX) && name.ends_with(".json"),
     read: read_group,
 };
 
@@ -37,30 +30,34 @@ pub const METADATA: SideFile = SideFile {
 };
 
 pub enum Part {
+    /// The path of a code object in the temporary folder, which is all that Triton 2 kept.
     Pointer(String),
     /// The names of the entry's files.
     Group(Vec<String>),
-    Metadata {
-        kernel: NameId,
-        target: Option<Target>,
-        shared_memory: u32,
-    },
+    Metadata(Metadata),
 }
 
-impl Part {
-    pub fn leads(&self, origin: &Path) -> Vec<Lead> {
-        match self {
-            Self::Pointer(path) => vec![Lead {
-                path: origin.with_file_name(path),
-                key_prefix: None,
-            }],
-            _ => Vec::new(),
-        }
-    }
+pub struct Metadata {
+    pub kernel: NameId,
+    pub target: Option<Target>,
+    pub shared_memory: u32,
+}
+
+#[derive(Deserialize)]
+struct WrittenMetadata {
+    name: String,
+    shared: u32,
+    #[serde(default)]
+    target: Value,
+}
+
+fn read_pointer(data: &[u8], _: &Interner) -> Parsed<Option<Manifest>> {
+    let path = to_text(data).trim().into();
+    Ok(Some(Manifest::Triton(Part::Pointer(path))))
 }
 
 /// Triton itself treats a group that it cannot read as a miss, and compiles again.
-fn read_group(data: &[u8], _: &Interner) -> Parsed<Option<Fact>> {
+fn read_group(data: &[u8], _: &Interner) -> Parsed<Option<Manifest>> {
     let group: Value = serde_json::from_str(&to_text(data)).unwrap_or_default();
     let names = match &group["child_paths"] {
         Value::Object(paths) => paths.keys().cloned().collect(),
@@ -71,107 +68,30 @@ fn read_group(data: &[u8], _: &Interner) -> Parsed<Option<Fact>> {
             .collect(),
         _ => return Ok(None),
     };
-    Ok(Some(Fact::Triton(Part::Group(names))))
+    Ok(Some(Manifest::Triton(Part::Group(names))))
 }
 
-fn read_metadata(data: &[u8], names: &Interner) -> Parsed<Option<Fact>> {
-    #[derive(Deserialize)]
-    struct Metadata {
-        name: String,
-        shared: u32,
-        #[serde(default)]
-        target: Value,
-    }
-    let Ok(metadata) = serde_json::from_str::<Metadata>(&to_text(data)) else {
+fn read_metadata(data: &[u8], names: &Interner) -> Parsed<Option<Manifest>> {
+    let Ok(written) = serde_json::from_str::<WrittenMetadata>(&to_text(data)) else {
         return Ok(None);
     };
-    // An object from Triton 3.0 on, and a pair before it.
-    let target = match metadata.target.get("arch").or(metadata.target.get(1)) {
-        Some(Value::String(processor)) => Some(Target::from_triple("amdgcn", processor)),
-        Some(Value::Number(sm)) => sm
-            .as_u64()
-            .map(|sm| Target::Nvidia(nvidia::Isa::gpu(sm as u16))),
-        _ => None,
+
+    let metadata = Metadata {
+        kernel: names.intern(written.name.as_bytes()),
+        target: target(&written.target),
+        shared_memory: written.shared,
     };
-    Ok(Some(Fact::Triton(Part::Metadata {
-        kernel: names.intern(metadata.name.as_bytes()),
-        target,
-        shared_memory: metadata.shared,
-    })))
+    Ok(Some(Manifest::Triton(Part::Metadata(metadata))))
 }
 
-pub fn link(inventory: &mut Inventory, facts: &[(NodeId, Fact)], places: &Places) {
-    let mut entries = BTreeMap::<(Place, String), CacheEntry>::new();
-    let mut pointed_at = BTreeMap::new();
-    for &(node, ref fact) in facts {
-        let Fact::Triton(part) = fact else { continue };
-        let place = places.of(inventory.nodes[node].file);
-        // Another process is still writing there.
-        if place.folder().name().starts_with("tmp.pid_") {
-            continue;
+/// Triton 3 writes the target as an object, and Triton 2 as a pair.
+fn target(written: &Value) -> Option<Target> {
+    match written.get("arch").or(written.get(1))? {
+        Value::String(processor) => Some(Target::amd(processor)),
+        Value::Number(sm) => {
+            let sm = u16::try_from(sm.as_u64()?).ok()?;
+            Some(Target::Nvidia(nvidia::Isa::cubin(sm)))
         }
-        let stem = place
-            .name()
-            .trim_start_matches("__grp__")
-            .rsplit_once('.')
-            .unwrap_or_default()
-            .0
-            .to_owned();
-        let empty = CacheEntry {
-            node,
-            kernel: None,
-            target: None,
-            shared_memory: 0,
-            missing: None,
-        };
-        let entry = entries
-            .entry((place.folder(), stem.clone()))
-            .or_insert(empty);
-        let is_gone = |name: &&String| !places.exists(&place.beside(name));
-        match part {
-            Part::Pointer(path) => {
-                pointed_at.insert(place.beside(path), place.folder().folder());
-                entry.missing = Some(path)
-                    .filter(|path| path.is_empty() || is_gone(path))
-                    .cloned();
-                entry.node = node;
-            }
-            // Without its metadata the entry is a miss, which is harmless.
-            Part::Group(names) if places.exists(&place.beside(format!("{stem}.json"))) => {
-                let is_code = |name: &&String| {
-                    [".hsaco", ".cubin", ".hsaco_path", ".spv", ".zebin"]
-                        .iter()
-                        .any(|ending| name.ends_with(ending))
-                };
-                entry.missing = entry.missing.take().or(names
-                    .iter()
-                    .filter(is_code)
-                    .find(is_gone)
-                    .cloned());
-            }
-            Part::Group(_) => {}
-            Part::Metadata {
-                kernel,
-                target,
-                shared_memory,
-            } => {
-                (entry.kernel, entry.target, entry.shared_memory) =
-                    (Some(*kernel), target.clone(), *shared_memory);
-            }
-        }
+        _ => None,
     }
-    let folders: std::collections::BTreeSet<&Place> =
-        entries.keys().map(|(folder, _)| folder).collect();
-    let mut firsts = BTreeMap::new();
-    for file in inventory.files_with_code().collect::<Vec<_>>() {
-        let folder = places.of(file).folder();
-        let cache = folders
-            .contains(&folder)
-            .then(|| folder.folder())
-            .or_else(|| pointed_at.get(places.of(file)).cloned());
-        if let Some(cache) = cache {
-            inventory.files[file].family = *firsts.entry(cache).or_insert(file);
-        }
-    }
-    inventory.cache_entries = entries.into_values().collect();
 }

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use super::{keep_visible, libraries, rocminfo, tool};
-use crate::model::{Device, Platform, Runtime, System, Version};
-use crate::target::Target;
+use crate::facts::{Platform, Version, rocm};
+use crate::model::{Device, Runtime, System};
+use crate::target::Gpu;
 use crate::target::amd::Isa;
 
 const TOPOLOGY: &str = "/sys/class/kfd/kfd/topology/nodes";
@@ -25,7 +26,7 @@ pub fn detect() -> Option<System> {
     if let Ok(version) = std::env::var(OVERRIDE) {
         for device in &mut system.devices {
             device
-                .disguise
+                .gfx_override
                 .get_or_insert_with(|| format!("{OVERRIDE}={version} is in force"));
         }
     }
@@ -83,11 +84,11 @@ fn node_device(node: u32) -> Option<Device> {
             .filter(|&size| size != 0)
             .map(|size| size.saturating_mul(1024)),
         uuid: wide("unique_id ").map(|id| format!("GPU-{id:016x}")),
-        disguise: posed
+        gfx_override: posed
             .as_ref()
             .filter(|&posed| *posed != real)
             .map(|_| rocminfo::disguise(&real)),
-        ..Device::new(Target::Amd(posed.unwrap_or(real)), "KFD sysfs")
+        ..Device::new(Gpu::Amd(posed.unwrap_or(real)), "KFD sysfs")
     })
 }
 
@@ -105,15 +106,17 @@ fn overridden_isa(variable: &str) -> Option<Isa> {
 
 /// The HIP library's real name carries its version, as in `libamdhip64.so.6.3.42134`.
 fn installed_runtime() -> Option<Runtime> {
-    let library = libraries::find(libraries::HIP)
+    let library = libraries::find(rocm::HIP_LIBRARIES)
         .next()?
         .canonicalize()
         .ok()?;
-    let named = || Version::parse(library.file_name()?.to_str()?.split_once(".so.")?.1);
+    let named = || Version::parse_release(library.file_name()?.to_str()?.split_once(".so.")?.1);
     let noted = || {
-        Version::parse(&fs::read_to_string(library.parent()?.with_file_name(".info/version")).ok()?)
+        Version::parse_release(
+            &fs::read_to_string(library.parent()?.with_file_name(".info/version")).ok()?,
+        )
     };
-    Some(Runtime::exactly(
+    Some(Runtime::of_release(
         Platform::Rocm,
         named().or_else(noted)?,
         library.to_string_lossy(),

@@ -3,12 +3,7 @@
 use std::env;
 use std::path::PathBuf;
 
-pub const HIP: &[&str] = &[
-    "libamdhip64.so",
-    "libamdhip64.so.7",
-    "libamdhip64.so.6",
-    "libamdhip64.so.5",
-];
+use crate::facts::rocm::HIP_LIBRARIES;
 
 pub fn rocm_roots() -> impl Iterator<Item = PathBuf> {
     let named = ["ROCM_PATH", "HIP_PATH"]
@@ -23,7 +18,7 @@ pub fn find(names: &[&str]) -> impl Iterator<Item = PathBuf> {
     let search_path: Vec<PathBuf> =
         env::split_paths(&env::var_os("LD_LIBRARY_PATH").unwrap_or_default()).collect();
     let rocm = rocm_roots()
-        .filter(move |_| names == HIP)
+        .filter(move |_| names == HIP_LIBRARIES)
         .flat_map(|root| [root.join("lib"), root.join("lib64")]);
     let system = [
         format!("/usr/lib/{}-linux-gnu", env::consts::ARCH),

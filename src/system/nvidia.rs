@@ -1,9 +1,9 @@
 //! This machine's NVIDIA GPUs and driver.
 
 use super::{keep_visible, tool};
-use crate::model::{Device, Platform, Runtime, System, Version};
-use crate::target::Target;
-use crate::target::nvidia::Isa;
+use crate::facts::{Platform, Version};
+use crate::model::{Device, Runtime, System};
+use crate::target::Gpu;
 
 const TOOL: &str = "nvidia-smi";
 
@@ -16,7 +16,7 @@ pub fn detect() -> Option<System> {
     keep_visible(&mut devices, &["CUDA_VISIBLE_DEVICES"]);
     let version = tool::output_of(TOOL, &["--query", "--display=COMPUTE"])
         .and_then(|report| cuda_version(&report));
-    let runtimes = version.map(|version| Runtime::exactly(Platform::Cuda, version, TOOL));
+    let runtimes = version.map(|version| Runtime::of_release(Platform::Cuda, version, TOOL));
     Some(System {
         devices,
         runtimes: runtimes.into_iter().collect(),
@@ -26,15 +26,15 @@ pub fn detect() -> Option<System> {
 fn device(line: &str) -> Option<Device> {
     let (capability, rest) = line.split_once(',')?;
     let (uuid, name) = rest.split_once(',')?;
-    let isa = Isa::gpu(capability.trim().replace('.', "").parse().ok()?);
+    let sm = capability.trim().replace('.', "").parse().ok()?;
     Some(Device {
         name: Some(name.trim().into()),
         uuid: Some(uuid.trim().into()),
-        ..Device::new(Target::Nvidia(isa), TOOL)
+        ..Device::new(Gpu::Nvidia(sm), TOOL)
     })
 }
 
 fn cuda_version(report: &str) -> Option<Version> {
     let mut lines = report.lines().filter(|line| line.starts_with("CUDA"));
-    lines.find_map(|line| Version::parse(line.split_once(':')?.1))
+    lines.find_map(|line| Version::parse_release(line.split_once(':')?.1))
 }

@@ -2,8 +2,9 @@
 
 use std::collections::BTreeSet;
 
-use crate::model::{Device, Platform, Runtime, System, Version};
-use crate::target::Target;
+use crate::facts::{self, Platform, Version, Versions, rocm};
+use crate::model::{Device, Runtime, System};
+use crate::target::Gpu;
 use crate::target::amd::Isa;
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,15 +33,6 @@ const LABELS: &[(&str, Label)] = &[
     ("runtime ext version", Label::ExtensionVersion),
     ("uuid", Label::Uuid),
     ("device type", Label::Other),
-];
-
-/// The chips that people most often make pose as another.
-#[rustfmt::skip]
-const CHIPS: &[(u32, &str)] = &[
-    (0x1636, "gfx90c"), (0x1638, "gfx90c"), (0x731f, "gfx1010"), (0x7340, "gfx1012"), (0x73bf, "gfx1030"),
-    (0x73df, "gfx1031"), (0x73ef, "gfx1032"), (0x73ff, "gfx1032"), (0x163f, "gfx1033"), (0x743f, "gfx1034"),
-    (0x1681, "gfx1035"), (0x164e, "gfx1036"), (0x744c, "gfx1100"), (0x747e, "gfx1101"), (0x7480, "gfx1102"),
-    (0x15bf, "gfx1103"), (0x1900, "gfx1103"), (0x150e, "gfx1150"), (0x1586, "gfx1151"),
 ];
 
 /// What rocminfo says when it fails, and what that means.
@@ -226,15 +218,16 @@ fn isa(value: &str) -> Option<Isa> {
 
 fn device(agent: Agent, source: &str) -> Option<Device> {
     let isa = agent.isa?;
-    let real = CHIPS
-        .iter()
-        .find(|chip| Some(chip.0) == agent.chip && chip.1 != &*isa.processor);
+    let real = agent
+        .chip
+        .and_then(facts::amd::by_pci_id)
+        .filter(|chip| chip.name != &*isa.processor);
     Some(Device {
         name: agent.marketing_name,
         uuid: agent.uuid,
         shared_memory: agent.shared_memory.filter(|&size| size != 0),
-        disguise: real.map(|chip| disguise(&Isa::from_label(chip.1))),
-        ..Device::new(Target::Amd(isa), source)
+        gfx_override: real.map(|chip| disguise(&Isa::from_label(chip.name))),
+        ..Device::new(Gpu::Amd(isa), source)
     })
 }
 
@@ -244,26 +237,28 @@ fn runtime(fields: &[(Label, &str)], source: &str) -> Option<Runtime> {
         let version = fields
             .iter()
             .find(|field| field.0 == wanted)
-            .and_then(|field| Version::parse(field.1));
+            .and_then(|field| Version::parse_release(field.1));
         version
-            .filter(|version| version.0 == 1)
-            .map_or(0, |version| version.1)
+            .filter(|version| version.major == 1)
+            .map_or(0, |version| version.minor)
     };
     let lists_generic = fields
         .iter()
         .any(|field| field.0 == Label::Name && field.1.to_ascii_lowercase().contains("-generic"));
-    let (oldest, newest) = match (minor(Label::RuntimeVersion), minor(Label::ExtensionVersion)) {
-        (18.., _) | (_, 11..) => (Version(7, 0), None),
-        (15.., _) | (_, 7..) => (Version(6, 4), None),
-        (14, _) | (_, 6) => (Version(6, 2), Some(Version(6, 3))),
-        _ if lists_generic => (Version(6, 4), None),
-        (13, _) | (_, 4) => (Version(6, 1), Some(Version(6, 1))),
-        _ => return None,
+    let runtime_minor = minor(Label::RuntimeVersion);
+    let extension_minor = minor(Label::ExtensionVersion);
+
+    let row = rocm::HSA_RUNTIMES
+        .iter()
+        .find(|row| runtime_minor >= row.runtime_minor || extension_minor >= row.extension_minor);
+    let versions = match row {
+        Some(row) => row.releases,
+        None if lists_generic => Versions::since(rocm::FIRST_TO_LIST_GENERICS),
+        None => return None,
     };
     Some(Runtime {
         platform: Platform::Rocm,
-        oldest,
-        newest,
+        versions,
         source: source.into(),
     })
 }

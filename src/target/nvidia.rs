@@ -1,17 +1,18 @@
-//! NVIDIA compute capabilities.
+//! NVIDIA's targets: a compute capability, the form of the code, and how widely it may run.
 
 use std::fmt;
 
 use super::Fit;
+use crate::facts::nvidia as table;
 
-/// Tegra parts, which share cubins with no other GPU.
-const EMBEDDED: &[u16] = &[32, 53, 62, 72, 87, 101, 110];
+/// The compute capabilities that a user may mean, with room for future ones.
+const PLAUSIBLE: std::ops::Range<u16> = 20..400;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Isa {
     pub form: Form,
-    /// 0 in bitcode that names no GPU.
-    pub sm: u16,
+    /// The compute capability. Bitcode may name none.
+    pub sm: Option<u16>,
     pub scope: Scope,
 }
 
@@ -20,6 +21,7 @@ pub enum Form {
     #[default]
     Cubin,
     Ptx,
+    /// The input of link-time optimisation.
     Lto,
 }
 
@@ -27,86 +29,80 @@ pub enum Form {
 pub enum Scope {
     #[default]
     Portable,
-    /// The `f` suffix.
+    /// The `f` suffix: the code uses features of one family of GPUs.
     Family,
-    /// The `a` suffix.
+    /// The `a` suffix: the code uses features of exactly one GPU.
     Exact,
 }
 
+/// Reads a GPU as a user names it. The error says what is wrong with the name.
+pub fn parse_gpu(text: &str) -> Result<u16, String> {
+    match Isa::parse(text).and_then(|isa| isa.sm) {
+        Some(sm) if PLAUSIBLE.contains(&sm) => Ok(sm),
+        _ => Err("an NVIDIA GPU is written like sm_86 or sm_120".into()),
+    }
+}
+
 impl Isa {
-    pub fn gpu(sm: u16) -> Self {
+    pub fn cubin(sm: u16) -> Self {
         Self {
-            sm,
+            sm: Some(sm),
             ..Self::default()
         }
     }
 
+    /// Reads `sm_90a` or `compute_80`.
     pub fn parse(text: &str) -> Option<Self> {
         let (form, version) = match text.split_once('_')? {
             ("sm", version) => (Form::Cubin, version),
             ("compute", version) => (Form::Ptx, version),
             _ => return None,
         };
-        let (digits, scope) = match (version.strip_suffix('a'), version.strip_suffix('f')) {
-            (Some(digits), _) => (digits, Scope::Exact),
-            (_, Some(digits)) => (digits, Scope::Family),
-            _ => (version, Scope::Portable),
+        let (digits, scope) = if let Some(digits) = version.strip_suffix('a') {
+            (digits, Scope::Exact)
+        } else if let Some(digits) = version.strip_suffix('f') {
+            (digits, Scope::Family)
+        } else {
+            (version, Scope::Portable)
         };
         Some(Self {
             form,
-            sm: digits.parse().ok()?,
+            sm: Some(digits.parse().ok()?),
             scope,
         })
     }
 
-    pub fn parse_gpu(text: &str) -> Result<Self, String> {
-        match Self::parse(text) {
-            Some(isa) if (20..400).contains(&isa.sm) => Ok(Self::gpu(isa.sm)),
-            _ => Err("an NVIDIA GPU is written like sm_86 or sm_120".into()),
-        }
-    }
-
-    pub fn fit(&self, gpu: &Self) -> Option<Fit> {
-        if self.sm == 0 {
+    /// How this code suits a GPU of compute capability `gpu`.
+    pub fn fit(&self, gpu: u16) -> Option<Fit> {
+        let Some(sm) = self.sm else {
             return Some(Fit::Generic);
-        }
-        let behind = gpu.sm.checked_sub(self.sm)?;
-        let same_family = self.sm / 10 == gpu.sm / 10
-            && !EMBEDDED.contains(&self.sm)
-            && !EMBEDDED.contains(&gpu.sm);
+        };
+        let behind = gpu.checked_sub(sm)?;
+
         let runs = match (self.scope, self.form) {
             _ if behind == 0 => true,
             (Scope::Exact, _) => false,
-            (Scope::Family, _) | (Scope::Portable, Form::Cubin) => same_family,
+            (Scope::Family, _) | (Scope::Portable, Form::Cubin) => is_same_family(sm, gpu),
             (Scope::Portable, Form::Ptx | Form::Lto) => true,
         };
-        runs.then_some(if self.form == Form::Cubin {
-            Fit::Native(behind)
-        } else {
-            Fit::Compiled(behind)
-        })
+        match self.form {
+            _ if !runs => None,
+            Form::Cubin => Some(Fit::Native(behind)),
+            Form::Ptx | Form::Lto => Some(Fit::Compiled(behind)),
+        }
     }
+}
 
-    /// Per block, for a kernel that opts in to the most.
-    pub fn shared_memory_limit(&self) -> Option<u32> {
-        let kib = match self.sm {
-            30..=62 => 48,
-            70 | 72 => 96,
-            75 => 64,
-            80 | 87 => 163,
-            86 | 89 | 120 | 121 => 99,
-            90 | 100 | 101 | 103 | 110 => 227,
-            _ => return None,
-        };
-        Some(kib << 10)
-    }
+fn is_same_family(one: u16, other: u16) -> bool {
+    let is_embedded = |sm| table::by_sm(sm).is_some_and(|row| row.is_embedded);
+    one / 10 == other / 10 && !is_embedded(one) && !is_embedded(other)
 }
 
 impl fmt::Display for Isa {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        if self.sm == 0 {
+        let Some(sm) = self.sm else {
             return out.write_str("nvptx");
-        }
+        };
         let form = match self.form {
             Form::Cubin => "sm",
             Form::Ptx => "compute",
@@ -117,6 +113,6 @@ impl fmt::Display for Isa {
             Scope::Family => "f",
             Scope::Exact => "a",
         };
-        write!(out, "{form}_{}{suffix}", self.sm)
+        write!(out, "{form}_{sm}{suffix}")
     }
 }

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::support::{column, files_in, items, kcheck, scripted};
+use crate::support::{files_in, items, kcheck, scripted};
 
 struct Pair {
     rule: String,
@@ -80,8 +80,13 @@ fn each_case_fires_and_its_twin_does_not() {
 #[test]
 fn no_case_lacks_a_pair() {
     let pairs = pairs();
-    for rule in column(&kcheck("explain").json()["rules"], "rule") {
-        assert!(pairs.iter().any(|pair| pair.rule == rule), "{rule}");
+    for rule in items(&kcheck("explain").json()["rules"]) {
+        for case in items(&rule["cases"]) {
+            let is_tested = pairs
+                .iter()
+                .any(|pair| rule["rule"] == pair.rule && *case == pair.case);
+            assert!(is_tested, "{} has no pair for {case}", rule["rule"]);
+        }
     }
 }
 

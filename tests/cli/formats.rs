@@ -276,7 +276,8 @@ fn a_folder_groups_its_files_only_if_it_is_one_of_several_for_one_gpu_each() {
     check("kernels").omits(&["error[isa-mismatch]"]);
     folder.copy("amd/add.hsaco", "gfx90a-job/out/one.hsaco");
     folder.copy("amd/siblings/add-gfx1100.hsaco", "gfx90a-job/out/two.hsaco");
-    check("gfx90a-job").exits(0);
+    // The two share a kernel's name, which does not make one stand in for the other.
+    check("gfx90a-job").exits(1).says(&["one.hsaco"]);
 }
 
 #[test]

@@ -1,12 +1,16 @@
-//! Dependencies between the modules point one way.
+//! Dependencies between the modules point one way, and each kind of knowledge has one home.
+
+use std::path::Path;
 
 use crate::support::root;
 
 /// A module may use only those in earlier rows.
 const ROWS: &[&[&str]] = &[
-    &["bytes", "names", "target", "text"],
-    &["elf", "model"],
-    &["container", "host", "image", "side"],
+    &["bytes", "facts", "names", "wording"],
+    &["elf", "target"],
+    &["fingerprint"],
+    &["model"],
+    &["api", "container", "host", "image", "side"],
     &["config", "scan", "system"],
     &["diff", "extract", "load", "rules"],
     &["gate"],
@@ -15,64 +19,156 @@ const ROWS: &[&[&str]] = &[
     &["lib", "main"],
 ];
 
-fn sources() -> impl Iterator<Item = (String, String)> {
-    let files = walkdir::WalkDir::new(root().join("src"))
-        .into_iter()
-        .map(Result::unwrap)
-        .filter(|entry| entry.file_type().is_file());
-    files.map(|file| {
-        let name = file
-            .path()
-            .strip_prefix(root().join("src"))
-            .unwrap()
-            .to_str()
-            .unwrap()
-            .into();
-        (name, std::fs::read_to_string(file.path()).unwrap())
-    })
+struct Source {
+    /// The path below `src`.
+    path: String,
+    text: String,
 }
 
-fn row(path: &str) -> usize {
-    let module = path
+impl Source {
+    fn module(&self) -> &str {
+        first_word(&self.path)
+    }
+
+    /// The lines that are compiled into the program: no comments, no tests, and no examples of commands.
+    fn code_lines(&self) -> impl Iterator<Item = &str> {
+        let program = self.text.split("#[cfg(test)]\nmod tests").next().unwrap();
+        let is_example = |line: &str| line.starts_with("kcheck ") || line.contains("| kcheck ");
+        program
+            .lines()
+            .map(str::trim)
+            .filter(move |line| !line.starts_with("//") && !is_example(line))
+    }
+}
+
+fn sources() -> Vec<Source> {
+    let folder = root().join("src");
+    let mut sources = Vec::new();
+    for entry in walkdir::WalkDir::new(&folder).sort_by_file_name() {
+        let path = entry.unwrap().into_path();
+        if path.extension() == Some("rs".as_ref()) {
+            let below: &Path = path.strip_prefix(&folder).unwrap();
+            sources.push(Source {
+                path: below.display().to_string(),
+                text: std::fs::read_to_string(&path).unwrap(),
+            });
+        }
+    }
+    sources
+}
+
+fn first_word(text: &str) -> &str {
+    text.trim()
         .split(|c: char| !c.is_alphanumeric() && c != '_')
         .next()
-        .unwrap();
-    ROWS.iter()
-        .position(|row| row.contains(&module))
-        .unwrap_or_else(|| panic!("{module} is in no row"))
+        .unwrap()
+}
+
+fn row(module: &str) -> usize {
+    let row = ROWS.iter().position(|row| row.contains(&module));
+    row.unwrap_or_else(|| panic!("{module} is in no row"))
+}
+
+/// The modules that the text after `crate::` names.
+fn modules_used(path: &str) -> Vec<&str> {
+    match path.strip_prefix('{') {
+        Some(group) => group
+            .split('}')
+            .next()
+            .unwrap()
+            .split(',')
+            .map(first_word)
+            .collect(),
+        None => vec![first_word(path)],
+    }
 }
 
 #[test]
 fn modules_use_only_earlier_rows() {
-    for (file, text) in sources() {
-        let own = file.split(['/', '.']).next().unwrap();
-        for path in text.split("crate::").skip(1) {
-            let group = path
-                .strip_prefix('{')
-                .map_or(path.split([',', '\n']).next(), |group| {
-                    group.split(';').next()
-                });
-            for used in group
-                .unwrap()
-                .split(',')
-                .map(str::trim)
-                .filter(|used| !used.starts_with(&format!("{own}::")))
-            {
-                assert!(row(used) < row(&file), "{file} uses {used}");
-            }
+    for source in sources() {
+        for used in source.text.split("crate::").skip(1).flat_map(modules_used) {
+            let is_allowed = used == source.module() || row(used) < row(source.module());
+            assert!(is_allowed, "{} uses {used}", source.path);
         }
     }
 }
 
 #[test]
 fn unsafe_code_only_maps_files_and_calls_runtimes() {
-    let mut files: Vec<_> = sources()
-        .filter(|(_, text)| text.contains("unsafe_code"))
-        .map(|(file, _)| file)
-        .collect();
-    files.sort();
+    let mut sources = sources();
+    sources.retain(|source| source.text.contains("unsafe_code"));
+    let paths: Vec<String> = sources.into_iter().map(|source| source.path).collect();
     assert_eq!(
-        files,
+        paths,
         ["bytes/mapping.rs", "load/backends/mod.rs", "load/worker.rs"]
     );
+}
+
+/// Whether one of `prefixes` starts a word in `line` and a digit follows it.
+fn has_numbered(line: &str, prefixes: &[&str]) -> bool {
+    let line = line.to_ascii_lowercase();
+    for prefix in prefixes {
+        for (start, _) in line.match_indices(prefix) {
+            let starts_a_word = !line[..start].ends_with(|c: char| c.is_alphanumeric() || c == ':');
+            if starts_a_word
+                && line[start + prefix.len()..].starts_with(|c: char| c.is_ascii_digit())
+            {
+                return true;
+            }
+        }
+    }
+    false
+}
+
+#[test]
+fn only_the_table_of_facts_names_gpus_and_versions() {
+    const GPUS: [&str; 3] = ["gfx", "sm_", "compute_"];
+    const VERSIONS: [&str; 9] = [
+        "version::new(",
+        "last_of(",
+        "rocm ",
+        "rocm-",
+        "hip ",
+        "cuda ",
+        "cuda-",
+        "driver ",
+        "amdhip64.so.",
+    ];
+
+    let mut strays = Vec::new();
+    for source in sources() {
+        // The parsers of names show how one is written, and the fuzzers need GPUs to judge by.
+        let may_name_gpus = ["facts", "target", "fuzz"].contains(&source.module());
+        for line in source.code_lines() {
+            let names_gpu = !may_name_gpus && has_numbered(line, &GPUS);
+            let names_version = source.module() != "facts" && has_numbered(line, &VERSIONS);
+            if names_gpu || names_version {
+                strays.push(format!("{}: {line}", source.path));
+            }
+        }
+    }
+    assert!(strays.is_empty(), "{}", strays.join("\n"));
+}
+
+#[test]
+fn rules_ask_a_descriptor_and_match_on_no_vendor() {
+    for source in sources()
+        .iter()
+        .filter(|source| ["rules", "gate", "diff"].contains(&source.module()))
+    {
+        for line in source.code_lines() {
+            let variants = [
+                "Vendor::",
+                "Target::",
+                "Gpu::",
+                "Platform::Rocm",
+                "Platform::Cuda",
+            ];
+            assert!(
+                !variants.iter().any(|variant| line.contains(variant)),
+                "{}: {line}",
+                source.path
+            );
+        }
+    }
 }

@@ -8,6 +8,8 @@ use foldhash::HashMap;
 use twox_hash::XxHash3_64;
 
 use crate::bytes::Parsed;
+use crate::facts::amd::Encoding;
+use crate::fingerprint::Fingerprint;
 use crate::image::Sink;
 use crate::model::Kernel;
 
@@ -19,7 +21,7 @@ const LITERAL_32: u32 = 0xff;
 const LITERAL_64: u32 = 0xfe;
 const NOP: u32 = 0xbf80_0000;
 /// Bounds the work for each kernel of an unoptimised build.
-const MOST_DEPENDENCIES: usize = 256;
+const MAX_DEPENDENCIES: usize = 256;
 
 /// What a kernel can refer to that decides its result.
 pub enum Dependency<'a> {
@@ -29,12 +31,12 @@ pub enum Dependency<'a> {
 
 impl Dependency<'_> {
     /// Also returns the addresses that it refers to.
-    fn hash(&self, address: u64, generation: u8, sink: &mut Sink) -> Parsed<(u64, Vec<u64>)> {
+    fn hash(&self, address: u64, encoding: Encoding, sink: &mut Sink) -> Parsed<(u64, Vec<u64>)> {
         let (Self::Function(bytes) | Self::Table(bytes)) = self;
         sink.spend(bytes.len())?;
         Ok(match self {
-            Self::Function(_) => with_normalised(address, bytes, generation, |code| {
-                XxHash3_64::oneshot(without_padding(code, generation).as_flattened())
+            Self::Function(_) => with_normalised(address, bytes, encoding, |code| {
+                XxHash3_64::oneshot(without_padding(code, encoding).as_flattened())
             }),
             Self::Table(_) => (XxHash3_64::oneshot(bytes), Vec::new()),
         })
@@ -43,7 +45,8 @@ impl Dependency<'_> {
 
 /// For the kernels of one code object.
 pub struct Fingerprinter {
-    generation: u8,
+    /// `None` for a processor that kcheck does not know.
+    encoding: Option<Encoding>,
     /// By address: the hash of a dependency, and the addresses that it refers to.
     seen: HashMap<u64, (u64, Vec<u64>)>,
     /// The indices of the kernels that call functions.
@@ -51,9 +54,9 @@ pub struct Fingerprinter {
 }
 
 impl Fingerprinter {
-    pub fn new(generation: u8) -> Self {
+    pub fn new(encoding: Option<Encoding>) -> Self {
         Self {
-            generation,
+            encoding,
             seen: HashMap::default(),
             callers: Vec::new(),
         }
@@ -67,17 +70,19 @@ impl Fingerprinter {
         at: impl Fn(u64) -> Option<Dependency<'a>>,
         sink: &mut Sink,
     ) -> Parsed<Kernel> {
-        if !sink.needs.checks {
-            return sink.kernel(name, code);
-        }
-        let (kernel, references) = with_normalised(address, code, self.generation, |code| {
-            sink.kernel(name, code)
-        });
+        let Some(encoding) = self.encoding.filter(|_| sink.needs.checks) else {
+            return Ok(Kernel {
+                fingerprint: Fingerprint::default(),
+                ..sink.kernel(name, code)?
+            });
+        };
+        let (kernel, references) =
+            with_normalised(address, code, encoding, |code| sink.kernel(name, code));
         let (mut kernel, mut waiting, mut visited) =
             (kernel?, VecDeque::from(references), Vec::new());
         while let Some(address) = waiting
             .pop_front()
-            .filter(|_| visited.len() < MOST_DEPENDENCIES)
+            .filter(|_| visited.len() < MAX_DEPENDENCIES)
         {
             let Some(dependency) = at(address).filter(|_| !visited.contains(&address)) else {
                 continue;
@@ -85,15 +90,13 @@ impl Fingerprinter {
             visited.push(address);
             let (hash, references) = match self.seen.entry(address) {
                 Entry::Occupied(entry) => entry.into_mut(),
-                Entry::Vacant(entry) => {
-                    entry.insert(dependency.hash(address, self.generation, sink)?)
-                }
+                Entry::Vacant(entry) => entry.insert(dependency.hash(address, encoding, sink)?),
             };
-            waiting.extend(references.iter().take(MOST_DEPENDENCIES));
-            kernel.fingerprint =
-                XxHash3_64::oneshot_with_seed(kernel.fingerprint, &hash.to_le_bytes());
+            waiting.extend(references.iter().take(MAX_DEPENDENCIES));
+            kernel.fingerprint.extend(&hash.to_le_bytes());
             if let Dependency::Function(_) = dependency {
-                kernel.open_part = kernel.open_part.rotate_left(1) ^ *hash as u32;
+                kernel.fingerprint.callee_hash =
+                    kernel.fingerprint.callee_hash.rotate_left(1) ^ *hash as u32;
                 self.callers.push(sink.contents.kernels.len());
             }
         }
@@ -102,10 +105,12 @@ impl Fingerprinter {
 }
 
 /// A function, unlike a kernel, may start anywhere. That changes the padding before its loops, and so its branches.
-fn without_padding(code: &[u8], generation: u8) -> Vec<[u8; 4]> {
-    let is_branch = |word: u32| match generation {
-        ..=10 => matches!(word >> 16, 0xbf82 | 0xbf84..=0xbf89),
-        11.. => matches!(word >> 16, 0xbfa0..=0xbfa6),
+fn without_padding(code: &[u8], encoding: Encoding) -> Vec<[u8; 4]> {
+    let is_branch = |word: u32| match encoding {
+        Encoding::Gfx6 | Encoding::Gfx8 | Encoding::Gfx10 => {
+            matches!(word >> 16, 0xbf82 | 0xbf84..=0xbf89)
+        }
+        Encoding::Gfx11 => matches!(word >> 16, 0xbfa0..=0xbfa6),
     };
     let words = code
         .as_chunks()
@@ -129,12 +134,12 @@ fn without_padding(code: &[u8], generation: u8) -> Vec<[u8; 4]> {
 fn with_normalised<T>(
     address: u64,
     code: &[u8],
-    generation: u8,
+    encoding: Encoding,
     take: impl FnOnce(&[u8]) -> T,
 ) -> (T, Vec<u64>) {
     thread_local!(static WORDS: RefCell<Vec<[u8; 4]>> = RefCell::default());
     WORDS.with_borrow_mut(|words| {
-        let offsets = normalise(code, generation, words);
+        let offsets = normalise(code, encoding, words);
         (
             take(words.as_flattened()),
             offsets
@@ -148,17 +153,17 @@ fn with_normalised<T>(
 /// Returns what the code refers to, as offsets from its start. Every byte of code passes through
 /// here, so wider vectors pay.
 #[multiversion::multiversion(targets("x86_64+avx2"))]
-fn normalise(code: &[u8], generation: u8, words: &mut Vec<[u8; 4]>) -> Vec<i64> {
-    let getpc = match generation {
-        8 | 9 => 0xbe80_1c00,
-        6 | 7 | 10 => 0xbe80_1f00,
-        _ => 0xbe80_4700,
+fn normalise(code: &[u8], encoding: Encoding, words: &mut Vec<[u8; 4]>) -> Vec<i64> {
+    let getpc = match encoding {
+        Encoding::Gfx8 => 0xbe80_1c00,
+        Encoding::Gfx6 | Encoding::Gfx10 => 0xbe80_1f00,
+        Encoding::Gfx11 => 0xbe80_4700,
     };
     let is_getpc = |word: &[u8; 4]| u32::from_le_bytes(*word) & GETPC_MASK == getpc;
     let code = code.as_chunks().0;
     words.resize(code.len(), [0; 4]);
     // The opcodes of add, multiply, min, max, and, or and xor.
-    if let 8 | 9 = generation {
+    if encoding == Encoding::Gfx8 {
         for (out, &word) in words.iter_mut().zip(code) {
             *out = ordered(
                 word,
@@ -236,11 +241,11 @@ mod tests {
     use super::*;
 
     /// `opcode v2, v<first>, v<second>`
-    fn normalised(generation: u8, opcode: u32, first: u32, second: u32) -> Vec<[u8; 4]> {
+    fn normalised(encoding: Encoding, opcode: u32, first: u32, second: u32) -> Vec<[u8; 4]> {
         let mut words = Vec::new();
         normalise(
             &(opcode << 25 | 2 << 17 | second << 9 | 0x100 | first).to_le_bytes(),
-            generation,
+            encoding,
             &mut words,
         );
         words
@@ -248,18 +253,22 @@ mod tests {
 
     #[test]
     fn the_order_of_operands_matters_to_a_subtraction_and_not_to_an_addition() {
-        for (generation, add, subtract) in [(8, 25, 26), (9, 52, 53), (11, 37, 38)] {
+        for (encoding, add, subtract) in [
+            (Encoding::Gfx8, 25, 26),
+            (Encoding::Gfx8, 52, 53),
+            (Encoding::Gfx11, 37, 38),
+        ] {
             assert_eq!(
-                normalised(generation, add, 16, 17),
-                normalised(generation, add, 17, 16)
+                normalised(encoding, add, 16, 17),
+                normalised(encoding, add, 17, 16)
             );
             assert_ne!(
-                normalised(generation, add, 16, 17),
-                normalised(generation, add, 16, 18)
+                normalised(encoding, add, 16, 17),
+                normalised(encoding, add, 16, 18)
             );
             assert_ne!(
-                normalised(generation, subtract, 16, 17),
-                normalised(generation, subtract, 17, 16)
+                normalised(encoding, subtract, 16, 17),
+                normalised(encoding, subtract, 17, 16)
             );
         }
     }

@@ -6,7 +6,6 @@ use object::read::elf::FileHeader;
 use super::metadata;
 use crate::bytes::{Fields, Parsed, unsupported};
 use crate::elf::{Elf, LE};
-use crate::model::{Platform, Requirement, Version};
 use crate::target::amd::{Isa, TRIPLE_PREFIX};
 
 const HSA_ABI: u8 = 64;
@@ -25,29 +24,25 @@ pub fn code_object_version(elf: &Elf) -> Parsed<u8> {
 
 pub fn isa(elf: &Elf, version: u8) -> Parsed<Isa> {
     let flags = elf.header.e_flags(LE).0;
-    let isa = match Isa::from_machine(flags as u8) {
+    let mut isa = match Isa::from_machine(flags as u8) {
         Some(isa) => isa,
         None => stated_isa(elf)?
             .unwrap_or_else(|| Isa::from_label(&format!("unknown-{:#x}", flags as u8))),
     };
     let setting = |shift: u32| [None, None, Some(false), Some(true)][(flags >> shift & 3) as usize];
     let forced = |present: bool, bit: u32| present.then_some(flags & bit != 0);
-    Ok(match version {
-        2 => Isa {
-            xnack: forced(isa.has_xnack(), 0x101),
-            ..isa
-        },
-        3 => Isa {
-            xnack: forced(isa.has_xnack(), 0x100),
-            sramecc: forced(isa.has_sramecc(), 0x200),
-            ..isa
-        },
-        _ => Isa {
-            xnack: setting(8),
-            sramecc: setting(10),
-            ..isa
-        },
-    })
+    match version {
+        2 => isa.xnack = forced(isa.has_xnack(), 0x101),
+        3 => {
+            isa.xnack = forced(isa.has_xnack(), 0x100);
+            isa.sramecc = forced(isa.has_sramecc(), 0x200);
+        }
+        _ => {
+            isa.xnack = setting(8);
+            isa.sramecc = setting(10);
+        }
+    }
+    Ok(isa)
 }
 
 /// The processor as the notes spell it, for one that is newer or older than the table.
@@ -69,34 +64,4 @@ fn stated_isa(elf: &Elf) -> Parsed<Option<Isa>> {
         .map(Isa::from_label);
     // A known processor under an unknown number is a contradiction, and the loader goes by the number.
     Ok(stated.filter(|isa| !isa.is_known()))
-}
-
-pub fn requirement(version: u8, isa: &Isa) -> Option<Requirement> {
-    let needs = |first, remedy| {
-        Requirement::new(
-            Platform::Rocm,
-            first,
-            format!("code object v{version}"),
-            remedy,
-        )
-    };
-    match version {
-        _ if isa.is_generic() => Some(Requirement::new(
-            Platform::Rocm,
-            Version(6, 4),
-            "generic target",
-            "build for each processor by name",
-        )),
-        4 => Some(needs(Version(4, 1), "build with -mcode-object-version=3")),
-        // HIP 5.2 refuses it, and HIP 5.6's source reads it.
-        5 => Some(Requirement {
-            proven: Some(Version(5, 6)),
-            ..needs(Version(5, 3), "build with -mcode-object-version=4")
-        }),
-        6 => Some(needs(
-            Version(6, 2),
-            "build with -mcode-object-version=5, or 4 for ROCm 5",
-        )),
-        _ => None,
-    }
 }

@@ -10,7 +10,7 @@ use crate::bytes::{Parsed, Reading, malformed, to_text};
 use crate::elf::Elf;
 use crate::image::Sink;
 use crate::model::{Argument, ArgumentKind, KernelDetail};
-use crate::text::count;
+use crate::wording::count;
 
 const MESSAGE_PACK_NOTE: u32 = 32;
 const V2_YAML_NOTE: u32 = 10;
@@ -179,11 +179,6 @@ struct Roll {
 
 impl Roll {
     fn new(sink: &mut Sink) -> Self {
-        if sink.needs.details {
-            sink.contents
-                .details
-                .resize(sink.contents.kernels.len(), KernelDetail::default());
-        }
         let kernels = sink
             .contents
             .kernels
@@ -206,10 +201,7 @@ impl Roll {
         // A second entry for one symbol is a second kernel of that name, as HIP sees it.
         if std::mem::replace(is_named, true) {
             let contents = &mut sink.contents;
-            contents.kernels.push(contents.kernels[*index]);
-            contents
-                .details
-                .extend(contents.details.get(*index).cloned());
+            contents.kernels.push(contents.kernels[*index].clone());
         }
         Ok(Some(*index))
     }
@@ -222,16 +214,16 @@ impl Roll {
             return Ok(());
         };
         let kernel = &mut sink.contents.kernels[index];
-        kernel.argument_bytes = entry.argument_bytes.unwrap_or(kernel.argument_bytes);
+        kernel.argument_bytes = entry.argument_bytes.or(kernel.argument_bytes);
         let v2 = entry.v2.as_ref();
-        sink.contents.details[index] = KernelDetail {
+        kernel.detail = Some(Box::new(KernelDetail {
             arguments: Some(entry.arguments.iter().filter_map(argument).collect()),
             registers: entry.registers.or(v2.map(|v2| v2.registers)),
             scalar_registers: entry.scalar_registers.or(v2.map(|v2| v2.scalar_registers)),
             spills: entry.spills.or(v2.map(|v2| v2.spills)),
             scalar_spills: entry.scalar_spills.or(v2.map(|v2| v2.scalar_spills)),
             workgroup_size: entry.workgroup_size.or(v2.and_then(|v2| v2.workgroup_size)),
-        };
+        }));
         Ok(())
     }
 }

@@ -15,7 +15,9 @@ use super::calls::introduce_callers;
 use super::{Format, Sink};
 use crate::bytes::{Fields, Parsed, Reading};
 use crate::elf::{self, Elf, LE, Section, Symbol, symbol_name};
-use crate::model::{Kernel, Stage, VariableKind};
+use crate::facts::Feature;
+use crate::facts::amd::Encoding;
+use crate::model::{Kernel, Resources, Stage, VariableKind};
 use crate::target::Target;
 
 pub const FORMAT: Format = Format {
@@ -38,11 +40,15 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     sink.contents.version = format!("v{version}");
     sink.contents.has_forced_features = version < 4;
     sink.contents.compiler = compiler(&elf);
-    sink.requirement = header::requirement(version, &isa);
+    sink.contents.features.push(if isa.is_generic() {
+        Feature::GenericTarget
+    } else {
+        Feature::CodeObject(version)
+    });
     if elf.is_relocatable() {
         sink.contents.stage = Stage::Unlinked;
     }
-    let descriptors = read_symbols(&elf, isa.generation, sink)?;
+    let descriptors = read_symbols(&elf, isa.facts().map(|processor| processor.encoding), sink)?;
     if sink.needs.checks || sink.needs.details {
         metadata::apply(&elf, version, &descriptors, sink)?;
     }
@@ -60,7 +66,11 @@ fn compiler(elf: &Elf) -> Option<String> {
 }
 
 /// Returns the names of the kernels' descriptors.
-fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Vec<&'a [u8]>> {
+fn read_symbols<'a>(
+    elf: &Elf<'a>,
+    encoding: Option<Encoding>,
+    sink: &mut Sink,
+) -> Parsed<Vec<&'a [u8]>> {
     let mut symbols = elf.symbols(SHT_SYMTAB)?;
     if symbols.is_empty() {
         symbols = elf.symbols(SHT_DYNSYM)?;
@@ -68,7 +78,7 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
     }
     let relocated = relocated_imports(elf, sink)?;
     let (mut descriptors, mut functions, mut managed) = (Vec::new(), Vec::new(), Vec::new());
-    let (mut tables, mut fingerprinter) = (HashMap::default(), Fingerprinter::new(generation));
+    let (mut tables, mut fingerprinter) = (HashMap::default(), Fingerprinter::new(encoding));
     for (index, symbol) in symbols.enumerate().skip(1) {
         let Some((_, section)) = elf.home(&symbols, index, symbol)? else {
             if symbol.is_undefined(LE) {
@@ -85,7 +95,7 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
                 elf.bytes(section)?,
                 section,
                 symbol,
-                generation,
+                encoding,
                 sink,
             )?;
             sink.contents.kernels.push(kernel);
@@ -151,15 +161,17 @@ fn read_symbols<'a>(elf: &Elf<'a>, generation: u8, sink: &mut Sink) -> Parsed<Ve
         };
         let properties = descriptor.u16_at(56)?;
         let mut kernel = Kernel {
-            shared_memory: descriptor.u32_at(0)?,
-            scratch: descriptor.u32_at(4)?,
-            argument_bytes: descriptor.u32_at(8)?,
-            wavefront_size: if properties & 1 << 10 != 0 { 32 } else { 64 },
-            has_dynamic_stack: properties & 1 << 11 != 0,
+            resources: Some(Resources {
+                shared_memory: descriptor.u32_at(0)?,
+                scratch: descriptor.u32_at(4)?,
+                has_dynamic_stack: properties & 1 << 11 != 0,
+            }),
+            argument_bytes: Some(descriptor.u32_at(8)?),
+            wave_size: Some(if properties & 1 << 10 != 0 { 32 } else { 64 }),
             ..fingerprinter.kernel(name, (entry, code), at, sink)?
         };
         // Old compilers give any kernel that calls a function the shared memory of all functions.
-        kernel.open_part ^= kernel.shared_memory;
+        kernel.fingerprint.callee_hash ^= descriptor.u32_at(0)?;
         sink.contents.kernels.push(kernel);
     }
     introduce_callers(&mut sink.contents.kernels, fingerprinter.callers);
@@ -179,7 +191,7 @@ fn old_kernel(
     text: &[u8],
     section: &Section,
     symbol: &Symbol,
-    generation: u8,
+    encoding: Option<Encoding>,
     sink: &mut Sink,
 ) -> Parsed<Kernel> {
     let whole = text.tail(symbol.st_value(LE).wrapping_sub(section.sh_addr(LE)) as usize)?;
@@ -188,11 +200,14 @@ fn old_kernel(
         (symbol.st_size(LE) as usize).saturating_sub(V2_HEADER_SIZE),
     )?;
     Ok(Kernel {
-        scratch: whole.u32_at(60)?,
-        shared_memory: whole.u32_at(64)?,
-        argument_bytes: whole.u32_at(72)?,
-        wavefront_size: if whole[103] == 5 { 32 } else { 64 },
-        ..Fingerprinter::new(generation).kernel(name, (0, code), |_| None, sink)?
+        resources: Some(Resources {
+            scratch: whole.u32_at(60)?,
+            shared_memory: whole.u32_at(64)?,
+            has_dynamic_stack: false,
+        }),
+        argument_bytes: Some(whole.u32_at(72)?),
+        wave_size: Some(if whole[103] == 5 { 32 } else { 64 }),
+        ..Fingerprinter::new(encoding).kernel(name, (0, code), |_| None, sink)?
     })
 }
 

@@ -6,7 +6,7 @@ mod stream;
 use self::records::{Global, Module};
 use super::{Format, Sink};
 use crate::bytes::{Fields, Parsed, contains, malformed, unsupported};
-use crate::model::{Kernel, KernelDetail, Stage, VariableKind};
+use crate::model::{Kernel, Stage, VariableKind};
 use crate::target::Target;
 
 pub const FORMAT: Format = Format {
@@ -61,9 +61,6 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
             {
                 let kernel = Kernel::named(sink.name(name)?);
                 sink.contents.kernels.push(kernel);
-                sink.contents
-                    .details
-                    .extend(sink.needs.details.then(KernelDetail::default));
             } else if !LOCAL_LINKAGES.contains(&global.linkage) {
                 sink.export(name)?;
             }

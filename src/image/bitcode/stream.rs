@@ -7,7 +7,7 @@ use llvm_bitcode::Cursor;
 use crate::bytes::{Parsed, Reading, malformed};
 
 const WHAT: &str = "the bitcode";
-const MOST_OPERANDS: u64 = 64;
+const MAX_OPERANDS: u64 = 64;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
 /// Abbreviations from BLOCKINFO are not kept: LLVM defines none there for the blocks that kcheck enters.
@@ -127,7 +127,7 @@ impl<'a> Bits<'a> {
 
     fn abbreviation(&mut self) -> Parsed<Vec<Operand>> {
         let count = self.variable(5)?;
-        if count > MOST_OPERANDS {
+        if count > MAX_OPERANDS {
             return malformed("an abbreviation in the bitcode is too long");
         }
         let operand = |_| {

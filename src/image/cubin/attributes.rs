@@ -7,14 +7,14 @@ use object::read::elf::SectionHeader;
 use crate::bytes::{Fields, Parsed};
 use crate::elf::{Elf, LE};
 use crate::image::Sink;
-use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail};
+use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, Resources};
 
 const INFO_SECTION: SectionType = SectionType(0x7000_0000);
 const COMPATIBILITY_SECTION: SectionType = SectionType(0x7000_0086);
 /// The record format whose second half-word is a length, not a value.
 const SIZED: u8 = 4;
 
-const MOST_THREADS: u8 = 0x05;
+const MAX_THREADS: u8 = 0x05;
 const REQUIRED_THREADS: u8 = 0x10;
 const STACK_SIZE: u8 = 0x12;
 const PARAMETER: u8 = 0x17;
@@ -68,7 +68,7 @@ impl Attributes {
                     LARGE_PARAMETER => signature
                         .parameters
                         .push((value.u16_at(4)?, value.u16_at(8)?.into())),
-                    MOST_THREADS | REQUIRED_THREADS => {
+                    MAX_THREADS | REQUIRED_THREADS => {
                         signature.threads = Some(
                             value
                                 .u32_at(0)?
@@ -90,24 +90,31 @@ impl Attributes {
         Ok(all)
     }
 
-    pub fn add(&self, kernel: Kernel, symbol: usize, code_section: usize, sink: &mut Sink) {
+    pub fn add(
+        &self,
+        mut kernel: Kernel,
+        shared_memory: u32,
+        symbol: usize,
+        code_section: usize,
+        sink: &mut Sink,
+    ) {
         let signature = self.signatures.get(&code_section);
         let stack = self.stack_sizes.get(&symbol).copied().unwrap_or(0);
         // All ones stands for a size that recursion leaves open.
         let has_dynamic_stack = stack == u32::MAX;
         let argument_bytes = signature.map_or(0, |signature| signature.bytes);
-        sink.contents.kernels.push(Kernel {
+        kernel.argument_bytes = Some(argument_bytes);
+        kernel.resources = Some(Resources {
+            shared_memory,
             scratch: if has_dynamic_stack { 0 } else { stack },
             has_dynamic_stack,
-            argument_bytes,
-            ..kernel
         });
         if sink.needs.details {
             let mut parameters = signature
                 .map(|signature| signature.parameters.clone())
                 .unwrap_or_default();
             parameters.sort_unstable();
-            sink.contents.details.push(KernelDetail {
+            kernel.detail = Some(Box::new(KernelDetail {
                 arguments: Some(
                     parameters
                         .into_iter()
@@ -120,8 +127,9 @@ impl Attributes {
                 registers: self.registers.get(&symbol).copied(),
                 workgroup_size: signature.and_then(|signature| signature.threads),
                 ..KernelDetail::default()
-            });
+            }));
         }
+        sink.contents.kernels.push(kernel);
     }
 }
 

@@ -5,15 +5,14 @@ use std::hash::BuildHasher;
 use foldhash::quality::FixedState;
 use object::elf::{STT_FUNC, STT_OBJECT};
 use object::read::elf::Sym;
-use twox_hash::XxHash3_64;
 
 use crate::bytes::Parsed;
 use crate::elf::{LE, Symbol};
+use crate::facts::nvidia::FIRST_WITH_WIDE_INSTRUCTIONS;
+use crate::fingerprint::Fingerprint;
 use crate::image::Sink;
 use crate::model::Kernel;
 
-/// From this GPU on, an instruction has 128 bits.
-const VOLTA: u16 = 70;
 const OFFSET_BITS: u128 = 0x1ffff << 37;
 const IMMEDIATE_BITS: u128 = 0xffff_ffff << 32;
 const MOVE_IMMEDIATE: u128 = 0x802;
@@ -41,13 +40,13 @@ pub fn kernel(
     name: &[u8],
     code: &[u8],
     literals: &[u8],
-    sm: u16,
+    sm: Option<u16>,
     layout: Option<u32>,
     sink: &mut Sink,
 ) -> Parsed<Kernel> {
-    if !sink.needs.checks || layout.is_some() && sm < VOLTA {
+    if !sink.needs.checks || layout.is_some() && sm < Some(FIRST_WITH_WIDE_INSTRUCTIONS) {
         return Ok(Kernel {
-            fingerprint: 0,
+            fingerprint: Fingerprint::default(),
             ..sink.kernel(name, code)?
         });
     }
@@ -60,21 +59,18 @@ pub fn kernel(
             let reads_constants = clear_offsets(cleared.as_chunks_mut().0);
             // An array's offset can hide in any of the arithmetic on its index.
             let surroundings = if reads_constants { layout } else { 0 };
-            Kernel {
-                surroundings,
-                ..sink.kernel(name, &cleared)?
-            }
+            let mut kernel = sink.kernel(name, &cleared)?;
+            kernel.fingerprint.unit_hash = surroundings;
+            kernel
         }
     };
     sink.spend(literals.len())?;
     // In a debug build their order follows that of the file's functions.
     let mut literals: Vec<[u8; 4]> = literals.as_chunks().0.to_vec();
     literals.sort_unstable_by_key(|word| u32::from_le_bytes(*word));
-    kernel.fingerprint = XxHash3_64::oneshot_with_seed(kernel.fingerprint, literals.as_flattened());
-    Ok(Kernel {
-        open_part: kernel.fingerprint as u32,
-        ..kernel
-    })
+    kernel.fingerprint.extend(literals.as_flattened());
+    kernel.fingerprint.callee_hash = kernel.fingerprint.code_hash.map_or(0, u64::from) as u32;
+    Ok(kernel)
 }
 
 /// Returns whether the code reads a `__constant__` variable.

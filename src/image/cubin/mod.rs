@@ -67,11 +67,11 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
                 let literals = literals
                     .get(&text)
                     .map_or(Ok(&[][..]), |literals| elf.bytes(literals))?;
+                let shared_memory = shared_memory
+                    .get(&text)
+                    .map_or(0, |section| section.sh_size(LE) as u32);
                 let mut kernel = Kernel {
-                    shared_memory: shared_memory
-                        .get(&text)
-                        .map_or(0, |section| section.sh_size(LE) as u32),
-                    wavefront_size: 32,
+                    wave_size: Some(32),
                     ..fingerprint::kernel(
                         name,
                         elf.bytes(section)?,
@@ -83,10 +83,10 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
                 };
                 if is_debug_build {
                     // There a variable's offset is an operand like any other.
-                    kernel.surroundings = layout.unwrap_or(0);
+                    kernel.fingerprint.unit_hash = layout.unwrap_or(0);
                 }
                 kernels.insert(text, sink.contents.kernels.len());
-                attributes.add(kernel, index.0, text, sink);
+                attributes.add(kernel, shared_memory, index.0, text, sink);
             }
             Some((text, _)) if is_function && symbol.is_local() => {
                 // A kernel holds its own copy of each function that it calls. Those that ptxas adds never vary.
@@ -126,7 +126,7 @@ fn isa(elf: &Elf, attributes: &Attributes) -> Isa {
         } else {
             Scope::Portable
         },
-        ..Isa::gpu(sm as u16)
+        ..Isa::cubin(sm as u16)
     }
 }
 

@@ -99,29 +99,28 @@ fn read_kernels(module: &Module, data: &[u8], is_for_kernels: bool, sink: &mut S
             .map(|&parameter| module.types.argument(parameter))
             .collect();
         let is_kernel = entry.model == ExecutionModel::Kernel as u32;
-        let kernel = Kernel {
-            argument_bytes: arguments
-                .iter()
-                .fold(0, |sum, argument| sum.saturating_add(argument.size)),
-            shader_stage: if is_kernel {
-                0
-            } else {
-                (entry.model as u16).wrapping_add(1)
-            },
+        let mut kernel = Kernel {
+            argument_bytes: Some(
+                arguments
+                    .iter()
+                    .fold(0, |sum, argument| sum.saturating_add(argument.size)),
+            ),
+            shader_stage: (!is_kernel).then_some(entry.model as u16),
             ..sink.kernel(&entry.name, code)?
         };
         if is_for_kernels && !(is_kernel && is_last && keeps_its_name(module, entry)) {
             sink.contents.misnamed.push(kernel.name);
         }
-        sink.contents.kernels.push(kernel);
+
         if sink.needs.details {
             let workgroup_size = module.workgroup_sizes.get(&entry.function).copied();
-            sink.contents.details.push(KernelDetail {
+            kernel.detail = Some(Box::new(KernelDetail {
                 arguments: Some(arguments),
                 workgroup_size,
                 ..KernelDetail::default()
-            });
+            }));
         }
+        sink.contents.kernels.push(kernel);
     }
     Ok(())
 }

@@ -4,24 +4,14 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 
 use super::{Backend, Handle, Library, Runtime, Started, c_text, call, text_at};
+use crate::api;
 use crate::load::protocol::{Gpu, Identity, Reply};
-use crate::model::Platform;
-use crate::target::Vendor;
 
 pub const BACKEND: Backend = Backend {
-    name: "cuda",
-    platform: Some(Platform::Cuda),
-    accepts: |target| target.vendor() == Some(Vendor::Nvidia),
-    library_names: &["libcuda.so.1", "libcuda.so"],
+    api: &api::cuda::API,
     start,
 };
 
-const RUNTIME_NAMES: &[&str] = &[
-    "libcudart.so",
-    "libcudart.so.13",
-    "libcudart.so.12",
-    "libcudart.so.11.0",
-];
 const CAPABILITY_MAJOR: i32 = 75;
 const CAPABILITY_MINOR: i32 = 76;
 const FUNCTION_REGISTERS: i32 = 4;
@@ -142,7 +132,7 @@ impl Runtime for Cuda {
 
     fn prepare_for_libraries(&mut self) {
         // A library that needs a copy of its own brings it along, so none here is no fault.
-        let _ = Library::find(RUNTIME_NAMES);
+        let _ = Library::find(crate::facts::cuda::RUNTIME_LIBRARIES);
     }
 
     fn resolve_address(

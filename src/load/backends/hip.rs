@@ -4,16 +4,11 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::null_mut;
 
 use super::{Backend, Handle, Library, Runtime, Started, c_text, call, text_at};
+use crate::api;
 use crate::load::protocol::{Gpu, Identity, Reply};
-use crate::model::Platform;
-use crate::system::libraries;
-use crate::target::Vendor;
 
 pub const BACKEND: Backend = Backend {
-    name: "hip",
-    platform: Some(Platform::Rocm),
-    accepts: |target| target.vendor() == Some(Vendor::Amd),
-    library_names: libraries::HIP,
+    api: &api::hip::API,
     start,
 };
 

@@ -4,15 +4,12 @@ use std::ffi::{CStr, c_char, c_void};
 use std::ptr::{null, null_mut};
 
 use super::{Backend, Handle, Library, Runtime, Started, c_text, call, text_at};
+use crate::api;
 use crate::bytes::Fields;
 use crate::load::protocol::{Gpu, Identity, Reply};
-use crate::target::Vendor;
 
 pub const BACKEND: Backend = Backend {
-    name: "level-zero",
-    platform: None,
-    accepts: |target| target.vendor() == Some(Vendor::Intel),
-    library_names: &["libze_loader.so.1", "libze_loader.so"],
+    api: &api::level_zero::API,
     start,
 };
 

@@ -13,8 +13,7 @@ use std::ffi::{CStr, OsString, c_void};
 
 pub use self::library::Library;
 use super::protocol::{Description, Gpu, Reply};
-use crate::model::Platform;
-use crate::target::Target;
+use crate::api::Api;
 
 /// Of those that accept an image, the first that starts is used.
 pub const ALL: &[Backend] = &[
@@ -25,10 +24,7 @@ pub const ALL: &[Backend] = &[
 ];
 
 pub struct Backend {
-    pub name: &'static str,
-    pub(super) platform: Option<Platform>,
-    pub(super) accepts: fn(&Target) -> bool,
-    library_names: &'static [&'static str],
+    pub api: &'static Api,
     start: fn(Library) -> Result<Started, String>,
 }
 
@@ -67,10 +63,10 @@ pub fn start(
 ) -> Result<(Box<dyn Runtime>, Description), String> {
     let backend = ALL
         .iter()
-        .find(|backend| backend.name == name)
+        .find(|backend| backend.api.name == name)
         .ok_or("there is no such back end")?;
     let library = library.map_or_else(
-        || Library::find(backend.library_names),
+        || Library::find(backend.api.library_names),
         |path| Library::open(&path),
     )?;
     let path = library.path();

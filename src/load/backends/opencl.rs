@@ -4,21 +4,18 @@ use std::ffi::{CStr, c_char};
 use std::ptr::{null, null_mut};
 
 use super::{Backend, Handle, Library, Runtime, Started, c_text, call};
+use crate::api;
 use crate::bytes::Fields;
 use crate::load::protocol::{Gpu, Identity, Reply};
-use crate::target::Vendor;
 
 pub const BACKEND: Backend = Backend {
-    name: "opencl",
-    platform: None,
-    accepts: |target| target.vendor() == Some(Vendor::Intel),
-    library_names: &["libOpenCL.so.1", "libOpenCL.so"],
+    api: &api::opencl::API,
     start,
 };
 
 const GPUS: u64 = 4;
 const ALL_DEVICES: u64 = 0xffff_ffff;
-const MOST_HANDLES: usize = 64;
+const MAX_HANDLES: usize = 64;
 const DEVICE_NAME: u32 = 0x102b;
 const DRIVER_VERSION: u32 = 0x102d;
 const IL_VERSION: u32 = 0x105b;
@@ -64,8 +61,8 @@ fn create(make: impl FnOnce(*mut i32) -> Result<Handle, String>) -> Result<Handl
 fn handles(
     ask: impl FnOnce(u32, *mut Handle, *mut u32) -> Result<i32, String>,
 ) -> Result<Vec<Handle>, String> {
-    let (mut handles, mut count) = (vec![null_mut(); MOST_HANDLES], 0);
-    check(ask(MOST_HANDLES as u32, handles.as_mut_ptr(), &mut count))?;
+    let (mut handles, mut count) = (vec![null_mut(); MAX_HANDLES], 0);
+    check(ask(MAX_HANDLES as u32, handles.as_mut_ptr(), &mut count))?;
     handles.truncate(count as usize);
     Ok(handles)
 }

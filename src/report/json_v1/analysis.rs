@@ -19,9 +19,9 @@ pub struct Analysis<'a> {
     /// pass, fail, or unknown if there is no error and an input, or all of the code, was not read.
     verdict: &'static str,
     totals: Totals,
-    targets: Vec<Target<'a>>,
+    targets: Vec<Target>,
     /// Those with device code.
-    files: Stream<'a, File<'a>>,
+    files: Stream<'a, File>,
     devices: Vec<Device<'a>>,
     runtimes: Vec<Runtime<'a>>,
     /// One for each different GPU.
@@ -61,32 +61,36 @@ pub struct Totals {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Target<'a> {
+struct Target {
     target: String,
     #[serde(flatten)]
     totals: Totals,
-    oldest_runtime: Option<Requirement<'a>>,
+    oldest_runtime: Option<Requirement>,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Requirement<'a> {
+struct Requirement {
     /// rocm or cuda.
     platform: &'static str,
     /// Every earlier version fails.
     version: String,
     /// The first version known to work. It is later where the boundary is not known exactly.
     known_to_work: Option<String>,
-    reason: &'a str,
+    reason: String,
+    /// How this is known.
+    evidence: String,
 }
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
-struct File<'a> {
+struct File {
     location: String,
     format: &'static str,
     size: u64,
-    targets: Vec<Target<'a>>,
+    /// Why it is judged together with other files, or else "alone".
+    group: &'static str,
+    targets: Vec<Target>,
 }
 
 #[derive(Serialize)]
@@ -174,13 +178,19 @@ struct Log<'a> {
 
 pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analysis<'a> {
     let inventory = &outcome.inventory;
-    let file = |file: usize| {
+    let file = |file: model::FileId| {
         let id = inventory.files[file].node;
         let node = &inventory.nodes[id];
         File {
             location: inventory.location(id),
             format: node.format,
             size: node.size,
+            group: inventory.files[file]
+                .group
+                .map_or(model::GroupReason::Alone, |group| {
+                    inventory.groups[group].reason
+                })
+                .id(),
             targets: targets(inventory.file_images(file)),
         }
     };
@@ -191,17 +201,19 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
     };
     Analysis {
         schema: SCHEMA,
-        verdict: outcome.verdict().name(),
-        totals: model::Totals::of(&inventory.images).into(),
-        targets: targets(&inventory.images),
+        verdict: outcome.verdicts.overall.name(),
+        totals: model::Totals::of(inventory.images.values()).into(),
+        targets: targets(inventory.images.values()),
         files: Stream::new(inventory.files_with_code().map(file)),
         devices: outcome.system.devices.iter().map(Into::into).collect(),
         runtimes: outcome.system.runtimes.iter().map(Into::into).collect(),
         verdicts: outcome
-            .gpu_verdicts()
-            .map(|(device, verdict, _)| Verdict {
-                gpu: device.target.to_string(),
-                verdict: verdict.name(),
+            .verdicts
+            .gpus
+            .iter()
+            .map(|gpu| Verdict {
+                gpu: gpu.device.gpu.to_string(),
+                verdict: gpu.verdict.name(),
             })
             .collect(),
         findings: Stream::new(
@@ -213,6 +225,7 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
         skipped: outcome.skipped.iter().map(skip).collect(),
         unreadable: inventory
             .unreadable()
+            .map(|problem| (problem.node, problem.fault.cause()))
             .map(|(node, cause)| Unreadable {
                 location: inventory.location(node),
                 cause,
@@ -234,7 +247,7 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
     }
 }
 
-impl From<model::Totals<'_>> for Totals {
+impl From<model::Totals> for Totals {
     fn from(
         model::Totals {
             images,
@@ -253,12 +266,13 @@ impl From<model::Totals<'_>> for Totals {
     }
 }
 
-fn targets<'a>(images: impl IntoIterator<Item = &'a model::Image>) -> Vec<Target<'a>> {
-    let requirement = |needed: &'a model::Requirement| Requirement {
+fn targets<'a>(images: impl IntoIterator<Item = &'a model::Image>) -> Vec<Target> {
+    let requirement = |needed: crate::facts::Requirement| Requirement {
         platform: needed.platform.id(),
-        version: needed.version.to_string(),
-        known_to_work: needed.proven.map(|version| version.to_string()),
-        reason: &needed.reason,
+        version: needed.oldest.to_string(),
+        known_to_work: needed.known_to_work.map(|version| version.to_string()),
+        reason: needed.feature.to_string(),
+        evidence: needed.evidence.to_string(),
     };
     let by_target = model::Totals::by_target(images).into_iter();
     by_target
@@ -274,7 +288,7 @@ fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding
     Finding {
         rule: finding.rule,
         level: finding.level.name(),
-        case: finding.case,
+        case: finding.case.id,
         message: &finding.message,
         locations: finding
             .places
@@ -302,7 +316,7 @@ fn load<'a>(inventory: &Inventory, load: &'a model::LoadResults) -> Load<'a> {
     );
     let log = |attempt: &'a model::Attempt| Log {
         location: inventory.location(attempt.node),
-        gpu: attempt.device.target.to_string(),
+        gpu: attempt.device.gpu.to_string(),
         text: &attempt.log,
     };
     Load {

@@ -97,6 +97,8 @@ pub struct Rules {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Rule {
     rule: &'static str,
+    /// The kinds of finding that it has, as a finding's case names them.
+    cases: Vec<&'static str>,
     summary: &'static str,
     levels: &'static str,
     cause: &'static str,
@@ -108,20 +110,20 @@ struct Rule {
 impl<'a> From<&'a model::Device> for Device<'a> {
     fn from(device: &'a model::Device) -> Self {
         Self {
-            target: device.target.to_string(),
+            target: device.gpu.to_string(),
             name: device.name.as_deref(),
             source: &device.source,
-            r#override: device.disguise.as_deref(),
+            r#override: device.gfx_override.as_deref(),
         }
     }
 }
 
 impl<'a> From<&'a model::Runtime> for Runtime<'a> {
     fn from(runtime: &'a model::Runtime) -> Self {
-        let newest = runtime.newest.map(|version| version.to_string());
+        let newest = runtime.versions.newest.map(|version| version.to_string());
         Self {
             platform: runtime.platform.id(),
-            oldest: runtime.oldest.to_string(),
+            oldest: runtime.versions.oldest.to_string(),
             newest,
             source: &runtime.source,
         }
@@ -157,7 +159,7 @@ pub fn changes<'a>(builds: [&Inventory; 2], changes: &'a [diff::Change]) -> Chan
             regression: change.is_regression,
         }
     };
-    let [old, new] = builds.map(|inventory| model::Totals::of(&inventory.images).into());
+    let [old, new] = builds.map(|inventory| model::Totals::of(inventory.images.values()).into());
     Changes {
         schema: SCHEMA,
         old,
@@ -168,10 +170,10 @@ pub fn changes<'a>(builds: [&Inventory; 2], changes: &'a [diff::Change]) -> Chan
 
 pub fn extracted<'a>(
     inventory: &Inventory,
-    indexes: &[usize],
+    indexes: &[model::ImageId],
     names: &'a [String],
 ) -> Extracted<'a> {
-    let entry = |(&index, file): (&usize, &'a String)| {
+    let entry = |(&index, file): (&model::ImageId, &'a String)| {
         let image = &inventory.images[index];
         ExtractedFile {
             file,
@@ -188,6 +190,7 @@ pub fn extracted<'a>(
 pub fn rules(rules: &[&crate::rules::Rule]) -> Rules {
     let rule = |&&crate::rules::Rule {
                     id,
+                    cases,
                     summary,
                     levels,
                     cause,
@@ -197,6 +200,7 @@ pub fn rules(rules: &[&crate::rules::Rule]) -> Rules {
                     ..
                 }| Rule {
         rule: id,
+        cases: cases.iter().map(|case| case.id).collect(),
         summary,
         levels,
         cause,

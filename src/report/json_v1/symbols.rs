@@ -75,7 +75,7 @@ pub struct Variable<'a> {
 
 impl<'a> Image<'a> {
     pub(super) fn all(inventory: &'a Inventory) -> Stream<'a, Self> {
-        Stream::new(inventory.images.iter().map(|image| {
+        Stream::new(inventory.images.values().map(|image| {
             let contents = &image.contents;
             let mut imports: Vec<_> = image
                 .open_imports()
@@ -120,17 +120,17 @@ impl<'a> Kernel<'a> {
                         .arguments
                         .as_ref()
                         .map(|arguments| arguments.iter().map(argument).collect()),
-                    argument_bytes: kernel.argument_bytes,
+                    argument_bytes: kernel.argument_bytes.unwrap_or(0),
                     registers: detail.registers,
                     scalar_registers: detail.scalar_registers,
                     spills: detail.spills,
                     scalar_spills: detail.scalar_spills,
-                    shared_memory: detail.registers.map(|_| kernel.shared_memory),
-                    scratch: detail.registers.map(|_| kernel.scratch),
-                    dynamic_stack: kernel.has_dynamic_stack,
-                    wavefront_size: Some(kernel.wavefront_size).filter(|&size| size > 0),
+                    shared_memory: kernel.shared_memory(),
+                    scratch: kernel.scratch(),
+                    dynamic_stack: kernel.has_dynamic_stack(),
+                    wavefront_size: kernel.wave_size,
                     workgroup_size: detail.workgroup_size,
-                    code_size: Some(kernel.code_size).filter(|&size| size > 0),
+                    code_size: kernel.code_size.map(u32::from),
                 }),
         )
     }

@@ -4,19 +4,19 @@ use std::io::{self, Write};
 
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{Look, Page, style};
+use super::page::{Page, TextOptions, style};
 use crate::diff::{Change, Values};
 use crate::model::{Inventory, Totals};
 use crate::names::shorten::{cut, shorten_all};
-use crate::text::{list, number, printable, size};
+use crate::wording::{list, number, printable, size};
 
-const MOST_OF_A_KIND: usize = 8;
+const MAX_OF_A_KIND: usize = 8;
 
 pub fn changes(
     out: &mut dyn Write,
     builds: [&Inventory; 2],
     changes: &[Change],
-    look: Look,
+    look: TextOptions,
 ) -> io::Result<()> {
     let mut page = Page::new(look);
     for group in changes.chunk_by(|a, b| a.kind == b.kind) {
@@ -32,7 +32,7 @@ pub fn changes(
         let shown = &group[..if look.shows_all {
             group.len()
         } else {
-            group.len().min(MOST_OF_A_KIND + 1)
+            group.len().min(MAX_OF_A_KIND + 1)
         }];
         let facts: Vec<String> = shown.iter().map(facts).collect();
         let facts_width = facts
@@ -52,7 +52,7 @@ pub fn changes(
         );
         let name_width = names.iter().map(|name| name.width()).max().unwrap_or(0);
         let mut lines = names.iter().zip(&facts);
-        page.capped(group, MOST_OF_A_KIND, |page, _| match lines.next() {
+        page.capped(group, MAX_OF_A_KIND, |page, _| match lines.next() {
             Some((name, facts)) if name.is_empty() => page.prose("  ", facts),
             Some((name, facts)) if facts.width() < facts_width => page.line(
                 style::PLAIN,
@@ -66,7 +66,7 @@ pub fn changes(
         });
         page.gap();
     }
-    let [old, new] = builds.map(|inventory| Totals::of(&inventory.images));
+    let [old, new] = builds.map(|inventory| Totals::of(inventory.images.values()));
     let totals = format!(
         "{} → {} kernels, {} → {}",
         number(old.kernels),
@@ -81,7 +81,7 @@ pub fn changes(
             if changes.is_empty() {
                 "no changes".into()
             } else {
-                crate::text::count(changes.len(), "change")
+                crate::wording::count(changes.len(), "change")
             }
         ),
     );

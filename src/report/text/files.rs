@@ -3,26 +3,26 @@
 use std::collections::BTreeSet;
 
 use super::page::{Page, path_end, style};
-use crate::model::{Family, Image, Inventory, Totals};
-use crate::report::summary::{self, family_images, family_name};
+use crate::model::{Group, Image, Inventory, Totals};
+use crate::report::summary::{self, group_images, group_name};
 use crate::report::table::{Column, Table};
 use crate::target::Target;
-use crate::text::{count, list, number, size};
+use crate::wording::{count, list, number, size};
 
-const MOST_TARGET_ROWS: usize = 40;
-const MOST_FILE_ROWS: usize = 24;
+const MAX_TARGET_ROWS: usize = 40;
+const MAX_FILE_ROWS: usize = 24;
 const NARROWEST_PATH: usize = 24;
 
 pub fn describe(page: &mut Page, inventory: &Inventory) {
-    let families = inventory.families();
-    let rows: usize = families
+    let groups = Vec::from_iter(inventory.groups.values());
+    let rows: usize = groups
         .iter()
-        .map(|family| Totals::by_target(family_images(inventory, family)).len() + 4)
+        .map(|group| Totals::by_target(group_images(inventory, group)).len() + 4)
         .sum();
-    if families.len() == 1 || rows <= MOST_TARGET_ROWS || page.look.shows_all {
-        for family in &families {
-            let node = &inventory.nodes[family.node];
-            let kind = if family.files.len() == 1 {
+    if groups.len() == 1 || rows <= MAX_TARGET_ROWS || page.look.shows_all {
+        for group in &groups {
+            let node = &inventory.nodes[group.node];
+            let kind = if group.files.len() == 1 {
                 format!(": {}, {}", node.format, size(node.size))
             } else {
                 String::new()
@@ -30,8 +30,8 @@ pub fn describe(page: &mut Page, inventory: &Inventory) {
             section(
                 page,
                 inventory,
-                &(family_name(inventory, family) + &kind),
-                &Vec::from_iter(family_images(inventory, family)),
+                &(group_name(inventory, group) + &kind),
+                &Vec::from_iter(group_images(inventory, group)),
             );
         }
     } else {
@@ -42,7 +42,7 @@ pub fn describe(page: &mut Page, inventory: &Inventory) {
                 "{} with device code",
                 count(inventory.files_with_code().count(), "file")
             ),
-            &Vec::from_iter(&inventory.images),
+            &Vec::from_iter(inventory.images.values()),
         );
     }
     coverage(page, inventory, false);
@@ -50,7 +50,7 @@ pub fn describe(page: &mut Page, inventory: &Inventory) {
 
 fn section(page: &mut Page, inventory: &Inventory, title: &str, images: &[&Image]) {
     page.prose("", title);
-    page.table_of(summary::targets(images.iter().copied()), MOST_TARGET_ROWS);
+    page.table_of(summary::targets(images.iter().copied()), MAX_TARGET_ROWS);
     summary::requirements(images.iter().copied())
         .iter()
         .for_each(|line| page.prose("", line));
@@ -107,10 +107,14 @@ fn section(page: &mut Page, inventory: &Inventory, title: &str, images: &[&Image
 
 /// The file-by-target table, with the files that lack a target first.
 pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
-    let families = inventory.families();
-    let targets: BTreeSet<&Target> = inventory.images.iter().map(|image| &image.target).collect();
-    let own = |family: &Family| -> BTreeSet<&Target> {
-        family
+    let groups = Vec::from_iter(inventory.groups.values());
+    let targets: BTreeSet<&Target> = inventory
+        .images
+        .values()
+        .map(|image| &image.target)
+        .collect();
+    let own = |group: &Group| -> BTreeSet<&Target> {
+        group
             .bundles
             .iter()
             .flat_map(|&bundle| inventory.bundle_images(bundle))
@@ -121,15 +125,15 @@ pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
         let is_lacking = |target: &&Target| {
             !target.is_fallback()
                 && own.iter().any(|code| code.vendor() == target.vendor())
-                && own
-                    .iter()
-                    .all(|code| code != target && code.fit(target).is_none())
+                && own.iter().all(|code| {
+                    code != target && target.namesake().is_none_or(|gpu| !code.suits(&gpu))
+                })
         };
         targets.iter().copied().filter(is_lacking).collect()
     };
-    let mut rows: Vec<(&Family, Vec<&Target>)> = families
+    let mut rows: Vec<(&Group, Vec<&Target>)> = groups
         .iter()
-        .map(|family| (family, lacking(own(family))))
+        .map(|&group| (group, lacking(own(group))))
         .collect();
     if rows.len() < 2 || only_if_uneven && rows.iter().all(|row| row.1.is_empty()) {
         return;
@@ -142,14 +146,14 @@ pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
             .map(|target| (target.to_string(), Column::Number)),
     );
     let matrix = |path_width| {
-        let row = |(family, _): &(&Family, _)| {
-            let totals = Totals::by_target(family_images(inventory, family));
+        let row = |(group, _): &(&Group, _)| {
+            let totals = Totals::by_target(group_images(inventory, group));
             let cells = targets.iter().map(|target| {
                 totals
                     .get(target)
                     .map_or("-".into(), |totals| number(totals.kernels))
             });
-            [path_end(&family_name(inventory, family), path_width)]
+            [path_end(&group_name(inventory, group), path_width)]
                 .into_iter()
                 .chain(cells)
                 .collect()
@@ -164,12 +168,12 @@ pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
         width.saturating_sub(cells_width).max(NARROWEST_PATH)
     }));
     if page.fits(&table) {
-        page.table_of(table, MOST_FILE_ROWS);
+        page.table_of(table, MAX_FILE_ROWS);
     } else {
-        let row = |(family, lacking): &(&Family, Vec<&Target>)| {
+        let row = |(group, lacking): &(&Group, Vec<&Target>)| {
             vec![
-                path_end(&family_name(inventory, family), page.width() / 2),
-                number(own(family).len()),
+                path_end(&group_name(inventory, group), page.width() / 2),
+                number(own(group).len()),
                 if lacking.is_empty() {
                     "-".into()
                 } else {
@@ -183,7 +187,7 @@ pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
             ("lacks", Column::Text),
         ])
         .with_rows(rows.iter().map(row));
-        page.table_of(table, MOST_FILE_ROWS);
+        page.table_of(table, MAX_FILE_ROWS);
     }
     page.line(style::PLAIN, "");
 }

@@ -4,22 +4,22 @@ use std::collections::BTreeMap;
 
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{Look, Page, style};
+use super::page::{Page, TextOptions, style};
 use crate::gate::Outcome;
 use crate::model::{Finding, Inventory, Level};
 use crate::names::shorten::{cut, shorten_all};
 use crate::report::summary;
-use crate::text::{count, list, number, printable};
+use crate::wording::{count, list, number, printable};
 
 const INDENT: &str = "        ";
-const MOST_NAMES: usize = 3;
-const MOST_LOG_LINES: usize = 6;
+const MAX_NAMES: usize = 3;
+const MAX_LOG_LINES: usize = 6;
 const LONGEST_LOG_LINE: usize = 400;
 /// Kept for the sentence about what was left out.
 const REST_LINES: usize = 5;
 
 /// As many findings as fit in `room` lines, and a count of the others.
-pub fn findings_page(outcome: &Outcome, look: Look, room: usize) -> Page {
+pub fn findings_page(outcome: &Outcome, look: TextOptions, room: usize) -> Page {
     let mut page = Page::new(look);
     let mut shown = BTreeMap::<_, usize>::new();
     let mut left_out = BTreeMap::<_, usize>::new();
@@ -27,7 +27,7 @@ pub fn findings_page(outcome: &Outcome, look: Look, room: usize) -> Page {
     let mut turns: Vec<(usize, usize)> = Vec::new();
     for (index, finding) in outcome.findings.iter().enumerate() {
         let turn = shown
-            .entry((finding.rule, finding.case, finding.level))
+            .entry((finding.rule, finding.case.id, finding.level))
             .or_default();
         turns.push((*turn, index));
         *turn += 1;
@@ -65,7 +65,7 @@ pub fn findings_page(outcome: &Outcome, look: Look, room: usize) -> Page {
 
 /// All but the first line of a finding, for formats that have a title of their own.
 pub fn finding_lines(inventory: &Inventory, finding: &Finding) -> Vec<String> {
-    let lines = draw(inventory, finding, Look::default()).into_lines();
+    let lines = draw(inventory, finding, TextOptions::default()).into_lines();
     lines
         .into_iter()
         .skip(1)
@@ -73,7 +73,7 @@ pub fn finding_lines(inventory: &Inventory, finding: &Finding) -> Vec<String> {
         .collect()
 }
 
-fn draw(inventory: &Inventory, finding: &Finding, look: Look) -> Page {
+fn draw(inventory: &Inventory, finding: &Finding, look: TextOptions) -> Page {
     let mut page = Page::new(look);
     let colour = [style::NOTE, style::WARNING, style::ERROR][finding.level as usize];
     page.headed(
@@ -94,7 +94,7 @@ fn draw(inventory: &Inventory, finding: &Finding, look: Look) -> Page {
     let most = if look.shows_all {
         log.len()
     } else {
-        MOST_LOG_LINES
+        MAX_LOG_LINES
     };
     log.iter().take(most).for_each(|line| {
         page.prose(
@@ -129,10 +129,10 @@ fn draw(inventory: &Inventory, finding: &Finding, look: Look) -> Page {
 
 fn names(page: &mut Page, inventory: &Inventory, finding: &Finding) {
     let total = finding.symbols.len();
-    let shown = &finding.symbols[..if page.look.shows_all || total <= MOST_NAMES + 1 {
+    let shown = &finding.symbols[..if page.look.shows_all || total <= MAX_NAMES + 1 {
         total
     } else {
-        MOST_NAMES
+        MAX_NAMES
     }];
     inventory.names.prepare(shown.iter().copied());
     let mut names: Vec<String> = shown

@@ -2,18 +2,18 @@
 
 use std::io::{self, Write};
 
-use super::page::{Look, Page, style};
+use super::page::{Page, TextOptions, style};
 use crate::rules::Rule;
 
 /// Paragraphs are wrapped even in a pipe, and never wider than is pleasant to read.
-fn page(look: Look) -> Page {
-    Page::new(Look {
+fn page(look: TextOptions) -> Page {
+    Page::new(TextOptions {
         width: Some(look.width.unwrap_or(usize::MAX).min(100)),
         ..look
     })
 }
 
-pub fn rule_list(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Result<()> {
+pub fn rule_list(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io::Result<()> {
     let mut page = page(look);
     let width = rules
         .iter()
@@ -26,7 +26,7 @@ pub fn rule_list(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Result
     page.write(out)
 }
 
-pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Result<()> {
+pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io::Result<()> {
     let mut page = page(look);
     for rule in rules {
         page.headed(style::BOLD, &format!("{}: ", rule.id), rule.summary);
@@ -39,7 +39,7 @@ pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Resul
     page.write(out)
 }
 
-pub fn suspects(out: &mut dyn Write, rules: &[&Rule], look: Look) -> io::Result<()> {
+pub fn suspects(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io::Result<()> {
     let mut page = page(look);
     page.prose(
         "",

@@ -13,7 +13,7 @@ use std::io::{self, Write};
 pub use self::changes::changes;
 pub use self::findings::{finding_lines, findings_page};
 pub use self::manual::{rule_list, rule_pages, suspects};
-pub use self::page::Look;
+pub use self::page::TextOptions;
 use self::page::{Page, style};
 use super::listing::Listing;
 use super::summary;
@@ -21,14 +21,14 @@ use crate::gate::{Outcome, Verdict};
 use crate::model::System;
 
 /// For one library. Several get room in proportion.
-const MOST_LINES: usize = 100;
-const MOST_SKIP_REASONS: usize = 6;
+const MAX_LINES: usize = 100;
+const MAX_SKIP_REASONS: usize = 6;
 
 pub fn inspect(
     out: &mut dyn Write,
     outcome: &Outcome,
     listing: &Listing,
-    look: Look,
+    look: TextOptions,
 ) -> io::Result<()> {
     let inventory = &outcome.inventory;
     let mut page = Page::new(look);
@@ -44,7 +44,7 @@ pub fn inspect(
 }
 
 /// For `check` and `load`.
-pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: Look) -> io::Result<()> {
+pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Result<()> {
     let mut page = Page::new(look);
     files::coverage(&mut page, &outcome.inventory, true);
     if let Some(load) = &outcome.load {
@@ -62,13 +62,13 @@ fn conclude(mut page: Page, outcome: &Outcome, has_verdict: bool) -> Page {
     let skips = summary::skips(outcome);
     if !skips.is_empty() {
         end.line(style::DIM, "not checked:");
-        end.capped(&skips, MOST_SKIP_REASONS, |end, skip| end.prose("  ", skip));
+        end.capped(&skips, MAX_SKIP_REASONS, |end, skip| end.prose("  ", skip));
         end.gap();
     }
     if outcome.load.is_none() {
         end.table(summary::verdicts(outcome));
     }
-    let verdict = outcome.verdict();
+    let verdict = outcome.verdicts.overall;
     let colour = if verdict == Verdict::Pass {
         style::GOOD
     } else {
@@ -84,7 +84,7 @@ fn conclude(mut page: Page, outcome: &Outcome, has_verdict: bool) -> Page {
         &summary::tally(outcome),
     );
 
-    let room = MOST_LINES * outcome.inventory.families().len().clamp(1, 4);
+    let room = MAX_LINES * outcome.inventory.groups.len().clamp(1, 4);
     page.append(findings_page(
         outcome,
         page.look,
@@ -94,10 +94,14 @@ fn conclude(mut page: Page, outcome: &Outcome, has_verdict: bool) -> Page {
     page
 }
 
-pub fn devices(out: &mut dyn Write, system: &System, look: Look) -> io::Result<()> {
+pub fn devices(out: &mut dyn Write, system: &System, look: TextOptions) -> io::Result<()> {
     let mut page = Page::new(look);
     if system.devices.is_empty() {
-        page.prose("", "no GPU is known: none was named, and none was found through rocminfo, KFD sysfs or nvidia-smi");
+        page.prose(
+            "",
+            "no GPU is known: none was named, and none was found through rocminfo, KFD \
+            sysfs or nvidia-smi",
+        );
     }
     page.table(summary::devices(system));
     summary::system_notes(system)

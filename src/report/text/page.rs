@@ -8,7 +8,7 @@ use unicode_width::UnicodeWidthStr;
 
 use crate::names::shorten::cut;
 use crate::report::table::Table;
-use crate::text::{number, printable};
+use crate::wording::{number, printable};
 
 pub mod style {
     use anstyle::{AnsiColor, Style};
@@ -26,7 +26,7 @@ pub mod style {
 const PIPE_WIDTH: usize = 100;
 
 #[derive(Clone, Copy, Default)]
-pub struct Look {
+pub struct TextOptions {
     /// `None` for a pipe, where a sentence stays on one line for `grep`.
     pub width: Option<usize>,
     pub has_colour: bool,
@@ -35,12 +35,12 @@ pub struct Look {
 }
 
 pub struct Page {
-    pub look: Look,
+    pub look: TextOptions,
     lines: Vec<String>,
 }
 
 impl Page {
-    pub fn new(look: Look) -> Self {
+    pub fn new(look: TextOptions) -> Self {
         Self {
             look,
             lines: Vec::new(),

@@ -5,13 +5,13 @@ use std::io::{self, Write};
 use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
-use super::page::{Look, Page, path_end, style};
+use super::page::{Page, TextOptions, path_end, style};
 use crate::model::{Image, Inventory};
 use crate::names::NameId;
 use crate::names::shorten::shorten_all;
 use crate::report::listing::{KernelRow, Listing, VariableRow};
 use crate::report::table::{Column, Table};
-use crate::text::{count, number, printable};
+use crate::wording::{count, number, printable};
 
 /// A table holds all its rows, so a long list is a series of tables.
 const ROWS_PER_TABLE: usize = 1000;
@@ -22,14 +22,14 @@ const INDENT: &str = "    ";
 struct Lister<'a> {
     inventory: &'a Inventory,
     listing: &'a Listing,
-    look: Look,
+    look: TextOptions,
 }
 
 pub fn list(
     out: &mut dyn Write,
     inventory: &Inventory,
     listing: &Listing,
-    look: Look,
+    look: TextOptions,
 ) -> io::Result<()> {
     let lister = Lister {
         inventory,
@@ -39,20 +39,17 @@ pub fn list(
     if listing.kernels {
         let cells = |&(_, kernel, detail): &KernelRow| {
             let stated = |value: Option<u32>| value.map(number).unwrap_or_default();
-            let has_resources = detail.registers.is_some();
-            let scratch = stated(has_resources.then_some(kernel.scratch))
-                + if kernel.has_dynamic_stack { "+" } else { "" };
+
+            let scratch =
+                stated(kernel.scratch()) + if kernel.has_dynamic_stack() { "+" } else { "" };
             let arguments = stated(
                 detail
                     .arguments
                     .as_ref()
                     .map(|arguments| arguments.len() as u32),
             );
-            let (spills, shared) = (
-                stated(detail.all_spills()),
-                stated(has_resources.then_some(kernel.shared_memory)),
-            );
-            let code = stated(Some(kernel.code_size).filter(|&size| size > 0));
+            let (spills, shared) = (stated(detail.all_spills()), stated(kernel.shared_memory()));
+            let code = stated(kernel.code_size.map(u32::from));
             (
                 kernel.name,
                 vec![
@@ -110,11 +107,7 @@ impl Lister<'_> {
         let shown = &rows[..rows.len().min(self.listing.limit.unwrap_or(usize::MAX))];
         let file = |row: &Row| self.inventory.file_node(image(row).node);
         let has_files = shown.iter().any(|row| file(row) != file(&shown[0]));
-        let has_targets = self
-            .inventory
-            .images
-            .iter()
-            .any(|other| other.target != self.inventory.images[0].target);
+        let has_targets = crate::model::Totals::by_target(self.inventory.images.values()).len() > 1;
         for chunk in shown.chunks(ROWS_PER_TABLE) {
             let columns = [("file", Column::Text), ("target", Column::Text)]
                 .into_iter()

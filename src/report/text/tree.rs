@@ -5,11 +5,11 @@ use foldhash::HashMap;
 use super::page::{Page, style};
 use crate::bytes::codec::Codec;
 use crate::model::{Inventory, NodeId};
-use crate::text::{count, size};
+use crate::wording::{count, size};
 
 pub fn draw(page: &mut Page, inventory: &Inventory, limit: Option<usize>) {
     let mut notes = HashMap::<NodeId, Vec<String>>::default();
-    for image in &inventory.images {
+    for image in inventory.images.values() {
         let contents = &image.contents;
         let (kernels, variables) = (
             count(contents.kernels.len(), "kernel"),
@@ -26,26 +26,22 @@ pub fn draw(page: &mut Page, inventory: &Inventory, limit: Option<usize>) {
                 vec!["not read".into()]
             }));
     }
-    inventory
-        .problems
-        .iter()
-        .for_each(|(node, fault)| notes.entry(*node).or_default().push(fault.cause().into()));
+    inventory.problems.iter().for_each(|problem| {
+        notes
+            .entry(problem.node)
+            .or_default()
+            .push(problem.fault.cause().into())
+    });
     let versions: HashMap<NodeId, &str> = inventory
         .images
-        .iter()
+        .values()
         .map(|image| (image.node, image.contents.version.as_str()))
         .collect();
-    let mut is_shown: Vec<bool> = (0..inventory.nodes.len())
-        .map(|node| notes.contains_key(&node))
+    let shown: std::collections::BTreeSet<NodeId> = notes
+        .keys()
+        .flat_map(|&node| inventory.ancestors(node))
         .collect();
-    for (id, node) in inventory.nodes.iter().enumerate().rev() {
-        node.parent
-            .into_iter()
-            .for_each(|parent| is_shown[parent] |= is_shown[id]);
-    }
-    let shown: Vec<NodeId> = (0..inventory.nodes.len())
-        .filter(|&node| is_shown[node])
-        .collect();
+    let shown = Vec::from_iter(shown);
     let most = limit.unwrap_or(usize::MAX).min(shown.len());
     for &id in &shown[..most] {
         let node = &inventory.nodes[id];

@@ -4,202 +4,233 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use crate::model::{BundleId, Finding, Image, Kernel, Level, Registered, shared_handles};
+use super::{ARGUMENTS_DIFFER, CODE_DIFFERS, TARGETS_DIFFER};
+use crate::api::{self, Overhead};
+use crate::fingerprint::{Comparison, Doubt};
+use crate::model::{BundleId, Finding, Image, Kernel, NodeId};
 use crate::names::NameId;
+use crate::rules::shared_handles::{Registered, shared_handles};
 use crate::rules::{Context, Results};
-use crate::target::Target;
-use crate::text::{agree, count};
+use crate::wording::{agree, count};
 
-/// What AMD's runtime appends to the arguments of a kernel that needs it, up to and from code object v5.
-const HIDDEN_ARGUMENT_BYTES: [u32; 2] = [56, 256];
-/// Once any kernel of a file uses dynamic shared memory, ptxas gives all of them a reserve, and pads it.
-const NVIDIA_SHARED_SLACK: u32 = 2048;
-
-/// The gravest first.
+/// How two copies of a kernel differ, the gravest first.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Difference {
     Arguments,
     Code,
     Targets,
-    /// The rest of their source files may explain how they differ.
-    Unattributable,
-    /// They are in forms that cannot be compared.
-    Unknown,
+    Unknown(Doubt),
+}
+
+/// One way in which the copies of two hosts differ. The hosts may be the same one.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Conflict {
+    host: NodeId,
+    other_host: NodeId,
+    difference: Difference,
+}
+
+#[derive(Default)]
+struct Copies {
+    bundles: BTreeSet<BundleId>,
+    names: Vec<NameId>,
 }
 
 /// The images of two bundles that the same GPU would get.
 struct Pairing<'a> {
-    pairs: Vec<(&'a Image, &'a Image)>,
-    /// Some GPU gets an image from only one of them.
+    pairs: Vec<[&'a Image; 2]>,
+    /// Some GPU gets an image from only one of the bundles.
     is_uneven: bool,
-    /// No GPU is known, so all images are paired, spare ones too.
+    /// No GPU is known, so all images are paired, even those that no GPU would get.
     is_of_all_images: bool,
 }
 
 pub fn check(context: &Context, results: &mut Results) {
-    let inventory = context.inventory;
     let mut pairings = HashMap::default();
-    let mut groups = BTreeMap::<_, (BTreeSet<BundleId>, Vec<NameId>)>::new();
+    let mut conflicts = BTreeMap::<Conflict, Copies>::new();
     for handle in shared_handles(context.hosts(results), |registration| {
         registration.variable.is_none()
     }) {
         let first = &handle[0];
-        let mut differs = |other: &Registered| {
+        let mut differences = Vec::new();
+        for other in handle.iter().filter(|other| other.bundle != first.bundle) {
+            let bundles = [first.bundle, other.bundle];
             let pairing = pairings
-                .entry((first.bundle, other.bundle))
-                .or_insert_with(|| pair(context, first.bundle, other.bundle));
-            Some((
-                difference(context, pairing, first.name, other.name)?,
-                other.host.node,
-                other.bundle,
-            ))
-        };
-        if let Some((difference, other_host, other_bundle)) = handle[1..]
-            .iter()
-            .filter(|other| other.bundle != first.bundle)
-            .filter_map(&mut differs)
-            .min()
-        {
-            let (bundles, names) = groups
-                .entry((first.host.node, other_host, difference))
+                .entry(bundles)
+                .or_insert_with(|| pair(context, bundles));
+            if let Some(difference) = gravest_difference(context, pairing, first, other) {
+                differences.push((difference, other.host.node, other.bundle));
+            }
+        }
+
+        if let Some((difference, other_host, other_bundle)) = differences.into_iter().min() {
+            let copies = conflicts
+                .entry(Conflict {
+                    host: first.host.node,
+                    other_host,
+                    difference,
+                })
                 .or_default();
-            bundles.extend([first.bundle, other_bundle]);
-            names.push(first.name);
+            copies.bundles.extend([first.bundle, other_bundle]);
+            copies.names.push(first.name);
         }
     }
-    for ((host, other_host, difference), (bundles, names)) in groups {
-        let mut skip = |why| {
-            results.skip(
-                Some(inventory.file_node(host)),
-                format!("kernels that share a host handle have copies {why}"),
-            )
-        };
-        let (case, what, symptom) = match difference {
-            Difference::Unattributable => {
-                skip("whose differences may come from other code in their source files");
-                continue;
-            }
-            Difference::Unknown => {
-                skip("in forms that cannot be compared");
-                continue;
-            }
-            Difference::Arguments => (
-                "arguments-differ",
-                "arguments",
-                "as wrong results or a memory fault: one copy runs for all callers",
-            ),
-            Difference::Code => (
-                "code-differs",
-                "code",
-                "as one copy running for all callers, with no error",
-            ),
-            Difference::Targets => (
-                "targets-differ",
-                "targets",
-                "as \"invalid device function\" for all callers, if the copy without the GPU is registered first",
-            ),
-        };
-        let message = format!(
-            "{} {} one host handle and copies that differ in {what}",
-            count(names.len(), "kernel"),
-            agree(names.len(), "has", "each have")
-        );
-        let fix = match host == other_host {
-            true => "build those source files alike, or make the kernel static",
-            false => "build the libraries alike, or link them with -Wl,-Bsymbolic",
-        };
-        let finding = Finding::new(Level::Warning, case, message).between(
-            bundles
-                .into_iter()
-                .map(|bundle| inventory.bundles[bundle].node),
-        );
-        let finding = if host == other_host {
-            finding
-        } else {
-            finding.detail("when these files are loaded into one process")
-        };
-        results.add(finding.naming(names).seen(symptom).fix(fix));
+
+    for (conflict, copies) in conflicts {
+        report(context, &conflict, copies, results);
     }
 }
 
-fn pair<'a>(context: &Context<'a>, one: BundleId, other: BundleId) -> Pairing<'a> {
-    let by_gpu = |bundle| -> BTreeMap<_, _> {
-        context
-            .images_in_use(bundle)
-            .into_iter()
-            .map(|(image, device)| (device.map_or(&image.target, |device| &device.target), image))
-            .collect()
+fn report(context: &Context, conflict: &Conflict, copies: Copies, results: &mut Results) {
+    let inventory = context.inventory;
+    let (case, what, symptom) = match conflict.difference {
+        Difference::Unknown(doubt) => {
+            let which = match doubt {
+                Doubt::SourceFilesDiffer => {
+                    "whose differences may come from other code in their source files"
+                }
+                Doubt::NotComparable => "in forms that cannot be compared",
+            };
+            let reason = format!("kernels that share a host handle have copies {which}");
+            results.skip(Some(inventory.file_node(conflict.host)), reason);
+            return;
+        }
+        Difference::Arguments => (
+            &ARGUMENTS_DIFFER,
+            "arguments",
+            "as wrong results or a memory fault: one copy runs for all callers",
+        ),
+        Difference::Code => (
+            &CODE_DIFFERS,
+            "code",
+            "as one copy running for all callers, with no error",
+        ),
+        Difference::Targets => (
+            &TARGETS_DIFFER,
+            "targets",
+            "as \"invalid device function\" for all callers, if the copy without the GPU is \
+                registered first",
+        ),
     };
-    let is_of_all_images = context.devices_for(one).is_empty();
-    let (one, other) = (by_gpu(one), by_gpu(other));
-    let pairs: Vec<_> = one
-        .iter()
-        .filter_map(|(gpu, &image)| Some((image, *other.get(gpu)?)))
-        .collect();
+
+    let amount = copies.names.len();
+    let message = format!(
+        "{} {} one host handle and copies that differ in {what}",
+        count(amount, "kernel"),
+        agree(amount, "has", "each have")
+    );
+    let finding = Finding::new(case, message)
+        .between(
+            copies
+                .bundles
+                .into_iter()
+                .map(|bundle| inventory.bundles[bundle].node),
+        )
+        .naming(copies.names)
+        .seen(symptom);
+
+    results.add(if conflict.host == conflict.other_host {
+        finding.fix("build those source files alike, or make the kernel static")
+    } else {
+        finding
+            .detail("when these files are loaded into one process")
+            .fix("build the libraries alike, or link them with -Wl,-Bsymbolic")
+    });
+}
+
+fn pair<'a>(context: &Context<'a>, bundles: [BundleId; 2]) -> Pairing<'a> {
+    let [one, other] = bundles.map(|bundle| images_by_gpu(context, bundle));
+
+    let mut pairs = Vec::new();
+    for (gpu, &image) in &one {
+        if let Some(&counterpart) = other.get(gpu) {
+            pairs.push([image, counterpart]);
+        }
+    }
     Pairing {
         is_uneven: pairs.len() < one.len().max(other.len()),
-        is_of_all_images,
+        is_of_all_images: context.devices_for(bundles[0]).is_empty(),
         pairs,
     }
 }
 
-fn difference<'a>(
+/// The images in use, by the name of the GPU that gets them or else by their own target.
+fn images_by_gpu<'a>(context: &Context<'a>, bundle: BundleId) -> BTreeMap<String, &'a Image> {
+    let mut images = BTreeMap::new();
+    for in_use in context.images_in_use(&[bundle]) {
+        let name = match in_use.device {
+            Some(device) => device.gpu.to_string(),
+            None => in_use.image.target.to_string(),
+        };
+        images.insert(name, in_use.image);
+    }
+    images
+}
+
+fn gravest_difference<'a>(
     context: &Context<'a>,
     pairing: &Pairing<'a>,
-    name: NameId,
-    other_name: NameId,
+    first: &Registered,
+    other: &Registered,
 ) -> Option<Difference> {
-    let compare = |&(one, other): &(&'a Image, &'a Image)| {
-        let (a, b) = (
-            (*context.symbols(one).get(&name)?)?,
-            (*context.symbols(other).get(&other_name)?)?,
-        );
-        // Code for another target, or in another form, differs anyway.
-        let is_comparable =
-            one.target == other.target && one.contents.version == other.contents.version;
-        Some(if is_comparable {
-            between_copies(&one.target, a, b)
-        } else {
-            Some(Difference::Unknown)
-        })
-    };
-    let compared: Vec<Option<Difference>> = pairing.pairs.iter().filter_map(compare).collect();
-    let is_settled = pairing.is_of_all_images && compared.contains(&None);
-    let found = compared
-        .into_iter()
-        .flatten()
-        .chain(pairing.is_uneven.then_some(Difference::Targets))
-        .min();
-    found.filter(|&found| !(found == Difference::Unknown && is_settled))
+    let mut differences = Vec::new();
+    let mut has_equal_copies = false;
+    for &[image, other_image] in &pairing.pairs {
+        let kernel = context.kernel(image, first.name);
+        let other_kernel = context.kernel(other_image, other.name);
+        if let (Some(kernel), Some(other_kernel)) = (kernel, other_kernel) {
+            match compare([image, other_image], kernel, other_kernel) {
+                Some(difference) => differences.push(difference),
+                None => has_equal_copies = true,
+            }
+        }
+    }
+    if pairing.is_uneven {
+        differences.push(Difference::Targets);
+    }
+
+    // Where the machine code is equal, the fallback code beside it need not be compared.
+    let gravest = differences.into_iter().min()?;
+    let is_settled = pairing.is_of_all_images && has_equal_copies;
+    if is_settled && gravest == Difference::Unknown(Doubt::NotComparable) {
+        return None;
+    }
+    Some(gravest)
 }
 
-fn between_copies(target: &Target, a: &Kernel, b: &Kernel) -> Option<Difference> {
-    if declare_other_arguments(target, a, b) {
+fn compare([image, other_image]: [&Image; 2], one: &Kernel, other: &Kernel) -> Option<Difference> {
+    // Code for another target, or in another form, differs anyway.
+    if image.target != other_image.target || image.contents.version != other_image.contents.version
+    {
+        return Some(Difference::Unknown(Doubt::NotComparable));
+    }
+
+    let overhead = &api::for_code(&image.target)?.overhead;
+    if declare_other_arguments(overhead, one, other) {
         return Some(Difference::Arguments);
     }
-    if a.fingerprint == 0 || b.fingerprint == 0 {
-        return Some(Difference::Unknown);
+
+    let shared_memory_gap = one
+        .shared_memory()
+        .unwrap_or(0)
+        .abs_diff(other.shared_memory().unwrap_or(0));
+    let has_same_needs = one.argument_bytes == other.argument_bytes
+        && shared_memory_gap <= overhead.shared_memory_slack;
+    match one.fingerprint.compare(&other.fingerprint) {
+        Comparison::Unknown(doubt) => Some(Difference::Unknown(doubt)),
+        Comparison::Same if has_same_needs => None,
+        Comparison::Same | Comparison::Different => Some(Difference::Code),
     }
-    if a.open_part != b.open_part && a.surroundings != b.surroundings {
-        return Some(Difference::Unattributable);
-    }
-    let slack = if matches!(target, Target::Nvidia(_)) {
-        NVIDIA_SHARED_SLACK
-    } else {
-        0
-    };
-    let is_same = (a.fingerprint, a.argument_bytes) == (b.fingerprint, b.argument_bytes)
-        && a.shared_memory.abs_diff(b.shared_memory) <= slack;
-    (!is_same).then_some(Difference::Code)
 }
 
-fn declare_other_arguments(target: &Target, a: &Kernel, b: &Kernel) -> bool {
-    let (fewer, more) = (
-        a.argument_bytes.min(b.argument_bytes),
-        a.argument_bytes.max(b.argument_bytes),
-    );
-    let is_hidden =
-        |&hidden: &u32| u64::from(fewer).next_multiple_of(8) + u64::from(hidden) == u64::from(more);
-    fewer != more
-        && !(matches!(target, Target::Amd(_)) && HIDDEN_ARGUMENT_BYTES.iter().any(is_hidden))
+fn declare_other_arguments(overhead: &Overhead, one: &Kernel, other: &Kernel) -> bool {
+    let (Some(one), Some(other)) = (one.argument_bytes, other.argument_bytes) else {
+        return false;
+    };
+    let fewer = u64::from(one.min(other));
+    let more = u64::from(one.max(other));
+
+    // The runtime's own arguments start at a multiple of eight.
+    let explains_it = |&hidden: &u32| fewer.next_multiple_of(8) + u64::from(hidden) == more;
+    fewer != more && !overhead.hidden_argument_bytes.iter().any(explains_it)
 }

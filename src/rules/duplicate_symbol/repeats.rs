@@ -5,123 +5,150 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use crate::model::{FileId, Finding, Image, Level};
+use super::{REPEATED, REPEATED_ACROSS_FILES};
+use crate::fingerprint::Identity;
+use crate::model::{Finding, GroupId, Image};
 use crate::names::NameId;
 use crate::rules::{Context, Results};
 use crate::target::Target;
-use crate::text::{agree, count, size};
+use crate::wording::{agree, count, size};
+
+/// Where a name is repeated.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Scope {
+    AcrossGroups,
+    Within(GroupId),
+}
 
 #[derive(Default)]
 struct Repeats {
     names: HashSet<NameId>,
-    families: BTreeSet<usize>,
+    groups: BTreeSet<GroupId>,
+    /// The size of the copies whose code is the same as an earlier one's.
     wasted_bytes: u64,
 }
 
-/// By the family that they are within, or `None` for those across families.
-type Scopes = BTreeMap<Option<FileId>, Repeats>;
+/// One definition of a name.
+#[derive(Clone, Copy)]
+struct Definition {
+    name: NameId,
+    group: GroupId,
+    code: Option<Identity>,
+    code_size: u32,
+}
 
 pub fn check(context: &Context, results: &mut Results) {
-    let reported: HashSet<NameId> = results
-        .findings
-        .iter()
-        .flat_map(|finding| finding.symbols.iter().copied())
+    let inventory = context.inventory;
+    let findings = results.findings.iter();
+    let reported: HashSet<NameId> = findings
+        .flat_map(|finding| finding.symbols.clone())
         .collect();
-    let mut targets = BTreeMap::<&Target, Vec<(usize, &Image)>>::new();
-    for (index, family) in context.families.iter().enumerate() {
+
+    let mut by_target = BTreeMap::<&Target, Vec<(GroupId, &Image)>>::new();
+    for (id, group) in inventory.groups.iter() {
         // Nearly every shader is called `main`.
-        for image in family
-            .bundles
-            .iter()
-            .flat_map(|&bundle| context.inventory.bundle_images(bundle))
-            .filter(|image| image.target != Target::Shader)
+        for image in inventory
+            .images_of(&group.bundles)
+            .filter(|image| !image.target.is_shader())
         {
-            targets
+            by_target
                 .entry(&image.target)
                 .or_default()
-                .push((index, image));
+                .push((id, image));
         }
     }
-    let mut scopes = Scopes::new();
-    for (scope, found) in targets
+    let of_each_target: Vec<_> = by_target
         .into_par_iter()
-        .flat_map_iter(|(_, images)| repeats(&images, &reported))
-        .collect::<Vec<_>>()
-    {
+        .map(|(_, images)| find_repeats(&images, &reported))
+        .collect();
+
+    let mut scopes = BTreeMap::<Scope, Repeats>::new();
+    for (scope, found) in of_each_target.into_iter().flatten() {
         let all = scopes.entry(scope).or_default();
         all.names.extend(found.names);
-        all.families.extend(found.families);
+        all.groups.extend(found.groups);
         all.wasted_bytes += found.wasted_bytes;
     }
-    for (
-        scope,
-        Repeats {
-            names,
-            families,
-            wasted_bytes,
-        },
-    ) in scopes
-    {
-        let (case, place) = if scope.is_some() {
-            ("repeated", "image of a target")
-        } else {
-            ("repeated-across-files", "file")
-        };
-        let mut message = format!(
-            "{} {} in more than one {place}",
-            count(names.len(), "name"),
-            agree(names.len(), "occurs", "occur")
-        );
-        if wasted_bytes > 0 {
-            message += &format!("; identical copies take {}", size(wasted_bytes));
-        }
-        results.add(
-            Finding::new(Level::Note, case, message)
-                .between(
-                    families
-                        .into_iter()
-                        .map(|family| context.families[family].node),
-                )
-                .naming(names),
-        );
+    for (scope, repeats) in scopes {
+        results.add(finding(context, scope, repeats));
     }
 }
 
-fn repeats(images: &[(usize, &Image)], reported: &HashSet<NameId>) -> Scopes {
-    let mut scopes = Scopes::new();
+fn find_repeats(
+    images: &[(GroupId, &Image)],
+    reported: &HashSet<NameId>,
+) -> BTreeMap<Scope, Repeats> {
+    let mut scopes = BTreeMap::<Scope, Repeats>::new();
     let mut latest = HashMap::default();
-    let mut copies = HashSet::default();
-    for &(family, image) in images {
-        let kernels = image
-            .contents
-            .kernels
-            .iter()
-            .map(|kernel| (kernel.name, kernel.fingerprint, kernel.code_size));
-        let variables = image
-            .contents
-            .variables
-            .iter()
-            .filter(|variable| variable.is_visible)
-            .map(|variable| (variable.name, 0, 0));
-        for (name, fingerprint, code_size) in kernels.chain(variables) {
-            let Some((earlier_family, earlier_fingerprint)) =
-                latest.insert(name, (family, fingerprint))
-            else {
-                continue;
-            };
-            if reported.contains(&name) {
-                continue;
-            }
-            let repeats = scopes
-                .entry((earlier_family == family).then_some(family))
-                .or_default();
-            repeats.names.insert(name);
-            repeats.families.extend([earlier_family, family]);
-            copies.insert((name, earlier_fingerprint));
-            if fingerprint != 0 && copies.contains(&(name, fingerprint)) {
-                repeats.wasted_bytes += u64::from(code_size);
-            }
+    let mut earlier_code = HashSet::default();
+    for definition in images
+        .iter()
+        .flat_map(|&(group, image)| definitions(group, image))
+    {
+        let Definition { name, group, .. } = definition;
+        let Some(earlier) = latest.insert(name, definition) else {
+            continue;
+        };
+        if reported.contains(&name) {
+            continue;
+        }
+
+        let scope = if earlier.group == group {
+            Scope::Within(group)
+        } else {
+            Scope::AcrossGroups
+        };
+        let repeats = scopes.entry(scope).or_default();
+        repeats.names.insert(name);
+        repeats.groups.extend([earlier.group, group]);
+
+        earlier_code.insert((name, earlier.code));
+        if definition.code.is_some() && earlier_code.contains(&(name, definition.code)) {
+            repeats.wasted_bytes += u64::from(definition.code_size);
         }
     }
     scopes
+}
+
+fn definitions(group: GroupId, image: &Image) -> impl Iterator<Item = Definition> {
+    let kernels = image.contents.kernels.iter().map(move |kernel| Definition {
+        name: kernel.name,
+        group,
+        code: kernel.fingerprint.identity(),
+        code_size: kernel.code_size.map_or(0, u32::from),
+    });
+    let visible = image
+        .contents
+        .variables
+        .iter()
+        .filter(|variable| variable.is_visible);
+    let variables = visible.map(move |variable| Definition {
+        name: variable.name,
+        group,
+        code: None,
+        code_size: 0,
+    });
+    kernels.chain(variables)
+}
+
+fn finding(context: &Context, scope: Scope, repeats: Repeats) -> Finding {
+    let (case, place) = match scope {
+        Scope::Within(_) => (&REPEATED, "image of a target"),
+        Scope::AcrossGroups => (&REPEATED_ACROSS_FILES, "file"),
+    };
+
+    let amount = repeats.names.len();
+    let mut message = format!(
+        "{} {} in more than one {place}",
+        count(amount, "name"),
+        agree(amount, "occurs", "occur")
+    );
+    if repeats.wasted_bytes > 0 {
+        message += &format!("; identical copies take {}", size(repeats.wasted_bytes));
+    }
+
+    let groups = &context.inventory.groups;
+    Finding::new(case, message)
+        .between(repeats.groups.into_iter().map(|id| groups[id].node))
+        .naming(repeats.names)
 }

@@ -1,23 +1,27 @@
 //! Goes down through the containers of one input to its images.
 
+mod limits;
+pub mod unpack;
+
 use std::io::Read;
 
 use rayon::prelude::*;
 
-use super::inputs::{Input, open_file};
-use super::limits::Meter;
-use super::unpack::Unpacker;
-use super::{Options, Progress};
+pub use self::limits::Limits;
+use self::limits::Meter;
+use self::unpack::Unpacker;
+use super::discover::Input;
+use super::{Options, Progress, open_file};
 use crate::bytes::codec::Codec;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
-use crate::bytes::pool::{BUDGET, Patience, Pool};
+use crate::bytes::pool::{BUDGET, Blocking, Pool};
 use crate::bytes::{Fault, Parsed};
 use crate::container::{self, Child, Children, Grouping, Role};
 use crate::host::{self, Recovered};
 use crate::image::{self, Sink};
-use crate::model::{Contents, Needs, Origin, Requirement};
+use crate::model::{Contents, Needs, Origin};
 use crate::names::Interner;
-use crate::side::{self, Fact, Lead, SideFile};
+use crate::side::{self, Manifest, SideFile};
 use crate::target::Target;
 
 const HEAD_SIZE: usize = 4096;
@@ -32,9 +36,9 @@ pub struct Found {
     pub format: &'static str,
     pub size: usize,
     pub grouping: Grouping,
-    pub image: Option<Box<(Contents, Option<Requirement>)>>,
+    pub image: Option<Box<Contents>>,
     pub host: Option<Box<Recovered>>,
-    pub fact: Option<Fact>,
+    pub manifest: Option<Manifest>,
     pub faults: Vec<Fault>,
     pub children: Vec<Found>,
     /// Every path in a package, with or without device code, but for those of empty files.
@@ -42,33 +46,15 @@ pub struct Found {
 }
 
 impl Found {
-    fn has_news(&self) -> bool {
+    fn is_relevant(&self) -> bool {
         self.image.is_some()
-            || self.fact.is_some()
+            || self.manifest.is_some()
             || !self.faults.is_empty()
             || !self.children.is_empty()
     }
-
-    /// Of a file on disk, and of its sections.
-    pub fn leads(&self) -> Vec<Lead> {
-        let sections = self
-            .children
-            .iter()
-            .filter(|found| found.child.role != Role::File);
-        let facts = std::iter::once(self)
-            .chain(sections)
-            .filter_map(|found| found.fact.as_ref());
-        facts
-            .flat_map(|fact| {
-                self.origin
-                    .iter()
-                    .flat_map(|origin| fact.leads(&origin.path))
-            })
-            .collect()
-    }
 }
 
-pub struct Scanner<'a> {
+pub struct Reader<'a> {
     pub options: &'a Options,
     pub names: &'a Interner,
     pub pool: &'a Pool,
@@ -103,7 +89,7 @@ fn is_worth_reading(label: &str, head: &[u8]) -> bool {
         || side_file(label, head).is_some()
 }
 
-impl Scanner<'_> {
+impl Reader<'_> {
     pub fn read_input(&self, input: Input) -> Option<Found> {
         let label = input.origin.path.to_string_lossy().into_owned();
         let open = || -> std::io::Result<Option<Mapping>> {
@@ -170,7 +156,7 @@ impl Scanner<'_> {
         let fault = child.fault.take();
         let mut found = Found {
             size: packed.len(),
-            fact: child.key.take().map(Fact::KpackEntry),
+            manifest: child.key.take().map(Manifest::KpackEntry),
             child,
             ..Found::default()
         };
@@ -196,7 +182,7 @@ impl Scanner<'_> {
         position
             .mapping
             .inspect(|mapping| mapping.note_read(packed.len()));
-        found.has_news().then_some(found)
+        found.is_relevant().then_some(found)
     }
 
     fn open(&self, packed: &[u8], found: &mut Found, position: Position) -> Parsed<()> {
@@ -217,9 +203,9 @@ impl Scanner<'_> {
         }
         let unpacker = Unpacker {
             patience: if position.holds_loan {
-                Patience::GiveUp
+                Blocking::GiveUp
             } else {
-                Patience::Wait
+                Blocking::Wait
             },
             most_in_memory: if may_be_anything {
                 LARGEST_POOLED_FILE
@@ -257,7 +243,7 @@ impl Scanner<'_> {
                         .contents
                         .target
                         .is_some()
-                        .then(|| Box::new((sink.contents, sink.requirement)))
+                        .then(|| Box::new(sink.contents))
                 }
                 Err(fault) => found.faults.push(fault),
             }
@@ -287,7 +273,7 @@ impl Scanner<'_> {
             ("", Role::File | Role::Member) => {
                 if let Some(side) = side_file(&found.child.label, data) {
                     found.format = side.name;
-                    found.fact = (side.read)(data, self.names)?;
+                    found.manifest = (side.read)(data, self.names)?;
                 }
                 Ok(())
             }

@@ -5,19 +5,19 @@ use std::ops::Deref;
 
 use crate::bytes::codec::{Extent, expect_size};
 use crate::bytes::mapping::Mapping;
-use crate::bytes::pool::{Loan, Patience, Pool};
+use crate::bytes::pool::{Blocking, Pool, PooledBuffer};
 use crate::bytes::{Fault, Parsed, Reading, malformed};
 
 const CHUNK: usize = 1 << 20;
 
 pub enum Unpacked<'a> {
-    Pooled(Loan<'a>, usize),
+    Pooled(PooledBuffer<'a>, usize),
     /// The file has no name, so it goes when the process does, however that ends.
     Spilled(Mapping),
 }
 
 pub struct Unpacker<'a> {
-    pub patience: Patience,
+    pub patience: Blocking,
     /// Anything larger goes to a temporary file.
     pub most_in_memory: usize,
     /// Told of unpacked bytes; an error stops the work.

@@ -4,7 +4,7 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use crate::bytes::{Fault, Parsed};
-use crate::text::{number, size};
+use crate::wording::{number, size};
 
 const UNPACKED_FLOOR: u64 = 1 << 30;
 /// The JAX plugin's bundles unpack to 100 times their size.

@@ -1,0 +1,106 @@
+//! NVIDIA's CUDA.
+
+use super::{Advice, Api, Limits, Mismatch, Overhead, Symptoms};
+use crate::facts::{self, Platform};
+use crate::model::Image;
+use crate::target::nvidia::{Form, Isa, Scope};
+use crate::target::{Gpu, Target, Vendor};
+
+pub const API: Api = Api {
+    name: "cuda",
+    platform: Some(Platform::Cuda),
+    library_names: facts::cuda::DRIVER_LIBRARIES,
+    loads: |target| target.vendor() == Some(Vendor::Nvidia),
+    drives: |gpu| gpu.vendor() == Some(Vendor::Nvidia),
+    links_modules: false,
+    portable_code: "PTX",
+    label_agrees,
+    features: |_, seen| seen,
+    limits,
+    overhead: Overhead {
+        reserved_shared_memory: 1024,
+        // Once any kernel of a file uses dynamic shared memory, ptxas gives all of them the
+        // reserve, and pads it.
+        shared_memory_slack: 2048,
+        ..Overhead::NONE
+    },
+    symptoms: Symptoms {
+        no_code: "as \"no kernel image is available for execution on the device\" at launch",
+        runtime_too_old: "as \"the provided PTX was compiled with an unsupported toolchain\" or \
+            \"device kernel image is invalid\"",
+        undefined_symbol: "as CUDA_ERROR_INVALID_PTX or \"named symbol not found\"",
+        missing_symbol: "as \"named symbol not found\", if one is used on such a GPU",
+    },
+    build_option,
+    explain_mismatch,
+    library_fix: |_| None,
+};
+
+/// PTX may be written for an older GPU than its entry says, and a cubin's header shows no suffix.
+fn label_agrees(image: &Image, header: &Target) -> bool {
+    let (Target::Nvidia(label), Target::Nvidia(own)) = (&image.target, header) else {
+        return false;
+    };
+    label.sm.is_none_or(|sm| own.fit(sm).is_some())
+}
+
+fn limits(gpu: &Gpu) -> Limits {
+    let Gpu::Nvidia(sm) = gpu else {
+        return Limits::default();
+    };
+    Limits {
+        shared_memory: facts::nvidia::by_sm(*sm).map(|row| row.shared_memory_bytes),
+        ..Limits::default()
+    }
+}
+
+fn build_option(gpu: &Gpu) -> String {
+    let code = gpu.to_string();
+    format!(
+        "-gencode arch={},code={code}",
+        code.replace("sm", "compute")
+    )
+}
+
+fn explain_mismatch(mismatch: &Mismatch) -> Advice {
+    let gpu = &mismatch.device.gpu;
+    let detail = match gpu {
+        Gpu::Nvidia(sm) => why_not(mismatch.targets, *sm),
+        _ => None,
+    };
+    Advice {
+        details: Vec::from_iter(detail),
+        fix: format!("build with {}", build_option(gpu)),
+    }
+}
+
+fn why_not(targets: &[Target], gpu: u16) -> Option<String> {
+    let mut older = Vec::new();
+    for target in targets {
+        if let Target::Nvidia(isa) = target
+            && isa.sm <= Some(gpu)
+        {
+            older.push(*isa);
+        }
+    }
+
+    let would_run_without_suffix = |code: &&Isa| {
+        Isa {
+            scope: Scope::Portable,
+            ..**code
+        }
+        .fit(gpu)
+        .is_some()
+    };
+    match older.iter().rev().find(would_run_without_suffix) {
+        Some(code) if code.scope == Scope::Exact => {
+            Some(format!("the a of {code} ties it to that one GPU"))
+        }
+        Some(code) => Some(format!("the f of {code} ties it to that GPU's family")),
+        None if older.is_empty() => Some("all of the code is for newer GPUs".into()),
+        None if older.iter().all(|code| code.form != Form::Ptx) => {
+            Some("there is no PTX that the driver could compile for it".into())
+        }
+        None => None,
+    }
+}

@@ -1,0 +1,130 @@
+//! Why HIP finds no code for a GPU, and the shortest way out.
+
+use super::build_option;
+use crate::api::{Advice, Mismatch};
+use crate::target::amd::Isa;
+use crate::target::{Gpu, Target};
+
+pub fn explain(mismatch: &Mismatch) -> Advice {
+    let device = mismatch.device;
+    let mut rebuild = format!("build with {}", build_option(&device.gpu));
+    if mismatch
+        .images
+        .iter()
+        .any(|image| image.contents.has_forced_features)
+    {
+        rebuild += " -mcode-object-version=4";
+    }
+    let Gpu::Amd(gpu) = &device.gpu else {
+        return Advice {
+            details: Vec::new(),
+            fix: rebuild,
+        };
+    };
+
+    let mut built = Vec::new();
+    for target in mismatch.targets {
+        if let Target::Amd(isa) = target {
+            built.push(isa);
+        }
+    }
+
+    let mut details = Vec::from_iter(device.gfx_override.clone());
+    if !gpu.is_known() {
+        details.push(format!(
+            "this kcheck does not know {}, nor whether a generic target covers it",
+            gpu.processor
+        ));
+    }
+
+    let advice = other_xnack(&built, gpu, &rebuild)
+        .or_else(|| other_sramecc(&built, gpu, &rebuild))
+        .or_else(|| hide_gpu(mismatch, gpu, &rebuild))
+        .unwrap_or_else(|| pose_as_another(mismatch, &built, gpu, &rebuild));
+    details.extend(advice.details);
+    Advice {
+        details,
+        fix: advice.fix,
+    }
+}
+
+fn state(setting: Option<bool>) -> &'static str {
+    if setting == Some(true) { "on" } else { "off" }
+}
+
+fn other_xnack(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
+    let mut with_any_xnack = gpu.clone();
+    with_any_xnack.xnack = None;
+    let code = built
+        .iter()
+        .find(|code| code.fit(&with_any_xnack).is_some())?;
+
+    let switch = u8::from(code.xnack == Some(true));
+    Some(Advice {
+        details: vec![format!(
+            "{code} needs xnack {}, and the GPU has it {}",
+            state(code.xnack),
+            state(gpu.xnack)
+        )],
+        fix: format!("{rebuild}, which suits either setting, or run with HSA_XNACK={switch}"),
+    })
+}
+
+fn other_sramecc(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
+    let code = built
+        .iter()
+        .find(|code| code.processor_fit(gpu).is_some())?;
+    Some(Advice {
+        details: vec![format!(
+            "{code} needs sramecc {}, and the GPU has it {}",
+            state(code.sramecc),
+            state(gpu.sramecc)
+        )],
+        fix: format!("{rebuild}, which suits either setting"),
+    })
+}
+
+/// Applies to a GPU in one machine with others that the code does run on.
+fn hide_gpu(mismatch: &Mismatch, gpu: &Isa, rebuild: &str) -> Option<Advice> {
+    let ordinals = mismatch.served.iter().filter_map(|other| other.ordinal);
+    let others: Vec<String> = ordinals.map(|ordinal| ordinal.to_string()).collect();
+    if others.is_empty() || mismatch.device.ordinal.is_none() {
+        return None;
+    }
+
+    let is_integrated = gpu.facts().is_some_and(|processor| processor.is_integrated);
+    let this_gpu = if is_integrated {
+        "this integrated GPU"
+    } else {
+        "this GPU"
+    };
+    Some(Advice {
+        details: vec![format!(
+            "while {this_gpu} is visible, it can break the others too"
+        )],
+        fix: format!(
+            "hide it with HIP_VISIBLE_DEVICES={}, or {rebuild}",
+            others.join(",")
+        ),
+    })
+}
+
+fn pose_as_another(mismatch: &Mismatch, built: &[&Isa], gpu: &Isa, rebuild: &str) -> Advice {
+    let fix = if mismatch.device.gfx_override.is_some() {
+        format!("unset or correct HSA_OVERRIDE_GFX_VERSION, or {rebuild}")
+    } else if let Some(code) = built.iter().find(|code| code.may_run_on(gpu))
+        && let Some(version) = code.override_version()
+    {
+        let processor = &code.processor;
+        format!(
+            "{rebuild}; until then HSA_OVERRIDE_GFX_VERSION={version} may work, by posing as \
+                {processor}"
+        )
+    } else {
+        rebuild.into()
+    };
+    Advice {
+        details: Vec::new(),
+        fix,
+    }
+}

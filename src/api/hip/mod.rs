@@ -1,0 +1,103 @@
+//! AMD's HIP.
+
+mod mismatch;
+
+use super::{Api, Limits, Overhead, Symptoms};
+use crate::facts::{Feature, Platform, rocm};
+use crate::model::{Image, Stage};
+use crate::target::{Gpu, Target, Vendor};
+
+pub const API: Api = Api {
+    name: "hip",
+    platform: Some(Platform::Rocm),
+    library_names: rocm::HIP_LIBRARIES,
+    loads: |target| target.vendor() == Some(Vendor::Amd),
+    drives: |gpu| gpu.vendor() == Some(Vendor::Amd),
+    links_modules: false,
+    portable_code: "SPIR-V",
+    label_agrees,
+    features,
+    limits,
+    overhead: Overhead {
+        // The second size came with code object v5.
+        hidden_argument_bytes: &[56, 256],
+        ..Overhead::NONE
+    },
+    symptoms: Symptoms {
+        no_code: "as \"invalid device function\" at launch",
+        runtime_too_old: "as \"no kernel image is available\", \"shared object initialization \
+            failed\" or a crash",
+        undefined_symbol: "as \"no kernel image is available\" or \"shared object initialization \
+            failed\", for the whole image",
+        missing_symbol: "as an abort, \"Cannot find Symbol with name\", if one is used on such a \
+            GPU",
+    },
+    build_option,
+    explain_mismatch: mismatch::explain,
+    library_fix,
+};
+
+/// How the functions and variables of AMD's device libraries are named.
+const DEVICE_LIBRARY_PREFIXES: [&[u8]; 3] = [b"__ockl_", b"__ocml_", b"__oclc_"];
+
+fn label_agrees(image: &Image, header: &Target) -> bool {
+    let (Target::Amd(label), Target::Amd(own)) = (&image.target, header) else {
+        let is_plain_spirv = image.target == Target::AmdSpirv && *header == Target::Spirv;
+        return is_plain_spirv || header.vendor() == Some(Vendor::Amd);
+    };
+
+    // Nothing is known about two processors that are newer than the table.
+    if label.is_for_any_processor() || !label.is_known() && !own.is_known() {
+        return true;
+    }
+
+    // The label has to state each feature that the code depends on. Bitcode is compiled later.
+    let states_xnack = own.xnack.is_none() || own.xnack == label.xnack;
+    let states_sramecc = own.sramecc.is_none() || own.sramecc == label.sramecc;
+    let is_bitcode = image.contents.stage == Stage::Intermediate;
+    own.processor_fit(label).is_some() && (is_bitcode || states_xnack && states_sramecc)
+}
+
+fn features(target: &Target, mut seen: Vec<Feature>) -> Vec<Feature> {
+    let is_compressed = seen
+        .iter()
+        .any(|feature| matches!(feature, Feature::CompressedBundle(_)));
+    match target {
+        Target::AmdSpirv => seen.push(Feature::AmdSpirv),
+        Target::Amd(isa) if isa.is_generic() && is_compressed => {
+            seen.push(Feature::GenericTargetInCompressedBundle);
+        }
+        _ => {}
+    }
+    seen
+}
+
+fn limits(gpu: &Gpu) -> Limits {
+    let Gpu::Amd(isa) = gpu else {
+        return Limits::default();
+    };
+    let Some(processor) = isa.facts() else {
+        return Limits::default();
+    };
+    Limits {
+        shared_memory: Some(processor.lds_bytes),
+        scratch: processor.scratch_bytes,
+        min_wave_size: Some(if processor.has_wave32 { 32 } else { 64 }),
+    }
+}
+
+/// The option leaves the features out, so that the code runs with them on or off.
+fn build_option(gpu: &Gpu) -> String {
+    match gpu {
+        Gpu::Amd(isa) => format!("--offload-arch={}", isa.processor),
+        _ => format!("--offload-arch={gpu}"),
+    }
+}
+
+fn library_fix(name: &[u8]) -> Option<&'static str> {
+    let is_theirs = DEVICE_LIBRARY_PREFIXES
+        .iter()
+        .any(|prefix| name.starts_with(prefix));
+    is_theirs
+        .then_some("link AMD's device libraries: drop -nogpulib, or pass --rocm-device-lib-path")
+}

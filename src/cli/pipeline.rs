@@ -1,0 +1,114 @@
+//! The steps that every judging command shares: scan, learn the GPUs, and judge.
+
+use std::path::PathBuf;
+
+use miette::{Result, miette};
+
+use super::inputs::Scanning;
+use super::progress;
+use crate::gate::{self, Outcome, Policy, Subject};
+use crate::load::{self, Loader};
+use crate::model::{LoadResults, Needs, System};
+use crate::system;
+use crate::target::Vendor;
+
+pub struct Request<'a> {
+    pub paths: &'a [PathBuf],
+    pub scanning: &'a Scanning,
+    /// Read each kernel's details, for these targets or, if there are none, for all.
+    pub details: Option<&'a [String]>,
+    pub machine: Machine,
+    /// The runtimes that are to load the code.
+    pub loader: Option<Loader>,
+}
+
+/// The GPUs and runtimes to judge by.
+#[derive(Default)]
+pub struct Machine {
+    /// What the user named.
+    pub named: System,
+    /// Look at this machine's GPUs if none was named.
+    pub may_detect: bool,
+}
+
+impl Machine {
+    /// Asks only about the GPUs of `vendors`.
+    pub fn resolve(self, vendors: &[Vendor]) -> System {
+        let mut system = self.named;
+        if system.devices.is_empty() && self.may_detect {
+            let local = system::detect(vendors);
+            system.devices = local.devices;
+            for runtime in local.runtimes {
+                system.offer(runtime);
+            }
+        }
+        system
+    }
+}
+
+/// Fails if a test-load was asked for and there is no runtime to do it with.
+pub fn analyse(request: Request, policy: &Policy) -> Result<Outcome> {
+    let (subject, refusal) = gather(request, policy, false);
+    match refusal {
+        Some(cause) => Err(miette!("{cause}")),
+        None => Ok(gate::judge(subject, policy)),
+    }
+}
+
+/// For a bug report, which describes every vendor's GPUs and where a lack of runtimes may be the bug.
+pub fn gather_for_report(request: Request, policy: &Policy) -> Subject {
+    let (mut subject, refusal) = gather(request, policy, true);
+    if let Some(cause) = refusal {
+        let images = subject.inventory.images.len();
+        subject.load.insert(LoadResults::default()).record_skipped(
+            images,
+            "image",
+            &cause.replace('\n', "; "),
+        );
+    }
+    subject
+}
+
+/// Also returns why no runtime would load anything, if that was asked for.
+fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject, Option<String>) {
+    let needs = Needs {
+        details: request.details.is_some() || policy.config.budgets.spills.is_some(),
+        checks: true,
+    };
+    let inventory =
+        request
+            .scanning
+            .scan(request.paths, needs, request.details.unwrap_or_default());
+
+    let mut refusal = None;
+    if let Some(loader) = request.loader {
+        match load::run(loader, &inventory, &progress::Bar::new("loading")) {
+            Ok((system, results)) => {
+                return (
+                    Subject {
+                        inventory,
+                        system,
+                        load: Some(results),
+                    },
+                    None,
+                );
+            }
+            Err(cause) => refusal = Some(cause),
+        }
+    }
+
+    let vendors = if asks_all_vendors {
+        Vendor::ALL.to_vec()
+    } else {
+        inventory.vendors()
+    };
+    let system = request.machine.resolve(&vendors);
+    (
+        Subject {
+            inventory,
+            system,
+            load: None,
+        },
+        refusal,
+    )
+}

@@ -1,0 +1,449 @@
+//! AMD's GPUs. The names, numbers and limits are those of LLVM's AMDGPU back end.
+
+const KIB: u32 = 1024;
+
+/// A chip, or a generic target that stands for several.
+pub struct Processor {
+    pub name: &'static str,
+    /// The low byte of a code object's `e_flags`.
+    pub elf_machine: u8,
+    /// The generic target that covers it.
+    pub generic: Option<&'static str>,
+    /// The groups of instructions that it has beyond those of its generic target.
+    pub extra_instructions: &'static [&'static str],
+    pub encoding: Encoding,
+    pub has_xnack: bool,
+    pub has_sramecc: bool,
+    pub has_wave32: bool,
+    /// It is part of a CPU, and so often present without being wanted.
+    pub is_integrated: bool,
+    /// The shared memory that one workgroup can have.
+    pub lds_bytes: u32,
+    /// The scratch for each work-item that HIP allows a kernel with a dynamic stack.
+    pub scratch_bytes: Option<u32>,
+    /// The names under which it is sold, without the brand.
+    pub products: &'static [&'static str],
+    pub pci_ids: &'static [u32],
+}
+
+/// How a processor encodes its instructions, named after the first generation to do so.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Encoding {
+    Gfx6,
+    Gfx8,
+    Gfx10,
+    Gfx11,
+}
+
+pub fn by_name(name: &str) -> Option<&'static Processor> {
+    PROCESSORS.iter().find(|row| row.name == name)
+}
+
+pub fn by_elf_machine(machine: u8) -> Option<&'static Processor> {
+    PROCESSORS.iter().find(|row| row.elf_machine == machine)
+}
+
+pub fn by_pci_id(id: u32) -> Option<&'static Processor> {
+    PROCESSORS.iter().find(|row| row.pci_ids.contains(&id))
+}
+
+// Each of these holds what the chips of one generation share.
+
+const GFX6: Processor = Processor {
+    name: "",
+    elf_machine: 0,
+    generic: None,
+    extra_instructions: &[],
+    encoding: Encoding::Gfx6,
+    has_xnack: false,
+    has_sramecc: false,
+    has_wave32: false,
+    is_integrated: false,
+    lds_bytes: 32 * KIB,
+    scratch_bytes: None,
+    products: &[],
+    pci_ids: &[],
+};
+const GFX7: Processor = Processor {
+    lds_bytes: 64 * KIB,
+    ..GFX6
+};
+const GFX8: Processor = Processor {
+    encoding: Encoding::Gfx8,
+    scratch_bytes: Some(131_004),
+    ..GFX7
+};
+const GFX9: Processor = Processor {
+    generic: Some("gfx9-generic"),
+    has_xnack: true,
+    ..GFX8
+};
+const CDNA: Processor = Processor {
+    generic: None,
+    has_sramecc: true,
+    ..GFX9
+};
+const GFX10_1: Processor = Processor {
+    generic: Some("gfx10-1-generic"),
+    encoding: Encoding::Gfx10,
+    has_wave32: true,
+    scratch_bytes: Some(262_072),
+    ..GFX9
+};
+const GFX10_3: Processor = Processor {
+    generic: Some("gfx10-3-generic"),
+    has_xnack: false,
+    ..GFX10_1
+};
+const GFX11: Processor = Processor {
+    generic: Some("gfx11-generic"),
+    encoding: Encoding::Gfx11,
+    ..GFX10_3
+};
+const GFX11_5: Processor = Processor {
+    extra_instructions: &["scalar-float"],
+    is_integrated: true,
+    ..GFX11
+};
+const GFX12: Processor = Processor {
+    generic: Some("gfx12-generic"),
+    scratch_bytes: Some(2_097_080),
+    ..GFX11
+};
+const GFX12_5: Processor = Processor {
+    generic: None,
+    has_xnack: true,
+    has_sramecc: true,
+    lds_bytes: 320 * KIB,
+    ..GFX12
+};
+
+/// A row with nothing but what its generation has.
+const fn processor(name: &'static str, elf_machine: u8, generation: Processor) -> Processor {
+    Processor {
+        name,
+        elf_machine,
+        ..generation
+    }
+}
+
+pub const PROCESSORS: &[Processor] = &[
+    processor("gfx600", 0x20, GFX6),
+    processor("gfx601", 0x21, GFX6),
+    processor("gfx602", 0x3a, GFX6),
+    processor("gfx700", 0x22, GFX7),
+    processor("gfx701", 0x23, GFX7),
+    processor("gfx702", 0x24, GFX7),
+    processor("gfx703", 0x25, GFX7),
+    processor("gfx704", 0x26, GFX7),
+    processor("gfx705", 0x3b, GFX7),
+    Processor {
+        name: "gfx801",
+        elf_machine: 0x28,
+        has_xnack: true,
+        is_integrated: true,
+        ..GFX8
+    },
+    processor("gfx802", 0x29, GFX8),
+    Processor {
+        name: "gfx803",
+        elf_machine: 0x2a,
+        products: &[
+            "RX 470", "RX 480", "RX 550", "RX 560", "RX 570", "RX 580", "RX 590", "R9 Fury",
+            "R9 Nano", "MI6", "MI8",
+        ],
+        pci_ids: &[0x67df, 0x67ef, 0x67ff, 0x699f, 0x7300],
+        ..GFX8
+    },
+    processor("gfx805", 0x3c, GFX8),
+    Processor {
+        name: "gfx810",
+        elf_machine: 0x2b,
+        has_xnack: true,
+        is_integrated: true,
+        ..GFX8
+    },
+    Processor {
+        name: "gfx900",
+        elf_machine: 0x2c,
+        extra_instructions: &["mad-mix"],
+        products: &[
+            "RX Vega 56",
+            "RX Vega 64",
+            "Vega Frontier Edition",
+            "WX 9100",
+            "MI25",
+        ],
+        pci_ids: &[0x6860, 0x6861, 0x6863, 0x687f],
+        ..GFX9
+    },
+    Processor {
+        name: "gfx902",
+        elf_machine: 0x2d,
+        extra_instructions: &["mad-mix"],
+        is_integrated: true,
+        pci_ids: &[0x15d8, 0x15dd],
+        ..GFX9
+    },
+    Processor {
+        name: "gfx904",
+        elf_machine: 0x2e,
+        extra_instructions: &["fma-mix"],
+        ..GFX9
+    },
+    Processor {
+        name: "gfx906",
+        elf_machine: 0x2f,
+        extra_instructions: &["fma-mix", "dot"],
+        has_sramecc: true,
+        products: &["MI50", "MI60", "VII"],
+        pci_ids: &[0x66a1, 0x66af],
+        ..GFX9
+    },
+    Processor {
+        name: "gfx908",
+        elf_machine: 0x30,
+        products: &["MI100"],
+        pci_ids: &[0x738c],
+        ..CDNA
+    },
+    Processor {
+        name: "gfx909",
+        elf_machine: 0x31,
+        extra_instructions: &["mad-mix"],
+        is_integrated: true,
+        ..GFX9
+    },
+    Processor {
+        name: "gfx90a",
+        elf_machine: 0x3f,
+        products: &["MI210", "MI250", "MI250X"],
+        pci_ids: &[0x7408, 0x740c, 0x740f],
+        ..CDNA
+    },
+    Processor {
+        name: "gfx90c",
+        elf_machine: 0x32,
+        extra_instructions: &["mad-mix"],
+        is_integrated: true,
+        pci_ids: &[0x15e7, 0x1636, 0x1638, 0x164c],
+        ..GFX9
+    },
+    processor("gfx940", 0x40, CDNA),
+    processor("gfx941", 0x4b, CDNA),
+    Processor {
+        name: "gfx942",
+        elf_machine: 0x4c,
+        generic: Some("gfx9-4-generic"),
+        extra_instructions: &["fp8-fnuz"],
+        products: &["MI300A", "MI300X", "MI308X", "MI325X"],
+        pci_ids: &[0x74a0, 0x74a1, 0x74a2, 0x74a5, 0x74b5],
+        ..CDNA
+    },
+    Processor {
+        name: "gfx950",
+        elf_machine: 0x4f,
+        generic: Some("gfx9-4-generic"),
+        extra_instructions: &["fp8-ocp"],
+        lds_bytes: 160 * KIB,
+        products: &["MI350X", "MI355X"],
+        pci_ids: &[0x75a0, 0x75a3],
+        ..CDNA
+    },
+    Processor {
+        name: "gfx1010",
+        elf_machine: 0x33,
+        products: &["RX 5600", "RX 5600 XT", "RX 5700", "RX 5700 XT", "W5700"],
+        pci_ids: &[0x731f],
+        ..GFX10_1
+    },
+    Processor {
+        name: "gfx1011",
+        elf_machine: 0x34,
+        extra_instructions: &["dot"],
+        products: &["V520"],
+        pci_ids: &[0x7360, 0x7362],
+        ..GFX10_1
+    },
+    Processor {
+        name: "gfx1012",
+        elf_machine: 0x35,
+        extra_instructions: &["dot"],
+        products: &["RX 5500", "RX 5500 XT", "W5500"],
+        pci_ids: &[0x7340],
+        ..GFX10_1
+    },
+    Processor {
+        name: "gfx1013",
+        elf_machine: 0x42,
+        extra_instructions: &["ray-tracing"],
+        products: &["BC-250"],
+        pci_ids: &[0x13fe],
+        ..GFX10_1
+    },
+    Processor {
+        name: "gfx1030",
+        elf_machine: 0x36,
+        products: &[
+            "RX 6800",
+            "RX 6800 XT",
+            "RX 6900 XT",
+            "RX 6950 XT",
+            "W6800",
+            "V620",
+        ],
+        pci_ids: &[0x73a1, 0x73a3, 0x73a5, 0x73af, 0x73bf],
+        ..GFX10_3
+    },
+    Processor {
+        name: "gfx1031",
+        elf_machine: 0x37,
+        products: &[
+            "RX 6700",
+            "RX 6700 XT",
+            "RX 6750 XT",
+            "RX 6700M",
+            "RX 6800M",
+        ],
+        pci_ids: &[0x73df],
+        ..GFX10_3
+    },
+    Processor {
+        name: "gfx1032",
+        elf_machine: 0x38,
+        products: &[
+            "RX 6600",
+            "RX 6600 XT",
+            "RX 6650 XT",
+            "RX 6600M",
+            "RX 6700S",
+            "RX 6800S",
+            "W6600",
+        ],
+        pci_ids: &[0x73e3, 0x73ef, 0x73ff],
+        ..GFX10_3
+    },
+    Processor {
+        name: "gfx1033",
+        elf_machine: 0x39,
+        is_integrated: true,
+        products: &["Steam Deck"],
+        pci_ids: &[0x1435, 0x163f],
+        ..GFX10_3
+    },
+    Processor {
+        name: "gfx1034",
+        elf_machine: 0x3e,
+        products: &["RX 6400", "RX 6500 XT", "W6400"],
+        pci_ids: &[0x743f],
+        ..GFX10_3
+    },
+    Processor {
+        name: "gfx1035",
+        elf_machine: 0x3d,
+        is_integrated: true,
+        products: &["660M", "680M"],
+        pci_ids: &[0x1681],
+        ..GFX10_3
+    },
+    Processor {
+        name: "gfx1036",
+        elf_machine: 0x45,
+        is_integrated: true,
+        pci_ids: &[0x13c0, 0x164e],
+        ..GFX10_3
+    },
+    Processor {
+        name: "gfx1100",
+        elf_machine: 0x41,
+        products: &[
+            "RX 7900 GRE",
+            "RX 7900 XT",
+            "RX 7900 XTX",
+            "RX 7900M",
+            "W7800",
+            "W7900",
+        ],
+        pci_ids: &[0x7448, 0x744a, 0x744c, 0x745e],
+        ..GFX11
+    },
+    Processor {
+        name: "gfx1101",
+        elf_machine: 0x46,
+        products: &["RX 7700 XT", "RX 7800 XT", "W7700", "V710"],
+        pci_ids: &[0x7470, 0x747e],
+        ..GFX11
+    },
+    Processor {
+        name: "gfx1102",
+        elf_machine: 0x47,
+        products: &[
+            "RX 7600",
+            "RX 7600 XT",
+            "RX 7600S",
+            "RX 7600M XT",
+            "RX 7700S",
+            "W7500",
+            "W7600",
+        ],
+        pci_ids: &[0x7480],
+        ..GFX11
+    },
+    Processor {
+        name: "gfx1103",
+        elf_machine: 0x44,
+        is_integrated: true,
+        products: &["740M", "760M", "780M"],
+        pci_ids: &[0x15bf, 0x15c8, 0x1900, 0x1901],
+        ..GFX11
+    },
+    Processor {
+        name: "gfx1150",
+        elf_machine: 0x43,
+        products: &["880M", "890M"],
+        pci_ids: &[0x150e],
+        ..GFX11_5
+    },
+    Processor {
+        name: "gfx1151",
+        elf_machine: 0x4a,
+        products: &["8040S", "8050S", "8060S", "Strix Halo"],
+        pci_ids: &[0x1586],
+        ..GFX11_5
+    },
+    Processor {
+        name: "gfx1152",
+        elf_machine: 0x55,
+        products: &["840M", "860M"],
+        pci_ids: &[0x1114],
+        ..GFX11_5
+    },
+    Processor {
+        name: "gfx1153",
+        elf_machine: 0x58,
+        products: &["820M"],
+        ..GFX11_5
+    },
+    Processor {
+        name: "gfx1200",
+        elf_machine: 0x48,
+        products: &["RX 9060", "RX 9060 XT"],
+        pci_ids: &[0x7590],
+        ..GFX12
+    },
+    Processor {
+        name: "gfx1201",
+        elf_machine: 0x4e,
+        products: &["RX 9070", "RX 9070 GRE", "RX 9070 XT", "R9700"],
+        pci_ids: &[0x7550, 0x7551],
+        ..GFX12
+    },
+    processor("gfx1250", 0x49, GFX12_5),
+    processor("gfx1251", 0x5a, GFX12_5),
+    processor("gfx9-generic", 0x51, GFX9),
+    processor("gfx9-4-generic", 0x5f, CDNA),
+    processor("gfx10-1-generic", 0x52, GFX10_1),
+    processor("gfx10-3-generic", 0x53, GFX10_3),
+    processor("gfx11-generic", 0x54, GFX11),
+    processor("gfx12-generic", 0x59, GFX12),
+];

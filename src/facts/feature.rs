@@ -1,0 +1,99 @@
+//! What a reader sees in a file that not every release of a runtime can load.
+
+use std::fmt;
+
+use super::{Evidence, Platform, Version, Versions, cuda, rocm};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Feature {
+    /// An AMD code object of this version.
+    CodeObject(u8),
+    /// A compressed offload bundle of this version.
+    CompressedBundle(u16),
+    /// Code for a whole family of AMD GPUs.
+    GenericTarget,
+    GenericTargetInCompressedBundle,
+    /// SPIR-V that HIP compiles when it is loaded.
+    AmdSpirv,
+    /// PTX of this version.
+    Ptx(Version),
+    /// A fatbin entry that is compressed with zstd.
+    ZstdFatbin,
+}
+
+/// Which releases load a feature.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Requirement {
+    pub platform: Platform,
+    /// Every earlier version fails.
+    pub oldest: Version,
+    /// The first version known to work, if any. It is later than `oldest` where those between them
+    /// were never tried.
+    pub known_to_work: Option<Version>,
+    pub feature: Feature,
+    /// How to build for older releases.
+    pub remedy: &'static str,
+    pub evidence: Evidence,
+}
+
+impl Feature {
+    /// The software that has to support it.
+    pub fn platform(self) -> Platform {
+        match self {
+            Self::Ptx(_) | Self::ZstdFatbin => Platform::Cuda,
+            Self::CodeObject(_)
+            | Self::CompressedBundle(_)
+            | Self::GenericTarget
+            | Self::GenericTargetInCompressedBundle
+            | Self::AmdSpirv => Platform::Rocm,
+        }
+    }
+
+    /// `None` if every release loads it.
+    pub fn requirement(self) -> Option<Requirement> {
+        if let Self::Ptx(version) = self {
+            return cuda::ptx_requirement(version);
+        }
+
+        let mut rows = rocm::REQUIREMENTS.iter().chain(cuda::REQUIREMENTS);
+        rows.find(|row| row.feature == self).copied()
+    }
+}
+
+impl Requirement {
+    /// Whether the first version that works is known.
+    pub fn is_exact(&self) -> bool {
+        self.known_to_work == Some(self.oldest)
+    }
+
+    /// `None` if it is not known.
+    pub fn is_met_by(&self, runtime: &Versions) -> Option<bool> {
+        if runtime.ends_before(self.oldest) {
+            return Some(false);
+        }
+        (runtime.oldest >= self.known_to_work?).then_some(true)
+    }
+}
+
+impl fmt::Display for Feature {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::CodeObject(version) => write!(out, "code object v{version}"),
+            Self::CompressedBundle(version) => write!(out, "compressed bundle v{version}"),
+            Self::GenericTarget => out.write_str("generic target"),
+            Self::GenericTargetInCompressedBundle => {
+                out.write_str("generic target in a compressed bundle")
+            }
+            Self::AmdSpirv => out.write_str("amdgcnspirv"),
+            Self::Ptx(version) => write!(out, "PTX {version}"),
+            Self::ZstdFatbin => out.write_str("zstd compression"),
+        }
+    }
+}
+
+impl fmt::Display for Requirement {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let bound = if self.is_exact() { "" } else { "at least " };
+        write!(out, "{bound}{} {}", self.platform, self.oldest)
+    }
+}

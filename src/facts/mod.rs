@@ -1,0 +1,69 @@
+//! What kcheck knows about GPUs and their runtimes, as tables.
+//!
+//! A GPU is one row of `amd`, `nvidia` or `intel`. What a release of a runtime can load, and how it
+//! misbehaves, are rows of `rocm` or `cuda`. No other code names a GPU or a version.
+
+pub mod amd;
+pub mod cuda;
+mod feature;
+pub mod intel;
+pub mod nvidia;
+#[cfg(test)]
+pub mod page;
+mod quirk;
+pub mod rocm;
+mod version;
+
+use std::fmt;
+
+pub use self::feature::{Feature, Requirement};
+pub use self::quirk::Quirk;
+pub use self::version::{Version, Versions};
+
+/// A vendor's software, whose releases are numbered.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Platform {
+    Rocm,
+    Cuda,
+}
+
+/// How a fact about a runtime is known.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum Evidence {
+    /// It was seen by running the releases that are named.
+    Observed(&'static str),
+    /// It was read in the source or the document that is named.
+    Read(&'static str),
+}
+
+impl Platform {
+    pub const ALL: [Self; 2] = [Self::Rocm, Self::Cuda];
+    /// Names of runtimes, for messages that show how to write one.
+    pub const EXAMPLES: &str = "rocm-6.2 or cuda-12.4";
+
+    /// The word for it in `--runtime`, in a config and in JSON.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Rocm => "rocm",
+            Self::Cuda => "cuda",
+        }
+    }
+}
+
+impl fmt::Display for Platform {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Rocm => "ROCm",
+            Self::Cuda => "CUDA",
+        })
+    }
+}
+
+impl fmt::Display for Evidence {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Observed(releases) => write!(out, "observed on {releases}"),
+            Self::Read(source) => write!(out, "read in {source}"),
+        }
+    }
+}

@@ -1,0 +1,240 @@
+//! NVIDIA's GPUs, by compute capability. The limits are those of the CUDA programming guide.
+
+const KIB: u32 = 1024;
+
+/// From this compute capability on, an instruction has 128 bits.
+pub const FIRST_WITH_WIDE_INSTRUCTIONS: u16 = 70;
+
+pub struct Architecture {
+    /// The compute capability, as in `sm_86`.
+    pub sm: u16,
+    /// The shared memory of one block, for a kernel that opts in to the most.
+    pub shared_memory_bytes: u32,
+    /// It is a Tegra part, which shares cubins with no other GPU.
+    pub is_embedded: bool,
+    /// The names under which it is sold, without the brand.
+    pub products: &'static [&'static str],
+}
+
+pub fn by_sm(sm: u16) -> Option<&'static Architecture> {
+    ARCHITECTURES.iter().find(|row| row.sm == sm)
+}
+
+pub const ARCHITECTURES: &[Architecture] = &[
+    Architecture {
+        sm: 30,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: false,
+        products: &["GTX 680", "GTX 770"],
+    },
+    Architecture {
+        sm: 32,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: true,
+        products: &["Jetson TK1"],
+    },
+    Architecture {
+        sm: 35,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: false,
+        products: &["K20", "K40", "GTX 780"],
+    },
+    Architecture {
+        sm: 37,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: false,
+        products: &["K80"],
+    },
+    Architecture {
+        sm: 50,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: false,
+        products: &["GTX 750", "GTX 750 Ti", "M10"],
+    },
+    Architecture {
+        sm: 52,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: false,
+        products: &[
+            "M40",
+            "M60",
+            "GTX 950",
+            "GTX 960",
+            "GTX 970",
+            "GTX 980",
+            "GTX 980 Ti",
+        ],
+    },
+    Architecture {
+        sm: 53,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: true,
+        products: &["Jetson Nano", "Jetson TX1"],
+    },
+    Architecture {
+        sm: 60,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: false,
+        products: &["P100", "GP100"],
+    },
+    Architecture {
+        sm: 61,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: false,
+        products: &[
+            "P4",
+            "P40",
+            "GTX 1050",
+            "GTX 1050 Ti",
+            "GTX 1060",
+            "GTX 1070",
+            "GTX 1070 Ti",
+            "GTX 1080",
+            "GTX 1080 Ti",
+            "Titan Xp",
+        ],
+    },
+    Architecture {
+        sm: 62,
+        shared_memory_bytes: 48 * KIB,
+        is_embedded: true,
+        products: &["Jetson TX2"],
+    },
+    Architecture {
+        sm: 70,
+        shared_memory_bytes: 96 * KIB,
+        is_embedded: false,
+        products: &["V100", "V100S", "GV100", "Titan V"],
+    },
+    Architecture {
+        sm: 72,
+        shared_memory_bytes: 96 * KIB,
+        is_embedded: true,
+        products: &["Jetson AGX Xavier", "Jetson Xavier NX"],
+    },
+    Architecture {
+        sm: 75,
+        shared_memory_bytes: 64 * KIB,
+        is_embedded: false,
+        products: &[
+            "T4",
+            "GTX 1650",
+            "GTX 1660",
+            "GTX 1660 Ti",
+            "RTX 2060",
+            "RTX 2070",
+            "RTX 2080",
+            "RTX 2080 Ti",
+            "Titan RTX",
+        ],
+    },
+    Architecture {
+        sm: 80,
+        shared_memory_bytes: 163 * KIB,
+        is_embedded: false,
+        products: &["A30", "A100", "A800"],
+    },
+    Architecture {
+        sm: 86,
+        shared_memory_bytes: 99 * KIB,
+        is_embedded: false,
+        products: &[
+            "A2",
+            "A10",
+            "A10G",
+            "A16",
+            "A40",
+            "RTX 3050",
+            "RTX 3060",
+            "RTX 3060 Ti",
+            "RTX 3070",
+            "RTX 3070 Ti",
+            "RTX 3080",
+            "RTX 3080 Ti",
+            "RTX 3090",
+            "RTX 3090 Ti",
+            "RTX A2000",
+            "RTX A4000",
+            "RTX A4500",
+            "RTX A5000",
+            "RTX A6000",
+        ],
+    },
+    Architecture {
+        sm: 87,
+        shared_memory_bytes: 163 * KIB,
+        is_embedded: true,
+        products: &["Jetson AGX Orin", "Jetson Orin NX", "Jetson Orin Nano"],
+    },
+    Architecture {
+        sm: 89,
+        shared_memory_bytes: 99 * KIB,
+        is_embedded: false,
+        products: &[
+            "L4",
+            "L20",
+            "L40",
+            "L40S",
+            "RTX 4050",
+            "RTX 4060",
+            "RTX 4060 Ti",
+            "RTX 4070",
+            "RTX 4070 Ti",
+            "RTX 4080",
+            "RTX 4090",
+            "RTX 4000 Ada",
+            "RTX 6000 Ada",
+        ],
+    },
+    Architecture {
+        sm: 90,
+        shared_memory_bytes: 227 * KIB,
+        is_embedded: false,
+        products: &["H20", "H100", "H200", "H800", "GH200"],
+    },
+    Architecture {
+        sm: 100,
+        shared_memory_bytes: 227 * KIB,
+        is_embedded: false,
+        products: &["B100", "B200", "GB200"],
+    },
+    Architecture {
+        sm: 101,
+        shared_memory_bytes: 227 * KIB,
+        is_embedded: true,
+        products: &[],
+    },
+    Architecture {
+        sm: 103,
+        shared_memory_bytes: 227 * KIB,
+        is_embedded: false,
+        products: &["B300", "GB300"],
+    },
+    Architecture {
+        sm: 110,
+        shared_memory_bytes: 227 * KIB,
+        is_embedded: true,
+        products: &["Jetson Thor"],
+    },
+    Architecture {
+        sm: 120,
+        shared_memory_bytes: 99 * KIB,
+        is_embedded: false,
+        products: &[
+            "RTX 5050",
+            "RTX 5060",
+            "RTX 5060 Ti",
+            "RTX 5070",
+            "RTX 5070 Ti",
+            "RTX 5080",
+            "RTX 5090",
+            "RTX PRO 6000",
+        ],
+    },
+    Architecture {
+        sm: 121,
+        shared_memory_bytes: 99 * KIB,
+        is_embedded: false,
+        products: &["GB10", "DGX Spark"],
+    },
+];

@@ -1,0 +1,43 @@
+//! Writes the page of the manual that lists what is known of runtimes.
+
+use super::{Quirk, cuda, rocm};
+
+pub fn markdown() -> String {
+    let mut page = String::from(
+        "# Runtimes\n\n\
+         What kcheck knows of the releases of each runtime. This page is made from `src/facts`.\n\n\
+         ## What a release loads\n\n\
+         | Form of the code | Fails before | Known to load from | How it is known |\n\
+         |---|---|---|---|\n",
+    );
+    for row in rocm::REQUIREMENTS.iter().chain(cuda::REQUIREMENTS) {
+        let works = row
+            .known_to_work
+            .map_or("no release".into(), |version| version.to_string());
+        page += &format!(
+            "| {} | {} {} | {works} | {} |\n",
+            row.feature, row.platform, row.oldest, row.evidence
+        );
+    }
+
+    page += "\n## How some releases behave\n\n\
+             | Behaviour | Releases | How it is known |\n\
+             |---|---|---|\n";
+    for row in rocm::QUIRKS {
+        page += &format!(
+            "| {} | {} | {} |\n",
+            description(row.quirk),
+            row.quirk.releases(),
+            row.evidence
+        );
+    }
+    page
+}
+
+fn description(quirk: Quirk) -> &'static str {
+    match quirk {
+        Quirk::NeedsEveryBundle => "A bundle with no code for the GPU breaks the other bundles",
+        Quirk::RefusesRepeatedVariable => "A variable that is registered twice aborts the program",
+        Quirk::CrashesOnStrippedCode => "A stripped code object crashes the loader",
+    }
+}

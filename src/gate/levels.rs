@@ -1,0 +1,53 @@
+//! Applies the levels that flags and the config give to rules.
+
+use super::Policy;
+use crate::config::{Levels, WARNINGS};
+use crate::model::{Effect, Finding, Level, Skip};
+use crate::rules;
+
+/// Removes the findings of rules that are turned off, and shows those rules as skipped.
+pub fn apply(policy: &Policy, findings: &mut Vec<Finding>, skipped: &mut Vec<Skip>) {
+    for mut finding in std::mem::take(findings) {
+        if let Some(level) = level_of(policy, &finding) {
+            finding.level = level;
+            findings.push(finding);
+        }
+    }
+
+    for rule in rules::ALL {
+        if adjusted(policy, rule.id, Level::Error).is_some() {
+            continue;
+        }
+        skipped.retain(|skip| skip.rule != rule.id);
+        if !findings.iter().any(|finding| finding.rule == rule.id) {
+            skipped.push(Skip {
+                rule: rule.id,
+                place: None,
+                reason: "turned off".into(),
+            });
+        }
+    }
+}
+
+/// `None` if the finding is turned off.
+fn level_of(policy: &Policy, finding: &Finding) -> Option<Level> {
+    let level = adjusted(policy, finding.rule, finding.level);
+    if level.is_none() && finding.case.effect == Effect::BreaksUserLimit {
+        return adjusted_by(&policy.flags, finding.rule, Some(finding.level));
+    }
+    level
+}
+
+fn adjusted(policy: &Policy, rule: &str, level: Level) -> Option<Level> {
+    let by_config = adjusted_by(&policy.config.levels, rule, Some(level));
+    adjusted_by(&policy.flags, rule, by_config)
+}
+
+/// A rule's own setting takes precedence over that of all warnings.
+fn adjusted_by(levels: &Levels, rule: &str, level: Option<Level>) -> Option<Level> {
+    match (levels.get(rule), levels.get(WARNINGS)) {
+        (Some(&own), _) => own,
+        (None, Some(&of_warnings)) if level == Some(Level::Warning) => of_warnings,
+        _ => level,
+    }
+}

@@ -1,0 +1,56 @@
+//! Files that are judged together.
+
+use std::fmt;
+
+use la_arena::Idx;
+
+use super::{BundleId, FileId, NodeId};
+
+pub type GroupId = Idx<Group>;
+
+/// Files of which a program opens only those that suit its GPU, so that one may cover for another.
+/// Every file with code is in exactly one group, which mostly holds just that file.
+pub struct Group {
+    pub reason: GroupReason,
+    pub files: Vec<FileId>,
+    /// The bundles of all its files.
+    pub bundles: Vec<BundleId>,
+    /// The node of its first file.
+    pub node: NodeId,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum GroupReason {
+    /// The file stands alone.
+    Alone,
+    NamedAfterTargets,
+    FolderForEachGpu,
+    TensileLibrary,
+    TritonCache,
+}
+
+impl GroupReason {
+    /// The word for it in JSON.
+    pub fn id(self) -> &'static str {
+        match self {
+            Self::Alone => "alone",
+            Self::NamedAfterTargets => "named-after-targets",
+            Self::FolderForEachGpu => "folder-for-each-gpu",
+            Self::TensileLibrary => "tensile-library",
+            Self::TritonCache => "triton-cache",
+        }
+    }
+}
+
+/// Completes the sentence "the files are judged together because".
+impl fmt::Display for GroupReason {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        out.write_str(match self {
+            Self::Alone => "there is only one",
+            Self::NamedAfterTargets => "their paths differ only in the name of a target",
+            Self::FolderForEachGpu => "they are in one folder for each GPU",
+            Self::TensileLibrary => "they form one Tensile library",
+            Self::TritonCache => "they are in one Triton cache",
+        })
+    }
+}

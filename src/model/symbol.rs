@@ -1,0 +1,167 @@
+//! The kernels, variables and imports of an image.
+
+use std::num::NonZeroU32;
+
+use crate::fingerprint::Fingerprint;
+use crate::names::NameId;
+
+/// A library has up to a million kernels, so what few commands need is kept in `detail`.
+#[derive(Debug, Clone)]
+pub struct Kernel {
+    pub name: NameId,
+    pub code_size: Option<NonZeroU32>,
+    pub fingerprint: Fingerprint,
+    /// The size of its arguments, with those that the runtime adds.
+    pub argument_bytes: Option<u32>,
+    /// `None` until machine code is made, and in formats that do not state them.
+    pub resources: Option<Resources>,
+    /// The work-items that run in step: a wavefront, a warp or a subgroup.
+    pub wave_size: Option<u8>,
+    /// A shader's execution model. Shaders of different stages may share a name.
+    pub shader_stage: Option<u16>,
+    /// `None` unless a command asked for it.
+    pub detail: Option<Box<KernelDetail>>,
+}
+
+/// The memory that a kernel needs before it can start.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Resources {
+    /// Bytes for each workgroup. AMD calls it LDS.
+    pub shared_memory: u32,
+    /// Bytes for each work-item.
+    pub scratch: u32,
+    /// Recursion or indirect calls leave the size of its stack open.
+    pub has_dynamic_stack: bool,
+}
+
+/// A field is `None` where the format does not state it.
+#[derive(Debug, Clone, Default)]
+pub struct KernelDetail {
+    /// The arguments that the source declares, without those that the runtime adds.
+    pub arguments: Option<Box<[Argument]>>,
+    pub registers: Option<u32>,
+    pub scalar_registers: Option<u32>,
+    pub spills: Option<u32>,
+    pub scalar_spills: Option<u32>,
+    pub workgroup_size: Option<u32>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Argument {
+    pub size: u32,
+    pub kind: ArgumentKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub enum ArgumentKind {
+    Pointer,
+    Value,
+    /// An image, sampler or queue.
+    Handle,
+    Unknown,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Variable {
+    pub name: NameId,
+    pub size: Option<u64>,
+    pub kind: VariableKind,
+    /// A runtime can look it up by name.
+    pub is_visible: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum VariableKind {
+    Global,
+    Constant,
+    Managed,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Import {
+    pub name: NameId,
+    /// The image uses it and the runtime does not supply it.
+    pub is_needed: bool,
+}
+
+impl Kernel {
+    /// A kernel of which only the name is known.
+    pub fn named(name: NameId) -> Self {
+        Self {
+            name,
+            code_size: None,
+            fingerprint: Fingerprint::default(),
+            argument_bytes: None,
+            resources: None,
+            wave_size: None,
+            shader_stage: None,
+            detail: None,
+        }
+    }
+
+    /// Its details, all of which are unknown if they were not read.
+    pub fn detail(&self) -> &KernelDetail {
+        self.detail.as_deref().unwrap_or(&KernelDetail::UNKNOWN)
+    }
+
+    pub fn shared_memory(&self) -> Option<u32> {
+        Some(self.resources?.shared_memory)
+    }
+
+    pub fn scratch(&self) -> Option<u32> {
+        Some(self.resources?.scratch)
+    }
+
+    pub fn has_dynamic_stack(&self) -> bool {
+        self.resources
+            .is_some_and(|resources| resources.has_dynamic_stack)
+    }
+}
+
+impl KernelDetail {
+    const UNKNOWN: Self = Self {
+        arguments: None,
+        registers: None,
+        scalar_registers: None,
+        spills: None,
+        scalar_spills: None,
+        workgroup_size: None,
+    };
+
+    pub fn all_spills(&self) -> Option<u32> {
+        Some(self.spills?.saturating_add(self.scalar_spills.unwrap_or(0)))
+    }
+}
+
+/// Describes a list of arguments, as in `(pointer, 4 B)`.
+pub fn signature(arguments: &[Argument]) -> String {
+    let mut words = Vec::new();
+    for argument in arguments {
+        words.push(match argument.kind {
+            ArgumentKind::Pointer | ArgumentKind::Handle => argument.kind.name().into(),
+            ArgumentKind::Value | ArgumentKind::Unknown => format!("{} B", argument.size),
+        });
+    }
+    format!("({})", words.join(", "))
+}
+
+impl ArgumentKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Pointer => "pointer",
+            Self::Value => "value",
+            Self::Handle => "handle",
+            Self::Unknown => "unknown",
+        }
+    }
+}
+
+impl VariableKind {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Global => "global",
+            Self::Constant => "constant",
+            Self::Managed => "managed",
+        }
+    }
+}

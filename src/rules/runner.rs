@@ -1,0 +1,96 @@
+//! Applies every rule, and relates their findings to one another.
+
+use foldhash::HashSet;
+use rayon::prelude::*;
+
+use super::{ALL, Context, Rule, load_failed};
+use crate::model::{Finding, Inventory, NodeId, Skip};
+use crate::target::Gpu;
+
+#[derive(Default)]
+pub struct Results {
+    pub findings: Vec<Finding>,
+    pub skipped: Vec<Skip>,
+}
+
+impl Results {
+    pub(super) fn add(&mut self, finding: Finding) {
+        self.findings.push(finding);
+    }
+
+    /// Records that the rule was not applied to `place`, or to anything if that is `None`.
+    pub(super) fn skip(&mut self, place: Option<NodeId>, reason: impl Into<String>) {
+        let skip = Skip {
+            rule: "",
+            place,
+            reason: reason.into(),
+        };
+        if self.skipped.last() != Some(&skip) {
+            self.skipped.push(skip);
+        }
+    }
+}
+
+pub fn run(context: &Context) -> Results {
+    let of_each_rule: Vec<Results> = ALL
+        .par_iter()
+        .with_max_len(1)
+        .map(|rule| apply(rule, context))
+        .collect();
+
+    let mut all = Results::default();
+    for results in of_each_rule {
+        all.findings.extend(results.findings);
+        all.skipped.extend(results.skipped);
+    }
+
+    for device in &context.devices {
+        mark_unaffected(context.inventory, &device.gpu, &mut all.findings);
+    }
+    load_failed::name_causes(context.inventory, &mut all.findings);
+    all
+}
+
+fn apply(rule: &Rule, context: &Context) -> Results {
+    let mut results = Results::default();
+    (rule.check)(context, &mut results);
+
+    for skip in &mut results.skipped {
+        skip.rule = rule.id;
+    }
+    for finding in &mut results.findings {
+        debug_assert!(
+            rule.cases.contains(&finding.case),
+            "{} does not declare {}",
+            rule.id,
+            finding.case.id
+        );
+        finding.rule = rule.id;
+        context.inventory.names.sort(&mut finding.symbols);
+
+        let mut seen = HashSet::default();
+        finding.places.retain(|&place| seen.insert(place));
+    }
+    results
+}
+
+/// A fault in some images does not touch a GPU that gets another image of the same bundle.
+fn mark_unaffected(inventory: &Inventory, gpu: &Gpu, findings: &mut [Finding]) {
+    let mut not_chosen = HashSet::default();
+    for (bundle, _) in inventory.bundles.iter() {
+        if let Some(choice) = inventory.choose(bundle, gpu) {
+            let nodes = inventory.bundle_images(bundle).map(|image| image.node);
+            not_chosen.extend(nodes.filter(|&node| node != choice.image.node));
+        }
+    }
+
+    for finding in findings {
+        let is_elsewhere = finding
+            .places
+            .iter()
+            .all(|place| not_chosen.contains(place));
+        if is_elsewhere && !finding.targets.is_empty() {
+            finding.unaffected_gpus.push(gpu.clone());
+        }
+    }
+}

@@ -1,0 +1,62 @@
+//! The further files on disk that an input needs in order to run.
+
+use std::path::{Path, PathBuf};
+
+use crate::container::Role;
+use crate::scan::paths::beside_real_file;
+use crate::scan::read::Found;
+use crate::side::{Manifest, kpack, triton};
+
+pub struct Dependency {
+    pub path: PathBuf,
+    /// Of an archive, only the entries whose key starts with this are wanted.
+    pub key_prefix: Option<String>,
+}
+
+/// What a file on disk, or one of its sections, refers to.
+pub fn of(file: &Found) -> Vec<Dependency> {
+    let Some(origin) = &file.origin else {
+        return Vec::new();
+    };
+    let sections = file
+        .children
+        .iter()
+        .filter(|part| part.child.role != Role::File);
+
+    let mut dependencies = Vec::new();
+    for part in std::iter::once(file).chain(sections) {
+        match &part.manifest {
+            Some(Manifest::KpackReference(reference)) => {
+                dependencies.extend(kpack_archives(reference, &origin.path));
+            }
+            Some(Manifest::Triton(triton::Part::Pointer(path))) => {
+                dependencies.push(Dependency {
+                    path: origin.path.with_file_name(path),
+                    key_prefix: None,
+                });
+            }
+            _ => {}
+        }
+    }
+    dependencies
+}
+
+fn kpack_archives(reference: &kpack::Reference, library: &Path) -> Vec<Dependency> {
+    let mut archives = Vec::new();
+    for search_path in &reference.search_paths {
+        let pattern = beside_real_file(library, search_path);
+        let Some(Ok(entries)) = pattern.parent().map(std::fs::read_dir) else {
+            continue;
+        };
+
+        for path in entries.flatten().map(|entry| entry.path()) {
+            if kpack::is_archive_for(&pattern, &path) {
+                archives.push(Dependency {
+                    path,
+                    key_prefix: Some(format!("{}#", reference.library_key)),
+                });
+            }
+        }
+    }
+    archives
+}

@@ -1,0 +1,186 @@
+//! Finds the files to read, each once.
+
+mod dependencies;
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs::Metadata;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use walkdir::WalkDir;
+
+use super::read::Found;
+use crate::model::Origin;
+
+/// A file on disk that is to be read.
+#[derive(Default)]
+pub struct Input {
+    pub origin: Origin,
+    pub size: u64,
+    /// Why it cannot be read, if that is known already.
+    pub error: Option<String>,
+    /// Of an archive, only the entries whose key starts with one of these. An empty list means all.
+    pub key_prefixes: Vec<String>,
+}
+
+/// What tells a file or folder from all others, whichever path leads to it.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+struct Identity {
+    device: u64,
+    inode: u64,
+}
+
+#[derive(Default)]
+pub struct Discovery {
+    /// The inputs that have not been handed out yet.
+    waiting: Vec<Input>,
+    seen: HashSet<Identity>,
+    /// The index in `waiting` of each file that so far was reached only through a link.
+    linked_files: HashMap<Identity, usize>,
+}
+
+impl Identity {
+    fn of(metadata: &Metadata) -> Self {
+        Self {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+        }
+    }
+}
+
+impl Discovery {
+    /// The files at and below `paths`.
+    pub fn expand(&mut self, paths: &[PathBuf]) -> Vec<Input> {
+        for path in paths {
+            let origin = Origin {
+                path: path.clone(),
+                relative: path.file_name().unwrap_or_default().into(),
+            };
+            match path.metadata() {
+                Ok(metadata) if metadata.is_dir() => self.add_tree(path),
+                Ok(metadata) if metadata.is_file() => self.add_file(origin, &metadata),
+                Ok(_) => self.add_error(origin, "it is neither a regular file nor a folder"),
+                Err(error) => self.add_error(origin, error),
+            }
+        }
+        self.take_waiting()
+    }
+
+    /// The files that `found` refers to, unless they were read already or are not there.
+    pub fn dependencies_of(&mut self, found: &[Found]) -> Vec<Input> {
+        let mut wanted = BTreeMap::<PathBuf, Vec<String>>::new();
+        for dependency in found.iter().flat_map(dependencies::of) {
+            wanted
+                .entry(dependency.path)
+                .or_default()
+                .extend(dependency.key_prefix);
+        }
+
+        let current_folder = std::env::current_dir().unwrap_or_default();
+        for (path, key_prefixes) in wanted {
+            let Ok(metadata) = path.metadata() else {
+                continue;
+            };
+            if metadata.is_file() && self.seen.insert(Identity::of(&metadata)) {
+                let origin = Origin {
+                    path: path.strip_prefix(&current_folder).unwrap_or(&path).into(),
+                    relative: path.file_name().unwrap_or_default().into(),
+                };
+                self.waiting.push(Input {
+                    origin,
+                    size: metadata.len(),
+                    error: None,
+                    key_prefixes,
+                });
+            }
+        }
+        self.take_waiting()
+    }
+
+    fn take_waiting(&mut self) -> Vec<Input> {
+        self.linked_files.clear();
+        std::mem::take(&mut self.waiting)
+    }
+
+    /// Linked folders wait their turn, so that a file is named by its real path where it has one.
+    fn add_tree(&mut self, root: &Path) {
+        let mut folders = VecDeque::from([root.to_path_buf()]);
+        while let Some(folder) = folders.pop_front() {
+            folders.extend(self.add_folder(&folder, root));
+        }
+    }
+
+    /// Returns the links to folders that it met.
+    fn add_folder(&mut self, folder: &Path, root: &Path) -> Vec<PathBuf> {
+        let mut linked_folders = Vec::new();
+        let mut walk = WalkDir::new(folder).sort_by_file_name().into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let origin = origin_below(root, error.path().unwrap_or(folder));
+                    match error.io_error() {
+                        Some(cause) => self.add_error(origin, cause),
+                        None => self.add_error(origin, error),
+                    }
+                    continue;
+                }
+            };
+
+            let origin = origin_below(root, entry.path());
+            let is_link = entry.depth() > 0 && entry.path_is_symlink();
+            match entry.path().metadata() {
+                Ok(metadata) if metadata.is_file() && is_link => self.add_link(origin, &metadata),
+                Ok(metadata) if metadata.is_file() => self.add_file(origin, &metadata),
+                Ok(metadata) if metadata.is_dir() && is_link => linked_folders.push(origin.path),
+                Ok(metadata) if metadata.is_dir() => {
+                    let is_new = self.seen.insert(Identity::of(&metadata));
+                    if !is_new {
+                        walk.skip_current_dir();
+                    }
+                }
+                Err(error) if !is_link => self.add_error(origin, error),
+                // Dangling links, sockets and FIFOs hold nothing.
+                _ => {}
+            }
+        }
+        linked_folders
+    }
+
+    fn add_file(&mut self, origin: Origin, metadata: &Metadata) {
+        let identity = Identity::of(metadata);
+        if self.seen.insert(identity) {
+            self.waiting.push(Input {
+                origin,
+                size: metadata.len(),
+                ..Input::default()
+            });
+        } else if let Some(index) = self.linked_files.remove(&identity) {
+            self.waiting[index].origin = origin;
+        }
+    }
+
+    fn add_link(&mut self, origin: Origin, metadata: &Metadata) {
+        let identity = Identity::of(metadata);
+        if !self.seen.contains(&identity) {
+            self.add_file(origin, metadata);
+            self.linked_files.insert(identity, self.waiting.len() - 1);
+        }
+    }
+
+    fn add_error(&mut self, origin: Origin, cause: impl ToString) {
+        self.waiting.push(Input {
+            origin,
+            error: Some(cause.to_string()),
+            ..Input::default()
+        });
+    }
+}
+
+fn origin_below(root: &Path, path: &Path) -> Origin {
+    Origin {
+        path: path.into(),
+        relative: path.strip_prefix(root).unwrap_or(path).into(),
+    }
+}

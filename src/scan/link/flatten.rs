@@ -1,0 +1,238 @@
+//! Flattens the trees that the threads built into the lists of an inventory, in input order.
+
+use foldhash::HashMap;
+use la_arena::RawIdx;
+
+use super::PlacedManifest;
+use super::hosts::ReadHost;
+use super::installation::Listing;
+use crate::api;
+use crate::bytes::codec::Codec;
+use crate::container::{Child, Grouping, Role};
+use crate::facts::Feature;
+use crate::host::BundlePlace;
+use crate::model::{
+    Bundle, BundleId, Contents, File, FileId, Image, Inventory, Node, NodeId, Problem, Stage,
+};
+use crate::scan::read::Found;
+use crate::target::{Target, intel};
+
+/// The bundle that each host means by each of its ways to name one.
+pub type BundlePlaces = HashMap<(NodeId, BundlePlace), BundleId>;
+
+#[derive(Default)]
+pub struct Flattened {
+    pub inventory: Inventory,
+    pub manifests: Vec<PlacedManifest>,
+    pub listings: Vec<Listing>,
+    pub hosts: Vec<ReadHost>,
+    pub bundle_places: BundlePlaces,
+}
+
+/// What a node takes over from its ancestors.
+#[derive(Clone, Default)]
+struct Inherited {
+    parent: Option<NodeId>,
+    bundle: Option<BundleId>,
+    awaits_link: bool,
+    for_gpu: Option<intel::Isa>,
+    features: Vec<Feature>,
+    in_host: Option<HostOffset>,
+}
+
+/// Where some bytes are in the host file around them.
+#[derive(Clone, Copy)]
+struct HostOffset {
+    host: NodeId,
+    offset: usize,
+}
+
+pub fn flatten(roots: Vec<Found>) -> Flattened {
+    let mut flattened = Flattened::default();
+    for root in roots {
+        flattened.add(root, Inherited::default());
+    }
+
+    let Inventory {
+        files,
+        bundles,
+        images,
+        ..
+    } = &mut flattened.inventory;
+    for bundle in bundles.values_mut() {
+        bundle.awaits_link |= bundle
+            .images
+            .iter()
+            .all(|&image| is_bitcode(&images[image]));
+    }
+    for file in files.values_mut() {
+        file.bundles
+            .retain(|&bundle| !bundles[bundle].images.is_empty());
+    }
+    flattened
+}
+
+fn is_bitcode(image: &Image) -> bool {
+    image.was_read() && image.contents.stage == Stage::Intermediate
+}
+
+impl Inherited {
+    /// Takes in what the container says of `child`.
+    fn enter(&mut self, child: &Child) {
+        self.awaits_link |= child.awaits_link;
+        self.for_gpu = child.for_gpu.or(self.for_gpu);
+        self.features.extend(child.feature);
+
+        // Host code cannot point into compressed data.
+        if child.extent.codec != Codec::Stored {
+            self.in_host = None;
+        }
+        if let Some(in_host) = &mut self.in_host {
+            in_host.offset += child.extent.range.start;
+        }
+    }
+}
+
+impl Flattened {
+    fn add(&mut self, found: Found, mut inherited: Inherited) {
+        inherited.enter(&found.child);
+        let file = self.file_for(found.child.role, inherited.parent);
+        let node = self.inventory.nodes.alloc(Node {
+            parent: inherited.parent,
+            label: found.child.label,
+            is_section: found.child.role == Role::Section,
+            format: found.format,
+            extent: found.child.extent,
+            size: found.size as u64,
+            file,
+            image: None,
+            origin: found.origin,
+        });
+
+        for fault in found.faults {
+            self.inventory.problems.push(Problem { node, fault });
+        }
+        if let Some(manifest) = found.manifest {
+            self.manifests.push(PlacedManifest { node, manifest });
+        }
+        if !found.listing.is_empty() {
+            self.listings.push(Listing {
+                package: file,
+                paths: found.listing,
+            });
+        }
+
+        let starts_a_bundle = found.grouping != Grouping::Independent || found.image.is_some();
+        if starts_a_bundle && inherited.bundle.is_none() {
+            inherited.bundle = Some(self.add_bundle(node, found.grouping, inherited.in_host));
+        }
+        if let Some(contents) = found.image {
+            self.add_image(node, found.child.target, *contents, &inherited);
+        }
+        if let Some(recovered) = found.host {
+            self.hosts.push(ReadHost {
+                node,
+                recovered: *recovered,
+            });
+            inherited.in_host = Some(HostOffset {
+                host: node,
+                offset: 0,
+            });
+        }
+
+        inherited.parent = Some(node);
+        for child in found.children {
+            self.add(child, inherited.clone());
+        }
+    }
+
+    /// The file of the node that is added next, which may be a new one.
+    fn file_for(&mut self, role: Role, parent: Option<NodeId>) -> FileId {
+        if let Some(parent) = parent
+            && role != Role::File
+        {
+            return self.inventory.nodes[parent].file;
+        }
+
+        let next_node = NodeId::from_raw(RawIdx::from_u32(self.inventory.nodes.len() as u32));
+        self.inventory.files.alloc(File {
+            node: next_node,
+            bundles: Vec::new(),
+            group: None,
+            uses_external_code: false,
+        })
+    }
+
+    fn add_bundle(
+        &mut self,
+        node: NodeId,
+        grouping: Grouping,
+        in_host: Option<HostOffset>,
+    ) -> BundleId {
+        let inventory = &mut self.inventory;
+        let bundle = inventory.bundles.alloc(Bundle {
+            node,
+            images: Vec::new(),
+            awaits_link: false,
+            is_whole: grouping != Grouping::Alternatives,
+        });
+        inventory.files[inventory.nodes[node].file]
+            .bundles
+            .push(bundle);
+
+        if let Some(HostOffset { host, offset }) = in_host {
+            self.bundle_places
+                .insert((host, BundlePlace::FileOffset(offset)), bundle);
+        }
+        bundle
+    }
+
+    fn add_image(
+        &mut self,
+        node: NodeId,
+        label: Option<Target>,
+        mut contents: Contents,
+        inherited: &Inherited,
+    ) {
+        let target = selection_target(label, inherited.for_gpu, &contents);
+        if target.is_link_input() {
+            contents.stage = Stage::Intermediate;
+        }
+
+        let mut features = Vec::new();
+        if let Some(api) = api::for_code(&target) {
+            let seen = [&inherited.features[..], &contents.features].concat();
+            features = (api.features)(&target, seen);
+            features.retain(|feature| api.platform == Some(feature.platform()));
+        }
+
+        let inventory = &mut self.inventory;
+        let image = inventory.images.alloc(Image {
+            node,
+            size: inventory.nodes[node].size,
+            is_unselectable: inherited.for_gpu.is_some() && !target.is_machine_code(),
+            target,
+            features,
+            contents,
+        });
+        inventory.nodes[node].image = Some(image);
+
+        let bundle = &mut inventory.bundles[inherited.bundle.expect("an image starts a bundle")];
+        bundle.images.push(image);
+        bundle.awaits_link |= inherited.awaits_link;
+    }
+}
+
+/// The target by which a runtime selects an image, given the container's label.
+fn selection_target(
+    label: Option<Target>,
+    for_gpu: Option<intel::Isa>,
+    contents: &Contents,
+) -> Target {
+    match (label, &contents.target) {
+        (Some(label), Some(own)) if contents.has_forced_features => label.with_features_of(own),
+        (Some(label), _) => label,
+        (None, Some(own)) => own.narrowed_to(for_gpu),
+        (None, None) => Target::Other("unknown".into()),
+    }
+}

@@ -1,0 +1,166 @@
+//! Where each file is once its package is installed, so that files on disk and in packages can
+//! refer to one another in the same way.
+
+use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use foldhash::{HashMap, HashSet};
+use la_arena::ArenaMap;
+
+use crate::model::{FileId, Inventory, Node};
+use crate::scan::paths::normalised;
+
+/// Every path in a package, with or without device code, but for those of empty files.
+pub struct Listing {
+    pub package: FileId,
+    pub paths: Vec<String>,
+}
+
+/// An imagined folder into which packages are installed. Packages share one, unless they hold the
+/// same path, as the wheels for two versions of Python do.
+#[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Tree(usize);
+
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct InstalledPath {
+    /// `None` for a file on disk.
+    pub tree: Option<Tree>,
+    pub path: PathBuf,
+}
+
+#[derive(Default)]
+pub struct Installation {
+    paths: ArenaMap<FileId, InstalledPath>,
+    files: HashMap<InstalledPath, FileId>,
+    /// The package that each packaged file is in.
+    packages: ArenaMap<FileId, FileId>,
+    trees: ArenaMap<FileId, Tree>,
+    /// The packages that share a path with another. All others can be installed into any tree.
+    rivals: HashSet<FileId>,
+    /// The paths that packages hold. The tree is `None` for a package that fits any.
+    listed: HashSet<InstalledPath>,
+}
+
+impl Installation {
+    pub fn new(inventory: &Inventory, listings: Vec<Listing>) -> Self {
+        let mut installation = Self::default();
+        let mut contents = BTreeMap::<FileId, Vec<PathBuf>>::new();
+        for (id, file) in inventory.files.iter() {
+            let node = &inventory.nodes[file.node];
+            if let Some(parent) = node.parent {
+                let package = inventory.nodes[parent].file;
+                installation.packages.insert(id, package);
+                contents.entry(package).or_default().push(path_of(node));
+            }
+        }
+        installation.assign_trees(&contents);
+
+        for (id, file) in inventory.files.iter() {
+            let package = installation.packages.get(id);
+            let tree = package.map(|&package| installation.trees[package]);
+            let path = InstalledPath {
+                tree,
+                path: path_of(&inventory.nodes[file.node]),
+            };
+            installation.files.insert(path.clone(), id);
+            installation.paths.insert(id, path);
+        }
+
+        for Listing { package, paths } in listings {
+            let is_rival = installation.rivals.contains(&package);
+            let tree = is_rival.then(|| installation.trees[package]);
+            for path in paths {
+                installation.listed.insert(InstalledPath {
+                    tree,
+                    path: normalised(path.as_ref()),
+                });
+            }
+        }
+        installation
+    }
+
+    /// Puts each package into the first tree after those that have one of its paths already.
+    fn assign_trees(&mut self, contents: &BTreeMap<FileId, Vec<PathBuf>>) {
+        let mut last_owners = HashMap::<&Path, FileId>::default();
+        for (&package, paths) in contents {
+            let mut tree = Tree::default();
+            for path in paths {
+                if let Some(rival) = last_owners.insert(path, package)
+                    && rival != package
+                {
+                    tree = tree.max(Tree(self.trees[rival].0 + 1));
+                    self.rivals.extend([rival, package]);
+                }
+            }
+            self.trees.insert(package, tree);
+        }
+    }
+
+    pub fn path(&self, file: FileId) -> &InstalledPath {
+        &self.paths[file]
+    }
+
+    /// The file at `path`, if it has anything to do with device code.
+    pub fn file_at(&self, path: &InstalledPath) -> Option<FileId> {
+        self.files.get(path).copied()
+    }
+
+    pub fn can_coexist(&self, one: FileId, other: FileId) -> bool {
+        self.path(one).tree == self.path(other).tree
+            || self.fits_any_tree(one)
+            || self.fits_any_tree(other)
+    }
+
+    fn fits_any_tree(&self, file: FileId) -> bool {
+        self.packages
+            .get(file)
+            .is_none_or(|package| !self.rivals.contains(package))
+    }
+
+    /// An empty file, as a full disk leaves, is as good as none.
+    pub fn exists(&self, path: &InstalledPath) -> bool {
+        if path.tree.is_none() || path.path.is_absolute() {
+            return path
+                .path
+                .metadata()
+                .is_ok_and(|metadata| metadata.len() > 0);
+        }
+        let in_any_tree = InstalledPath {
+            tree: None,
+            path: path.path.clone(),
+        };
+        self.listed.contains(path) || self.listed.contains(&in_any_tree)
+    }
+}
+
+fn path_of(node: &Node) -> PathBuf {
+    match &node.origin {
+        Some(origin) => normalised(&std::path::absolute(&origin.path).unwrap_or_default()),
+        None => normalised(node.label.as_ref()),
+    }
+}
+
+impl InstalledPath {
+    pub fn name(&self) -> Cow<'_, str> {
+        self.path.file_name().unwrap_or_default().to_string_lossy()
+    }
+
+    pub fn folder(&self) -> Self {
+        self.beside("")
+    }
+
+    /// Resolves `path` from this file's folder.
+    pub fn beside(&self, path: impl AsRef<Path>) -> Self {
+        let folder = self.path.parent().unwrap_or(Path::new(""));
+        self.with_path(normalised(&folder.join(path)))
+    }
+
+    /// Another path in the same tree.
+    pub fn with_path(&self, path: PathBuf) -> Self {
+        Self {
+            tree: self.tree,
+            path,
+        }
+    }
+}

@@ -1,0 +1,51 @@
+//! Joins what was read into one inventory. This is the only code that changes an inventory.
+
+mod flatten;
+mod groups;
+mod hosts;
+mod installation;
+mod kpack;
+mod siblings;
+mod tensile;
+mod triton;
+
+use self::flatten::Flattened;
+use self::installation::Installation;
+use super::read::Found;
+use crate::model::{Inventory, NodeId};
+use crate::names::Names;
+use crate::side::Manifest;
+
+/// What a side file says, and where that file is.
+struct PlacedManifest {
+    node: NodeId,
+    manifest: Manifest,
+}
+
+pub fn link(roots: Vec<Found>, names: Names) -> Inventory {
+    let Flattened {
+        mut inventory,
+        manifests,
+        listings,
+        hosts,
+        mut bundle_places,
+    } = flatten::flatten(roots);
+    inventory.names = names;
+    let installation = Installation::new(&inventory, listings);
+
+    kpack::link(
+        &mut inventory,
+        &manifests,
+        &installation,
+        &mut bundle_places,
+    );
+    let mut proposals = tensile::link(&mut inventory, &manifests, &installation);
+    proposals.extend(triton::link(&mut inventory, &manifests, &installation));
+    proposals.extend(siblings::propose(&inventory, &installation));
+    groups::build(&mut inventory, proposals);
+
+    for host in hosts {
+        hosts::link(&mut inventory, host, &bundle_places);
+    }
+    inventory
+}

@@ -1,0 +1,127 @@
+//! Finds files that are the same thing built once for each target.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ops::Range;
+use std::path::{Path, PathBuf};
+
+use super::groups::Proposal;
+use super::installation::{Installation, InstalledPath};
+use crate::model::{FileId, GroupReason, Inventory};
+use crate::target::file_name::target_span;
+
+/// A file is not named after a target that comes later in it.
+const MAX_TARGETS_TRIED: usize = 64;
+
+pub fn propose(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
+    let mut proposals = in_folders_for_gpus(inventory, installation);
+    proposals.extend(named_after_targets(inventory, installation));
+    proposals
+}
+
+/// Files with the same path, but for the name of a target in it.
+fn named_after_targets(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
+    let mut patterns = BTreeMap::<InstalledPath, Vec<FileId>>::new();
+    for file in inventory.files_with_code() {
+        let installed = installation.path(file);
+        let pattern = without_targets(inventory, file, &installed.path);
+        if pattern != installed.path {
+            patterns
+                .entry(installed.with_path(pattern))
+                .or_default()
+                .push(file);
+        }
+    }
+
+    let reason = GroupReason::NamedAfterTargets;
+    patterns
+        .into_values()
+        .map(|files| Proposal { files, reason })
+        .collect()
+}
+
+/// Bare device files in folders that are one for each GPU, each with that GPU's own choice of
+/// kernels. A folder's name alone proves nothing: it needs a counterpart, and code for one GPU only.
+fn in_folders_for_gpus(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
+    let mut patterns = BTreeMap::<InstalledPath, BTreeMap<&Path, Vec<FileId>>>::new();
+    for file in inventory.files_with_code() {
+        let installed = installation.path(file);
+        if is_bare(inventory, file)
+            && let Some(folder) = folder_named_after_target(inventory, file, &installed.path)
+        {
+            let pattern = installed.with_path(without_targets(inventory, file, folder));
+            patterns
+                .entry(pattern)
+                .or_default()
+                .entry(folder)
+                .or_default()
+                .push(file);
+        }
+    }
+
+    let mut proposals = Vec::new();
+    for folders in patterns.into_values().filter(|folders| folders.len() > 1) {
+        let for_one_gpu = folders
+            .into_values()
+            .filter(|files| is_for_one_processor(inventory, files));
+        proposals.push(Proposal {
+            files: for_one_gpu.flatten().collect(),
+            reason: GroupReason::FolderForEachGpu,
+        });
+    }
+    proposals
+}
+
+/// Whether the file is device code with no host code around it.
+fn is_bare(inventory: &Inventory, file: FileId) -> bool {
+    let file = &inventory.files[file];
+    let bundle = &inventory.bundles[file.bundles[0]];
+    let lineage = inventory.lineage(inventory.images[bundle.images[0]].node);
+    bundle.node == file.node && !lineage.iter().any(|node| node.is_section)
+}
+
+fn folder_named_after_target<'a>(
+    inventory: &Inventory,
+    file: FileId,
+    path: &'a Path,
+) -> Option<&'a Path> {
+    for folder in path.ancestors().skip(1) {
+        if let Some(name) = folder.file_name()
+            && without_targets(inventory, file, name.as_ref()) != name
+        {
+            return Some(folder);
+        }
+    }
+    None
+}
+
+fn is_for_one_processor(inventory: &Inventory, files: &[FileId]) -> bool {
+    let images = files.iter().flat_map(|&file| inventory.file_images(file));
+    let processors: BTreeSet<String> = images.map(|image| image.target.processor()).collect();
+    processors.len() == 1
+}
+
+/// `path` with a star in place of the target in each of its parts.
+fn without_targets(inventory: &Inventory, file: FileId, path: &Path) -> PathBuf {
+    let mut pattern = PathBuf::new();
+    for part in path {
+        let mut name = part.to_string_lossy().into_owned();
+        if let Some(span) = target_span(&name).or_else(|| own_target_span(inventory, file, &name)) {
+            name.replace_range(span, "*");
+        }
+        pattern.push(name);
+    }
+    pattern
+}
+
+/// Some targets have names such as `dg2` that only the file's own code can vouch for.
+fn own_target_span(inventory: &Inventory, file: FileId, name: &str) -> Option<Range<usize>> {
+    for image in inventory.file_images(file).take(MAX_TARGETS_TRIED) {
+        let target = image.target.to_string();
+        if image.target.namesake().is_some()
+            && let Some(start) = name.find(&target)
+        {
+            return Some(start..start + target.len());
+        }
+    }
+    None
+}

@@ -1,0 +1,123 @@
+//! Puts the entries of Triton's caches together from their files.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::PlacedManifest;
+use super::groups::Proposal;
+use super::installation::{Installation, InstalledPath};
+use crate::model::{CacheEntry, FileId, GroupReason, Inventory, NodeId};
+use crate::side::Manifest;
+use crate::side::triton::{GROUP_PREFIX, Part};
+
+/// The endings of the files without which an entry cannot be loaded.
+const CODE_ENDINGS: [&str; 5] = [".hsaco", ".cubin", ".hsaco_path", ".spv", ".zebin"];
+/// What the name of a folder starts with while another process is still writing there.
+const UNFINISHED_PREFIX: &str = "tmp.pid_";
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct EntryKey {
+    folder: InstalledPath,
+    /// What the names of the entry's files share.
+    stem: String,
+}
+
+struct Caches<'a> {
+    installation: &'a Installation,
+    entries: BTreeMap<EntryKey, CacheEntry>,
+    /// The cache of each code object that is kept outside it.
+    outside_files: BTreeMap<InstalledPath, InstalledPath>,
+}
+
+/// Returns one proposal for each cache.
+pub fn link(
+    inventory: &mut Inventory,
+    manifests: &[PlacedManifest],
+    installation: &Installation,
+) -> Vec<Proposal> {
+    let mut caches = Caches {
+        installation,
+        entries: BTreeMap::new(),
+        outside_files: BTreeMap::new(),
+    };
+    for PlacedManifest { node, manifest } in manifests {
+        let path = installation.path(inventory.nodes[*node].file);
+        if let Manifest::Triton(part) = manifest
+            && !path.folder().name().starts_with(UNFINISHED_PREFIX)
+        {
+            caches.add(part, *node, path);
+        }
+    }
+
+    let proposals = caches.proposals(inventory);
+    inventory.cache_entries = caches.entries.into_values().collect();
+    proposals
+}
+
+impl Caches<'_> {
+    fn add(&mut self, part: &Part, node: NodeId, path: &InstalledPath) {
+        let name = path.name();
+        let (stem, _) = name
+            .trim_start_matches(GROUP_PREFIX)
+            .rsplit_once('.')
+            .unwrap_or_default();
+        let key = EntryKey {
+            folder: path.folder(),
+            stem: stem.into(),
+        };
+        let entry = self.entries.entry(key).or_insert(CacheEntry {
+            node,
+            kernel: None,
+            target: None,
+            shared_memory: None,
+            missing: None,
+        });
+        let exists = |name: &str| self.installation.exists(&path.beside(name));
+
+        match part {
+            Part::Pointer(code) => {
+                self.outside_files
+                    .insert(path.beside(code), path.folder().folder());
+                entry.node = node;
+                entry.missing = (code.is_empty() || !exists(code)).then(|| code.clone());
+            }
+            // Without its metadata the entry is a miss, which is harmless.
+            Part::Group(_) if !exists(&format!("{stem}.json")) => {}
+            Part::Group(names) => {
+                let gone = names.iter().find(|name| is_code(name) && !exists(name));
+                if entry.missing.is_none() {
+                    entry.missing = gone.cloned();
+                }
+            }
+            Part::Metadata(metadata) => {
+                entry.kernel = Some(metadata.kernel);
+                entry.target = metadata.target.clone();
+                entry.shared_memory = Some(metadata.shared_memory);
+            }
+        }
+    }
+
+    fn proposals(&self, inventory: &Inventory) -> Vec<Proposal> {
+        let entry_folders: BTreeSet<&InstalledPath> =
+            self.entries.keys().map(|key| &key.folder).collect();
+
+        let mut caches = BTreeMap::<InstalledPath, Vec<FileId>>::new();
+        for file in inventory.files_with_code() {
+            let path = self.installation.path(file);
+            if entry_folders.contains(&path.folder()) {
+                caches.entry(path.folder().folder()).or_default().push(file);
+            } else if let Some(cache) = self.outside_files.get(path) {
+                caches.entry(cache.clone()).or_default().push(file);
+            }
+        }
+
+        let reason = GroupReason::TritonCache;
+        caches
+            .into_values()
+            .map(|files| Proposal { files, reason })
+            .collect()
+    }
+}
+
+fn is_code(name: &str) -> bool {
+    CODE_ENDINGS.iter().any(|ending| name.ends_with(ending))
+}

@@ -1,0 +1,119 @@
+//! What a GPU is, and how users name one.
+
+use std::fmt;
+use std::str::FromStr;
+
+use super::{Vendor, amd, intel, nvidia, product};
+
+#[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Gpu {
+    Amd(amd::Isa),
+    /// An NVIDIA GPU of this compute capability.
+    Nvidia(u16),
+    Intel(intel::Isa),
+    /// A device that takes SPIR-V, and no machine code that kcheck knows.
+    Other(Box<str>),
+}
+
+impl Gpu {
+    pub fn vendor(&self) -> Option<Vendor> {
+        match self {
+            Self::Amd(_) => Some(Vendor::Amd),
+            Self::Nvidia(_) => Some(Vendor::Nvidia),
+            Self::Intel(_) => Some(Vendor::Intel),
+            Self::Other(_) => None,
+        }
+    }
+
+    /// Its name without features, which is the same for `gfx90a` and `gfx90a:xnack-`.
+    pub fn processor(&self) -> String {
+        match self {
+            Self::Amd(isa) => isa.processor.to_string(),
+            _ => self.to_string(),
+        }
+    }
+
+    /// Whether both names can stand for one GPU, as `gfx90a` and `gfx90a:xnack-` can.
+    pub fn matches(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Amd(one), Self::Amd(other)) => one.fit(other).is_some(),
+            (Self::Intel(one), Self::Intel(other)) => one.suits(other),
+            _ => self == other,
+        }
+    }
+
+    /// Each GPU that this one could be, given the features that its name leaves out.
+    pub fn possibilities(&self) -> Vec<Self> {
+        match self {
+            Self::Amd(isa) => isa.possibilities().into_iter().map(Self::Amd).collect(),
+            _ => vec![self.clone()],
+        }
+    }
+}
+
+/// Reads a GPU as `--gpu` names it.
+impl FromStr for Gpu {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        let name = text.trim().to_ascii_lowercase();
+        let name = name.strip_prefix(amd::TRIPLE_PREFIX).unwrap_or(&name);
+
+        let gpu = if name.starts_with("gfx") {
+            amd::Isa::parse_gpu(name).map(Self::Amd)
+        } else if name.starts_with("sm_") {
+            nvidia::parse_gpu(name).map(Self::Nvidia)
+        } else if let Some(isa) = intel::Isa::parse(name) {
+            Ok(Self::Intel(isa))
+        } else {
+            product::find(name).ok_or_else(|| {
+                let intel_names = intel::platform_names();
+                format!("name one like gfx1100, gfx90a:xnack- or sm_90, or one of {intel_names}")
+            })
+        };
+        gpu.map_err(|why| format!("'{}' is not a GPU: {why}", text.trim()))
+    }
+}
+
+impl fmt::Display for Gpu {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Amd(isa) => isa.fmt(out),
+            Self::Nvidia(sm) => write!(out, "sm_{sm}"),
+            Self::Intel(isa) => isa.fmt(out),
+            Self::Other(name) => out.write_str(name),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn mistyped_gpus_are_refused_and_future_ones_are_not() {
+        for text in [
+            "gfx11OO",
+            "gfx110",
+            "gfx90a:xnack",
+            "gfx1100:xnack+",
+            "gfx11-generic",
+            "sm_9",
+            "dg3",
+            "",
+        ] {
+            assert!(text.parse::<Gpu>().is_err(), "{text}");
+        }
+        for text in [
+            "GFX90A:XNACK-",
+            "gfx1399",
+            "sm_130",
+            "DG2",
+            "12.55.8",
+            "MI300X",
+            "rtx4090",
+        ] {
+            assert!(text.parse::<Gpu>().is_ok(), "{text}");
+        }
+    }
+}
