@@ -9,14 +9,18 @@ use crate::target::Gpu;
 /// One GPU, with what is known of it beyond its instruction set.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Device {
+    /// What the runtime takes it for, and so the code that it gets.
     pub gpu: Gpu,
+    /// The chip that it really is, if an override is known to make it pose as `gpu`.
+    pub real_chip: Option<Gpu>,
     /// The name under which it is sold.
     pub name: Option<String>,
     /// Where the knowledge came from.
     pub source: String,
     /// It was found on this machine, and not asked for by the user.
     pub is_detected: bool,
-    /// Its number among the GPUs of one real machine.
+    /// The number by which a variable such as `HIP_VISIBLE_DEVICES` selects it. Only the GPUs of
+    /// one real machine have one; those that a gate lists do not.
     pub ordinal: Option<usize>,
     /// The UUID only serves to match the variables that hide GPUs. It is never shown.
     pub uuid: Option<String>,
@@ -28,6 +32,7 @@ pub struct Device {
 
 #[derive(Debug, Clone, Default)]
 pub struct System {
+    /// The GPUs of a real machine are in the order in which its runtime lists them.
     pub devices: Vec<Device>,
     /// At most one for each platform.
     pub runtimes: Vec<Runtime>,
@@ -37,6 +42,7 @@ impl Device {
     pub fn new(gpu: Gpu, source: impl Into<String>) -> Self {
         Self {
             gpu,
+            real_chip: None,
             name: None,
             source: source.into(),
             is_detected: false,

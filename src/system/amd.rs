@@ -19,6 +19,15 @@ pub fn detect() -> Option<System> {
         return None;
     }
     let mut system = from_rocminfo().unwrap_or_else(from_sysfs);
+    let nodes = from_sysfs().devices;
+    if nodes.len() == system.devices.len() {
+        for (device, node) in system.devices.iter_mut().zip(nodes) {
+            if node.real_chip.is_some() && node.gpu.matches(&device.gpu) {
+                device.real_chip = node.real_chip;
+                device.gfx_override = node.gfx_override;
+            }
+        }
+    }
     keep_visible(
         &mut system.devices,
         &["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
@@ -84,6 +93,10 @@ fn node_device(node: u32) -> Option<Device> {
             .filter(|&size| size != 0)
             .map(|size| size.saturating_mul(1024)),
         uuid: wide("unique_id ").map(|id| format!("GPU-{id:016x}")),
+        real_chip: posed
+            .as_ref()
+            .is_some_and(|posed| *posed != real)
+            .then(|| Gpu::Amd(real.clone())),
         gfx_override: posed
             .as_ref()
             .filter(|&posed| *posed != real)

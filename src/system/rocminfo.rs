@@ -226,6 +226,7 @@ fn device(agent: Agent, source: &str) -> Option<Device> {
         name: agent.marketing_name,
         uuid: agent.uuid,
         shared_memory: agent.shared_memory.filter(|&size| size != 0),
+        real_chip: real.map(|chip| Gpu::Amd(Isa::from_label(chip.name))),
         gfx_override: real.map(|chip| disguise(&Isa::from_label(chip.name))),
         ..Device::new(Gpu::Amd(isa), source)
     })
