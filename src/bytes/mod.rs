@@ -1,49 +1,15 @@
 //! Bounds-checked reads, and the buffers that they read from.
 
 pub mod codec;
+mod fault;
 pub mod mapping;
 pub mod pool;
 
 use std::ops::Range;
 
-/// Why some bytes could not be read.
-#[derive(Debug, Clone, PartialEq)]
-pub enum Fault {
-    /// Cut short or inconsistent.
-    Malformed(String),
-    /// Possibly sound, but of a kind that kcheck does not read.
-    Unsupported(String),
-    /// No fault of the bytes: an I/O error or a limit stopped the job.
-    Unreadable(String),
-}
+use serde::Deserialize;
 
-pub type Parsed<T> = Result<T, Fault>;
-
-impl Fault {
-    pub fn cause(&self) -> &str {
-        let (Self::Malformed(cause) | Self::Unsupported(cause) | Self::Unreadable(cause)) = self;
-        cause
-    }
-}
-
-pub fn malformed<T>(cause: impl Into<String>) -> Parsed<T> {
-    Err(Fault::Malformed(cause.into()))
-}
-
-pub fn unsupported<T>(cause: impl Into<String>) -> Parsed<T> {
-    Err(Fault::Unsupported(cause.into()))
-}
-
-/// Turns a library's error into a fault that says what was being read.
-pub trait Reading<T> {
-    fn reading(self, what: &str) -> Parsed<T>;
-}
-
-impl<T, E: std::fmt::Display> Reading<T> for Result<T, E> {
-    fn reading(self, what: &str) -> Parsed<T> {
-        self.or_else(|error| malformed(format!("cannot read {what}: {error}")))
-    }
-}
+pub use self::fault::{Fault, FaultKind, Parsed, Reading, malformed, unsupported};
 
 /// Little-endian fields at offsets that come from the input and may lie.
 pub trait Fields {
@@ -108,7 +74,7 @@ impl Fields for [u8] {
 
 #[cold]
 fn cut_short(needed: usize, present: usize) -> Fault {
-    Fault::Malformed(format!(
+    Fault::malformed(format!(
         "cut short: {needed} bytes are needed and {present} are present"
     ))
 }
@@ -130,4 +96,11 @@ pub fn contains(data: &[u8], needle: &[u8]) -> bool {
 /// Text as editors and shells save it: UTF-8, or UTF-16 with a byte-order mark.
 pub fn to_text(data: &[u8]) -> std::borrow::Cow<'_, str> {
     encoding_rs::UTF_8.decode(data).0
+}
+
+/// Parses the YAML that a compiler has put into an image, where it may be padded with NULs.
+pub fn yaml<'a, T: Deserialize<'a>>(text: &'a str, what: &str) -> Parsed<T> {
+    // The size of the text bounds the work, and real texts exceed the parser's default budget.
+    let options = serde_saphyr::options! { budget: None, with_snippet: false };
+    serde_saphyr::from_str_with_options(text.trim_end_matches('\0'), options).reading(what)
 }

@@ -65,7 +65,7 @@ fn entry(header: &[u8], mut payload: std::ops::Range<usize>) -> Parsed<Child> {
         2 => Form::Cubin,
         8 => Form::Lto,
         _ => {
-            let fault = Fault::Unsupported(format!("a fatbin entry of kind {kind}"));
+            let fault = Fault::unsupported(format!("a fatbin entry of kind {kind}"));
             return Ok(Child {
                 fault: Some(fault),
                 ..Child::new(Role::Payload, "", payload)
@@ -85,7 +85,7 @@ fn entry(header: &[u8], mut payload: std::ops::Range<usize>) -> Parsed<Child> {
     }
     if flags & (LZ4 | ZSTD) == 0 {
         let fault = (flags & OTHER_COMPRESSION != 0)
-            .then(|| Fault::Unsupported("a fatbin entry with unknown compression".into()));
+            .then(|| Fault::unsupported("a fatbin entry with unknown compression"));
         return Ok(Child {
             fault,
             ..Child::entry(target, Ok(payload))

@@ -44,7 +44,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         );
         end = offset;
         if kind.is_gnu_sparse() {
-            let fault = Some(Fault::Unsupported("a sparse tar member".into()));
+            let fault = Some(Fault::unsupported("a sparse tar member"));
             children.add(Child {
                 fault,
                 ..Child::new(Role::File, path, 0..0)

@@ -54,8 +54,8 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
                 child.extent.crc32 = Some(member.crc32());
             }
             _ => {
-                child.fault = Some(Fault::Unsupported(
-                    "a zip member that is encrypted or has unknown compression".into(),
+                child.fault = Some(Fault::unsupported(
+                    "a zip member that is encrypted or has unknown compression",
                 ))
             }
         }

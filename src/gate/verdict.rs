@@ -1,7 +1,7 @@
 //! The verdicts: one for each GPU, and one for the whole.
 
 use super::Subject;
-use crate::bytes::Fault;
+use crate::bytes::FaultKind;
 use crate::model::{Device, Finding, Level};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -68,7 +68,7 @@ impl Verdicts {
 fn has_unread_code(subject: &Subject, devices: &[Device]) -> bool {
     let inventory = &subject.inventory;
     for problem in &inventory.problems {
-        if !matches!(problem.fault, Fault::Unsupported(_)) {
+        if problem.fault.kind != FaultKind::Unsupported {
             continue;
         }
         let Some(image) = inventory.nodes[problem.node].image else {

@@ -6,7 +6,7 @@ use object::read::elf::Sym;
 use serde::Deserialize;
 
 use super::{Format, Sink};
-use crate::bytes::{Fields, Parsed, Reading, malformed, to_text};
+use crate::bytes::{Fields, Parsed, malformed, to_text, yaml};
 use crate::elf::{self, Elf, LE, symbol_name};
 use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, Resources, VariableKind};
 use crate::target::Target;
@@ -84,13 +84,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let Some(section) = elf.section(".ze_info") else {
         return malformed("it has no .ze_info section");
     };
-    // The size of the section bounds the work, and real ones exceed the parser's default budget.
-    let options = serde_saphyr::options! { budget: None, with_snippet: false };
-    let info: Info = serde_saphyr::from_str_with_options(
-        to_text(elf.bytes(section)?).trim_end_matches('\0'),
-        options,
-    )
-    .reading(".ze_info")?;
+    let info: Info = yaml(&to_text(elf.bytes(section)?), ".ze_info")?;
 
     let mut texts = HashMap::default();
     for section in elf.sections.iter() {

@@ -6,8 +6,8 @@ use std::path::PathBuf;
 use la_arena::{Arena, Idx};
 
 use super::{CacheEntry, ExternalCode, Group, GroupId, Host, Image, Stage};
-use crate::bytes::Fault;
 use crate::bytes::codec::Extent;
+use crate::bytes::{Fault, FaultKind};
 use crate::names::{NameId, Names};
 use crate::target::{Fit, Gpu, Vendor};
 
@@ -177,20 +177,20 @@ impl Inventory {
     pub fn unreadable(&self) -> impl Iterator<Item = &Problem> {
         self.problems
             .iter()
-            .filter(|problem| matches!(problem.fault, Fault::Unreadable(_)))
+            .filter(|problem| problem.fault.kind == FaultKind::Unreadable)
     }
 
     /// Code in a form that kcheck does not read.
     pub fn unsupported(&self) -> impl Iterator<Item = &Problem> {
         self.problems
             .iter()
-            .filter(|problem| matches!(problem.fault, Fault::Unsupported(_)))
+            .filter(|problem| problem.fault.kind == FaultKind::Unsupported)
     }
 
     pub fn malformed(&self) -> impl Iterator<Item = &Problem> {
         self.problems
             .iter()
-            .filter(|problem| matches!(problem.fault, Fault::Malformed(_)))
+            .filter(|problem| problem.fault.kind == FaultKind::Malformed)
     }
 
     /// Forgets the other images and symbols.

@@ -1,6 +1,5 @@
 //! Takes out of a bug report what identifies its author, and on request the code's names.
 
-use crate::bytes::Fault;
 use crate::gate::Outcome;
 use crate::model::{Inventory, LoadResults, System};
 use crate::names::stable::pseudonym;
@@ -37,9 +36,7 @@ pub fn anonymise(
         texts.push(&mut node.label);
     }
     for problem in &mut inventory.problems {
-        let (Fault::Malformed(cause) | Fault::Unsupported(cause) | Fault::Unreadable(cause)) =
-            &mut problem.fault;
-        texts.push(cause);
+        texts.push(&mut problem.fault.cause);
     }
     texts.extend(
         inventory

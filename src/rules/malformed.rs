@@ -36,8 +36,7 @@ const STRIPPED: Case = Case::new("stripped", Level::Warning, Effect::Fails);
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     for problems in by_file(inventory, inventory.malformed()) {
-        let finding = Finding::new(&DAMAGED, describe(&problems))
-            .at(problems.iter().map(|problem| problem.node))
+        let finding = finding_about(&DAMAGED, "", &problems)
             .seen("as an invalid image, a crash or missing kernels")
             .fix("fetch or build the file again");
         results.add(finding);
@@ -83,11 +82,18 @@ pub fn by_file<'a>(
     files.into_values().collect()
 }
 
-/// The cause of a file's first problem, and the number of the others.
-pub fn describe(problems: &[&Problem]) -> String {
-    let cause = problems[0].fault.cause();
-    match problems.len() - 1 {
-        0 => cause.into(),
-        more => format!("{cause} (and {} in this file)", count(more, "more fault")),
+/// A finding whose message is `preface`, the cause of a file's first problem, and the number of
+/// the others.
+pub fn finding_about(case: &'static Case, preface: &str, problems: &[&Problem]) -> Finding {
+    let first = &problems[0].fault;
+    let mut message = format!("{preface}{}", first.cause);
+    if problems.len() > 1 {
+        let others = count(problems.len() - 1, "more fault");
+        message += &format!(" (and {others} in this file)");
     }
+
+    let mut finding = Finding::new(case, message).at(problems.iter().map(|problem| problem.node));
+    // A parser may quote names, so its words go where `--hide-names` drops them.
+    finding.log = Vec::from_iter(first.parser_message.as_deref().map(String::from));
+    finding
 }

@@ -1,5 +1,5 @@
 use super::{Context, Results, Rule, malformed};
-use crate::model::{Case, Effect, Finding, Level};
+use crate::model::{Case, Effect, Level};
 
 pub const RULE: Rule = Rule {
     id: "unsupported",
@@ -21,13 +21,9 @@ const UNREAD: Case = Case::new("unread", Level::Warning, Effect::NotChecked);
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     for problems in malformed::by_file(inventory, inventory.unsupported()) {
-        let message = format!(
-            "not read, and so not checked: {}",
-            malformed::describe(&problems)
-        );
-        let finding = Finding::new(&UNREAD, message)
-            .at(problems.iter().map(|problem| problem.node))
-            .fix("upgrade kcheck, or check this code another way");
+        let finding =
+            malformed::finding_about(&UNREAD, "not read, and so not checked: ", &problems)
+                .fix("upgrade kcheck, or check this code another way");
         results.add(finding);
     }
 }

@@ -67,7 +67,7 @@ impl<'a> Reopener<'a> {
             let mapping = open_file(route.path.as_ref()).and_then(|file| Mapping::new(&file));
             self.push(
                 Extent::default(),
-                Unpacked::Spilled(mapping.map_err(|error| Fault::Unreadable(error.to_string()))?),
+                Unpacked::Spilled(mapping.map_err(|error| Fault::unreadable(error.to_string()))?),
             );
             self.path = route.path.clone();
         }

@@ -324,3 +324,23 @@ fn a_side_file_has_to_hold_the_code() {
         }
     }
 }
+
+#[test]
+fn a_parser_does_not_give_away_a_hidden_name() {
+    let folder = Folder::new();
+    let mut object = bytes_of("amd/add-v2.hsaco");
+    let field = b"Size:            8";
+    let start = memchr::memmem::find(&object, field).unwrap();
+    object[start..][..field.len()].copy_from_slice(b"Size:     *secret8");
+    folder.write("k.hsaco", object);
+
+    let report = |flags| {
+        kcheck(&format!("report k.hsaco {flags}"))
+            .inside(&folder)
+            .run()
+    };
+    report("").says(&["cannot read the kernel metadata", "  log   "]);
+    report("--hide-names")
+        .says(&["cannot read the kernel metadata"])
+        .omits(&["  log   ", "secret", "add@kd"]);
+}

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use object::elf::SHT_NOTE;
 use serde::Deserialize;
 
-use crate::bytes::{Parsed, Reading, malformed, to_text};
+use crate::bytes::{Parsed, Reading, malformed, to_text, yaml};
 use crate::elf::Elf;
 use crate::image::Sink;
 use crate::model::{Argument, ArgumentKind, KernelDetail};
@@ -126,8 +126,7 @@ pub fn apply(elf: &Elf, version: u8, names: &[&[u8]], sink: &mut Sink) -> Parsed
     for note in notes {
         if version == 2 {
             let text = to_text(note);
-            let metadata: Metadata<Described> = serde_saphyr::from_str(text.trim_end_matches('\0'))
-                .reading("the kernel metadata")?;
+            let metadata: Metadata<Described> = yaml(&text, "the kernel metadata")?;
             metadata
                 .kernels
                 .into_iter()

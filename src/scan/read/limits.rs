@@ -102,7 +102,7 @@ impl Meter {
     ) -> Parsed<()> {
         if is_over {
             let (why, flag) = explain();
-            let _ = self.refusal.set(Fault::Unreadable(format!(
+            let _ = self.refusal.set(Fault::unreadable(format!(
                 "{why}; if it is meant to, raise {flag}"
             )));
         }

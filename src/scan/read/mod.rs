@@ -113,7 +113,7 @@ impl Reader<'_> {
             }
             Err(cause) => Found {
                 child: Child::new(Role::File, label, 0..0),
-                faults: vec![Fault::Unreadable(cause)],
+                faults: vec![Fault::unreadable(cause)],
                 ..Found::default()
             },
         };
@@ -175,7 +175,7 @@ impl Reader<'_> {
             {
                 found
                     .faults
-                    .push(Fault::Unsupported("an entry in an unknown format".into()));
+                    .push(Fault::unsupported("an entry in an unknown format"));
             }
             found.image = Some(Box::default());
         }
@@ -277,12 +277,12 @@ impl Reader<'_> {
                 }
                 Ok(())
             }
-            ("", Role::Section) => Err(Fault::Malformed(
-                "the section does not start with device code".into(),
+            ("", Role::Section) => Err(Fault::malformed(
+                "the section does not start with device code",
             )),
-            ("", _) if found.child.target.is_none() => Err(Fault::Unsupported(
-                "device code in an unknown format".into(),
-            )),
+            ("", _) if found.child.target.is_none() => {
+                Err(Fault::unsupported("device code in an unknown format"))
+            }
             _ => Ok(()),
         }
     }

@@ -39,7 +39,7 @@ impl Unpacker<'_> {
             (self.admit)(size)?;
             if size <= self.most_in_memory {
                 loan = pool.lend(size, self.patience).map_err(|error| {
-                    Fault::Unreadable(format!("no memory to unpack it: {error}"))
+                    Fault::unreadable(format!("no memory to unpack it: {error}"))
                 })?;
             }
         }
@@ -70,7 +70,7 @@ impl Unpacker<'_> {
     ) -> Parsed<Mapping> {
         let no_room = |error: io::Error| {
             let folder = std::env::temp_dir();
-            Fault::Unreadable(format!(
+            Fault::unreadable(format!(
                 "cannot unpack it in {}: {error}; set TMPDIR to a folder with room",
                 folder.display()
             ))
