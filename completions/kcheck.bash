@@ -91,7 +91,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__check)
-            opts="-o -h --baseline --write-baseline --gpu --rocminfo --runtime --no-detect --deny --allow --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --baseline --write-baseline --gpu --rocminfo --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -527,7 +527,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__load)
-            opts="-o -h --host --gpu --force --backend --library --device --timeout --deny --allow --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --host --gpu --force --backend --library --device --timeout --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -80,6 +80,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-unpacked -d 
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-entries -d 'The most members, bundles and images that it may have' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l no-detect -d 'Do not look at this machine\'s GPUs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l strict -d 'Fail unless all code was read and judged for a GPU'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l no-config -d 'Use no config'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l all -d 'Leave out no finding, file or name'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
@@ -107,6 +108,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-depth -d 'The
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-entries -d 'The most members, bundles and images that it may have' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l host -d 'Start the GPU, then open the libraries in order and resolve what they register. This RUNS their constructors'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l force -d 'Also hand the runtime what kcheck expects it to refuse: other GPUs\' code and unlinked code'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l strict -d 'Fail unless all code was read and judged for a GPU'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l no-config -d 'Use no config'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l all -d 'Leave out no finding, file or name'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -s h -l help -d 'Print help (see more with \'--help\')'

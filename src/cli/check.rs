@@ -65,7 +65,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     if let Some(path) = &arguments.write_baseline {
         write_baseline(path, &outcome)?;
     }
-    announce(&outcome, &arguments.output)
+    announce(&outcome, &policy, &arguments.output)
 }
 
 fn write_baseline(path: &Path, outcome: &Outcome) -> Result<()> {

@@ -121,7 +121,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     };
     let outcome = pipeline::analyse(request, &policy)?;
 
-    let status = announce(&outcome, &arguments.output)?;
+    let status = announce(&outcome, &policy, &arguments.output)?;
     if status == Status::Trouble && outcome.load.is_some_and(|load| load.attempts.is_empty()) {
         tell("nothing was loaded");
     }

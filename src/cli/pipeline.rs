@@ -32,11 +32,18 @@ pub struct Machine {
 }
 
 impl Machine {
-    /// Asks only about the GPUs of `vendors`.
+    /// Asks about the GPUs of `vendors` first, since a vendor's tool takes longer than most checks.
     pub fn resolve(self, vendors: &[Vendor]) -> System {
         let mut system = self.named;
         if system.devices.is_empty() && self.may_detect {
-            let local = system::detect(vendors);
+            let mut local = system::detect(vendors);
+            if local.devices.is_empty() && !vendors.is_empty() {
+                // The code may be built for another vendor's GPUs than this machine has.
+                let mut others = Vendor::ALL.to_vec();
+                others.retain(|vendor| !vendors.contains(vendor));
+                local = system::detect(&others);
+            }
+
             system.devices = local.devices;
             for runtime in local.runtimes {
                 system.offer(runtime);

@@ -7,7 +7,7 @@ use miette::Result;
 
 use super::Status;
 use super::inputs::read_text;
-use super::output::{Output, emit};
+use super::output::{Output, emit, tell};
 use crate::config::{self, Config, Levels, WARNINGS};
 use crate::gate::{Outcome, Policy, Verdict};
 use crate::model::Level;
@@ -34,6 +34,9 @@ pub struct PolicyFlags {
     /// Turn a rule, or all warnings, off
     #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
     allow: Vec<&'static str>,
+    /// Fail unless all code was read and judged for a GPU
+    #[arg(long)]
+    strict: bool,
     /// Make a longer name an error
     #[arg(long, value_name = "BYTES")]
     max_name_length: Option<u64>,
@@ -82,6 +85,7 @@ impl PolicyFlags {
         }
 
         let mut config = self.config.read()?;
+        config.is_strict |= self.strict;
         config.budgets.name_length = self.max_name_length.or(config.budgets.name_length);
         Ok(Policy {
             config,
@@ -92,7 +96,7 @@ impl PolicyFlags {
 }
 
 /// When a program gets the result in a file, a person still gets it on standard output.
-pub fn announce(outcome: &Outcome, output: &Output<GateFormat>) -> Result<Status> {
+pub fn announce(outcome: &Outcome, policy: &Policy, output: &Output<GateFormat>) -> Result<Status> {
     output.write(|out, look| match output.format {
         GateFormat::Text => text::gate(out, outcome, look),
         GateFormat::Json => json_v1::write(out, &json_v1::analysis(outcome, None)),
@@ -112,6 +116,10 @@ pub fn announce(outcome: &Outcome, output: &Output<GateFormat>) -> Result<Status
     let status = match outcome.verdicts.overall {
         Verdict::Fail => Status::Findings,
         _ if outcome.verdicts.is_unfinished => Status::Trouble,
+        verdict if policy.config.is_strict && !verdict.is_good() => {
+            tell("the verdict is unknown, which fails a strict gate");
+            Status::Findings
+        }
         _ => Status::Clean,
     };
     Ok(status.max(Status::of_reading(&outcome.inventory)))

@@ -30,6 +30,8 @@ struct File {
     runtime: Option<Spanned<Value>>,
     baseline: Option<String>,
     #[serde(default)]
+    strict: bool,
+    #[serde(default)]
     rules: BTreeMap<Text, Text>,
     #[serde(default)]
     budgets: WrittenBudgets,
@@ -92,6 +94,10 @@ pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, 
         })
     };
     Ok(Config {
+        folder: std::path::absolute(path)
+            .ok()
+            .and_then(|path| Some(path.parent()?.into())),
+        is_strict: file.strict,
         gpus: file
             .gpus
             .iter()

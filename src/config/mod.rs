@@ -18,6 +18,10 @@ pub const WARNINGS: &str = "warnings";
 
 #[derive(Default)]
 pub struct Config {
+    /// The folder that the file is in.
+    pub folder: Option<PathBuf>,
+    /// Anything less than a pass fails the gate.
+    pub is_strict: bool,
     pub gpus: Vec<Gpu>,
     pub runtimes: Vec<Runtime>,
     pub baseline: Option<PathBuf>,
@@ -51,7 +55,8 @@ pub struct Exception {
 pub fn find() -> Option<PathBuf> {
     let mut relative = PathBuf::new();
     for folder in std::env::current_dir().ok()?.ancestors() {
-        if folder.join(FILE_NAME).is_file() {
+        // A dangling link or a folder of that name counts too, so that reading it gives an error.
+        if folder.join(FILE_NAME).symlink_metadata().is_ok() {
             return Some(relative.join(FILE_NAME));
         }
         if folder.join(".git").exists() {

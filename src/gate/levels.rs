@@ -7,11 +7,8 @@ use crate::rules;
 
 /// Removes the findings of rules that are turned off, and shows those rules as skipped.
 pub fn apply(policy: &Policy, findings: &mut Vec<Finding>, skipped: &mut Vec<Skip>) {
-    for mut finding in std::mem::take(findings) {
-        if let Some(level) = level_of(policy, &finding) {
-            finding.level = level;
-            findings.push(finding);
-        }
+    for finding in std::mem::take(findings) {
+        findings.extend(adjust(policy, finding));
     }
 
     for rule in rules::ALL {
@@ -22,20 +19,23 @@ pub fn apply(policy: &Policy, findings: &mut Vec<Finding>, skipped: &mut Vec<Ski
         if !findings.iter().any(|finding| finding.rule == rule.id) {
             skipped.push(Skip {
                 rule: rule.id,
-                place: None,
-                reason: "turned off".into(),
+                is_actionable: true,
+                ..Skip::new(None, "turned off")
             });
         }
     }
 }
 
-/// `None` if the finding is turned off.
-fn level_of(policy: &Policy, finding: &Finding) -> Option<Level> {
-    let level = adjusted(policy, finding.rule, finding.level);
+/// The finding at the level that the user gave its rule, unless they turned that off.
+pub fn adjust(policy: &Policy, finding: Finding) -> Option<Finding> {
+    let mut level = adjusted(policy, finding.rule, finding.level);
     if level.is_none() && finding.case.effect == Effect::BreaksUserLimit {
-        return adjusted_by(&policy.flags, finding.rule, Some(finding.level));
+        level = adjusted_by(&policy.flags, finding.rule, Some(finding.level));
     }
-    level
+    Some(Finding {
+        level: level?,
+        ..finding
+    })
 }
 
 fn adjusted(policy: &Policy, rule: &str, level: Level) -> Option<Level> {

@@ -1,6 +1,7 @@
 //! Turns what the rules found into a verdict: levels, exceptions and the baseline.
 
 pub mod baseline;
+mod causes;
 mod exceptions;
 mod levels;
 mod verdict;
@@ -8,7 +9,9 @@ mod verdict;
 use std::cmp::Reverse;
 
 use self::baseline::Baseline;
-pub use self::verdict::{GpuVerdict, Verdict, Verdicts};
+pub use self::causes::Cause;
+use self::exceptions::Excepted;
+pub use self::verdict::{GpuVerdict, PackageVerdicts, Verdict, Verdicts};
 use crate::config::{Config, Exception, Levels};
 use crate::model::{Finding, Inventory, Level, LoadResults, Skip, System};
 use crate::names::NameId;
@@ -47,8 +50,12 @@ pub struct Outcome {
     pub system: System,
     pub load: Option<LoadResults>,
     pub verdicts: Verdicts,
-    /// The gravest first.
+    /// One for each fault of each file on each GPU, the gravest first.
     pub findings: Vec<Finding>,
+    /// The same findings, merged for people to read.
+    pub causes: Vec<Cause>,
+    /// The findings that the exceptions removed, and then those that the baseline did.
+    pub accepted: Vec<Finding>,
     pub skipped: Vec<Skip>,
     /// How many findings the exceptions removed.
     pub excepted: usize,
@@ -72,17 +79,21 @@ pub fn judge(subject: Subject, policy: &Policy) -> Outcome {
         mut findings,
         mut skipped,
     } = rules::run(&context);
-
-    let found = findings.len();
-    let unused = exceptions::apply(&config.exceptions, inventory, &mut findings);
-    let excepted = found - findings.len();
-    for exception in unused {
-        if could_have_matched(exception, &subject, config, &skipped) {
-            findings.push(rules::unused_exception::finding(exception));
-        }
-    }
+    let gaps = verdict::gaps(&subject, &findings, &skipped);
 
     levels::apply(policy, &mut findings, &mut skipped);
+    let Excepted {
+        mut accepted,
+        unused,
+    } = exceptions::apply(config, &subject, &mut findings);
+    let excepted = accepted.len();
+    for exception in unused {
+        if could_have_matched(exception.exception, &subject, config, &skipped) {
+            let finding =
+                rules::unused_exception::finding(exception.exception, exception.is_path_present);
+            findings.extend(levels::adjust(policy, finding));
+        }
+    }
     findings.sort_by_key(|finding| Reverse(finding.level));
 
     let mut new_baseline = None;
@@ -91,18 +102,23 @@ pub fn judge(subject: Subject, policy: &Policy) -> Outcome {
         BaselineUse::Apply(baseline) => Some(baseline),
         BaselineUse::Record => Some(&*new_baseline.insert(Baseline::of(inventory, &findings))),
     };
-    let before_baseline = findings.len();
-    let stale_entries = baseline.map_or(0, |baseline| baseline.subtract(inventory, &mut findings));
+    let mut stale_entries = 0;
+    if let Some(baseline) = baseline {
+        stale_entries = baseline.subtract(inventory, &mut findings, &mut accepted);
+    }
 
+    let causes = causes::merge(inventory, system, &findings);
     Outcome {
-        verdicts: Verdicts::of(&subject, &findings),
-        baselined: before_baseline - findings.len(),
+        verdicts: Verdicts::of(&subject, gaps, &accepted, &findings, &causes),
         inventory: subject.inventory,
         system: subject.system,
         load: subject.load,
         findings,
+        causes,
         skipped,
         excepted,
+        baselined: accepted.len() - excepted,
+        accepted,
         stale_entries,
         new_baseline,
     }
@@ -135,24 +151,41 @@ fn could_have_matched(
 }
 
 impl Outcome {
+    /// One finding for each cause, the gravest first.
+    pub fn summaries(&self) -> impl Iterator<Item = &Finding> {
+        self.causes.iter().map(|cause| &cause.summary)
+    }
+
+    /// How many causes have this level.
     pub fn count(&self, level: Level) -> usize {
-        self.findings
-            .iter()
+        self.summaries()
             .filter(|finding| finding.level == level)
             .count()
     }
 }
 
-/// Takes the names that `is_known` accepts out of `finding`, and says whether any of it is left.
-fn drop_symbols(finding: &mut Finding, why: &str, is_known: impl Fn(NameId) -> bool) -> bool {
-    let before = finding.symbols.len();
-    finding.symbols.retain(|&symbol| !is_known(symbol));
+/// Takes the names that `is_known` accepts out of `finding`. If that would leave none, it is left whole.
+fn drop_symbols(finding: &mut Finding, why: &str, is_known: impl Fn(NameId) -> bool) -> Remainder {
+    let mut unknown = finding.symbols.clone();
+    unknown.retain(|&symbol| !is_known(symbol));
 
-    let dropped = before - finding.symbols.len();
-    if dropped > 0 {
-        finding
-            .details
-            .push(format!("not listed: {} {why}", count(dropped, "name")));
+    let dropped = finding.symbols.len() - unknown.len();
+    if dropped == 0 {
+        return Remainder::Some;
     }
-    !finding.symbols.is_empty()
+    if unknown.is_empty() {
+        return Remainder::None;
+    }
+    finding.symbols = unknown;
+    finding
+        .details
+        .push(format!("not listed: {} {why}", count(dropped, "name")));
+    Remainder::Some
+}
+
+/// What is left of a finding once its accepted parts are taken out.
+#[derive(PartialEq)]
+enum Remainder {
+    None,
+    Some,
 }

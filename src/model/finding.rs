@@ -27,7 +27,13 @@ pub struct Case {
     pub effect: Effect,
     /// False if accepting it once would let later faults through as well.
     pub can_baseline: bool,
+    /// The message for several of its findings at once, in which [`GPU_LIST`] stands for their GPUs.
+    /// Without one, only findings that read the same are shown as one.
+    pub headline: Option<&'static str>,
 }
+
+/// What stands for the GPUs in a case's headline.
+pub const GPU_LIST: &str = "{gpus}";
 
 /// What a case means for the program.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -92,6 +98,23 @@ pub struct Skip {
     pub rule: &'static str,
     pub place: Option<NodeId>,
     pub reason: String,
+    /// The user can get the rule applied, and the reason says how or why they should.
+    pub is_actionable: bool,
+    /// A GPU that cannot pass for want of this check.
+    pub undecided_gpu: Option<Gpu>,
+}
+
+impl Skip {
+    /// A limit of kcheck, about which a user can do nothing.
+    pub fn new(place: Option<NodeId>, reason: impl Into<String>) -> Self {
+        Self {
+            rule: "",
+            place,
+            reason: reason.into(),
+            is_actionable: false,
+            undecided_gpu: None,
+        }
+    }
 }
 
 impl Level {
@@ -118,6 +141,14 @@ impl Case {
             level,
             effect,
             can_baseline: true,
+            headline: None,
+        }
+    }
+
+    pub const fn with_headline(self, headline: &'static str) -> Self {
+        Self {
+            headline: Some(headline),
+            ..self
         }
     }
 

@@ -96,6 +96,13 @@ impl Image {
         self.contents.target.is_some()
     }
 
+    /// Whether it is bitcode with no kernel, such as a compiler's library of maths functions.
+    pub fn is_bitcode_library(&self) -> bool {
+        self.was_read()
+            && self.contents.stage == Stage::Intermediate
+            && self.contents.kernels.is_empty()
+    }
+
     /// Whether it is known to hold nothing that a program could ask for.
     pub fn is_empty(&self) -> bool {
         self.was_read() && self.symbol_names().next().is_none()

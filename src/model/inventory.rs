@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use la_arena::{Arena, Idx};
 
-use super::{CacheEntry, ExternalCode, Group, GroupId, Host, Image, Stage};
+use super::{CacheEntry, ExternalCode, Group, GroupId, Host, Image, Package, PackageId, Stage};
 use crate::bytes::codec::Extent;
 use crate::bytes::{Fault, FaultKind};
 use crate::names::{NameId, Names};
@@ -22,6 +22,7 @@ pub type ImageId = Idx<Image>;
 pub struct Inventory {
     pub nodes: Arena<Node>,
     pub files: Arena<File>,
+    pub packages: Arena<Package>,
     pub groups: Arena<Group>,
     pub bundles: Arena<Bundle>,
     pub images: Arena<Image>,
@@ -57,6 +58,8 @@ pub struct Origin {
     pub path: PathBuf,
     /// The path below the folder that was given, or else the file's name.
     pub relative: PathBuf,
+    /// The path that was given, and that led to it.
+    pub root: PathBuf,
 }
 
 /// A file on disk or in a package.
@@ -65,6 +68,8 @@ pub struct File {
     pub bundles: Vec<BundleId>,
     /// `None` if it has no code.
     pub group: Option<GroupId>,
+    /// It is `None` only while the inventory is being built.
+    pub package: Option<PackageId>,
     /// It keeps its code in an [`ExternalCode`], or is a part of one.
     pub uses_external_code: bool,
 }
@@ -136,6 +141,20 @@ impl Inventory {
     /// The node of the file that `node` is or is in.
     pub fn file_node(&self, node: NodeId) -> NodeId {
         self.file_of(node).node
+    }
+
+    /// The package that `node` is in.
+    pub fn package_of(&self, node: NodeId) -> PackageId {
+        self.file_of(node)
+            .package
+            .expect("every file is in a package")
+    }
+
+    /// Whether the package has or refers to code for the kind of GPU that `gpu` is.
+    pub fn package_concerns(&self, package: PackageId, gpu: &Gpu) -> bool {
+        let files = &self.packages[package].files;
+        let mut images = files.iter().flat_map(|&file| self.file_images(file));
+        images.any(|image| image.target.concerns(gpu))
     }
 
     pub fn files_with_code(&self) -> impl Iterator<Item = FileId> {

@@ -41,7 +41,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
             vec![format!("{}: {cause}", inventory.location(node))],
         )?;
     }
-    for finding in &outcome.findings {
+    for finding in outcome.summaries() {
         annotate(
             finding.level,
             finding.rule,

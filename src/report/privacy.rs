@@ -56,6 +56,15 @@ pub fn anonymise(
             .iter_mut()
             .filter_map(|entry| entry.missing.as_mut()),
     );
+    for package in inventory.packages.values_mut() {
+        package.name = package
+            .name
+            .rsplit('/')
+            .find(|part| !part.is_empty())
+            .unwrap_or_default()
+            .into();
+        texts.push(&mut package.name);
+    }
     let mut devices: Vec<_> = system.devices.iter_mut().collect();
     texts.extend(
         system
@@ -151,6 +160,7 @@ pub fn hide_names(outcome: &mut Outcome) {
         outcome
             .findings
             .iter_mut()
+            .chain(outcome.causes.iter_mut().map(|cause| &mut cause.summary))
             .flat_map(|finding| &mut finding.details),
     ) {
         let words = text.split_inclusive(['/', '.', ' ']).map(|piece| {
@@ -183,7 +193,11 @@ pub fn hide_names(outcome: &mut Outcome) {
         }
     }
     inventory.names.hide();
-    for finding in &mut outcome.findings {
+    for finding in outcome
+        .findings
+        .iter_mut()
+        .chain(outcome.causes.iter_mut().map(|cause| &mut cause.summary))
+    {
         inventory.names.sort(&mut finding.symbols);
         finding.log.clear();
     }

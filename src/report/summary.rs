@@ -23,6 +23,7 @@ pub fn level_counts(counts: impl IntoIterator<Item = usize>) -> String {
 pub fn verdict_word(verdict: Verdict) -> &'static str {
     match verdict {
         Verdict::Pass => "passed",
+        Verdict::Accepted => "accepted",
         Verdict::Fail => "failed",
         Verdict::Unknown => "incomplete",
     }
@@ -45,8 +46,8 @@ pub fn tally(outcome: &Outcome) -> String {
         } else {
             counts
         },
-        some(outcome.excepted, "excepted"),
-        some(outcome.baselined, "in the baseline"),
+        some(outcome.excepted, "accepted by an exception"),
+        some(outcome.baselined, "accepted by the baseline"),
         some(outcome.stale_entries, "fixed since the baseline"),
         some(outcome.inventory.unreadable().count(), "unreadable"),
         format!(

@@ -2,14 +2,16 @@
 
 use std::sync::OnceLock;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
 use super::Results;
 use crate::api;
 use crate::config::Budgets;
 use crate::facts::Quirk;
-use crate::model::{BundleId, Device, Host, Image, Inventory, Kernel, LoadResults, NodeId, System};
+use crate::model::{
+    BundleId, Device, FileId, Host, Image, Inventory, Kernel, LoadResults, NodeId, System,
+};
 use crate::names::NameId;
 use crate::target::Gpu;
 
@@ -20,6 +22,8 @@ pub struct Context<'a> {
     pub(super) devices: Vec<&'a Device>,
     pub(super) budgets: Budgets,
     pub(super) load: Option<&'a LoadResults>,
+    /// The files with a part that was not read, and whose target is not known either.
+    partly_read: HashSet<FileId>,
     /// The symbols of each image, indexed on first use.
     symbols: ArenaMap<NodeId, OnceLock<Symbols<'a>>>,
 }
@@ -41,6 +45,14 @@ impl<'a> Context<'a> {
         budgets: Budgets,
         load: Option<&'a LoadResults>,
     ) -> Self {
+        let mut partly_read = HashSet::default();
+        for problem in &inventory.problems {
+            let node = &inventory.nodes[problem.node];
+            if node.image.is_none() {
+                partly_read.insert(node.file);
+            }
+        }
+
         let images = inventory.images.values();
         Self {
             inventory,
@@ -48,8 +60,14 @@ impl<'a> Context<'a> {
             devices: system.distinct_devices(),
             budgets,
             load,
+            partly_read,
             symbols: images.map(|image| (image.node, OnceLock::new())).collect(),
         }
+    }
+
+    /// Whether the file may have code for a GPU beyond the images that were found in it.
+    pub(super) fn may_hide_code(&self, file: FileId) -> bool {
+        self.partly_read.contains(&file)
     }
 
     pub(super) fn has_symbol(&self, image: &'a Image, name: NameId) -> bool {
@@ -112,7 +130,7 @@ impl<'a> Context<'a> {
     /// Records a skip for each vendor that has code in the inputs and no known GPU.
     pub(super) fn skip_without_gpu(&self, results: &mut Results) {
         if self.devices.is_empty() {
-            results.skip(None, "no GPU is known; name one with --gpu or --rocminfo");
+            results.ask_user(None, "no GPU is known; name one with --gpu or --rocminfo");
             return;
         }
 
@@ -122,7 +140,7 @@ impl<'a> Context<'a> {
                 .iter()
                 .any(|device| device.gpu.vendor() == Some(vendor))
             {
-                results.skip(
+                results.ask_user(
                     None,
                     format!("no {vendor} GPU is known; name one with --gpu"),
                 );

@@ -21,9 +21,11 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const OVER_BUDGET: Case = Case::new("over-budget", Level::Error, Effect::BreaksUserLimit);
+const OVER_BUDGET: Case = Case::new("over-budget", Level::Error, Effect::BreaksUserLimit)
+    .with_headline("names are longer than the limit that was set");
 const OVER_SPIRV_LIMIT: Case = Case::new("over-spirv-limit", Level::Warning, Effect::Fails);
-const OVER_FILE_NAME: Case = Case::new("over-file-name", Level::Note, Effect::Loads);
+const OVER_FILE_NAME: Case = Case::new("over-file-name", Level::Note, Effect::Loads)
+    .with_headline("names are too long to name a file after");
 
 /// A file's name has 255 bytes, of which an extension takes three.
 const FILE_NAME_LIMIT: u64 = 252;

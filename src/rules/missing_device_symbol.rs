@@ -40,7 +40,8 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const REGISTERED: Case = Case::new("registered", Level::Warning, Effect::Fails);
+const REGISTERED: Case = Case::new("registered", Level::Warning, Effect::Fails)
+    .with_headline("host code registers names that the device code lacks");
 
 const MAX_TARGET_SETS: usize = 3;
 

@@ -30,8 +30,10 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const NO_STORE: Case = Case::new("no-store", Level::Error, Effect::Fails);
-const ABSENT_FILE: Case = Case::new("absent-file", Level::Error, Effect::Fails);
+const NO_STORE: Case = Case::new("no-store", Level::Error, Effect::Fails)
+    .with_headline("the library's files for {gpus} are absent");
+const ABSENT_FILE: Case = Case::new("absent-file", Level::Error, Effect::Fails)
+    .with_headline("files that the library needs on {gpus} are absent, empty or for another GPU");
 
 fn check(context: &Context, results: &mut Results) {
     for code in &context.inventory.external_code {
@@ -39,7 +41,7 @@ fn check(context: &Context, results: &mut Results) {
         devices.retain(|device| device.gpu.vendor() == Some(code.vendor()));
 
         if devices.is_empty() {
-            results.skip(
+            results.ask_user(
                 None,
                 format!("no {} GPU is known; name one with --gpu", code.vendor()),
             );

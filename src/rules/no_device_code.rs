@@ -1,12 +1,16 @@
+use foldhash::HashSet;
+
 use super::{Context, Results, Rule};
-use crate::model::{Case, Effect, Finding, Image, Level};
+use crate::model::{Case, Effect, FileId, Finding, Inventory, Level, Package, PackageKind};
 
 pub const RULE: Rule = Rule {
     id: "no-device-code",
     level: Level::Error,
-    cases: &[&NONE],
+    cases: &[&NONE, &EMPTY_BUILD, &EMPTY_PATH],
     summary: "The inputs hold no device code at all",
-    levels: "Error, so that a gate never passes on nothing.",
+    levels: "Error, so that a gate never passes on nothing. Also an error for one wheel or package \
+        with none, beside another build of the same project that has some. A warning for any other \
+        path that was given and holds none.",
     cause: "A CPU-only build, a wrong path, a debug-only file, or a library that compiles its \
         kernels at run time.",
     symptom: "The program runs on the CPU, or says that it was built without GPU support.",
@@ -17,28 +21,112 @@ pub const RULE: Rule = Rule {
 };
 
 const NONE: Case = Case::new("none", Level::Error, Effect::Loads).never_in_baseline();
+const EMPTY_BUILD: Case = Case::new("empty-build", Level::Error, Effect::Loads).never_in_baseline();
+const EMPTY_PATH: Case = Case::new("empty-path", Level::Warning, Effect::Loads);
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
-    let has_lost_code = !inventory.problems.is_empty()
-        || !inventory.external_code.is_empty()
-        || inventory
-            .cache_entries
-            .iter()
-            .any(|entry| entry.missing.is_some());
-    let has_code = |image: &Image| !image.is_empty() || !image.contents.exports.is_empty();
-
-    // Another rule tells of code that is damaged, unread or absent.
-    if has_lost_code || inventory.images.values().any(has_code) {
+    let telling = files_that_tell_of_code(inventory);
+    if telling.is_empty() {
+        results.add(nothing_at_all(inventory));
         return;
     }
 
+    let has_code = |package: &Package| package.files.iter().any(|file| telling.contains(file));
+    let mut projects_with_code = HashSet::default();
+    for package in inventory
+        .packages
+        .values()
+        .filter(|package| has_code(package))
+    {
+        projects_with_code.extend(package.release.as_ref().map(|release| &release.project));
+    }
+
+    let has_wheels = inventory
+        .packages
+        .values()
+        .any(|package| package.name.ends_with(".whl"));
+    for package in inventory
+        .packages
+        .values()
+        .filter(|package| !has_code(package))
+    {
+        // A build tool leaves the source distribution beside the wheels.
+        if has_wheels && package.name.ends_with(".tar.gz") {
+            continue;
+        }
+
+        let release = package.release.as_ref();
+        if release.is_some_and(|release| projects_with_code.contains(&release.project)) {
+            results.findings.extend(empty_build(package));
+        } else if is_empty_path(inventory, package) {
+            results.add(empty_path(package));
+        }
+    }
+}
+
+/// The files with code, and those whose code is damaged, unread or absent. Other rules tell of these.
+fn files_that_tell_of_code(inventory: &Inventory) -> HashSet<FileId> {
+    let mut nodes = Vec::new();
+    for image in inventory.images.values() {
+        if !image.is_empty() || !image.contents.exports.is_empty() {
+            nodes.push(image.node);
+        }
+    }
+    nodes.extend(inventory.problems.iter().map(|problem| problem.node));
+    nodes.extend(inventory.external_code.iter().map(|code| code.node));
+    for entry in inventory
+        .cache_entries
+        .iter()
+        .filter(|entry| entry.missing.is_some())
+    {
+        nodes.push(entry.node);
+    }
+    nodes
+        .into_iter()
+        .map(|node| inventory.nodes[node].file)
+        .collect()
+}
+
+fn nothing_at_all(inventory: &Inventory) -> Finding {
     let message = if inventory.images.is_empty() {
         "the inputs hold no device code"
     } else {
         "the inputs hold only empty images"
     };
-    let finding = Finding::new(&NONE, message)
-        .fix("give the file that holds the kernels, or the whole package or folder");
-    results.add(finding);
+    Finding::new(&NONE, message)
+        .fix("give the file that holds the kernels, or the whole package or folder")
+}
+
+fn empty_build(package: &Package) -> Option<Finding> {
+    // None of the runtimes exists for macOS, so its wheels are rightly built without them.
+    if package.kind != PackageKind::Archive || package.name.contains("-macosx_") {
+        return None;
+    }
+
+    let finding = Finding::new(
+        &EMPTY_BUILD,
+        "this build holds no device code, though another build of the project does",
+    )
+    .at([package.node])
+    .detail("the two cannot be installed together")
+    .seen("as a program that runs on the CPU, or says that it was built without GPU support")
+    .fix("build it again with the GPU toolkit at hand, or leave it out if it is meant for CPUs");
+    Some(finding)
+}
+
+/// Whether the package is a path that was given, in which nothing at all was recognised.
+fn is_empty_path(inventory: &Inventory, package: &Package) -> bool {
+    let node = &inventory.nodes[package.node];
+    let was_given = node
+        .origin
+        .as_ref()
+        .is_some_and(|origin| origin.path == origin.root);
+    was_given && node.format.is_empty()
+}
+
+fn empty_path(package: &Package) -> Finding {
+    Finding::new(&EMPTY_PATH, "a path that was given holds no device code")
+        .at([package.node])
+        .fix("check the path and the build that fills it, or leave it out")
 }

@@ -39,8 +39,10 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const NO_IMAGE: Case = Case::new("no-image", Level::Warning, Effect::Fails);
-const EMPTY_IMAGE: Case = Case::new("empty-image", Level::Warning, Effect::Fails);
+const NO_IMAGE: Case = Case::new("no-image", Level::Warning, Effect::Fails)
+    .with_headline("some kernels have no code for {gpus}");
+const EMPTY_IMAGE: Case = Case::new("empty-image", Level::Warning, Effect::Fails)
+    .with_headline("some kernels have no code for {gpus}");
 
 /// What one GPU gets from the bundles of one file.
 struct Coverage<'a> {

@@ -35,8 +35,10 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const SHARED_MEMORY: Case = Case::new("shared-memory", Level::Error, Effect::Fails);
-const SCRATCH: Case = Case::new("scratch", Level::Error, Effect::Fails);
+const SHARED_MEMORY: Case = Case::new("shared-memory", Level::Error, Effect::Fails)
+    .with_headline("kernels need more shared memory (LDS) than there is on {gpus}");
+const SCRATCH: Case = Case::new("scratch", Level::Error, Effect::Fails)
+    .with_headline("kernels need more scratch beside a dynamic stack than there is on {gpus}");
 const WAVEFRONT: Case = Case::new("wavefront", Level::Error, Effect::Fails);
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]

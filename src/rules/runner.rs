@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::{ALL, Context, Rule, load_failed};
-use crate::model::{Finding, Inventory, NodeId, Skip};
+use crate::model::{Device, Finding, Inventory, NodeId, Skip};
 use crate::target::Gpu;
 
 #[derive(Default)]
@@ -20,11 +20,32 @@ impl Results {
 
     /// Records that the rule was not applied to `place`, or to anything if that is `None`.
     pub(super) fn skip(&mut self, place: Option<NodeId>, reason: impl Into<String>) {
-        let skip = Skip {
-            rule: "",
-            place,
-            reason: reason.into(),
-        };
+        self.add_skip(Skip::new(place, reason));
+    }
+
+    /// Records a skip that the user can prevent.
+    pub(super) fn ask_user(&mut self, place: Option<NodeId>, reason: impl Into<String>) {
+        self.add_skip(Skip {
+            is_actionable: true,
+            ..Skip::new(place, reason)
+        });
+    }
+
+    /// Records a skip that keeps `device` from passing.
+    pub(super) fn leave_undecided(
+        &mut self,
+        place: Option<NodeId>,
+        device: &Device,
+        reason: impl Into<String>,
+    ) {
+        self.add_skip(Skip {
+            is_actionable: true,
+            undecided_gpu: Some(device.gpu.clone()),
+            ..Skip::new(place, reason)
+        });
+    }
+
+    fn add_skip(&mut self, skip: Skip) {
         if self.skipped.last() != Some(&skip) {
             self.skipped.push(skip);
         }

@@ -64,7 +64,7 @@ fn check(context: &Context, results: &mut Results) {
             .values()
             .any(|image| api::platform_of(&image.target) == Some(platform))
         {
-            results.skip(
+            results.ask_user(
                 None,
                 format!("no {platform} version is known; name one with --runtime"),
             );

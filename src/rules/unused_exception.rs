@@ -5,9 +5,10 @@ use crate::model::{Case, Effect, Finding, Level};
 pub const RULE: Rule = Rule {
     id: "unused-exception",
     level: Level::Warning,
-    cases: &[&UNUSED],
+    cases: &[&UNUSED, &OTHER_FILES],
     summary: "An exception in kcheck.toml matches nothing",
-    levels: "Warning. An exception for a rule or a GPU that was not checked is left alone.",
+    levels: "Warning. An exception for a rule or a GPU that was not checked is left alone, and one \
+        whose path matches no input is a note, since it may serve another job.",
     cause: "The finding was fixed, or the exception's name or path is misspelt.",
     symptom: "None, but it would hide the finding if that came back.",
     fix: "Delete or correct the exception.",
@@ -18,15 +19,22 @@ pub const RULE: Rule = Rule {
 };
 
 const UNUSED: Case = Case::new("unused", Level::Warning, Effect::Loads);
+const OTHER_FILES: Case = Case::new("other-files", Level::Note, Effect::Loads);
 
-pub fn finding(exception: &Exception) -> Finding {
-    let message = format!(
-        "the exception for {} at {} matches nothing",
+/// `is_path_present` says whether the inputs have a file that the exception is for.
+pub fn finding(exception: &Exception, is_path_present: bool) -> Finding {
+    let subject = format!(
+        "the exception for {} at {}",
         exception.rule, exception.origin
     );
-    let mut finding = Finding::new(&UNUSED, message)
-        .detail(format!("its reason: {}", exception.reason))
-        .fix("delete or correct it");
+    let mut finding = if is_path_present {
+        Finding::new(&UNUSED, format!("{subject} matches nothing")).fix("delete or correct it")
+    } else {
+        Finding::new(
+            &OTHER_FILES,
+            format!("{subject} is for files that are not among the inputs"),
+        )
+    };
     finding.rule = RULE.id;
-    finding
+    finding.detail(format!("its reason: {}", exception.reason))
 }

@@ -15,7 +15,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use self::discover::Discovery;
-pub use self::paths::open_file;
+pub use self::paths::{normalised, open_file};
 pub use self::read::Limits;
 use self::read::{Found, Reader};
 pub use self::reopen::{Reopener, Route};
@@ -63,7 +63,7 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
         all_found.extend(found);
     }
 
-    link::link(all_found, names.finish())
+    link::link(all_found, discovery.expected, names.finish())
 }
 
 /// Scans bytes that are in memory, as if they were a file of that name.
@@ -79,5 +79,5 @@ pub fn scan_bytes(name: &str, data: &[u8], options: &Options) -> Inventory {
     };
 
     let found = reader.read_bytes(name.into(), data, None, &[]);
-    link::link(Vec::from_iter(found), names.finish())
+    link::link(Vec::from_iter(found), Vec::new(), names.finish())
 }

@@ -20,6 +20,27 @@ const VERSION_1: &str = r#"{
 }
 "#;
 
+const VERSION_2: &str = r#"{
+  "version": 2,
+  "findings": [
+    {
+      "file": "libdemo-*.so",
+      "versions": [
+        "1.0"
+      ],
+      "rule": "missing-device-symbol",
+      "case": "registered",
+      "gpu": "gfx1100",
+      "places": 1,
+      "level": "warning",
+      "symbols": [
+        "_Z8kernel_bPi"
+      ]
+    }
+  ]
+}
+"#;
+
 const GATE: &str = "check build --gpu gfx1100 --baseline accepted.json";
 
 fn checkout(library: &str, name: &str) -> Folder {
@@ -30,13 +51,23 @@ fn checkout(library: &str, name: &str) -> Folder {
 }
 
 #[test]
-fn it_is_written_in_version_1() {
+fn it_is_written_in_version_2() {
     let folder = checkout("amd/libmissing-kernel.so", "libdemo-1.0.so");
     kcheck("check build --gpu gfx1100 --write-baseline new.json")
         .inside(&folder)
         .run()
         .exits(0);
-    assert_eq!(folder.read("new.json"), VERSION_1);
+    assert_eq!(folder.read("new.json"), VERSION_2);
+}
+
+#[test]
+fn every_released_version_opens() {
+    let folder = checkout("amd/libmissing-kernel.so", "libdemo-1.0.so");
+    for text in [VERSION_1, VERSION_2] {
+        folder.write("accepted.json", text);
+        let document = kcheck(GATE).inside(&folder).json();
+        assert_eq!(document["baselined"], 1, "{text}");
+    }
 }
 
 #[test]
@@ -124,7 +155,11 @@ fn it_cannot_accept_a_build_without_device_code() {
 fn a_wrong_file_is_refused() {
     let folder = checkout("amd/libhealthy.so", "libdemo.so");
     for (text, cause) in [
-        (r#"{"version": 2}"#, "upgrade"),
+        (r#"{"version": 3}"#, "upgrade"),
+        (
+            r#"{"version": 2, "findings": [], "ignore": []}"#,
+            "unknown field `ignore`",
+        ),
         ("<<<<<<< HEAD", "not a baseline"),
     ] {
         folder.write("accepted.json", text);
@@ -186,7 +221,7 @@ fn a_requirement_that_rose_is_new() {
     };
     check("--write-baseline")
         .exits(0)
-        .says(&["1 in the baseline"]);
+        .says(&["1 accepted by the baseline"]);
     folder.copy("amd/add-v6.hsaco", "build/kernel");
     check("--baseline").exits(1);
     check("--write-baseline").exits(0);
@@ -245,4 +280,62 @@ fn each_kernel_is_held_to_its_own_scratch() {
         .inside(&folder)
         .run()
         .exits(1);
+}
+
+/// Accepts what is in `build` now, and returns a command that checks against that.
+fn accept(folder: &Folder, options: &str) -> String {
+    kcheck(&format!(
+        "check build {options} --write-baseline accepted.json"
+    ))
+    .inside(folder)
+    .run()
+    .exits(0);
+    format!("check build {options} --baseline accepted.json")
+}
+
+#[test]
+fn an_accepted_fault_is_not_called_a_pass() {
+    let folder = checkout("amd/libv4.so", "libdemo.so");
+    let gate = accept(&folder, "--gpu gfx1100 --strict");
+    kcheck(&gate)
+        .inside(&folder)
+        .run()
+        .exits(0)
+        .says(&["accepted"])
+        .omits(&["passed"]);
+}
+
+#[test]
+fn one_entry_serves_one_file() {
+    let folder = checkout("amd/libv4.so", "libdemo-1.0.so");
+    let gate = accept(&folder, "--gpu gfx1100");
+    folder.copy("amd/libv4.so", "build/libdemo-2.0.so");
+    assert_eq!(
+        kcheck(&gate).inside(&folder).alarms(),
+        ["isa-mismatch:error"]
+    );
+}
+
+#[test]
+fn it_survives_new_tags() {
+    for [old, new] in [
+        [
+            "_C.cpython-311-x86_64-linux-gnu.so",
+            "_C.cpython-313t-aarch64-linux-gnu.so",
+        ],
+        [
+            "demo-1.0-cp311-cp311-linux_x86_64.whl",
+            "demo-1.1-2-cp312-abi3-manylinux_2_28_x86_64.whl",
+        ],
+    ] {
+        let fixture = if old.ends_with(".so") {
+            "amd/libv4.so"
+        } else {
+            "packages/demo-1.0-py3-none-any.whl"
+        };
+        let folder = checkout(fixture, old);
+        let gate = accept(&folder, "--gpu gfx1201");
+        folder.shell(&format!("mv build/{old} build/{new}"));
+        kcheck(&gate).inside(&folder).run().exits(0);
+    }
 }

@@ -1,6 +1,6 @@
 //! `kcheck.toml`.
 
-use crate::support::{Folder, Kcheck, fixture, kcheck};
+use crate::support::{Folder, Kcheck, column, fixture, kcheck};
 
 /// The folder has to outlive the run.
 fn check(folder: &Folder, config: &str, input: &str) -> Kcheck {
@@ -82,19 +82,46 @@ fn an_exception_excuses_only_what_it_matches() {
             "spirv/import.spv",
         )
     };
-    for fields in [
-        "",
-        "name = 'missing_fn'",
-        "name = 'miss*'\npath = 'spirv/*.spv'",
-    ] {
+    for fields in ["", "name = 'missing_fn'", "name = 'miss*'\npath = '*.spv'"] {
         assert!(with(fields).is_empty(), "{fields}");
     }
-    for fields in ["name = 'other_fn'", "path = 'amd/*'"] {
-        assert_eq!(
-            with(fields),
-            ["undefined-symbol:error", "unused-exception:warning"],
-            "{fields}"
-        );
+    assert_eq!(
+        with("name = 'other_fn'"),
+        ["undefined-symbol:error", "unused-exception:warning"]
+    );
+
+    // The first is for another job's files. The second names a folder above the given path.
+    for fields in ["path = 'amd/*'", "path = 'fixtures/*'"] {
+        assert_eq!(with(fields), ["undefined-symbol:error"], "{fields}");
+    }
+}
+
+#[test]
+fn an_exception_for_a_gpu_leaves_the_others() {
+    let config = "gpus = ['gfx1101', 'gfx1201']\n[[exceptions]]\nrule = 'isa-mismatch'\ngpu = 'gfx1201'\nreason = 'next release'";
+    let document = check(&Folder::new(), config, "amd/libhealthy.so").json();
+    assert_eq!(column(&document["verdicts"], "verdict"), ["fail", "pass"]);
+    assert_eq!(column(&document["accepted"], "gpu"), ["gfx1201"]);
+}
+
+#[test]
+fn an_exception_for_a_gpu_does_not_excuse_damage() {
+    let config =
+        "gpus = ['gfx90a']\n[[exceptions]]\nrule = 'malformed'\ngpu = 'gfx90a'\nreason = 'none'";
+    assert!(alarms(config, "amd/truncated.hipfb").contains(&"malformed:error".into()));
+}
+
+#[test]
+fn a_config_that_is_a_dangling_link_or_a_folder_is_an_error() {
+    for make in ["ln -s gone kcheck.toml", "mkdir kcheck.toml"] {
+        let folder = Folder::new();
+        folder.copy("amd/libhealthy.so", "lib.so");
+        folder.shell(make);
+        kcheck("check lib.so")
+            .inside(&folder)
+            .run()
+            .exits(2)
+            .says(&["kcheck.toml"]);
     }
 }
 

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::others::{Device, Runtime};
 use super::symbols::{Image, Kernel, Variable};
 use super::{SCHEMA, Stream};
-use crate::gate::Outcome;
+use crate::gate::{self, Outcome};
 use crate::model::{self, Inventory};
 use crate::report::listing::Listing;
 
@@ -16,7 +16,7 @@ use crate::report::listing::Listing;
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Analysis<'a> {
     schema: u32,
-    /// pass, fail, or unknown if there is no error and an input, or all of the code, was not read.
+    /// pass, fail, or unknown if there is no error and some code was not read or no GPU is known.
     verdict: &'static str,
     totals: Totals,
     targets: Vec<Target>,
@@ -26,8 +26,12 @@ pub struct Analysis<'a> {
     runtimes: Vec<Runtime<'a>>,
     /// One for each different GPU.
     verdicts: Vec<Verdict>,
-    /// The gravest first.
+    /// The archives, Python distributions and other paths among the inputs.
+    packages: Vec<Package<'a>>,
+    /// The gravest first. A fault has one for each file and GPU; see their cause.
     findings: Stream<'a, Finding<'a>>,
+    /// The findings that an exception or the baseline removed.
+    accepted: Stream<'a, Finding<'a>>,
     /// Rules that were not applied, wholly or to one file.
     skipped: Vec<Skip<'a>>,
     unreadable: Vec<Unreadable<'a>>,
@@ -102,7 +106,18 @@ struct Verdict {
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Package<'a> {
+    name: &'a str,
+    /// One for each GPU that the package has to do with.
+    verdicts: Vec<Verdict>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Finding<'a> {
+    /// Findings with the same number have one cause, and are shown to people as one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<usize>,
     rule: &'static str,
     /// error, warning or note.
     level: &'static str,
@@ -201,7 +216,7 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
     };
     Analysis {
         schema: SCHEMA,
-        verdict: outcome.verdicts.overall.name(),
+        verdict: verdict_name(outcome.verdicts.overall),
         totals: model::Totals::of(inventory.images.values()).into(),
         targets: targets(inventory.images.values()),
         files: Stream::new(inventory.files_with_code().map(file)),
@@ -213,12 +228,19 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
             .iter()
             .map(|gpu| Verdict {
                 gpu: gpu.device.gpu.to_string(),
-                verdict: gpu.verdict.name(),
+                verdict: verdict_name(gpu.verdict),
             })
             .collect(),
-        findings: Stream::new(
+        packages: outcome
+            .verdicts
+            .packages
+            .iter()
+            .map(|verdicts| package(outcome, verdicts))
+            .collect(),
+        findings: Stream::new(findings(outcome)),
+        accepted: Stream::new(
             outcome
-                .findings
+                .accepted
                 .iter()
                 .map(|found| finding(inventory, found)),
         ),
@@ -284,8 +306,48 @@ fn targets<'a>(images: impl IntoIterator<Item = &'a model::Image>) -> Vec<Target
         .collect()
 }
 
+/// Accepted faults have always counted as a pass here. The list of them tells the two apart.
+fn verdict_name(verdict: gate::Verdict) -> &'static str {
+    if verdict.is_good() {
+        gate::Verdict::Pass.name()
+    } else {
+        verdict.name()
+    }
+}
+
+fn package<'a>(outcome: &'a Outcome, of_package: &gate::PackageVerdicts) -> Package<'a> {
+    let mut verdicts = Vec::new();
+    for (verdict, gpu) in of_package.verdicts.iter().zip(&outcome.verdicts.gpus) {
+        if let Some(verdict) = verdict {
+            verdicts.push(Verdict {
+                gpu: gpu.device.gpu.to_string(),
+                verdict: verdict_name(*verdict),
+            });
+        }
+    }
+    Package {
+        name: &outcome.inventory.packages[of_package.package].name,
+        verdicts,
+    }
+}
+
+fn findings(outcome: &Outcome) -> impl Iterator<Item = Finding<'_>> {
+    let mut causes = vec![None; outcome.findings.len()];
+    for (number, cause) in outcome.causes.iter().enumerate() {
+        for &index in &cause.members {
+            causes[index] = Some(number);
+        }
+    }
+    let numbered = outcome.findings.iter().zip(causes);
+    numbered.map(|(found, cause)| Finding {
+        cause,
+        ..finding(&outcome.inventory, found)
+    })
+}
+
 fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding<'a> {
     Finding {
+        cause: None,
         rule: finding.rule,
         level: finding.level.name(),
         case: finding.case.id,

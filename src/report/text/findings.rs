@@ -25,17 +25,17 @@ pub fn findings_page(outcome: &Outcome, look: TextOptions, room: usize) -> Page 
     let mut left_out = BTreeMap::<_, usize>::new();
     // Each kind gets a turn before any gets a second.
     let mut turns: Vec<(usize, usize)> = Vec::new();
-    for (index, finding) in outcome.findings.iter().enumerate() {
+    for (index, finding) in outcome.summaries().enumerate() {
         let turn = shown
             .entry((finding.rule, finding.case.id, finding.level))
             .or_default();
         turns.push((*turn, index));
         *turn += 1;
     }
-    turns.sort_by_key(|&(turn, index)| (outcome.findings[index].level != Level::Error, turn));
+    turns.sort_by_key(|&(turn, index)| (outcome.causes[index].summary.level != Level::Error, turn));
     let (mut drawn, mut used) = (BTreeMap::new(), REST_LINES);
     for (turn, index) in turns {
-        let finding = &outcome.findings[index];
+        let finding = &outcome.causes[index].summary;
         let is_wanted = look.shows_all || used < room && turn < [2, 5, 20][finding.level as usize];
         match is_wanted
             .then(|| draw(&outcome.inventory, finding, look))

@@ -17,7 +17,7 @@ pub use self::page::TextOptions;
 use self::page::{Page, style};
 use super::listing::Listing;
 use super::summary;
-use crate::gate::{Outcome, Verdict};
+use crate::gate::Outcome;
 use crate::model::System;
 
 /// For one library. Several get room in proportion.
@@ -69,7 +69,7 @@ fn conclude(mut page: Page, outcome: &Outcome, has_verdict: bool) -> Page {
         end.table(summary::verdicts(outcome));
     }
     let verdict = outcome.verdicts.overall;
-    let colour = if verdict == Verdict::Pass {
+    let colour = if verdict.is_good() {
         style::GOOD
     } else {
         style::ERROR

@@ -47,10 +47,14 @@ pub const RULE: Rule = Rule {
 };
 
 const IN_ONE_IMAGE: Case = Case::new("in-one-image", Level::Error, Effect::Fails);
-const ARGUMENTS_DIFFER: Case = Case::new("arguments-differ", Level::Warning, Effect::Loads);
-const CODE_DIFFERS: Case = Case::new("code-differs", Level::Warning, Effect::Loads);
-const TARGETS_DIFFER: Case = Case::new("targets-differ", Level::Warning, Effect::Loads);
-const REPEATED: Case = Case::new("repeated", Level::Note, Effect::Loads);
+const ARGUMENTS_DIFFER: Case = Case::new("arguments-differ", Level::Warning, Effect::Loads)
+    .with_headline("kernels each have one host handle and copies that differ in arguments");
+const CODE_DIFFERS: Case = Case::new("code-differs", Level::Warning, Effect::Loads)
+    .with_headline("kernels each have one host handle and copies that differ in code");
+const TARGETS_DIFFER: Case = Case::new("targets-differ", Level::Warning, Effect::Loads)
+    .with_headline("kernels each have one host handle and copies that differ in targets");
+const REPEATED: Case = Case::new("repeated", Level::Note, Effect::Loads)
+    .with_headline("names occur in more than one image of a target");
 const REPEATED_ACROSS_FILES: Case = Case::new("repeated-across-files", Level::Note, Effect::Loads);
 
 fn check(context: &Context, results: &mut Results) {

@@ -1,12 +1,11 @@
 mod caveats;
-
-use foldhash::HashSet;
+mod other_vendor;
 
 use super::{Context, Results, Rule};
 use crate::api::{self, Mismatch};
 use crate::facts::Quirk;
-use crate::model::{BundleId, Case, Device, Effect, FileId, Finding, Group, Image, Level};
-use crate::wording::{count, list};
+use crate::model::{BundleId, Case, Device, Effect, Finding, Group, Image, Inventory, Level};
+use crate::wording::count;
 
 pub const RULE: Rule = Rule {
     id: "isa-mismatch",
@@ -14,6 +13,7 @@ pub const RULE: Rule = Rule {
     cases: &[
         &NO_CODE,
         &OTHER_VENDOR,
+        &OTHER_VENDOR_INSTALLED,
         &ONLY_EMPTY,
         &FEATURE_UNSAID,
         &COMPILED_AT_LOAD,
@@ -57,11 +57,17 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const NO_CODE: Case = Case::new("no-code", Level::Error, Effect::Fails);
-const OTHER_VENDOR: Case = Case::new("other-vendor", Level::Error, Effect::Fails);
-const ONLY_EMPTY: Case = Case::new("only-empty", Level::Note, Effect::Loads);
+const NO_CODE: Case =
+    Case::new("no-code", Level::Error, Effect::Fails).with_headline("no code for {gpus}");
+const OTHER_VENDOR: Case = Case::new("other-vendor", Level::Error, Effect::Fails)
+    .with_headline("the code is for another vendor's GPUs, and not for {gpus}");
+const OTHER_VENDOR_INSTALLED: Case =
+    Case::new("other-vendor-installed", Level::Warning, Effect::Loads);
+const ONLY_EMPTY: Case = Case::new("only-empty", Level::Note, Effect::Loads)
+    .with_headline("no image for {gpus}, and no kernel in the other images");
 const FEATURE_UNSAID: Case = Case::new("feature-unsaid", Level::Note, Effect::Fails);
-const COMPILED_AT_LOAD: Case = Case::new("compiled-at-load", Level::Note, Effect::Loads);
+const COMPILED_AT_LOAD: Case = Case::new("compiled-at-load", Level::Note, Effect::Loads)
+    .with_headline("some code for {gpus} is compiled at start-up");
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
@@ -73,29 +79,15 @@ fn check(context: &Context, results: &mut Results) {
         );
     }
 
-    let damaged: HashSet<FileId> = inventory
-        .malformed()
-        .map(|problem| inventory.nodes[problem.node].file)
-        .collect();
     for device in &context.devices {
         for group in inventory.groups.values() {
-            let is_damaged = group.files.iter().any(|file| damaged.contains(file));
-            check_group(context, group, is_damaged, device, results);
-        }
-        if !device.is_detected && !inventory.images.is_empty() && !has_vendors_code(context, device)
-        {
-            results.add(other_vendor(context, device));
+            check_group(context, group, device, results);
         }
     }
+    other_vendor::check(context, results);
 }
 
-fn check_group(
-    context: &Context,
-    group: &Group,
-    is_damaged: bool,
-    device: &Device,
-    results: &mut Results,
-) {
+fn check_group(context: &Context, group: &Group, device: &Device, results: &mut Results) {
     let inventory = context.inventory;
     let bundles = non_empty_bundles(context, group, device);
     let Some(&first_bundle) = bundles.first() else {
@@ -109,14 +101,17 @@ fn check_group(
         results
             .findings
             .extend(caveats::compiled_at_load(context, &bundles, device));
-    } else if is_damaged {
-        results.skip(Some(group.node), "the file is damaged");
+    } else if group.files.iter().any(|&file| context.may_hide_code(file)) {
+        results.leave_undecided(
+            Some(group.node),
+            device,
+            "the code for the GPU may be in the part that was not read",
+        );
     } else if inventory.file_of(group.node).uses_external_code {
         // The rule `missing-side-file` says which file is absent.
-    } else if inventory.is_empty_bundle(first_bundle)
+    } else if has_nothing_to_launch(inventory, first_bundle)
         && !context.suffers_from(device, Quirk::NeedsEveryBundle)
     {
-        // A library that makes its kernels at run time has only empty images.
         let message =
             format!("no image for {device}, and no kernel or variable in the other images");
         results.add(
@@ -129,47 +124,21 @@ fn check_group(
     }
 }
 
+/// Whether the bundle is empty, or is a compiler's library of functions.
+fn has_nothing_to_launch(inventory: &Inventory, bundle: BundleId) -> bool {
+    inventory
+        .bundle_images(bundle)
+        .all(|image| image.is_empty() || image.is_bitcode_library())
+}
+
 /// The group's bundles for this kind of GPU. The empty ones count only if there are no others.
 fn non_empty_bundles(context: &Context, group: &Group, device: &Device) -> Vec<BundleId> {
     let mut filled = group.bundles.clone();
     filled.retain(|&bundle| context.concerns(bundle, device));
 
-    let is_empty = |bundle: &mut BundleId| context.inventory.is_empty_bundle(*bundle);
+    let is_empty = |bundle: &mut BundleId| has_nothing_to_launch(context.inventory, *bundle);
     let empty: Vec<BundleId> = filled.extract_if(.., is_empty).collect();
     if filled.is_empty() { empty } else { filled }
-}
-
-fn has_vendors_code(context: &Context, device: &Device) -> bool {
-    let inventory = context.inventory;
-    if inventory
-        .external_code
-        .iter()
-        .any(|code| Some(code.vendor()) == device.gpu.vendor())
-    {
-        return true;
-    }
-
-    // A stray shader or an empty image does not make up for a missing library.
-    let is_filled = |image: &Image| !image.target.is_shader() && !image.is_empty();
-    let has_filled_image = inventory.images.values().any(is_filled);
-    let mut images = inventory.images.values();
-    images
-        .any(|image| image.target.concerns(&device.gpu) && (is_filled(image) || !has_filled_image))
-}
-
-fn other_vendor(context: &Context, device: &Device) -> Finding {
-    let option = api::build_option(&device.gpu);
-    let finding = Finding::new(&OTHER_VENDOR, format!("no input has code for {device}"))
-        .on(device)
-        .fix(format!(
-            "give the build for this GPU's vendor, made with {option}"
-        ));
-
-    let vendors = context.inventory.vendors();
-    if vendors.is_empty() {
-        return finding;
-    }
-    finding.detail(format!("their code is for {} GPUs", list(vendors, 3)))
 }
 
 fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Device) -> Finding {

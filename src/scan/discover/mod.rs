@@ -1,17 +1,21 @@
 //! Finds the files to read, each once.
 
 mod dependencies;
+mod distributions;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::Metadata;
+use std::io::ErrorKind;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 use walkdir::WalkDir;
 
+use self::dependencies::Dependency;
+pub use self::distributions::{Distribution, Distributions};
 use super::read::Found;
-use crate::model::Origin;
+use crate::model::{Origin, Release};
 
 /// A file on disk that is to be read.
 #[derive(Default)]
@@ -38,6 +42,10 @@ pub struct Discovery {
     seen: HashSet<Identity>,
     /// The index in `waiting` of each file that so far was reached only through a link.
     linked_files: HashMap<Identity, usize>,
+    /// The paths that were given and the packages below them, which a user expects to hold code.
+    pub expected: Vec<Origin>,
+    /// How many files and folders were met for a second time.
+    repeats: usize,
 }
 
 impl Identity {
@@ -56,12 +64,29 @@ impl Discovery {
             let origin = Origin {
                 path: path.clone(),
                 relative: path.file_name().unwrap_or_default().into(),
+                root: path.clone(),
             };
+            let earlier_inputs = self.waiting.len();
+            let earlier_repeats = self.repeats;
             match path.metadata() {
                 Ok(metadata) if metadata.is_dir() => self.add_tree(path),
-                Ok(metadata) if metadata.is_file() => self.add_file(origin, &metadata),
-                Ok(_) => self.add_error(origin, "it is neither a regular file nor a folder"),
-                Err(error) => self.add_error(origin, error),
+                Ok(metadata) if metadata.is_file() => self.add_file(origin.clone(), &metadata),
+                Ok(_) => {
+                    self.add_error(origin.clone(), "it is neither a regular file nor a folder")
+                }
+                Err(error) => self.add_error(origin.clone(), error),
+            }
+
+            // A path that overlaps an earlier one may have its code counted there.
+            let own = &self.waiting[earlier_inputs..];
+            let is_overlapping = earlier_inputs > 0 && self.repeats > earlier_repeats;
+            let packages = own
+                .iter()
+                .map(|input| &input.origin)
+                .filter(|origin| is_package(origin));
+            self.expected.extend(packages.cloned());
+            if !is_overlapping {
+                self.expected.push(origin);
             }
         }
         self.take_waiting()
@@ -69,29 +94,32 @@ impl Discovery {
 
     /// The files that `found` refers to, unless they were read already or are not there.
     pub fn dependencies_of(&mut self, found: &[Found]) -> Vec<Input> {
-        let mut wanted = BTreeMap::<PathBuf, Vec<String>>::new();
-        for dependency in found.iter().flat_map(dependencies::of) {
-            wanted
-                .entry(dependency.path)
-                .or_default()
-                .extend(dependency.key_prefix);
-        }
-
         let current_folder = std::env::current_dir().unwrap_or_default();
-        for (path, key_prefixes) in wanted {
-            let Ok(metadata) = path.metadata() else {
-                continue;
-            };
-            if metadata.is_file() && self.seen.insert(Identity::of(&metadata)) {
+        let mut wanted = BTreeMap::<PathBuf, Input>::new();
+        for referrer in found {
+            let root = referrer.origin.as_ref().map(|origin| origin.root.clone());
+            for Dependency { path, key_prefix } in dependencies::of(referrer) {
                 let origin = Origin {
                     path: path.strip_prefix(&current_folder).unwrap_or(&path).into(),
                     relative: path.file_name().unwrap_or_default().into(),
+                    root: root.clone().unwrap_or_default(),
                 };
-                self.waiting.push(Input {
+                let input = wanted.entry(path).or_insert(Input {
                     origin,
+                    ..Input::default()
+                });
+                input.key_prefixes.extend(key_prefix);
+            }
+        }
+
+        for (path, input) in wanted {
+            if let Ok(metadata) = path.metadata()
+                && metadata.is_file()
+                && self.seen.insert(Identity::of(&metadata))
+            {
+                self.waiting.push(Input {
                     size: metadata.len(),
-                    error: None,
-                    key_prefixes,
+                    ..input
                 });
             }
         }
@@ -137,10 +165,13 @@ impl Discovery {
                 Ok(metadata) if metadata.is_dir() => {
                     let is_new = self.seen.insert(Identity::of(&metadata));
                     if !is_new {
+                        self.repeats += 1;
                         walk.skip_current_dir();
                     }
                 }
-                Err(error) if !is_link => self.add_error(origin, error),
+                Err(error) if !is_link || error.kind() == ErrorKind::PermissionDenied => {
+                    self.add_error(origin, error)
+                }
                 // Dangling links, sockets and FIFOs hold nothing.
                 _ => {}
             }
@@ -156,14 +187,20 @@ impl Discovery {
                 size: metadata.len(),
                 ..Input::default()
             });
-        } else if let Some(index) = self.linked_files.remove(&identity) {
+            return;
+        }
+
+        self.repeats += 1;
+        if let Some(index) = self.linked_files.remove(&identity) {
             self.waiting[index].origin = origin;
         }
     }
 
     fn add_link(&mut self, origin: Origin, metadata: &Metadata) {
         let identity = Identity::of(metadata);
-        if !self.seen.contains(&identity) {
+        if self.seen.contains(&identity) {
+            self.repeats += 1;
+        } else {
             self.add_file(origin, metadata);
             self.linked_files.insert(identity, self.waiting.len() - 1);
         }
@@ -182,5 +219,11 @@ fn origin_below(root: &Path, path: &Path) -> Origin {
     Origin {
         path: path.into(),
         relative: path.strip_prefix(root).unwrap_or(path).into(),
+        root: root.into(),
     }
+}
+
+fn is_package(origin: &Origin) -> bool {
+    let name = origin.path.file_name().unwrap_or_default();
+    Release::from_file_name(&name.to_string_lossy()).is_some()
 }

@@ -1,18 +1,17 @@
 //! Flattens the trees that the threads built into the lists of an inventory, in input order.
 
 use foldhash::HashMap;
-use la_arena::RawIdx;
 
-use super::PlacedManifest;
 use super::hosts::ReadHost;
 use super::installation::Listing;
+use super::{PlacedManifest, placeholder};
 use crate::api;
 use crate::bytes::codec::Codec;
 use crate::container::{Child, Grouping, Role};
 use crate::facts::Feature;
 use crate::host::BundlePlace;
 use crate::model::{
-    Bundle, BundleId, Contents, File, FileId, Image, Inventory, Node, NodeId, Problem, Stage,
+    Bundle, BundleId, Contents, FileId, Image, Inventory, Node, NodeId, Problem, Stage,
 };
 use crate::scan::read::Found;
 use crate::target::{Target, intel};
@@ -153,14 +152,7 @@ impl Flattened {
         {
             return self.inventory.nodes[parent].file;
         }
-
-        let next_node = NodeId::from_raw(RawIdx::from_u32(self.inventory.nodes.len() as u32));
-        self.inventory.files.alloc(File {
-            node: next_node,
-            bundles: Vec::new(),
-            group: None,
-            uses_external_code: false,
-        })
+        placeholder::next_file(&mut self.inventory)
     }
 
     fn add_bundle(

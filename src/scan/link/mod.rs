@@ -5,6 +5,8 @@ mod groups;
 mod hosts;
 mod installation;
 mod kpack;
+mod packages;
+mod placeholder;
 mod siblings;
 mod tensile;
 mod triton;
@@ -12,7 +14,7 @@ mod triton;
 use self::flatten::Flattened;
 use self::installation::Installation;
 use super::read::Found;
-use crate::model::{Inventory, NodeId};
+use crate::model::{Inventory, NodeId, Origin};
 use crate::names::Names;
 use crate::side::Manifest;
 
@@ -22,7 +24,8 @@ struct PlacedManifest {
     manifest: Manifest,
 }
 
-pub fn link(roots: Vec<Found>, names: Names) -> Inventory {
+/// `expected` are the paths that get a node even if nothing was found in them.
+pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory {
     let Flattened {
         mut inventory,
         manifests,
@@ -31,6 +34,8 @@ pub fn link(roots: Vec<Found>, names: Names) -> Inventory {
         mut bundle_places,
     } = flatten::flatten(roots);
     inventory.names = names;
+    let archives = listings.iter().map(|listing| listing.package).collect();
+    packages::add_empty(&mut inventory, expected, &listings);
     let installation = Installation::new(&inventory, listings);
 
     kpack::link(
@@ -43,6 +48,7 @@ pub fn link(roots: Vec<Found>, names: Names) -> Inventory {
     proposals.extend(triton::link(&mut inventory, &manifests, &installation));
     proposals.extend(siblings::propose(&inventory, &installation));
     groups::build(&mut inventory, proposals);
+    packages::assign(&mut inventory, &archives);
 
     for host in hosts {
         hosts::link(&mut inventory, host, &bundle_places);

@@ -1,0 +1,186 @@
+//! Inputs, packages and Python distributions whose code is all for other vendors' GPUs.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{OTHER_VENDOR, OTHER_VENDOR_INSTALLED};
+use crate::api;
+use crate::model::{Device, Finding, Image, Inventory, Level, Package, PackageKind, Release};
+use crate::rules::{Context, Results};
+use crate::target::Vendor;
+use crate::wording::{agree, count, list};
+
+pub fn check(context: &Context, results: &mut Results) {
+    let inventory = context.inventory;
+    let mut is_any_gpu_served = false;
+    for device in &context.devices {
+        if inventory.images.is_empty() || has_vendors_code(inventory, device) {
+            is_any_gpu_served = true;
+        } else {
+            no_input_has_code(context, device, results);
+        }
+    }
+
+    if is_any_gpu_served {
+        results.findings.extend(builds_for_other_vendors(context));
+        results
+            .findings
+            .extend(installed_for_other_vendors(context));
+    }
+}
+
+/// Whether a program can launch something from the image. A stray shader, an empty image or a
+/// compiler's bitcode library does not make up for a missing build.
+fn has_kernels(image: &Image) -> bool {
+    !image.target.is_shader() && (!image.was_read() || !image.contents.kernels.is_empty())
+}
+
+fn has_vendors_code(inventory: &Inventory, device: &Device) -> bool {
+    if inventory
+        .external_code
+        .iter()
+        .any(|code| Some(code.vendor()) == device.gpu.vendor())
+    {
+        return true;
+    }
+
+    let any_has_kernels = inventory.images.values().any(has_kernels);
+    let mut images = inventory.images.values();
+    images
+        .any(|image| image.target.concerns(&device.gpu) && (has_kernels(image) || !any_has_kernels))
+}
+
+fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) {
+    let inventory = context.inventory;
+    let has_unread_code = inventory
+        .problems
+        .iter()
+        .any(|problem| inventory.nodes[problem.node].image.is_none());
+    if has_unread_code {
+        results.leave_undecided(
+            None,
+            device,
+            "no code for this GPU was found, but some input was not read",
+        );
+        return;
+    }
+
+    let option = api::build_option(&device.gpu);
+    let mut finding = Finding::new(&OTHER_VENDOR, format!("no input has code for {device}"))
+        .on(device)
+        .fix(format!(
+            "give the build for this GPU's vendor, made with {option}"
+        ));
+    let vendors = vendors_of(inventory.images.values());
+    if !vendors.is_empty() {
+        finding = finding.detail(format!("their code is for {} GPUs", list(vendors, 3)));
+    }
+
+    // Nobody asked for a GPU that happens to be in this machine, but nothing was judged for it either.
+    if device.is_detected {
+        if context
+            .devices
+            .iter()
+            .any(|other| has_vendors_code(inventory, other))
+        {
+            return;
+        }
+        finding = finding.with_level(Level::Warning);
+        results.leave_undecided(
+            None,
+            device,
+            "none of the code is for this machine's GPUs; name one with --gpu",
+        );
+    }
+    results.add(finding);
+}
+
+fn vendors_of<'a>(images: impl Iterator<Item = &'a Image>) -> BTreeSet<Vendor> {
+    images
+        .filter(|image| has_kernels(image))
+        .filter_map(|image| image.target.vendor())
+        .collect()
+}
+
+/// The vendors that a package is built for, if none of their GPUs is known.
+fn absent_vendors(context: &Context, package: &Package) -> Option<BTreeSet<Vendor>> {
+    let images = package
+        .files
+        .iter()
+        .flat_map(|&file| context.inventory.file_images(file));
+    let vendors = vendors_of(images);
+
+    let mut known = context
+        .devices
+        .iter()
+        .filter_map(|device| device.gpu.vendor());
+    let is_absent = !vendors.is_empty() && !known.any(|vendor| vendors.contains(&vendor));
+    is_absent.then_some(vendors)
+}
+
+/// A user installs only one build of a release, so another build cannot cover for it.
+fn builds_for_other_vendors(context: &Context) -> Vec<Finding> {
+    let mut releases = BTreeMap::<&Release, Vec<&Package>>::new();
+    for package in context.inventory.packages.values() {
+        if let (PackageKind::Archive, Some(release)) = (package.kind, &package.release) {
+            releases.entry(release).or_default().push(package);
+        }
+    }
+
+    let mut findings = Vec::new();
+    for package in releases
+        .into_values()
+        .filter(|builds| builds.len() > 1)
+        .flatten()
+    {
+        let Some(vendors) = absent_vendors(context, package) else {
+            continue;
+        };
+        for device in context.devices.iter().filter(|device| !device.is_detected) {
+            let finding = Finding::new(
+                &OTHER_VENDOR,
+                format!("this build has no code for {device}"),
+            )
+            .on(device)
+            .at([package.node])
+            .detail(format!(
+                "its code is for {} GPUs, and no other build can be installed beside it",
+                list(&vendors, 3)
+            ))
+            .fix(format!("build it with {}", api::build_option(&device.gpu)));
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+fn installed_for_other_vendors(context: &Context) -> Option<Finding> {
+    let mut packages = Vec::new();
+    let mut all_vendors = BTreeSet::new();
+    for package in context.inventory.packages.values() {
+        if package.kind == PackageKind::PythonDistribution
+            && let Some(vendors) = absent_vendors(context, package)
+        {
+            packages.push(package);
+            all_vendors.extend(vendors);
+        }
+    }
+    if packages.is_empty() {
+        return None;
+    }
+
+    let message = format!(
+        "{} {} built only for {} GPUs, and there is none",
+        count(packages.len(), "Python distribution"),
+        agree(packages.len(), "is", "are"),
+        list(all_vendors, 3)
+    );
+    let finding = Finding::new(&OTHER_VENDOR_INSTALLED, message)
+        .at(packages.iter().map(|package| package.node))
+        .detail(list(packages.iter().map(|package| &package.name), 8))
+        .seen(
+            "as a failed import, a missing driver or a fall back to the CPU, if one of them is \
+            used",
+        )
+        .fix("install the builds for this machine's GPUs in their place, or uninstall them");
+    Some(finding)
+}

@@ -1,0 +1,51 @@
+//! Nodes for files and folders that were not read, so that a finding can point at them.
+
+use la_arena::RawIdx;
+
+use crate::model::{File, FileId, Inventory, Node, NodeId, Origin};
+
+pub fn on_disk(inventory: &mut Inventory, origin: Origin) -> NodeId {
+    let label = origin.path.to_string_lossy().into_owned();
+    add(inventory, None, label, Some(origin))
+}
+
+pub fn in_archive(inventory: &mut Inventory, archive: FileId, path: &str) -> NodeId {
+    add(
+        inventory,
+        Some(inventory.files[archive].node),
+        path.into(),
+        None,
+    )
+}
+
+/// Adds the file of the node that is added next.
+pub fn next_file(inventory: &mut Inventory) -> FileId {
+    let node = NodeId::from_raw(RawIdx::from_u32(inventory.nodes.len() as u32));
+    inventory.files.alloc(File {
+        node,
+        bundles: Vec::new(),
+        group: None,
+        package: None,
+        uses_external_code: false,
+    })
+}
+
+fn add(
+    inventory: &mut Inventory,
+    parent: Option<NodeId>,
+    label: String,
+    origin: Option<Origin>,
+) -> NodeId {
+    let file = next_file(inventory);
+    inventory.nodes.alloc(Node {
+        parent,
+        label,
+        is_section: false,
+        format: "",
+        extent: Default::default(),
+        size: 0,
+        file,
+        image: None,
+        origin,
+    })
+}
