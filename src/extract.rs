@@ -1,67 +1,76 @@
 //! Gets images out of their containers, under names that are safe anywhere.
 
+use crate::bytes::Fault;
 use crate::bytes::pool::Pool;
 use crate::image;
-use crate::model::{Image, ImageId, Inventory};
+use crate::model::{ImageId, Inventory};
 use crate::scan::{Reopener, Route};
 
-const LONGEST_PART: usize = 40;
+/// The most characters that a file's name takes over from a path or from a target.
+const MAX_PART_LENGTH: usize = 40;
 
-/// `libdemo-003-gfx90a_xnack-.hsaco`. The number is the image's place among all, so no two are equal.
-pub fn file_name(inventory: &Inventory, index: ImageId) -> String {
-    let image = &inventory.images[index];
-    let file = &inventory.nodes[inventory.file_node(image.node)].label;
-    let stem = file
-        .rsplit('/')
-        .next()
-        .unwrap_or_default()
-        .split('.')
-        .find(|part| !part.is_empty())
-        .unwrap_or_default();
-    let format = image::ALL
-        .iter()
-        .find(|format| format.name == inventory.nodes[image.node].format);
-    let name = format!(
-        "{}-{:03}-{}.{}",
-        safe(stem),
-        index.into_raw().into_u32() + 1,
-        safe(&image.target.to_string()),
-        format.map_or("bin", |format| format.extension)
-    );
+/// A name such as `libdemo-003-gfx90a_xnack-.hsaco`. The number is the image's place among all
+/// images, so no two names are equal.
+pub fn file_name(inventory: &Inventory, id: ImageId) -> String {
+    let image = &inventory.images[id];
+    let stem = safe(stem(
+        &inventory.nodes[inventory.file_node(image.node)].label,
+    ));
+    let number = id.into_raw().into_u32() + 1;
+    let target = safe(&image.target.to_string());
+
+    let format_name = inventory.nodes[image.node].format;
+    let format = image::ALL.iter().find(|format| format.name == format_name);
+    let extension = format.map_or("bin", |format| format.extension);
+
+    // A name that starts with a dash would be taken for a flag.
+    let name = format!("{stem}-{number:03}-{target}.{extension}");
     name.trim_start_matches('-').into()
 }
 
-fn safe(text: &str) -> String {
-    text.chars()
-        .take(LONGEST_PART)
-        .map(|c| {
-            if c.is_ascii_alphanumeric() || "+-".contains(c) {
-                c
-            } else {
-                '_'
-            }
-        })
-        .collect()
+/// A file's name without its folder and its extensions.
+fn stem(path: &str) -> &str {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    let mut parts = name.split('.');
+    parts.find(|part| !part.is_empty()).unwrap_or_default()
 }
 
-/// Gives `keep` the name and the unpacked bytes of each image at `indexes`.
+fn safe(text: &str) -> String {
+    let mut safe = String::new();
+    for character in text.chars().take(MAX_PART_LENGTH) {
+        let is_safe = character.is_ascii_alphanumeric() || "+-".contains(character);
+        safe.push(if is_safe { character } else { '_' });
+    }
+    safe
+}
+
+/// Gives `keep` the name and the unpacked bytes of each of the images.
 pub fn each(
     inventory: &Inventory,
-    indexes: &[ImageId],
+    images: &[ImageId],
     mut keep: impl FnMut(String, &[u8]) -> Result<(), String>,
 ) -> Result<(), String> {
     let pool = Pool::default();
     let mut reopener = Reopener::new(&pool);
-    for &index in indexes {
-        let Image { node, .. } = inventory.images[index];
-        let bytes = reopener
-            .open(&Route::to(inventory, node))
-            .map_err(|fault| format!("{}: {}", inventory.location(node), fault.cause()))?;
-        // A fatbin pads PTX with NULs, which no editor wants.
-        let end = memchr::memchr(0, bytes)
-            .filter(|&end| end > 8 && image::is_text(bytes))
-            .unwrap_or(bytes.len());
-        keep(file_name(inventory, index), &bytes[..end])?;
+    for &id in images {
+        let node = inventory.images[id].node;
+        let describe = |fault: Fault| format!("{}: {}", inventory.location(node), fault.cause);
+
+        let bytes = reopener.open(&Route::to(inventory, node));
+        let kept = keep(file_name(inventory, id), unpadded(bytes.map_err(describe)?));
+        reopener.expect_unchanged().map_err(describe)?;
+        kept?;
     }
     Ok(())
+}
+
+/// A fatbin pads PTX with NULs, which no editor wants. In UTF-16 they are a part of the text.
+fn unpadded(image: &[u8]) -> &[u8] {
+    if image.first().is_some_and(u8::is_ascii)
+        && image::is_text(image)
+        && let Some(end) = memchr::memchr(0, image)
+    {
+        return &image[..end];
+    }
+    image
 }

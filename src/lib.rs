@@ -20,6 +20,7 @@ mod image;
 mod load;
 mod model;
 mod names;
+mod pe;
 mod report;
 mod rules;
 mod scan;

@@ -2,13 +2,26 @@
 
 use std::cell::RefCell;
 use std::io::{self, Read};
-use std::ops::Range;
+use std::ops::{ControlFlow, Range};
 
+use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
+use flate2::{Decompress, FlushDecompress, Status};
 use serde::{Deserialize, Serialize};
 
-use super::{Parsed, Reading, malformed};
+use super::{Fault, HEAD_SIZE, Parsed, Reading, head_of, is_zeros, malformed, skip_padding};
 
 pub const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
+/// conda's packages use windows above the decoder's default limit. This is the format's own.
+const ZSTD_MAX_WINDOW_LOG: u32 = 31;
+/// One byte of an LZ4 block stands for at most this many.
+const LZ4_MAX_RATIO: usize = 255;
+const CHUNK_SIZE: usize = 1 << 20;
+
+// Decoders are reused, since one for each small member of a zip would riddle the heap with holes.
+thread_local! {
+    static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default();
+    static INFLATER: RefCell<Decompress> = RefCell::new(Decompress::new(false));
+}
 
 #[derive(Debug, Clone, Copy, PartialEq, Default, Serialize, Deserialize)]
 pub enum Codec {
@@ -30,7 +43,112 @@ pub struct Extent {
     pub codec: Codec,
     /// The unpacked size, where the container declares it.
     pub unpacked: Option<usize>,
+    /// The checksum of the unpacked bytes, where the container has one.
     pub crc32: Option<u32>,
+}
+
+impl Extent {
+    /// The first `HEAD_SIZE` unpacked bytes, or all of them if there are fewer.
+    pub fn head(&self, packed: &[u8]) -> Parsed<Vec<u8>> {
+        let mut head = Vec::with_capacity(HEAD_SIZE);
+        if self.codec == Codec::Deflate {
+            head.resize(HEAD_SIZE, 0);
+            let inflated = inflate(packed, &mut head).map_err(|error| self.codec.fault(error))?;
+            head.truncate(inflated.size);
+        } else {
+            self.decode(packed, &mut [0; HEAD_SIZE], |chunk| {
+                head.extend(chunk);
+                Ok(stop_if(head.len() >= HEAD_SIZE))
+            })?;
+        }
+        Ok(head_of(&head).into())
+    }
+
+    /// Fills `out`, which has the size that the container declared.
+    pub fn unpack_into(&self, packed: &[u8], out: &mut [u8]) -> Parsed<()> {
+        let written = match self.codec {
+            Codec::Zstd => ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, out)),
+            Codec::Lz4Block => lz4_flex::decompress_into(packed, out).map_err(io::Error::other),
+            Codec::Deflate => match inflate(packed, out) {
+                Ok(inflated) if !inflated.has_ended => return wrong_size(out.len()),
+                result => result.map(|inflated| inflated.size),
+            },
+            _ => return self.stream_into(packed, out),
+        };
+
+        if written.map_err(|error| self.codec.fault(error))? != out.len() {
+            return wrong_size(out.len());
+        }
+        Ok(())
+    }
+
+    fn stream_into(&self, packed: &[u8], out: &mut [u8]) -> Parsed<()> {
+        let mut written = 0;
+        self.stream(packed, |chunk| {
+            out[written..][..chunk.len()].copy_from_slice(chunk);
+            written += chunk.len();
+            Ok(())
+        })
+    }
+
+    /// Gives `visit` the unpacked bytes in chunks, and never more of them than are declared.
+    pub fn stream(&self, packed: &[u8], mut visit: impl FnMut(&[u8]) -> Parsed<()>) -> Parsed<()> {
+        let declared = self.unpacked.unwrap_or(usize::MAX);
+        let mut buffer = vec![0; declared.clamp(1, CHUNK_SIZE)];
+        let mut total = 0;
+        self.decode(packed, &mut buffer, |chunk| {
+            total += chunk.len();
+            if total > declared {
+                return wrong_size(declared);
+            }
+            visit(chunk).map(ControlFlow::Continue)
+        })?;
+
+        if self.unpacked.is_some() && total < declared {
+            return wrong_size(declared);
+        }
+        Ok(())
+    }
+
+    /// Fails if no data of this size can unpack to as much as is declared.
+    pub fn expect_possible(&self) -> Parsed<()> {
+        let most = self.range.len().saturating_mul(LZ4_MAX_RATIO);
+        match self.unpacked {
+            Some(declared) if self.codec == Codec::Lz4Block && declared > most => {
+                wrong_size(declared)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Unpacks one stream after another through `buffer`, until `visit` has had enough.
+    fn decode(
+        &self,
+        packed: &[u8],
+        buffer: &mut [u8],
+        mut visit: impl FnMut(&[u8]) -> Parsed<ControlFlow<()>>,
+    ) -> Parsed<()> {
+        let codec = self.codec;
+        let fault = |error| codec.fault(error);
+        let mut rest = packed;
+        loop {
+            let mut decoder = codec.decoder(&mut rest).map_err(fault)?;
+            while let size @ 1.. = decoder.read(buffer).map_err(fault)? {
+                if visit(&buffer[..size])?.is_break() {
+                    return Ok(());
+                }
+            }
+            drop(decoder);
+
+            // Tools that write in whole blocks pad the last one with zeros.
+            if !codec.can_be_concatenated() || is_zeros(rest) {
+                return Ok(());
+            }
+            if codec == Codec::Xz {
+                rest = &rest[skip_padding(rest, 0)..];
+            }
+        }
+    }
 }
 
 impl Codec {
@@ -47,22 +165,13 @@ impl Codec {
         }
     }
 
-    pub fn stream(self, packed: &[u8]) -> io::Result<Box<dyn Read + '_>> {
-        Ok(match self {
-            Self::Stored => Box::new(packed),
-            Self::Zstd => {
-                let mut decoder = zstd::Decoder::with_buffer(packed)?;
-                // conda's packages use windows above the decoder's default limit.
-                decoder.window_log_max(31)?;
-                Box::new(decoder)
-            }
-            Self::Zlib => Box::new(flate2::bufread::ZlibDecoder::new(packed)),
-            Self::Deflate => Box::new(flate2::bufread::DeflateDecoder::new(packed)),
-            Self::Gzip => Box::new(flate2::bufread::MultiGzDecoder::new(packed)),
-            Self::Xz => Box::new(liblzma::bufread::XzDecoder::new_multi_decoder(packed)),
-            Self::Bzip2 => Box::new(bzip2::bufread::MultiBzDecoder::new(packed)),
-            Self::Lz4Block => return Err(io::Error::other("an LZ4 block is too large to unpack")),
-        })
+    /// An LZ4 block can only be unpacked as a whole.
+    pub fn can_stream(self) -> bool {
+        self != Self::Lz4Block
+    }
+
+    fn can_be_concatenated(self) -> bool {
+        matches!(self, Self::Zstd | Self::Gzip | Self::Xz | Self::Bzip2)
     }
 
     /// The most that the usual settings make a streaming decoder allocate.
@@ -74,77 +183,88 @@ impl Codec {
         }
     }
 
-    /// The first `size` unpacked bytes, or all of them if there are fewer.
-    pub fn head(self, packed: &[u8], size: usize) -> Parsed<Vec<u8>> {
-        if self == Self::Deflate {
-            let mut head = vec![0; size];
-            let (written, _) = inflate(packed, &mut head).reading(&self.description())?;
-            head.truncate(written);
-            return Ok(head);
-        }
-        let mut head = Vec::with_capacity(size);
-        self.stream(packed)
-            .and_then(|stream| stream.take(size as u64).read_to_end(&mut head))
-            .reading(&self.description())?;
-        Ok(head)
-    }
-
-    /// Fills `out`, which has the size that the container declared.
-    pub fn unpack_into(self, packed: &[u8], out: &mut [u8]) -> Parsed<()> {
-        thread_local!(static ZSTD: RefCell<zstd::bulk::Decompressor<'static>> = RefCell::default());
-        let written = match self {
-            Self::Zstd => ZSTD.with_borrow_mut(|zstd| zstd.decompress_to_buffer(packed, out)),
-            Self::Lz4Block => lz4_flex::decompress_into(packed, out).map_err(io::Error::other),
-            Self::Deflate => inflate(packed, out)
-                .map(|(written, has_ended)| if has_ended { written } else { usize::MAX }),
-            _ => self.stream(packed).and_then(|mut stream| {
-                stream.read_exact(out)?;
-                Ok(out.len() + stream.read(&mut [0])?)
-            }),
-        };
-        expect_size(written.reading(&self.description())?, out.len())
-    }
-
     /// How many bytes of `data` one stream takes, for headers that do not say.
     pub fn stream_length(self, data: &[u8], unpacked_size: usize) -> Parsed<usize> {
         if self == Self::Zstd {
             return zstd::zstd_safe::find_frame_compressed_size(data)
                 .map_err(zstd::zstd_safe::get_error_name)
-                .reading(&self.description());
+                .reading("the zstd data");
         }
-        let mut decoder = flate2::bufread::ZlibDecoder::new(data).take(unpacked_size as u64 + 1);
-        io::copy(&mut decoder, &mut io::sink()).reading(&self.description())?;
-        Ok(decoder.get_ref().total_in() as usize)
+
+        let mut rest = data;
+        let most = (unpacked_size as u64).saturating_add(1);
+        self.decoder(&mut rest)
+            .and_then(|decoder| io::copy(&mut decoder.take(most), &mut io::sink()))
+            .map_err(|error| self.fault(error))?;
+        Ok(data.len() - rest.len())
     }
 
-    pub fn description(self) -> String {
-        format!("the {} data", self.name())
+    /// A decoder of one stream, which leaves `input` at the bytes that follow that stream.
+    fn decoder<'a>(self, input: &'a mut &[u8]) -> io::Result<Box<dyn Read + 'a>> {
+        Ok(match self {
+            Self::Stored => Box::new(input),
+            Self::Zstd => {
+                let mut decoder = zstd::Decoder::with_buffer(input)?.single_frame();
+                decoder.window_log_max(ZSTD_MAX_WINDOW_LOG)?;
+                Box::new(decoder)
+            }
+            Self::Zlib => Box::new(ZlibDecoder::new(input)),
+            Self::Deflate => Box::new(DeflateDecoder::new(input)),
+            Self::Gzip => Box::new(GzDecoder::new(input)),
+            Self::Xz => Box::new(liblzma::bufread::XzDecoder::new(input)),
+            Self::Bzip2 => Box::new(bzip2::bufread::BzDecoder::new(input)),
+            Self::Lz4Block => return Err(io::ErrorKind::Unsupported.into()),
+        })
+    }
+
+    /// A decoder's error is the data's fault, unless the decoder ran out of memory.
+    fn fault(self, error: io::Error) -> Fault {
+        let what = format!("the {} data", self.name());
+        if is_lack_of_memory(&error) {
+            return Fault::unreadable(format!("there is not enough memory to unpack {what}"));
+        }
+        Fault::of_parser(&what, error)
     }
 }
 
-/// Returns how much was written, and whether the stream ended. The decoder is reused, since one for
-/// each small member of a zip would riddle the heap with holes.
-fn inflate(packed: &[u8], out: &mut [u8]) -> io::Result<(usize, bool)> {
-    thread_local!(static DECODER: RefCell<flate2::Decompress> = RefCell::new(flate2::Decompress::new(false)));
-    DECODER.with_borrow_mut(|decoder| {
-        decoder.reset(false);
-        let status = decoder.decompress(packed, out, flate2::FlushDecompress::None)?;
-        let (written, has_ended) = (
-            decoder.total_out() as usize,
-            status == flate2::Status::StreamEnd,
-        );
-        if has_ended || written == out.len() {
-            Ok((written, has_ended))
-        } else {
-            Err(io::ErrorKind::UnexpectedEof.into())
+fn is_lack_of_memory(error: &io::Error) -> bool {
+    let xz_error = error.get_ref().and_then(|inner| inner.downcast_ref());
+    // The zstd crate passes on only the text of an error.
+    xz_error == Some(&liblzma::stream::Error::Mem)
+        || error.to_string().contains("not enough memory")
+}
+
+fn stop_if(is_done: bool) -> ControlFlow<()> {
+    if is_done {
+        ControlFlow::Break(())
+    } else {
+        ControlFlow::Continue(())
+    }
+}
+
+struct Inflated {
+    size: usize,
+    has_ended: bool,
+}
+
+/// Inflates until the stream ends or `out` is full.
+fn inflate(packed: &[u8], out: &mut [u8]) -> io::Result<Inflated> {
+    INFLATER.with_borrow_mut(|inflater| {
+        inflater.reset(false);
+        let status = inflater.decompress(packed, out, FlushDecompress::None)?;
+        let inflated = Inflated {
+            size: inflater.total_out() as usize,
+            has_ended: status == Status::StreamEnd,
+        };
+
+        if !inflated.has_ended && inflated.size < out.len() {
+            return Err(io::ErrorKind::UnexpectedEof.into());
         }
+        Ok(inflated)
     })
 }
 
-pub fn expect_size(actual: usize, declared: usize) -> Parsed<()> {
-    if actual == declared {
-        return Ok(());
-    }
+fn wrong_size<T>(declared: usize) -> Parsed<T> {
     malformed(format!(
         "the data does not unpack to the {declared} bytes that its header declares"
     ))

@@ -44,6 +44,14 @@ impl Fault {
         Self::new(FaultKind::Unreadable, cause)
     }
 
+    /// The fault for a library's error.
+    pub fn of_parser(what: &str, error: impl Display) -> Self {
+        Self {
+            parser_message: Some(error.to_string().into()),
+            ..Self::malformed(format!("cannot read {what}"))
+        }
+    }
+
     pub fn cause(&self) -> &str {
         &self.cause
     }
@@ -64,9 +72,6 @@ pub trait Reading<T> {
 
 impl<T, E: Display> Reading<T> for Result<T, E> {
     fn reading(self, what: &str) -> Parsed<T> {
-        self.map_err(|error| Fault {
-            parser_message: Some(error.to_string().into()),
-            ..Fault::malformed(format!("cannot read {what}"))
-        })
+        self.map_err(|error| Fault::of_parser(what, error))
     }
 }

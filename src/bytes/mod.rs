@@ -1,92 +1,36 @@
 //! Bounds-checked reads, and the buffers that they read from.
 
+mod allowance;
 pub mod codec;
 mod fault;
+mod fields;
 pub mod mapping;
 pub mod pool;
 
-use std::ops::Range;
+use std::borrow::Cow;
 
 use serde::Deserialize;
 
+pub use self::allowance::Allowance;
 pub use self::fault::{Fault, FaultKind, Parsed, Reading, malformed, unsupported};
+pub use self::fields::{Cursor, Fields, Layout, Length};
 
-/// Little-endian fields at offsets that come from the input and may lie.
-pub trait Fields {
-    fn range_at(&self, offset: usize, size: usize) -> Parsed<Range<usize>>;
-    fn bytes_at(&self, offset: usize, size: usize) -> Parsed<&[u8]>;
-    fn tail(&self, offset: usize) -> Parsed<&[u8]>;
+/// How much of the start of a file is read to tell its format.
+pub const HEAD_SIZE: usize = 4096;
 
-    fn array_at<const N: usize>(&self, offset: usize) -> Parsed<[u8; N]> {
-        let mut array = [0; N];
-        array.copy_from_slice(self.bytes_at(offset, N)?);
-        Ok(array)
-    }
-
-    fn u16_at(&self, offset: usize) -> Parsed<u16> {
-        self.array_at(offset).map(u16::from_le_bytes)
-    }
-
-    fn u32_at(&self, offset: usize) -> Parsed<u32> {
-        self.array_at(offset).map(u32::from_le_bytes)
-    }
-
-    fn u64_at(&self, offset: usize) -> Parsed<u64> {
-        self.array_at(offset).map(u64::from_le_bytes)
-    }
-
-    fn size32_at(&self, offset: usize) -> Parsed<usize> {
-        self.u32_at(offset).map(|size| size as usize)
-    }
-
-    fn size64_at(&self, offset: usize) -> Parsed<usize> {
-        self.u64_at(offset).map(|size| size as usize)
-    }
-
-    fn c_string_at(&self, offset: usize) -> Parsed<&[u8]> {
-        let tail = self.tail(offset)?;
-        match memchr::memchr(0, tail) {
-            Some(end) => Ok(&tail[..end]),
-            None => malformed("cut short: a string has no end"),
-        }
-    }
-}
-
-impl Fields for [u8] {
-    #[inline]
-    fn range_at(&self, offset: usize, size: usize) -> Parsed<Range<usize>> {
-        match offset.checked_add(size) {
-            Some(end) if end <= self.len() => Ok(offset..end),
-            _ => Err(cut_short(offset.saturating_add(size), self.len())),
-        }
-    }
-
-    #[inline]
-    fn bytes_at(&self, offset: usize, size: usize) -> Parsed<&[u8]> {
-        Ok(&self[self.range_at(offset, size)?])
-    }
-
-    fn tail(&self, offset: usize) -> Parsed<&[u8]> {
-        self.get(offset..)
-            .ok_or_else(|| cut_short(offset, self.len()))
-    }
-}
-
-#[cold]
-fn cut_short(needed: usize, present: usize) -> Fault {
-    Fault::malformed(format!(
-        "cut short: {needed} bytes are needed and {present} are present"
-    ))
+/// The first `HEAD_SIZE` bytes, or all if there are fewer.
+pub fn head_of(data: &[u8]) -> &[u8] {
+    &data[..data.len().min(HEAD_SIZE)]
 }
 
 /// The first offset from `offset` on that is not zero padding.
 pub fn skip_padding(data: &[u8], offset: usize) -> usize {
-    offset
-        + data
-            .iter()
-            .skip(offset)
-            .take_while(|&&byte| byte == 0)
-            .count()
+    let rest = data.iter().skip(offset);
+    offset + rest.take_while(|&&byte| byte == 0).count()
+}
+
+pub fn is_zeros(data: &[u8]) -> bool {
+    data.iter().all(|&byte| byte == 0)
 }
 
 pub fn contains(data: &[u8], needle: &[u8]) -> bool {
@@ -94,7 +38,7 @@ pub fn contains(data: &[u8], needle: &[u8]) -> bool {
 }
 
 /// Text as editors and shells save it: UTF-8, or UTF-16 with a byte-order mark.
-pub fn to_text(data: &[u8]) -> std::borrow::Cow<'_, str> {
+pub fn to_text(data: &[u8]) -> Cow<'_, str> {
     encoding_rs::UTF_8.decode(data).0
 }
 

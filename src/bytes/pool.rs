@@ -6,88 +6,115 @@ use std::sync::{Condvar, Mutex};
 use memmap2::MmapMut;
 
 pub const BUDGET: usize = 240 << 20;
+const MIN_SIZE_STEP: usize = 256 << 10;
 
 #[derive(Default)]
 pub struct Pool {
     state: Mutex<State>,
-    returned: Condvar,
+    buffer_returned: Condvar,
 }
 
 #[derive(Default)]
 struct State {
+    /// Memory that waits to be used again, the smallest first.
     idle: Vec<MmapMut>,
-    lent: usize,
+    lent_bytes: usize,
 }
 
-/// A thread that holds a loan must not wait for another, nor run other threads' work.
+/// What to do when the budget is used up. A thread that holds a buffer must not wait for another,
+/// nor run other threads' work, or the pool could deadlock.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Blocking {
     Wait,
     GiveUp,
 }
 
+/// A part of the budget, which goes back to the pool when it is dropped.
 pub struct PooledBuffer<'a> {
     pool: &'a Pool,
+    /// `None` if the budget was only reserved.
     memory: Option<MmapMut>,
-    charge: usize,
+    charged_bytes: usize,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Purpose {
+    Buffer,
+    Reservation,
 }
 
 impl Pool {
-    /// At least `size` bytes, or `None` if the budget cannot hold them.
-    pub fn lend(&self, size: usize, patience: Blocking) -> io::Result<Option<PooledBuffer<'_>>> {
-        let Some(mut loan) = self.take(size, patience, true) else {
+    /// A buffer of at least `size` bytes, or `None` if the budget cannot hold it.
+    pub fn lend(&self, size: usize, blocking: Blocking) -> io::Result<Option<PooledBuffer<'_>>> {
+        let Some(mut buffer) = self.take(size, blocking, Purpose::Buffer) else {
             return Ok(None);
         };
-        if loan.memory.is_none() {
-            let memory = MmapMut::map_anon(loan.charge)?;
+
+        if buffer.memory.is_none() {
+            let memory = MmapMut::map_anon(buffer.charged_bytes)?;
             // Faulting in small pages costs more than unpacking into them.
             #[cfg(target_os = "linux")]
             let _ = memory.advise(memmap2::Advice::HugePage);
-            loan.memory = Some(memory);
+            buffer.memory = Some(memory);
         }
-        Ok(Some(loan))
+        Ok(Some(buffer))
     }
 
     /// Sets budget aside for memory that a decoder allocates by itself.
-    pub fn reserve(&self, size: usize, patience: Blocking) -> Option<PooledBuffer<'_>> {
-        self.take(size, patience, false)
+    pub fn reserve(&self, size: usize, blocking: Blocking) -> Option<PooledBuffer<'_>> {
+        self.take(size, blocking, Purpose::Reservation)
     }
 
-    fn take(&self, size: usize, patience: Blocking, reuse: bool) -> Option<PooledBuffer<'_>> {
+    fn take(&self, size: usize, blocking: Blocking, purpose: Purpose) -> Option<PooledBuffer<'_>> {
         if size > BUDGET {
             return None;
         }
-        // Rounding up lets one buffer serve payloads of about the same size.
-        let step = (size.next_power_of_two() / 8).max(256 << 10);
-        let charge = size.max(1).next_multiple_of(step).min(BUDGET);
+
         let mut state = self.state.lock().expect("no panic under the lock");
         loop {
-            let fitting = state
-                .idle
-                .iter()
-                .position(|idle| reuse && idle.len() >= size);
-            let memory = fitting.map(|index| state.idle.remove(index));
-            let charge = memory.as_ref().map_or(charge, |memory| memory.len());
-            if state.lent + charge <= BUDGET {
-                state.lent += charge;
-                state.trim();
+            let memory = match purpose {
+                Purpose::Buffer => state.take_idle(size),
+                Purpose::Reservation => None,
+            };
+            let charged_bytes = memory.as_ref().map_or(rounded(size), |memory| memory.len());
+            if state.lent_bytes + charged_bytes <= BUDGET {
+                state.lent_bytes += charged_bytes;
+                state.free_idle_over_budget();
                 return Some(PooledBuffer {
                     pool: self,
                     memory,
-                    charge,
+                    charged_bytes,
                 });
             }
-            if patience == Blocking::GiveUp {
+
+            if blocking == Blocking::GiveUp {
                 return None;
             }
-            state = self.returned.wait(state).expect("no panic under the lock");
+            let woken = self.buffer_returned.wait(state);
+            state = woken.expect("no panic under the lock");
         }
     }
 }
 
+/// Rounding up lets one buffer serve payloads of about the same size.
+fn rounded(size: usize) -> usize {
+    let step = (size.next_power_of_two() / 8).max(MIN_SIZE_STEP);
+    size.max(1).next_multiple_of(step).min(BUDGET)
+}
+
 impl State {
-    fn trim(&mut self) {
-        while self.lent + self.idle.iter().map(|idle| idle.len()).sum::<usize>() > BUDGET {
+    /// The smallest idle memory that holds `size` bytes.
+    fn take_idle(&mut self, size: usize) -> Option<MmapMut> {
+        let index = self.idle.iter().position(|idle| idle.len() >= size)?;
+        Some(self.idle.remove(index))
+    }
+
+    fn idle_bytes(&self) -> usize {
+        self.idle.iter().map(|idle| idle.len()).sum()
+    }
+
+    fn free_idle_over_budget(&mut self) {
+        while self.lent_bytes + self.idle_bytes() > BUDGET {
             self.idle.remove(0);
         }
     }
@@ -108,9 +135,69 @@ impl Drop for PooledBuffer<'_> {
         let Ok(mut state) = self.pool.state.lock() else {
             return;
         };
-        state.lent -= self.charge;
+
+        state.lent_bytes -= self.charged_bytes;
         state.idle.extend(self.memory.take());
         state.idle.sort_by_key(|idle| idle.len());
-        self.pool.returned.notify_all();
+        self.pool.buffer_returned.notify_all();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::sync::mpsc;
+    use std::time::Duration;
+
+    use super::*;
+
+    fn try_lend(pool: &Pool, size: usize) -> Option<PooledBuffer<'_>> {
+        pool.lend(size, Blocking::GiveUp).unwrap()
+    }
+
+    #[test]
+    fn memory_that_came_back_is_lent_again() {
+        let pool = Pool::default();
+        try_lend(&pool, 1000).unwrap().bytes_mut()[0] = 7;
+        assert_eq!(try_lend(&pool, 2000).unwrap().bytes()[0], 7);
+    }
+
+    #[test]
+    fn buffers_and_reservations_share_the_budget() {
+        let pool = Pool::default();
+        let reservation = pool.reserve(BUDGET, Blocking::GiveUp).unwrap();
+        assert!(try_lend(&pool, 1).is_none());
+
+        drop(reservation);
+        assert!(try_lend(&pool, BUDGET).is_some());
+    }
+
+    #[test]
+    fn nobody_waits_for_more_than_the_budget() {
+        let pool = Pool::default();
+        assert!(pool.lend(BUDGET + 1, Blocking::Wait).unwrap().is_none());
+    }
+
+    #[test]
+    fn idle_memory_makes_room_for_a_larger_buffer() {
+        let pool = Pool::default();
+        drop(try_lend(&pool, BUDGET / 2));
+
+        let _large = try_lend(&pool, BUDGET).unwrap();
+        assert_eq!(pool.state.lock().unwrap().idle_bytes(), 0);
+    }
+
+    #[test]
+    fn a_thread_waits_until_a_buffer_comes_back() {
+        let pool = &Pool::default();
+        let everything = try_lend(pool, BUDGET);
+        let (sender, receiver) = mpsc::channel();
+
+        std::thread::scope(|scope| {
+            scope.spawn(move || sender.send(pool.lend(1, Blocking::Wait).unwrap().is_some()));
+            assert!(receiver.recv_timeout(Duration::from_millis(50)).is_err());
+
+            drop(everything);
+            assert_eq!(receiver.recv(), Ok(true));
+        });
     }
 }

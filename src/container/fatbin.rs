@@ -1,8 +1,13 @@
-//! NVIDIA fatbins.
+//! NVIDIA fatbins. NVIDIA does not document them, so the names of the fields are kcheck's.
 
-use super::{Child, Children, Container, Role, Sequence};
+use std::ops::Range;
+
+use scroll::{Pread, SizeWith};
+
+use super::sequence::Sequence;
+use super::{Child, Children, Container, Role};
 use crate::bytes::codec::Codec;
-use crate::bytes::{Fault, Fields, Parsed, malformed};
+use crate::bytes::{Cursor, Fault, Fields, Layout, Length, Parsed, malformed};
 use crate::facts::Feature;
 use crate::target::Target;
 use crate::target::nvidia::{Form, Isa, Scope};
@@ -10,94 +15,175 @@ use crate::target::nvidia::{Form, Isa, Scope};
 pub const CONTAINER: Container = Container {
     name: "fatbin",
     sniff,
-    children: |data, children| {
-        Sequence {
-            noun: "fatbin",
-            sniff,
-            length,
-            entries,
-        }
-        .children(data, children)
-    },
+    children: |data, children| SEQUENCE.children(data, children),
 };
 
-const LZ4: u64 = 0x2000;
-const ZSTD: u64 = 0x8000;
-const OTHER_COMPRESSION: u64 = 0x5000;
-const EXACT_SUFFIX: u64 = 0x10_0000;
-const FAMILY_SUFFIX: u64 = 0x20_0000;
+const SEQUENCE: Sequence = Sequence {
+    noun: "fatbin",
+    sniff,
+    length,
+    entries,
+};
+
+const MAGIC: u32 = 0xba55_ed50;
+
+const KIND_PTX: u16 = 1;
+const KIND_CUBIN: u16 = 2;
+const KIND_LTO_IR: u16 = 8;
+
+const FLAG_LZ4: u64 = 0x2000;
+const FLAG_ZSTD: u64 = 0x8000;
+const FLAGS_OF_OTHER_COMPRESSION: u64 = 0x5000;
+const FLAG_EXACT_SUFFIX: u64 = 0x10_0000;
+const FLAG_FAMILY_SUFFIX: u64 = 0x20_0000;
+
+const ENTRY_HEADER: &str = "the header of a fatbin entry";
+
+#[derive(Pread, SizeWith)]
+struct Header {
+    _magic: u32,
+    _version: u16,
+    header_size: u16,
+    entries_size: u64,
+}
+
+/// The part that the header of every entry has.
+#[derive(Pread, SizeWith)]
+struct EntryHeader {
+    kind: u16,
+    _version: u16,
+    header_size: u32,
+    /// It includes padding.
+    payload_size: u64,
+    compressed_size: u32,
+    _options_offset: u32,
+    _minor_version: u16,
+    _major_version: u16,
+    arch: u16,
+    _reserved: u16,
+    _name_offset: u32,
+    _name_size: u32,
+    flags: u64,
+}
+
+/// What follows an `EntryHeader` in all but the oldest fatbins.
+#[derive(Pread, SizeWith)]
+struct CompressionFields {
+    _reserved: u64,
+    uncompressed_size: u64,
+}
+
+struct Entry<'a> {
+    header: EntryHeader,
+    /// The rest of its header.
+    extension: &'a [u8],
+    payload: Range<usize>,
+}
 
 fn sniff(head: &[u8]) -> bool {
-    head.starts_with(&0xBA55_ED50u32.to_le_bytes())
+    u32::peek(head) == Some(MAGIC)
+}
+
+fn header(data: &[u8]) -> Parsed<Header> {
+    data.read_at(0, "the header of a fatbin")
 }
 
 fn length(data: &[u8]) -> Parsed<usize> {
-    Ok(data.size64_at(8)?.saturating_add(data.u16_at(6)?.into()))
+    let header = header(data)?;
+    let length = header
+        .entries_size
+        .saturating_add(header.header_size.into());
+    Ok(length.to_usize())
 }
 
 fn entries(data: &[u8], children: &mut Children) -> Parsed<()> {
     let end = length(data)?;
-    let mut position = usize::from(data.u16_at(6)?);
-    while position < end {
-        let header = data.bytes_at(position, data.size32_at(position + 4)?)?;
-        if header.len() < 48 {
-            return malformed(format!(
-                "a fatbin entry has a header of {} bytes",
-                header.len()
-            ));
-        }
-        let payload = data.range_at(position + header.len(), header.size64_at(8)?)?;
-        position = payload.end;
-        children.add(entry(header, payload)?)?;
+    let mut cursor = Cursor::at(data, header(data)?.header_size);
+    while cursor.position() < end {
+        children.add(Entry::read(&mut cursor)?.into_child()?)?;
     }
     Ok(())
 }
 
-fn entry(header: &[u8], mut payload: std::ops::Range<usize>) -> Parsed<Child> {
-    let (kind, flags) = (header.u16_at(0)?, header.u64_at(40)?);
-    let scope = match flags {
-        _ if flags & EXACT_SUFFIX != 0 => Scope::Exact,
-        _ if flags & FAMILY_SUFFIX != 0 => Scope::Family,
-        _ => Scope::Portable,
-    };
-    let form = match kind {
-        1 => Form::Ptx,
-        2 => Form::Cubin,
-        8 => Form::Lto,
-        _ => {
-            let fault = Fault::unsupported(format!("a fatbin entry of kind {kind}"));
-            return Ok(Child {
-                fault: Some(fault),
-                ..Child::new(Role::Payload, "", payload)
-            });
+impl<'a> Entry<'a> {
+    fn read(cursor: &mut Cursor<'a>) -> Parsed<Self> {
+        let header: EntryHeader = cursor.read(ENTRY_HEADER)?;
+        let size = header.header_size.to_usize();
+        let Some(extension_size) = size.checked_sub(EntryHeader::stored_size()) else {
+            return malformed(format!("a fatbin entry has a header of {size} bytes"));
+        };
+
+        Ok(Self {
+            extension: cursor.take(extension_size, ENTRY_HEADER)?,
+            payload: cursor.skip(header.payload_size, "a fatbin entry")?,
+            header,
+        })
+    }
+
+    fn into_child(self) -> Parsed<Child> {
+        let child = self.header.describe(self.payload.clone());
+        if child.fault.is_some() || child.role == Role::Opaque {
+            return Ok(child);
         }
-    };
-    let target = Target::Nvidia(Isa {
-        form,
-        sm: Some(header.u16_at(28)?).filter(|&sm| sm != 0),
-        scope,
-    });
-    if form == Form::Lto {
-        return Ok(Child {
-            role: Role::Opaque,
-            ..Child::entry(target, Ok(payload))
-        });
+        self.with_compression(child)
     }
-    if flags & (LZ4 | ZSTD) == 0 {
-        let fault = (flags & OTHER_COMPRESSION != 0)
-            .then(|| Fault::unsupported("a fatbin entry with unknown compression"));
-        return Ok(Child {
-            fault,
-            ..Child::entry(target, Ok(payload))
-        });
+
+    fn with_compression(&self, mut child: Child) -> Parsed<Child> {
+        let codec = if self.header.has(FLAG_ZSTD) {
+            child.feature = Some(Feature::ZstdFatbin);
+            Codec::Zstd
+        } else if self.header.has(FLAG_LZ4) {
+            Codec::Lz4Block
+        } else if self.header.has(FLAGS_OF_OTHER_COMPRESSION) {
+            let fault = Fault::unsupported("a fatbin entry with unknown compression");
+            return Ok(child.with_fault(fault));
+        } else {
+            return Ok(child);
+        };
+
+        let fields: CompressionFields = self.extension.read_at(0, ENTRY_HEADER)?;
+        let packed_size = self.header.compressed_size.to_usize();
+        child.extent.range.end = self.payload.start + packed_size.min(self.payload.len());
+        Ok(child.packed(codec, Some(fields.uncompressed_size.to_usize())))
     }
-    payload.end = payload.end.min(payload.start + header.size32_at(16)?);
-    let (codec, feature) = match flags & ZSTD {
-        0 => (Codec::Lz4Block, None),
-        _ => (Codec::Zstd, Some(Feature::ZstdFatbin)),
-    };
-    Ok(Child {
-        feature,
-        ..Child::entry(target, Ok(payload)).packed(codec, Some(header.size64_at(56)?))
-    })
+}
+
+impl EntryHeader {
+    fn has(&self, flags: u64) -> bool {
+        self.flags & flags != 0
+    }
+
+    /// The child for an entry with this header, whose bytes are at `payload`.
+    fn describe(&self, payload: Range<usize>) -> Child {
+        let form = match self.kind {
+            KIND_PTX => Form::Ptx,
+            KIND_CUBIN => Form::Cubin,
+            KIND_LTO_IR => Form::Lto,
+            kind => {
+                let fault = Fault::unsupported(format!("a fatbin entry of kind {kind}"));
+                return Child::new(Role::Payload, "", payload).with_fault(fault);
+            }
+        };
+        let isa = Isa {
+            form,
+            sm: (self.arch != 0).then_some(self.arch),
+            scope: self.scope(),
+        };
+
+        let mut child = Child::entry(Target::Nvidia(isa), Ok(payload));
+        if form == Form::Lto {
+            child.role = Role::Opaque;
+        }
+        child
+    }
+
+    fn scope(&self) -> Scope {
+        if self.has(FLAG_EXACT_SUFFIX) {
+            Scope::Exact
+        } else if self.has(FLAG_FAMILY_SUFFIX) {
+            Scope::Family
+        } else {
+            Scope::Portable
+        }
+    }
 }

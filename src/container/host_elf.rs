@@ -1,51 +1,41 @@
-//! Host executables, libraries and objects in ELF.
+//! Host executables, libraries and objects in ELF, for any CPU.
 
 use object::Endianness;
 use object::elf::{FileHeader32, FileHeader64};
 use object::read::elf::{FileHeader, SectionHeader};
 
-use super::{Children, Container, sections};
-use crate::bytes::{Fields, Parsed, Reading, contains, unsupported};
-use crate::elf;
+use super::sections::{self, Section};
+use super::{Children, Container, bundle, sycl};
+use crate::bytes::{Fields, Length, Parsed, Reading, contains, unsupported};
+use crate::elf::{Kind, Prefix};
 
 pub const CONTAINER: Container = Container {
     name: "ELF",
-    sniff,
+    sniff: |head| Kind::of(head) == Some(Kind::Host),
     children,
 };
 
-/// Where the names of imported functions are, in a file too stripped to say.
-const SEARCHED_BYTES: usize = 16 << 20;
-
-fn sniff(head: &[u8]) -> bool {
-    head.starts_with(elf::MAGIC)
-        && !matches!(elf::machine(head), Some(elf::AMDGPU | elf::CUDA))
-        && !elf::is_intel_program(head)
-}
+/// How far into a file with no section headers the names of imported functions are looked for.
+const MAX_SEARCHED_BYTES: usize = 16 << 20;
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
-    let sections = match data.get(4) {
-        Some(1) => sections_of::<FileHeader32<Endianness>>(data)?,
-        _ => sections_of::<FileHeader64<Endianness>>(data)?,
+    let sections = if Prefix::of(data).is_some_and(|prefix| prefix.is_32_bit()) {
+        sections_of::<FileHeader32<Endianness>>(data)?
+    } else {
+        sections_of::<FileHeader64<Endianness>>(data)?
     };
+
     sections::add(data, &sections, children)?;
-    if sections.is_empty()
-        && contains(
-            &data[..data.len().min(SEARCHED_BYTES)],
-            b"RegisterFatBinary\0",
-        )
-    {
+    if sections.iter().any(|section| section.is(sycl::TABLE)) {
+        sycl::add_from_elf(data, children)?;
+    }
+
+    if sections.is_empty() && mentions_registration(data) {
         return unsupported(
             "a file that registers device code and has no section headers to find it by",
         );
     }
-    let is_from_hcc = |&(name, offset, _): &sections::Section| {
-        name == b".kernel"
-            && data
-                .tail(offset)
-                .is_ok_and(|bytes| bytes.starts_with(b"__CLANG_OFFLOAD_BUNDLE__"))
-    };
-    if sections.iter().any(is_from_hcc) {
+    if sections.iter().any(|section| is_from_hcc(data, section)) {
         return unsupported(
             "code from the HCC compiler, whose runtime missed libraries loaded after GPU start-up",
         );
@@ -53,22 +43,31 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     Ok(())
 }
 
-fn sections_of<Header: FileHeader<Endian = Endianness>>(
-    data: &[u8],
-) -> Parsed<Vec<sections::Section<'_>>> {
+fn sections_of<Header: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<Vec<Section<'_>>> {
     let header = Header::parse(data).reading("the ELF header")?;
     let endian = header.endian().reading("the ELF header")?;
-    data.tail(header.e_shoff(endian).into() as usize)?;
+    data.tail(header.e_shoff(endian).into(), "the ELF section headers")?;
     let table = header.sections(endian, data).reading("the ELF sections")?;
-    let describe = |section: &Header::SectionHeader| {
+
+    let mut sections = Vec::new();
+    for section in table.iter().skip(1) {
+        let name = table.section_name(endian, section);
         let (offset, size) = section.file_range(endian).unwrap_or_default();
-        Ok((
-            table
-                .section_name(endian, section)
-                .reading("a section's name")?,
-            offset as usize,
-            size as usize,
-        ))
-    };
-    table.iter().skip(1).map(describe).collect()
+        sections.push(Section {
+            name: name.reading("a section's name")?,
+            offset: offset.to_usize(),
+            size: size.to_usize(),
+        });
+    }
+    Ok(sections)
+}
+
+fn mentions_registration(data: &[u8]) -> bool {
+    let start = &data[..data.len().min(MAX_SEARCHED_BYTES)];
+    contains(start, b"RegisterFatBinary\0")
+}
+
+fn is_from_hcc(data: &[u8], section: &Section) -> bool {
+    let bytes = data.get(section.offset..).unwrap_or_default();
+    section.name == b".kernel" && bytes.starts_with(bundle::MAGIC)
 }

@@ -4,29 +4,27 @@ use object::read::elf::SectionHeader;
 
 use super::{Child, Children, Container, Grouping, Role};
 use crate::bytes::{Fields, Parsed};
-use crate::elf::{self, Elf, LE};
+use crate::elf::{Elf, Kind, LE};
 
 pub const CONTAINER: Container = Container {
     name: "Intel program",
-    sniff: elf::is_intel_program,
+    sniff: |head| Kind::of(head).is_some_and(Kind::is_from_intel),
     children,
 };
 
-const PAYLOADS: &[&str] = &["Intel(R) OpenCL Device Binary", "SPIRV Object", ".spv"];
+const PAYLOAD_SECTIONS: &[&str] = &["Intel(R) OpenCL Device Binary", "SPIRV Object", ".spv"];
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let elf = Elf::parse(data)?;
     elf.expect_whole()?;
+
     children.grouping = Grouping::Bundle;
-    for &name in PAYLOADS {
-        if let Some((offset, size @ 1..)) =
-            elf.section(name).and_then(|section| section.file_range(LE))
+    for &name in PAYLOAD_SECTIONS {
+        if let Some(section) = elf.section(name)
+            && let Some((offset, size @ 1..)) = section.file_range(LE)
         {
-            children.add(Child::new(
-                Role::Payload,
-                name,
-                data.range_at(offset as usize, size as usize)?,
-            ))?;
+            let range = data.range_at(offset, size, "an ELF section")?;
+            children.add(Child::new(Role::Payload, name, range))?;
         }
     }
     Ok(())

@@ -1,73 +1,90 @@
 //! The sections in which compilers put device code, on any operating system.
 
-use std::ops::Range;
-
-use super::{Child, Children, Grouping, Role};
+use super::{Child, Children, Grouping, Role, bundle, sycl};
 use crate::bytes::{Fields, Parsed};
 use crate::target::Target;
 
-const PER_TARGET: &str = "__CLANG_OFFLOAD_BUNDLE__";
+const HIP_BUNDLES: &str = ".hip_fatbin";
+const CUDA_FATBINS: &str = ".nv_fatbin";
+const CUDA_UNLINKED_FATBINS: &str = "__nv_relfatbin";
+const OFFLOAD_BINARIES: &str = ".llvm.offloading";
+const KPACK_REFERENCES: [&[u8]; 2] = [b".rocm_kpack_ref", b".kpackrf"];
 
-/// A section's name, and its offset and size in the file.
-pub type Section<'a> = (&'a [u8], usize, usize);
+/// A linked Windows file cuts the names of sections to this length.
+const SHORT_NAME_LENGTH: usize = 8;
 
-/// Linked Windows files cut section names to eight characters.
-fn is(name: &[u8], full: &str) -> bool {
-    name == full.as_bytes() || Some(name) == full.as_bytes().get(..8)
+pub struct Section<'a> {
+    pub name: &'a [u8],
+    /// Where it is in the file.
+    pub offset: usize,
+    pub size: usize,
+}
+
+/// The steps of a build that leave sections behind which no longer count.
+struct Finished {
+    /// kpack has moved the code into archives, and zeroed the section that held it.
+    kpack_split: bool,
+    /// A linked library keeps the inputs of its device link beside the result.
+    cuda_link: bool,
+    /// The sections for single targets now hold bare images, which a table delimits.
+    sycl_link: bool,
 }
 
 pub fn add(data: &[u8], sections: &[Section], children: &mut Children) -> Parsed<()> {
-    let has = |full| sections.iter().any(|section| is(section.0, full));
-    let is_split = has(".rocm_kpack_ref") || has(".kpackrf");
-    let (is_cuda_linked, is_sycl_linked) = (has(".nv_fatbin"), has(".tgtimg"));
+    let finished = Finished {
+        kpack_split: sections.iter().any(Section::is_kpack_reference),
+        cuda_link: sections.iter().any(|section| section.is(CUDA_FATBINS)),
+        sycl_link: sections.iter().any(|section| section.is(sycl::TABLE)),
+    };
+
     // A debug-only file keeps the headers of its sections and none of their bytes.
-    for &(name, offset, size) in sections.iter().filter(|section| section.2 > 0) {
-        let range = data.range_at(offset, size);
-        let child = if name == b".rocm_kpack_ref" || name == b".kpackrf" {
-            Child {
-                role: Role::Member,
-                ..section(name, range)
-            }
-        } else if is(name, ".hip_fatbin") && !is_split || is(name, ".nv_fatbin") {
-            section(name, range)
-        } else if is(name, "__nv_relfatbin") && !is_cuda_linked {
-            // A linked library keeps these inputs of its device link beside the result.
-            Child {
-                awaits_link: true,
-                ..section(name, range)
-            }
-        } else if is(name, ".llvm.offloading") {
-            children.add(section(name, range))?;
-            continue;
-        } else if let Some(target) = per_target(name).filter(|_| !is_sycl_linked) {
-            children.grouping = Grouping::Alternatives;
-            Child {
-                awaits_link: true,
-                ..Child::entry(target, range)
-            }
-        } else {
+    for section in sections.iter().filter(|section| section.size > 0) {
+        let Some(child) = section.to_child(data, &finished) else {
             continue;
         };
-        children.has_host_code = true;
+        if child.target.is_some() {
+            children.grouping = Grouping::Alternatives;
+        }
+        children.has_host_code |= !section.is(OFFLOAD_BINARIES);
         children.add(child)?;
     }
     Ok(())
 }
 
-fn section(name: &[u8], range: Parsed<Range<usize>>) -> Child {
-    let fault = range.clone().err();
-    Child {
-        fault,
-        ..Child::new(
-            Role::Section,
-            String::from_utf8_lossy(name),
-            range.unwrap_or_default(),
-        )
+impl Section<'_> {
+    pub fn is(&self, name: &str) -> bool {
+        let name = name.as_bytes();
+        self.name == name || Some(self.name) == name.get(..SHORT_NAME_LENGTH)
     }
-}
 
-fn per_target(name: &[u8]) -> Option<Target> {
-    Target::from_bundle_id(&String::from_utf8_lossy(
-        name.strip_prefix(PER_TARGET.as_bytes())?,
-    ))
+    fn is_kpack_reference(&self) -> bool {
+        KPACK_REFERENCES.contains(&self.name)
+    }
+
+    /// The target of a section that holds the code for just one.
+    fn target(&self) -> Option<Target> {
+        let id = self.name.strip_prefix(bundle::MAGIC)?;
+        Target::from_bundle_id(&String::from_utf8_lossy(id))
+    }
+
+    /// `None` if the section has nothing to do with device code.
+    fn to_child(&self, data: &[u8], finished: &Finished) -> Option<Child> {
+        let range = || data.range_at(self.offset, self.size, "a section");
+        let whole = |role| Child::listed(role, String::from_utf8_lossy(self.name), range());
+
+        if self.is_kpack_reference() {
+            Some(whole(Role::Member))
+        } else if self.is(CUDA_FATBINS)
+            || self.is(OFFLOAD_BINARIES)
+            || self.is(HIP_BUNDLES) && !finished.kpack_split
+        {
+            Some(whole(Role::Section))
+        } else if self.is(CUDA_UNLINKED_FATBINS) && !finished.cuda_link {
+            Some(whole(Role::Section).awaiting_link())
+        } else if !finished.sycl_link {
+            Some(Child::entry(self.target()?, range()).awaiting_link())
+        } else {
+            None
+        }
+    }
 }

@@ -1,90 +1,95 @@
-//! SYCL images in a linked file. They have no headers, so the `.tgtimg` table delimits them.
+//! SYCL images in a linked file. They have no headers, so a table delimits them.
+
+use std::ops::Range;
 
 use object::read::elf::SectionHeader;
+use scroll::{Pread, SizeWith};
 
-use super::{Child, Children, Container, Role};
+use super::{Child, Children, Role};
 use crate::bytes::codec::{Codec, ZSTD_MAGIC};
-use crate::bytes::{Fields, Parsed, malformed, unsupported};
-use crate::elf::{self, AddressSpace, Elf, LE};
+use crate::bytes::{Fields, Layout, Length, Parsed, malformed, unsupported};
+use crate::elf::{AddressSpace, Elf, LE};
+use crate::pe::Pe;
 use crate::target::Target;
 
-pub const CONTAINER: Container = Container {
-    name: "ELF",
-    sniff: |head| elf::machine(head).is_some(),
-    children,
-};
-
-pub const RECORD_SIZE: usize = 16;
+/// The section that holds the table.
+pub const TABLE: &str = ".tgtimg";
 const CPU_SECTION: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_x86_64";
+const NOT_LINKED: &str = "SYCL images in an object that is not linked yet";
 
-fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
-    // A file that does not parse is reported by the reader of its own kind.
-    let Ok(elf) = Elf::parse(data) else {
-        return Ok(());
-    };
-    let Some(table) = elf.section(".tgtimg") else {
+/// One record of the table. Linkers pad the table with empty ones.
+#[derive(Pread, SizeWith)]
+struct Record {
+    address: u64,
+    /// The size of the image, which for a compressed one is its unpacked size.
+    size: u64,
+}
+
+pub fn add_from_elf(data: &[u8], children: &mut Children) -> Parsed<()> {
+    let elf = Elf::parse(data)?;
+    let Some(table) = elf.section(TABLE) else {
         return Ok(());
     };
     if elf.is_relocatable() {
-        return unsupported("SYCL images in an object that is not linked yet");
+        return unsupported(NOT_LINKED);
     }
+
     let memory = AddressSpace::new(&elf)?;
-    let cpu_code = elf
-        .section(CPU_SECTION)
-        .and_then(|section| section.file_range(LE));
-    for (index, record) in elf.bytes(table)?.chunks_exact(RECORD_SIZE).enumerate() {
+    let cpu_code = cpu_code(&elf).unwrap_or_default();
+    for (index, record) in Record::records(elf.bytes(table)?).enumerate() {
         // lld leaves the address zero on disk and supplies it by a relocation.
-        let address = memory
-            .follow(table.sh_addr(LE).wrapping_add((index * RECORD_SIZE) as u64))
-            .unwrap_or(0);
-        if address == 0 {
-            continue;
-        }
-        let Some(mut child) = image(data, record, memory.file_offset(address), children)? else {
+        let offset = (index * Record::stored_size()) as u64;
+        let address = memory.follow(table.sh_addr(LE).wrapping_add(offset));
+        let (Some(address @ 1..), 1..) = (address, record.size) else {
             continue;
         };
-        if cpu_code.is_some_and(|(start, size)| {
-            (child.extent.range.start as u64).wrapping_sub(start) < size
-        }) {
-            child = Child {
-                role: Role::Opaque,
-                target: Some(Target::Other("x86_64".into())),
-                ..child
-            };
+
+        let mut child = image(data, memory.file_offset(address), record.size, children)?;
+        if cpu_code.contains(&child.extent.range.start) {
+            child.role = Role::Opaque;
+            child.target = Some(Target::Other("x86_64".into()));
         }
         children.add(child)?;
     }
     Ok(())
 }
 
-/// The image of one record of the table, which is at `offset` in the file. Linkers pad the table with empty records.
-pub fn image(
-    data: &[u8],
-    record: &[u8],
-    offset: Option<usize>,
-    children: &Children,
-) -> Parsed<Option<Child>> {
-    let (label, size) = (
-        format!("image {}", children.list.len() + 1),
-        record.size64_at(8)?,
-    );
-    if size == 0 {
-        return Ok(None);
+pub fn add_from_pe(data: &[u8], pe: &Pe, children: &mut Children) -> Parsed<()> {
+    let Some(table) = pe.section(TABLE) else {
+        return Ok(());
+    };
+    if pe.image_base.is_none() {
+        return unsupported(NOT_LINKED);
     }
+
+    for record in Record::records(pe.bytes(table)).filter(|record| record.size > 0) {
+        let child = image(data, pe.file_offset(record.address), record.size, children)?;
+        children.add(child)?;
+    }
+    Ok(())
+}
+
+/// Where in the file the images are that were compiled for the CPU.
+fn cpu_code(elf: &Elf) -> Option<Range<usize>> {
+    let (offset, size) = elf.section(CPU_SECTION)?.file_range(LE)?;
+    Some(offset.to_usize()..offset.saturating_add(size).to_usize())
+}
+
+/// The next of `children`, which is at `offset` in the file.
+fn image(data: &[u8], offset: Option<usize>, size: u64, children: &Children) -> Parsed<Child> {
+    const WHAT: &str = "a SYCL image";
+    let label = children.next_label("image");
     let Some(offset) = offset else {
         return malformed(format!("SYCL {label} is not in the file"));
     };
-    let rest = data.tail(offset)?;
+
+    let rest = data.tail(offset, WHAT)?;
     if !rest.starts_with(ZSTD_MAGIC) {
-        return Ok(Some(Child::new(
-            Role::Payload,
-            label,
-            data.range_at(offset, size)?,
-        )));
+        let range = data.range_at(offset, size, WHAT)?;
+        return Ok(Child::new(Role::Payload, label, range));
     }
-    // The table holds the unpacked size of a compressed image.
-    let range = data.range_at(offset, Codec::Zstd.stream_length(rest, size)?)?;
-    Ok(Some(
-        Child::new(Role::Payload, label, range).packed(Codec::Zstd, Some(size)),
-    ))
+
+    let packed_size = Codec::Zstd.stream_length(rest, size.to_usize())?;
+    let range = data.range_at(offset, packed_size, WHAT)?;
+    Ok(Child::new(Role::Payload, label, range).packed(Codec::Zstd, Some(size.to_usize())))
 }

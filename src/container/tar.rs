@@ -2,8 +2,10 @@
 
 use std::io::Cursor;
 
+use tar::{Archive, Header};
+
 use super::{Child, Children, Container, Role};
-use crate::bytes::{Fault, Fields, Parsed, Reading};
+use crate::bytes::{Fault, Fields, Length, Parsed, Reading};
 
 pub const CONTAINER: Container = Container {
     name: "tar archive",
@@ -14,49 +16,46 @@ pub const CONTAINER: Container = Container {
 const BLOCK: usize = 512;
 
 fn sniff(head: &[u8]) -> bool {
-    let has_magic = head
-        .get(257..263)
-        .is_some_and(|magic| magic == b"ustar\0" || magic == b"ustar ");
-    // The oldest format has only its checksum to show.
-    let has_checksum = || {
-        head.get(..BLOCK)
-            .map(tar::Header::from_byte_slice)
-            .is_some_and(|header| {
-                let mut summed = header.clone();
-                summed.set_cksum();
-                header.cksum().ok() == summed.cksum().ok() && header.mode().is_ok()
-            })
+    let Some(block) = head.get(..BLOCK) else {
+        return false;
     };
-    (has_magic || has_checksum()) && head[..257].contains(&0)
+    let header = Header::from_byte_slice(block);
+    let has_magic = header.as_ustar().is_some() || header.as_gnu().is_some();
+
+    // No text has a NUL, and every header does. The oldest format has only its checksum to show.
+    block.contains(&0) && (has_magic || header.mode().is_ok() && has_checksum(header))
+}
+
+fn has_checksum(header: &Header) -> bool {
+    let mut summed = header.clone();
+    summed.set_cksum();
+    header.cksum().ok() == summed.cksum().ok()
 }
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
-    let mut archive = tar::Archive::new(Cursor::new(data));
+    let mut archive = Archive::new(Cursor::new(data));
     let mut end = 0;
     for entry in archive.entries_with_seek().reading("the tar archive")? {
         let entry = entry.reading("a tar member")?;
         let path = String::from_utf8_lossy(&entry.path_bytes())
             .trim_start_matches("./")
             .to_owned();
-        let (offset, kind) = (
-            entry.raw_file_position() as usize,
-            entry.header().entry_type(),
-        );
-        end = offset;
+        let kind = entry.header().entry_type();
+        end = entry.raw_file_position().to_usize();
+
         if kind.is_gnu_sparse() {
-            let fault = Some(Fault::unsupported("a sparse tar member"));
-            children.add(Child {
-                fault,
-                ..Child::new(Role::File, path, 0..0)
-            })?;
+            let fault = Fault::unsupported("a sparse tar member");
+            children.add(Child::new(Role::File, path, 0..0).with_fault(fault))?;
         } else if kind.is_file() || kind.is_contiguous() {
-            let range = data.range_at(offset, entry.size() as usize)?;
+            let range = data.range_at(end, entry.size(), "a tar member")?;
             end = range.end.next_multiple_of(BLOCK);
             children.add(Child::new(Role::File, path, range))?;
         } else {
             children.links.push(path);
         }
     }
+
     // A whole archive ends in a block of zeros, which tells it from one cut between members.
-    data.range_at(end, BLOCK).map(drop)
+    data.range_at(end, BLOCK, "the end of the tar archive")?;
+    Ok(())
 }

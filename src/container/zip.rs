@@ -6,29 +6,22 @@ use zip::{CompressionMethod, ZipArchive};
 
 use super::{Child, Children, Container, Role};
 use crate::bytes::codec::Codec;
-use crate::bytes::{Fault, Fields, Parsed, Reading};
+use crate::bytes::{Fault, Fields, Length, Parsed, Reading};
 
 pub const CONTAINER: Container = Container {
     name: "zip archive",
-    sniff,
+    sniff: |head| after_interpreter_line(head).starts_with(b"PK\x03\x04"),
     children,
 };
 
-const CODECS: &[(CompressionMethod, Codec)] = &[
-    (CompressionMethod::STORE, Codec::Stored),
-    (CompressionMethod::DEFLATE, Codec::Deflate),
-    (CompressionMethod::BZIP2, Codec::Bzip2),
-    (CompressionMethod::ZSTD, Codec::Zstd),
-    (CompressionMethod::XZ, Codec::Xz),
-];
-
-fn sniff(head: &[u8]) -> bool {
-    // Python's zip applications start with a line that names the interpreter.
-    let line_end = head
-        .starts_with(b"#!")
-        .then(|| memchr::memchr(b'\n', head))
-        .flatten();
-    head[line_end.map_or(0, |end| end + 1)..].starts_with(b"PK\x03\x04")
+/// Python's zip applications start with a line that names the interpreter.
+fn after_interpreter_line(head: &[u8]) -> &[u8] {
+    if head.starts_with(b"#!")
+        && let Some(end) = memchr::memchr(b'\n', head)
+    {
+        return &head[end + 1..];
+    }
+    head
 }
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
@@ -40,26 +33,32 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             children.links.push(path);
             continue;
         }
-        let range = data.range_at(
-            member.data_start().unwrap_or_default() as usize,
-            member.compressed_size() as usize,
-        )?;
+
+        let start = member.data_start().unwrap_or_default();
+        let range = data.range_at(start, member.compressed_size(), "a zip member")?;
         let mut child = Child::new(Role::File, path, range);
-        match CODECS
-            .iter()
-            .find(|(method, _)| *method == member.compression())
-        {
-            Some(&(_, codec)) if !member.encrypted() => {
-                child = child.packed(codec, Some(member.size() as usize));
+        match codec(member.compression()) {
+            Some(codec) if !member.encrypted() => {
+                child = child.packed(codec, Some(member.size().to_usize()));
                 child.extent.crc32 = Some(member.crc32());
             }
             _ => {
-                child.fault = Some(Fault::unsupported(
-                    "a zip member that is encrypted or has unknown compression",
-                ))
+                let what = "a zip member that is encrypted or has unknown compression";
+                child.fault = Some(Fault::unsupported(what));
             }
         }
         children.add(child)?;
     }
     Ok(())
+}
+
+fn codec(method: CompressionMethod) -> Option<Codec> {
+    match method {
+        CompressionMethod::STORE => Some(Codec::Stored),
+        CompressionMethod::DEFLATE => Some(Codec::Deflate),
+        CompressionMethod::BZIP2 => Some(Codec::Bzip2),
+        CompressionMethod::ZSTD => Some(Codec::Zstd),
+        CompressionMethod::XZ => Some(Codec::Xz),
+        _ => None,
+    }
 }

@@ -1,16 +1,21 @@
 //! A linked file as the dynamic loader would lay it out at address 0.
 
 use object::SymbolIndex;
-use object::elf::{PT_LOAD, ProgramHeader64, Rela64, SHF_ALLOC, SHT_DYNSYM, SHT_RELA};
-use object::read::elf::{FileHeader, ProgramHeader, Rela, SectionHeader};
+use object::elf::{PT_LOAD, SHT_DYNSYM};
+use object::read::elf::{ProgramHeader, Rela, Sym};
 
-use super::{Elf, LE, Symbols};
-use crate::bytes::{Fields, Parsed, Reading};
+use super::{Elf, LE, Relocation, Segment, Symbols};
+use crate::bytes::{Layout, Parsed};
+
+/// Each address is looked for in all segments, of which a linker writes a handful.
+const MAX_SEGMENTS: usize = 64;
 
 pub struct AddressSpace<'a> {
     data: &'a [u8],
-    segments: Vec<&'a ProgramHeader64<LE>>,
-    relocations: Vec<&'a Rela64<LE>>,
+    segments: Vec<&'a Segment>,
+    /// Sorted by the address that they change.
+    relocations: Vec<&'a Relocation>,
+    /// The dynamic symbols.
     pub symbols: Symbols<'a>,
 }
 
@@ -23,40 +28,27 @@ pub enum Pointer {
 
 impl<'a> AddressSpace<'a> {
     pub fn new(elf: &Elf<'a>) -> Parsed<Self> {
-        let segments = elf
-            .header
-            .program_headers(LE, elf.data)
-            .reading("the ELF segments")?;
-        let mut relocations: Vec<&Rela64<LE>> = Vec::new();
-        // RELR needs no reading: its addends are the words on disk.
-        for section in elf
-            .sections_of(SHT_RELA)
-            .filter(|section| section.sh_flags(LE).contains(SHF_ALLOC))
-            .take(8)
-        {
-            relocations.extend(
-                section
-                    .data_as_array::<Rela64<LE>, _>(LE, elf.data)
-                    .reading("the ELF relocations")?,
-            );
-        }
+        let segments = elf.segments()?.iter();
+        let loaded = segments.filter(|segment| segment.p_type(LE) == PT_LOAD);
+
+        let mut relocations = elf.dynamic_relocations()?;
         relocations.sort_by_key(|relocation| relocation.r_offset(LE));
         Ok(Self {
             data: elf.data,
-            segments: segments
-                .iter()
-                .filter(|segment| segment.p_type(LE) == PT_LOAD)
-                .take(64)
-                .collect(),
+            segments: loaded.take(MAX_SEGMENTS).collect(),
             relocations,
-            symbols: elf.symbols(SHT_DYNSYM)?,
+            symbols: Symbols::of(elf, SHT_DYNSYM)?,
         })
     }
 
-    fn segment(&self, address: u64) -> Option<(&ProgramHeader64<LE>, u64)> {
-        self.segments.iter().find_map(|&segment| {
-            let offset = address.checked_sub(segment.p_vaddr(LE))?;
-            (offset < segment.p_memsz(LE)).then_some((segment, offset))
+    pub fn file_size(&self) -> usize {
+        self.data.len()
+    }
+
+    fn segment(&self, address: u64) -> Option<&'a Segment> {
+        self.segments.iter().copied().find(|segment| {
+            let offset = address.checked_sub(segment.p_vaddr(LE));
+            offset.is_some_and(|offset| offset < segment.p_memsz(LE))
         })
     }
 
@@ -64,10 +56,13 @@ impl<'a> AddressSpace<'a> {
         self.segment(address).is_some()
     }
 
+    /// `None` if the address is in no segment, or in a part that the file has no bytes for.
     pub fn file_offset(&self, address: u64) -> Option<usize> {
-        let (segment, offset) = self
-            .segment(address)
-            .filter(|(segment, offset)| *offset < segment.p_filesz(LE))?;
+        let segment = self.segment(address)?;
+        let offset = address - segment.p_vaddr(LE);
+        if offset >= segment.p_filesz(LE) {
+            return None;
+        }
         Some(segment.p_offset(LE).checked_add(offset)? as usize)
     }
 
@@ -78,27 +73,31 @@ impl<'a> AddressSpace<'a> {
 
     /// The word at `address` once relocations are applied.
     pub fn pointer(&self, address: u64) -> Option<Pointer> {
-        if let Ok(index) = self
-            .relocations
-            .binary_search_by_key(&address, |relocation| relocation.r_offset(LE))
-        {
-            let relocation = self.relocations[index];
-            return Some(relocation.symbol(LE, false).map_or(
-                Pointer::Address(relocation.r_addend(LE) as u64),
-                Pointer::Symbol,
-            ));
+        if let Some(relocation) = self.relocation_at(address) {
+            return Some(match relocation.symbol(LE, false) {
+                Some(index) => Pointer::Symbol(index),
+                None => Pointer::Address(relocation.r_addend(LE) as u64),
+            });
         }
+
         match self.bytes(address) {
-            Some(bytes) => bytes.u64_at(0).ok().map(Pointer::Address),
+            Some(bytes) => u64::peek(bytes).map(Pointer::Address),
+            // The loader fills the rest of a segment with zeros.
             None => self.contains(address).then_some(Pointer::Address(0)),
         }
+    }
+
+    fn relocation_at(&self, address: u64) -> Option<&'a Relocation> {
+        let relocations = &self.relocations;
+        let index = relocations.binary_search_by_key(&address, |entry| entry.r_offset(LE));
+        Some(relocations[index.ok()?])
     }
 
     /// Where the word at `address` points if no other binary defines the same symbols.
     pub fn follow(&self, address: u64) -> Option<u64> {
         match self.pointer(address)? {
             Pointer::Address(target) => Some(target),
-            Pointer::Symbol(index) => Some(self.symbols.symbol(index).ok()?.st_value.get(LE)),
+            Pointer::Symbol(index) => Some(self.symbols.get(index).ok()?.st_value(LE)),
         }
     }
 }

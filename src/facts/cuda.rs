@@ -13,6 +13,34 @@ pub const RUNTIME_LIBRARIES: &[&str] = &[
     "libcudart.so.11.0",
 ];
 
+/// The device functions that the driver links in by itself.
+const DRIVER_FUNCTIONS: &[&str] = &[
+    "vprintf",
+    "vfprintf",
+    "malloc",
+    "free",
+    "__assertfail",
+    "__profile",
+    "cudaGraphLaunch",
+    "cudaGraphSetConditional",
+];
+/// What the names of whole groups of them start with.
+const DRIVER_PREFIXES: &[&str] = &[
+    "__cuda_syscall",
+    "cnp",
+    "__cudaCDP",
+    ".nv.",
+    "__UDT",
+    "__UFT",
+];
+
+/// Whether device code may use this symbol without defining it.
+pub fn driver_defines(name: &[u8]) -> bool {
+    let is_named = |function: &&str| name == function.as_bytes();
+    let is_in_group = |prefix: &&str| name.starts_with(prefix.as_bytes());
+    DRIVER_FUNCTIONS.iter().any(is_named) || DRIVER_PREFIXES.iter().any(is_in_group)
+}
+
 /// A release that brought a new version of PTX.
 struct Release {
     version: Version,

@@ -2,6 +2,9 @@
 
 const KIB: u32 = 1024;
 
+/// The threads that run in step.
+pub const WARP_SIZE: u8 = 32;
+
 /// From this compute capability on, an instruction has 128 bits.
 pub const FIRST_WITH_WIDE_INSTRUCTIONS: u16 = 70;
 

@@ -1,197 +1,249 @@
 //! Follows a binary's constructors to their registration calls.
 
-use foldhash::{HashMap, HashSet};
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic, Register};
+use foldhash::HashSet;
+use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic};
 use object::elf::SHT_INIT_ARRAY;
 use object::read::elf::SectionHeader;
 
 use super::entry_table::Table;
 use super::machine::{Machine, Value};
-use super::{Call, Wrapper};
+use super::registrations::Call;
+use super::runtime_call::{CallSite, RuntimeCall};
+use super::wrappers::Wrappers;
 use crate::bytes::Parsed;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
-use crate::elf::{AddressSpace, Elf, LE, Pointer, Section, symbol_name};
-use crate::model::VariableKind;
+use crate::elf::{AddressSpace, Elf, LE, Section};
 
-/// A registering constructor reaches for its module within a dozen instructions.
-const STEPS_BEFORE_MODULE: usize = 48;
-/// Enough for the spills that precede the first call when a unit has many kernels.
-const STEPS_BETWEEN_CALLS: usize = 4096;
-const DEEPEST_CALL: usize = 3;
-const LINKED_CUDA: &str =
-    "CUDA's relocatable code registers through callbacks, which kcheck does not follow";
+/// A constructor that registers anything reaches for its module within a dozen instructions.
+const MAX_STEPS_BEFORE_MODULE: usize = 48;
+/// Enough for the spills that precede the first call when a source file has many kernels.
+const MAX_STEPS_BETWEEN_CALLS: usize = 4096;
+/// A file gets one step for each of its bytes, within these bounds.
+const MIN_TOTAL_STEPS: usize = 1 << 16;
+const MAX_TOTAL_STEPS: usize = 1 << 24;
+const MAX_CALL_DEPTH: usize = 3;
+/// A linker writes one list of constructors.
+const MAX_LISTS: usize = 4;
+const MAX_INSTRUCTION_SIZE: usize = 15;
 
 #[derive(Default)]
 pub struct Trace {
     pub calls: Vec<Call>,
-    pub unreached: Vec<super::BundlePlace>,
-    pub gap: Option<String>,
+    pub registered_wrappers: HashSet<u64>,
+    /// Why there may be more calls.
+    pub gap: Option<&'static str>,
 }
 
 struct Tracer<'a> {
     machine: Machine<'a>,
     memory: &'a AddressSpace<'a>,
-    wrappers: &'a HashMap<u64, Wrapper>,
-    tables: Vec<Table<'a>>,
-    registered: HashSet<u64>,
+    wrappers: &'a Wrappers,
+    /// The tables of entries that no constructor has looped over yet.
+    tables: Vec<Table>,
     trace: Trace,
-    /// The wrapper that the running constructor has registered or reused.
+    /// The wrapper whose module the running constructor has got or reused.
     module: Option<u64>,
-    /// Steps left until the constructor is given up.
-    patience: usize,
-    /// Steps left for the whole file, which a loop of calls would otherwise never end.
-    fuel: usize,
+    /// The steps until the running constructor is given up.
+    steps_left: usize,
+    /// The steps for the whole file, which a loop of calls would otherwise never end.
+    total_steps_left: usize,
     mapping: Option<&'a Mapping>,
     /// Constructors lie all over the code, so a few bytes of each would make all of it resident.
     pages_read: HashSet<u64>,
 }
 
+/// A function that is being followed.
+struct Frame {
+    next_address: u64,
+    /// It is 0 for a constructor.
+    depth: usize,
+    /// How many registrations there were when the function was entered.
+    calls_at_entry: usize,
+    /// A branch was passed whose outcome is unknown.
+    is_unsure: bool,
+}
+
+#[derive(PartialEq)]
+enum Step {
+    Continue,
+    Leave,
+}
+
 pub fn trace(
     elf: &Elf,
     memory: &AddressSpace,
-    wrappers: &HashMap<u64, Wrapper>,
+    wrappers: &Wrappers,
     mapping: Option<&Mapping>,
 ) -> Parsed<Trace> {
     let mut tracer = Tracer {
         machine: Machine::new(memory),
         memory,
         wrappers,
-        tables: Table::find(elf)?,
-        registered: HashSet::default(),
+        tables: Table::find_all(elf)?,
         trace: Trace::default(),
         module: None,
-        patience: 0,
-        fuel: elf.data.len().clamp(1 << 16, 1 << 24),
+        steps_left: 0,
+        total_steps_left: elf.data.len().clamp(MIN_TOTAL_STEPS, MAX_TOTAL_STEPS),
         mapping,
         pages_read: HashSet::default(),
     };
-    let mut ordinal = 0;
-    // Some linkers leave the section a plain type.
-    let is_list = |section: &&Section| {
-        section.sh_type(LE) == SHT_INIT_ARRAY || elf.name_starts_with(section, b".init_array")
-    };
-    for section in elf.sections.iter().filter(is_list).take(4) {
-        for offset in (0..elf.bytes(section)?.len() as u64).step_by(8) {
-            ordinal += 1;
-            (tracer.module, tracer.patience) = (None, STEPS_BEFORE_MODULE);
-            tracer.machine.enter(ordinal);
-            tracer.run(
-                memory
-                    .follow(section.sh_addr(LE).wrapping_add(offset))
-                    .unwrap_or(0),
-                0,
-            )?;
+
+    let sections = elf.sections.iter();
+    let lists = sections.filter(|section| is_list_of_constructors(elf, section));
+    for list in lists.take(MAX_LISTS) {
+        let size = elf.bytes(list)?.len() as u64;
+        for offset in (0..size).step_by(size_of::<u64>()) {
+            if let Some(address) = memory.follow(list.sh_addr(LE).wrapping_add(offset)) {
+                tracer.run_constructor(address)?;
+            }
         }
     }
-    let bundles: HashSet<_> = wrappers.values().map(|wrapper| wrapper.bundle).collect();
-    let reached: HashSet<_> = tracer
-        .registered
-        .iter()
-        .map(|wrapper| wrappers[wrapper].bundle)
-        .collect();
-    tracer.trace.unreached = bundles.difference(&reached).copied().collect();
     Ok(tracer.trace)
 }
 
-impl Tracer<'_> {
-    fn note_gap(&mut self, why: &str) {
-        self.trace.gap.get_or_insert_with(|| why.into());
-    }
+/// Some linkers leave the section a plain type.
+fn is_list_of_constructors(elf: &Elf, section: &Section) -> bool {
+    section.sh_type(LE) == SHT_INIT_ARRAY || elf.name_starts_with(section, b".init_array")
+}
 
-    fn decode(&mut self, address: u64) -> Instruction {
-        if self.pages_read.insert(address / HUGE_PAGE as u64) {
-            self.mapping.inspect(|mapping| mapping.note_read(HUGE_PAGE));
-        }
-        let code = self.memory.bytes(address).unwrap_or_default();
-        Decoder::with_ip(
-            64,
-            &code[..code.len().min(15)],
-            address,
-            DecoderOptions::NONE,
-        )
-        .decode()
+impl Tracer<'_> {
+    fn run_constructor(&mut self, address: u64) -> Parsed<()> {
+        self.module = None;
+        self.steps_left = MAX_STEPS_BEFORE_MODULE;
+        self.machine.start_constructor();
+        self.run(address, 0)
     }
 
     /// Runs one function until it returns or can be followed no further.
-    fn run(&mut self, mut address: u64, depth: usize) -> Parsed<()> {
-        let calls_before = self.trace.calls.len();
-        // Set once a branch was passed whose outcome is unknown.
-        let mut is_unsure = false;
-        while self.patience > 0 && self.fuel > 0 {
-            (self.patience, self.fuel) = (self.patience - 1, self.fuel - 1);
-            let instruction = self.decode(address);
-            address = instruction.next_ip();
-            match instruction.flow_control() {
-                FlowControl::Next => {
-                    self.machine.execute(&instruction);
-                    if self.watch_registers()? {
-                        return Ok(());
-                    }
-                }
-                FlowControl::Call | FlowControl::IndirectCall if instruction.op_count() > 0 => {
-                    let callee = self.callee(&instruction);
-                    self.call(callee, depth, is_unsure)?;
-                }
-                FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
-                    match self.callee(&instruction) {
-                        Value::Number(target) => address = target,
-                        callee => return self.call(callee, depth, is_unsure),
-                    }
-                }
-                FlowControl::ConditionalBranch => {
-                    match (instruction.mnemonic(), self.machine.zero_flag) {
-                        (Mnemonic::Je, Some(true)) | (Mnemonic::Jne, Some(false)) => {
-                            address = instruction.near_branch64()
-                        }
-                        (Mnemonic::Je | Mnemonic::Jne, Some(_)) => {}
-                        // The generated functions have no such branch, so this one is the runtime's own.
-                        _ if depth > 0 && self.trace.calls.len() == calls_before => return Ok(()),
-                        _ => is_unsure = true,
-                    }
-                }
-                _ => return Ok(()),
+    fn run(&mut self, address: u64, depth: usize) -> Parsed<()> {
+        let mut frame = Frame {
+            next_address: address,
+            depth,
+            calls_at_entry: self.trace.calls.len(),
+            is_unsure: false,
+        };
+
+        while self.steps_left > 0 && self.total_steps_left > 0 {
+            self.steps_left -= 1;
+            self.total_steps_left -= 1;
+            if self.step(&mut frame)? == Step::Leave {
+                return Ok(());
             }
         }
-        if self.module.is_some() && (depth == 0 || self.trace.calls.len() > calls_before) {
+
+        if self.module.is_some() && self.is_generated(&frame) {
             self.note_gap("a constructor is too long to follow");
         }
         Ok(())
     }
 
-    /// Notices a module that is reused, and a loop over an entry table, which ends the function.
-    fn watch_registers(&mut self) -> Parsed<bool> {
-        if self.module.is_some() && self.tables.is_empty() {
-            return Ok(false);
+    /// Whether the function is one that the compiler wrote, and not a part of a linked-in runtime.
+    fn is_generated(&self, frame: &Frame) -> bool {
+        frame.depth == 0 || self.trace.calls.len() > frame.calls_at_entry
+    }
+
+    fn step(&mut self, frame: &mut Frame) -> Parsed<Step> {
+        let instruction = self.decode(frame.next_address);
+        frame.next_address = instruction.next_ip();
+
+        match instruction.flow_control() {
+            FlowControl::Next => {
+                self.machine.execute(&instruction);
+                self.watch_registers()
+            }
+            FlowControl::Call | FlowControl::IndirectCall if instruction.op_count() > 0 => {
+                let callee = self.destination(&instruction);
+                self.call(callee, frame)?;
+                Ok(Step::Continue)
+            }
+            FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
+                self.jump(&instruction, frame)
+            }
+            FlowControl::ConditionalBranch => Ok(self.branch(&instruction, frame)),
+            _ => Ok(Step::Leave),
         }
+    }
+
+    fn decode(&mut self, address: u64) -> Instruction {
+        if self.pages_read.insert(address / HUGE_PAGE as u64)
+            && let Some(mapping) = self.mapping
+        {
+            mapping.note_read(HUGE_PAGE);
+        }
+
+        let code = self.memory.bytes(address).unwrap_or_default();
+        let code = &code[..code.len().min(MAX_INSTRUCTION_SIZE)];
+        Decoder::with_ip(u64::BITS, code, address, DecoderOptions::NONE).decode()
+    }
+
+    /// A jump that leaves the file is a tail call.
+    fn jump(&mut self, instruction: &Instruction, frame: &mut Frame) -> Parsed<Step> {
+        let destination = self.destination(instruction);
+        if let Value::Number(address) = destination {
+            frame.next_address = address;
+            return Ok(Step::Continue);
+        }
+
+        self.call(destination, frame)?;
+        Ok(Step::Leave)
+    }
+
+    fn branch(&self, instruction: &Instruction, frame: &mut Frame) -> Step {
+        let is_taken = match instruction.mnemonic() {
+            Mnemonic::Je => self.machine.zero_flag,
+            Mnemonic::Jne => self.machine.zero_flag.map(|is_zero| !is_zero),
+            _ => None,
+        };
+
+        match is_taken {
+            Some(true) => frame.next_address = instruction.near_branch64(),
+            Some(false) => {}
+            None if self.is_generated(frame) => frame.is_unsure = true,
+            // Generated functions have no such branch before their first registration.
+            None => return Step::Leave,
+        }
+        Step::Continue
+    }
+
+    /// Notices a module that is reused, and a loop over a table of entries, which ends the function.
+    fn watch_registers(&mut self) -> Parsed<Step> {
+        if self.module.is_some() && self.tables.is_empty() {
+            return Ok(Step::Continue);
+        }
+
         for value in self.machine.registers {
             match (value, self.module) {
-                (Value::Module(wrapper), None) => {
-                    (self.module, self.patience) = (Some(wrapper), STEPS_BETWEEN_CALLS)
-                }
+                (Value::Module(wrapper), None) => self.use_module(wrapper),
                 (Value::Number(address), Some(wrapper)) => {
-                    if let Some(index) = self
-                        .tables
-                        .iter()
-                        .position(|table| table.addresses.contains(&address))
-                    {
-                        self.trace
-                            .calls
-                            .extend(self.tables.remove(index).calls(self.memory, wrapper)?);
-                        return Ok(true);
+                    if let Some(table) = self.take_table_at(address) {
+                        self.trace.calls.extend(table.calls(self.memory, wrapper)?);
+                        return Ok(Step::Leave);
                     }
                 }
                 _ => {}
             }
         }
-        Ok(false)
+        Ok(Step::Continue)
     }
 
-    /// The target of a call or jump, seen through a PLT stub.
-    fn callee(&mut self, instruction: &Instruction) -> Value {
+    fn take_table_at(&mut self, address: u64) -> Option<Table> {
+        let mut tables = self.tables.iter();
+        let index = tables.position(|table| table.addresses.contains(&address))?;
+        Some(self.tables.remove(index))
+    }
+
+    fn use_module(&mut self, wrapper: u64) {
+        self.module = Some(wrapper);
+        self.steps_left = MAX_STEPS_BETWEEN_CALLS;
+    }
+
+    /// Where a call or a jump leads, seen through a PLT stub.
+    fn destination(&mut self, instruction: &Instruction) -> Value {
         let target = self.machine.operand(instruction, 0);
         let Value::Number(address) = target else {
             return target;
         };
+
         let mut stub = self.decode(address);
         if stub.mnemonic() == Mnemonic::Endbr64 {
             stub = self.decode(stub.next_ip());
@@ -202,98 +254,66 @@ impl Tracer<'_> {
         target
     }
 
-    fn call(&mut self, callee: Value, depth: usize, is_unsure: bool) -> Parsed<()> {
-        let before = self.machine.registers;
-        let name = match callee {
-            Value::Symbol(index) => self
-                .memory
-                .symbols
-                .symbol(index)
-                .ok()
-                .and_then(|symbol| symbol_name(&self.memory.symbols, symbol).ok()),
-            _ => None,
-        };
-        let what = name.and_then(|name| {
-            name.strip_prefix(b"__hipRegister")
-                .or(name.strip_prefix(b"__cudaRegister"))
-        });
+    fn call_site(&self) -> CallSite<'_> {
+        CallSite {
+            machine: &self.machine,
+            memory: self.memory,
+            wrappers: self.wrappers,
+        }
+    }
+
+    fn call(&mut self, callee: Value, frame: &Frame) -> Parsed<()> {
+        let registers = self.machine.registers;
         let mut result = Value::Unknown;
-        match (self.machine.get(Register::RDI), what, callee) {
-            // A stripped file with the CUDA runtime linked in has no names, so the arguments must tell.
-            (Value::Number(wrapper), Some(b"FatBinary"), _)
-            | (Value::Number(wrapper), _, Value::Number(_))
-                if self.wrappers.contains_key(&wrapper) =>
-            {
-                self.registered.insert(wrapper);
-                (self.module, self.patience) = (Some(wrapper), STEPS_BETWEEN_CALLS);
+
+        match self.call_site().recognise(callee) {
+            Some(RuntimeCall::Bundle(wrapper)) => {
+                self.trace.registered_wrappers.insert(wrapper);
+                self.use_module(wrapper);
                 result = Value::Module(wrapper);
             }
-            (_, Some(b"FatBinary" | b"FatBinaryEnd"), _) => {}
-            (_, Some(what), _) if what.starts_with(b"LinkedBinary") => self.note_gap(LINKED_CUDA),
-            (_, Some(what), _) => self.register(what, is_unsure),
-            (Value::Module(_), _, Value::Number(_)) if self.has_registration_arguments() => {
-                let is_kernel = self.machine.get(Register::R8D) == Value::Number(u32::MAX.into());
-                self.register(if is_kernel { b"Function" } else { b"Var" }, is_unsure);
-            }
-            (Value::Module(_), _, Value::Number(address)) if depth < DEEPEST_CALL && !is_unsure => {
-                self.machine.push(Value::Unknown);
-                self.run(address, depth + 1)?;
-                self.patience = STEPS_BETWEEN_CALLS;
-            }
-            (Value::Module(_), _, Value::Number(_) | Value::Unknown) if depth == 0 => {
-                self.note_gap("a constructor makes a call that cannot be followed")
-            }
-            _ => {}
+            Some(RuntimeCall::LinkedBinary) => self.note_gap(
+                "CUDA's relocatable code registers through callbacks, which kcheck does not follow",
+            ),
+            Some(RuntimeCall::Ignored) => {}
+            Some(function) => self.register(function, frame),
+            None if self.call_site().passes_module() => self.follow_call(callee, frame)?,
+            None => {}
         }
-        self.machine.come_back(before, result);
+
+        self.machine.return_from_call(registers, result);
         Ok(())
     }
 
-    /// Both runtimes pass the device's name twice, after the module and the host's address.
-    fn has_registration_arguments(&self) -> bool {
-        let name = self.machine.get(Register::RCX);
-        let is_text = |address| {
-            self.memory
-                .bytes(address)
-                .and_then(<[u8]>::first)
-                .is_some_and(u8::is_ascii_graphic)
-        };
-        matches!(name, Value::Number(address) if is_text(address))
-            && name == self.machine.get(Register::RDX)
+    /// A function that is given the module may register more with it.
+    fn follow_call(&mut self, callee: Value, frame: &Frame) -> Parsed<()> {
+        match callee {
+            Value::Number(address) if frame.depth < MAX_CALL_DEPTH && !frame.is_unsure => {
+                let return_address = Value::Unknown;
+                self.machine.push(return_address);
+                self.run(address, frame.depth + 1)?;
+                self.steps_left = MAX_STEPS_BETWEEN_CALLS;
+            }
+            Value::Number(_) | Value::Unknown if frame.depth == 0 => {
+                self.note_gap("a constructor makes a call that cannot be followed");
+            }
+            _ => {}
+        }
+        Ok(())
     }
 
-    fn register(&mut self, what: &[u8], is_unsure: bool) {
-        let handle = match self.machine.get(Register::RSI) {
-            Value::Number(address) if self.memory.contains(address) => {
-                Some(Pointer::Address(address))
+    fn register(&mut self, function: RuntimeCall, frame: &Frame) {
+        match self.call_site().registration(function) {
+            Some(call) if !frame.is_unsure => {
+                self.trace.calls.push(call);
+                self.steps_left = MAX_STEPS_BETWEEN_CALLS;
             }
-            Value::Symbol(index) => Some(Pointer::Symbol(index)),
-            _ => None,
-        };
-        let arguments = (
-            self.machine.get(Register::RDI),
-            handle,
-            self.machine.get(Register::RCX),
-        );
-        let ((Value::Module(wrapper), Some(handle), Value::Number(name)), false) =
-            (arguments, is_unsure)
-        else {
-            return self.note_gap("the arguments of a registration call cannot be worked out");
-        };
-        let variable = match what {
-            b"Function" => None,
-            b"ManagedVar" => Some(VariableKind::Managed),
-            b"Var" if self.machine.load(self.machine.get(Register::RSP)) == Value::Number(1) => {
-                Some(VariableKind::Constant)
-            }
-            _ => Some(VariableKind::Global),
-        };
-        self.trace.calls.push(Call {
-            wrapper,
-            handle,
-            name,
-            variable,
-        });
-        self.patience = STEPS_BETWEEN_CALLS;
+            _ => self.note_gap("the arguments of a registration call cannot be worked out"),
+        }
+    }
+
+    /// Keeps the first reason.
+    fn note_gap(&mut self, why: &'static str) {
+        self.trace.gap.get_or_insert(why);
     }
 }

@@ -32,11 +32,19 @@ const CALLER_SAVED: [Register; 9] = [
     Register::R11,
 ];
 
+/// The distance between the stacks of two constructors.
+const STACK_SPACING: u64 = 1 << 32;
+/// The widest store of any instruction, in bytes.
+const MAX_STORE_SIZE: usize = 64;
+
 pub struct Machine<'a> {
     pub registers: Registers,
+    /// `None` if it is unknown.
     pub zero_flag: Option<bool>,
     /// What was stored, by address. It outlives a constructor, as memory does.
     stored: HashMap<Value, Value>,
+    /// Where the stack of the running constructor starts.
+    stack_base: u64,
     memory: &'a AddressSpace<'a>,
     info: InstructionInfoFactory,
 }
@@ -51,6 +59,10 @@ impl Value {
         }
     }
 
+    fn minus(self, other: Self) -> Self {
+        self.plus(other.map(u64::wrapping_neg))
+    }
+
     fn map(self, change: impl Fn(u64) -> u64) -> Self {
         match self {
             Self::Number(number) => Self::Number(change(number)),
@@ -58,6 +70,7 @@ impl Value {
         }
     }
 
+    /// The value that an operand of so many bytes holds.
     fn narrowed(self, bytes: usize) -> Self {
         match bytes {
             8 => self,
@@ -66,6 +79,7 @@ impl Value {
         }
     }
 
+    /// `None` if it is unknown. A runtime never returns a null module.
     fn equals(self, other: Self) -> Option<bool> {
         match (self, other) {
             (Self::Number(a), Self::Number(b)) => Some(a == b),
@@ -81,25 +95,27 @@ impl<'a> Machine<'a> {
             registers: [Value::Unknown; 16],
             zero_flag: None,
             stored: HashMap::default(),
+            stack_base: 0,
             memory,
             info: InstructionInfoFactory::new(),
         }
     }
 
     /// Starts a constructor on a stack of its own, so that no earlier one's slots show through.
-    pub fn enter(&mut self, ordinal: usize) {
+    pub fn start_constructor(&mut self) {
         self.registers = [Value::Unknown; 16];
         self.zero_flag = None;
-        self.set(Register::RSP, Value::Stack((ordinal as u64 + 1) << 32));
+        self.stack_base = self.stack_base.wrapping_add(STACK_SPACING);
+        self.set(Register::RSP, Value::Stack(self.stack_base));
     }
 
     /// Returns from a call made when the registers were `before`.
-    pub fn come_back(&mut self, before: Registers, result: Value) {
+    pub fn return_from_call(&mut self, before: Registers, result: Value) {
         self.registers = before;
         self.zero_flag = None;
-        CALLER_SAVED
-            .into_iter()
-            .for_each(|register| self.set(register, Value::Unknown));
+        for register in CALLER_SAVED {
+            self.set(register, Value::Unknown);
+        }
         self.set(Register::RAX, result);
     }
 
@@ -120,34 +136,40 @@ impl<'a> Machine<'a> {
     }
 
     pub fn load(&self, address: Value) -> Value {
-        match (self.stored.get(&address), address) {
-            (Some(&value), _) => value,
-            (None, Value::Number(address)) => match self.memory.pointer(address) {
-                Some(Pointer::Address(number)) => Value::Number(number),
-                Some(Pointer::Symbol(index)) => Value::Symbol(index),
-                None => Value::Unknown,
-            },
-            (None, _) => Value::Unknown,
+        if let Some(&value) = self.stored.get(&address) {
+            return value;
+        }
+        let Value::Number(address) = address else {
+            return Value::Unknown;
+        };
+
+        match self.memory.pointer(address) {
+            Some(Pointer::Address(number)) => Value::Number(number),
+            Some(Pointer::Symbol(index)) => Value::Symbol(index),
+            None => Value::Unknown,
         }
     }
 
     fn store(&mut self, address: Value, bytes: usize, value: Value) {
-        if matches!(address, Value::Number(_) | Value::Stack(_)) {
-            for offset in (4..bytes.min(64) as u64).step_by(4) {
-                self.stored
-                    .insert(address.plus(Value::Number(offset)), Value::Unknown);
-            }
-            self.stored.insert(address, value.narrowed(bytes));
+        if !matches!(address, Value::Number(_) | Value::Stack(_)) {
+            return;
         }
+
+        // A wide store covers the slots that follow its first.
+        for offset in (0..bytes.min(MAX_STORE_SIZE))
+            .step_by(size_of::<u32>())
+            .skip(1)
+        {
+            let covered = address.plus(Value::Number(offset as u64));
+            self.stored.insert(covered, Value::Unknown);
+        }
+        self.stored.insert(address, value.narrowed(bytes));
     }
 
     pub fn push(&mut self, value: Value) {
-        self.set(
-            Register::RSP,
-            self.get(Register::RSP)
-                .plus(Value::Number(8u64.wrapping_neg())),
-        );
-        self.store(self.get(Register::RSP), 8, value);
+        let top = self.get(Register::RSP).minus(Value::Number(8));
+        self.set(Register::RSP, top);
+        self.store(top, 8, value);
     }
 
     fn pop(&mut self) -> Value {
@@ -156,6 +178,7 @@ impl<'a> Machine<'a> {
         self.load(top)
     }
 
+    /// The address of the instruction's memory operand.
     fn address(&self, instruction: &Instruction) -> Value {
         if instruction.is_ip_rel_memory_operand() {
             return Value::Number(instruction.ip_rel_memory_address());
@@ -163,11 +186,11 @@ impl<'a> Machine<'a> {
         if matches!(instruction.segment_prefix(), Register::FS | Register::GS) {
             return Value::Unknown;
         }
-        let index = self
-            .get(instruction.memory_index())
-            .map(|index| index.wrapping_mul(instruction.memory_index_scale().into()));
+
+        let scale = u64::from(instruction.memory_index_scale());
+        let index = self.get(instruction.memory_index());
         self.get(instruction.memory_base())
-            .plus(index)
+            .plus(index.map(|index| index.wrapping_mul(scale)))
             .plus(Value::Number(instruction.memory_displacement64()))
     }
 
@@ -184,6 +207,7 @@ impl<'a> Machine<'a> {
         }
     }
 
+    /// Gives `value` to the instruction's first operand.
     fn write(&mut self, instruction: &Instruction, value: Value) {
         match instruction.op0_kind() {
             OpKind::Register => self.set(instruction.op0_register(), value),
@@ -201,53 +225,71 @@ impl<'a> Machine<'a> {
         if instruction.rflags_modified() != 0 {
             self.zero_flag = None;
         }
+
         let operand = |index| self.operand(instruction, index);
-        let is_on_itself = instruction.op_count() == 2
-            && instruction.op0_kind() == OpKind::Register
-            && instruction.op1_kind() == OpKind::Register
-            && instruction.op0_register() == instruction.op1_register();
-        let result = match instruction.mnemonic() {
+        match instruction.mnemonic() {
+            Mnemonic::Push => self.push(operand(0)),
+            Mnemonic::Pop => {
+                let value = self.pop();
+                self.write(instruction, value);
+            }
+            Mnemonic::Cmp => self.zero_flag = operand(0).equals(operand(1)),
+            Mnemonic::Test if has_one_register_twice(instruction) => {
+                self.zero_flag = operand(0).equals(Value::Number(0));
+            }
+            _ => match self.result(instruction) {
+                Some(value) => self.write(instruction, value),
+                None => self.forget_outputs(instruction),
+            },
+        }
+    }
+
+    /// What the instruction writes to its first operand. `None` if the machine does not model it.
+    fn result(&self, instruction: &Instruction) -> Option<Value> {
+        let operand = |index| self.operand(instruction, index);
+        Some(match instruction.mnemonic() {
             Mnemonic::Mov => operand(1),
             Mnemonic::Lea => self.address(instruction),
-            Mnemonic::Xor if is_on_itself => Value::Number(0),
             Mnemonic::Add => operand(0).plus(operand(1)),
-            Mnemonic::Sub => operand(0).plus(operand(1).map(u64::wrapping_neg)),
-            // How size-optimised code writes 0 and -1.
+            Mnemonic::Sub => operand(0).minus(operand(1)),
+            Mnemonic::Xor if has_one_register_twice(instruction) => Value::Number(0),
+            // This is how code that is optimised for size writes 0 and -1.
             Mnemonic::And if operand(1) == Value::Number(0) => Value::Number(0),
             Mnemonic::Or if operand(1) == Value::Number(u64::MAX) => Value::Number(u64::MAX),
-            Mnemonic::Pop => self.pop(),
-            Mnemonic::Push => return self.push(operand(0)),
-            Mnemonic::Cmp => return self.zero_flag = operand(0).equals(operand(1)),
-            Mnemonic::Test if is_on_itself => {
-                return self.zero_flag = operand(0).equals(Value::Number(0));
-            }
-            _ => return self.forget_outputs(instruction),
-        };
-        self.write(instruction, result);
+            _ => return None,
+        })
     }
 
     fn forget_outputs(&mut self, instruction: &Instruction) {
-        let writes = |access| {
-            matches!(
-                access,
-                OpAccess::Write
-                    | OpAccess::CondWrite
-                    | OpAccess::ReadWrite
-                    | OpAccess::ReadCondWrite
-            )
-        };
         let info = self.info.info(instruction);
-        let registers: Vec<Register> = info
-            .used_registers()
-            .iter()
-            .filter(|used| writes(used.access()))
-            .map(|used| used.register())
-            .collect();
-        if instruction.op_count() > 0 && writes(info.op0_access()) {
+        let writes_first_operand = instruction.op_count() > 0 && is_write(info.op0_access());
+        let mut written_registers = Vec::new();
+        for used in info.used_registers() {
+            if is_write(used.access()) {
+                written_registers.push(used.register());
+            }
+        }
+
+        // The operand's address may depend on those registers, so it goes first.
+        if writes_first_operand {
             self.write(instruction, Value::Unknown);
         }
-        registers
-            .into_iter()
-            .for_each(|register| self.set(register, Value::Unknown));
+        for register in written_registers {
+            self.set(register, Value::Unknown);
+        }
     }
+}
+
+fn has_one_register_twice(instruction: &Instruction) -> bool {
+    instruction.op_count() == 2
+        && instruction.op0_kind() == OpKind::Register
+        && instruction.op1_kind() == OpKind::Register
+        && instruction.op0_register() == instruction.op1_register()
+}
+
+fn is_write(access: OpAccess) -> bool {
+    matches!(
+        access,
+        OpAccess::Write | OpAccess::CondWrite | OpAccess::ReadWrite | OpAccess::ReadCondWrite
+    )
 }

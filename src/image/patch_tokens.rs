@@ -1,40 +1,87 @@
 //! The native code of Intel's older binaries. Only names and sizes are read.
+//!
+//! The layouts are those of `patch_list.h` in Intel's graphics compiler.
+
+use scroll::{Pread, SizeWith};
 
 use super::{Format, Sink};
-use crate::bytes::{Fields, Parsed};
+use crate::bytes::{Cursor, Fields, Parsed};
 use crate::target::Target;
 use crate::target::intel::{Isa, PSEUDO_KERNEL};
 
 pub const FORMAT: Format = Format {
     name: "patch-token binary",
     extension: "gen",
-    sniff: |head| head.starts_with(b"CTNI") && head.get(7) == Some(&0),
+    sniff,
     read,
 };
 
-const PROGRAM_HEADER_SIZE: usize = 28;
-const KERNEL_HEADER_SIZE: usize = 40;
+const MAGIC: &[u8] = b"CTNI";
+
+/// `SProgramBinaryHeader`, after its magic number.
+#[derive(Pread, SizeWith)]
+struct ProgramHeader {
+    _version: u32,
+    device: u32,
+    _gpu_pointer_size_in_bytes: u32,
+    number_of_kernels: u32,
+    _stepping_id: u32,
+    patch_list_size: u32,
+}
+
+/// `SKernelBinaryHeaderCommon`. The name, the four heaps and the patch list follow it.
+#[derive(Pread, SizeWith)]
+struct KernelHeader {
+    _check_sum: u32,
+    _shader_hash_code: u64,
+    kernel_name_size: u32,
+    patch_list_size: u32,
+    kernel_heap_size: u32,
+    general_state_heap_size: u32,
+    dynamic_state_heap_size: u32,
+    surface_state_heap_size: u32,
+    kernel_unpadded_size: u32,
+}
+
+/// Unlike a text that starts with the same letters, a binary goes on with a small number.
+fn sniff(head: &[u8]) -> bool {
+    matches!(head.strip_prefix(MAGIC), Some([_, _, _, 0, ..]))
+}
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
-    let mut position = PROGRAM_HEADER_SIZE + data.size32_at(24)?;
-    for _ in 0..data.u32_at(16)? {
-        let header = data.bytes_at(position, KERNEL_HEADER_SIZE)?;
-        // The name, the patch list and four heaps, of which the code is the first.
-        let size: usize = (12..36)
-            .step_by(4)
-            .map(|field| header.size32_at(field))
-            .sum::<Parsed<_>>()?;
-        let body = data.bytes_at(position + KERNEL_HEADER_SIZE, size)?;
-        position += KERNEL_HEADER_SIZE + size;
-        let name = body.c_string_at(0)?;
-        if name != PSEUDO_KERNEL.as_bytes() {
-            let kernel = sink.kernel(
-                name,
-                body.bytes_at(header.size32_at(12)?, header.size32_at(36)?)?,
-            )?;
-            sink.contents.kernels.push(kernel);
-        }
+    let mut cursor = Cursor::at(data, MAGIC.len());
+    let header: ProgramHeader = cursor.read("the program's header")?;
+    cursor.skip(header.patch_list_size, "the program's patch list")?;
+    for _ in 0..header.number_of_kernels {
+        read_kernel(&mut cursor, sink)?;
     }
-    sink.contents.target = Some(Target::Intel(Isa::from_notes(data.u32_at(8)?, 0, 0)));
+
+    sink.contents.target = Some(Target::Intel(Isa::from_notes(header.device, 0, 0)));
+    Ok(())
+}
+
+fn read_kernel(cursor: &mut Cursor, sink: &mut Sink) -> Parsed<()> {
+    const NAME: &str = "a kernel's name";
+    const CODE: &str = "a kernel's code";
+
+    let header: KernelHeader = cursor.read("a kernel's header")?;
+    let padded_name = cursor.take(header.kernel_name_size, NAME)?;
+    let padded_code = cursor.take(header.kernel_heap_size, CODE)?;
+    for size in [
+        header.general_state_heap_size,
+        header.dynamic_state_heap_size,
+        header.surface_state_heap_size,
+        header.patch_list_size,
+    ] {
+        cursor.skip(size, "a kernel's state and patch list")?;
+    }
+
+    let name = padded_name.c_string_at(0, NAME)?;
+    if name != PSEUDO_KERNEL.as_bytes() {
+        let code = padded_code.bytes_at(0, header.kernel_unpadded_size, CODE)?;
+        let mut kernel = sink.new_kernel(name, code)?;
+        kernel.fingerprint = sink.plain_fingerprint(code);
+        sink.add_kernel(kernel);
+    }
     Ok(())
 }

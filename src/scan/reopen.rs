@@ -23,12 +23,10 @@ pub struct Route {
 impl Route {
     pub fn to(inventory: &Inventory, node: NodeId) -> Self {
         let lineage = inventory.lineage(node);
+        let (file, below) = lineage.split_first().expect("a node is in its own lineage");
         Self {
-            path: lineage[0].origin.clone().unwrap_or_default().path.into(),
-            steps: lineage[1..]
-                .iter()
-                .map(|step| step.extent.clone())
-                .collect(),
+            path: file.origin.clone().unwrap_or_default().path.into(),
+            steps: below.iter().map(|node| node.extent.clone()).collect(),
         }
     }
 
@@ -40,90 +38,130 @@ impl Route {
 /// Keeps the last route open, so that its neighbours cost no second unpacking.
 pub struct Reopener<'a> {
     pool: &'a Pool,
+    open: Option<OpenRoute<'a>>,
+}
+
+struct OpenRoute<'a> {
     path: OsString,
-    /// The file, and then one level for each step.
+    file: Mapping,
+    /// One for each step.
     levels: Vec<Level<'a>>,
 }
 
 struct Level<'a> {
     step: Extent,
-    /// `None` if the bytes are in the buffer of a level above.
-    buffer: Option<Unpacked<'a>>,
+    /// `None` if the bytes are stored, and so are a part of those of a level above.
+    unpacked: Option<Unpacked<'a>>,
+    /// Where the bytes are in the nearest buffer.
     range: Range<usize>,
 }
 
 impl<'a> Reopener<'a> {
     pub fn new(pool: &'a Pool) -> Self {
-        Self {
-            pool,
-            path: OsString::new(),
-            levels: Vec::new(),
-        }
+        Self { pool, open: None }
     }
 
     pub fn open(&mut self, route: &Route) -> Parsed<&[u8]> {
-        if self.levels.is_empty() || self.path != route.path {
-            self.levels.clear();
-            let mapping = open_file(route.path.as_ref()).and_then(|file| Mapping::new(&file));
-            self.push(
-                Extent::default(),
-                Unpacked::Spilled(mapping.map_err(|error| Fault::unreadable(error.to_string()))?),
-            );
-            self.path = route.path.clone();
+        let same_file = self.open.take().filter(|open| open.path == route.path);
+        let open = match same_file {
+            Some(open) => self.open.insert(open),
+            None => self.open.insert(OpenRoute::at_file(&route.path)?),
+        };
+
+        let followed = open.follow(&route.steps, self.pool);
+        open.file.expect_unchanged()?;
+        followed?;
+
+        if let Some(mapping) = open.mapping() {
+            mapping.note_read(open.bytes().len());
         }
-        let shared = self.levels[1..]
-            .iter()
-            .zip(&route.steps)
+        Ok(open.bytes())
+    }
+
+    /// Fails if the file changed while the bytes that `open` returned were in use.
+    pub fn expect_unchanged(&self) -> Parsed<()> {
+        match &self.open {
+            Some(open) => open.file.expect_unchanged(),
+            None => Ok(()),
+        }
+    }
+}
+
+impl<'a> OpenRoute<'a> {
+    fn at_file(path: &OsString) -> Parsed<Self> {
+        let file = open_file(path.as_ref()).and_then(Mapping::new);
+        Ok(Self {
+            path: path.clone(),
+            file: file.map_err(|error| Fault::unreadable(error.to_string()))?,
+            levels: Vec::new(),
+        })
+    }
+
+    fn follow(&mut self, steps: &[Extent], pool: &'a Pool) -> Parsed<()> {
+        let pairs = self.levels.iter().zip(steps);
+        let shared = pairs
             .take_while(|(level, step)| level.step == **step)
             .count();
-        self.levels.truncate(shared + 1);
-        for step in &route.steps[shared..] {
-            let packed = self.bytes().bytes_at(step.range.start, step.range.len())?;
-            if step.codec == Codec::Stored {
-                let start = self.levels[self.levels.len() - 1].range.start + step.range.start;
-                self.levels.push(Level {
-                    step: step.clone(),
-                    buffer: None,
-                    range: start..start + step.range.len(),
-                });
-            } else {
-                let unpacker = Unpacker {
-                    patience: Blocking::GiveUp,
-                    most_in_memory: BUDGET / 2,
-                    admit: &|_| Ok(()),
-                    source: self.mapping(),
-                };
-                let unpacked = unpacker.unpack(self.pool, packed, step)?;
-                self.push(step.clone(), unpacked);
-            }
+
+        self.levels.truncate(shared);
+        for step in &steps[shared..] {
+            let level = self.level_below(step, pool)?;
+            self.levels.push(level);
         }
-        self.mapping()
-            .inspect(|mapping| mapping.note_read(self.bytes().len()));
-        Ok(self.bytes())
+        Ok(())
     }
 
-    fn push(&mut self, step: Extent, buffer: Unpacked<'a>) {
-        self.levels.push(Level {
-            step,
-            range: 0..buffer.len(),
-            buffer: Some(buffer),
-        });
+    fn level_below(&self, step: &Extent, pool: &'a Pool) -> Parsed<Level<'a>> {
+        let size = step.range.len();
+        let packed = self.bytes().bytes_at(step.range.start, size, "the image")?;
+        if step.codec == Codec::Stored {
+            let start = self.range().start + step.range.start;
+            return Ok(Level {
+                step: step.clone(),
+                unpacked: None,
+                range: start..start + size,
+            });
+        }
+
+        let unpacker = Unpacker {
+            pool,
+            blocking: Blocking::GiveUp,
+            max_in_memory: BUDGET / 2,
+        };
+        // The scan has held these bytes to the limits already.
+        let unpacked = unpacker.unpack(packed, step, self.mapping(), &|_| Ok(()))?;
+        Ok(Level {
+            step: step.clone(),
+            range: 0..unpacked.len(),
+            unpacked: Some(unpacked),
+        })
     }
 
-    fn buffer(&self) -> Option<&Unpacked<'a>> {
-        self.levels
-            .iter()
-            .rev()
-            .find_map(|level| level.buffer.as_ref())
-    }
-
-    fn mapping(&self) -> Option<&Mapping> {
-        self.buffer()?.mapping()
-    }
-
+    /// The bytes of the last level.
     fn bytes(&self) -> &[u8] {
-        self.buffer()
-            .zip(self.levels.last())
-            .map_or(&[], |(buffer, level)| &buffer[level.range.clone()])
+        match self.last_unpacked() {
+            Some(unpacked) => &unpacked[self.range()],
+            None => &self.file[self.range()],
+        }
+    }
+
+    /// The mapping that holds those bytes, unless they are in pooled memory.
+    fn mapping(&self) -> Option<&Mapping> {
+        match self.last_unpacked() {
+            Some(unpacked) => unpacked.mapping(),
+            None => Some(&self.file),
+        }
+    }
+
+    fn range(&self) -> Range<usize> {
+        match self.levels.last() {
+            Some(level) => level.range.clone(),
+            None => 0..self.file.len(),
+        }
+    }
+
+    fn last_unpacked(&self) -> Option<&Unpacked<'a>> {
+        let mut levels = self.levels.iter().rev();
+        levels.find_map(|level| level.unpacked.as_ref())
     }
 }

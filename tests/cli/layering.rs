@@ -7,7 +7,7 @@ use crate::support::root;
 /// A module may use only those in earlier rows.
 const ROWS: &[&[&str]] = &[
     &["bytes", "facts", "names", "wording"],
-    &["elf", "target"],
+    &["elf", "pe", "target"],
     &["fingerprint"],
     &["model"],
     &["api", "container", "host", "image", "side"],
@@ -100,7 +100,11 @@ fn unsafe_code_only_maps_files_and_calls_runtimes() {
     let paths: Vec<String> = sources.into_iter().map(|source| source.path).collect();
     assert_eq!(
         paths,
-        ["bytes/mapping.rs", "load/backends/mod.rs", "load/worker.rs"]
+        [
+            "bytes/mapping/mod.rs",
+            "load/backends/mod.rs",
+            "load/worker.rs"
+        ]
     );
 }
 

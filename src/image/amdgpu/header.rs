@@ -1,67 +1,96 @@
 //! A code object's version and target.
 
-use object::elf::SHT_NOTE;
 use object::read::elf::FileHeader;
+use scroll::{Pread, SizeWith};
 
-use super::metadata;
+use super::note;
 use crate::bytes::{Fields, Parsed, unsupported};
 use crate::elf::{Elf, LE};
 use crate::target::amd::{Isa, TRIPLE_PREFIX};
 
-const HSA_ABI: u8 = 64;
-const V2_ISA_NOTE: u32 = 3;
+/// From this version on, code can run with a feature either on or off.
+pub const FIRST_WITH_OPEN_FEATURES: u8 = 4;
+/// The version whose `EI_ABIVERSION` is 0.
+const OLDEST_VERSION: u8 = 2;
+const NEWEST_VERSION: u8 = 6;
+
+const ELFOSABI_AMDGPU_HSA: u8 = 64;
+
+const EF_AMDGPU_MACH: u32 = 0xff;
+const EF_AMDGPU_FEATURE_XNACK_V2: u32 = 0x01;
+const EF_AMDGPU_FEATURE_XNACK_V3: u32 = 0x100;
+const EF_AMDGPU_FEATURE_SRAMECC_V3: u32 = 0x200;
+const EF_AMDGPU_FEATURE_XNACK_V4: u32 = 0x300;
+const EF_AMDGPU_FEATURE_SRAMECC_V4: u32 = 0xc00;
+
+/// The start of an `NT_AMD_HSA_ISA_VERSION` note.
+#[derive(Pread, SizeWith)]
+struct IsaVersionNote {
+    _vendor_name_size: u16,
+    _architecture_name_size: u16,
+    major: u32,
+    minor: u32,
+    stepping: u32,
+}
 
 pub fn code_object_version(elf: &Elf) -> Parsed<u8> {
-    match (elf.data[7], elf.data[8]) {
-        (HSA_ABI, abi_version @ 0..=4) => Ok(abi_version + 2),
-        (HSA_ABI, abi_version) => unsupported(format!(
-            "a code object of version {}",
-            u32::from(abi_version) + 2
-        )),
-        _ => unsupported("an AMDGPU object for a graphics driver, not for HSA"),
+    let ident = &elf.header.e_ident;
+    if ident.os_abi.0 != ELFOSABI_AMDGPU_HSA {
+        return unsupported("an AMDGPU object for a graphics driver, not for HSA");
     }
+
+    let version = u32::from(ident.abi_version) + u32::from(OLDEST_VERSION);
+    if version > NEWEST_VERSION.into() {
+        return unsupported(format!("a code object of version {version}"));
+    }
+    Ok(version as u8)
 }
 
 pub fn isa(elf: &Elf, version: u8) -> Parsed<Isa> {
     let flags = elf.header.e_flags(LE).0;
-    let mut isa = match Isa::from_machine(flags as u8) {
-        Some(isa) => isa,
-        None => stated_isa(elf)?
-            .unwrap_or_else(|| Isa::from_label(&format!("unknown-{:#x}", flags as u8))),
-    };
-    let setting = |shift: u32| [None, None, Some(false), Some(true)][(flags >> shift & 3) as usize];
-    let forced = |present: bool, bit: u32| present.then_some(flags & bit != 0);
-    match version {
-        2 => isa.xnack = forced(isa.has_xnack(), 0x101),
-        3 => {
-            isa.xnack = forced(isa.has_xnack(), 0x100);
-            isa.sramecc = forced(isa.has_sramecc(), 0x200);
-        }
-        _ => {
-            isa.xnack = setting(8);
-            isa.sramecc = setting(10);
-        }
+    let mut isa = processor(elf, (flags & EF_AMDGPU_MACH) as u8)?;
+
+    if version >= FIRST_WITH_OPEN_FEATURES {
+        isa.xnack = feature_setting(flags, EF_AMDGPU_FEATURE_XNACK_V4);
+        isa.sramecc = feature_setting(flags, EF_AMDGPU_FEATURE_SRAMECC_V4);
+    } else if version == OLDEST_VERSION {
+        // LLVM has written either bit for this version.
+        let is_on = flags & (EF_AMDGPU_FEATURE_XNACK_V2 | EF_AMDGPU_FEATURE_XNACK_V3) != 0;
+        isa.xnack = isa.has_xnack().then_some(is_on);
+    } else {
+        let has = |bit| flags & bit != 0;
+        isa.xnack = isa.has_xnack().then_some(has(EF_AMDGPU_FEATURE_XNACK_V3));
+        isa.sramecc = isa
+            .has_sramecc()
+            .then_some(has(EF_AMDGPU_FEATURE_SRAMECC_V3));
     }
     Ok(isa)
 }
 
-/// The processor as the notes spell it, for one that is newer or older than the table.
-fn stated_isa(elf: &Elf) -> Parsed<Option<Isa>> {
-    if let Some(section) = elf.sections_of(SHT_NOTE).next()
-        && let Some((_, note)) = elf
-            .notes(section, b"AMD")?
-            .into_iter()
-            .find(|note| note.0 == V2_ISA_NOTE)
-    {
-        return Ok(Some(Isa::from_version(
-            note.u32_at(4)?,
-            note.u32_at(8)?,
-            note.u32_at(12)?,
-        )));
+/// The field at `mask` holds 0 for "unsupported", 1 for "any", 2 for "off" and 3 for "on".
+fn feature_setting(flags: u32, mask: u32) -> Option<bool> {
+    match (flags & mask) >> mask.trailing_zeros() {
+        2 => Some(false),
+        3 => Some(true),
+        _ => None,
     }
-    let stated = metadata::target(elf)?
-        .and_then(|target| target.strip_prefix(TRIPLE_PREFIX))
-        .map(Isa::from_label);
-    // A known processor under an unknown number is a contradiction, and the loader goes by the number.
-    Ok(stated.filter(|isa| !isa.is_known()))
+}
+
+fn processor(elf: &Elf, machine: u8) -> Parsed<Isa> {
+    if let Some(known) = Isa::from_machine(machine) {
+        return Ok(known);
+    }
+
+    // The notes spell out a processor that is newer or older than the table.
+    if let Some(note) = note::isa_versions(elf)?.first() {
+        let note: IsaVersionNote = note.read_at(0, "the note that names the processor")?;
+        return Ok(Isa::from_version(note.major, note.minor, note.stepping));
+    }
+    let target_id = note::target(elf)?.and_then(|target| target.strip_prefix(TRIPLE_PREFIX));
+    match target_id.map(Isa::from_label) {
+        // A known processor under an unknown number is a contradiction, and the loader goes by
+        // the number.
+        Some(stated) if !stated.is_known() => Ok(stated),
+        _ => Ok(Isa::from_label(&format!("unknown-{machine:#x}"))),
+    }
 }

@@ -1,243 +1,138 @@
-//! The metadata note, from which HIP takes its list of kernels.
-
-use std::borrow::Cow;
+//! Matches the metadata, from which HIP takes its list of kernels, with the kernels' symbols.
 
 use foldhash::HashMap;
-use object::elf::SHT_NOTE;
-use serde::Deserialize;
 
-use crate::bytes::{Parsed, Reading, malformed, to_text, yaml};
+use super::note::{self, FullEntry, METADATA, Metadata, ShortEntry, from_message_pack};
+use super::symbols::{DESCRIPTOR_SUFFIX, KernelSymbol};
+use crate::bytes::{Parsed, malformed, to_text, yaml};
 use crate::elf::Elf;
 use crate::image::Sink;
-use crate::model::{Argument, ArgumentKind, KernelDetail};
+use crate::names::NameId;
 use crate::wording::count;
 
-const MESSAGE_PACK_NOTE: u32 = 32;
-const V2_YAML_NOTE: u32 = 10;
+/// The key `.symbol` as MessagePack stores it.
 const SYMBOL_KEY: &[u8] = b"\xa7.symbol";
-/// Parsing notes above this size would take half of the time on a large library.
+/// Parsing the notes above this size would take half of the time on a large library.
 const LARGE_NOTE: usize = 16 << 10;
 
-#[derive(Deserialize)]
-struct Metadata<Entry> {
-    #[serde(rename = "amdhsa.kernels", alias = "Kernels", default = "Vec::new")]
-    kernels: Vec<Entry>,
-}
-
-/// The part of an entry that the checks need; skipping the rest is several times faster.
-#[derive(Deserialize)]
-struct Listed<'a> {
-    #[serde(rename = ".symbol", borrow)]
-    symbol: &'a str,
-}
-
-#[derive(Deserialize)]
-struct Described<'a> {
-    #[serde(rename = ".symbol", alias = "Name", borrow)]
-    symbol: Cow<'a, str>,
-    #[serde(rename = ".args", alias = "Args", default, borrow)]
-    arguments: Vec<DescribedArgument<'a>>,
-    #[serde(rename = ".kernarg_segment_size")]
-    argument_bytes: Option<u32>,
-    #[serde(rename = ".vgpr_count")]
-    registers: Option<u32>,
-    #[serde(rename = ".sgpr_count")]
-    scalar_registers: Option<u32>,
-    #[serde(rename = ".vgpr_spill_count")]
-    spills: Option<u32>,
-    #[serde(rename = ".sgpr_spill_count")]
-    scalar_spills: Option<u32>,
-    #[serde(rename = ".max_flat_workgroup_size")]
-    workgroup_size: Option<u32>,
-    #[serde(rename = "CodeProps")]
-    v2: Option<V2Properties>,
-}
-
-/// Version 2 leaves out what is zero.
-#[derive(Deserialize, Default)]
-#[serde(default)]
-struct V2Properties {
-    #[serde(rename = "NumVGPRs")]
-    registers: u32,
-    #[serde(rename = "NumSGPRs")]
-    scalar_registers: u32,
-    #[serde(rename = "NumSpilledVGPRs")]
-    spills: u32,
-    #[serde(rename = "NumSpilledSGPRs")]
-    scalar_spills: u32,
-    #[serde(rename = "MaxFlatWorkGroupSize")]
-    workgroup_size: Option<u32>,
-}
-
-#[derive(Deserialize)]
-struct DescribedArgument<'a> {
-    #[serde(rename = ".size", alias = "Size")]
-    size: u32,
-    #[serde(rename = ".value_kind", alias = "ValueKind", borrow)]
-    kind: Cow<'a, str>,
-}
-
-/// An object linked from several has a note for each.
-fn notes<'a>(elf: &Elf<'a>, owner: &[u8], kind: u32) -> Parsed<Vec<&'a [u8]>> {
-    let mut found = Vec::new();
-    for section in elf.sections_of(SHT_NOTE).take(8) {
-        found.extend(
-            elf.notes(section, owner)?
-                .into_iter()
-                .filter(|note| note.0 == kind)
-                .map(|note| note.1),
-        );
-    }
-    Ok(found)
-}
-
-pub fn target<'a>(elf: &Elf<'a>) -> Parsed<Option<&'a str>> {
-    #[derive(Deserialize)]
-    struct Stated<'a> {
-        #[serde(rename = "amdhsa.target", borrow)]
-        target: Option<&'a str>,
-    }
-    let Some(note) = notes(elf, b"AMDGPU", MESSAGE_PACK_NOTE)?.pop() else {
-        return Ok(None);
-    };
-    Ok(rmp_serde::from_slice::<Stated>(note)
-        .reading("the kernel metadata")?
-        .target)
-}
-
-/// Checks the metadata against the kernels that the symbols gave, and adds their details.
-pub fn apply(elf: &Elf, version: u8, names: &[&[u8]], sink: &mut Sink) -> Parsed<()> {
-    let notes = if version == 2 {
-        notes(elf, b"AMD", V2_YAML_NOTE)?
+/// Checks the metadata against the kernels that `sink` holds, and adds their details.
+pub fn apply(elf: &Elf, version: u8, descriptors: &[KernelSymbol], sink: &mut Sink) -> Parsed<()> {
+    let is_yaml = version == 2;
+    let notes = if is_yaml {
+        note::yaml_metadata(elf)?
     } else {
-        notes(elf, b"AMDGPU", MESSAGE_PACK_NOTE)?
+        note::message_pack_metadata(elf)?
     };
     if notes.is_empty() && !sink.contents.kernels.is_empty() {
         return malformed(
             "it has kernels and no metadata note, without which HIP does not load it",
         );
     }
-    if !sink.needs.details
-        && matches!(notes[..], [note] if note.len() > LARGE_NOTE && lists_exactly(note, names))
+
+    if let [note] = notes[..]
+        && !sink.needs.details
+        && note.len() > LARGE_NOTE
+        && lists_exactly(note, descriptors)
     {
         return Ok(());
     }
-    let mut roll = Roll::new(sink);
+
+    let mut index = KernelIndex::of(sink);
     for note in notes {
-        if version == 2 {
-            let text = to_text(note);
-            let metadata: Metadata<Described> = yaml(&text, "the kernel metadata")?;
-            metadata
-                .kernels
-                .into_iter()
-                .try_for_each(|entry| roll.describe(entry, sink))?;
+        if is_yaml {
+            index.add_details(yaml(&to_text(note), METADATA)?, sink)?;
         } else if sink.needs.details {
-            let metadata: Metadata<Described> =
-                rmp_serde::from_slice(note).reading("the kernel metadata")?;
-            metadata
-                .kernels
-                .into_iter()
-                .try_for_each(|entry| roll.describe(entry, sink))?;
+            index.add_details(from_message_pack(note)?, sink)?;
         } else {
-            let metadata: Metadata<Listed> =
-                rmp_serde::from_slice(note).reading("the kernel metadata")?;
-            metadata
-                .kernels
-                .into_iter()
-                .try_for_each(|entry| roll.call(entry.symbol, sink).map(drop))?;
+            for entry in from_message_pack::<Metadata<ShortEntry>>(note)?.kernels {
+                index.mark_listed(entry.symbol, sink)?;
+            }
         }
     }
-    match roll.unknown {
-        0 => Ok(()),
-        unknown => malformed(format!(
-            "its metadata lists {} with no descriptor symbol",
-            count(unknown, "kernel")
-        )),
+
+    if index.unmatched_entries > 0 {
+        let kernels = count(index.unmatched_entries, "kernel");
+        return malformed(format!(
+            "its metadata lists {kernels} with no descriptor symbol"
+        ));
     }
+    Ok(())
 }
 
-/// Whether the note's entries name just these descriptors, in this order, as a compiler writes them.
-fn lists_exactly(note: &[u8], names: &[&[u8]]) -> bool {
-    let mut names = names.iter();
-    let is_next = |key: usize| {
-        let mut value = &note[key + SYMBOL_KEY.len()..];
-        let length = rmp::decode::read_str_len(&mut value).ok();
-        names
-            .next()
-            .is_some_and(|name| length == Some(name.len() as u32) && value.starts_with(name))
-    };
-    memchr::memmem::find_iter(note, SYMBOL_KEY).all(is_next) && names.next().is_none()
+/// Whether the note names just these descriptors and in this order, as a compiler writes it.
+fn lists_exactly(note: &[u8], descriptors: &[KernelSymbol]) -> bool {
+    let mut expected = descriptors.iter();
+    for key in memchr::memmem::find_iter(note, SYMBOL_KEY) {
+        let listed = listed_kernel(&note[key + SYMBOL_KEY.len()..]);
+        if listed.is_none() || listed != expected.next().map(|descriptor| descriptor.name) {
+            return false;
+        }
+    }
+    expected.next().is_none()
 }
 
-/// Matches metadata entries with kernels.
-struct Roll {
-    /// A kernel's index, and whether an entry has named it.
-    kernels: HashMap<crate::names::NameId, (usize, bool)>,
-    unknown: usize,
+/// The name of the kernel whose descriptor is named by the string that starts `value`.
+fn listed_kernel(mut value: &[u8]) -> Option<&[u8]> {
+    let length = rmp::decode::read_str_len(&mut value).ok()?;
+    let symbol = value.get(..length as usize)?;
+    symbol.strip_suffix(DESCRIPTOR_SUFFIX.as_bytes())
 }
 
-impl Roll {
-    fn new(sink: &mut Sink) -> Self {
-        let kernels = sink
-            .contents
-            .kernels
-            .iter()
-            .enumerate()
-            .map(|(index, kernel)| (kernel.name, (index, false)))
-            .collect();
+/// The kernels that the symbols gave, by name.
+struct KernelIndex {
+    kernels: HashMap<NameId, IndexedKernel>,
+    unmatched_entries: usize,
+}
+
+struct IndexedKernel {
+    position: usize,
+    is_listed: bool,
+}
+
+impl KernelIndex {
+    fn of(sink: &Sink) -> Self {
+        let mut kernels = HashMap::default();
+        kernels.reserve(sink.contents.kernels.len());
+        for (position, kernel) in sink.contents.kernels.iter().enumerate() {
+            let indexed = IndexedKernel {
+                position,
+                is_listed: false,
+            };
+            kernels.insert(kernel.name, indexed);
+        }
+
         Self {
             kernels,
-            unknown: 0,
+            unmatched_entries: 0,
         }
     }
 
-    fn call(&mut self, symbol: &str, sink: &mut Sink) -> Parsed<Option<usize>> {
-        let name = sink.name(symbol.strip_suffix(".kd").unwrap_or(symbol).as_bytes())?;
-        let Some((index, is_named)) = self.kernels.get_mut(&name) else {
-            self.unknown += 1;
+    /// Records that an entry names `symbol`, and returns the position of its kernel.
+    fn mark_listed(&mut self, symbol: &str, sink: &mut Sink) -> Parsed<Option<usize>> {
+        let name = symbol.strip_suffix(DESCRIPTOR_SUFFIX).unwrap_or(symbol);
+        let Some(kernel) = self.kernels.get_mut(&sink.intern(name.as_bytes())?) else {
+            self.unmatched_entries += 1;
             return Ok(None);
         };
-        // A second entry for one symbol is a second kernel of that name, as HIP sees it.
-        if std::mem::replace(is_named, true) {
-            let contents = &mut sink.contents;
-            contents.kernels.push(contents.kernels[*index].clone());
+
+        // To HIP, a second entry for one symbol is a second kernel of that name.
+        if kernel.is_listed {
+            sink.add_kernel(sink.contents.kernels[kernel.position].clone());
         }
-        Ok(Some(*index))
+        kernel.is_listed = true;
+        Ok(Some(kernel.position))
     }
 
-    fn describe(&mut self, entry: Described, sink: &mut Sink) -> Parsed<()> {
-        let Some(index) = self
-            .call(&entry.symbol, sink)?
-            .filter(|_| sink.needs.details)
-        else {
-            return Ok(());
-        };
-        let kernel = &mut sink.contents.kernels[index];
-        kernel.argument_bytes = entry.argument_bytes.or(kernel.argument_bytes);
-        let v2 = entry.v2.as_ref();
-        kernel.detail = Some(Box::new(KernelDetail {
-            arguments: Some(entry.arguments.iter().filter_map(argument).collect()),
-            registers: entry.registers.or(v2.map(|v2| v2.registers)),
-            scalar_registers: entry.scalar_registers.or(v2.map(|v2| v2.scalar_registers)),
-            spills: entry.spills.or(v2.map(|v2| v2.spills)),
-            scalar_spills: entry.scalar_spills.or(v2.map(|v2| v2.scalar_spills)),
-            workgroup_size: entry.workgroup_size.or(v2.and_then(|v2| v2.workgroup_size)),
-        }));
+    fn add_details(&mut self, metadata: Metadata<FullEntry>, sink: &mut Sink) -> Parsed<()> {
+        for entry in metadata.kernels {
+            if let Some(position) = self.mark_listed(&entry.symbol, sink)?
+                && sink.needs.details
+            {
+                let kernel = &mut sink.contents.kernels[position];
+                kernel.argument_bytes = entry.argument_bytes.or(kernel.argument_bytes);
+                kernel.detail = Some(Box::new(entry.detail()));
+            }
+        }
         Ok(())
     }
-}
-
-fn argument(described: &DescribedArgument) -> Option<Argument> {
-    let kind = match &*described.kind {
-        "by_value" | "ByValue" => ArgumentKind::Value,
-        "global_buffer" | "GlobalBuffer" | "dynamic_shared_pointer" | "DynamicSharedPointer" => {
-            ArgumentKind::Pointer
-        }
-        kind if kind.starts_with("hidden_") || kind.starts_with("Hidden") => return None,
-        _ => ArgumentKind::Handle,
-    };
-    Some(Argument {
-        size: described.size,
-        kind,
-    })
 }

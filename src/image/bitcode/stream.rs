@@ -1,6 +1,7 @@
 //! Blocks and records of a bitstream.
 //!
-//! `llvm_bitcode` reads the bits. Its own record reader allocates by declared sizes, so a damaged file aborts it.
+//! `llvm_bitcode` reads the bits. Its own reader of records allocates by declared sizes, so a
+//! damaged file would abort it.
 
 use llvm_bitcode::Cursor;
 
@@ -10,7 +11,37 @@ const WHAT: &str = "the bitcode";
 const MAX_OPERANDS: u64 = 64;
 const CHAR6: &[u8; 64] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._";
 
-/// Abbreviations from BLOCKINFO are not kept: LLVM defines none there for the blocks that kcheck enters.
+/// The ids that start an item. Higher ones stand for the abbreviations of the block.
+const END_BLOCK: u64 = 0;
+const ENTER_SUBBLOCK: u64 = 1;
+const DEFINE_ABBREV: u64 = 2;
+const UNABBREV_RECORD: u64 = 3;
+const FIRST_APPLICATION_ABBREV: u64 = 4;
+
+/// The widths in bits of the fields that the format fixes.
+const TOP_ID_WIDTH: u8 = 2;
+const BLOCK_ID_WIDTH: u8 = 8;
+const CODE_LEN_WIDTH: u8 = 4;
+const BLOCK_SIZE_WIDTH: u8 = 32;
+const LENGTH_WIDTH: u8 = 6;
+const OPERAND_COUNT_WIDTH: u8 = 5;
+const LITERAL_WIDTH: u8 = 8;
+const ENCODING_WIDTH: u8 = 3;
+const ENCODING_DATA_WIDTH: u8 = 5;
+const CHAR6_WIDTH: u8 = 6;
+const MAX_WIDTH: u64 = 32;
+
+const ENCODING_FIXED: u64 = 1;
+const ENCODING_VBR: u64 = 2;
+const ENCODING_ARRAY: u64 = 3;
+const ENCODING_CHAR6: u64 = 4;
+const ENCODING_BLOB: u64 = 5;
+
+/// How a record with no abbreviation is stored: its code, and then an array of fields.
+const UNABBREVIATED: &[Operand] = &[Operand::Variable(6), Operand::Array, Operand::Variable(6)];
+
+/// Abbreviations from BLOCKINFO are not kept, since LLVM defines none there for the blocks that
+/// kcheck enters.
 pub struct Block<'a> {
     pub id: u64,
     bits: Bits<'a>,
@@ -29,6 +60,7 @@ pub struct Record<'a> {
     pub blob: &'a [u8],
 }
 
+/// How one field of a record is stored.
 #[derive(Clone, Copy)]
 enum Operand {
     Literal(u64),
@@ -39,15 +71,19 @@ enum Operand {
     Blob,
 }
 
-pub struct Bits<'a>(pub Cursor<'a>);
+pub struct Bits<'a>(Cursor<'a>);
 
 impl<'a> Block<'a> {
     /// The outermost level, which follows the magic number.
     pub fn top(stream: &'a [u8]) -> Self {
+        Self::new(u64::MAX, TOP_ID_WIDTH, stream)
+    }
+
+    fn new(id: u64, id_width: u8, bytes: &'a [u8]) -> Self {
         Self {
-            id: u64::MAX,
-            bits: Bits(Cursor::new(stream)),
-            id_width: 2,
+            id,
+            bits: Bits::of(bytes),
+            id_width,
             abbreviations: Vec::new(),
         }
     }
@@ -55,56 +91,50 @@ impl<'a> Block<'a> {
     pub fn next_item(&mut self) -> Parsed<Option<Item<'a>>> {
         while !self.bits.0.is_at_end() {
             let operands = match self.bits.fixed(self.id_width)? {
-                0 => break,
-                1 => {
-                    let (id, id_width) =
-                        (self.bits.variable(8)?, self.bits.variable(4)?.min(32) as u8);
-                    self.bits.align()?;
-                    let words = self.bits.fixed(32)?;
-                    let bits = Bits(Cursor::new(self.bits.bytes(words * 4)?));
-                    return Ok(Some(Item::Block(Self {
-                        id,
-                        bits,
-                        id_width,
-                        abbreviations: Vec::new(),
-                    })));
-                }
-                2 => {
+                END_BLOCK => break,
+                ENTER_SUBBLOCK => return Ok(Some(Item::Block(self.bits.block()?))),
+                DEFINE_ABBREV => {
                     self.abbreviations.push(self.bits.abbreviation()?);
                     continue;
                 }
-                3 => &[Operand::Variable(6), Operand::Array, Operand::Variable(6)][..],
-                id => self
+                UNABBREV_RECORD => UNABBREVIATED,
+                id => match self
                     .abbreviations
-                    .get(id as usize - 4)
-                    .ok_or("an abbreviation is unknown")
-                    .reading(WHAT)?,
+                    .get((id - FIRST_APPLICATION_ABBREV) as usize)
+                {
+                    Some(operands) => operands,
+                    None => return malformed("the bitcode uses an abbreviation that it lacks"),
+                },
             };
-            return self
-                .bits
-                .record(operands)
-                .map(|record| Some(Item::Record(record)));
+            return Ok(Some(Item::Record(self.bits.record(operands)?)));
         }
         Ok(None)
     }
 
-    pub fn each_record(&mut self, mut visit: impl FnMut(&[u64], &'a [u8])) -> Parsed<()> {
+    /// Skips the blocks inside this one.
+    pub fn next_record(&mut self) -> Parsed<Option<Record<'a>>> {
         while let Some(item) = self.next_item()? {
             if let Item::Record(record) = item {
-                visit(&record.fields, record.blob);
+                return Ok(Some(record));
             }
         }
-        Ok(())
+        Ok(None)
     }
 }
 
 impl<'a> Bits<'a> {
+    pub fn of(bytes: &'a [u8]) -> Self {
+        Self(Cursor::new(bytes))
+    }
+
     fn fixed(&mut self, width: u8) -> Parsed<u64> {
         self.0.read(width).reading(WHAT)
     }
 
+    /// Reads a number in chunks of `width` bits, whose top bit says that more follow.
     pub fn variable(&mut self, width: u8) -> Parsed<u64> {
-        let (mut value, more) = (0, 1 << (width - 1));
+        let more = 1 << (width - 1);
+        let mut value = 0;
         for shift in (0..64).step_by(usize::from(width - 1)) {
             let chunk = self.fixed(width)?;
             value |= (chunk & !more) << shift;
@@ -120,36 +150,46 @@ impl<'a> Bits<'a> {
     }
 
     fn bytes(&mut self, length: u64) -> Parsed<&'a [u8]> {
-        self.0
-            .read_bytes(length.min(u32::MAX.into()) as usize)
-            .reading(WHAT)
+        let length = length.min(u32::MAX.into()) as usize;
+        self.0.read_bytes(length).reading(WHAT)
+    }
+
+    fn block(&mut self) -> Parsed<Block<'a>> {
+        let id = self.variable(BLOCK_ID_WIDTH)?;
+        let id_width = self.variable(CODE_LEN_WIDTH)?.min(MAX_WIDTH) as u8;
+        self.align()?;
+
+        let words = self.fixed(BLOCK_SIZE_WIDTH)?;
+        Ok(Block::new(id, id_width, self.bytes(words * 4)?))
     }
 
     fn abbreviation(&mut self) -> Parsed<Vec<Operand>> {
-        let count = self.variable(5)?;
+        let count = self.variable(OPERAND_COUNT_WIDTH)?;
         if count > MAX_OPERANDS {
             return malformed("an abbreviation in the bitcode is too long");
         }
-        let operand = |_| {
-            if self.fixed(1)? == 1 {
-                return self.variable(8).map(Operand::Literal);
-            }
-            let encoding = self.fixed(3)?;
-            Ok(
-                match (encoding, if encoding <= 2 { self.variable(5)? } else { 0 }) {
-                    (1 | 2, 0) => Operand::Literal(0),
-                    (1, width @ 1..=32) => Operand::Fixed(width as u8),
-                    (2, width @ 2..=32) => Operand::Variable(width as u8),
-                    (3, _) => Operand::Array,
-                    (4, _) => Operand::Char6,
-                    (5, _) => Operand::Blob,
-                    _ => {
-                        return malformed("an abbreviation in the bitcode has an unknown encoding");
-                    }
-                },
-            )
-        };
-        (0..count).map(operand).collect()
+        (0..count).map(|_| self.operand()).collect()
+    }
+
+    fn operand(&mut self) -> Parsed<Operand> {
+        const UNKNOWN: &str = "an abbreviation in the bitcode has an unknown encoding";
+
+        let is_literal = self.fixed(1)? == 1;
+        if is_literal {
+            return self.variable(LITERAL_WIDTH).map(Operand::Literal);
+        }
+
+        match self.fixed(ENCODING_WIDTH)? {
+            ENCODING_ARRAY => Ok(Operand::Array),
+            ENCODING_CHAR6 => Ok(Operand::Char6),
+            ENCODING_BLOB => Ok(Operand::Blob),
+            encoding => match (encoding, self.variable(ENCODING_DATA_WIDTH)?) {
+                (ENCODING_FIXED | ENCODING_VBR, 0) => Ok(Operand::Literal(0)),
+                (ENCODING_FIXED, width @ 1..=MAX_WIDTH) => Ok(Operand::Fixed(width as u8)),
+                (ENCODING_VBR, width @ 2..=MAX_WIDTH) => Ok(Operand::Variable(width as u8)),
+                _ => malformed(UNKNOWN),
+            },
+        }
     }
 
     fn record(&mut self, operands: &[Operand]) -> Parsed<Record<'a>> {
@@ -160,17 +200,12 @@ impl<'a> Bits<'a> {
         for (index, &operand) in operands.iter().enumerate() {
             match (operand, operands.get(index + 1)) {
                 (Operand::Literal(value), _) => record.fields.push(value),
+                (Operand::Blob, _) => record.blob = self.blob()?,
                 (Operand::Array, Some(&element)) => {
-                    for _ in 0..self.variable(6)? {
+                    for _ in 0..self.variable(LENGTH_WIDTH)? {
                         record.fields.push(self.scalar(element)?);
                     }
                     break;
-                }
-                (Operand::Blob, _) => {
-                    let length = self.variable(6)?;
-                    self.align()?;
-                    record.blob = self.bytes(length)?;
-                    self.align()?;
                 }
                 _ => record.fields.push(self.scalar(operand)?),
             }
@@ -178,12 +213,20 @@ impl<'a> Bits<'a> {
         Ok(record)
     }
 
+    fn blob(&mut self) -> Parsed<&'a [u8]> {
+        let length = self.variable(LENGTH_WIDTH)?;
+        self.align()?;
+        let blob = self.bytes(length)?;
+        self.align()?;
+        Ok(blob)
+    }
+
     /// Each takes at least a bit, which bounds an array by the size of the file.
     fn scalar(&mut self, operand: Operand) -> Parsed<u64> {
         match operand {
             Operand::Fixed(width) => self.fixed(width),
             Operand::Variable(width) => self.variable(width),
-            Operand::Char6 => Ok(CHAR6[self.fixed(6)? as usize].into()),
+            Operand::Char6 => Ok(CHAR6[self.fixed(CHAR6_WIDTH)? as usize].into()),
             _ => malformed("an array in the bitcode has no proper element"),
         }
     }

@@ -1,154 +1,223 @@
-//! The `.nv.info` sections, which describe a cubin's functions.
+//! The `.nv.info` sections, which describe a cubin's functions, and `.nv.compat`.
+//!
+//! The names of the constants are those that `cuobjdump -elf` prints.
 
 use foldhash::HashMap;
 use object::elf::SectionType;
 use object::read::elf::SectionHeader;
+use scroll::{Pread, SizeWith};
 
-use crate::bytes::{Fields, Parsed};
+use crate::bytes::{Fields, Layout, Parsed};
 use crate::elf::{Elf, LE};
 use crate::image::Sink;
-use crate::model::{Argument, ArgumentKind, Kernel, KernelDetail, Resources};
+use crate::model::{Argument, ArgumentKind, KernelDetail, Resources};
 
-const INFO_SECTION: SectionType = SectionType(0x7000_0000);
-const COMPATIBILITY_SECTION: SectionType = SectionType(0x7000_0086);
-/// The record format whose second half-word is a length, not a value.
-const SIZED: u8 = 4;
+const SHT_CUDA_INFO: SectionType = SectionType(0x7000_0000);
+const SHT_CUDA_COMPAT_INFO: SectionType = SectionType(0x7000_0086);
 
-const MAX_THREADS: u8 = 0x05;
-const REQUIRED_THREADS: u8 = 0x10;
-const STACK_SIZE: u8 = 0x12;
-const PARAMETER: u8 = 0x17;
-const PARAMETER_BYTES: u8 = 0x19;
-const REGISTERS: u8 = 0x2f;
-const LARGE_PARAMETER: u8 = 0x45;
-/// In the compatibility section: the `a` suffix.
-const ACCELERATOR_TARGET: u8 = 0x09;
+/// The format of a record that is followed by data of its own.
+const EIFMT_SVAL: u8 = 4;
+
+const EIATTR_MAX_THREADS: u8 = 0x05;
+const EIATTR_REQNTID: u8 = 0x10;
+const EIATTR_MIN_STACK_SIZE: u8 = 0x12;
+const EIATTR_KPARAM_INFO: u8 = 0x17;
+const EIATTR_CBANK_PARAM_SIZE: u8 = 0x19;
+const EIATTR_REGCOUNT: u8 = 0x2f;
+const EIATTR_KPARAM_INFO_V2: u8 = 0x45;
+const EICOMPAT_ATTR_CUDA_ACCELERATOR_TARGET: u8 = 0x09;
+
+/// The size of a stack that recursion leaves open.
+const UNKNOWN_STACK_SIZE: u32 = u32::MAX;
+/// Where the size starts in the last word of an `EIATTR_KPARAM_INFO`.
+const PARAMETER_SIZE_SHIFT: u32 = 18;
+const WHAT: &str = "an attribute of a function";
+
+#[derive(Pread, SizeWith)]
+struct RecordHeader {
+    format: u8,
+    attribute: u8,
+    /// With `EIFMT_SVAL`, the size of the data that follows.
+    value: u16,
+}
+
+/// The data of an attribute that gives a number for one function.
+#[derive(Pread, SizeWith)]
+struct FunctionValue {
+    symbol_index: u32,
+    value: u32,
+}
+
+#[derive(Pread, SizeWith)]
+struct ParameterInfo {
+    _index: u32,
+    ordinal: u16,
+    _offset: u16,
+    size_and_flags: u32,
+}
+
+struct Record<'a> {
+    attribute: u8,
+    value: u16,
+    data: &'a [u8],
+}
 
 #[derive(Default)]
 pub struct Attributes {
-    pub is_for_one_gpu: bool,
-    /// By symbol index.
+    /// These two go by the index of a function's symbol.
     registers: HashMap<usize, u32>,
     stack_sizes: HashMap<usize, u32>,
-    /// By the index of the code section.
+    /// This goes by the index of a kernel's code section.
     signatures: HashMap<usize, Signature>,
 }
 
 #[derive(Default)]
 struct Signature {
-    bytes: u32,
-    /// Ordinal and size.
-    parameters: Vec<(u16, u32)>,
-    threads: Option<u32>,
+    argument_bytes: u32,
+    parameters: Vec<Parameter>,
+    workgroup_size: Option<u32>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Parameter {
+    ordinal: u16,
+    size: u32,
+}
+
+/// The two numbers by which attributes refer to a kernel.
+#[derive(Clone, Copy)]
+pub struct KernelKey {
+    pub symbol_index: usize,
+    pub section_index: usize,
 }
 
 impl Attributes {
     pub fn read(elf: &Elf, sink: &mut Sink) -> Parsed<Self> {
-        let mut all = Self::default();
-        for section in elf.sections_of(INFO_SECTION) {
-            let bytes = elf.bytes(section)?;
-            sink.spend(bytes.len())?;
-            let signature = all
-                .signatures
-                .entry(section.sh_info(LE) as usize)
-                .or_default();
-            each_record(bytes, |attribute, value| {
-                match attribute {
-                    REGISTERS => _ = all.registers.insert(value.size32_at(0)?, value.u32_at(4)?),
-                    STACK_SIZE => {
-                        _ = all
-                            .stack_sizes
-                            .insert(value.size32_at(0)?, value.u32_at(4)?)
-                    }
-                    PARAMETER_BYTES => signature.bytes = value.u16_at(0)?.into(),
-                    _ if !sink.needs.details => {}
-                    PARAMETER => signature
-                        .parameters
-                        .push((value.u16_at(4)?, value.u32_at(8)? >> 18)),
-                    LARGE_PARAMETER => signature
-                        .parameters
-                        .push((value.u16_at(4)?, value.u16_at(8)?.into())),
-                    MAX_THREADS | REQUIRED_THREADS => {
-                        signature.threads = Some(
-                            value
-                                .u32_at(0)?
-                                .saturating_mul(value.u32_at(4)?)
-                                .saturating_mul(value.u32_at(8)?),
-                        );
-                    }
-                    _ => {}
-                }
-                Ok(())
-            })?;
+        let mut attributes = Self::default();
+        for section in elf.sections_of(SHT_CUDA_INFO) {
+            let mut rest = elf.bytes(section)?;
+            sink.allowance.spend(rest.len())?;
+
+            let mut signature = Signature::default();
+            while let Some(record) = Record::take_from(&mut rest)? {
+                attributes.add(&record)?;
+                signature.add(&record, sink.needs.details)?;
+            }
+            signature.parameters.sort_unstable();
+
+            let code_section = section.sh_info(LE) as usize;
+            attributes.signatures.insert(code_section, signature);
         }
-        if let Some(section) = elf.sections_of(COMPATIBILITY_SECTION).next() {
-            each_record(elf.bytes(section)?, |attribute, value| {
-                all.is_for_one_gpu |= attribute == ACCELERATOR_TARGET && value.first() == Some(&1);
-                Ok(())
-            })?;
-        }
-        Ok(all)
+        Ok(attributes)
     }
 
-    pub fn add(
-        &self,
-        mut kernel: Kernel,
-        shared_memory: u32,
-        symbol: usize,
-        code_section: usize,
-        sink: &mut Sink,
-    ) {
-        let signature = self.signatures.get(&code_section);
-        let stack = self.stack_sizes.get(&symbol).copied().unwrap_or(0);
-        // All ones stands for a size that recursion leaves open.
-        let has_dynamic_stack = stack == u32::MAX;
-        let argument_bytes = signature.map_or(0, |signature| signature.bytes);
-        kernel.argument_bytes = Some(argument_bytes);
-        kernel.resources = Some(Resources {
+    #[inline]
+    fn add(&mut self, record: &Record) -> Parsed<()> {
+        let by_function = match record.attribute {
+            EIATTR_REGCOUNT => &mut self.registers,
+            EIATTR_MIN_STACK_SIZE => &mut self.stack_sizes,
+            _ => return Ok(()),
+        };
+        let stated: FunctionValue = record.data.read_at(0, WHAT)?;
+        by_function.insert(stated.symbol_index as usize, stated.value);
+        Ok(())
+    }
+
+    pub fn argument_bytes(&self, kernel: KernelKey) -> u32 {
+        let signature = self.signatures.get(&kernel.section_index);
+        signature.map_or(0, |signature| signature.argument_bytes)
+    }
+
+    pub fn resources(&self, kernel: KernelKey, shared_memory: u32) -> Resources {
+        let stack = *self.stack_sizes.get(&kernel.symbol_index).unwrap_or(&0);
+        let has_dynamic_stack = stack == UNKNOWN_STACK_SIZE;
+        Resources {
             shared_memory,
             scratch: if has_dynamic_stack { 0 } else { stack },
             has_dynamic_stack,
-        });
-        if sink.needs.details {
-            let mut parameters = signature
-                .map(|signature| signature.parameters.clone())
-                .unwrap_or_default();
-            parameters.sort_unstable();
-            kernel.detail = Some(Box::new(KernelDetail {
-                arguments: Some(
-                    parameters
-                        .into_iter()
-                        .map(|(_, size)| Argument {
-                            size,
-                            kind: ArgumentKind::Unknown,
-                        })
-                        .collect(),
-                ),
-                registers: self.registers.get(&symbol).copied(),
-                workgroup_size: signature.and_then(|signature| signature.threads),
-                ..KernelDetail::default()
-            }));
         }
-        sink.contents.kernels.push(kernel);
+    }
+
+    pub fn detail(&self, kernel: KernelKey) -> KernelDetail {
+        let no_signature = Signature::default();
+        let signature = self.signatures.get(&kernel.section_index);
+        let signature = signature.unwrap_or(&no_signature);
+
+        let arguments = signature.parameters.iter().map(|parameter| Argument {
+            size: parameter.size,
+            kind: ArgumentKind::Unknown,
+        });
+        KernelDetail {
+            arguments: Some(arguments.collect()),
+            registers: self.registers.get(&kernel.symbol_index).copied(),
+            workgroup_size: signature.workgroup_size,
+            ..KernelDetail::default()
+        }
     }
 }
 
-fn each_record(mut bytes: &[u8], mut visit: impl FnMut(u8, &[u8]) -> Parsed<()>) -> Parsed<()> {
-    while let [format, attribute, _, _, ..] = *bytes {
-        let size = if format == SIZED {
-            bytes.u16_at(2)?.into()
-        } else {
-            0
-        };
-        visit(
-            attribute,
-            if format == SIZED {
-                bytes.bytes_at(4, size)?
-            } else {
-                &bytes[2..4]
-            },
-        )?;
-        bytes = &bytes[4 + size..];
+impl Signature {
+    #[inline]
+    fn add(&mut self, record: &Record, wants_details: bool) -> Parsed<()> {
+        match record.attribute {
+            EIATTR_CBANK_PARAM_SIZE => self.argument_bytes = record.value.into(),
+            EIATTR_KPARAM_INFO | EIATTR_KPARAM_INFO_V2 if wants_details => {
+                self.parameters.push(record.parameter()?);
+            }
+            EIATTR_MAX_THREADS | EIATTR_REQNTID if wants_details => {
+                let dimensions: [u32; 3] = record.data.read_at(0, WHAT)?;
+                self.workgroup_size = dimensions.into_iter().reduce(u32::saturating_mul);
+            }
+            _ => {}
+        }
+        Ok(())
     }
-    Ok(())
+}
+
+impl<'a> Record<'a> {
+    /// Takes the next record off the start of `rest`.
+    #[inline]
+    fn take_from(rest: &mut &'a [u8]) -> Parsed<Option<Self>> {
+        let Some(header) = RecordHeader::peek(rest) else {
+            return Ok(None);
+        };
+        let has_data = header.format == EIFMT_SVAL;
+        let size = if has_data { header.value } else { 0 };
+
+        let range = rest.range_at(RecordHeader::stored_size(), size, WHAT)?;
+        let record = Self {
+            attribute: header.attribute,
+            value: header.value,
+            data: &rest[range.clone()],
+        };
+        *rest = &rest[range.end..];
+        Ok(Some(record))
+    }
+
+    fn parameter(&self) -> Parsed<Parameter> {
+        let info: ParameterInfo = self.data.read_at(0, WHAT)?;
+        let size = match self.attribute {
+            EIATTR_KPARAM_INFO => info.size_and_flags >> PARAMETER_SIZE_SHIFT,
+            _ => info.size_and_flags & u32::from(u16::MAX),
+        };
+        Ok(Parameter {
+            ordinal: info.ordinal,
+            size,
+        })
+    }
+}
+
+/// Whether `.nv.compat` gives the cubin's target the suffix `a`.
+pub fn is_for_one_gpu(elf: &Elf) -> Parsed<bool> {
+    let Some(section) = elf.sections_of(SHT_CUDA_COMPAT_INFO).next() else {
+        return Ok(false);
+    };
+
+    let mut rest = elf.bytes(section)?;
+    while let Some(record) = Record::take_from(&mut rest)? {
+        if record.attribute == EICOMPAT_ATTR_CUDA_ACCELERATOR_TARGET {
+            return Ok(record.value == 1);
+        }
+    }
+    Ok(false)
 }

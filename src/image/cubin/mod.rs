@@ -1,152 +1,195 @@
 //! NVIDIA cubins.
 
 mod attributes;
-mod fingerprint;
+mod header;
 
 use foldhash::HashMap;
-use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT};
+use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT, SymbolType};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 
-use self::attributes::Attributes;
-use super::calls::introduce_callers;
-use super::{Format, Sink, is_supplied_by_cuda};
-use crate::bytes::{Fields, Parsed, to_text};
-use crate::elf::{self, Elf, LE, Section, symbol_name};
+use self::attributes::{Attributes, KernelKey};
+use super::sink::NewVariable;
+use super::{Format, Sink};
+use crate::bytes::{Fields, Parsed};
+use crate::elf::{Definition, Elf, Kind, LE, Section, Symbols};
+use crate::facts::{cuda, nvidia};
+use crate::fingerprint::nvidia::Hasher;
 use crate::model::{Kernel, Stage, VariableKind};
 use crate::target::Target;
-use crate::target::nvidia::{Isa, Scope};
 
 pub const FORMAT: Format = Format {
     name: "cubin",
     extension: "cubin",
-    sniff: |head| elf::machine(head) == Some(elf::CUDA),
+    sniff: |head| Kind::of(head) == Some(Kind::Cubin),
     read,
 };
 
 /// Bits of `st_other`.
-const ENTRY: u8 = 0x10;
-const MANAGED: u8 = 0x04;
-/// The symbol type of a variable that is not linked yet.
-const CUDA_OBJECT: u8 = 13;
-const OLD_EXACT_FLAG: u32 = 0x800;
+const STO_CUDA_ENTRY: u8 = 0x10;
+const STO_CUDA_MANAGED: u8 = 0x04;
+/// The type of a variable that is not linked yet.
+const STT_CUDA_OBJECT: SymbolType = SymbolType(13);
+
+/// Sections that belong to a kernel, by the index of its code section.
+type SectionsByKernel<'a> = HashMap<usize, &'a Section>;
+
+struct Reader<'a> {
+    elf: &'a Elf<'a>,
+    attributes: Attributes,
+    shared_memory: SectionsByKernel<'a>,
+    literals: SectionsByKernel<'a>,
+    /// `None` if no fingerprints are wanted, or none can be made.
+    hasher: Option<Hasher>,
+    /// The position of each kernel in the sink, by the index of its code section.
+    kernels: HashMap<usize, usize>,
+    /// The code sections that hold functions besides their kernel.
+    calling_sections: Vec<usize>,
+}
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let elf = Elf::parse(data)?;
-    data.range_at(
-        elf.header.e_phoff(LE) as usize,
-        usize::from(elf.header.e_phnum(LE)) * usize::from(elf.header.e_phentsize(LE)),
-    )?;
+    expect_program_headers(&elf)?;
+    let isa = header::isa(&elf)?;
+    let symbols = Symbols::of(&elf, SHT_SYMTAB)?;
+
+    let mut reader = Reader {
+        elf: &elf,
+        attributes: Attributes::read(&elf, sink)?,
+        shared_memory: sections_by_kernel(&elf, b".nv.shared."),
+        literals: sections_by_kernel(&elf, b".nv.constant2."),
+        hasher: None,
+        kernels: HashMap::default(),
+        calling_sections: Vec::new(),
+    };
+    if sink.needs.checks
+        && let Some(sm) = isa.sm
+    {
+        reader.hasher = Hasher::new(sm, &symbols, is_debug_build(&elf));
+    }
+    reader.read_symbols(&symbols, sink)?;
+    sink.mark_callers(reader.callers());
+
     if elf.is_relocatable() {
         sink.contents.stage = Stage::Unlinked;
     }
-    let attributes = Attributes::read(&elf, sink)?;
-    let shared_memory = companions(&elf, b".nv.shared.");
-    let literals = companions(&elf, b".nv.constant2.");
-    let isa = isa(&elf, &attributes);
-    let symbols = elf.symbols(SHT_SYMTAB)?;
-    let layout = fingerprint::layout(symbols.iter());
-    let is_debug_build = elf
-        .sections
-        .iter()
-        .any(|section| elf.name_starts_with(section, b".debug_info"));
-    // Both go by the index of a kernel's code section.
-    let (mut kernels, mut calling) = (HashMap::default(), Vec::new());
-    for (index, symbol) in symbols.enumerate().skip(1) {
-        let is_function = symbol.st_type() == STT_FUNC;
-        if !(is_function || symbol.st_type() == STT_OBJECT || symbol.st_type().0 == CUDA_OBJECT) {
-            continue;
-        }
-        let name = symbol_name(&symbols, symbol)?;
-        sink.spend(name.len())?;
-        match elf.home(&symbols, index, symbol)? {
-            None if symbol.is_undefined(LE) && !name.starts_with(b".nv.") => {
-                sink.import(name, !(symbol.is_weak() || is_supplied_by_cuda(name)))?
-            }
-            None => {}
-            Some((text, section)) if is_function && symbol.st_other().0 & ENTRY != 0 => {
-                let literals = literals
-                    .get(&text)
-                    .map_or(Ok(&[][..]), |literals| elf.bytes(literals))?;
-                let shared_memory = shared_memory
-                    .get(&text)
-                    .map_or(0, |section| section.sh_size(LE) as u32);
-                let mut kernel = Kernel {
-                    wave_size: Some(32),
-                    ..fingerprint::kernel(
-                        name,
-                        elf.bytes(section)?,
-                        literals,
-                        isa.sm,
-                        layout,
-                        sink,
-                    )?
-                };
-                if is_debug_build {
-                    // There a variable's offset is an operand like any other.
-                    kernel.fingerprint.unit_hash = layout.unwrap_or(0);
-                }
-                kernels.insert(text, sink.contents.kernels.len());
-                attributes.add(kernel, shared_memory, index.0, text, sink);
-            }
-            Some((text, _)) if is_function && symbol.is_local() => {
-                // A kernel holds its own copy of each function that it calls. Those that ptxas adds never vary.
-                calling.extend((!name.starts_with(b"$__internal_")).then_some(text))
-            }
-            Some(_) if is_function => sink.export(name)?,
-            Some((_, section)) => {
-                let kind = match elf.name(section) {
-                    _ if symbol.st_other().0 & MANAGED != 0 => VariableKind::Managed,
-                    b".nv.global" | b".nv.global.init" => VariableKind::Global,
-                    b".nv.constant3" => VariableKind::Constant,
-                    _ => continue,
-                };
-                sink.variable(name, Some(symbol.st_size(LE)), kind, true)?;
-            }
-        }
-    }
-    let callers = calling
-        .iter()
-        .filter_map(|text| kernels.get(text).copied())
-        .collect();
-    introduce_callers(&mut sink.contents.kernels, callers);
-    sink.contents.compiler = compiler(&elf);
+    sink.contents.compiler = header::compiler(&elf);
     sink.contents.target = Some(Target::Nvidia(isa));
     Ok(())
 }
 
-fn isa(elf: &Elf, attributes: &Attributes) -> Isa {
-    let flags = elf.header.e_flags(LE).0;
-    let (sm, is_exact) = match elf.data[8] {
-        ..8 => (flags & 0xff, flags & OLD_EXACT_FLAG != 0),
-        8.. => (flags >> 8 & 0xff, attributes.is_for_one_gpu),
-    };
-    Isa {
-        scope: if is_exact {
-            Scope::Exact
-        } else {
-            Scope::Portable
-        },
-        ..Isa::cubin(sm as u16)
+/// They come last in a cubin, so a cut shows there first.
+fn expect_program_headers(elf: &Elf) -> Parsed<()> {
+    let header = elf.header;
+    let size = usize::from(header.e_phnum(LE)) * usize::from(header.e_phentsize(LE));
+    elf.data
+        .range_at(header.e_phoff(LE), size, "the ELF segments")?;
+    Ok(())
+}
+
+fn sections_by_kernel<'a>(elf: &Elf<'a>, prefix: &[u8]) -> SectionsByKernel<'a> {
+    let mut sections = HashMap::default();
+    for section in elf.sections.iter() {
+        if elf.name_starts_with(section, prefix) {
+            sections.insert(section.sh_info(LE) as usize, section);
+        }
     }
-}
-
-/// The sections whose names start with `prefix`, by the index of their kernel's code section.
-fn companions<'a>(elf: &Elf<'a>, prefix: &[u8]) -> HashMap<usize, &'a Section> {
-    let sections = elf
-        .sections
-        .iter()
-        .filter(|section| elf.name_starts_with(section, prefix));
     sections
-        .map(|section| (section.sh_info(LE) as usize, section))
-        .collect()
 }
 
-fn compiler(elf: &Elf) -> Option<String> {
-    let note = elf.sections_of(object::elf::SHT_NOTE).next()?;
-    let line = elf
-        .bytes(note)
-        .ok()?
-        .split(|&byte| byte == 0)
-        .find(|line| line.starts_with(b"Cuda compilation tools"))?;
-    Some(to_text(line).into())
+fn is_debug_build(elf: &Elf) -> bool {
+    let mut sections = elf.sections.iter();
+    sections.any(|section| elf.name_starts_with(section, b".debug_info"))
+}
+
+impl Reader<'_> {
+    fn read_symbols(&mut self, symbols: &Symbols, sink: &mut Sink) -> Parsed<()> {
+        for (index, symbol) in symbols.enumerate() {
+            if !matches!(symbol.st_type(), STT_FUNC | STT_OBJECT | STT_CUDA_OBJECT) {
+                continue;
+            }
+            let name = symbols.name(symbol)?;
+            sink.allowance.spend(name.len())?;
+
+            let Some(definition) = symbols.definition(index, symbol)? else {
+                if symbol.is_undefined(LE) && !name.starts_with(b".nv.") {
+                    sink.add_import(name, !symbol.is_weak() && !cuda::driver_defines(name))?;
+                }
+                continue;
+            };
+
+            if symbol.st_type() != STT_FUNC {
+                self.add_variable(name, definition, sink)?;
+            } else if symbol.st_other().0 & STO_CUDA_ENTRY != 0 {
+                let key = KernelKey {
+                    symbol_index: index.0,
+                    section_index: definition.section_index,
+                };
+                self.add_kernel(name, key, self.elf.bytes(definition.section)?, sink)?;
+            } else if !symbol.is_local() {
+                sink.add_export(name)?;
+            } else if !name.starts_with(b"$__internal_") {
+                // A kernel holds its own copy of each function that it calls. Those that ptxas
+                // adds never vary.
+                self.calling_sections.push(definition.section_index);
+            }
+        }
+        Ok(())
+    }
+
+    fn add_kernel(
+        &mut self,
+        name: &[u8],
+        key: KernelKey,
+        code: &[u8],
+        sink: &mut Sink,
+    ) -> Parsed<()> {
+        let shared_memory = self.shared_memory.get(&key.section_index);
+        let shared_memory = shared_memory.map_or(0, |section| section.sh_size(LE) as u32);
+        let mut kernel = Kernel {
+            argument_bytes: Some(self.attributes.argument_bytes(key)),
+            resources: Some(self.attributes.resources(key, shared_memory)),
+            wave_size: Some(nvidia::WARP_SIZE),
+            ..sink.new_kernel(name, code)?
+        };
+
+        if let Some(hasher) = &self.hasher {
+            let literals = match self.literals.get(&key.section_index) {
+                Some(section) => self.elf.bytes(section)?,
+                None => &[],
+            };
+            sink.allowance.spend(literals.len())?;
+            kernel.fingerprint = hasher.hash(code, literals);
+        }
+        if sink.needs.details {
+            kernel.detail = Some(Box::new(self.attributes.detail(key)));
+        }
+
+        let position = sink.add_kernel(kernel);
+        self.kernels.insert(key.section_index, position);
+        Ok(())
+    }
+
+    fn add_variable(&self, name: &[u8], definition: Definition, sink: &mut Sink) -> Parsed<()> {
+        let is_managed = definition.symbol.st_other().0 & STO_CUDA_MANAGED != 0;
+        let kind = match self.elf.name(definition.section) {
+            _ if is_managed => VariableKind::Managed,
+            b".nv.global" | b".nv.global.init" => VariableKind::Global,
+            b".nv.constant3" => VariableKind::Constant,
+            _ => return Ok(()),
+        };
+
+        sink.add_variable(NewVariable {
+            name,
+            size: Some(definition.size()),
+            kind,
+            is_visible: true,
+        })
+    }
+
+    /// The positions of the kernels that call functions.
+    fn callers(&self) -> Vec<usize> {
+        let sections = self.calling_sections.iter();
+        let positions = sections.filter_map(|section| self.kernels.get(section));
+        positions.copied().collect()
+    }
 }

@@ -4,109 +4,123 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet};
-use spirv::{Capability, Decoration, ExecutionMode, Op};
+use spirv::{Capability, Decoration, ExecutionMode, LinkageType, Op};
 
 use super::types::Types;
+use super::words::{Words, string};
 use crate::bytes::{Parsed, malformed};
 
 /// `HostAccessINTEL`, under its present and its earlier number.
 const HOST_ACCESS: [u32; 2] = [6188, 6147];
 
+/// The number by which a module refers to a function, a type or a value.
+pub type Id = u32;
+
 #[derive(Default)]
-pub struct Module<'a> {
+pub struct Module {
     pub capabilities: Vec<u32>,
     pub entry_points: Vec<EntryPoint>,
-    pub functions: HashMap<u32, Function>,
+    pub functions: HashMap<Id, Function>,
     pub variables: Vec<Variable>,
-    pub linkage: BTreeMap<u32, Linkage>,
-    pub host_names: HashMap<u32, Vec<u8>>,
-    pub workgroup_sizes: HashMap<u32, u32>,
-    pub built_ins: HashSet<u32>,
-    /// By caller.
-    callees: HashMap<u32, HashSet<u32>>,
     pub types: Types,
-    names: HashMap<u32, &'a [u32]>,
-    /// Ids with linkage that an instruction may define without being a function or a plain variable.
-    other_linked: HashSet<u32>,
+
+    /// The names for debugging.
+    names: HashMap<Id, Vec<u8>>,
+    /// The names by which the host can look variables up.
+    pub host_names: HashMap<Id, Vec<u8>>,
+    pub linkage: BTreeMap<Id, Linkage>,
+    pub built_ins: HashSet<Id>,
+    pub workgroup_sizes: HashMap<Id, u32>,
+
+    /// Ids with linkage that other instructions than `OpFunction` may have defined.
+    linked_values: HashSet<Id>,
     has_memory_model: bool,
-    open_function: Option<(u32, Function)>,
+    /// The function whose end has not come yet.
+    open_function: Option<Function>,
 }
 
 pub struct EntryPoint {
     pub model: u32,
-    pub function: u32,
+    pub function: Id,
     pub name: Vec<u8>,
 }
 
 pub struct Function {
-    pub words: Range<usize>,
-    /// Their types.
-    pub parameters: Vec<u32>,
+    id: Id,
+    /// Where it is in the module.
+    pub bytes: Range<usize>,
+    pub parameter_types: Vec<Id>,
+    callees: HashSet<Id>,
 }
 
 pub struct Variable {
-    pub id: u32,
-    pub pointer_type: u32,
+    pub id: Id,
+    pub size: Option<u64>,
     pub storage_class: u32,
 }
 
 pub struct Linkage {
     pub name: Vec<u8>,
-    pub kind: u32,
+    pub is_import: bool,
 }
 
-impl<'a> Module<'a> {
-    pub fn parse(words: &'a [u32]) -> Parsed<Self> {
+impl Module {
+    pub fn parse(words: &mut Words) -> Parsed<Self> {
         let mut module = Self::default();
-        let mut position = 0;
-        while let Some(&first) = words.get(position) {
-            let end = position + (first >> 16) as usize;
-            let Some(operands) = words.get(position + 1..end) else {
-                return malformed(format!(
-                    "the instruction at word {} has no length or is cut short",
-                    position + 5
-                ));
-            };
-            module.add(
-                Op::from_u32(first & 0xffff).unwrap_or(Op::Nop),
-                operands,
-                position..end,
-            );
-            position = end;
+        while let Some(instruction) = words.next_instruction()? {
+            // An unknown instruction may still define an id.
+            let opcode = instruction.opcode.unwrap_or(Op::Nop);
+            if module.open_function.is_some() {
+                module.add_to_function(opcode, instruction.operands, instruction.bytes.end);
+            } else {
+                module.add_global(opcode, instruction.operands, instruction.bytes);
+            }
         }
+
         module.expect_whole()?;
         Ok(module)
     }
 
-    pub fn name(&self, id: u32) -> Option<Vec<u8>> {
-        self.names.get(&id).map(|words| string(words))
+    pub fn has_capability(&self, capability: Capability) -> bool {
+        self.capabilities.contains(&(capability as u32))
     }
 
-    /// The called functions that a driver keeps. With function pointers, or in a library, any may run.
-    pub fn live_callees(&self) -> HashSet<u32> {
-        if self.entry_points.is_empty()
-            || self
-                .capabilities
-                .contains(&(Capability::FunctionPointersINTEL as u32))
-        {
-            return self.callees.values().flatten().copied().collect();
+    /// The name that linkage or debugging gives `id`, which is empty if it has none.
+    pub fn own_name(&self, id: Id) -> &[u8] {
+        match self.linkage.get(&id) {
+            Some(linkage) => &linkage.name,
+            None => self.names.get(&id).map_or(&[], Vec::as_slice),
         }
-        let (mut live, mut waiting) = (
-            HashSet::default(),
-            Vec::from_iter(self.entry_points.iter().map(|entry| entry.function)),
-        );
-        while let Some(caller) = waiting.pop() {
-            if live.insert(caller) {
-                waiting.extend(self.callees.get(&caller).into_iter().flatten());
+    }
+
+    /// The functions that a driver keeps. With function pointers, or in a library, any may run.
+    pub fn live_functions(&self) -> HashSet<Id> {
+        if self.entry_points.is_empty() || self.has_capability(Capability::FunctionPointersINTEL) {
+            return self.all_callees().collect();
+        }
+
+        let mut live = HashSet::default();
+        let entry_points = self.entry_points.iter();
+        let mut waiting: Vec<Id> = entry_points.map(|entry| entry.function).collect();
+        while let Some(id) = waiting.pop() {
+            if live.insert(id)
+                && let Some(function) = self.functions.get(&id)
+            {
+                waiting.extend(&function.callees);
             }
         }
         live
     }
 
-    fn add(&mut self, opcode: Op, operands: &'a [u32], words: Range<usize>) {
+    fn all_callees(&self) -> impl Iterator<Item = Id> {
+        let functions = self.functions.values();
+        functions.flat_map(|function| &function.callees).copied()
+    }
+
+    fn add_global(&mut self, opcode: Op, operands: &[u32], bytes: Range<usize>) {
         match (opcode, operands) {
             (Op::Capability, &[capability]) => self.capabilities.push(capability),
-            (Op::MemoryModel, &[addressing, _]) => {
+            (Op::MemoryModel, &[addressing, _memory]) => {
                 self.has_memory_model = true;
                 self.types.set_addressing(addressing);
             }
@@ -115,112 +129,105 @@ impl<'a> Module<'a> {
                     model,
                     function,
                     name: string(name),
-                })
+                });
             }
             (Op::ExecutionMode, &[function, mode, x, y, z])
                 if mode == ExecutionMode::LocalSize as u32 =>
             {
-                self.workgroup_sizes
-                    .insert(function, x.saturating_mul(y).saturating_mul(z));
+                let size = x.saturating_mul(y).saturating_mul(z);
+                self.workgroup_sizes.insert(function, size);
             }
-            (Op::Name, &[id, ref name @ ..]) => _ = self.names.insert(id, name),
+            (Op::Name, &[id, ref name @ ..]) => {
+                self.names.insert(id, string(name));
+            }
             (Op::Decorate, &[id, decoration, ref rest @ ..]) => self.decorate(id, decoration, rest),
-            (Op::Function, &[_, id, ..]) => {
-                self.open_function = Some((
+            (Op::Function, &[_result_type, id, ..]) => {
+                self.open_function = Some(Function {
                     id,
-                    Function {
-                        words,
-                        parameters: Vec::new(),
-                    },
-                ))
+                    bytes,
+                    parameter_types: Vec::new(),
+                    callees: HashSet::default(),
+                });
             }
-            (Op::FunctionParameter, &[parameter_type, _]) => {
-                if let Some((_, function)) = &mut self.open_function {
-                    function.parameters.push(parameter_type);
-                }
-            }
-            (Op::FunctionCall, &[_, _, callee, ..]) => {
-                let caller = self.open_function.as_ref().map_or(0, |function| function.0);
-                self.callees.entry(caller).or_default().insert(callee);
-            }
-            (Op::FunctionEnd, _) => {
-                if let Some((id, function)) = self.open_function.take() {
-                    self.functions.insert(
-                        id,
-                        Function {
-                            words: function.words.start..words.end,
-                            ..function
-                        },
-                    );
-                }
-            }
-            _ if self.open_function.is_some() => {}
             (Op::Variable, &[pointer_type, id, storage_class, ..]) => {
-                self.variables.push(Variable {
-                    id,
-                    pointer_type,
-                    storage_class,
-                })
+                self.add_variable(id, storage_class, self.types.pointee_size(pointer_type));
             }
             _ => {
-                self.other_linked.extend(
-                    operands
-                        .iter()
-                        .take(2)
-                        .filter(|id| self.linkage.contains_key(id)),
-                );
-                self.types.add(opcode, operands)
+                // An instruction has the id that it defines in one of its first two operands.
+                let ids = operands.iter().take(2);
+                self.linked_values
+                    .extend(ids.filter(|id| self.linkage.contains_key(id)));
+                self.types.add(opcode, operands);
             }
         }
     }
 
-    fn decorate(&mut self, id: u32, decoration: u32, operands: &[u32]) {
-        match operands {
-            [name @ .., kind] if decoration == Decoration::LinkageAttributes as u32 => {
-                self.linkage.insert(
-                    id,
-                    Linkage {
-                        name: string(name),
-                        kind: *kind,
-                    },
-                );
+    fn add_variable(&mut self, id: Id, storage_class: u32, size: Option<u64>) {
+        self.linked_values.insert(id);
+        self.variables.push(Variable {
+            id,
+            size,
+            storage_class,
+        });
+    }
+
+    /// `end` is where the instruction ends in the module.
+    fn add_to_function(&mut self, opcode: Op, operands: &[u32], end: usize) {
+        let Some(function) = &mut self.open_function else {
+            return;
+        };
+        function.bytes.end = end;
+
+        match (opcode, operands) {
+            (Op::FunctionParameter, &[parameter_type, _id]) => {
+                function.parameter_types.push(parameter_type);
             }
-            [_access, name @ ..] if HOST_ACCESS.contains(&decoration) => {
-                _ = self.host_names.insert(id, string(name))
+            (Op::FunctionCall, &[_result_type, _id, callee, ..]) => {
+                function.callees.insert(callee);
             }
-            _ if decoration == Decoration::BuiltIn as u32 => _ = self.built_ins.insert(id),
+            (Op::FunctionEnd, _) => {
+                let finished = self.open_function.take();
+                self.functions
+                    .extend(finished.map(|function| (function.id, function)));
+            }
             _ => {}
+        }
+    }
+
+    fn decorate(&mut self, id: Id, decoration: u32, operands: &[u32]) {
+        if decoration == Decoration::BuiltIn as u32 {
+            self.built_ins.insert(id);
+        } else if decoration == Decoration::LinkageAttributes as u32
+            && let [name @ .., kind] = operands
+        {
+            let linkage = Linkage {
+                name: string(name),
+                is_import: *kind == LinkageType::Import as u32,
+            };
+            self.linkage.insert(id, linkage);
+        } else if HOST_ACCESS.contains(&decoration)
+            && let [_access, name @ ..] = operands
+        {
+            self.host_names.insert(id, string(name));
         }
     }
 
     /// A module has no length field, so a cut shows only in what is mentioned and missing.
     fn expect_whole(&self) -> Parsed<()> {
-        let is_library = self.capabilities.contains(&(Capability::Linkage as u32));
-        let variables: HashSet<u32> = self.variables.iter().map(|variable| variable.id).collect();
-        let linked = self
-            .linkage
-            .keys()
-            .filter(|id| !variables.contains(id) && !self.other_linked.contains(id));
-        let lacks_function = linked
-            .chain(self.callees.values().flatten())
-            .any(|id| !self.functions.contains_key(id));
-        if !self.has_memory_model || self.entry_points.is_empty() && !is_library {
+        let has_purpose = !self.entry_points.is_empty() || self.has_capability(Capability::Linkage);
+        if !self.has_memory_model || !has_purpose {
             return malformed("cut short: it has no memory model or no entry point");
         }
-        if self.open_function.is_some()
-            || lacks_function
-            || self.types.is_empty() && !self.names.is_empty()
-        {
+
+        let linked = self.linkage.keys().copied();
+        let linked_functions = linked.filter(|id| !self.linked_values.contains(id));
+        let mut mentioned = linked_functions.chain(self.all_callees());
+        let lacks_function = mentioned.any(|id| !self.functions.contains_key(&id));
+        // Names come before types, and whatever can have a name has a type.
+        let lacks_types = !self.names.is_empty() && self.types.is_empty();
+        if self.open_function.is_some() || lacks_function || lacks_types {
             return malformed("cut short: a function is unfinished or missing");
         }
         Ok(())
     }
-}
-
-fn string(words: &[u32]) -> Vec<u8> {
-    words
-        .iter()
-        .flat_map(|word| word.to_le_bytes())
-        .take_while(|&byte| byte != 0)
-        .collect()
 }

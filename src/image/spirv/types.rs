@@ -3,14 +3,15 @@
 use foldhash::HashMap;
 use spirv::{AddressingModel, Op, StorageClass};
 
+use super::module::Id;
 use crate::model::{Argument, ArgumentKind};
 
 #[derive(Default)]
 pub struct Types {
-    layouts: HashMap<u32, Layout>,
-    /// A pointer type's storage class and pointee.
-    pointers: HashMap<u32, (u32, u32)>,
-    constants: HashMap<u32, u32>,
+    layouts: HashMap<Id, Layout>,
+    pointers: HashMap<Id, Pointer>,
+    /// The low word of each constant, for the lengths of arrays.
+    constants: HashMap<Id, u32>,
     pointer_size: u64,
 }
 
@@ -20,8 +21,14 @@ struct Layout {
     alignment: u64,
 }
 
+struct Pointer {
+    storage_class: u32,
+    pointee: Id,
+}
+
 impl Layout {
-    fn scalar(size: u64) -> Self {
+    /// The layout of a type that is aligned to its own size.
+    fn aligned(size: u64) -> Self {
         Self {
             size,
             alignment: size.max(1),
@@ -31,25 +38,27 @@ impl Layout {
 
 impl Types {
     pub fn set_addressing(&mut self, model: u32) {
-        self.pointer_size = if model == AddressingModel::Physical32 as u32 {
-            4
-        } else {
-            8
-        };
+        let is_32_bit = model == AddressingModel::Physical32 as u32;
+        self.pointer_size = if is_32_bit { 4 } else { 8 };
     }
 
     pub fn is_empty(&self) -> bool {
         self.layouts.is_empty()
     }
 
+    /// Takes in any instruction, and keeps what it says about types.
     pub fn add(&mut self, opcode: Op, operands: &[u32]) {
-        match (opcode, operands) {
-            (Op::Constant, &[_, id, value, ..]) => _ = self.constants.insert(id, value),
-            (Op::TypePointer, &[id, storage_class, pointee]) => {
-                _ = self.pointers.insert(id, (storage_class, pointee))
-            }
-            _ => {}
+        if let (Op::Constant, &[_type, id, value, ..]) = (opcode, operands) {
+            self.constants.insert(id, value);
         }
+        if let (Op::TypePointer, &[id, storage_class, pointee]) = (opcode, operands) {
+            let pointer = Pointer {
+                storage_class,
+                pointee,
+            };
+            self.pointers.insert(id, pointer);
+        }
+
         if let Some((&id, rest)) = operands.split_first()
             && let Some(layout) = self.layout(opcode, rest)
         {
@@ -57,57 +66,61 @@ impl Types {
         }
     }
 
+    /// `None` if the instruction declares no type with a size.
     fn layout(&self, opcode: Op, operands: &[u32]) -> Option<Layout> {
-        Some(match (opcode, operands) {
-            (Op::TypeBool, _) => Layout::scalar(1),
-            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => Layout::scalar(bits.div_ceil(8).into()),
-            (Op::TypePointer | Op::TypeForwardPointer, _) => Layout::scalar(self.pointer_size),
-            (Op::TypeVector, &[element, lanes]) => Layout::scalar(
-                self.layouts
-                    .get(&element)?
-                    .size
-                    .checked_mul(u64::from(lanes).next_power_of_two())?,
-            ),
-            (Op::TypeArray, &[element, length]) => {
-                let element = self.layouts.get(&element)?;
-                Layout {
-                    size: element
-                        .size
-                        .checked_mul((*self.constants.get(&length)?).into())?,
-                    ..*element
-                }
+        let size = match (opcode, operands) {
+            (Op::TypeBool, _) => 1,
+            (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => bits.div_ceil(8).into(),
+            (Op::TypePointer | Op::TypeForwardPointer, _) => self.pointer_size,
+            (Op::TypeVector, &[element, lanes]) => {
+                let padded_lanes = u64::from(lanes).next_power_of_two();
+                self.size(element)?.checked_mul(padded_lanes)?
             }
-            (Op::TypeStruct, members) => {
-                let mut whole = Layout::scalar(0);
-                for member in members {
-                    let member = self.layouts.get(member)?;
-                    whole.size = whole
-                        .size
-                        .checked_next_multiple_of(member.alignment)?
-                        .checked_add(member.size)?;
-                    whole.alignment = whole.alignment.max(member.alignment);
-                }
-                Layout {
-                    size: whole.size.checked_next_multiple_of(whole.alignment)?,
-                    ..whole
-                }
-            }
+            (Op::TypeArray, &[element, length]) => return self.array_layout(element, length),
+            (Op::TypeStruct, members) => return self.struct_layout(members),
             _ => return None,
+        };
+        Some(Layout::aligned(size))
+    }
+
+    fn array_layout(&self, element: Id, length: Id) -> Option<Layout> {
+        let element = self.layouts.get(&element)?;
+        let length = *self.constants.get(&length)?;
+        Some(Layout {
+            size: element.size.checked_mul(length.into())?,
+            alignment: element.alignment,
         })
     }
 
-    pub fn pointee_size(&self, pointer_type: u32) -> Option<u64> {
-        Some(self.layouts.get(&self.pointers.get(&pointer_type)?.1)?.size)
+    fn struct_layout(&self, members: &[Id]) -> Option<Layout> {
+        let mut whole = Layout::aligned(0);
+        for member in members {
+            let member = self.layouts.get(member)?;
+            let offset = whole.size.checked_next_multiple_of(member.alignment)?;
+            whole.size = offset.checked_add(member.size)?;
+            whole.alignment = whole.alignment.max(member.alignment);
+        }
+
+        whole.size = whole.size.checked_next_multiple_of(whole.alignment)?;
+        Some(whole)
     }
 
-    pub fn argument(&self, type_id: u32) -> Argument {
-        let (size, kind) = match (self.pointers.get(&type_id), self.layouts.get(&type_id)) {
+    pub fn size(&self, type_id: Id) -> Option<u64> {
+        Some(self.layouts.get(&type_id)?.size)
+    }
+
+    pub fn pointee_size(&self, pointer_type: Id) -> Option<u64> {
+        self.size(self.pointers.get(&pointer_type)?.pointee)
+    }
+
+    pub fn argument(&self, type_id: Id) -> Argument {
+        let (size, kind) = match (self.pointers.get(&type_id), self.size(type_id)) {
             // A structure that is passed by value appears as a pointer to private memory.
-            (Some(&(class, _)), _) if class == StorageClass::Function as u32 => {
-                (self.pointee_size(type_id).unwrap_or(0), ArgumentKind::Value)
+            (Some(pointer), _) if pointer.storage_class == StorageClass::Function as u32 => {
+                (self.size(pointer.pointee).unwrap_or(0), ArgumentKind::Value)
             }
             (Some(_), _) => (self.pointer_size, ArgumentKind::Pointer),
-            (None, Some(layout)) => (layout.size, ArgumentKind::Value),
+            (None, Some(size)) => (size, ArgumentKind::Value),
             (None, None) => (self.pointer_size, ArgumentKind::Handle),
         };
         Argument {

@@ -100,7 +100,9 @@ fn start(library: Library) -> Result<Started, String> {
             )?;
             let bytes = properties.map(u64::to_ne_bytes).concat();
             gpus.push(Gpu {
-                identity: Identity::IntelDeviceId(bytes.u32_at(DEVICE_ID).unwrap_or(0)),
+                identity: Identity::IntelDeviceId(
+                    bytes.read_at(DEVICE_ID, "a device ID").unwrap_or(0),
+                ),
                 name: c_text(&bytes[DEVICE_NAME..]),
             });
             devices.push((device, driver));

@@ -5,7 +5,7 @@ use std::ptr::{null, null_mut};
 
 use super::{Backend, Handle, Library, Runtime, Started, c_text, call};
 use crate::api;
-use crate::bytes::Fields;
+use crate::bytes::Layout;
 use crate::load::protocol::{Gpu, Identity, Reply};
 
 pub const BACKEND: Backend = Backend {
@@ -110,7 +110,7 @@ fn start(library: Library) -> Result<Started, String> {
         .ok_or("no device takes SPIR-V")?;
     let gpu = |&device: &Handle| Gpu {
         identity: about(device, INTEL_DEVICE_ID)
-            .and_then(|id| id.u32_at(0).ok())
+            .and_then(|id| u32::peek(&id))
             .map_or(Identity::Other, Identity::IntelDeviceId),
         name: text(device, DEVICE_NAME),
     };

@@ -6,11 +6,12 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use crate::bytes::{Fault, Parsed};
 use crate::wording::{number, size};
 
+/// Any input may unpack to this much, and to `UNPACKED_RATIO` times its size on top.
 const UNPACKED_FLOOR: u64 = 1 << 30;
 /// The JAX plugin's bundles unpack to 100 times their size.
 const UNPACKED_RATIO: u64 = 256;
-/// What an entry counts as at least, since even an empty one takes time.
-const ENTRY_COST: u64 = 4096;
+/// The bytes that an entry counts as at least, since even an empty one takes time.
+const ENTRY_COST: usize = 4096;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Limits {
@@ -35,77 +36,88 @@ impl Default for Limits {
     }
 }
 
+/// Counts what all threads spend on one input. Once a limit is passed, every count fails.
 pub struct Meter {
-    limits: Limits,
-    most_bytes: u64,
-    bytes: AtomicU64,
-    entries: AtomicU64,
+    max_depth: usize,
+    bytes: Counter,
+    entries: Counter,
     refusal: OnceLock<Fault>,
+}
+
+struct Counter {
+    limit: u64,
+    total: AtomicU64,
+}
+
+impl Counter {
+    fn up_to(limit: u64) -> Self {
+        Self {
+            limit,
+            total: AtomicU64::new(0),
+        }
+    }
+
+    /// Returns whether the total is still within the limit.
+    fn add(&self, amount: usize) -> bool {
+        let amount = amount as u64;
+        // If the total wraps around, the refusal that this call causes stays.
+        let before = self.total.fetch_add(amount, Ordering::Relaxed);
+        before.saturating_add(amount) <= self.limit
+    }
 }
 
 impl Meter {
     pub fn new(limits: Limits, input_size: usize) -> Self {
-        let most_bytes = limits
-            .unpacked
-            .unwrap_or(UNPACKED_FLOOR + input_size as u64 * UNPACKED_RATIO);
+        let scaled_bytes = UNPACKED_FLOOR + input_size as u64 * UNPACKED_RATIO;
         Self {
-            limits,
-            most_bytes,
-            bytes: AtomicU64::new(0),
-            entries: AtomicU64::new(0),
+            max_depth: limits.depth,
+            bytes: Counter::up_to(limits.unpacked.unwrap_or(scaled_bytes)),
+            entries: Counter::up_to(limits.entries),
             refusal: OnceLock::new(),
         }
     }
 
     pub fn add_bytes(&self, bytes: usize) -> Parsed<()> {
-        let add = |sum: u64| sum.saturating_add(bytes as u64);
-        let sum = self
-            .bytes
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |sum| Some(add(sum)))
-            .map_or(0, add);
-        self.refuse_if(sum > self.most_bytes, || {
-            (
-                format!("it unpacks to more than {}", size(self.most_bytes)),
-                "--max-unpacked",
-            )
-        })
+        if !self.bytes.add(bytes) {
+            let limit = size(self.bytes.limit);
+            self.refuse(format!("it unpacks to more than {limit}"), "--max-unpacked");
+        }
+        self.result()
     }
 
     pub fn add_entry(&self) -> Parsed<()> {
-        let is_over = self.entries.fetch_add(1, Ordering::Relaxed) >= self.limits.entries;
-        self.refuse_if(is_over, || {
-            (
-                format!("it has more than {} entries", number(self.limits.entries)),
-                "--max-entries",
-            )
-        })?;
-        self.add_bytes(ENTRY_COST as usize)
+        if !self.entries.add(1) {
+            let limit = number(self.entries.limit);
+            self.refuse(format!("it has more than {limit} entries"), "--max-entries");
+        }
+        self.add_bytes(ENTRY_COST)
     }
 
     pub fn reach_depth(&self, depth: usize) -> Parsed<()> {
-        self.refuse_if(depth > self.limits.depth, || {
-            (
-                format!("it is nested more than {} deep", self.limits.depth),
+        let limit = self.max_depth;
+        if depth > limit {
+            self.refuse(
+                format!("it is nested more than {limit} deep"),
                 "--max-depth",
-            )
-        })
+            );
+        }
+        self.result()
     }
 
     pub fn refusal(&self) -> Option<&Fault> {
         self.refusal.get()
     }
 
-    fn refuse_if(
-        &self,
-        is_over: bool,
-        explain: impl FnOnce() -> (String, &'static str),
-    ) -> Parsed<()> {
-        if is_over {
-            let (why, flag) = explain();
-            let _ = self.refusal.set(Fault::unreadable(format!(
-                "{why}; if it is meant to, raise {flag}"
-            )));
+    /// Keeps the first reason.
+    fn refuse(&self, why: String, flag: &str) {
+        let advice = format!("{why}; if it is meant to, raise {flag}");
+        self.refusal.get_or_init(|| Fault::unreadable(advice));
+    }
+
+    fn result(&self) -> Parsed<()> {
+        match self.refusal() {
+            Some(refusal) => Err(refusal.clone()),
+            None => Ok(()),
         }
-        self.refusal().cloned().map_or(Ok(()), Err)
     }
 }

@@ -1,115 +1,160 @@
-//! Decompresses a child into pooled memory or, if that cannot hold it, a temporary file.
+//! Decompresses a child into pooled memory or, if that cannot hold it, into a temporary file.
 
-use std::io::{self, Read, Write};
+use std::fs::File;
+use std::io::{self, Write};
 use std::ops::Deref;
 
-use crate::bytes::codec::{Extent, expect_size};
-use crate::bytes::mapping::Mapping;
-use crate::bytes::pool::{Blocking, Pool, PooledBuffer};
-use crate::bytes::{Fault, Parsed, Reading, malformed};
+use flate2::Crc;
 
-const CHUNK: usize = 1 << 20;
+use crate::bytes::codec::Extent;
+use crate::bytes::mapping::{HUGE_PAGE, Mapping, map_for_writing};
+use crate::bytes::pool::{Blocking, Pool, PooledBuffer};
+use crate::bytes::{Fault, Parsed, malformed};
 
 pub enum Unpacked<'a> {
-    Pooled(PooledBuffer<'a>, usize),
-    /// The file has no name, so it goes when the process does, however that ends.
-    Spilled(Mapping),
+    Pooled {
+        buffer: PooledBuffer<'a>,
+        size: usize,
+    },
+    /// A temporary file has no name, so it goes when the process does, however that ends.
+    Mapped(Box<Mapping>),
 }
 
 pub struct Unpacker<'a> {
-    pub patience: Blocking,
+    pub pool: &'a Pool,
+    pub blocking: Blocking,
     /// Anything larger goes to a temporary file.
-    pub most_in_memory: usize,
-    /// Told of unpacked bytes; an error stops the work.
-    pub admit: &'a dyn Fn(usize) -> Parsed<()>,
-    /// Where the packed bytes are, if they are mapped.
-    pub source: Option<&'a Mapping>,
+    pub max_in_memory: usize,
 }
 
-impl Unpacker<'_> {
-    pub fn unpack<'a>(
+/// Is told of unpacked bytes before they are written. An error stops the work.
+type Admit<'a> = &'a dyn Fn(usize) -> Parsed<()>;
+
+impl<'a> Unpacker<'a> {
+    /// `source` is the mapping that holds `packed`, if any.
+    pub fn unpack(
         &self,
-        pool: &'a Pool,
         packed: &[u8],
         extent: &Extent,
+        source: Option<&Mapping>,
+        admit: Admit,
     ) -> Parsed<Unpacked<'a>> {
-        let mut crc = flate2::Crc::new();
-        let mut loan = None;
+        extent.expect_possible()?;
         if let Some(size) = extent.unpacked {
-            (self.admit)(size)?;
-            if size <= self.most_in_memory {
-                loan = pool.lend(size, self.patience).map_err(|error| {
-                    Fault::unreadable(format!("no memory to unpack it: {error}"))
-                })?;
+            admit(size)?;
+            if let Some(mut buffer) = self.borrow_memory(size) {
+                unpack_whole(packed, extent, &mut buffer.bytes_mut()[..size])?;
+                return Ok(Unpacked::Pooled { buffer, size });
             }
         }
-        let unpacked = match loan.zip(extent.unpacked) {
-            Some((mut loan, size)) => {
-                extent
-                    .codec
-                    .unpack_into(packed, &mut loan.bytes_mut()[..size])?;
-                if extent.crc32.is_some() {
-                    crc.update(&loan.bytes()[..size]);
-                }
-                Unpacked::Pooled(loan, size)
+
+        let file = tempfile::tempfile().map_err(no_room)?;
+        match extent.unpacked {
+            Some(size) if !extent.codec.can_stream() => {
+                let mut out = map_for_writing(&file, size).map_err(no_room)?;
+                unpack_whole(packed, extent, &mut out)?;
             }
-            None => Unpacked::Spilled(self.spill(pool, packed, extent, &mut crc)?),
-        };
-        if extent.crc32.is_some_and(|expected| expected != crc.sum()) {
-            return malformed("its checksum is wrong");
+            _ => self.stream_to_file(packed, extent, source, admit, &file)?,
         }
-        Ok(unpacked)
+        let mapping = Mapping::new(file).map_err(no_room)?;
+        Ok(Unpacked::Mapped(Box::new(mapping)))
     }
 
-    fn spill(
+    /// `None` if the budget or the system has no room, for which a file makes up.
+    fn borrow_memory(&self, size: usize) -> Option<PooledBuffer<'a>> {
+        if size > self.max_in_memory {
+            return None;
+        }
+        self.pool.lend(size, self.blocking).ok()?
+    }
+
+    fn stream_to_file(
         &self,
-        pool: &Pool,
         packed: &[u8],
         extent: &Extent,
-        crc: &mut flate2::Crc,
-    ) -> Parsed<Mapping> {
-        let no_room = |error: io::Error| {
-            let folder = std::env::temp_dir();
-            Fault::unreadable(format!(
-                "cannot unpack it in {}: {error}; set TMPDIR to a folder with room",
-                folder.display()
-            ))
-        };
-        let _decoder_memory = pool.reserve(
-            extent
-                .codec
-                .window_size()
-                .min(extent.unpacked.unwrap_or(usize::MAX)),
-            self.patience,
-        );
-        let mut file = tempfile::tempfile().map_err(no_room)?;
-        let what = extent.codec.description();
-        // One byte more than is declared is enough to show that the header lies.
-        let mut stream = extent
-            .codec
-            .stream(packed)
-            .reading(&what)?
-            .take(extent.unpacked.map_or(u64::MAX, |size| size as u64 + 1));
-        let (mut chunk, mut total) = (vec![0; CHUNK], 0);
-        while let size @ 1.. = stream.read(&mut chunk).reading(&what)? {
-            (self.admit)(if extent.unpacked.is_none() { size } else { 0 })?;
-            if extent.crc32.is_some() {
-                crc.update(&chunk[..size]);
+        source: Option<&Mapping>,
+        admit: Admit,
+        mut file: &File,
+    ) -> Parsed<()> {
+        let window = extent.codec.window_size();
+        let window = extent.unpacked.map_or(window, |size| size.min(window));
+        let _decoder_memory = self.pool.reserve(window, self.blocking);
+
+        let mut checksum = Checksum::for_extent(extent);
+        extent.stream(packed, |chunk| {
+            if extent.unpacked.is_none() {
+                admit(chunk.len())?;
             }
-            file.write_all(&chunk[..size]).map_err(no_room)?;
-            total += size;
-            self.source.inspect(|source| source.note_read(size));
-        }
-        expect_size(total, extent.unpacked.unwrap_or(total))?;
-        Mapping::new(&file).map_err(no_room)
+            if let Some(source) = source {
+                source.note_read(chunk.len());
+            }
+            checksum.update(chunk);
+            file.write_all(chunk).map_err(no_room)
+        })?;
+        checksum.verify()
     }
+}
+
+fn unpack_whole(packed: &[u8], extent: &Extent, out: &mut [u8]) -> Parsed<()> {
+    extent.unpack_into(packed, out)?;
+    verify_checksum(out, extent, None)
+}
+
+/// Checks unpacked bytes, if their container has a checksum. `mapping` holds them, if any does.
+pub fn verify_checksum(data: &[u8], extent: &Extent, mapping: Option<&Mapping>) -> Parsed<()> {
+    if extent.crc32.is_none() {
+        return Ok(());
+    }
+
+    let mut checksum = Checksum::for_extent(extent);
+    for chunk in data.chunks(HUGE_PAGE) {
+        checksum.update(chunk);
+        if let Some(mapping) = mapping {
+            mapping.note_read(chunk.len());
+        }
+    }
+    checksum.verify()
+}
+
+struct Checksum {
+    expected: Option<u32>,
+    actual: Crc,
+}
+
+impl Checksum {
+    fn for_extent(extent: &Extent) -> Self {
+        Self {
+            expected: extent.crc32,
+            actual: Crc::new(),
+        }
+    }
+
+    fn update(&mut self, chunk: &[u8]) {
+        if self.expected.is_some() {
+            self.actual.update(chunk);
+        }
+    }
+
+    fn verify(&self) -> Parsed<()> {
+        match self.expected {
+            Some(expected) if expected != self.actual.sum() => malformed("its checksum is wrong"),
+            _ => Ok(()),
+        }
+    }
+}
+
+fn no_room(error: io::Error) -> Fault {
+    Fault::unreadable(format!(
+        "cannot unpack it in {}: {error}; set TMPDIR to a folder with room",
+        std::env::temp_dir().display()
+    ))
 }
 
 impl Unpacked<'_> {
     pub fn mapping(&self) -> Option<&Mapping> {
         match self {
-            Self::Pooled(..) => None,
-            Self::Spilled(mapping) => Some(mapping),
+            Self::Pooled { .. } => None,
+            Self::Mapped(mapping) => Some(mapping),
         }
     }
 }
@@ -119,8 +164,141 @@ impl Deref for Unpacked<'_> {
 
     fn deref(&self) -> &[u8] {
         match self {
-            Self::Pooled(loan, size) => &loan.bytes()[..*size],
-            Self::Spilled(mapping) => mapping,
+            Self::Pooled { buffer, size } => &buffer.bytes()[..*size],
+            Self::Mapped(mapping) => mapping,
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::io::Read;
+
+    use flate2::Compression;
+    use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
+
+    use super::*;
+    use crate::bytes::FaultKind;
+    use crate::bytes::codec::Codec;
+    use crate::bytes::pool::BUDGET;
+
+    const CODECS: [Codec; 7] = [
+        Codec::Zstd,
+        Codec::Zlib,
+        Codec::Deflate,
+        Codec::Gzip,
+        Codec::Xz,
+        Codec::Bzip2,
+        Codec::Lz4Block,
+    ];
+
+    #[derive(Clone, Copy, Debug, PartialEq)]
+    enum Memory {
+        Free,
+        UsedUp,
+    }
+
+    fn text() -> Vec<u8> {
+        b"device code ".repeat(1000)
+    }
+
+    fn pack(codec: Codec) -> Vec<u8> {
+        let text = &text()[..];
+        let mut encoder: Box<dyn Read> = match codec {
+            Codec::Zstd => return zstd::encode_all(text, 1).unwrap(),
+            Codec::Lz4Block => return lz4_flex::compress(text),
+            Codec::Zlib => Box::new(ZlibEncoder::new(text, Compression::fast())),
+            Codec::Deflate => Box::new(DeflateEncoder::new(text, Compression::fast())),
+            Codec::Gzip => Box::new(GzEncoder::new(text, Compression::fast())),
+            Codec::Xz => Box::new(liblzma::read::XzEncoder::new(text, 1)),
+            Codec::Bzip2 => Box::new(bzip2::read::BzEncoder::new(text, Default::default())),
+            other => panic!("{other:?} is not a compression"),
+        };
+
+        let mut packed = Vec::new();
+        encoder.read_to_end(&mut packed).unwrap();
+        packed
+    }
+
+    fn extent(codec: Codec, packed: &[u8], unpacked: Option<usize>) -> Extent {
+        Extent {
+            range: 0..packed.len(),
+            codec,
+            unpacked,
+            ..Extent::default()
+        }
+    }
+
+    fn unpack(packed: &[u8], extent: &Extent, memory: Memory, admit: Admit) -> Parsed<Vec<u8>> {
+        let pool = Pool::default();
+        let _others = (memory == Memory::UsedUp).then(|| pool.reserve(BUDGET, Blocking::GiveUp));
+        let unpacker = Unpacker {
+            pool: &pool,
+            blocking: Blocking::GiveUp,
+            max_in_memory: BUDGET,
+        };
+
+        let unpacked = unpacker.unpack(packed, extent, None, admit)?;
+        let fits_the_pool = memory == Memory::Free && extent.unpacked.is_some();
+        assert_eq!(unpacked.mapping().is_none(), fits_the_pool);
+        Ok(unpacked.to_vec())
+    }
+
+    fn admit_all(_bytes: usize) -> Parsed<()> {
+        Ok(())
+    }
+
+    #[test]
+    fn every_codec_unpacks_whether_or_not_there_is_memory() {
+        for codec in CODECS {
+            let packed = pack(codec);
+            let extent = extent(codec, &packed, Some(text().len()));
+            for memory in [Memory::Free, Memory::UsedUp] {
+                let unpacked = unpack(&packed, &extent, memory, &admit_all);
+                assert!(unpacked == Ok(text()), "{codec:?}, {memory:?}");
+            }
+        }
+    }
+
+    #[test]
+    fn a_wrong_size_or_checksum_is_damage() {
+        for codec in CODECS {
+            let packed = pack(codec);
+            let declaring = |size| extent(codec, &packed, Some(size));
+            let size = text().len();
+            let mut bad_checksum = declaring(size);
+            bad_checksum.crc32 = Some(1);
+
+            for extent in [declaring(size - 1), declaring(size + 1), bad_checksum] {
+                for memory in [Memory::Free, Memory::UsedUp] {
+                    let fault = unpack(&packed, &extent, memory, &admit_all).unwrap_err();
+                    assert_eq!(fault.kind, FaultKind::Malformed, "{extent:?}, {memory:?}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn streams_may_follow_one_another_and_end_in_zeros() {
+        for codec in [Codec::Gzip, Codec::Zstd, Codec::Xz, Codec::Bzip2] {
+            let mut packed = [pack(codec), pack(codec), vec![0; 1001]].concat();
+            let extent = extent(codec, &packed, None);
+            let unpacked = unpack(&packed, &extent, Memory::Free, &admit_all);
+            assert!(unpacked == Ok(text().repeat(2)), "{codec:?}");
+
+            packed.push(1);
+            assert!(unpack(&packed, &extent, Memory::Free, &admit_all).is_err());
+        }
+    }
+
+    #[test]
+    fn a_refusal_stops_the_work_whether_or_not_a_size_is_declared() {
+        let packed = pack(Codec::Zstd);
+        let refusal = Fault::unreadable("it is too large");
+        for size in [None, Some(text().len())] {
+            let extent = extent(Codec::Zstd, &packed, size);
+            let unpacked = unpack(&packed, &extent, Memory::Free, &|_| Err(refusal.clone()));
+            assert_eq!(unpacked, Err(refusal.clone()));
         }
     }
 }

@@ -1,0 +1,169 @@
+//! Puts each kernel together from its descriptor and its code.
+
+use foldhash::HashMap;
+use object::read::elf::Sym;
+
+use super::descriptor::{KernelCodeHeader, KernelDescriptor};
+use super::symbols::{KernelSymbol, KernelSymbols};
+use crate::bytes::{Fields, Layout, Parsed};
+use crate::elf::{Definition, Elf};
+use crate::fingerprint::amd::{Dependency, Hasher, KernelCode};
+use crate::image::Sink;
+use crate::model::Kernel;
+use crate::target::amd::Isa;
+
+struct Reader<'a> {
+    elf: &'a Elf<'a>,
+    index: Index<'a>,
+    /// `None` if no fingerprints are wanted, or the processor is unknown.
+    hasher: Option<Hasher>,
+    /// The indexes of the kernels that call functions.
+    callers: Vec<usize>,
+}
+
+/// What kernels can refer to. A function leaves once a descriptor has claimed it as its code.
+struct Index<'a> {
+    elf: &'a Elf<'a>,
+    private_tables: &'a HashMap<u64, Definition<'a>>,
+    /// It is empty in an object that is not linked, which has no addresses yet.
+    by_address: HashMap<u64, Definition<'a>>,
+    /// It is empty in a linked object with kernels, where the names would take most of the time.
+    by_name: HashMap<&'a [u8], Definition<'a>>,
+}
+
+/// Adds the kernels to `sink`, and the functions that other objects can link against.
+pub fn read(elf: &Elf, symbols: &KernelSymbols, isa: &Isa, sink: &mut Sink) -> Parsed<()> {
+    let mut reader = Reader {
+        elf,
+        index: Index::of(elf, symbols, sink)?,
+        hasher: None,
+        callers: Vec::new(),
+    };
+    if sink.needs.checks {
+        reader.hasher = isa.facts().map(|row| Hasher::new(row.encoding));
+    }
+
+    for kernel in &symbols.v2_kernels {
+        reader.read_v2_kernel(kernel, sink)?;
+    }
+    for descriptor in &symbols.descriptors {
+        reader.read_kernel(descriptor, sink)?;
+    }
+    sink.mark_callers(reader.callers);
+
+    for (name, function) in reader.index.by_name {
+        if !function.symbol.is_local() {
+            sink.add_export(name)?;
+        }
+    }
+    Ok(())
+}
+
+impl<'a> Index<'a> {
+    fn of(elf: &'a Elf, symbols: &'a KernelSymbols, sink: &mut Sink) -> Parsed<Self> {
+        let mut index = Self {
+            elf,
+            private_tables: &symbols.private_tables,
+            by_address: HashMap::default(),
+            by_name: HashMap::default(),
+        };
+        if !elf.is_relocatable() {
+            let all = symbols.functions.iter();
+            index.by_address = all.map(|&each| (each.address(), each)).collect();
+        }
+
+        if elf.is_relocatable() || symbols.descriptors.is_empty() {
+            for &function in &symbols.functions {
+                let name = symbols.table.name(function.symbol)?;
+                sink.allowance.spend(name.len())?;
+                index.by_name.insert(name, function);
+            }
+        }
+        Ok(index)
+    }
+
+    /// Takes out the function that is the code of a kernel.
+    fn claim(&mut self, name: &[u8], address: u64) -> Option<Definition<'a>> {
+        let linked = self.by_address.remove(&address);
+        linked.or_else(|| self.by_name.remove(name))
+    }
+
+    fn dependency_at(&self, address: u64) -> Option<Dependency<'a>> {
+        if self.elf.is_relocatable() {
+            return None;
+        }
+        if let Some(function) = self.by_address.get(&address) {
+            return function.contents(self.elf).ok().map(Dependency::Function);
+        }
+        let table = self.private_tables.get(&address)?;
+        table.contents(self.elf).ok().map(Dependency::Table)
+    }
+}
+
+impl Reader<'_> {
+    fn read_kernel(&mut self, symbol: &KernelSymbol, sink: &mut Sink) -> Parsed<()> {
+        let contents = symbol.definition.contents(self.elf)?;
+        let descriptor: KernelDescriptor = contents.read_at(0, "a kernel descriptor")?;
+        let distance = descriptor.kernel_code_entry_byte_offset;
+        let address = symbol.definition.address().wrapping_add_signed(distance);
+
+        let code = match self.index.claim(symbol.name, address) {
+            Some(function) => function.contents(self.elf)?,
+            None => &[],
+        };
+
+        let kernel = Kernel {
+            resources: Some(descriptor.resources()),
+            argument_bytes: Some(descriptor.kernarg_size),
+            wave_size: Some(descriptor.wave_size()),
+            ..sink.new_kernel(symbol.name, code)?
+        };
+        self.add(kernel, address, code, sink)
+    }
+
+    fn read_v2_kernel(&mut self, symbol: &KernelSymbol, sink: &mut Sink) -> Parsed<()> {
+        let header_size = KernelCodeHeader::stored_size();
+        let size = symbol.definition.size().max(header_size as u64);
+        let contents = symbol.definition.first_bytes(self.elf, size)?;
+        let header: KernelCodeHeader = contents.read_at(0, "a kernel's header")?;
+        let code = &contents[header_size..];
+
+        let kernel = Kernel {
+            resources: Some(header.resources()),
+            argument_bytes: Some(header.kernarg_segment_byte_size as u32),
+            wave_size: Some(header.wave_size()),
+            ..sink.new_kernel(symbol.name, code)?
+        };
+        let address = symbol.definition.address().wrapping_add(header_size as u64);
+        self.add(kernel, address, code, sink)
+    }
+
+    /// Adds the kernel, whose code is at `address`, with its fingerprint.
+    fn add(
+        &mut self,
+        mut kernel: Kernel,
+        address: u64,
+        bytes: &[u8],
+        sink: &mut Sink,
+    ) -> Parsed<()> {
+        let Some(hasher) = &mut self.hasher else {
+            sink.add_kernel(kernel);
+            return Ok(());
+        };
+
+        let code = KernelCode {
+            address,
+            bytes,
+            shared_memory: kernel.shared_memory().unwrap_or(0),
+        };
+        let dependency_at = |address| self.index.dependency_at(address);
+        let hashed = hasher.hash(&code, dependency_at, &mut sink.allowance)?;
+
+        kernel.fingerprint = hashed.fingerprint;
+        let position = sink.add_kernel(kernel);
+        if hashed.calls_functions {
+            self.callers.push(position);
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! Collects what a reader finds in one image.
+
+use std::num::NonZeroU32;
+
+use crate::bytes::{Allowance, Parsed};
+use crate::fingerprint::{CallerSet, Fingerprint};
+use crate::model::{Contents, Import, Kernel, Needs, Variable, VariableKind};
+use crate::names::{Interner, NameId};
+
+/// What the names start with of variables that compilers and their libraries add, and that no
+/// program asks for.
+const BOOKKEEPING: &[&[u8]] = &[
+    b"__hip_cuid_",
+    b"__hip_gpubin_handle",
+    b"_ZN17__HIP_Coordinates",
+    b"__clang_gpu_used_external",
+    b"__omp_offloading_",
+    b"__omp_rtl_",
+    b"__oclc_",
+    b"llvm.",
+    b".str",
+    b"$str",
+    b"__unnamed_",
+    b"__const.",
+    b"__spirv_",
+    b".nv.",
+];
+
+pub struct Sink<'a> {
+    pub contents: Contents,
+    pub(super) needs: Needs,
+    pub(super) allowance: Allowance,
+    names: &'a Interner,
+}
+
+/// A variable whose name is not interned yet.
+pub struct NewVariable<'a> {
+    pub name: &'a [u8],
+    pub size: Option<u64>,
+    pub kind: VariableKind,
+    pub is_visible: bool,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(names: &'a Interner, needs: Needs, image_size: usize) -> Self {
+        Self {
+            contents: Contents::default(),
+            needs,
+            allowance: Allowance::for_size(image_size),
+            names,
+        }
+    }
+
+    pub(super) fn intern(&mut self, name: &[u8]) -> Parsed<NameId> {
+        self.allowance.spend(name.len())?;
+        Ok(self.names.intern(name))
+    }
+
+    /// A kernel with this name and code, for the reader to complete and add.
+    pub(super) fn new_kernel(&mut self, name: &[u8], code: &[u8]) -> Parsed<Kernel> {
+        self.allowance.spend(code.len())?;
+        Ok(Kernel {
+            code_size: NonZeroU32::new(code.len() as u32),
+            ..Kernel::named(self.intern(name)?)
+        })
+    }
+
+    /// The fingerprint of code that is compared byte for byte, if a rule will want it.
+    pub(super) fn plain_fingerprint(&self, code: &[u8]) -> Fingerprint {
+        if self.needs.checks {
+            Fingerprint::of_bytes(code)
+        } else {
+            Fingerprint::default()
+        }
+    }
+
+    /// Returns the kernel's index.
+    pub(super) fn add_kernel(&mut self, kernel: Kernel) -> usize {
+        self.contents.kernels.push(kernel);
+        self.contents.kernels.len() - 1
+    }
+
+    /// Records which kernels, by index, call functions. An index may be repeated.
+    pub(super) fn mark_callers(&mut self, mut indexes: Vec<usize>) {
+        indexes.sort_unstable();
+        indexes.dedup();
+
+        let kernels = &mut self.contents.kernels;
+        let callers = CallerSet::of(indexes.iter().map(|&index| kernels[index].name));
+        for index in indexes {
+            kernels[index].fingerprint.join(callers);
+        }
+    }
+
+    /// Leaves out the variables that no program asks for.
+    pub(super) fn add_variable(&mut self, variable: NewVariable) -> Parsed<()> {
+        let name = variable.name;
+        if name.is_empty() || BOOKKEEPING.iter().any(|prefix| name.starts_with(prefix)) {
+            return Ok(());
+        }
+
+        let name = self.intern(name)?;
+        self.contents.variables.push(Variable {
+            name,
+            size: variable.size,
+            kind: variable.kind,
+            is_visible: variable.is_visible,
+        });
+        Ok(())
+    }
+
+    pub(super) fn add_import(&mut self, name: &[u8], is_needed: bool) -> Parsed<()> {
+        let name = self.intern(name)?;
+        self.contents.imports.push(Import { name, is_needed });
+        Ok(())
+    }
+
+    pub(super) fn add_export(&mut self, name: &[u8]) -> Parsed<()> {
+        let name = self.intern(name)?;
+        self.contents.exports.push(name);
+        Ok(())
+    }
+}

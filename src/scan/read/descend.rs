@@ -1,0 +1,272 @@
+//! The recursion from a node to its children, on all cores.
+
+use rayon::prelude::*;
+
+use super::limits::Meter;
+use super::unpack::Unpacker;
+use super::{Found, Reader, recognise};
+use crate::bytes::Parsed;
+use crate::bytes::codec::Codec;
+use crate::bytes::mapping::{HUGE_PAGE, Mapping};
+use crate::bytes::pool::{BUDGET, Blocking};
+use crate::container::{self, Child, Children, Container, Role};
+use crate::host::{self, Recovered};
+use crate::image::{self, Format, Sink};
+use crate::model::Needs;
+use crate::target::Target;
+
+/// A larger file of a package goes to a temporary file, where several threads can share it.
+const MAX_POOLED_FILE: usize = 16 << 20;
+
+/// The reading of one input.
+pub struct Descent<'a> {
+    pub reader: &'a Reader<'a>,
+    pub meter: Meter,
+    /// Of an archive, only the entries whose key starts with one of these. An empty list means all.
+    pub key_prefixes: &'a [String],
+}
+
+/// Where in the input a node is.
+#[derive(Clone, Copy)]
+struct Position<'a> {
+    /// The mapping that holds its bytes, unless they are in pooled memory.
+    mapping: Option<&'a Mapping>,
+    /// A thread that holds pooled memory works alone: waiting for others could deadlock the pool.
+    holds_buffer: bool,
+    depth: usize,
+    /// Its part of the input's size, for the progress bar.
+    share: f64,
+}
+
+impl Position<'_> {
+    fn note_read(&self, bytes: usize) {
+        if let Some(mapping) = self.mapping {
+            mapping.note_read(bytes);
+        }
+    }
+
+    /// The position of a child that has `size` of the `total` bytes of all children.
+    fn below(self, size: usize, total: usize) -> Self {
+        Self {
+            depth: self.depth + 1,
+            share: self.share * size as f64 / total.max(1) as f64,
+            ..self
+        }
+    }
+}
+
+impl Descent<'_> {
+    pub fn visit_input(
+        &self,
+        label: String,
+        data: &[u8],
+        mapping: Option<&Mapping>,
+    ) -> Option<Found> {
+        let position = Position {
+            mapping,
+            holds_buffer: false,
+            depth: 0,
+            share: data.len() as f64,
+        };
+        self.visit(data, Child::new(Role::File, label, 0..data.len()), position)
+    }
+
+    /// Reads one child of `parent`. `None` if there is nothing to tell about it.
+    fn visit(&self, parent: &[u8], child: Child, position: Position) -> Option<Found> {
+        let packed = &parent[child.extent.range.clone()];
+        let mut found = Found::of(child);
+
+        let can_be_opened = found.faults.is_empty() && found.child.role != Role::Opaque;
+        if can_be_opened && let Err(fault) = self.open(packed, &mut found, position) {
+            found.add_fault(fault);
+        }
+        position.note_read(packed.len());
+
+        // A labelled entry is an image even if it was not read, since a runtime would pick it.
+        if found.child.target.is_some() && found.children.is_empty() {
+            found.image.get_or_insert_default();
+        }
+        found.is_relevant().then_some(found)
+    }
+
+    /// Unpacks the node's bytes, if they are packed and worth it, and reads them.
+    fn open(&self, packed: &[u8], found: &mut Found, position: Position) -> Parsed<()> {
+        self.meter.reach_depth(position.depth)?;
+        let child = &found.child;
+        if child.extent.codec == Codec::Stored {
+            return self.read(packed, found, position);
+        }
+
+        let may_hold_anything = child.role.may_hold_anything();
+        if may_hold_anything
+            && !recognise::is_worth_reading(&child.label, &child.extent.head(packed)?)
+        {
+            self.finish(position);
+            return Ok(());
+        }
+
+        let unpacker = Unpacker {
+            pool: self.reader.pool,
+            blocking: if position.holds_buffer {
+                Blocking::GiveUp
+            } else {
+                Blocking::Wait
+            },
+            max_in_memory: if may_hold_anything {
+                MAX_POOLED_FILE
+            } else {
+                BUDGET
+            },
+        };
+        let admit = |bytes| self.meter.add_bytes(bytes);
+        let unpacked = unpacker.unpack(packed, &child.extent, position.mapping, &admit)?;
+
+        let inside = Position {
+            mapping: unpacked.mapping(),
+            holds_buffer: position.holds_buffer || unpacked.mapping().is_none(),
+            ..position
+        };
+        self.read(&unpacked, found, inside)
+    }
+
+    /// Reads the node's unpacked bytes. A zebin is both an image and a container.
+    fn read(&self, data: &[u8], found: &mut Found, position: Position) -> Parsed<()> {
+        found.size = data.len();
+        let format = image::recognise(data);
+        if let Some(format) = format {
+            found.format = format.name;
+            if let Err(fault) = self.read_image(format, data, found) {
+                found.add_fault(fault);
+            }
+        }
+
+        if let Some(container) = container::recognise(data) {
+            found.format = format.map_or(container.name, |format| format.name);
+            self.read_container(container, data, found, position)?;
+        } else {
+            self.finish(position);
+        }
+
+        if found.format.is_empty() {
+            return self.read_other(data, found);
+        }
+        let is_accounted_for =
+            found.image.is_some() || !found.children.is_empty() || !found.faults.is_empty();
+        if found.child.target.is_some() && !is_accounted_for {
+            return recognise::judge_unrecognised(&found.child);
+        }
+        Ok(())
+    }
+
+    fn read_image(&self, format: &Format, data: &[u8], found: &mut Found) -> Parsed<()> {
+        let needs = self.needs(found.child.target.as_ref());
+        let mut sink = Sink::new(self.reader.names, needs, data.len());
+        (format.read)(data, &mut sink)?;
+
+        if sink.contents.target.is_some() {
+            found.image = Some(Box::new(sink.contents));
+        }
+        Ok(())
+    }
+
+    /// What to read of an image that its container labels with `label`.
+    fn needs(&self, label: Option<&Target>) -> Needs {
+        let options = self.reader.options;
+        let mut needs = options.needs;
+        if let Some(target) = label
+            && !options.detailed_targets.is_empty()
+        {
+            let mut filters = options.detailed_targets.iter();
+            needs.details &= filters.any(|filter| target.is_selected_by(filter));
+        }
+        needs
+    }
+
+    /// Reads bytes that are neither an image nor a container.
+    fn read_other(&self, data: &[u8], found: &mut Found) -> Parsed<()> {
+        if found.child.role.may_hold_anything()
+            && let Some(side) = recognise::side_file(&found.child.label, data)
+        {
+            found.format = side.name;
+            found.manifest = (side.read)(data, self.reader.names)?;
+            return Ok(());
+        }
+        recognise::judge_unrecognised(&found.child)
+    }
+
+    fn read_container(
+        &self,
+        container: &Container,
+        data: &[u8],
+        found: &mut Found,
+        position: Position,
+    ) -> Parsed<()> {
+        // Listing a child reads its header, which makes the pages around that resident.
+        let admit = |size: usize| {
+            position.note_read(size.min(HUGE_PAGE));
+            self.meter.add_entry()
+        };
+        let mut children = Children::new(&admit);
+        if let Err(fault) = (container.children)(data, &mut children) {
+            found.add_fault(fault);
+        }
+        found.grouping = children.grouping;
+        found.listing = children.paths();
+
+        let mut list = children.list;
+        list.retain(|child| self.is_wanted(child));
+        self.read_children(data, list, children.has_host_code, found, position)
+    }
+
+    fn is_wanted(&self, child: &Child) -> bool {
+        let Some(key) = &child.key else {
+            return true;
+        };
+        let mut prefixes = self.key_prefixes.iter();
+        self.key_prefixes.is_empty() || prefixes.any(|prefix| key.starts_with(prefix))
+    }
+
+    fn read_children(
+        &self,
+        data: &[u8],
+        list: Vec<Child>,
+        has_host_code: bool,
+        found: &mut Found,
+        position: Position,
+    ) -> Parsed<()> {
+        // Entries that share a payload make it count once for each.
+        let sizes = list.iter().map(|child| child.extent.range.len());
+        let total = sizes.fold(0, usize::saturating_add);
+        self.meter.add_bytes(total.saturating_sub(data.len()))?;
+        if total == 0 {
+            self.finish(position);
+        }
+
+        let visit = |child: Child| {
+            let below = position.below(child.extent.range.len(), total);
+            self.visit(data, child, below)
+        };
+        let read_host = || has_host_code.then(|| self.read_host(data, position))?;
+
+        let jobs = list.len() + usize::from(has_host_code);
+        if position.holds_buffer || jobs < 2 {
+            found.host = read_host();
+            found.children = list.into_iter().filter_map(visit).collect();
+        } else {
+            let visits = list.into_par_iter().with_max_len(1).filter_map(visit);
+            (found.host, found.children) = rayon::join(read_host, || visits.collect());
+        }
+        Ok(())
+    }
+
+    /// Only rules look at host code.
+    fn read_host(&self, data: &[u8], position: Position) -> Option<Box<Recovered>> {
+        let is_needed = self.reader.options.needs.checks;
+        is_needed.then(|| Box::new(host::read(data, position.mapping, self.reader.names)))
+    }
+
+    /// Counts a node that has no children to read as done.
+    fn finish(&self, position: Position) {
+        self.reader.progress.advance(position.share as u64);
+    }
+}

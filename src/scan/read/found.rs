@@ -1,0 +1,67 @@
+//! The tree that reading one input gives.
+
+use crate::bytes::Fault;
+use crate::container::{Child, Grouping, Role};
+use crate::host::Recovered;
+use crate::model::{Contents, Origin};
+use crate::side::Manifest;
+
+/// A node with all that is below it.
+#[derive(Default)]
+pub struct Found {
+    /// What its container says about it.
+    pub child: Child,
+    /// Where it is on disk, if it is an input.
+    pub origin: Option<Origin>,
+    /// The name of its format, which is empty if none was recognised.
+    pub format: &'static str,
+    /// Its unpacked size.
+    pub size: usize,
+    pub grouping: Grouping,
+
+    pub image: Option<Box<Contents>>,
+    pub host: Option<Box<Recovered>>,
+    pub manifest: Option<Manifest>,
+    pub faults: Vec<Fault>,
+    /// Only the children that are relevant.
+    pub children: Vec<Found>,
+    /// Every path in a package, with or without device code, but for those of empty files.
+    pub listing: Vec<String>,
+}
+
+impl Found {
+    /// A node that is about to be read.
+    pub(super) fn of(mut child: Child) -> Self {
+        Self {
+            size: child.extent.range.len(),
+            manifest: child.key.take().map(Manifest::KpackEntry),
+            faults: Vec::from_iter(child.fault.take()),
+            child,
+            ..Self::default()
+        }
+    }
+
+    /// An input of which nothing is known but why it was not read.
+    pub(super) fn unread(label: String, fault: Fault) -> Self {
+        Self {
+            child: Child::new(Role::File, label, 0..0),
+            faults: vec![fault],
+            ..Self::default()
+        }
+    }
+
+    /// Two readers of the same bytes may meet the same fault.
+    pub(super) fn add_fault(&mut self, fault: Fault) {
+        if !self.faults.contains(&fault) {
+            self.faults.push(fault);
+        }
+    }
+
+    /// Whether it holds device code, tells of some, or has a fault.
+    pub(super) fn is_relevant(&self) -> bool {
+        self.image.is_some()
+            || self.manifest.is_some()
+            || !self.faults.is_empty()
+            || !self.children.is_empty()
+    }
+}
