@@ -5,6 +5,7 @@ use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
+use annotate_snippets::{AnnotationKind, Level, Renderer, Snippet};
 use clap::{Args, ValueEnum};
 use miette::{Result, miette};
 
@@ -122,12 +123,25 @@ pub fn tell(message: &str) {
 }
 
 pub fn complain_of(error: &miette::Report) {
-    if error.source_code().is_none() {
-        return error.to_string().lines().for_each(tell);
+    match excerpt(error) {
+        Some(excerpt) => drop(writeln!(anstream::stderr(), "{excerpt}")),
+        None => error.to_string().lines().for_each(tell),
     }
-    let mut text = String::new();
-    let _ = miette::GraphicalReportHandler::new()
-        .with_wrap_lines(false)
-        .render_report(&mut text, error.as_ref());
-    let _ = write!(anstream::stderr(), "{text}");
+}
+
+/// Draws an error above the line of the file that it points at.
+fn excerpt(error: &miette::Report) -> Option<String> {
+    let label = error.labels()?.next()?;
+    let contents = error.source_code()?.read_span(label.inner(), 1, 1).ok()?;
+    let start = label.offset() - contents.span().offset();
+
+    let mark = AnnotationKind::Primary.span(start..start + label.len());
+    let snippet = Snippet::source(str::from_utf8(contents.data()).ok()?)
+        .path(contents.name().map(printable))
+        .line_start(contents.line() + 1)
+        .annotation(mark);
+    let title = Level::ERROR
+        .with_name("kcheck")
+        .primary_title(error.to_string());
+    Some(Renderer::styled().render(&[title.element(snippet)]))
 }
