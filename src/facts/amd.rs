@@ -21,10 +21,33 @@ pub struct Processor {
     pub lds_bytes: u32,
     /// The scratch for each work-item that HIP allows a kernel with a dynamic stack.
     pub scratch_bytes: Option<u32>,
+    pub simd: Simd,
     /// The names under which it is sold, without the brand.
     pub products: &'static [&'static str],
     pub pci_ids: &'static [u32],
 }
+
+/// What the waves on one SIMD share. The numbers are checked against the occupancy that clang 22
+/// reports for each processor.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Simd {
+    pub max_waves: u32,
+    /// The vector registers of one lane, with the accumulation registers where they share a file.
+    /// A processor that has wave32 has half as many for wave64.
+    pub vector_registers: u32,
+    /// A wave gets its vector registers in multiples of this. It is halved in the same way.
+    pub register_granule: u32,
+    /// The most scalar registers that allow `max_waves`, then one wave fewer, and so on.
+    pub scalar_register_steps: &'static [u32],
+    /// Two compute units of two SIMDs each can act as one workgroup processor.
+    pub has_workgroup_processor: bool,
+}
+
+/// The SIMDs among which the waves of one workgroup are spread.
+pub const SIMDS_PER_UNIT: u32 = 4;
+/// The workgroups of more than one wave that a compute unit can hold.
+pub const BARRIERS_PER_UNIT: u32 = 16;
+pub const MAX_WORKGROUP_SIZE: u32 = 1024;
 
 /// How a processor encodes its instructions, named after the first generation to do so.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -47,6 +70,46 @@ pub fn by_pci_id(id: u32) -> Option<&'static Processor> {
     PROCESSORS.iter().find(|row| row.pci_ids.contains(&id))
 }
 
+const GFX6_SIMD: Simd = Simd {
+    max_waves: 10,
+    vector_registers: 256,
+    register_granule: 4,
+    scalar_register_steps: &[48, 56, 64, 72, 80],
+    has_workgroup_processor: false,
+};
+const GFX8_SIMD: Simd = Simd {
+    scalar_register_steps: &[80, 88, 100],
+    ..GFX6_SIMD
+};
+const CDNA2_SIMD: Simd = Simd {
+    max_waves: 8,
+    vector_registers: 512,
+    register_granule: 8,
+    scalar_register_steps: &[100],
+    has_workgroup_processor: false,
+};
+const RDNA1_SIMD: Simd = Simd {
+    max_waves: 20,
+    vector_registers: 1024,
+    register_granule: 8,
+    scalar_register_steps: &[],
+    has_workgroup_processor: true,
+};
+const RDNA2_SIMD: Simd = Simd {
+    max_waves: 16,
+    register_granule: 16,
+    ..RDNA1_SIMD
+};
+const LARGE_RDNA_SIMD: Simd = Simd {
+    vector_registers: 1536,
+    register_granule: 24,
+    ..RDNA2_SIMD
+};
+const GFX12_5_SIMD: Simd = Simd {
+    has_workgroup_processor: false,
+    ..RDNA2_SIMD
+};
+
 // Each of these holds what the chips of one generation share.
 
 const GFX6: Processor = Processor {
@@ -61,6 +124,7 @@ const GFX6: Processor = Processor {
     is_integrated: false,
     lds_bytes: 32 * KIB,
     scratch_bytes: None,
+    simd: GFX6_SIMD,
     products: &[],
     pci_ids: &[],
 };
@@ -71,6 +135,7 @@ const GFX7: Processor = Processor {
 const GFX8: Processor = Processor {
     encoding: Encoding::Gfx8,
     scratch_bytes: Some(131_004),
+    simd: GFX8_SIMD,
     ..GFX7
 };
 const GFX9: Processor = Processor {
@@ -81,6 +146,7 @@ const GFX9: Processor = Processor {
 const CDNA: Processor = Processor {
     generic: None,
     has_sramecc: true,
+    simd: CDNA2_SIMD,
     ..GFX9
 };
 const GFX10_1: Processor = Processor {
@@ -88,11 +154,13 @@ const GFX10_1: Processor = Processor {
     encoding: Encoding::Gfx10,
     has_wave32: true,
     scratch_bytes: Some(262_072),
+    simd: RDNA1_SIMD,
     ..GFX9
 };
 const GFX10_3: Processor = Processor {
     generic: Some("gfx10-3-generic"),
     has_xnack: false,
+    simd: RDNA2_SIMD,
     ..GFX10_1
 };
 const GFX11: Processor = Processor {
@@ -108,6 +176,7 @@ const GFX11_5: Processor = Processor {
 const GFX12: Processor = Processor {
     generic: Some("gfx12-generic"),
     scratch_bytes: Some(2_097_080),
+    simd: LARGE_RDNA_SIMD,
     ..GFX11
 };
 const GFX12_5: Processor = Processor {
@@ -115,6 +184,7 @@ const GFX12_5: Processor = Processor {
     has_xnack: true,
     has_sramecc: true,
     lds_bytes: 320 * KIB,
+    simd: GFX12_5_SIMD,
     ..GFX12
 };
 
@@ -203,6 +273,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx908",
         elf_machine: 0x30,
+        simd: GFX8_SIMD,
         products: &["MI100"],
         pci_ids: &[0x738c],
         ..CDNA
@@ -356,6 +427,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1100",
         elf_machine: 0x41,
+        simd: LARGE_RDNA_SIMD,
         products: &[
             "RX 7900 GRE",
             "RX 7900 XT",
@@ -370,6 +442,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1101",
         elf_machine: 0x46,
+        simd: LARGE_RDNA_SIMD,
         products: &["RX 7700 XT", "RX 7800 XT", "W7700", "V710"],
         pci_ids: &[0x7470, 0x747e],
         ..GFX11
@@ -407,6 +480,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1151",
         elf_machine: 0x4a,
+        simd: LARGE_RDNA_SIMD,
         products: &["8040S", "8050S", "8060S", "Strix Halo"],
         pci_ids: &[0x1586],
         ..GFX11_5

@@ -5,6 +5,11 @@ const KIB: u32 = 1024;
 /// The threads that run in step.
 pub const WARP_SIZE: u8 = 32;
 
+pub const MAX_BLOCK_SIZE: u32 = 1024;
+
+/// A warp gets its registers in multiples of this.
+pub const REGISTER_GRANULE: u32 = 256;
+
 /// From this compute capability on, an instruction has 128 bits.
 pub const FIRST_WITH_WIDE_INSTRUCTIONS: u16 = 70;
 
@@ -13,50 +18,164 @@ pub struct Architecture {
     pub sm: u16,
     /// The shared memory of one block, for a kernel that opts in to the most.
     pub shared_memory_bytes: u32,
+    pub multiprocessor: Multiprocessor,
     /// It is a Tegra part, which shares cubins with no other GPU.
     pub is_embedded: bool,
     /// The names under which it is sold, without the brand.
     pub products: &'static [&'static str],
 }
 
+/// What the blocks on one SM share. The numbers are those of `cuda_occupancy.h` and of
+/// libcu++'s `arch_traits.h`.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Multiprocessor {
+    pub max_warps: u32,
+    pub max_blocks: u32,
+    pub registers: u32,
+    /// The most registers that one block can have.
+    pub block_registers: u32,
+    /// The parts among which the registers are divided. A warp lives in one of them.
+    pub partitions: u32,
+    pub shared_memory: u32,
+    /// A block gets its shared memory in multiples of this.
+    pub shared_memory_granule: u32,
+    /// The shared memory that the driver takes from each block.
+    pub reserved_shared_memory: u32,
+    /// `None` where barriers never limit the number of blocks.
+    pub barriers: Option<u32>,
+}
+
 pub fn by_sm(sm: u16) -> Option<&'static Architecture> {
     ARCHITECTURES.iter().find(|row| row.sm == sm)
 }
+
+const KEPLER: Multiprocessor = Multiprocessor {
+    max_warps: 64,
+    max_blocks: 16,
+    registers: 64 * KIB,
+    block_registers: 64 * KIB,
+    partitions: 4,
+    shared_memory: 48 * KIB,
+    shared_memory_granule: 256,
+    reserved_shared_memory: 0,
+    barriers: None,
+};
+const TEGRA_K1: Multiprocessor = Multiprocessor {
+    block_registers: 32 * KIB,
+    ..KEPLER
+};
+const GK210: Multiprocessor = Multiprocessor {
+    registers: 128 * KIB,
+    shared_memory: 112 * KIB,
+    ..KEPLER
+};
+const MAXWELL: Multiprocessor = Multiprocessor {
+    max_blocks: 32,
+    shared_memory: 64 * KIB,
+    ..KEPLER
+};
+const MAXWELL_TO_VOLTA: Multiprocessor = Multiprocessor {
+    shared_memory: 96 * KIB,
+    ..MAXWELL
+};
+const TEGRA_X: Multiprocessor = Multiprocessor {
+    block_registers: 32 * KIB,
+    ..MAXWELL
+};
+const GP100: Multiprocessor = Multiprocessor {
+    partitions: 2,
+    ..MAXWELL
+};
+const TURING: Multiprocessor = Multiprocessor {
+    max_warps: 32,
+    max_blocks: 16,
+    ..MAXWELL
+};
+const GA100: Multiprocessor = Multiprocessor {
+    shared_memory: 164 * KIB,
+    shared_memory_granule: 128,
+    reserved_shared_memory: KIB,
+    ..MAXWELL
+};
+const AMPERE: Multiprocessor = Multiprocessor {
+    max_warps: 48,
+    max_blocks: 16,
+    shared_memory: 100 * KIB,
+    ..GA100
+};
+const ORIN: Multiprocessor = Multiprocessor {
+    shared_memory: 164 * KIB,
+    ..AMPERE
+};
+const ADA: Multiprocessor = Multiprocessor {
+    max_blocks: 24,
+    ..AMPERE
+};
+const HOPPER: Multiprocessor = Multiprocessor {
+    shared_memory: 228 * KIB,
+    barriers: Some(64),
+    ..GA100
+};
+const GB300: Multiprocessor = Multiprocessor {
+    barriers: Some(32),
+    ..HOPPER
+};
+const GB20X: Multiprocessor = Multiprocessor {
+    barriers: Some(24),
+    ..ADA
+};
+const THOR: Multiprocessor = Multiprocessor {
+    shared_memory: 228 * KIB,
+    ..GB20X
+};
+const RUBIN: Multiprocessor = Multiprocessor {
+    max_warps: 32,
+    max_blocks: 16,
+    shared_memory: 328 * KIB,
+    barriers: Some(16),
+    ..HOPPER
+};
 
 pub const ARCHITECTURES: &[Architecture] = &[
     Architecture {
         sm: 30,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: KEPLER,
         is_embedded: false,
         products: &["GTX 680", "GTX 770"],
     },
     Architecture {
         sm: 32,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: TEGRA_K1,
         is_embedded: true,
         products: &["Jetson TK1"],
     },
     Architecture {
         sm: 35,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: KEPLER,
         is_embedded: false,
         products: &["K20", "K40", "GTX 780"],
     },
     Architecture {
         sm: 37,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: GK210,
         is_embedded: false,
         products: &["K80"],
     },
     Architecture {
         sm: 50,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: MAXWELL,
         is_embedded: false,
         products: &["GTX 750", "GTX 750 Ti", "M10"],
     },
     Architecture {
         sm: 52,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: MAXWELL_TO_VOLTA,
         is_embedded: false,
         products: &[
             "M40",
@@ -71,18 +190,21 @@ pub const ARCHITECTURES: &[Architecture] = &[
     Architecture {
         sm: 53,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: TEGRA_X,
         is_embedded: true,
         products: &["Jetson Nano", "Jetson TX1"],
     },
     Architecture {
         sm: 60,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: GP100,
         is_embedded: false,
         products: &["P100", "GP100"],
     },
     Architecture {
         sm: 61,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: MAXWELL_TO_VOLTA,
         is_embedded: false,
         products: &[
             "P4",
@@ -100,24 +222,28 @@ pub const ARCHITECTURES: &[Architecture] = &[
     Architecture {
         sm: 62,
         shared_memory_bytes: 48 * KIB,
+        multiprocessor: TEGRA_X,
         is_embedded: true,
         products: &["Jetson TX2"],
     },
     Architecture {
         sm: 70,
         shared_memory_bytes: 96 * KIB,
+        multiprocessor: MAXWELL_TO_VOLTA,
         is_embedded: false,
         products: &["V100", "V100S", "GV100", "Titan V"],
     },
     Architecture {
         sm: 72,
         shared_memory_bytes: 96 * KIB,
+        multiprocessor: MAXWELL_TO_VOLTA,
         is_embedded: true,
         products: &["Jetson AGX Xavier", "Jetson Xavier NX"],
     },
     Architecture {
         sm: 75,
         shared_memory_bytes: 64 * KIB,
+        multiprocessor: TURING,
         is_embedded: false,
         products: &[
             "T4",
@@ -134,12 +260,14 @@ pub const ARCHITECTURES: &[Architecture] = &[
     Architecture {
         sm: 80,
         shared_memory_bytes: 163 * KIB,
+        multiprocessor: GA100,
         is_embedded: false,
         products: &["A30", "A100", "A800"],
     },
     Architecture {
         sm: 86,
         shared_memory_bytes: 99 * KIB,
+        multiprocessor: AMPERE,
         is_embedded: false,
         products: &[
             "A2",
@@ -166,12 +294,21 @@ pub const ARCHITECTURES: &[Architecture] = &[
     Architecture {
         sm: 87,
         shared_memory_bytes: 163 * KIB,
+        multiprocessor: ORIN,
         is_embedded: true,
         products: &["Jetson AGX Orin", "Jetson Orin NX", "Jetson Orin Nano"],
     },
     Architecture {
+        sm: 88,
+        shared_memory_bytes: 99 * KIB,
+        multiprocessor: AMPERE,
+        is_embedded: false,
+        products: &[],
+    },
+    Architecture {
         sm: 89,
         shared_memory_bytes: 99 * KIB,
+        multiprocessor: ADA,
         is_embedded: false,
         products: &[
             "L4",
@@ -192,36 +329,49 @@ pub const ARCHITECTURES: &[Architecture] = &[
     Architecture {
         sm: 90,
         shared_memory_bytes: 227 * KIB,
+        multiprocessor: HOPPER,
         is_embedded: false,
         products: &["H20", "H100", "H200", "H800", "GH200"],
     },
     Architecture {
         sm: 100,
         shared_memory_bytes: 227 * KIB,
+        multiprocessor: HOPPER,
         is_embedded: false,
         products: &["B100", "B200", "GB200"],
     },
     Architecture {
         sm: 101,
         shared_memory_bytes: 227 * KIB,
+        multiprocessor: THOR,
         is_embedded: true,
         products: &[],
     },
     Architecture {
         sm: 103,
         shared_memory_bytes: 227 * KIB,
+        multiprocessor: GB300,
         is_embedded: false,
         products: &["B300", "GB300"],
     },
     Architecture {
+        sm: 107,
+        shared_memory_bytes: 327 * KIB,
+        multiprocessor: RUBIN,
+        is_embedded: false,
+        products: &[],
+    },
+    Architecture {
         sm: 110,
         shared_memory_bytes: 227 * KIB,
+        multiprocessor: THOR,
         is_embedded: true,
         products: &["Jetson Thor"],
     },
     Architecture {
         sm: 120,
         shared_memory_bytes: 99 * KIB,
+        multiprocessor: GB20X,
         is_embedded: false,
         products: &[
             "RTX 5050",
@@ -237,6 +387,7 @@ pub const ARCHITECTURES: &[Architecture] = &[
     Architecture {
         sm: 121,
         shared_memory_bytes: 99 * KIB,
+        multiprocessor: GB20X,
         is_embedded: false,
         products: &["GB10", "DGX Spark"],
     },
