@@ -46,7 +46,12 @@ pub struct Child {
     pub key: Option<String>,
     /// Why it cannot be read, if the container knows already.
     pub fault: Option<Fault>,
+    /// How to list its own children, if its unpacked bytes have no header to tell by.
+    pub lister: Option<Lister>,
 }
+
+/// Lists the children in some bytes, as [`super::Container::children`] does.
+pub type Lister = Box<dyn Fn(&[u8], &mut Children) -> Parsed<()> + Send + Sync>;
 
 #[derive(Clone, Copy, PartialEq, Default)]
 pub enum Role {

@@ -7,7 +7,7 @@ use scroll::{Pread, SizeWith};
 use super::sequence::Sequence;
 use super::{Child, Children, Container, Role};
 use crate::bytes::codec::Codec;
-use crate::bytes::{Cursor, Fault, Fields, Layout, Length, Parsed, malformed};
+use crate::bytes::{Cursor, Fault, Fields, Layout, Length, Parsed, malformed, unsupported};
 use crate::facts::Feature;
 use crate::target::Target;
 use crate::target::nvidia::{Form, Isa, Scope};
@@ -30,6 +30,9 @@ const MAGIC: u32 = 0xba55_ed50;
 const KIND_PTX: u16 = 1;
 const KIND_CUBIN: u16 = 2;
 const KIND_LTO_IR: u16 = 8;
+const KIND_TILE_IR: u16 = 0x80;
+/// `nvcc --concat` packs several entries as one, and moves their headers into its own.
+const KIND_CONCATENATED: u16 = 0x100;
 
 const FLAG_LZ4: u64 = 0x2000;
 const FLAG_ZSTD: u64 = 0x8000;
@@ -52,17 +55,18 @@ struct Header {
 struct EntryHeader {
     kind: u16,
     _version: u16,
+    /// In the table of a concatenated entry, the offset of the payload instead.
     header_size: u32,
     /// It includes padding.
     payload_size: u64,
     compressed_size: u32,
-    _options_offset: u32,
+    options_offset: u32,
     _minor_version: u16,
     _major_version: u16,
     arch: u16,
     _reserved: u16,
-    _name_offset: u32,
-    _name_size: u32,
+    name_offset: u32,
+    name_size: u32,
     flags: u64,
 }
 
@@ -71,6 +75,20 @@ struct EntryHeader {
 struct CompressionFields {
     _reserved: u64,
     uncompressed_size: u64,
+}
+
+/// What is at an entry's `options_offset`.
+#[derive(Pread, SizeWith)]
+struct Options {
+    offset: u32,
+    size: u32,
+}
+
+/// What follows the `CompressionFields` of a concatenated entry, before the headers of its parts.
+#[derive(Pread, SizeWith)]
+struct TableHeader {
+    count: u32,
+    _size: u32,
 }
 
 struct Entry<'a> {
@@ -121,6 +139,15 @@ impl<'a> Entry<'a> {
     }
 
     fn into_child(self) -> Parsed<Child> {
+        if self.header.kind == KIND_CONCATENATED {
+            let mut child = Child::new(Role::Payload, "", self.payload.clone());
+            let table = self.extension.to_vec();
+            child.lister = Some(Box::new(move |data, children| {
+                parts(&table, data, children)
+            }));
+            return self.with_compression(child);
+        }
+
         let child = self.header.describe(self.payload.clone());
         if child.fault.is_some() || child.role == Role::Opaque {
             return Ok(child);
@@ -148,7 +175,41 @@ impl<'a> Entry<'a> {
     }
 }
 
+/// Lists the parts of a concatenated entry, given the rest of its header and its unpacked bytes.
+fn parts(extension: &[u8], data: &[u8], children: &mut Children) -> Parsed<()> {
+    let mut cursor = Cursor::at(extension, CompressionFields::stored_size());
+    let table: TableHeader = cursor.read(ENTRY_HEADER)?;
+
+    for _ in 0..table.count {
+        let rest = extension.tail(cursor.position(), ENTRY_HEADER)?;
+        let header: EntryHeader = rest.read_at(0, ENTRY_HEADER)?;
+        if header.has(FLAG_ZSTD | FLAG_LZ4 | FLAGS_OF_OTHER_COMPRESSION) {
+            return unsupported("a compressed entry inside a concatenated one");
+        }
+        cursor.skip(header.measure(rest)?, ENTRY_HEADER)?;
+
+        let payload = data.range_at(header.header_size, header.payload_size, "a fatbin entry")?;
+        children.add(header.describe(payload))?;
+    }
+    Ok(())
+}
+
 impl EntryHeader {
+    /// The size of a header that does not state it, and that starts `bytes`. It ends after its name
+    /// and its options, each of which has a NUL and padding after it.
+    fn measure(&self, bytes: &[u8]) -> Parsed<u64> {
+        let after = |offset, size| (u64::from(offset) + u64::from(size) + 1).next_multiple_of(8);
+        let mut size = (Self::stored_size() + CompressionFields::stored_size()) as u64;
+        if self.name_offset != 0 {
+            size = size.max(after(self.name_offset, self.name_size));
+        }
+        if self.options_offset != 0 {
+            let options: Options = bytes.read_at(self.options_offset, ENTRY_HEADER)?;
+            size = size.max(after(options.offset, options.size));
+        }
+        Ok(size)
+    }
+
     fn has(&self, flags: u64) -> bool {
         self.flags & flags != 0
     }
@@ -160,7 +221,10 @@ impl EntryHeader {
             KIND_CUBIN => Form::Cubin,
             KIND_LTO_IR => Form::Lto,
             kind => {
-                let fault = Fault::unsupported(format!("a fatbin entry of kind {kind}"));
+                let fault = Fault::unsupported(match kind {
+                    KIND_TILE_IR => "CUDA Tile code".into(),
+                    _ => format!("a fatbin entry of kind {kind}"),
+                });
                 return Child::new(Role::Payload, "", payload).with_fault(fault);
             }
         };

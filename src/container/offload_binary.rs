@@ -4,7 +4,8 @@ use std::borrow::Cow;
 
 use scroll::{Pread, SizeWith};
 
-use super::{Child, Children, Container, Grouping};
+use super::{Child, Children, Container, Grouping, Role};
+use crate::bytes::codec::{Codec, ZSTD_MAGIC};
 use crate::bytes::{Cursor, Fields, Layout, Length, Parsed, malformed, skip_padding, unsupported};
 use crate::target::Target;
 use crate::target::nvidia::Form;
@@ -16,12 +17,15 @@ pub const CONTAINER: Container = Container {
 };
 
 const MAGIC: &[u8] = b"\x10\xff\x10\xad";
+const HEADER: &str = "the header of an offload binary";
+const V3_HEADER_SIZE: usize = 40;
 const IMG_PTX: u16 = 5;
 /// An entry has a handful of short strings, so these bound only the work on a damaged one.
 const MAX_STRINGS: u64 = 64;
 const MAX_STRING_LENGTH: usize = 256;
 
-#[derive(Pread, SizeWith)]
+/// From version 3 on, the inflated size of the binary follows it, or 0 if it is not compressed.
+#[derive(Clone, Copy, Pread, SizeWith)]
 struct Header {
     _magic: u32,
     version: u32,
@@ -53,9 +57,11 @@ struct StringEntry {
 /// One of the offload binaries that lie end to end in a section.
 struct Binary<'a> {
     header: Header,
-    /// Where it starts in the section.
+    /// Where `bytes` start in the section.
     start: usize,
     bytes: &'a [u8],
+    /// How much of the binary comes before `bytes`. Inflating does not bring the header back.
+    skipped: u64,
 }
 
 fn sniff(head: &[u8]) -> bool {
@@ -67,7 +73,10 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut start = 0;
     while start < data.len() {
         let binary = Binary::at(data, start)?;
-        binary.add_entries(children)?;
+        match binary.compressed_body()? {
+            Some(body) => children.add(body)?,
+            None => binary.add_entries(children)?,
+        }
         start = skip_padding(data, start + binary.bytes.len());
     }
     Ok(())
@@ -75,7 +84,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
 
 impl<'a> Binary<'a> {
     fn at(data: &'a [u8], start: usize) -> Parsed<Self> {
-        let header: Header = data.read_at(start, "the header of an offload binary")?;
+        let header: Header = data.read_at(start, HEADER)?;
         if !sniff(&data[start..]) || header.size.to_usize() < Header::stored_size() {
             return malformed(format!(
                 "the bytes at offset {start} are neither padding nor an offload binary"
@@ -86,22 +95,61 @@ impl<'a> Binary<'a> {
             bytes: data.bytes_at(start, header.size, "an offload binary")?,
             header,
             start,
+            skipped: 0,
         })
+    }
+
+    /// All that follows the header, if that is compressed.
+    fn compressed_body(&self) -> Parsed<Option<Child>> {
+        if self.header.version != 3 {
+            return Ok(None);
+        }
+        let inflated_size: u64 = self.bytes.read_at(Header::stored_size(), HEADER)?;
+        if inflated_size == 0 {
+            return Ok(None);
+        }
+
+        let is_zstd = self.bytes[V3_HEADER_SIZE..].starts_with(ZSTD_MAGIC);
+        let codec = if is_zstd { Codec::Zstd } else { Codec::Zlib };
+        let range = self.start + V3_HEADER_SIZE..self.start + self.bytes.len();
+        let unpacked = inflated_size.to_usize().saturating_sub(V3_HEADER_SIZE);
+        let mut body = Child::new(Role::Payload, "", range).packed(codec, Some(unpacked));
+
+        let header = self.header;
+        body.lister = Some(Box::new(move |bytes, children| {
+            Binary::inflated(header, bytes).add_entries(children)
+        }));
+        Ok(Some(body))
+    }
+
+    fn inflated(header: Header, bytes: &'a [u8]) -> Self {
+        Self {
+            header,
+            start: 0,
+            bytes,
+            skipped: V3_HEADER_SIZE as u64,
+        }
+    }
+
+    /// Where in `bytes` an offset of the binary is. One into a missing header lies past their end.
+    fn place(&self, offset: u64) -> u64 {
+        offset.wrapping_sub(self.skipped)
     }
 
     fn add_entries(&self, children: &mut Children) -> Parsed<()> {
         let count = match self.header.version {
             1 => 1,
-            2 => self.header.entries_count,
+            2 | 3 => self.header.entries_count,
             version => return unsupported(format!("an offload binary of version {version}")),
         };
 
-        let mut cursor = Cursor::at(self.bytes, self.header.entries_offset);
+        let mut cursor = Cursor::at(self.bytes, self.place(self.header.entries_offset));
         for _ in 0..count {
             let entry: Entry = cursor.read("the entries of an offload binary")?;
-            let image =
-                self.bytes
-                    .range_at(entry.image_offset, entry.image_size, "an offload image")?;
+            let offset = self.place(entry.image_offset);
+            let image = self
+                .bytes
+                .range_at(offset, entry.image_size, "an offload image")?;
             if !image.is_empty() {
                 let range = self.start + image.start..self.start + image.end;
                 children.add(Child::entry(self.target(&entry)?, Ok(range)).awaiting_link())?;
@@ -124,20 +172,22 @@ impl<'a> Binary<'a> {
     /// The value for `key`, which is empty if the entry has none.
     fn string(&self, entry: &Entry, key: &[u8]) -> Parsed<Cow<'a, str>> {
         const WHAT: &str = "the strings of an offload binary";
-        let mut cursor = Cursor::at(self.bytes, entry.string_offset);
+        let mut cursor = Cursor::at(self.bytes, self.place(entry.string_offset));
         for _ in 0..entry.num_strings.min(MAX_STRINGS) {
             let string: StringEntry = cursor.read(WHAT)?;
             let value_size = match self.header.version {
                 1 => None,
                 _ => Some(cursor.read::<u64>(WHAT)?),
             };
-            if !self.bytes.tail(string.key_offset, WHAT)?.starts_with(key) {
+            let stored_key = self.bytes.tail(self.place(string.key_offset), WHAT)?;
+            if !stored_key.starts_with(key) {
                 continue;
             }
 
+            let offset = self.place(string.value_offset);
             let value = match value_size {
-                Some(size) => self.bytes.bytes_at(string.value_offset, size, WHAT)?,
-                None => self.bytes.c_string_at(string.value_offset, WHAT)?,
+                Some(size) => self.bytes.bytes_at(offset, size, WHAT)?,
+                None => self.bytes.c_string_at(offset, WHAT)?,
             };
             let start = &value[..value.len().min(MAX_STRING_LENGTH)];
             return Ok(String::from_utf8_lossy(start));

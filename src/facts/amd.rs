@@ -173,6 +173,11 @@ const GFX11_5: Processor = Processor {
     is_integrated: true,
     ..GFX11
 };
+const GFX11_7: Processor = Processor {
+    generic: Some("gfx11-7-generic"),
+    is_integrated: true,
+    ..GFX11
+};
 const GFX12: Processor = Processor {
     generic: Some("gfx12-generic"),
     scratch_bytes: Some(2_097_080),
@@ -180,11 +185,17 @@ const GFX12: Processor = Processor {
     ..GFX11
 };
 const GFX12_5: Processor = Processor {
-    generic: None,
+    generic: Some("gfx12-5-generic"),
     has_xnack: true,
     has_sramecc: true,
     lds_bytes: 320 * KIB,
     simd: GFX12_5_SIMD,
+    ..GFX12
+};
+const GFX13: Processor = Processor {
+    generic: Some("gfx13-generic"),
+    encoding: Encoding::Gfx10,
+    lds_bytes: 192 * KIB,
     ..GFX12
 };
 
@@ -498,6 +509,10 @@ pub const PROCESSORS: &[Processor] = &[
         products: &["820M"],
         ..GFX11_5
     },
+    processor("gfx1154", 0x57, GFX11_5),
+    processor("gfx1170", 0x5d, GFX11_7),
+    processor("gfx1171", 0x5e, GFX11_7),
+    processor("gfx1172", 0x5c, GFX11_7),
     Processor {
         name: "gfx1200",
         elf_machine: 0x48,
@@ -514,10 +529,15 @@ pub const PROCESSORS: &[Processor] = &[
     },
     processor("gfx1250", 0x49, GFX12_5),
     processor("gfx1251", 0x5a, GFX12_5),
+    processor("gfx1250-strict", 0xeb, GFX12_5),
+    processor("gfx1310", 0x50, GFX13),
     processor("gfx9-generic", 0x51, GFX9),
     processor("gfx9-4-generic", 0x5f, CDNA),
     processor("gfx10-1-generic", 0x52, GFX10_1),
     processor("gfx10-3-generic", 0x53, GFX10_3),
     processor("gfx11-generic", 0x54, GFX11),
+    processor("gfx11-7-generic", 0x62, GFX11_7),
     processor("gfx12-generic", 0x59, GFX12),
+    processor("gfx12-5-generic", 0x5b, GFX12_5),
+    processor("gfx13-generic", 0x63, GFX13),
 ];

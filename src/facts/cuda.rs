@@ -13,7 +13,7 @@ pub const RUNTIME_LIBRARIES: &[&str] = &[
     "libcudart.so.11.0",
 ];
 
-/// The device functions that the driver links in by itself.
+/// The device functions that the driver links in by itself, as ptxas 13 lists them.
 const DRIVER_FUNCTIONS: &[&str] = &[
     "vprintf",
     "vfprintf",
@@ -23,11 +23,17 @@ const DRIVER_FUNCTIONS: &[&str] = &[
     "__profile",
     "cudaGraphLaunch",
     "cudaGraphSetConditional",
+    "cudaDeviceMemcpyAsync",
+    "cudaDeviceMemcpyBatchAsync",
+    "cudaResizeSharedMemory",
 ];
 /// What the names of whole groups of them start with.
 const DRIVER_PREFIXES: &[&str] = &[
     "__cuda_syscall",
     "cnp",
+    "cudaGraphKernelNode",
+    "cudaFabricOp",
+    "cudaSubgrid",
     "__cudaCDP",
     ".nv.",
     "__UDT",
@@ -112,6 +118,20 @@ pub fn ptx_requirement(ptx: Version) -> Option<Requirement> {
         known_to_work: Some(first),
         remedy: "ship a cubin for this GPU, or build with an older toolkit",
         evidence: Read("the release notes of NVIDIA's PTX manual"),
+    })
+}
+
+/// A driver loads the cubins of every toolkit up to its own major version. `None` if every release
+/// in the table loads them.
+pub fn cubin_requirement(toolkit_major: u32) -> Option<Requirement> {
+    let first = Version::new(toolkit_major, 0, 0);
+    (first > RELEASES.first()?.version).then_some(Requirement {
+        feature: Feature::CubinToolkit(toolkit_major),
+        platform: Platform::Cuda,
+        oldest: first,
+        known_to_work: Some(first),
+        remedy: "build with a toolkit of the driver's major version",
+        evidence: Read("NVIDIA's CUDA Compatibility guide"),
     })
 }
 

@@ -17,6 +17,8 @@ pub enum Feature {
     AmdSpirv,
     /// PTX of this version.
     Ptx(Version),
+    /// A cubin that a CUDA toolkit of this major version built.
+    CubinToolkit(u32),
     /// A fatbin entry that is compressed with zstd.
     ZstdFatbin,
 }
@@ -40,7 +42,7 @@ impl Feature {
     /// The software that has to support it.
     pub fn platform(self) -> Platform {
         match self {
-            Self::Ptx(_) | Self::ZstdFatbin => Platform::Cuda,
+            Self::Ptx(_) | Self::CubinToolkit(_) | Self::ZstdFatbin => Platform::Cuda,
             Self::CodeObject(_)
             | Self::CompressedBundle(_)
             | Self::GenericTarget
@@ -53,6 +55,9 @@ impl Feature {
     pub fn requirement(self) -> Option<Requirement> {
         if let Self::Ptx(version) = self {
             return cuda::ptx_requirement(version);
+        }
+        if let Self::CubinToolkit(major) = self {
+            return cuda::cubin_requirement(major);
         }
 
         let mut rows = rocm::REQUIREMENTS.iter().chain(cuda::REQUIREMENTS);
@@ -86,6 +91,7 @@ impl fmt::Display for Feature {
             }
             Self::AmdSpirv => out.write_str("amdgcnspirv"),
             Self::Ptx(version) => write!(out, "PTX {version}"),
+            Self::CubinToolkit(major) => write!(out, "a cubin from toolkit {major}"),
             Self::ZstdFatbin => out.write_str("zstd compression"),
         }
     }

@@ -10,6 +10,7 @@ mod sink;
 mod spirv;
 mod zebin;
 
+pub use self::ptx::may_follow_comments;
 pub use self::sink::Sink;
 use crate::bytes::Parsed;
 use crate::model::Argument;

@@ -19,6 +19,11 @@ pub struct Kernel {
     pub wave_size: Option<u8>,
     /// A shader's execution model. Shaders of different stages may share a name.
     pub shader_stage: Option<u16>,
+    /// Its code does no work: it only returns, traps or prints a message. `None` if that cannot be
+    /// told, or if no rule will ask.
+    pub is_empty_shell: Option<bool>,
+    /// It asks AMD's runtime for a buffer through which to call the host, as `printf` does.
+    pub needs_hostcall: bool,
     /// `None` unless a command asked for it.
     pub detail: Option<Box<KernelDetail>>,
 }
@@ -95,6 +100,8 @@ impl Kernel {
             resources: None,
             wave_size: None,
             shader_stage: None,
+            is_empty_shell: None,
+            needs_hostcall: false,
             detail: None,
         }
     }

@@ -158,6 +158,16 @@ impl Isa {
     }
 }
 
+/// From LLVM 24 on, a triple names the processor by a version: `amdgpu9.0a` or `amdgpu10.3`.
+pub fn processor_of_triple(version: &str) -> Option<&'static str> {
+    let wanted = format!("gfx{}", version.replace('.', ""));
+    let mut names = table::PROCESSORS.iter().map(|row| row.name);
+    names.find(|name| {
+        let short = name.trim_end_matches("-generic").replace("-strict", "s");
+        short.replace('-', "") == wanted
+    })
+}
+
 /// A chip's name ends in two digits that follow its generation. A generic target's has none.
 fn generation_of(processor: &str) -> Option<u32> {
     let name = processor.strip_prefix("gfx")?;

@@ -47,8 +47,13 @@ impl Target {
 
     pub fn from_triple(triple: &str, processor: &str) -> Self {
         let architecture = triple.split('-').next().unwrap_or_default();
+        if let Some(version) = architecture.strip_prefix("amdgpu") {
+            let implied = amd::processor_of_triple(version).filter(|_| processor.is_empty());
+            return Self::amd(implied.unwrap_or(processor));
+        }
+
         match architecture {
-            "amdgcn" | "amdgpu" => Self::amd(processor),
+            "amdgcn" => Self::amd(processor),
             "nvptx" | "nvptx64" => Self::Nvidia(nvidia::Isa::parse(processor).unwrap_or_default()),
             "spirv64" if triple.contains("-amd-") => Self::AmdSpirv,
             "spir" | "spir64" | "spirv32" | "spirv64" => Self::Spirv,

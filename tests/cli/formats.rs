@@ -120,7 +120,10 @@ fn spirv_kernels_and_shaders() {
         "spirv:1/2/0",
     );
     holds("spirv/vars.spv", "spirv:1/2/2");
-    holds("spirv/shader.spv", "spirv-shader:1/1/0");
+    holds(
+        "spirv/shader.spv formats/no-types.spv",
+        "spirv-shader:1/1/0",
+    );
     holds("spirv/two-stages.spv", "spirv-shader:1/2/0");
 }
 
@@ -157,6 +160,65 @@ fn fatbins_cubins_and_ptx() {
     holds("nvidia/libhealthy.so", "sm_80:2/4/2 sm_90:2/4/2");
     holds("nvidia/rdc.o", "sm_90:1/2/1");
     holds("nvidia/librdc.so", "sm_90:1/1/2");
+}
+
+#[test]
+fn the_newer_forms_of_cuda_code() {
+    holds(
+        "formats/concat.fatbin",
+        "sm_80:1/1/1 sm_90:1/1/1 compute_80:1/1/1 compute_90:1/1/1",
+    );
+    holds("formats/toolkit12-sm100.cubin", "sm_100:1/1/0");
+    holds("formats/toolkit12-sm100a.cubin", "sm_100a:1/1/0");
+}
+
+#[test]
+fn a_cubin_needs_a_driver_of_its_toolkits_major_version() {
+    for (cubin, too_old, oldest) in [
+        ("nvidia/sm90-old-header.cubin", "11.8", "12.0"),
+        ("formats/toolkit12-sm100.cubin", "11.8", "12.0"),
+        ("nvidia/sm90.cubin", "12.9", "13.0"),
+    ] {
+        let alarms = |version| kcheck(&format!("check {cubin} --runtime cuda-{version}")).alarms();
+        assert_eq!(alarms(too_old), ["runtime-too-old:error"], "{cubin}");
+        assert!(alarms(oldest).is_empty(), "{cubin}");
+    }
+}
+
+#[test]
+fn the_processors_of_llvm_23() {
+    for target in ["gfx1170", "gfx1310", "gfx13-generic"] {
+        holds(
+            &format!("formats/{target}.hsaco"),
+            &format!("{target}:1/1/1"),
+        );
+    }
+    kcheck("check formats/gfx13-generic.hsaco --gpu gfx1310")
+        .run()
+        .exits(0);
+}
+
+#[test]
+fn the_triples_and_offload_binaries_of_llvm_24() {
+    holds("formats/module-24.bc", "gfx1100:1/1/1");
+    holds("formats/gfx1250-strict.hsaco", "gfx1250-strict:1/1/1");
+    holds(
+        "formats/offload-v3.o formats/offload-v3-zstd.bin formats/offload-v3-zlib.bin",
+        ONE_MODULE,
+    );
+}
+
+#[test]
+fn ptx_is_found_behind_comments_of_any_length() {
+    let folder = Folder::new();
+    // The shorter ones put each of the first tokens across the end of the file's head.
+    for length in (3840..4100).step_by(4).chain([100_000]) {
+        let comment = format!("/*{}*/", "-".repeat(length));
+        let text = [comment.as_bytes(), &bytes_of("nvidia/compute80.ptx")].concat();
+        folder.write(format!("{length}.ptx"), text);
+        folder.write(format!("{length}.h"), comment + "int version;");
+    }
+    holds(folder.path("").to_str().unwrap(), "compute_80:66/66/66");
 }
 
 #[test]

@@ -6,7 +6,7 @@ use scroll::{Pread, SizeWith};
 use super::note;
 use crate::bytes::{Fields, Parsed, unsupported};
 use crate::elf::{Elf, LE};
-use crate::target::amd::{Isa, TRIPLE_PREFIX};
+use crate::target::amd::Isa;
 
 /// From this version on, code can run with a feature either on or off.
 pub const FIRST_WITH_OPEN_FEATURES: u8 = 4;
@@ -86,11 +86,17 @@ fn processor(elf: &Elf, machine: u8) -> Parsed<Isa> {
         let note: IsaVersionNote = note.read_at(0, "the note that names the processor")?;
         return Ok(Isa::from_version(note.major, note.minor, note.stepping));
     }
-    let target_id = note::target(elf)?.and_then(|target| target.strip_prefix(TRIPLE_PREFIX));
+    let target_id = note::target(elf)?.and_then(without_triple);
     match target_id.map(Isa::from_label) {
         // A known processor under an unknown number is a contradiction, and the loader goes by
         // the number.
         Some(stated) if !stated.is_known() => Ok(stated),
         _ => Ok(Isa::from_label(&format!("unknown-{machine:#x}"))),
     }
+}
+
+/// The target ID in a text such as `amdgcn-amd-amdhsa--gfx90a`. The triple has four parts, and LLVM
+/// has changed the first and the last.
+fn without_triple(target: &str) -> Option<&str> {
+    target.splitn(5, '-').nth(4)
 }

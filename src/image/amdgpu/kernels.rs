@@ -4,9 +4,11 @@ use foldhash::HashMap;
 use object::read::elf::Sym;
 
 use super::descriptor::{KernelCodeHeader, KernelDescriptor};
+use super::shell;
 use super::symbols::{KernelSymbol, KernelSymbols};
 use crate::bytes::{Fields, Layout, Parsed};
 use crate::elf::{Definition, Elf};
+use crate::facts::amd::Encoding;
 use crate::fingerprint::amd::{Dependency, Hasher, KernelCode};
 use crate::image::Sink;
 use crate::model::Kernel;
@@ -15,7 +17,8 @@ use crate::target::amd::Isa;
 struct Reader<'a> {
     elf: &'a Elf<'a>,
     index: Index<'a>,
-    /// `None` if no fingerprints are wanted, or the processor is unknown.
+    /// These two are `None` if no rule will look at the code, or the processor is unknown.
+    encoding: Option<Encoding>,
     hasher: Option<Hasher>,
     /// The indexes of the kernels that call functions.
     callers: Vec<usize>,
@@ -33,15 +36,15 @@ struct Index<'a> {
 
 /// Adds the kernels to `sink`, and the functions that other objects can link against.
 pub fn read(elf: &Elf, symbols: &KernelSymbols, isa: &Isa, sink: &mut Sink) -> Parsed<()> {
+    let encoding = isa.facts().map(|row| row.encoding);
+    let encoding = encoding.filter(|_| sink.needs.checks);
     let mut reader = Reader {
         elf,
         index: Index::of(elf, symbols, sink)?,
-        hasher: None,
+        encoding,
+        hasher: encoding.map(Hasher::new),
         callers: Vec::new(),
     };
-    if sink.needs.checks {
-        reader.hasher = isa.facts().map(|row| Hasher::new(row.encoding));
-    }
 
     for kernel in &symbols.v2_kernels {
         reader.read_v2_kernel(kernel, sink)?;
@@ -146,6 +149,9 @@ impl Reader<'_> {
         bytes: &[u8],
         sink: &mut Sink,
     ) -> Parsed<()> {
+        if let Some(encoding) = self.encoding {
+            kernel.is_empty_shell = shell::is_empty_shell(bytes, encoding);
+        }
         let Some(hasher) = &mut self.hasher else {
             sink.add_kernel(kernel);
             return Ok(());

@@ -1,6 +1,9 @@
 //! Matches the metadata, from which HIP takes its list of kernels, with the kernels' symbols.
 
-use foldhash::HashMap;
+use std::sync::LazyLock;
+
+use foldhash::{HashMap, HashSet};
+use memchr::memmem::{self, Finder};
 
 use super::note::{self, FullEntry, METADATA, Metadata, ShortEntry, from_message_pack};
 use super::symbols::{DESCRIPTOR_SUFFIX, KernelSymbol};
@@ -12,6 +15,9 @@ use crate::wording::count;
 
 /// The key `.symbol` as MessagePack stores it.
 const SYMBOL_KEY: &[u8] = b"\xa7.symbol";
+/// The kind of the hidden argument that holds a hostcall buffer.
+static HOSTCALL_ARGUMENT: LazyLock<Finder> =
+    LazyLock::new(|| Finder::new("hidden_hostcall_buffer"));
 /// Parsing the notes above this size would take half of the time on a large library.
 const LARGE_NOTE: usize = 16 << 10;
 
@@ -29,6 +35,7 @@ pub fn apply(elf: &Elf, version: u8, descriptors: &[KernelSymbol], sink: &mut Si
         );
     }
 
+    mark_hostcall_users(&notes, descriptors, sink);
     if let [note] = notes[..]
         && !sink.needs.details
         && note.len() > LARGE_NOTE
@@ -62,13 +69,35 @@ pub fn apply(elf: &Elf, version: u8, descriptors: &[KernelSymbol], sink: &mut Si
 /// Whether the note names just these descriptors and in this order, as a compiler writes it.
 fn lists_exactly(note: &[u8], descriptors: &[KernelSymbol]) -> bool {
     let mut expected = descriptors.iter();
-    for key in memchr::memmem::find_iter(note, SYMBOL_KEY) {
+    for key in memmem::find_iter(note, SYMBOL_KEY) {
         let listed = listed_kernel(&note[key + SYMBOL_KEY.len()..]);
         if listed.is_none() || listed != expected.next().map(|descriptor| descriptor.name) {
             return false;
         }
     }
     expected.next().is_none()
+}
+
+/// The keys of an entry are sorted, so its arguments come before its symbol.
+fn mark_hostcall_users(notes: &[&[u8]], descriptors: &[KernelSymbol], sink: &mut Sink) {
+    let mut users = HashSet::default();
+    for mut rest in notes.iter().copied() {
+        while let Some(argument) = HOSTCALL_ARGUMENT.find(rest)
+            && let Some(key) = memmem::find(&rest[argument..], SYMBOL_KEY)
+        {
+            rest = &rest[argument + key + SYMBOL_KEY.len()..];
+            users.extend(listed_kernel(rest));
+        }
+    }
+    if users.is_empty() {
+        return;
+    }
+
+    // The kernels that have descriptors were added last, and in their order.
+    let kernels = sink.contents.kernels.iter_mut().rev();
+    for (kernel, descriptor) in kernels.zip(descriptors.iter().rev()) {
+        kernel.needs_hostcall = users.contains(descriptor.name);
+    }
 }
 
 /// The name of the kernel whose descriptor is named by the string that starts `value`.

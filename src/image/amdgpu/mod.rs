@@ -5,6 +5,7 @@ mod header;
 mod kernels;
 mod metadata;
 mod note;
+mod shell;
 mod symbols;
 
 use super::{Format, Sink};

@@ -2,6 +2,7 @@
 
 mod attributes;
 mod header;
+mod shell;
 
 use foldhash::HashMap;
 use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT, SymbolType};
@@ -12,7 +13,7 @@ use super::sink::NewVariable;
 use super::{Format, Sink};
 use crate::bytes::{Fields, Parsed};
 use crate::elf::{Definition, Elf, Kind, LE, Section, Symbols};
-use crate::facts::{cuda, nvidia};
+use crate::facts::{Feature, cuda, nvidia};
 use crate::fingerprint::nvidia::Hasher;
 use crate::model::{Kernel, Stage, VariableKind};
 use crate::target::Target;
@@ -35,6 +36,7 @@ type SectionsByKernel<'a> = HashMap<usize, &'a Section>;
 
 struct Reader<'a> {
     elf: &'a Elf<'a>,
+    sm: Option<u16>,
     attributes: Attributes,
     shared_memory: SectionsByKernel<'a>,
     literals: SectionsByKernel<'a>,
@@ -54,6 +56,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
 
     let mut reader = Reader {
         elf: &elf,
+        sm: isa.sm,
         attributes: Attributes::read(&elf, sink)?,
         shared_memory: sections_by_kernel(&elf, b".nv.shared."),
         literals: sections_by_kernel(&elf, b".nv.constant2."),
@@ -72,6 +75,8 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     if elf.is_relocatable() {
         sink.contents.stage = Stage::Unlinked;
     }
+    let toolkit = header::toolkit_major(&elf).map(Feature::CubinToolkit);
+    sink.contents.features.extend(toolkit);
     sink.contents.compiler = header::compiler(&elf);
     sink.contents.target = Some(Target::Nvidia(isa));
     Ok(())
@@ -159,6 +164,9 @@ impl Reader<'_> {
             };
             sink.allowance.spend(literals.len())?;
             kernel.fingerprint = hasher.hash(code, literals);
+        }
+        if sink.needs.checks {
+            kernel.is_empty_shell = shell::is_empty_shell(code, self.sm);
         }
         if sink.needs.details {
             kernel.detail = Some(Box::new(self.attributes.detail(key)));

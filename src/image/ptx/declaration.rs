@@ -12,9 +12,10 @@ pub enum Kind {
     SharedMemory,
 }
 
-pub struct Declaration<'a> {
+/// `'a` is the life of the statement's tokens, and `'text` that of the text which they are in.
+pub struct Declaration<'a, 'text> {
     pub kind: Kind,
-    pub name: Token<'a>,
+    pub name: Token<'text>,
     /// The tokens before the one that tells the kind, such as `.visible`.
     linkage: &'a [Token<'a>],
     /// The tokens between that one and the name, such as a variable's type.
@@ -35,9 +36,9 @@ impl Kind {
     }
 }
 
-impl<'a> Declaration<'a> {
+impl<'a, 'text> Declaration<'a, 'text> {
     /// `None` if the statement declares nothing.
-    pub fn parse(statement: &'a [Token<'a>]) -> Option<Self> {
+    pub fn parse(statement: &'a [Token<'text>]) -> Option<Self> {
         let keyword = statement
             .iter()
             .position(|token| Kind::of(token).is_some())?;
@@ -57,8 +58,9 @@ impl<'a> Declaration<'a> {
         })
     }
 
-    pub fn is_extern(&self) -> bool {
-        has(self.linkage, ".extern")
+    /// Shared memory is declared `.extern` if a launch sets its size.
+    pub fn is_import(&self) -> bool {
+        self.kind != Kind::SharedMemory && has(self.linkage, ".extern")
     }
 
     pub fn is_visible(&self) -> bool {

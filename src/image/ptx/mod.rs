@@ -1,13 +1,16 @@
 //! PTX, read only at the top level: the bodies of functions are skipped.
 
 mod declaration;
+mod shell;
 mod tokens;
+
+use foldhash::HashMap;
 
 use self::declaration::{Declaration, Kind};
 use self::tokens::Tokens;
 use super::sink::NewVariable;
 use super::{Format, Sink, total_size};
-use crate::bytes::{Parsed, head_of, malformed, to_text};
+use crate::bytes::{HEAD_SIZE, Parsed, head_of, malformed, to_text};
 use crate::facts::{Feature, Version, cuda, nvidia};
 use crate::model::{Kernel, KernelDetail};
 use crate::target::Target;
@@ -20,11 +23,31 @@ pub const FORMAT: Format = Format {
     read,
 };
 
+/// The tokens of `.version 8.0 .target`, and the one that shows that the last of them is whole.
+const OPENING_TOKENS: usize = 4;
+
+fn sniff(data: &[u8]) -> bool {
+    let head = head_of(data);
+    opens_as_ptx(if may_follow_comments(head) {
+        data
+    } else {
+        head
+    })
+}
+
 /// PTX has to start with its version and its target, after any comments.
-fn sniff(head: &[u8]) -> bool {
-    let head = to_text(head_of(head));
-    let mut tokens = Tokens::of(head.as_bytes());
+fn opens_as_ptx(data: &[u8]) -> bool {
+    let text = to_text(data);
+    let mut tokens = Tokens::of(text.as_bytes());
     tokens.next() == Some(b".version") && tokens.nth(1) == Some(b".target")
+}
+
+/// Whether comments fill the head of a file, so that only the rest can tell if it is PTX.
+pub fn may_follow_comments(head: &[u8]) -> bool {
+    let text = to_text(head);
+    head.len() >= HEAD_SIZE
+        && text.trim_start().starts_with('/')
+        && Tokens::of(text.as_bytes()).take(OPENING_TOKENS).count() < OPENING_TOKENS
 }
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
@@ -36,7 +59,8 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         return malformed("its .version or .target cannot be read");
     };
 
-    read_declarations(tokens, sink)?;
+    let externs = read_declarations(tokens, sink)?;
+    add_imports(&externs, text.as_bytes(), sink)?;
     sink.contents.version = version.to_string();
     sink.contents.features.push(Feature::Ptx(version));
     sink.contents.target = Some(Target::Nvidia(Isa {
@@ -51,7 +75,9 @@ fn next_operand<'a>(tokens: &mut Tokens<'a>) -> Option<&'a str> {
     str::from_utf8(tokens.nth(1)?).ok()
 }
 
-fn read_declarations(mut tokens: Tokens, sink: &mut Sink) -> Parsed<()> {
+/// Adds what the module defines to `sink`, and returns the names that it declares `.extern`.
+fn read_declarations<'a>(mut tokens: Tokens<'a>, sink: &mut Sink) -> Parsed<Vec<&'a [u8]>> {
+    let mut externs = Vec::new();
     let mut statement = Vec::new();
     while let Some(token) = tokens.next() {
         let body = match token {
@@ -63,8 +89,10 @@ fn read_declarations(mut tokens: Tokens, sink: &mut Sink) -> Parsed<()> {
             }
         };
 
-        if let Some(declaration) = Declaration::parse(&statement) {
-            add(&declaration, body, sink)?;
+        match Declaration::parse(&statement) {
+            Some(declaration) if declaration.is_import() => externs.push(declaration.name),
+            Some(declaration) => add(&declaration, body, sink)?,
+            None => {}
         }
         statement.clear();
     }
@@ -72,6 +100,29 @@ fn read_declarations(mut tokens: Tokens, sink: &mut Sink) -> Parsed<()> {
     let starts_a_declaration = |token: &&[u8]| token == b".visible" || Kind::of(token).is_some();
     if statement.iter().any(starts_a_declaration) {
         return malformed("cut short: its last declaration is unfinished");
+    }
+    Ok(externs)
+}
+
+/// The driver minds an `.extern` only if something besides its declarations mentions it.
+fn add_imports(externs: &[&[u8]], text: &[u8], sink: &mut Sink) -> Parsed<()> {
+    let mut uses = HashMap::<&[u8], isize>::default();
+    for name in externs.iter().filter(|name| !cuda::driver_defines(name)) {
+        *uses.entry(name).or_default() -= 1;
+    }
+
+    if !uses.is_empty() {
+        // An operand such as `table+4` is one token.
+        let operands = Tokens::of(text).flat_map(|token| token.split(|byte| b"+-".contains(byte)));
+        for operand in operands {
+            if let Some(count) = uses.get_mut(operand) {
+                *count += 1;
+            }
+        }
+    }
+
+    for name in externs {
+        sink.add_import(name, uses.get(name).is_some_and(|&count| count > 0))?;
     }
     Ok(())
 }
@@ -81,7 +132,6 @@ fn add(declaration: &Declaration, body: Option<&[u8]>, sink: &mut Sink) -> Parse
     let name = declaration.name;
     match (declaration.kind, body) {
         (Kind::SharedMemory, _) => Ok(()),
-        _ if declaration.is_extern() => sink.add_import(name, !cuda::driver_defines(name)),
         (Kind::Kernel, Some(code)) => add_kernel(declaration, code, sink),
         (Kind::Function, Some(_)) if declaration.is_visible() => sink.add_export(name),
         (Kind::Kernel | Kind::Function, _) => Ok(()),
@@ -103,6 +153,9 @@ fn add_kernel(declaration: &Declaration, code: &[u8], sink: &mut Sink) -> Parsed
         ..sink.new_kernel(declaration.name, code)?
     };
 
+    if sink.needs.checks {
+        kernel.is_empty_shell = Some(shell::is_empty_shell(code));
+    }
     if sink.needs.details {
         kernel.detail = Some(Box::new(KernelDetail {
             arguments: Some(arguments),

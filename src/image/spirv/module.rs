@@ -223,8 +223,9 @@ impl Module {
         let linked_functions = linked.filter(|id| !self.linked_values.contains(id));
         let mut mentioned = linked_functions.chain(self.all_callees());
         let lacks_function = mentioned.any(|id| !self.functions.contains_key(&id));
-        // Names come before types, and whatever can have a name has a type.
-        let lacks_types = !self.names.is_empty() && self.types.is_empty();
+        // Names come first, and whatever can have a name is a function or has a type.
+        let lacks_types =
+            !self.names.is_empty() && self.types.is_empty() && self.functions.is_empty();
         if self.open_function.is_some() || lacks_function || lacks_types {
             return malformed("cut short: a function is unfinished or missing");
         }

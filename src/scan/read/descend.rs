@@ -9,7 +9,7 @@ use crate::bytes::Parsed;
 use crate::bytes::codec::Codec;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::bytes::pool::{BUDGET, Blocking};
-use crate::container::{self, Child, Children, Container, Role};
+use crate::container::{self, Child, Children, Role};
 use crate::host::{self, Recovered};
 use crate::image::{self, Format, Sink};
 use crate::model::Needs;
@@ -132,6 +132,10 @@ impl Descent<'_> {
     /// Reads the node's unpacked bytes. A zebin is both an image and a container.
     fn read(&self, data: &[u8], found: &mut Found, position: Position) -> Parsed<()> {
         found.size = data.len();
+        if let Some(lister) = found.child.lister.take() {
+            return self.read_container(&lister, data, found, position);
+        }
+
         let format = image::recognise(data);
         if let Some(format) = format {
             found.format = format.name;
@@ -142,7 +146,7 @@ impl Descent<'_> {
 
         if let Some(container) = container::recognise(data) {
             found.format = format.map_or(container.name, |format| format.name);
-            self.read_container(container, data, found, position)?;
+            self.read_container(&container.children, data, found, position)?;
         } else {
             self.finish(position);
         }
@@ -196,7 +200,7 @@ impl Descent<'_> {
 
     fn read_container(
         &self,
-        container: &Container,
+        list_children: &dyn Fn(&[u8], &mut Children) -> Parsed<()>,
         data: &[u8],
         found: &mut Found,
         position: Position,
@@ -207,7 +211,7 @@ impl Descent<'_> {
             self.meter.add_entry()
         };
         let mut children = Children::new(&admit);
-        if let Err(fault) = (container.children)(data, &mut children) {
+        if let Err(fault) = list_children(data, &mut children) {
             found.add_fault(fault);
         }
         found.grouping = children.grouping;

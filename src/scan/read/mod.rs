@@ -97,6 +97,7 @@ mod tests {
     use std::fs::File;
 
     use super::*;
+    use crate::model::{Kernel, Needs};
     use crate::scan::scan;
 
     /// Cuts a file as soon as a part of it has been read.
@@ -121,5 +122,58 @@ mod tests {
             [&Fault::unreadable("it changed while it was being read")]
         );
         assert!(inventory.images.is_empty());
+    }
+
+    /// The kernels of each image for which `is_wanted` holds, as `target: name name`.
+    fn kernels(path: &str, is_wanted: fn(&Kernel) -> bool) -> Vec<String> {
+        let options = Options {
+            needs: Needs {
+                checks: true,
+                ..Needs::default()
+            },
+            ..Options::default()
+        };
+        let inventory = scan(&[path.into()], &options, &());
+
+        let mut lines = Vec::new();
+        for image in inventory.images.values() {
+            let mut names = Vec::new();
+            for kernel in &image.contents.kernels {
+                if is_wanted(kernel) {
+                    names.push(String::from_utf8_lossy(inventory.names.bytes(kernel.name)));
+                }
+            }
+            names.sort();
+            lines.push(format!("{}: {}", image.target, names.join(" ")));
+        }
+        lines.sort();
+        lines
+    }
+
+    #[test]
+    fn a_kernel_that_only_returns_traps_or_prints_is_an_empty_shell() {
+        let is_shell = |kernel: &Kernel| kernel.is_empty_shell.unwrap();
+        assert_eq!(
+            kernels("fixtures/formats/shells.fatbin", is_shell),
+            [
+                "compute_80: prints returns traps",
+                "compute_90: ",
+                "sm_80: prints returns traps",
+                "sm_90: "
+            ]
+        );
+        assert_eq!(
+            kernels("fixtures/formats/shells.hipfb", is_shell),
+            ["gfx1100: returns traps", "gfx90a: "]
+        );
+    }
+
+    #[test]
+    fn only_the_kernel_with_the_hidden_argument_needs_a_hostcall_buffer() {
+        assert_eq!(
+            kernels("fixtures/formats/shells.hipfb", |kernel| kernel
+                .needs_hostcall),
+            ["gfx1100: prints", "gfx90a: prints"]
+        );
     }
 }
