@@ -91,7 +91,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__check)
-            opts="-o -h --baseline --write-baseline --gpu --rocminfo --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --baseline --write-baseline --gpu --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -109,7 +109,7 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --rocminfo)
+                --system)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -165,7 +165,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__devices)
-            opts="-o -h --gpu --rocminfo --runtime --no-detect --config --no-config --format --output --all --help"
+            opts="-o -h --gpu --system --runtime --no-detect --config --no-config --format --output --all --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -175,7 +175,7 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --rocminfo)
+                --system)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -461,7 +461,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__inspect)
-            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --gpu --rocminfo --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --gpu --system --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -487,7 +487,7 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --rocminfo)
+                --system)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -601,7 +601,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__report)
-            opts="-o -h --load --hide-names --format --output --zip --with-images --gpu --rocminfo --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --load --hide-names --format --output --zip --with-images --gpu --system --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -627,7 +627,7 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
-                --rocminfo)
+                --system)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

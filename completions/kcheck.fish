@@ -45,7 +45,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l limit -d 'The 
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l target -d 'Only images for this target; gfx90a selects gfx90a:xnack- too' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l name -d 'Only symbols whose name holds this text, or matches it if it has * or ?' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l format -d 'The form of the result' -r -f -a "text\t''
 json\t''"
@@ -63,7 +63,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s h -l help -d '
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l baseline -d 'Leave out the findings that FILE records' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l write-baseline -d 'Record the present errors and warnings in FILE, and so accept them' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l deny -d 'Make a rule\'s findings, or all warnings, errors' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l allow -d 'Turn a rule, or all warnings, off' -r
@@ -117,7 +117,7 @@ json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -s o -l output -d 'Write the report to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l zip -d 'Also write a zip with the report and its JSON' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l backend -d 'The runtime to load with [default: by the image]' -r -f -a "hip\t''
 cuda\t''
@@ -169,7 +169,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-entries -d
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l force -d 'Replace files that are there already'
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l rocminfo -d 'Take the GPUs from saved rocminfo output; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l config -d 'Use FILE, not the nearest kcheck.toml' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l format -d 'The form of the result' -r -f -a "text\t''

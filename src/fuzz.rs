@@ -31,7 +31,7 @@ pub fn input(name: &str, data: &[u8]) {
 /// As each kind of text that a user supplies.
 pub fn text(data: &[u8]) {
     let text = crate::bytes::to_text(data);
-    let _ = system::rocminfo::parse(&text, "");
+    let _ = system::paste::parse(&text);
     let _ = config::parse(config::FILE_NAME.as_ref(), &text, &rules::ids());
     let _ = Baseline::parse(&text);
     rules::rules_matching(&text);

@@ -18,7 +18,7 @@ use crate::wording::count;
 #[command(after_help = "\
 Examples:
   kcheck check libdemo.so --gpu gfx90a:xnack-,gfx1100 --runtime rocm-6.2
-  rocminfo | kcheck check libdemo.so --rocminfo -
+  rocminfo | kcheck check libdemo.so --system -
   kcheck check dist --deny warnings --format sarif -o kcheck.sarif")]
 pub struct Arguments {
     /// Files or folders, recognised by their content

@@ -13,7 +13,7 @@ use crate::target::Vendor;
 #[command(after_help = "\
 Examples:
   kcheck devices
-  kcheck devices --rocminfo pasted.txt")]
+  kcheck devices --system pasted.txt")]
 pub struct Arguments {
     #[command(flatten)]
     gpus: Gpus,

@@ -19,9 +19,9 @@ pub struct Gpus {
     /// A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas
     #[arg(long, value_name = "TARGET", value_delimiter = ',')]
     pub gpu: Vec<Gpu>,
-    /// Take the GPUs from saved rocminfo output; - is standard input
-    #[arg(long, value_name = "FILE")]
-    rocminfo: Option<PathBuf>,
+    /// Take the GPUs from saved output of rocminfo or a similar tool; - is standard input
+    #[arg(long, value_name = "FILE", alias = "rocminfo")]
+    system: Option<PathBuf>,
     /// The oldest runtime to support, such as rocm-6.2 or cuda-12.4
     #[arg(long, value_name = "VERSION", value_delimiter = ',')]
     runtime: Vec<Runtime>,
@@ -35,9 +35,9 @@ impl Gpus {
     pub fn machine(&self, config: &Config) -> Result<Machine> {
         let mut system = System::default();
         offer_oldest(&mut system, &self.runtime);
-        if let Some(path) = &self.rocminfo {
-            let pasted = system::rocminfo::parse(&read_text(path)?, "--rocminfo")
-                .map_err(|cause| about(path, cause))?;
+        if let Some(path) = &self.system {
+            let pasted =
+                system::paste::parse(&read_text(path)?).map_err(|cause| about(path, cause))?;
             system.devices = pasted.devices;
             offer_oldest(&mut system, &pasted.runtimes);
         }

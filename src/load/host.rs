@@ -5,101 +5,124 @@ use std::ffi::OsString;
 use foldhash::HashSet;
 
 use super::Job;
-use super::protocol::{Key, Lookup, Request};
-use crate::model::{BundleId, FileId, Host, Registration, VariableKind};
-use crate::names::NameId;
+use super::protocol::{Key, Lookup, Request, SymbolKind};
+use super::session::{Failure, Session};
+use super::trial::{Symbol, Trial};
+use crate::model::{FileId, Host, LoadResults, VariableKind};
 
-pub fn load(job: &mut Job) {
+const WHAT_IT_TAKES: &str =
+    "--host takes unpacked x86-64 libraries that link HIP or CUDA dynamically";
+
+struct HostLibrary<'a> {
+    host: &'a Host,
+    path: OsString,
+}
+
+pub fn load(job: &Job, session: &mut Session) -> LoadResults {
     let inventory = job.inventory;
-    let platform = crate::api::for_gpu(&job.device.gpu).platform;
-    let is_for_gpu = |file: &FileId| {
-        inventory
-            .file_images(*file)
-            .any(|image| image.target.concerns(&job.device.gpu))
-    };
+    let mut results = LoadResults::default();
+
+    // All are opened before any is used, since a later one can break an earlier one.
     let mut opened = Vec::new();
-    for file in inventory
-        .files_with_code()
-        .filter(is_for_gpu)
-        .collect::<Vec<_>>()
-    {
-        let node = inventory.files[file].node;
-        let host = inventory
-            .hosts
-            .iter()
-            .find(|host| host.node == node && host.linkage.is_library && platform.is_some());
-        let (Some(host), Some(origin)) = (host, &inventory.nodes[node].origin) else {
-            job.results.record_skipped(
-                1,
-                "file",
-                "--host takes unpacked x86-64 libraries that link HIP or CUDA dynamically",
-            );
+    for file in inventory.files_with_code() {
+        let mut images = inventory.file_images(file);
+        if !images.any(|image| image.target.concerns(&job.device.gpu)) {
             continue;
-        };
-        if let Some(gap) = &host.gap {
-            job.results.record_skipped(
-                1,
-                "file",
-                &format!("some registrations may be unknown: {gap}"),
-            );
         }
-        // A bare name would be searched for.
-        let path: OsString = std::path::absolute(&origin.path).unwrap_or_default().into();
-        let symbols = symbols(job, host, &path);
-        job.progress.add_work(symbols.len() as u64);
-        let mut attempt = job.attempt(node);
-        match job.session.establish(Request::Open(path)) {
-            Ok(_) => {
-                attempt.log = job.session.take_log();
-                opened.push((attempt, symbols));
-            }
-            Err(cause) => job.refuse(attempt, cause, &symbols),
+        match host_library(job, file) {
+            Some(library) => opened.extend(open(job, session, library, &mut results)),
+            None => results.record_skipped(1, "file", WHAT_IT_TAKES),
         }
     }
-    opened
-        .into_iter()
-        .for_each(|(attempt, symbols)| job.resolve(attempt, &symbols));
+
+    for trial in opened {
+        results.append(trial.resolve(session));
+    }
+    results
+}
+
+fn host_library<'a>(job: &Job<'a>, file: FileId) -> Option<HostLibrary<'a>> {
+    let inventory = job.inventory;
+    let node = inventory.files[file].node;
+    let host = inventory.hosts.iter().find(|host| host.node == node)?;
+    if !host.linkage.is_library || job.backend.api.platform.is_none() {
+        return None;
+    }
+
+    // A bare name would be searched for.
+    let path = std::path::absolute(&inventory.nodes[node].origin.as_ref()?.path).ok()?;
+    Some(HostLibrary {
+        host,
+        path: path.into(),
+    })
+}
+
+/// Returns the library's trial if it opens.
+fn open<'a>(
+    job: &'a Job,
+    session: &mut Session,
+    library: HostLibrary,
+    results: &mut LoadResults,
+) -> Option<Trial<'a>> {
+    let host = library.host;
+    if let Some(gap) = &host.gap {
+        let reason = format!("some registrations may be unknown: {gap}");
+        results.record_skipped(1, "file", &reason);
+    }
+    let symbols = symbols(job, &library, results);
+    job.progress.add_work(symbols.len() as u64);
+
+    let mut trial = Trial::new(job, host.node, symbols);
+    let request = Request::Open {
+        path: library.path,
+        is_python_module: host.linkage.is_python_module,
+    };
+    match session.establish(request) {
+        Ok(_) => {
+            trial.attempt.log = session.take_log();
+            return Some(trial);
+        }
+        Err(Failure::Unsupported(reason)) => results.record_skipped(1, "file", &reason),
+        Err(failure) => results.append(trial.not_loaded(session, &failure)),
+    }
+    None
 }
 
 /// Those that the GPU's image lacks come last, since each of them may kill the worker.
-fn symbols(job: &mut Job, host: &Host, library: &OsString) -> Vec<(NameId, Lookup)> {
+fn symbols(job: &Job, library: &HostLibrary, results: &mut LoadResults) -> Vec<Symbol> {
     let inventory = job.inventory;
-    let bundles = &inventory.files[inventory.nodes[host.node].file].bundles;
-    let images = bundles
-        .iter()
-        .filter_map(|&bundle| Some((bundle, inventory.choose(bundle, &job.device.gpu)?.image)));
-    let present: HashSet<_> = images
-        .flat_map(|(bundle, image)| image.symbol_names().map(move |name| (bundle, name)))
-        .collect();
+    let file = inventory.nodes[library.host.node].file;
 
-    let mut registrations: Vec<_> = host.effective_registrations().collect();
-    let managed = registrations
-        .extract_if(.., |entry| entry.variable == Some(VariableKind::Managed))
-        .count();
-    job.results.record_skipped(
-        managed,
-        "variable",
-        "a managed variable has no lookup by host address",
-    );
-    registrations
-        .sort_by_key(|registration| !present.contains(&(registration.bundle, registration.name)));
-    let lookup = |registration: &Registration<BundleId>| {
-        let address = registration.address;
-        let symbol = address
-            .shared_symbol()
-            .map(|symbol| inventory.names.mangled(symbol).into());
-        let key = Key::Address {
-            library: library.clone(),
-            offset: address.offset,
-            symbol,
+    let mut present = HashSet::default();
+    for &bundle in &inventory.files[file].bundles {
+        if let Some(choice) = inventory.choose(bundle, &job.device.gpu) {
+            present.extend(choice.image.symbol_names().map(|name| (bundle, name)));
+        }
+    }
+    let mut registrations: Vec<_> = library.host.effective_registrations().collect();
+    registrations.sort_by_key(|entry| !present.contains(&(entry.bundle, entry.name)));
+
+    let mut symbols = Vec::new();
+    for registration in registrations {
+        let kind = match registration.variable {
+            Some(VariableKind::Managed) => {
+                let reason = "a managed variable has no lookup by host address";
+                results.record_skipped(1, "variable", reason);
+                continue;
+            }
+            Some(_) => SymbolKind::Variable,
+            None => SymbolKind::Kernel,
         };
-        (
-            registration.name,
-            Lookup {
-                is_variable: registration.variable.is_some(),
-                key,
-            },
-        )
-    };
-    registrations.into_iter().map(lookup).collect()
+        let shared = registration.address.shared_symbol();
+        let key = Key::Address {
+            library: library.path.clone(),
+            offset: registration.address.offset,
+            symbol: shared.map(|symbol| inventory.names.mangled(symbol).into()),
+        };
+        symbols.push(Symbol {
+            name: registration.name,
+            lookup: Lookup { kind, key },
+        });
+    }
+    symbols
 }

@@ -1,30 +1,45 @@
-//! Hands images to the real runtimes, in a worker process, and records what resolves.
+//! Hands images to the real runtimes, and records what resolves.
+//!
+//! This process is the supervisor. A runtime only ever runs in a worker, which is a child process
+//! that `session` replaces when it crashes or hangs.
 
 mod backends;
+mod devices;
 mod host;
 mod modules;
 mod process;
+mod process_tree;
 mod protocol;
+mod providers;
+mod reaper;
 mod session;
+mod trial;
 pub mod worker;
 
 use std::path::PathBuf;
 use std::time::Duration;
 
+use foldhash::HashSet;
+
 pub use self::backends::ALL as BACKENDS;
 use self::backends::Backend;
-use self::session::Session;
+use self::protocol::Description;
+use self::session::{Launch, Session};
+use crate::facts::Version;
 use crate::model::{BundleId, Device, Inventory, LoadResults, LoadedRuntime, Runtime, System};
 use crate::scan::Progress;
-use crate::target::Gpu;
-use crate::wording::list;
+use crate::target::{Gpu, Target};
 
 pub struct Options {
+    /// Only the back end of this name.
     pub backend: Option<String>,
+    /// The runtime's library, in place of the one that would be found.
     pub library: Option<PathBuf>,
-    /// Only local GPUs of these kinds, if there are any.
+    /// Only local GPUs of these kinds, if any are given.
     pub gpus: Vec<Gpu>,
+    /// Only the GPU with this ordinal.
     pub device: Option<usize>,
+    /// How long one step may take.
     pub timeout: Duration,
     /// Open the host libraries, which runs their constructors.
     pub through_host: bool,
@@ -32,47 +47,67 @@ pub struct Options {
     pub force: bool,
 }
 
-/// One runtime on one GPU, with where its results go.
-struct Job<'a> {
-    inventory: &'a Inventory,
-    session: &'a mut Session,
-    device: &'a Device,
-    options: &'a Options,
-    progress: &'a dyn Progress,
-    results: &'a mut LoadResults,
-}
-
+/// A test-load whose inputs are still to be read.
 pub struct Loader {
     options: Options,
-    /// HIP and CUDA take about as long to start as a large library takes to read, so they start first.
-    begun: Vec<Session>,
+    /// The runtimes that start meanwhile.
+    early_sessions: Vec<Session>,
+}
+
+/// A test-load in progress.
+struct Run<'a> {
+    options: &'a Options,
+    inventory: &'a Inventory,
+    progress: &'a dyn Progress,
+    /// The bundles that no runtime has taken yet.
+    waiting: Vec<BundleId>,
+    refusals: Vec<Refusal>,
+    system: System,
+    results: LoadResults,
+}
+
+/// Why a back end cannot be used.
+struct Refusal {
+    backend: &'static Backend,
+    cause: String,
+}
+
+/// The work of one runtime on one GPU.
+struct Job<'a> {
+    options: &'a Options,
+    inventory: &'a Inventory,
+    progress: &'a dyn Progress,
+    backend: &'static Backend,
+    device: &'a Device,
 }
 
 impl Options {
     fn backends(&self) -> impl Iterator<Item = &'static Backend> {
-        BACKENDS.iter().filter(|backend| {
-            self.backend
-                .as_deref()
-                .is_none_or(|name| name == backend.api.name)
-        })
+        let name = self.backend.as_deref();
+        BACKENDS
+            .iter()
+            .filter(move |backend| name.is_none_or(|name| name == backend.api.name))
     }
 
-    fn begin(&self, backend: &'static Backend) -> Result<Session, String> {
-        let mut session = Session::begin(backend.api.name, self.library.clone(), self.timeout)?;
+    fn begin(&self, backend: &'static Backend) -> Session {
+        let mut session = Session::begin(Launch {
+            backend,
+            library: self.library.clone(),
+            timeout: self.timeout,
+        });
+        // Preparing a GPU can take longer than starting the runtime, so the likely one is begun.
         if self.gpus.is_empty() {
-            session.expect(self.device.unwrap_or(0));
+            session.select(self.device.unwrap_or(0));
         }
-        Ok(session)
+        session
     }
 }
 
 impl Loader {
     pub fn new(options: Options) -> Self {
-        let slow = options
-            .backends()
-            .filter(|backend| backend.api.platform.is_some());
+        let early = options.backends().filter(|backend| backend.starts_early);
         Self {
-            begun: slow.flat_map(|backend| options.begin(backend)).collect(),
+            early_sessions: early.map(|backend| options.begin(backend)).collect(),
             options,
         }
     }
@@ -80,162 +115,174 @@ impl Loader {
 
 /// The error says what was looked for, if no runtime had a GPU.
 pub fn run(
-    loader: Loader,
+    mut loader: Loader,
     inventory: &Inventory,
     progress: &dyn Progress,
 ) -> Result<(System, LoadResults), String> {
-    let Loader {
-        ref options,
-        mut begun,
-    } = loader;
-    let (mut system, mut results) = (System::default(), LoadResults::default());
-    let mut waiting: Vec<BundleId> = inventory
-        .files
-        .values()
-        .flat_map(|file| file.bundles.iter().copied())
-        .collect();
-    let mut refusals = Vec::new();
+    let options = &loader.options;
+    let files = inventory.files.values();
+    let mut run = Run {
+        options,
+        inventory,
+        progress,
+        waiting: files.flat_map(|file| file.bundles.clone()).collect(),
+        refusals: Vec::new(),
+        system: System::default(),
+        results: LoadResults::default(),
+    };
+
     for backend in options.backends() {
-        let session = begun
-            .extract_if(.., |session| session.backend == backend.api.name)
-            .next();
-        let is_accepted = |bundle: &mut BundleId| {
-            inventory
-                .bundle_images(*bundle)
-                .any(|image| (backend.api.loads)(&image.target))
-        };
-        if !waiting.iter_mut().any(is_accepted) {
+        let is_own = |session: &mut Session| session.launch.backend.api.name == backend.api.name;
+        let early = loader.early_sessions.extract_if(.., is_own).next();
+        let mut waiting = run.waiting.iter();
+        if !waiting.any(|&bundle| takes(backend, inventory, bundle)) {
             continue;
         }
-        let session = session.map_or_else(|| options.begin(backend), Ok);
-        let (mut session, devices) = match session
-            .and_then(|session| start(session, backend, options, &mut system, &mut results))
-        {
-            Ok(started) => started,
-            Err(cause) => {
-                refusals.push(format!("{}: {cause}", backend.api.name));
-                continue;
-            }
-        };
-        let bundles: Vec<BundleId> = waiting.extract_if(.., is_accepted).collect();
-        let mut tried = foldhash::HashSet::default();
-        for device in &devices {
-            session.select(device.ordinal.unwrap_or(0));
-            let mut job = Job {
-                inventory,
-                session: &mut session,
-                device,
-                options,
-                progress,
-                results: &mut results,
-            };
-            if options.through_host {
-                host::load(&mut job)
-            } else {
-                tried.extend(modules::load(&mut job, &bundles))
-            }
-        }
-        if !options.through_host {
-            modules::note_untried(inventory, &bundles, &tried, &mut results);
+
+        let session = early.unwrap_or_else(|| options.begin(backend));
+        if let Err(cause) = run.load_with(session) {
+            run.refusals.push(Refusal { backend, cause });
         }
     }
-    if results.runtimes.is_empty() && !refusals.is_empty() {
-        return Err(format!(
-            "there is no runtime and GPU to load with\n{}",
-            refusals.join("\n")
-        ));
-    }
-    for gpu in options
-        .gpus
-        .iter()
-        .filter(|gpu| !system.devices.iter().any(|device| gpu.matches(&device.gpu)))
-    {
-        results.record_skipped(1, "GPU", &format!("{gpu} is not here"));
-    }
-    for bundle in waiting {
-        for image in inventory.bundle_images(bundle) {
-            let refusal = refusals.iter().find(|refusal| {
-                BACKENDS.iter().any(|backend| {
-                    refusal.starts_with(backend.api.name) && (backend.api.loads)(&image.target)
-                })
-            });
-            results.record_skipped(
-                1,
-                "image",
-                &refusal
-                    .cloned()
-                    .unwrap_or_else(|| format!("no chosen back end takes {}", image.target)),
-            );
-        }
-    }
-    Ok((system, results))
+    run.finish()
 }
 
-/// Waits for `backend`, and returns one of each kind of GPU that was asked for.
-fn start(
-    mut session: Session,
-    backend: &'static Backend,
-    options: &Options,
-    system: &mut System,
-    results: &mut LoadResults,
-) -> Result<(Session, Vec<Device>), String> {
-    let runtime = session.description()?;
-    let device = |(ordinal, gpu): (usize, protocol::Gpu)| Device {
-        name: Some(gpu.name).filter(|name| !name.is_empty()),
-        is_detected: true,
-        ordinal: Some(ordinal),
-        ..Device::new(gpu.identity.gpu(), backend.api.name)
-    };
-    let local: Vec<Device> = runtime.gpus.into_iter().enumerate().map(device).collect();
-    let is_chosen = |device: &&Device| {
-        (options.gpus.is_empty() || options.gpus.iter().any(|gpu| gpu.matches(&device.gpu)))
-            && options
-                .device
-                .is_none_or(|ordinal| device.ordinal == Some(ordinal))
-    };
-    let chosen = System {
-        devices: local.iter().filter(is_chosen).cloned().collect(),
-        runtimes: Vec::new(),
-    };
-    if chosen.devices.is_empty() {
-        let found = local
+fn takes(backend: &Backend, inventory: &Inventory, bundle: BundleId) -> bool {
+    let mut images = inventory.bundle_images(bundle);
+    images.any(|image| (backend.api.loads)(&image.target))
+}
+
+impl Run<'_> {
+    /// Loads what the session's runtime takes, on one GPU of each kind that was asked for. The
+    /// error says why that runtime cannot be used at all.
+    fn load_with(&mut self, mut session: Session) -> Result<(), String> {
+        let backend = session.launch.backend;
+        let description = session.description()?;
+        let devices = devices::choose(backend, &description, self.options)?;
+        let machine = System {
+            devices: devices.chosen,
+            ..System::default()
+        };
+
+        let (bundles, rest): (Vec<_>, Vec<_>) = self
+            .waiting
             .iter()
-            .enumerate()
-            .map(|(ordinal, device)| format!("{ordinal}: {device}"));
-        return Err(format!(
-            "{} has no such GPU; it has {}",
-            runtime.library,
-            if local.is_empty() {
-                "none".into()
-            } else {
-                list(found, 8)
+            .partition(|&&bundle| takes(backend, self.inventory, bundle));
+        let unusable = self.load_on_each(&mut session, &machine, &bundles)?;
+        self.waiting = rest;
+
+        // HIP looks for code for every GPU that it sees, when a library registers itself.
+        if self.options.through_host {
+            for other in devices.others {
+                let reason =
+                    format!("{other} was not chosen; while it is visible, it can break the others");
+                self.results.record_skipped(1, "GPU", &reason);
             }
-        ));
+        }
+        let mut used = machine.devices;
+        used.retain(|device| !unusable.contains(&device.gpu));
+        self.system.devices.extend(used);
+        self.record_runtime(backend, description);
+        Ok(())
     }
-    // HIP looks for code for every GPU that it sees, when a library registers itself.
-    for other in local
-        .iter()
-        .filter(|device| options.through_host && !is_chosen(device))
-    {
-        results.record_skipped(
-            1,
-            "GPU",
-            &format!("{other} was not chosen; while it is visible, it can break the others"),
-        );
+
+    /// Returns the kinds of GPU that could not be opened. It is an error if that is all of them.
+    fn load_on_each(
+        &mut self,
+        session: &mut Session,
+        machine: &System,
+        bundles: &[BundleId],
+    ) -> Result<Vec<Gpu>, String> {
+        let devices = machine.distinct_devices();
+        let mut unusable = Vec::new();
+        let mut causes = Vec::new();
+        let mut tried = HashSet::default();
+        for &device in &devices {
+            session.select(device.ordinal.unwrap_or(0));
+            if let Err(cause) = session.wait_until_ready() {
+                unusable.push(device.gpu.clone());
+                causes.push(format!("{device} cannot be opened: {cause}"));
+                continue;
+            }
+
+            let job = Job {
+                options: self.options,
+                inventory: self.inventory,
+                progress: self.progress,
+                backend: session.launch.backend,
+                device,
+            };
+            if self.options.through_host {
+                self.results.append(host::load(&job, session));
+            } else {
+                let modules = modules::choose(&job, bundles);
+                tried.extend(modules.iter().map(|module| module.image.node));
+                self.results.append(modules::load(&job, session, &modules));
+            }
+        }
+
+        if unusable.len() == devices.len() {
+            return Err(causes.join("; "));
+        }
+        for cause in causes {
+            self.results.record_skipped(1, "GPU", &cause);
+        }
+        if !self.options.through_host {
+            modules::note_untried(self.inventory, bundles, &tried, &mut self.results);
+        }
+        Ok(unusable)
     }
-    let devices = chosen.distinct_devices().into_iter().cloned().collect();
-    system.devices.extend(chosen.devices);
-    let version = backend
-        .api
-        .platform
-        .zip(crate::facts::Version::parse_release(&runtime.version));
-    system.runtimes.extend(
-        version.map(|(platform, version)| Runtime::of_release(platform, version, &runtime.library)),
-    );
-    results.runtimes.push(LoadedRuntime {
-        backend: backend.api.name,
-        library: runtime.library,
-        version: runtime.version,
-    });
-    Ok((session, devices))
+
+    fn record_runtime(&mut self, backend: &'static Backend, description: Description) {
+        if let Some(platform) = backend.api.platform
+            && let Some(version) = Version::parse_release(&description.version)
+        {
+            let runtime = Runtime::of_release(platform, version, &description.library);
+            self.system.runtimes.push(runtime);
+        }
+        self.results.runtimes.push(LoadedRuntime {
+            backend: backend.api.name,
+            library: description.library,
+            version: description.version,
+        });
+    }
+
+    fn finish(mut self) -> Result<(System, LoadResults), String> {
+        if self.results.runtimes.is_empty() && !self.refusals.is_empty() {
+            let causes: Vec<String> = self.refusals.iter().map(Refusal::to_string).collect();
+            let causes = causes.join("\n");
+            return Err(format!(
+                "there is no runtime and GPU to load with\n{causes}"
+            ));
+        }
+
+        for gpu in &self.options.gpus {
+            let mut devices = self.system.devices.iter();
+            if !devices.any(|device| gpu.matches(&device.gpu)) {
+                self.results
+                    .record_skipped(1, "GPU", &format!("{gpu} is not here"));
+            }
+        }
+        for &bundle in &self.waiting {
+            for image in self.inventory.bundle_images(bundle) {
+                let reason = self.why_not_taken(&image.target);
+                self.results.record_skipped(1, "image", &reason);
+            }
+        }
+        Ok((self.system, self.results))
+    }
+
+    fn why_not_taken(&self, target: &Target) -> String {
+        let mut refusals = self.refusals.iter();
+        match refusals.find(|refusal| (refusal.backend.api.loads)(target)) {
+            Some(refusal) => refusal.to_string(),
+            None => format!("no chosen back end takes {target}"),
+        }
+    }
+}
+
+impl std::fmt::Display for Refusal {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        write!(out, "{}: {}", self.backend.api.name, self.cause)
+    }
 }

@@ -3,99 +3,112 @@
 use foldhash::HashSet;
 
 use super::Job;
-use super::protocol::{Key, Lookup, Reply, Request};
+use super::protocol::{Key, Lookup, Reply, Request, SymbolKind};
+use super::session::Session;
+use super::trial::{Symbol, Trial};
 use crate::api::module_exports;
 use crate::model::{BundleId, Image, Inventory, LoadResults, NodeId, Stage};
 use crate::names::NameId;
 use crate::scan::Route;
 use crate::target::intel::PSEUDO_KERNEL;
 
-/// Returns the nodes of the images that were tried.
-pub fn load(job: &mut Job, bundles: &[BundleId]) -> Vec<NodeId> {
-    let inventory = job.inventory;
-    let exports = module_exports(inventory);
-    let pick = |&bundle: &BundleId| {
-        let forced = || {
-            inventory
-                .bundle_images(bundle)
-                .next()
-                .filter(|_| job.options.force)
-        };
-        let image = inventory
-            .choose(bundle, &job.device.gpu)
-            .map(|choice| choice.image)
-            .or_else(forced)?;
-        (job.options.force || obstacle(inventory, bundle, image, &exports).is_none())
-            .then_some((bundle, image))
-    };
-    let chosen: Vec<(BundleId, &Image)> = bundles.iter().filter_map(pick).collect();
-    job.progress.add_work(
-        chosen
-            .iter()
-            .map(|(_, image)| image.symbol_names().count() as u64)
-            .sum(),
-    );
-    for &(bundle, image) in &chosen {
-        let bundle = &inventory.bundles[bundle];
-        load_one(
-            job,
-            if bundle.is_whole {
-                bundle.node
-            } else {
-                image.node
-            },
-            image,
-        );
-    }
-    chosen.into_iter().map(|(_, image)| image.node).collect()
+/// What a runtime is handed in one call.
+pub struct Module<'a> {
+    /// The whole bundle, if the runtime takes it as it is shipped. Otherwise it is the image.
+    pub node: NodeId,
+    /// The image that the GPU is expected to get.
+    pub image: &'a Image,
 }
 
-fn load_one(job: &mut Job, node: NodeId, image: &Image) {
-    let names = &job.inventory.names;
-    let lookup = |name: NameId, is_variable| {
-        (
-            name,
-            Lookup {
-                is_variable,
-                key: Key::Name(names.mangled(name).into()),
-            },
-        )
-    };
-    let (visible, hidden): (Vec<_>, Vec<_>) = image
-        .contents
-        .variables
-        .iter()
-        .partition(|variable| variable.is_visible);
-    job.results
-        .record_skipped(hidden.len(), "variable", "only device code can name them");
-    let variables = visible
-        .iter()
-        .map(|variable: &&crate::model::Variable| lookup(variable.name, true));
-    let symbols: Vec<_> = image
-        .kernel_names()
-        .map(|name| lookup(name, false))
-        .chain(variables)
-        .collect();
+/// The modules that are to be loaded on the job's GPU.
+pub fn choose<'a>(job: &Job<'a>, bundles: &[BundleId]) -> Vec<Module<'a>> {
+    let inventory = job.inventory;
+    let exports = module_exports(inventory);
 
-    let mut attempt = job.attempt(node);
-    match job
-        .session
-        .establish(Request::Load(Route::to(job.inventory, node)))
-    {
-        Ok(reply) => {
-            if let Reply::Loaded(Some(listed)) = reply {
-                let declared: HashSet<&[u8]> =
-                    image.kernel_names().map(|name| names.bytes(name)).collect();
-                attempt.undeclared = listed
-                    .into_iter()
-                    .filter(|name| name != PSEUDO_KERNEL && !declared.contains(name.as_bytes()))
-                    .collect();
-            }
-            job.resolve(attempt, &symbols);
-            job.session.forget_last();
+    let mut modules = Vec::new();
+    for &id in bundles {
+        let image = match inventory.choose(id, &job.device.gpu) {
+            Some(choice) => Some(choice.image),
+            None if job.options.force => inventory.bundle_images(id).next(),
+            None => None,
+        };
+        let Some(image) = image else { continue };
+        if !job.options.force && obstacle(inventory, id, image, &exports).is_some() {
+            continue;
         }
-        Err(cause) => job.refuse(attempt, cause, &symbols),
+
+        let bundle = &inventory.bundles[id];
+        let node = if bundle.is_whole {
+            bundle.node
+        } else {
+            image.node
+        };
+        modules.push(Module { node, image });
     }
+    modules
+}
+
+pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults {
+    for module in modules {
+        let symbols = module.image.symbol_names().count();
+        job.progress.add_work(symbols as u64);
+    }
+
+    let mut results = LoadResults::default();
+    for module in modules {
+        results.append(load_one(job, session, module));
+    }
+    results
+}
+
+fn load_one(job: &Job, session: &mut Session, module: &Module) -> LoadResults {
+    let image = module.image;
+    let mut results = LoadResults::default();
+    let variables = &image.contents.variables;
+    let hidden = variables.iter().filter(|it| !it.is_visible).count();
+    results.record_skipped(hidden, "variable", "only device code can name them");
+
+    let mut trial = Trial::new(job, module.node, symbols(job.inventory, image));
+    match session.establish(Request::Load(Route::to(job.inventory, module.node))) {
+        Ok(reply) => {
+            if let Reply::Listed(kernels) = reply {
+                trial.attempt.undeclared = undeclared(job.inventory, image, kernels);
+            }
+            results.append(trial.resolve(session));
+            session.forget_last();
+        }
+        Err(failure) => results.append(trial.not_loaded(session, &failure)),
+    }
+    results
+}
+
+fn symbols(inventory: &Inventory, image: &Image) -> Vec<Symbol> {
+    let symbol = |kind, name| Symbol {
+        name,
+        lookup: Lookup {
+            kind,
+            key: Key::Name(inventory.names.mangled(name).into()),
+        },
+    };
+
+    let mut symbols = Vec::new();
+    for name in image.kernel_names() {
+        symbols.push(symbol(SymbolKind::Kernel, name));
+    }
+    for variable in &image.contents.variables {
+        if variable.is_visible {
+            symbols.push(symbol(SymbolKind::Variable, variable.name));
+        }
+    }
+    symbols
+}
+
+/// Those of the kernels that a runtime lists which `image` does not declare.
+fn undeclared(inventory: &Inventory, image: &Image, mut listed: Vec<String>) -> Vec<String> {
+    let names = image.kernel_names();
+    let declared: HashSet<&[u8]> = names.map(|name| inventory.names.bytes(name)).collect();
+    listed.retain(|name| name != PSEUDO_KERNEL && !declared.contains(name.as_bytes()));
+    listed
 }
 
 /// Why it would be unfair to load `image` by itself.
@@ -111,14 +124,12 @@ fn obstacle(
     if inventory.bundles[bundle].awaits_link {
         return Some("they are for a linker or for OpenMP's runtime");
     }
-    let needs_another = image
-        .contents
-        .imports
-        .iter()
-        .any(|import| import.is_needed && exports.contains(&import.name));
+    let mut imports = image.contents.imports.iter();
+    let needs_another = imports.any(|import| import.is_needed && exports.contains(&import.name));
     needs_another.then_some("they import from another module")
 }
 
+/// Records why each image of `bundles` whose node is not among `tried` was left out.
 pub fn note_untried(
     inventory: &Inventory,
     bundles: &[BundleId],
@@ -127,15 +138,11 @@ pub fn note_untried(
 ) {
     let exports = module_exports(inventory);
     for &bundle in bundles {
-        for image in inventory
-            .bundle_images(bundle)
-            .filter(|image| !tried.contains(&image.node))
-        {
-            results.record_skipped(
-                1,
-                "image",
-                obstacle(inventory, bundle, image, &exports).unwrap_or("they are for other GPUs"),
-            );
+        for image in inventory.bundle_images(bundle) {
+            if !tried.contains(&image.node) {
+                let obstacle = obstacle(inventory, bundle, image, &exports);
+                results.record_skipped(1, "image", obstacle.unwrap_or("they are for other GPUs"));
+            }
         }
     }
 }

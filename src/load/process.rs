@@ -1,162 +1,164 @@
-//! One worker process, seen from the supervisor.
+//! One worker, seen from the supervisor.
 
 use std::fs::File;
-use std::io::{self, BufReader, Read};
+use std::io::{self, BufReader};
+use std::net::Shutdown;
 use std::os::fd::OwnedFd;
 use std::os::unix::fs::FileExt;
 use std::os::unix::net::UnixStream;
-use std::os::unix::process::ExitStatusExt;
+use std::os::unix::process::{CommandExt, ExitStatusExt};
 use std::process::{Child, Command, ExitStatus};
 use std::time::{Duration, Instant};
 
-use super::protocol::{self, Reply, Request, WORKER_FLAG};
+use super::backends::Setting;
+use super::process_tree;
+use super::protocol::{self, Answer, Request, WORKER_FLAG};
 
-/// Without these, AMD's runtime does not say why it refuses an image.
-const LOGGING: [(&str, &str); 2] = [("AMD_LOG_LEVEL", "1"), ("LOADER_ENABLE_LOGGING", "1")];
 const MAX_LOG_BYTES: u64 = 16 << 10;
-/// How long a worker that has closed its end may take to finish dying.
-const DYING_TIME: Duration = Duration::from_secs(2);
+/// How long a worker may take to end. A driver that is stuck can keep it from ever doing so.
+const MAX_EXIT_TIME: Duration = Duration::from_secs(5);
 
 pub struct Process {
+    /// The worker's reaper, which ends as the worker does.
     child: Child,
-    replies: BufReader<UnixStream>,
+    channel: BufReader<UnixStream>,
     timeout: Duration,
-    /// A file, since a full pipe would block the runtime.
+    /// What the worker prints. It is a file, since a full pipe would block the runtime.
     log: File,
-    log_read: u64,
+    log_position: u64,
 }
 
-pub struct WorkerExit {
-    pub cause: String,
-    pub is_hang: bool,
+/// Why a worker gave no answer.
+pub enum Silence {
+    /// It ended, in the way that the text describes.
+    Died(String),
+    /// The time ran out while it was waiting for something.
+    Hung,
+    /// The time ran out while it was computing.
+    StillWorking,
 }
 
 impl Process {
-    pub fn spawn(timeout: Duration) -> io::Result<Self> {
+    pub fn spawn(environment: &[Setting], timeout: Duration) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(timeout))?;
         ours.set_write_timeout(Some(timeout))?;
         let log = tempfile::tempfile()?;
+
         let mut command = Command::new(std::env::current_exe()?);
-        command.envs(
-            LOGGING
-                .into_iter()
-                .filter(|(name, _)| std::env::var_os(name).is_none()),
-        );
+        for setting in environment {
+            if std::env::var_os(setting.name).is_none() {
+                command.env(setting.name, setting.value);
+            }
+        }
         let child = command
             .arg(WORKER_FLAG)
             .stdin(OwnedFd::from(theirs))
             .stdout(log.try_clone()?)
             .stderr(log.try_clone()?)
+            // A signal to kcheck's whole group, such as Ctrl-C, must leave the reaper to clean up.
+            .process_group(0)
             .spawn()?;
+
         Ok(Self {
             child,
-            replies: BufReader::new(ours),
+            channel: BufReader::new(ours),
             timeout,
             log,
-            log_read: 0,
+            log_position: 0,
         })
     }
 
-    /// A failure to send shows as a death when the reply is awaited.
+    /// A failure to send shows when the answer is awaited.
     pub fn send(&mut self, request: &Request) {
-        let _ = protocol::send(self.replies.get_ref(), request);
+        let _ = protocol::send(self.channel.get_ref(), request);
     }
 
-    pub fn receive(&mut self) -> Result<Reply, WorkerExit> {
+    pub fn receive(&mut self) -> Result<Answer, Silence> {
         let start = Instant::now();
-        protocol::receive(self.replies.by_ref()).ok_or_else(|| {
-            let deadline = Instant::now()
-                + if start.elapsed() < self.timeout.mul_f32(0.9) {
-                    DYING_TIME
-                } else {
-                    Duration::ZERO
-                };
-            loop {
-                match self.child.try_wait() {
-                    Ok(Some(status)) => {
-                        break WorkerExit {
-                            cause: ending(status),
-                            is_hang: false,
-                        };
-                    }
-                    _ if Instant::now() >= deadline => {
-                        break WorkerExit {
-                            cause: format!("no answer in {:?} (see --timeout)", self.timeout),
-                            is_hang: true,
-                        };
-                    }
-                    _ => std::thread::sleep(Duration::from_millis(1)),
-                }
-            }
+        if let Some(answer) = protocol::receive(&mut self.channel) {
+            return Ok(answer);
+        }
+
+        // The socket's timer may fire a little early.
+        let has_timed_out = start.elapsed() >= self.timeout.mul_f32(0.9);
+        let patience = if has_timed_out {
+            Duration::ZERO
+        } else {
+            MAX_EXIT_TIME
+        };
+        Err(match self.wait(patience) {
+            Some(status) => Silence::Died(describe_exit(status)),
+            None if process_tree::is_working(self.child.id()) => Silence::StillWorking,
+            None => Silence::Hung,
         })
+    }
+
+    fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
+        let deadline = Instant::now() + patience;
+        loop {
+            let status = self.child.try_wait().ok()?;
+            if status.is_some() || Instant::now() >= deadline {
+                return status;
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
     }
 
     /// The end of what the worker has printed since the last call.
     pub fn take_log(&mut self) -> String {
-        let end = self
-            .log
-            .metadata()
-            .map_or(0, |metadata| metadata.len())
-            .max(self.log_read);
-        let start =
-            std::mem::replace(&mut self.log_read, end).max(end.saturating_sub(MAX_LOG_BYTES));
+        let size = self.log.metadata().map_or(0, |metadata| metadata.len());
+        let end = size.max(self.log_position);
+        let start = self.log_position.max(end.saturating_sub(MAX_LOG_BYTES));
+        self.log_position = end;
+
         let mut bytes = vec![0; (end - start) as usize];
         let _ = self.log.read_exact_at(&mut bytes, start);
-        let text = String::from_utf8_lossy(&bytes);
-        text.lines()
-            .map(without_timestamp)
-            .filter(|line| !line.is_empty())
-            .flat_map(|line| [line, "\n"])
-            .collect()
+
+        let mut log = String::new();
+        for line in String::from_utf8_lossy(&bytes).lines() {
+            let line = without_timestamp(line);
+            if !line.is_empty() {
+                log.push_str(line);
+                log.push('\n');
+            }
+        }
+        log
     }
 }
 
 impl Drop for Process {
-    /// Runtimes crash and hang in their exit handlers too, so they get no chance to run them.
+    /// The reaper kills the worker when the channel closes. Runtimes crash and hang in their exit
+    /// handlers too, so they get no time for them.
     fn drop(&mut self) {
-        let _ = self.child.kill();
-        let _ = self.child.wait();
+        let _ = self.channel.get_ref().shutdown(Shutdown::Both);
+        self.wait(MAX_EXIT_TIME);
     }
 }
 
-fn ending(status: ExitStatus) -> String {
-    let names = [
-        (libc::SIGABRT, "SIGABRT"),
-        (libc::SIGSEGV, "SIGSEGV"),
-        (libc::SIGBUS, "SIGBUS"),
-        (libc::SIGILL, "SIGILL"),
-        (libc::SIGKILL, "SIGKILL"),
-    ];
-    match (status.signal(), status.code()) {
-        (Some(signal), _) => {
-            let name = names
-                .iter()
-                .find(|entry| entry.0 == signal)
-                .map_or_else(|| format!("signal {signal}"), |entry| entry.1.into());
-            format!(
-                "the runtime {} ({name})",
-                if signal == libc::SIGABRT {
-                    "aborted"
-                } else {
-                    "crashed"
-                }
-            )
-        }
-        (_, code) => format!(
-            "the runtime ended the process with status {}",
-            code.unwrap_or_default()
-        ),
+fn describe_exit(status: ExitStatus) -> String {
+    let Some(signal) = status.signal() else {
+        let code = status.code().unwrap_or_default();
+        return format!("the runtime ended the process with status {code}");
+    };
+    match signal {
+        libc::SIGABRT => "the runtime aborted (SIGABRT)".into(),
+        libc::SIGSEGV => "the runtime crashed (SIGSEGV)".into(),
+        libc::SIGBUS => "the runtime crashed (SIGBUS)".into(),
+        libc::SIGILL => "the runtime crashed (SIGILL)".into(),
+        libc::SIGKILL => "the runtime crashed (SIGKILL)".into(),
+        _ => format!("the runtime crashed (signal {signal})"),
     }
 }
 
 /// HIP starts a line with `:0:file.cpp :12 : 345 us: [pid:6 tid:7]`, which differs on each run.
 fn without_timestamp(line: &str) -> &str {
-    let Some((_, rest)) = line.split_once(" us: ").filter(|_| line.starts_with(':')) else {
-        return line.trim_end();
+    let rest = match line.split_once(" us: ") {
+        Some((_, rest)) if line.starts_with(':') => rest,
+        _ => return line.trim_end(),
     };
-    rest.split_once(']')
-        .filter(|(ids, _)| ids.contains("tid:"))
-        .map_or(rest, |(_, message)| message)
-        .trim()
+    match rest.split_once(']') {
+        Some((ids, message)) if ids.contains("tid:") => message.trim(),
+        _ => rest.trim(),
+    }
 }

@@ -1,4 +1,7 @@
-//! What the supervisor and its worker say to each other.
+//! What the supervisor and a worker say to each other.
+//!
+//! Each request gets one answer, except `Resolve`, which gets one for each lookup. So when a
+//! worker dies, the step that killed it is the first without an answer.
 
 use std::ffi::OsString;
 use std::io::{self, Read, Write};
@@ -12,49 +15,69 @@ use crate::target::{self, amd, intel};
 /// The first argument that makes kcheck a worker.
 pub const WORKER_FLAG: &str = "--worker";
 
-/// Each gets one reply, except `Resolve`, which gets one for each lookup. So when a worker dies,
-/// the step that killed it is the first without a reply.
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Request {
+    /// Opens a runtime. It comes first, and only once.
     Start {
         backend: String,
         library: Option<OsString>,
     },
+    /// Chooses the GPU with this ordinal.
     Select(usize),
+    /// Loads a module, in place of the last one.
     Load(Route),
-    Open(OsString),
+    /// Opens a host library, which stays open.
+    Open {
+        path: OsString,
+        is_python_module: bool,
+    },
     Resolve(Vec<Lookup>),
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Lookup {
-    pub is_variable: bool,
+    pub kind: SymbolKind,
     pub key: Key,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SymbolKind {
+    Kernel,
+    Variable,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
 pub enum Key {
-    /// In the module that was loaded last.
+    /// A name in the module that was loaded last.
     Name(String),
-    /// In a library that was opened. With a symbol, an earlier library's definition goes first.
+    /// An address in a library that was opened.
     Address {
         library: OsString,
         offset: u64,
+        /// The symbol through which an earlier library's definition takes its place.
         symbol: Option<String>,
     },
 }
+
+pub type Answer = Result<Reply, Error>;
 
 #[derive(Serialize, Deserialize)]
 pub enum Reply {
     Done,
     Started(Description),
-    /// With the driver's own list of kernels, if it has one.
-    Loaded(Option<Vec<String>>),
-    Refused(String),
-    /// The runtime has no call for this.
-    Impossible(String),
+    /// A module loaded, and the runtime lists these kernels in it.
+    Listed(Vec<String>),
 }
 
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Error {
+    /// The runtime said no. The text has its own name and number for the error.
+    Refused(String),
+    /// The step could not be tried, for this reason. That says nothing about the code.
+    Unsupported(String),
+}
+
+/// A runtime that has started.
 #[derive(Serialize, Deserialize)]
 pub struct Description {
     pub library: String,
@@ -77,6 +100,42 @@ pub enum Identity {
     Other,
 }
 
+impl SymbolKind {
+    pub fn noun(self) -> &'static str {
+        match self {
+            Self::Kernel => "kernel",
+            Self::Variable => "variable",
+        }
+    }
+}
+
+impl Error {
+    pub fn refused(cause: impl Into<String>) -> Self {
+        Self::Refused(cause.into())
+    }
+
+    pub fn unsupported(reason: impl Into<String>) -> Self {
+        Self::Unsupported(reason.into())
+    }
+
+    /// A refusal with a runtime's error code, and the name that the runtime gives it.
+    pub fn with_code(name: Option<String>, code: i32) -> Self {
+        let name = name.as_deref().unwrap_or("unknown error");
+        Self::Refused(format!("{name} ({code})"))
+    }
+
+    /// A new worker lists fewer GPUs than the first one did.
+    pub fn gpu_is_gone() -> Self {
+        Self::refused("the GPU is gone")
+    }
+
+    pub fn into_text(self) -> String {
+        match self {
+            Self::Refused(text) | Self::Unsupported(text) => text,
+        }
+    }
+}
+
 impl Identity {
     pub fn gpu(&self) -> target::Gpu {
         match *self {
@@ -92,6 +151,7 @@ pub fn send(mut stream: impl Write, message: &impl Serialize) -> io::Result<()> 
     stream.write_all(&rmp_serde::to_vec(message).map_err(io::Error::other)?)
 }
 
+/// `None` if the other side has gone, or the stream's time limit has passed.
 pub fn receive<T: DeserializeOwned>(stream: impl Read) -> Option<T> {
     rmp_serde::from_read(stream).ok()
 }

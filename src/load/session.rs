@@ -1,249 +1,213 @@
-//! A runtime that outlives its crashes: a new worker is brought back to where the last one was.
+//! A runtime that outlives its crashes: a new worker is brought to where the last one was.
 
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::Job;
-use super::process::{Process, WorkerExit};
-use super::protocol::{Description, Lookup, Reply, Request};
-use crate::model::{Attempt, FailureKind, LoadFailure, NodeId, Tally};
-use crate::names::NameId;
+use super::backends::Backend;
+use super::process::{Process, Silence};
+use super::protocol::{Description, Error, Lookup, Reply, Request};
 
-/// Each death costs a start of the runtime, and a library may have thousands of fatal names.
-const MAX_DEATHS: usize = 8;
-const HANG_WEIGHT: usize = 4;
+/// The position of `Select` in a session's history. Only `Start` comes before it.
+const SELECT_STEP: usize = 1;
+
+/// What it takes to start a worker.
+#[derive(Clone)]
+pub struct Launch {
+    pub backend: &'static Backend,
+    pub library: Option<PathBuf>,
+    /// How long one step may take.
+    pub timeout: Duration,
+}
 
 pub struct Session {
-    pub backend: &'static str,
-    timeout: Duration,
-    process: Option<Process>,
-    /// What a new worker must be told first.
-    preamble: Vec<Request>,
-    /// A GPU that was selected ahead of need, whose reply is still to be read.
-    guess: Option<usize>,
+    pub launch: Launch,
+    /// The requests that bring a new worker to the present state.
+    history: Vec<Request>,
+    worker: Option<Process>,
+    /// How many of those requests the worker has answered. The rest are on their way.
+    answered: usize,
+    /// What workers that are gone had printed.
     log: String,
 }
 
+/// Why a step did not succeed.
+pub enum Failure {
+    Refused(String),
+    /// The step could not be tried, which says nothing about the code.
+    Unsupported(String),
+    Crashed(String),
+    /// The time ran out while the runtime was waiting for something.
+    Hung(Duration),
+    /// The time ran out while the runtime was computing, which says nothing about the code.
+    Unfinished(Duration),
+}
+
 impl Session {
-    /// Returns at once, so that the runtime starts while the inputs are read.
-    pub fn begin(
-        backend: &'static str,
-        library: Option<PathBuf>,
-        timeout: Duration,
-    ) -> Result<Self, String> {
+    /// Returns at once, so that the runtime starts while other work is done.
+    pub fn begin(launch: Launch) -> Self {
+        let start = Request::Start {
+            backend: launch.backend.api.name.into(),
+            library: launch.library.clone().map(Into::into),
+        };
         let mut session = Self {
-            backend,
-            timeout,
-            process: None,
-            preamble: Vec::new(),
-            guess: None,
+            launch,
+            history: vec![start],
+            worker: None,
+            answered: 0,
             log: String::new(),
         };
-        let start = Request::Start {
-            backend: backend.into(),
-            library: library.map(Into::into),
-        };
-        session.send(&start).map_err(|death| death.cause)?;
-        session.preamble.push(start);
-        Ok(session)
+        // If this fails, so does the first step that needs the worker.
+        let _ = session.running_worker();
+        session
     }
 
-    /// Returns at once too: making a context takes CUDA longer than starting does.
-    pub fn expect(&mut self, gpu: usize) {
-        self.guess = self.send(&Request::Select(gpu)).ok().map(|()| gpu);
-    }
-
-    /// Waits for the runtime to have started.
+    /// Waits for the runtime to have started. It is the first thing to ask of a session.
     pub fn description(&mut self) -> Result<Description, String> {
-        let (reply, log) = (self.receive(), self.take_log());
-        let cause = match reply {
-            Ok(Reply::Started(description)) => return Ok(description),
-            Ok(Reply::Refused(cause)) | Err(WorkerExit { cause, .. }) => cause,
-            Ok(_) => "it answered out of turn".into(),
-        };
-        Err(log
-            .lines()
-            .last()
-            .map_or(cause.clone(), |line| format!("{cause}; it printed: {line}")))
+        match self.receive() {
+            Ok(Reply::Started(description)) => {
+                self.answered += 1;
+                Ok(description)
+            }
+            Ok(_) => Err("it answered out of turn".into()),
+            Err(failure) => Err(self.explain(&failure)),
+        }
     }
 
-    /// Takes effect with the next request. Libraries that were opened stay with the worker, so it goes.
+    /// Chooses a GPU and returns at once. A worker that has been used for anything else is ended.
     pub fn select(&mut self, gpu: usize) {
-        if self.preamble.len() > 1 {
-            self.process = None;
+        match self.history[SELECT_STEP..] {
+            [Request::Select(selected)] if selected == gpu => return,
+            [] => {}
+            _ => self.worker = None,
         }
-        self.preamble.truncate(1);
-        self.preamble.push(Request::Select(gpu));
-        let reply = match self.guess.take() {
-            _ if self.process.is_none() => return,
-            Some(guess) => self.receive().ok().filter(|_| guess == gpu),
-            None => self.ask(&Request::Select(gpu)).ok(),
-        };
-        if !matches!(reply, Some(Reply::Done)) {
-            self.process = None;
+
+        let request = Request::Select(gpu);
+        if let Some(worker) = &mut self.worker {
+            worker.send(&request);
         }
+        self.history.truncate(SELECT_STEP);
+        self.history.push(request);
+    }
+
+    /// Waits for the GPU to be ready. The error says why it cannot be used.
+    pub fn wait_until_ready(&mut self) -> Result<(), String> {
+        self.catch_up().map_err(|failure| self.explain(&failure))
     }
 
     /// Sends `request` and, if it succeeds, repeats it to every later worker.
-    pub fn establish(&mut self, request: Request) -> Result<Reply, String> {
-        match self.ask(&request).map_err(|death| death.cause)? {
-            Reply::Refused(cause) | Reply::Impossible(cause) => Err(cause),
-            reply => {
-                self.preamble.push(request);
-                Ok(reply)
-            }
-        }
+    pub fn establish(&mut self, request: Request) -> Result<Reply, Failure> {
+        self.send(&request)?;
+        let reply = self.receive()?;
+        self.history.push(request);
+        self.answered += 1;
+        Ok(reply)
     }
 
+    /// Stops repeating the request that was established last.
     pub fn forget_last(&mut self) {
-        self.preamble.pop();
+        self.history.pop();
+        self.answered = self.answered.min(self.history.len());
     }
 
-    fn ask(&mut self, request: &Request) -> Result<Reply, WorkerExit> {
-        self.send(request)?;
-        self.receive()
-    }
-
-    fn send(&mut self, request: &Request) -> Result<(), WorkerExit> {
-        if self.process.is_none() {
-            let failure = |cause| WorkerExit {
-                cause,
-                is_hang: true,
-            };
-            self.process = Some(
-                Process::spawn(self.timeout)
-                    .map_err(|error| failure(format!("cannot start a worker: {error}")))?,
-            );
-            for earlier in self.preamble.clone() {
-                if let Reply::Refused(cause) = self.ask(&earlier)? {
-                    self.process = None;
-                    return Err(failure(cause));
-                }
-            }
-            self.process
-                .iter_mut()
-                .for_each(|process| drop(process.take_log()));
+    /// Returns a result for each lookup, up to and including the first that ends the worker.
+    pub fn resolve(&mut self, lookups: Vec<Lookup>) -> Vec<Result<Reply, Failure>> {
+        let count = lookups.len();
+        if let Err(failure) = self.send(&Request::Resolve(lookups)) {
+            return vec![Err(failure)];
         }
-        self.process
-            .iter_mut()
-            .for_each(|process| process.send(request));
+
+        let mut results = Vec::new();
+        while results.len() < count && self.worker.is_some() {
+            results.push(self.receive());
+        }
+        results
+    }
+
+    /// What the runtime has printed since the last call.
+    pub fn take_log(&mut self) -> String {
+        let mut log = std::mem::take(&mut self.log);
+        if let Some(worker) = &mut self.worker {
+            log += &worker.take_log();
+        }
+        log
+    }
+
+    fn explain(&mut self, failure: &Failure) -> String {
+        match self.take_log().lines().last() {
+            Some(line) => format!("{failure}; it printed: {line}"),
+            None => failure.to_string(),
+        }
+    }
+
+    /// If there is no worker, starts one and sends it the history.
+    fn running_worker(&mut self) -> Result<&mut Process, Failure> {
+        if let Some(ref mut worker) = self.worker {
+            return Ok(worker);
+        }
+
+        let mut worker = Process::spawn(self.launch.backend.environment, self.launch.timeout)
+            .map_err(|error| Failure::Unsupported(format!("cannot start a worker: {error}")))?;
+        for request in &self.history {
+            worker.send(request);
+        }
+        self.answered = 0;
+        Ok(self.worker.insert(worker))
+    }
+
+    /// Waits for the worker to have answered all of the history.
+    fn catch_up(&mut self) -> Result<(), Failure> {
+        self.running_worker()?;
+        while self.answered < self.history.len() {
+            if let Err(failure) = self.receive() {
+                self.end_worker();
+                return Err(failure);
+            }
+            self.answered += 1;
+            // What it prints on the way is about no step that is still to be judged.
+            self.running_worker()?.take_log();
+        }
         Ok(())
     }
 
-    fn receive(&mut self) -> Result<Reply, WorkerExit> {
-        let reply = self.process.as_mut().expect("a request was sent").receive();
-        if reply.is_err() {
-            self.log = self.take_log();
-            self.process = None;
-        }
-        reply
+    fn send(&mut self, request: &Request) -> Result<(), Failure> {
+        self.catch_up()?;
+        self.running_worker()?.send(request);
+        Ok(())
     }
 
-    pub fn take_log(&mut self) -> String {
-        std::mem::take(&mut self.log)
-            + &self
-                .process
-                .as_mut()
-                .map(Process::take_log)
-                .unwrap_or_default()
+    fn receive(&mut self) -> Result<Reply, Failure> {
+        let silence = match self.running_worker()?.receive() {
+            Ok(Ok(reply)) => return Ok(reply),
+            Ok(Err(Error::Refused(cause))) => return Err(Failure::Refused(cause)),
+            Ok(Err(Error::Unsupported(reason))) => return Err(Failure::Unsupported(reason)),
+            Err(silence) => silence,
+        };
+
+        self.end_worker();
+        Err(match silence {
+            Silence::Died(cause) => Failure::Crashed(cause),
+            Silence::Hung => Failure::Hung(self.launch.timeout),
+            Silence::StillWorking => Failure::Unfinished(self.launch.timeout),
+        })
+    }
+
+    fn end_worker(&mut self) {
+        self.log = self.take_log();
+        self.worker = None;
     }
 }
 
-impl Job<'_> {
-    pub fn attempt(&self, node: NodeId) -> Attempt {
-        let (device, backend, none) = (self.device.clone(), self.session.backend, Tally::default());
-        Attempt {
-            node,
-            device,
-            backend,
-            kernels: none,
-            variables: none,
-            failures: Vec::new(),
-            undeclared: Vec::new(),
-            log: String::new(),
-        }
-    }
-
-    /// Records that the module or library did not load, and so none of its symbols.
-    pub fn refuse(&mut self, mut attempt: Attempt, cause: String, symbols: &[(NameId, Lookup)]) {
-        attempt.variables.failed = symbols
-            .iter()
-            .filter(|(_, lookup)| lookup.is_variable)
-            .count();
-        attempt.kernels.failed = symbols.len() - attempt.variables.failed;
-        attempt.failures.push(LoadFailure {
-            kind: FailureKind::Module,
-            cause,
-            symbols: Vec::new(),
-        });
-        self.progress.advance(symbols.len() as u64);
-        self.finish(attempt);
-    }
-
-    pub fn resolve(&mut self, mut attempt: Attempt, symbols: &[(NameId, Lookup)]) {
-        let (mut deaths, mut is_asked) = (0, false);
-        for (index, (name, lookup)) in symbols.iter().enumerate() {
-            self.progress.advance(1);
-            let (noun, tally) = if lookup.is_variable {
-                ("variable", &mut attempt.variables)
-            } else {
-                ("kernel", &mut attempt.kernels)
-            };
-            if deaths >= MAX_DEATHS {
-                self.results.record_skipped(
-                    1,
-                    noun,
-                    "the runtime kept crashing or hanging on the ones before",
-                );
-                continue;
+impl std::fmt::Display for Failure {
+    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
+        match self {
+            Self::Refused(text) | Self::Unsupported(text) | Self::Crashed(text) => {
+                out.write_str(text)
             }
-            let rest = || {
-                Request::Resolve(
-                    symbols[index..]
-                        .iter()
-                        .map(|(_, lookup)| lookup.clone())
-                        .collect(),
-                )
-            };
-            let reply = if std::mem::replace(&mut is_asked, true) {
-                self.session.receive()
-            } else {
-                self.session.ask(&rest())
-            };
-            let (kind, cause) = match reply {
-                Ok(Reply::Refused(cause)) => (FailureKind::Lookup, cause),
-                Ok(Reply::Impossible(reason)) => {
-                    self.results.record_skipped(1, noun, &reason);
-                    continue;
-                }
-                Ok(_) => {
-                    tally.resolved += 1;
-                    continue;
-                }
-                Err(WorkerExit { cause, is_hang }) => {
-                    (deaths, is_asked) = (deaths + if is_hang { HANG_WEIGHT } else { 1 }, false);
-                    (FailureKind::Crash, cause)
-                }
-            };
-            tally.failed += 1;
-            match attempt
-                .failures
-                .iter_mut()
-                .find(|failure| failure.kind == kind && failure.cause == cause)
-            {
-                Some(failure) => failure.symbols.push(*name),
-                None => attempt.failures.push(LoadFailure {
-                    kind,
-                    cause,
-                    symbols: vec![*name],
-                }),
-            }
+            Self::Hung(time) => write!(out, "no answer in {time:?} (see --timeout)"),
+            Self::Unfinished(time) => write!(
+                out,
+                "the runtime was still working after {time:?}; raise --timeout"
+            ),
         }
-        self.finish(attempt);
-    }
-
-    fn finish(&mut self, mut attempt: Attempt) {
-        attempt.log += &self.session.take_log();
-        self.results.attempts.push(attempt);
     }
 }

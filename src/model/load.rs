@@ -8,6 +8,7 @@ pub struct LoadResults {
     pub runtimes: Vec<LoadedRuntime>,
     pub attempts: Vec<Attempt>,
     pub not_tried: Vec<NotTried>,
+    pub unfinished: Vec<Unfinished>,
 }
 
 pub struct LoadedRuntime {
@@ -53,6 +54,14 @@ pub enum FailureKind {
     Crash,
 }
 
+/// Code on which the runtime was still working when the time for a step ran out.
+pub struct Unfinished {
+    pub node: NodeId,
+    pub device: Device,
+    pub reason: String,
+}
+
+/// Things of one kind that were left out for one reason.
 pub struct NotTried {
     pub amount: usize,
     pub noun: &'static str,
@@ -68,6 +77,16 @@ impl LoadResults {
                 resolved: sum.resolved + tally.resolved,
                 failed: sum.failed + tally.failed,
             })
+    }
+
+    /// Adds the results of later work.
+    pub fn append(&mut self, later: Self) {
+        self.runtimes.extend(later.runtimes);
+        self.attempts.extend(later.attempts);
+        self.unfinished.extend(later.unfinished);
+        for entry in later.not_tried {
+            self.record_skipped(entry.amount, entry.noun, &entry.reason);
+        }
     }
 
     pub fn record_skipped(&mut self, amount: usize, noun: &'static str, reason: &str) {

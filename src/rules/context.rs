@@ -130,7 +130,7 @@ impl<'a> Context<'a> {
     /// Records a skip for each vendor that has code in the inputs and no known GPU.
     pub(super) fn skip_without_gpu(&self, results: &mut Results) {
         if self.devices.is_empty() {
-            results.ask_user(None, "no GPU is known; name one with --gpu or --rocminfo");
+            results.ask_user(None, "no GPU is known; name one with --gpu or --system");
             return;
         }
 

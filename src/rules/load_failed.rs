@@ -52,6 +52,14 @@ fn check(context: &Context, results: &mut Results) {
         );
         results.add(describe(Finding::new(case, message), &failures));
     }
+
+    for unfinished in context.load.iter().flat_map(|load| &load.unfinished) {
+        let reason = format!(
+            "not finished on {}: {}",
+            unfinished.device, unfinished.reason
+        );
+        results.leave_undecided(Some(unfinished.node), &unfinished.device, reason);
+    }
 }
 
 /// The failures of the wanted kinds, grouped by file, GPU and cause.

@@ -3,7 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{keep_visible, libraries, rocminfo, tool};
+use super::paste::{self, rocminfo};
+use super::{keep_visible, libraries, tool};
 use crate::facts::{Platform, Version, rocm};
 use crate::model::{Device, Runtime, System};
 use crate::target::Gpu;
@@ -49,11 +50,9 @@ fn from_rocminfo() -> Option<System> {
     let mut programs = [PathBuf::from("rocminfo")]
         .into_iter()
         .chain(libraries::rocm_roots().map(|root| root.join("bin/rocminfo")));
-    rocminfo::parse(
-        &programs.find_map(|program| tool::output_of(program, &[]))?,
-        "rocminfo",
-    )
-    .ok()
+    let output = programs.find_map(|program| tool::output_of(program, &[]))?;
+    let system = rocminfo::read(&paste::clean(&output), "rocminfo").ok()?;
+    (!system.devices.is_empty()).then_some(system)
 }
 
 /// The kernel knows nothing of xnack, overrides or hidden GPUs, so the last two are applied here.

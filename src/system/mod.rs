@@ -4,7 +4,7 @@ mod amd;
 pub mod environment;
 pub mod libraries;
 mod nvidia;
-pub mod rocminfo;
+pub mod paste;
 mod tool;
 
 use crate::model::{Device, System};

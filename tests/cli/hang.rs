@@ -21,9 +21,14 @@ fn wait_until(is_done: impl Fn() -> bool) {
     }
 }
 
-fn is_worker_gone(folder: &Folder) -> bool {
-    let status = std::fs::read_to_string(format!("/proc/{}/status", folder.read("worker")));
-    status.ok().is_none_or(|status| status.contains("zombie"))
+/// The files in which the mock's processes leave their ids.
+const PROCESSES: [&str; 2] = ["worker", "daemon"];
+
+fn are_all_gone(folder: &Folder) -> bool {
+    PROCESSES.iter().all(|name| {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", folder.read(name)));
+        status.ok().is_none_or(|status| status.contains("zombie"))
+    })
 }
 
 #[test]
@@ -40,19 +45,38 @@ fn a_hang_names_its_kernel_and_the_run_goes_on() {
         [&document["load"]["resolved"], &document["load"]["failed"]],
         [5, 1]
     );
-    assert!(is_worker_gone(&folder));
+    assert!(are_all_gone(&folder));
 }
 
 #[test]
-fn no_worker_outlives_kcheck() {
+fn neither_a_worker_nor_its_children_outlive_kcheck() {
     for signal in ["TERM", "KILL"] {
         let folder = Folder::new();
         let mut supervisor = load_with_hang(&folder, 600).0.spawn().unwrap();
-        wait_until(|| folder.path("worker").exists());
+        wait_until(|| PROCESSES.iter().all(|name| folder.path(name).exists()));
         folder.shell(&format!("kill -{signal} {}", supervisor.id()));
         supervisor.wait().unwrap();
-        wait_until(|| is_worker_gone(&folder));
+        wait_until(|| are_all_gone(&folder));
     }
+}
+
+#[test]
+fn a_runtime_that_is_still_working_has_not_failed() {
+    let line = "MOCK_FAULT=slow load amd/libv4.so --library $MOCKS/hip.so --timeout 2";
+    scripted(line)
+        .run()
+        .exits(0)
+        .says(&["not finished", "--timeout", "incomplete"])
+        .omits(&["error[", "passed"]);
+}
+
+#[test]
+fn a_gpu_that_cannot_be_opened_is_no_fault_of_the_code() {
+    scripted("MOCK_FAULT=taken load amd/libv4.so --library $MOCKS/hip.so")
+        .run()
+        .exits(2)
+        .says(&["gfx90a cannot be opened: hipErrorOutOfMemory (2)"])
+        .omits(&["load-failed"]);
 }
 
 #[test]

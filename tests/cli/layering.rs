@@ -94,7 +94,7 @@ fn modules_use_only_earlier_rows() {
 }
 
 #[test]
-fn unsafe_code_only_maps_files_and_calls_runtimes() {
+fn unsafe_code_only_maps_files_and_runs_runtimes() {
     let mut sources = sources();
     sources.retain(|source| source.text.contains("unsafe_code"));
     let paths: Vec<String> = sources.into_iter().map(|source| source.path).collect();
@@ -103,6 +103,7 @@ fn unsafe_code_only_maps_files_and_calls_runtimes() {
         [
             "bytes/mapping/mod.rs",
             "load/backends/mod.rs",
+            "load/reaper.rs",
             "load/worker.rs"
         ]
     );

@@ -1,18 +1,22 @@
 /*
- * A HIP runtime with one gfx90a, for the faults that no real one shows on demand. MOCK_FAULT names the fault:
+ * A HIP runtime with one gfx90a, for the faults that no real one shows on demand. MOCK_FAULT names
+ * the fault:
  *
- *   hang    a lookup of kernel_a never returns; the process first writes its id to the file "worker"
+ *   hang    a lookup of kernel_a never returns; the process first starts a daemon, and the two
+ *           write their ids to the files "worker" and "daemon"
+ *   slow    a lookup of kernel_a computes for ever
+ *   taken   the GPU cannot be opened
  *   crash   a lookup of kernel_a aborts
  *   drop    kernel_a is not found
  *   refuse  no module loads
- *   late    kernels that are registered after hipInit stay unknown, as in the runtime of the HCC compiler
+ *   late    kernels that are registered after hipInit stay unknown, as in the HCC runtime
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-enum { INVALID_DEVICE_FUNCTION = 98, NO_BINARY_FOR_GPU = 209, NOT_FOUND = 500 };
+enum { OUT_OF_MEMORY = 2, INVALID_DEVICE_FUNCTION = 98, NO_BINARY_FOR_GPU = 209, NOT_FOUND = 500 };
 
 static int has_started;
 static int known_kernels;
@@ -23,21 +27,31 @@ static int has_fault(const char *name)
     return fault && !strcmp(fault, name);
 }
 
-static void hang(void)
+static void wait_for_ever(const char *draft, const char *name)
 {
-    FILE *file = fopen("worker.new", "w");
+    FILE *file = fopen(draft, "w");
     fprintf(file, "%d", getpid());
     fclose(file);
-    rename("worker.new", "worker");
+    rename(draft, name);
     for (;;)
         pause();
+}
+
+static void hang(void)
+{
+    if (fork())
+        wait_for_ever("worker.new", "worker");
+    setsid();
+    if (fork())
+        _exit(0);
+    wait_for_ever("daemon.new", "daemon");
 }
 
 int hipInit(unsigned flags) { return has_started = 1, 0; }
 int hipRuntimeGetVersion(int *version) { return *version = 60300000, 0; }
 int hipGetDeviceCount(int *count) { return *count = 1, 0; }
 int hipGetDeviceProperties(char *properties, int device) { return strcpy(properties + 256, "gfx90a"), 0; }
-int hipSetDevice(int device) { return 0; }
+int hipSetDevice(int device) { return has_fault("taken") ? OUT_OF_MEMORY : 0; }
 int hipModuleUnload(void *module) { return 0; }
 int hipModuleGetGlobal(void **address, size_t *size, void *module, const char *name) { return 0; }
 int hipGetSymbolSize(size_t *size, const void *address) { return 0; }
@@ -45,6 +59,8 @@ int hipFuncGetAttributes(void *attributes, const void *address) { return known_k
 
 const char *hipGetErrorName(int code)
 {
+    if (code == OUT_OF_MEMORY)
+        return "hipErrorOutOfMemory";
     if (code == INVALID_DEVICE_FUNCTION)
         return "hipErrorInvalidDeviceFunction";
     return code == NOT_FOUND ? "hipErrorNotFound" : "hipErrorNoBinaryForGpu";
@@ -62,6 +78,8 @@ int hipModuleGetFunction(void **function, void *module, const char *name)
         return 0;
     if (has_fault("hang"))
         hang();
+    while (has_fault("slow"))
+        continue;
     if (has_fault("crash"))
         abort();
     return has_fault("drop") ? NOT_FOUND : 0;

@@ -1,45 +1,109 @@
-//! NVIDIA's driver API.
+//! NVIDIA's driver API, and for host libraries its runtime API.
 
-use std::ffi::{CStr, c_char, c_void};
+use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
 
-use super::{Backend, Handle, Library, Runtime, Started, c_text, call, text_at};
+use super::{Backend, Handle, Library, Result, Runtime, Started, c_functions, text_at, text_in};
 use crate::api;
-use crate::load::protocol::{Gpu, Identity, Reply};
+use crate::load::protocol::{Error, Gpu, Identity, SymbolKind};
 
 pub const BACKEND: Backend = Backend {
     api: &api::cuda::API,
+    starts_early: true,
+    environment: &[],
     start,
 };
 
-const CAPABILITY_MAJOR: i32 = 75;
-const CAPABILITY_MINOR: i32 = 76;
-const FUNCTION_REGISTERS: i32 = 4;
-/// The options for a buffer and its size.
-const ERROR_LOG: [i32; 2] = [5, 6];
+/// `CUresult` or `cudaError_t`
+type Status = c_int;
+/// `CUdevice`
+type Device = c_int;
 
-struct Cuda {
-    library: Library,
-    module: Handle,
-    /// Where `--host` finds the runtime API.
-    process: Library,
-    gpu: i32,
+const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR: c_int = 75;
+const CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR: c_int = 76;
+const CU_FUNC_ATTRIBUTE_NUM_REGS: c_int = 4;
+const CU_JIT_ERROR_LOG_BUFFER: c_int = 5;
+const CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES: c_int = 6;
+
+c_functions! {
+    /// The functions of libcuda.
+    struct DriverApi {
+        fn cuInit(flags: c_uint) -> Status;
+        fn cuDriverGetVersion(version: *mut c_int) -> Status;
+        fn cuGetErrorName(error: Status, name: *mut *const c_char) -> Status;
+        fn cuDeviceGetCount(count: *mut c_int) -> Status;
+        fn cuDeviceGet(device: *mut Device, ordinal: c_int) -> Status;
+        fn cuDeviceGetName(name: *mut u8, size: c_int, device: Device) -> Status;
+        fn cuDeviceGetAttribute(value: *mut c_int, attribute: c_int, device: Device) -> Status;
+        fn cuDevicePrimaryCtxRetain(context: *mut Handle, device: Device) -> Status;
+        fn cuCtxSetCurrent(context: Handle) -> Status;
+        fn cuModuleLoadDataEx(
+            module: *mut Handle,
+            image: *const u8,
+            option_count: c_uint,
+            options: *const c_int,
+            option_values: *mut usize,
+        ) -> Status;
+        fn cuModuleUnload(module: Handle) -> Status;
+        fn cuModuleGetFunction(
+            function: *mut Handle,
+            module: Handle,
+            name: *const c_char,
+        ) -> Status;
+        fn cuModuleGetGlobal_v2(
+            address: *mut u64,
+            size: *mut usize,
+            module: Handle,
+            name: *const c_char,
+        ) -> Status;
+        fn cuFuncLoad(function: Handle) -> Status;
+        fn cuFuncGetAttribute(value: *mut c_int, attribute: c_int, function: Handle) -> Status;
+    }
 }
 
-fn start(library: Library) -> Result<Started, String> {
+c_functions! {
+    /// The functions of libcudart.
+    struct RuntimeApi {
+        fn cudaGetErrorName(error: Status) -> *const c_char;
+        fn cudaSetDevice(device: c_int) -> Status;
+        fn cudaFuncGetAttributes(
+            attributes: *mut FunctionAttributes,
+            function: *const c_void,
+        ) -> Status;
+        fn cudaGetSymbolSize(size: *mut usize, symbol: *const c_void) -> Status;
+    }
+}
+
+/// Room for `cudaFuncAttributes`, which is never read.
+#[repr(C, align(8))]
+struct FunctionAttributes([u8; 1024]);
+
+struct Cuda {
+    driver: DriverApi,
+    ordinal: c_int,
+    module: Handle,
+}
+
+fn start(library: &Library) -> Result<Started> {
     let cuda = Cuda {
-        library,
+        driver: DriverApi::find(library),
+        ordinal: 0,
         module: null_mut(),
-        process: Library::process(),
-        gpu: 0,
     };
-    let (mut version, mut count) = (0, 0);
-    cuda.check(call!(cuda.library, "cuInit", 0 => u32))?;
-    cuda.check(call!(cuda.library, "cuDriverGetVersion", &mut version => *mut i32))?;
-    cuda.check(call!(cuda.library, "cuDeviceGetCount", &mut count => *mut i32))?;
-    let gpus = (0..count)
-        .map(|ordinal| cuda.describe(ordinal))
-        .collect::<Result<_, _>>()?;
+
+    let mut version = 0;
+    let mut count = 0;
+    // SAFETY: each pointer is to an integer for the answer.
+    unsafe {
+        cuda.check(cuda.driver.cuInit(0)?)?;
+        cuda.check(cuda.driver.cuDriverGetVersion(&mut version)?)?;
+        cuda.check(cuda.driver.cuDeviceGetCount(&mut count)?)?;
+    }
+
+    let mut gpus = Vec::new();
+    for ordinal in 0..count {
+        gpus.push(cuda.describe(ordinal)?);
+    }
     Ok(Started {
         runtime: Box::new(cuda),
         version: format!("{}.{}", version / 1000, version % 1000 / 10),
@@ -48,114 +112,170 @@ fn start(library: Library) -> Result<Started, String> {
 }
 
 impl Cuda {
-    fn check(&self, status: Result<i32, String>) -> Result<(), String> {
-        let (code, mut name) = (status?, null());
-        if code == 0 {
+    fn check(&self, status: Status) -> Result<()> {
+        if status == 0 {
             return Ok(());
         }
-        call!(self.library, "cuGetErrorName", code => i32, &mut name => *mut *const c_char)?;
-        Err(format!("{} ({code})", unsafe { text_at(name) }))
-    }
-
-    fn device(&self, ordinal: i32) -> Result<i32, String> {
-        let mut device = 0;
-        self.check(call!(self.library, "cuDeviceGet", &mut device => *mut i32, ordinal => i32))
-            .map(|()| device)
-    }
-
-    fn describe(&self, ordinal: i32) -> Result<Gpu, String> {
-        let (device, mut name) = (self.device(ordinal)?, [0; 256]);
-        let attribute = |attribute| {
-            let mut value = 0;
-            self.check(
-                call!(self.library, "cuDeviceGetAttribute", &mut value => *mut i32, attribute => i32, device => i32),
-            )
-            .map(|()| value)
+        let mut name = null();
+        // SAFETY: it takes any number, and answers with null or a static C string.
+        let name = unsafe {
+            let _ = self.driver.cuGetErrorName(status, &mut name);
+            text_at(name)
         };
-        let capability = attribute(CAPABILITY_MAJOR)? * 10 + attribute(CAPABILITY_MINOR)?;
-        self.check(
-            call!(self.library, "cuDeviceGetName", name.as_mut_ptr() => *mut u8,
-            name.len() as i32 => i32, device => i32),
-        )?;
+        Err(Error::with_code(name, status))
+    }
+
+    fn device(&self, ordinal: c_int) -> Result<Device> {
+        let mut device = 0;
+        // SAFETY: the pointer is to an integer for the answer.
+        self.check(unsafe { self.driver.cuDeviceGet(&mut device, ordinal)? })?;
+        Ok(device)
+    }
+
+    fn attribute(&self, device: Device, attribute: c_int) -> Result<c_int> {
+        let driver = &self.driver;
+        let mut value = 0;
+        // SAFETY: the pointer is to an integer for the answer.
+        self.check(unsafe { driver.cuDeviceGetAttribute(&mut value, attribute, device)? })?;
+        Ok(value)
+    }
+
+    fn describe(&self, ordinal: c_int) -> Result<Gpu> {
+        let device = self.device(ordinal)?;
+        let major = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR)?;
+        let minor = self.attribute(device, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR)?;
+
+        let mut name = [0; 256];
+        let size = name.len() as c_int;
+        // SAFETY: the buffer has that size.
+        self.check(unsafe {
+            self.driver
+                .cuDeviceGetName(name.as_mut_ptr(), size, device)?
+        })?;
         Ok(Gpu {
-            identity: Identity::NvidiaCapability(capability as u16),
-            name: c_text(&name),
+            identity: Identity::NvidiaCapability((major * 10 + minor) as u16),
+            name: text_in(&name),
+        })
+    }
+
+    fn resolve_kernel(&self, name: &CStr) -> Result<()> {
+        let driver = &self.driver;
+        let mut function = null_mut();
+        // SAFETY: the module is loaded, and the name is a C string.
+        self.check(unsafe {
+            driver.cuModuleGetFunction(&mut function, self.module, name.as_ptr())?
+        })?;
+
+        // Loading is lazy. In a driver without `cuFuncLoad`, a question about the kernel forces it.
+        let mut registers = 0;
+        // SAFETY: the driver has just returned that handle.
+        self.check(unsafe {
+            driver.cuFuncLoad(function).or_else(|_| {
+                driver.cuFuncGetAttribute(&mut registers, CU_FUNC_ATTRIBUTE_NUM_REGS, function)
+            })?
+        })
+    }
+
+    fn resolve_variable(&self, name: &CStr) -> Result<()> {
+        let driver = &self.driver;
+        let mut address = 0;
+        let mut size = 0;
+        // SAFETY: the module is loaded, the name is a C string, and the rest is for the answer.
+        self.check(unsafe {
+            driver.cuModuleGetGlobal_v2(&mut address, &mut size, self.module, name.as_ptr())?
         })
     }
 }
 
 impl Runtime for Cuda {
-    fn select(&mut self, gpu: usize) -> Result<(), String> {
-        self.gpu = gpu as i32;
-        let (device, mut context) = (self.device(self.gpu)?, null_mut());
-        self.check(call!(self.library, "cuDevicePrimaryCtxRetain", &mut context => *mut Handle, device => i32))?;
-        self.check(call!(self.library, "cuCtxSetCurrent", context => Handle))
+    fn select(&mut self, gpu: usize) -> Result<()> {
+        self.ordinal = gpu as c_int;
+        let device = self.device(self.ordinal)?;
+        let mut context = null_mut();
+        // SAFETY: the context is the one that the first call returns.
+        unsafe {
+            self.check(self.driver.cuDevicePrimaryCtxRetain(&mut context, device)?)?;
+            self.check(self.driver.cuCtxSetCurrent(context)?)
+        }
     }
 
-    fn load(&mut self, image: &[u8]) -> Result<Option<Vec<String>>, String> {
-        let (mut module, mut log) = (null_mut(), [0u8; 4096]);
+    unsafe fn load(&mut self, image: &[u8]) -> Result<()> {
+        let mut module = null_mut();
+        let mut log = [0u8; 4096];
+        let options = [CU_JIT_ERROR_LOG_BUFFER, CU_JIT_ERROR_LOG_BUFFER_SIZE_BYTES];
         let mut values = [log.as_mut_ptr() as usize, log.len()];
-        let status = call!(self.library, "cuModuleLoadDataEx", &mut module => *mut Handle, image.as_ptr() => *const u8,
-            2 => u32, ERROR_LOG.as_ptr() => *const i32, values.as_mut_ptr() => *mut usize);
+        // SAFETY: the caller keeps the image until the module is unloaded, and each option has
+        // its value.
+        let status = unsafe {
+            self.driver.cuModuleLoadDataEx(
+                &mut module,
+                image.as_ptr(),
+                options.len() as c_uint,
+                options.as_ptr(),
+                values.as_mut_ptr(),
+            )?
+        };
+
         if log[0] != 0 {
-            eprintln!("{}", c_text(&log));
+            eprintln!("{}", text_in(&log));
         }
         self.check(status)?;
         self.module = module;
-        Ok(None)
+        Ok(())
     }
 
-    fn resolve(&mut self, name: &CStr, is_variable: bool) -> Result<Reply, String> {
-        let (mut found, mut size, name) = (null_mut(), 0, name.as_ptr());
-        if is_variable {
-            let status = call!(self.library, "cuModuleGetGlobal_v2", &mut found => *mut Handle,
-                &mut size => *mut usize, self.module => Handle, name => *const c_char);
-            return self.check(status).map(|()| Reply::Done);
+    fn resolve(&mut self, kind: SymbolKind, name: &CStr) -> Result<()> {
+        match kind {
+            SymbolKind::Kernel => self.resolve_kernel(name),
+            SymbolKind::Variable => self.resolve_variable(name),
         }
-        self.check(call!(self.library, "cuModuleGetFunction", &mut found => *mut Handle, self.module => Handle,
-            name => *const c_char))?;
-        // Loading is lazy. Before CUDA 12.4 only a question about the function forces it.
-        let mut registers = 0;
-        let status = call!(self.library, "cuFuncLoad", found => Handle).or_else(|_| {
-            call!(self.library, "cuFuncGetAttribute", &mut registers => *mut i32,
-                FUNCTION_REGISTERS => i32, found => Handle)
-        });
-        self.check(status).map(|()| Reply::Done)
     }
 
     fn unload(&mut self) {
         if !self.module.is_null() {
-            let _ = call!(self.library, "cuModuleUnload", self.module => Handle);
+            // SAFETY: the module is loaded, and its handle is forgotten at once.
+            let _ = unsafe { self.driver.cuModuleUnload(self.module) };
             self.module = null_mut();
         }
     }
 
-    fn prepare_for_libraries(&mut self) {
-        // A library that needs a copy of its own brings it along, so none here is no fault.
-        let _ = Library::find(crate::facts::cuda::RUNTIME_LIBRARIES);
-    }
-
     fn resolve_address(
         &mut self,
+        library: &Library,
+        kind: SymbolKind,
         address: *const c_void,
-        is_variable: bool,
-    ) -> Result<Reply, String> {
-        let (runtime, mut answer) = (&self.process, [0u64; 128]);
-        call!(runtime, "cudaSetDevice", self.gpu => i32)?;
-        let code = match is_variable {
-            true => {
-                call!(runtime, "cudaGetSymbolSize", answer.as_mut_ptr() => *mut u64, address => *const c_void)?
-            }
-            false => {
-                call!(runtime, "cudaFuncGetAttributes", answer.as_mut_ptr() => *mut u64, address => *const c_void)?
-            }
-        };
-        match code {
-            0 => Ok(Reply::Done),
-            _ => {
-                let name = call!(runtime, "cudaGetErrorName", code => i32; -> *const c_char)?;
-                Err(format!("{} ({code})", unsafe { text_at(name) }))
-            }
+    ) -> Result<()> {
+        let runtime = RuntimeApi::linked_by(library);
+        let mut attributes = FunctionAttributes([0; _]);
+        let mut size = 0;
+        // SAFETY: the address is only a key, and the rest has room for the answer.
+        unsafe {
+            runtime.check(runtime.cudaSetDevice(self.ordinal)?)?;
+            runtime.check(match kind {
+                SymbolKind::Kernel => runtime.cudaFuncGetAttributes(&mut attributes, address)?,
+                SymbolKind::Variable => runtime.cudaGetSymbolSize(&mut size, address)?,
+            })
         }
+    }
+}
+
+impl RuntimeApi {
+    /// A process may hold several copies of libcudart, and each knows only what was registered
+    /// with it. A library that links none uses the program's.
+    fn linked_by(library: &Library) -> Self {
+        let own = Self::find(library);
+        match own.cudaFuncGetAttributes {
+            Some(_) => own,
+            None => Self::find(&Library::process()),
+        }
+    }
+
+    fn check(&self, status: Status) -> Result<()> {
+        if status == 0 {
+            return Ok(());
+        }
+        // SAFETY: it takes any number, and returns a static C string.
+        let name = unsafe { self.cudaGetErrorName(status).map(|at| text_at(at)) };
+        Err(Error::with_code(name.ok().flatten(), status))
     }
 }

@@ -1,21 +1,24 @@
 //! The vendors' runtimes, opened at run time. They are only ever called in the worker.
 //!
-//! Every `unsafe` block here calls a C function with the prototype that the vendor's header gives it.
+//! A back end declares its C functions once with [`c_functions`], implements [`Runtime`], and
+//! describes itself in a [`Backend`].
 #![allow(unsafe_code)]
 
 mod cuda;
+mod ffi;
 mod hip;
 mod level_zero;
 mod library;
 mod opencl;
 
-use std::ffi::{CStr, OsString, c_void};
+use std::ffi::{CStr, c_void};
 
-pub use self::library::Library;
-use super::protocol::{Description, Gpu, Reply};
+use self::ffi::{Handle, c_functions, text_at, text_in};
+pub use self::library::{Binding, Library};
+use super::protocol::{Error, Gpu, SymbolKind};
 use crate::api::Api;
 
-/// Of those that accept an image, the first that starts is used.
+/// Of those that take an image, the first that starts is used.
 pub const ALL: &[Backend] = &[
     hip::BACKEND,
     cuda::BACKEND,
@@ -25,90 +28,60 @@ pub const ALL: &[Backend] = &[
 
 pub struct Backend {
     pub api: &'static Api,
-    start: fn(Library) -> Result<Started, String>,
+    /// It is started before the inputs are read, since both take about as long.
+    pub starts_early: bool,
+    /// Variables that its workers get, unless the user has set them.
+    pub environment: &'static [Setting],
+    pub start: fn(&Library) -> Result<Started>,
 }
 
-struct Started {
-    runtime: Box<dyn Runtime>,
-    version: String,
-    gpus: Vec<Gpu>,
+/// The value of an environment variable.
+pub struct Setting {
+    pub name: &'static str,
+    pub value: &'static str,
 }
 
-type Handle = *mut c_void;
+/// A runtime that is ready, and what it says of itself.
+pub struct Started {
+    pub runtime: Box<dyn Runtime>,
+    pub version: String,
+    pub gpus: Vec<Gpu>,
+}
 
-/// An error is the runtime's own name and number for it. What it logs goes to standard error.
+type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// A runtime that holds one module at a time. What it prints becomes the log of that module.
 pub trait Runtime {
-    fn select(&mut self, gpu: usize) -> Result<(), String>;
-    /// Returns the driver's list of the module's kernels, if it has one.
-    fn load(&mut self, image: &[u8]) -> Result<Option<Vec<String>>, String>;
-    fn resolve(&mut self, name: &CStr, is_variable: bool) -> Result<Reply, String>;
+    /// Makes the GPU at this position of [`Started::gpus`] the one to load on.
+    fn select(&mut self, gpu: usize) -> Result<()>;
+
+    /// # Safety
+    /// `image` is aligned to 8 bytes, is followed by a NUL if it is text, and stays as it is until
+    /// [`Self::unload`]. A runtime trusts the sizes in it, so only a worker may call this.
+    unsafe fn load(&mut self, image: &[u8]) -> Result<()>;
+
+    /// The runtime's own list of the module's kernels, if it keeps one.
+    fn kernel_names(&self) -> Option<Vec<String>> {
+        None
+    }
+
+    /// Looks a symbol of the module up, and does all that a launch would need done to it.
+    fn resolve(&mut self, kind: SymbolKind, name: &CStr) -> Result<()>;
+
+    /// Frees the module, if there is one.
     fn unload(&mut self);
 
-    fn prepare_for_libraries(&mut self) {}
-
+    /// Looks up what `library` has registered at an address, which is used only as a key.
     fn resolve_address(
         &mut self,
+        _library: &Library,
+        _kind: SymbolKind,
         _address: *const c_void,
-        _is_variable: bool,
-    ) -> Result<Reply, String> {
-        Ok(Reply::Impossible(
-            "this runtime has no host addresses".into(),
-        ))
+    ) -> Result<()> {
+        Err(Error::unsupported("this runtime has no host addresses"))
     }
 }
 
-pub fn start(
-    name: &str,
-    library: Option<OsString>,
-) -> Result<(Box<dyn Runtime>, Description), String> {
-    let backend = ALL
-        .iter()
-        .find(|backend| backend.api.name == name)
-        .ok_or("there is no such back end")?;
-    let library = library.map_or_else(
-        || Library::find(backend.api.library_names),
-        |path| Library::open(&path),
-    )?;
-    let path = library.path();
-    let Started {
-        runtime,
-        version,
-        gpus,
-    } = (backend.start)(library).map_err(|cause| format!("{path} did not start: {cause}"))?;
-    Ok((
-        runtime,
-        Description {
-            library: path,
-            version,
-            gpus,
-        },
-    ))
-}
-
-/// Calls the function `$name` of `$library` with arguments of the given C types, for its `i32` status.
-macro_rules! call {
-    ($library:expr, $name:literal $(, $argument:expr => $type:ty)* $(; -> $result:ty)?) => {
-        $library.function::<unsafe extern "C" fn($($type),*) -> call!(@result $($result)?)>($name).map(|function| {
-            #[allow(clippy::macro_metavars_in_unsafe)]
-            unsafe { function($($argument),*) }
-        })
-    };
-    (@result) => { i32 };
-    (@result $result:ty) => { $result };
-}
-use call;
-
-/// The text before the first NUL.
-fn c_text(buffer: &[u8]) -> String {
-    String::from_utf8_lossy(buffer.split(|&byte| byte == 0).next().unwrap_or_default()).into()
-}
-
-/// # Safety
-/// `text` is null or ends in a NUL.
-unsafe fn text_at(text: *const std::ffi::c_char) -> String {
-    if text.is_null() {
-        "unknown error".into()
-    } else {
-        unsafe { CStr::from_ptr(text) }.to_string_lossy().into()
-    }
+pub fn by_name(name: &str) -> Option<&'static Backend> {
+    ALL.iter().find(|backend| backend.api.name == name)
 }

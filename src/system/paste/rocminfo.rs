@@ -61,10 +61,14 @@ struct Agent {
     shared_memory: Option<u32>,
 }
 
-/// The error says why no GPU is listed.
-pub fn parse(text: &str, source: &str) -> Result<System, String> {
-    let text =
-        strip_ansi_escapes::strip_str(text.replace('\r', "\n").replace(['\t', '\u{a0}'], " "));
+/// Why a text that may be rocminfo's lists no GPU.
+pub fn failure(text: &str) -> Option<&'static str> {
+    let lower = text.to_ascii_lowercase();
+    let known = FAILURES.iter().find(|(sign, _)| lower.contains(sign));
+    known.map(|(_, cause)| *cause)
+}
+
+pub fn read(text: &str, source: &str) -> Result<System, String> {
     let lower = text.to_ascii_lowercase();
     // What a person wrote above the paste may name GPUs too.
     let start = lower
@@ -91,11 +95,7 @@ pub fn parse(text: &str, source: &str) -> Result<System, String> {
         })
         .collect();
     if devices.is_empty() {
-        let cause = FAILURES.iter().find(|(sign, _)| lower.contains(sign));
-        return Err(format!(
-            "it lists no GPU: {}",
-            cause.map_or("it does not look like rocminfo's output", |cause| cause.1)
-        ));
+        return Ok(System::default());
     }
     Ok(System {
         devices,

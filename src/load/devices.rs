@@ -1,0 +1,53 @@
+//! The GPUs that a runtime lists, and which of them are loaded on.
+
+use super::Options;
+use super::backends::Backend;
+use super::protocol::Description;
+use crate::model::Device;
+use crate::wording::list;
+
+pub struct Devices {
+    pub chosen: Vec<Device>,
+    pub others: Vec<Device>,
+}
+
+/// The error says which GPUs there are, if none is one that was asked for.
+pub fn choose(
+    backend: &Backend,
+    description: &Description,
+    options: &Options,
+) -> Result<Devices, String> {
+    let (chosen, others): (Vec<_>, Vec<_>) = listed(backend, description)
+        .into_iter()
+        .partition(|device| is_chosen(device, options));
+    if !chosen.is_empty() {
+        return Ok(Devices { chosen, others });
+    }
+
+    let library = &description.library;
+    if others.is_empty() {
+        return Err(format!("{library} finds no GPU"));
+    }
+    let numbered = others.iter().enumerate();
+    let found = list(numbered.map(|(n, device)| format!("{n}: {device}")), 8);
+    Err(format!("{library} has no such GPU; it has {found}"))
+}
+
+fn listed(backend: &Backend, description: &Description) -> Vec<Device> {
+    let mut devices = Vec::new();
+    for (ordinal, gpu) in description.gpus.iter().enumerate() {
+        devices.push(Device {
+            name: Some(gpu.name.clone()).filter(|name| !name.is_empty()),
+            is_detected: true,
+            ordinal: Some(ordinal),
+            ..Device::new(gpu.identity.gpu(), backend.api.name)
+        });
+    }
+    devices
+}
+
+fn is_chosen(device: &Device, options: &Options) -> bool {
+    let is_of_kind = options.gpus.iter().any(|gpu| gpu.matches(&device.gpu));
+    let has_number = options.device.is_none() || options.device == device.ordinal;
+    (options.gpus.is_empty() || is_of_kind) && has_number
+}
