@@ -8,18 +8,21 @@ pub mod amd;
 pub mod cuda;
 mod feature;
 pub mod intel;
+pub mod libraries;
 #[allow(dead_code)]
 pub mod nvidia;
 #[cfg(test)]
 pub mod page;
 mod quirk;
 pub mod rocm;
+mod toolkit;
 mod version;
 
 use std::fmt;
 
 pub use self::feature::{Feature, Requirement};
 pub use self::quirk::Quirk;
+pub use self::toolkit::{TOOLKIT_WORDS, Toolkit};
 pub use self::version::{Version, Versions};
 
 /// A vendor's software, whose releases are numbered.

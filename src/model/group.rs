@@ -25,6 +25,8 @@ pub enum GroupReason {
     Alone,
     NamedAfterTargets,
     FolderForEachGpu,
+    OneForEachToolkit,
+    CodeAndFallback,
     TensileLibrary,
     TritonCache,
 }
@@ -36,6 +38,8 @@ impl GroupReason {
             Self::Alone => "alone",
             Self::NamedAfterTargets => "named-after-targets",
             Self::FolderForEachGpu => "folder-for-each-gpu",
+            Self::OneForEachToolkit => "one-for-each-toolkit",
+            Self::CodeAndFallback => "code-and-fallback",
             Self::TensileLibrary => "tensile-library",
             Self::TritonCache => "triton-cache",
         }
@@ -49,6 +53,8 @@ impl fmt::Display for GroupReason {
             Self::Alone => "there is only one",
             Self::NamedAfterTargets => "their paths differ only in the name of a target",
             Self::FolderForEachGpu => "they are in one folder for each GPU",
+            Self::OneForEachToolkit => "their paths differ only in the version of a toolkit",
+            Self::CodeAndFallback => "they share a name, and one is the other's fallback code",
             Self::TensileLibrary => "they form one Tensile library",
             Self::TritonCache => "they are in one Triton cache",
         })

@@ -1,6 +1,6 @@
 //! What a host binary tells the runtime when it starts.
 
-use super::{BundleId, NodeId, VariableKind};
+use super::{BundleId, GroupId, NodeId, VariableKind};
 use crate::facts::Platform;
 use crate::names::NameId;
 
@@ -18,8 +18,10 @@ pub struct Host {
 #[derive(Debug, Clone, Default)]
 pub struct Linkage {
     pub soname: Option<Box<[u8]>>,
-    /// If its file's name has a runtime's version in it, the name without that: `libdemo_rocm.so`.
-    pub variant_of: Option<String>,
+    /// The group of its file, if that has one build of a library for each toolkit.
+    pub variant_of: Option<GroupId>,
+    /// Of packages that cannot be installed together, the installation that it is in.
+    pub installation: Option<usize>,
     pub is_executable: bool,
     /// It is a shared library that registers with a runtime outside itself, where others can ask
     /// about it.
@@ -97,7 +99,11 @@ impl Linkage {
         let has_same_soname = self.soname.is_some() && self.soname == other.soname;
         let is_other_variant = self.variant_of.is_some() && self.variant_of == other.variant_of;
         let have_own_scopes = self.has_own_scope() && other.has_own_scope();
-        !(has_same_soname || is_other_variant || have_own_scopes)
+        let are_rivals = match (self.installation, other.installation) {
+            (Some(own), Some(other)) => own != other,
+            _ => false,
+        };
+        !(has_same_soname || is_other_variant || have_own_scopes || are_rivals)
     }
 
     fn has_own_scope(&self) -> bool {

@@ -5,9 +5,13 @@ use std::path::PathBuf;
 
 use la_arena::{Arena, Idx};
 
-use super::{CacheEntry, ExternalCode, Group, GroupId, Host, Image, Package, PackageId, Stage};
+use super::{
+    CacheEntry, CompilingLibrary, ExternalCode, Group, GroupId, Host, Image, Package, PackageId,
+    Stage,
+};
 use crate::bytes::codec::Extent;
 use crate::bytes::{Fault, FaultKind};
+use crate::facts::Toolkit;
 use crate::names::{NameId, Names};
 use crate::target::{Fit, Gpu, Vendor};
 
@@ -29,6 +33,7 @@ pub struct Inventory {
     pub hosts: Vec<Host>,
     pub problems: Vec<Problem>,
     pub external_code: Vec<ExternalCode>,
+    pub compiling_libraries: Vec<CompilingLibrary>,
     pub cache_entries: Vec<CacheEntry>,
     pub names: Names,
 }
@@ -72,6 +77,10 @@ pub struct File {
     pub package: Option<PackageId>,
     /// It keeps its code in an [`ExternalCode`], or is a part of one.
     pub uses_external_code: bool,
+    /// The toolkit in its name, if its package has the same library for others too.
+    pub toolkit: Option<Toolkit>,
+    /// The GPU in its name, if a program would pick it by that.
+    pub named_for: Option<Gpu>,
 }
 
 /// Images of which a runtime picks one. A bare image is a bundle of its own.
@@ -179,6 +188,12 @@ impl Inventory {
 
     pub fn file_images(&self, file: FileId) -> impl Iterator<Item = &Image> + Clone {
         self.images_of(&self.files[file].bundles)
+    }
+
+    /// Whether the file is a library that can compile kernels as it runs.
+    pub fn compiles_kernels(&self, file: FileId) -> bool {
+        let mut libraries = self.compiling_libraries.iter();
+        libraries.any(|library| self.nodes[library.node].file == file)
     }
 
     /// The vendors whose GPUs the inputs have code for, or refer to code for.

@@ -1,23 +1,27 @@
 //! Device code that a library keeps outside itself, and opens by name as it runs.
 
 use super::{FileId, NodeId};
+use crate::facts::Platform;
 use crate::names::NameId;
 use crate::target::{Target, Vendor};
 
 /// What stands for the GPU in the pattern of a side file's name.
 pub const GPU_PLACEHOLDER: &str = "@GFXARCH@";
 
+/// The name of the node that stands for all files of a Tensile folder. Baselines store it.
+pub const TENSILE_FOLDER: &str = "TensileLibrary*";
+
 /// A set of files, one or more for each GPU, of which a library opens those that it needs.
 pub struct ExternalCode {
     pub kind: ExternalKind,
-    /// The library that refers to the files, or one of them.
+    /// The library that refers to the files, or their folder.
     pub node: NodeId,
     pub files: Vec<FileId>,
     /// Where the runtime looks, with [`GPU_PLACEHOLDER`] for the GPU.
     pub pattern: String,
     /// The targets that have a catalogue. `None` if none is needed or one serves all.
     pub catalogued: Option<Vec<Target>>,
-    pub absent: Vec<AbsentFile>,
+    pub needed: Vec<NeededFile>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -26,11 +30,21 @@ pub enum ExternalKind {
     Tensile,
 }
 
-/// A file that a catalogue names and that is not there.
-pub struct AbsentFile {
+/// A file that a catalogue calls for, and that some or all of its GPUs will not find.
+pub struct NeededFile {
     pub name: String,
     /// The target of the catalogue, unless that serves all.
     pub target: Option<Target>,
+    /// The targets for which it is there, such as the one with xnack off.
+    pub present_for: Vec<Target>,
+}
+
+/// A library that can compile kernels from source as it runs.
+pub struct CompilingLibrary {
+    pub node: NodeId,
+    pub platform: Platform,
+    /// Its name, if it is known to get its main kernels that way.
+    pub known_as: Option<&'static str>,
 }
 
 /// One compiled kernel in a Triton cache.

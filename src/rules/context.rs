@@ -5,12 +5,12 @@ use std::sync::OnceLock;
 use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
-use super::Results;
+use super::{Results, variants};
 use crate::api;
 use crate::config::Budgets;
 use crate::facts::Quirk;
 use crate::model::{
-    BundleId, Device, FileId, Host, Image, Inventory, Kernel, LoadResults, NodeId, System,
+    BundleId, Device, FileId, Group, Host, Image, Inventory, Kernel, LoadResults, NodeId, System,
 };
 use crate::names::NameId;
 use crate::target::Gpu;
@@ -24,6 +24,8 @@ pub struct Context<'a> {
     pub(super) load: Option<&'a LoadResults>,
     /// The files with a part that was not read, and whose target is not known either.
     partly_read: HashSet<FileId>,
+    /// The builds for other toolkits than that of the runtime.
+    unopened: HashSet<FileId>,
     /// The symbols of each image, indexed on first use.
     symbols: ArenaMap<NodeId, OnceLock<Symbols<'a>>>,
 }
@@ -61,6 +63,7 @@ impl<'a> Context<'a> {
             budgets,
             load,
             partly_read,
+            unopened: variants::unopened_files(inventory, system),
             symbols: images.map(|image| (image.node, OnceLock::new())).collect(),
         }
     }
@@ -68,6 +71,17 @@ impl<'a> Context<'a> {
     /// Whether the file may have code for a GPU beyond the images that were found in it.
     pub(super) fn may_hide_code(&self, file: FileId) -> bool {
         self.partly_read.contains(&file)
+    }
+
+    /// The files of the group that a program may open under the runtime.
+    pub(super) fn opened_files(&self, group: &Group) -> Vec<FileId> {
+        let files = group.files.iter().copied();
+        files.filter(|file| !self.unopened.contains(file)).collect()
+    }
+
+    fn is_opened(&self, bundle: BundleId) -> bool {
+        let node = self.inventory.bundles[bundle].node;
+        !self.unopened.contains(&self.inventory.nodes[node].file)
     }
 
     pub(super) fn has_symbol(&self, image: &'a Image, name: NameId) -> bool {
@@ -82,10 +96,10 @@ impl<'a> Context<'a> {
         self.symbols[image.node].get_or_init(|| index_symbols(image))
     }
 
-    /// Whether the bundle is meant for the kind of GPU that `device` is.
+    /// Whether the bundle is in use, and meant for the kind of GPU that `device` is.
     pub(super) fn concerns(&self, bundle: BundleId, device: &Device) -> bool {
         let mut images = self.inventory.bundle_images(bundle);
-        images.any(|image| image.target.concerns(&device.gpu))
+        self.is_opened(bundle) && images.any(|image| image.target.concerns(&device.gpu))
     }
 
     /// The known GPUs of the kind that `bundle` is meant for.
@@ -101,7 +115,7 @@ impl<'a> Context<'a> {
         let mut in_use = Vec::new();
         for &bundle in bundles {
             let devices = self.devices_for(bundle);
-            if devices.is_empty() {
+            if devices.is_empty() && self.is_opened(bundle) {
                 let images = self.inventory.bundle_images(bundle);
                 in_use.extend(images.map(|image| ImageInUse {
                     image,

@@ -1,7 +1,9 @@
+use std::collections::BTreeSet;
+
 use super::{Context, Results, Rule};
 use crate::model::{
-    AbsentFile, Amount, Case, Device, Effect, ExternalCode, ExternalKind, Finding, GPU_PLACEHOLDER,
-    Level,
+    Amount, Case, Device, Effect, ExternalCode, ExternalKind, Finding, GPU_PLACEHOLDER, Level,
+    NeededFile,
 };
 use crate::wording::{agree, count, list};
 
@@ -13,7 +15,8 @@ pub const RULE: Rule = Rule {
     levels: "Error. With no GPU known, it fires if a library has no archive or a catalogue names \
         an absent file.",
     cause: "The library keeps its device code in one file per GPU, often in a package of its own, \
-        and that one is not installed.",
+        and that one is not installed. For rocBLAS, hipBLASLt and hipSPARSELt, kcheck looks in the \
+        folder that the library would open, even if only the library is named.",
     symptom: "\"invalid device function\" at launch with kpack. rocBLAS aborts with \"Cannot read \
         TensileLibrary.dat\".",
     fix: "Install the device package for the GPU. When checking packages, give kcheck all of them \
@@ -62,12 +65,15 @@ fn no_archive_at_all(context: &Context, code: &ExternalCode) -> Option<Finding> 
         .files
         .iter()
         .any(|&file| !context.inventory.files[file].bundles.is_empty());
-    if has_code || code.kind != ExternalKind::Kpack {
-        return None;
-    }
+    let lacks_catalogues = code.catalogued.as_ref().is_some_and(Vec::is_empty);
+    let message = match code.kind {
+        ExternalKind::Kpack if !has_code => "the device code is in kpack archives",
+        ExternalKind::Tensile if lacks_catalogues => "the library needs a Tensile catalogue",
+        _ => return None,
+    };
 
-    let message = "the device code is in kpack archives, and none was found";
-    Some(finding(code, &NO_STORE, message).detail(format!("looked for {}", code.pattern)))
+    let finding = finding(code, &NO_STORE, format!("{message}, and none was found"));
+    Some(finding.detail(format!("looked for {}", code.pattern)))
 }
 
 fn serves(context: &Context, code: &ExternalCode, device: &Device) -> bool {
@@ -102,34 +108,42 @@ fn nothing_for_gpu(context: &Context, code: &ExternalCode, device: &Device) -> F
 }
 
 fn absent_files(code: &ExternalCode, device: Option<&Device>) -> Option<Finding> {
-    let is_needed = |file: &&AbsentFile| match (&file.target, device) {
-        (Some(target), Some(device)) => target.suits(&device.gpu),
-        _ => true,
-    };
-    let absent: Vec<&AbsentFile> = code.absent.iter().filter(is_needed).collect();
+    let mut absent: Vec<&NeededFile> = code.needed.iter().collect();
+    absent.retain(|file| is_absent(file, device));
     if absent.is_empty() {
         return None;
     }
 
+    let names: BTreeSet<&String> = absent.iter().map(|file| &file.name).collect();
     let message = format!(
-        "{} that a Tensile catalogue names {} absent, empty or for another GPU",
-        count(absent.len(), "file"),
-        agree(absent.len(), "is", "are")
+        "{} that Tensile needs {} absent, empty or for another GPU",
+        count(names.len(), "file"),
+        agree(names.len(), "is", "are")
     );
     let mut finding = finding(code, &ABSENT_FILE, message)
-        .amounting_to(Amount::Count(absent.len() as u64))
+        .amounting_to(Amount::Count(names.len() as u64))
         .built_for(absent.iter().filter_map(|file| file.target.as_ref()))
-        .detail(list(absent.iter().map(|file| &file.name), 3));
+        .detail(list(names, 3));
     finding.gpu = device.map(|device| device.gpu.clone());
     Some(finding)
+}
+
+fn is_absent(file: &NeededFile, device: Option<&Device>) -> bool {
+    let Some(Device { gpu, .. }) = device else {
+        return file.present_for.is_empty();
+    };
+    let is_needed = file.target.as_ref().is_none_or(|target| target.suits(gpu));
+    is_needed && !file.present_for.iter().any(|target| target.suits(gpu))
 }
 
 fn finding(code: &ExternalCode, case: &'static Case, message: impl Into<String>) -> Finding {
     let symptom = match code.kind {
         ExternalKind::Kpack => "as \"invalid device function\" at launch",
+        ExternalKind::Tensile if *case == NO_STORE => {
+            "as an abort at the first matrix product: \"Cannot read TensileLibrary.dat\""
+        }
         ExternalKind::Tensile => {
-            "as an abort or an error at the first matrix product, such as \"Cannot read \
-                TensileLibrary.dat\""
+            "as a segmentation fault or an internal error in the matrix products that use them"
         }
     };
     Finding::new(case, message)

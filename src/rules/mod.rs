@@ -24,6 +24,7 @@ mod undefined_symbol;
 mod unsupported;
 pub mod unused_exception;
 mod variable_registered_twice;
+mod variants;
 
 pub use self::context::Context;
 pub use self::error_matching::rules_matching;

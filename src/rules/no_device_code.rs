@@ -11,8 +11,8 @@ pub const RULE: Rule = Rule {
     levels: "Error, so that a gate never passes on nothing. Also an error for one wheel or package \
         with none, beside another build of the same project that has some. A warning for any other \
         path that was given and holds none.",
-    cause: "A CPU-only build, a wrong path, a debug-only file, or a library that compiles its \
-        kernels at run time.",
+    cause: "A CPU-only build, a wrong path or a debug-only file. A library that links hipRTC or \
+        NVRTC compiles its kernels at run time, and gets the verdict `unknown` instead.",
     symptom: "The program runs on the CPU, or says that it was built without GPU support.",
     fix: "Give kcheck the file that holds the kernels, or the whole package or folder.",
     command: "kcheck check FOLDER",
@@ -75,6 +75,12 @@ fn files_that_tell_of_code(inventory: &Inventory) -> HashSet<FileId> {
     }
     nodes.extend(inventory.problems.iter().map(|problem| problem.node));
     nodes.extend(inventory.external_code.iter().map(|code| code.node));
+    nodes.extend(
+        inventory
+            .compiling_libraries
+            .iter()
+            .map(|library| library.node),
+    );
     for entry in inventory
         .cache_entries
         .iter()

@@ -66,7 +66,7 @@ fn check(context: &Context, results: &mut Results) {
             let coverage = Coverage::of(context, file, device, needs_every_bundle);
 
             // A file with no code at all for the GPU is a mismatch.
-            if coverage.has_code && !coverage.lacking.is_empty() {
+            if coverage.has_code && !coverage.lacking.is_empty() && !context.may_hide_code(file) {
                 results.add(coverage.no_image(needs_every_bundle));
             }
             if coverage.has_code && !coverage.emptied.is_empty() {

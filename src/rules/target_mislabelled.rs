@@ -1,14 +1,17 @@
+use std::collections::BTreeSet;
+
 use super::{Context, Results, Rule};
 use crate::api;
-use crate::model::{Case, Effect, Finding, Image, Level};
+use crate::model::{Case, Effect, FileId, Finding, Image, Level};
 use crate::target::Target;
+use crate::wording::list;
 
 pub const RULE: Rule = Rule {
     id: "target-mislabelled",
     level: Level::Error,
-    cases: &[&HEADER],
+    cases: &[&HEADER, &FILE_NAME],
     summary: "A bundle's label and the image's own header disagree",
-    levels: "Error.",
+    levels: "Error. A warning for a file that is named for one GPU and holds only code for others.",
     cause: "A script gave the bundler its inputs and targets in different orders, or someone \
         edited the label. A runtime chooses by the label, and its loader then goes by the \
         header.",
@@ -27,6 +30,8 @@ pub const RULE: Rule = Rule {
 };
 
 const HEADER: Case = Case::new("header", Level::Error, Effect::Fails);
+const FILE_NAME: Case = Case::new("file-name", Level::Warning, Effect::Fails)
+    .with_headline("files are named for one GPU and hold code for another");
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
@@ -46,7 +51,28 @@ fn check(context: &Context, results: &mut Results) {
                 .fix("bundle each image under its own target");
             results.add(finding);
         }
+        results.findings.extend(misleading_name(context, file));
     }
+}
+
+fn misleading_name(context: &Context, id: FileId) -> Option<Finding> {
+    let file = &context.inventory.files[id];
+    let gpu = file.named_for.as_ref()?;
+    let mut images = context.inventory.file_images(id);
+    let targets: BTreeSet<&Target> = images.clone().map(|image| &image.target).collect();
+
+    // The rule `missing-side-file` tells of the files that a catalogue names.
+    let is_told_of = file.uses_external_code || context.may_hide_code(id);
+    if is_told_of || images.any(|image| image.target.suits(gpu)) {
+        return None;
+    }
+
+    let message = format!("a file named for {gpu} holds code for {}", list(targets, 3));
+    let finding = Finding::new(&FILE_NAME, message)
+        .at([file.node])
+        .seen("as \"no kernel image is available\", if a program picks the file by its name")
+        .fix("build each file for the GPU in its name, or rename it");
+    Some(finding)
 }
 
 /// The header's target, if a GPU that the label attracts could be refused by it.

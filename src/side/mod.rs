@@ -1,9 +1,10 @@
-//! Files that hold no code, and tell where code is: catalogues, references and cache entries.
+//! Files that tell where code is: catalogues, references, cache entries and some host libraries.
 //!
-//! They are known by the names under which their runtimes open them. This module only parses them;
+//! Most are known by the names under which their runtimes open them. This module only parses them;
 //! `scan` follows what they say.
 
 pub mod kpack;
+pub mod library;
 pub mod tensile;
 pub mod triton;
 
@@ -32,5 +33,7 @@ pub enum Manifest {
     /// The key under which a kpack archive holds an image.
     KpackEntry(String),
     TensileCatalogue(tensile::Catalogue),
+    TensileLibrary(library::TensileLibrary),
+    CompilerUser(library::CompilerUser),
     Triton(triton::Part),
 }

@@ -5,6 +5,8 @@ use serde_json::Value;
 
 use super::{Manifest, SideFile};
 use crate::bytes::{Parsed, contains, to_text};
+use crate::facts::Version;
+use crate::facts::libraries::TRITON_THAT_RECOMPILES;
 use crate::names::{Interner, NameId};
 use crate::target::{Target, nvidia};
 
@@ -41,6 +43,8 @@ pub struct Metadata {
     pub kernel: NameId,
     pub target: Option<Target>,
     pub shared_memory: u32,
+    /// The Triton that wrote it compiles the kernel again if a file of the entry is gone.
+    pub is_recompiled: bool,
 }
 
 #[derive(Deserialize)]
@@ -49,6 +53,7 @@ struct WrittenMetadata {
     shared: u32,
     #[serde(default)]
     target: Value,
+    triton_version: Option<String>,
 }
 
 fn read_pointer(data: &[u8], _: &Interner) -> Parsed<Option<Manifest>> {
@@ -76,10 +81,12 @@ fn read_metadata(data: &[u8], names: &Interner) -> Parsed<Option<Manifest>> {
         return Ok(None);
     };
 
+    let version = Version::parse_release(&written.triton_version.unwrap_or_default());
     let metadata = Metadata {
         kernel: names.intern(written.name.as_bytes()),
         target: target(&written.target),
         shared_memory: written.shared,
+        is_recompiled: version >= Some(TRITON_THAT_RECOMPILES),
     };
     Ok(Some(Manifest::Triton(Part::Metadata(metadata))))
 }

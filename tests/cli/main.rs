@@ -13,6 +13,7 @@ mod gpus;
 mod hang;
 mod incidents;
 mod layering;
+mod libraries;
 mod limits;
 mod output;
 mod readme;
@@ -23,3 +24,4 @@ mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
 mod symbols;
+mod verdicts;

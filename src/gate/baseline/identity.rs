@@ -5,7 +5,8 @@ use std::collections::BTreeSet;
 use la_arena::ArenaMap;
 
 use crate::model::file_key::{self, FileKey};
-use crate::model::{FileId, Finding, Inventory};
+use crate::model::{FileId, Finding, Inventory, TENSILE_FOLDER};
+use crate::target::file_name::target_span;
 
 const STEP_SEPARATOR: &str = " > ";
 /// How the tag in the name of a Python extension module starts.
@@ -31,6 +32,7 @@ impl Identity {
     /// Doing so twice changes nothing, so it serves for entries of any version too.
     pub fn new(pattern: &str, versions: &BTreeSet<String>) -> Self {
         let mut versions = versions.clone();
+        let pattern = without_gpu_folder(pattern);
         let steps = pattern.split(STEP_SEPARATOR);
         let steps: Vec<String> = steps
             .map(|step| without_tags(step, &mut versions))
@@ -73,6 +75,17 @@ impl<'a> Identities<'a> {
     pub fn all(&self) -> impl Iterator<Item = &Identity> {
         self.files.values().chain([&self.nowhere])
     }
+}
+
+/// Version 1 named a Tensile folder after the first of its folders for each GPU.
+fn without_gpu_folder(pattern: &str) -> String {
+    if let Some(folder) = pattern.strip_suffix(&format!("/{TENSILE_FOLDER}")) {
+        let (outer, name) = folder.split_at(folder.rfind(['/', ' ']).map_or(0, |end| end + 1));
+        if target_span(name) == Some(0..name.len()) {
+            return format!("{outer}{TENSILE_FOLDER}");
+        }
+    }
+    pattern.into()
 }
 
 /// `path` with one star for the tags in its file name, which are added to `tags`.

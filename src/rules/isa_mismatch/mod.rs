@@ -1,4 +1,5 @@
 mod caveats;
+mod elsewhere;
 mod other_vendor;
 
 use super::{Context, Results, Rule};
@@ -84,6 +85,7 @@ fn check(context: &Context, results: &mut Results) {
             check_group(context, group, device, results);
         }
     }
+    elsewhere::check_compiling_libraries(context, results);
     other_vendor::check(context, results);
 }
 
@@ -95,6 +97,7 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
     };
 
     if context.has_code_for(&bundles, &device.gpu) {
+        elsewhere::check_variants(context, group, device, results);
         results
             .findings
             .extend(caveats::feature_unsaid(context, group, &bundles, device));
@@ -109,6 +112,8 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
         );
     } else if inventory.file_of(group.node).uses_external_code {
         // The rule `missing-side-file` says which file is absent.
+    } else if has_only_compiled_kernels(inventory, group) {
+        // Its variables and functions serve rare features, and its kernels cannot be judged.
     } else if has_nothing_to_launch(inventory, first_bundle)
         && !context.suffers_from(device, Quirk::NeedsEveryBundle)
     {
@@ -122,6 +127,13 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
     } else {
         results.add(no_code(context, group, &bundles, device));
     }
+}
+
+/// Whether the group is a library that compiles kernels as it runs, and ships none.
+fn has_only_compiled_kernels(inventory: &Inventory, group: &Group) -> bool {
+    let mut images = inventory.images_of(&group.bundles);
+    inventory.compiles_kernels(group.files[0])
+        && images.all(|image| image.contents.kernels.is_empty())
 }
 
 /// Whether the bundle is empty, or is a compiler's library of functions.
@@ -146,7 +158,8 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
     let api = api::for_gpu(&device.gpu);
     let images: Vec<&Image> = inventory.images_of(bundles).collect();
 
-    let mut finding = match group.files.len() {
+    let files = context.opened_files(group);
+    let mut finding = match files.len() {
         1 => Finding::new(&NO_CODE, format!("no code for {device}")),
         files => {
             let message = format!(
@@ -159,7 +172,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
     };
     finding = finding
         .on(device)
-        .between(group.files.iter().map(|&file| inventory.files[file].node))
+        .between(files.iter().map(|&file| inventory.files[file].node))
         .built_for(images.iter().map(|image| &image.target))
         .seen(api.symptoms.no_code);
 

@@ -43,6 +43,12 @@ fn has_vendors_code(inventory: &Inventory, device: &Device) -> bool {
         return true;
     }
 
+    let platform = api::for_gpu(&device.gpu).platform;
+    let mut compiling = inventory.compiling_libraries.iter();
+    if compiling.any(|library| Some(library.platform) == platform) {
+        return true;
+    }
+
     let any_has_kernels = inventory.images.values().any(has_kernels);
     let mut images = inventory.images.values();
     images

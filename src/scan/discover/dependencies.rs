@@ -2,9 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
+use walkdir::WalkDir;
+
 use crate::container::Role;
 use crate::scan::paths::beside_real_file;
 use crate::scan::read::Found;
+use crate::side::library::TensileLibrary;
 use crate::side::{Manifest, kpack, triton};
 
 pub struct Dependency {
@@ -35,6 +38,9 @@ pub fn of(file: &Found) -> Vec<Dependency> {
                     key_prefix: None,
                 });
             }
+            Some(Manifest::TensileLibrary(library)) => {
+                dependencies.extend(tensile_files(library, &origin.path));
+            }
             _ => {}
         }
     }
@@ -59,4 +65,24 @@ fn kpack_archives(reference: &kpack::Reference, library: &Path) -> Vec<Dependenc
         }
     }
     archives
+}
+
+/// The files in the folder that the library would open, and in its folders for each GPU.
+fn tensile_files(library: &TensileLibrary, path: &Path) -> Vec<Dependency> {
+    let named = std::env::var_os(library.facts.variable).map(PathBuf::from);
+    let searched = library
+        .folders()
+        .map(|relative| beside_real_file(path, &relative));
+    let Some(folder) = named.or_else(|| searched.into_iter().find(|folder| folder.is_dir())) else {
+        return Vec::new();
+    };
+
+    let mut files = Vec::new();
+    for entry in WalkDir::new(folder).max_depth(2).into_iter().flatten() {
+        files.push(Dependency {
+            path: entry.into_path(),
+            key_prefix: None,
+        });
+    }
+    files
 }

@@ -3,9 +3,9 @@
 use foldhash::{HashMap, HashSet};
 
 use super::flatten::BundlePlaces;
-use crate::facts::Platform;
+use super::installation::Installation;
 use crate::host::Recovered;
-use crate::model::{BundleId, Host, Inventory, NodeId, Registration, VariableKind};
+use crate::model::{BundleId, GroupReason, Host, Inventory, NodeId, Registration, VariableKind};
 use crate::names::NameId;
 use crate::wording::count;
 
@@ -15,7 +15,12 @@ pub struct ReadHost {
     pub recovered: Recovered,
 }
 
-pub fn link(inventory: &mut Inventory, host: ReadHost, bundle_places: &BundlePlaces) {
+pub fn link(
+    inventory: &mut Inventory,
+    host: ReadHost,
+    installation: &Installation,
+    bundle_places: &BundlePlaces,
+) {
     let ReadHost { node, recovered } = host;
     let mut gap = recovered.gap;
 
@@ -47,7 +52,14 @@ pub fn link(inventory: &mut Inventory, host: ReadHost, bundle_places: &BundlePla
     }
 
     let mut linkage = recovered.linkage;
-    linkage.variant_of = without_runtime_version(&inventory.nodes[inventory.file_node(node)].label);
+    let file = inventory.nodes[node].file;
+    linkage.installation = installation.rival_tree(file);
+    if let Some(group) = inventory.files[file].group
+        && inventory.groups[group].reason == GroupReason::OneForEachToolkit
+    {
+        linkage.variant_of = Some(group);
+    }
+
     mark_constants(inventory, &registrations);
     inventory.hosts.push(Host {
         node,
@@ -78,18 +90,4 @@ fn mark_constants(inventory: &mut Inventory, registrations: &[Registration<Bundl
             }
         }
     }
-}
-
-/// Packages such as bitsandbytes ship one build for each version of a runtime, and load only one.
-fn without_runtime_version(path: &str) -> Option<String> {
-    let name = path.rsplit('/').next()?;
-    for platform in Platform::ALL.map(Platform::id) {
-        if let Some((start, version)) = name.rsplit_once(platform) {
-            let end = version.trim_start_matches(|c: char| c.is_ascii_digit());
-            if end.len() < version.len() {
-                return Some(format!("{start}{platform}{end}"));
-            }
-        }
-    }
-    None
 }

@@ -112,6 +112,12 @@ impl Installation {
             || self.fits_any_tree(other)
     }
 
+    /// The number of the file's tree, if its package cannot be installed into every one.
+    pub fn rival_tree(&self, file: FileId) -> Option<usize> {
+        let Tree(number) = self.path(file).tree?;
+        (!self.fits_any_tree(file)).then_some(number)
+    }
+
     fn fits_any_tree(&self, file: FileId) -> bool {
         self.packages
             .get(file)
@@ -131,6 +137,12 @@ impl Installation {
             path: path.path.clone(),
         };
         self.listed.contains(path) || self.listed.contains(&in_any_tree)
+    }
+
+    /// In a package, an empty file is known only if it has the name of a library or code object.
+    pub fn is_empty_file(&self, path: &InstalledPath) -> bool {
+        let is_there = self.files.contains_key(path) || path.tree.is_none() && path.path.exists();
+        is_there && !self.exists(path)
     }
 }
 

@@ -131,6 +131,6 @@ fn add_external_code(inventory: &mut Inventory, library: FileId, reference: &Ref
         files: vec![library],
         pattern: reference.search_paths.join(" or "),
         catalogued: None,
-        absent: Vec::new(),
+        needed: Vec::new(),
     });
 }

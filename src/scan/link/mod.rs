@@ -10,11 +10,12 @@ mod placeholder;
 mod siblings;
 mod tensile;
 mod triton;
+mod variants;
 
 use self::flatten::Flattened;
 use self::installation::Installation;
 use super::read::Found;
-use crate::model::{Inventory, NodeId, Origin};
+use crate::model::{CompilingLibrary, Inventory, NodeId, Origin};
 use crate::names::Names;
 use crate::side::Manifest;
 
@@ -47,11 +48,28 @@ pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory
     let mut proposals = tensile::link(&mut inventory, &manifests, &installation);
     proposals.extend(triton::link(&mut inventory, &manifests, &installation));
     proposals.extend(siblings::propose(&inventory, &installation));
+    proposals.extend(variants::link(&mut inventory, &installation));
     groups::build(&mut inventory, proposals);
+    siblings::note_gpus_in_names(&mut inventory, &installation);
+    inventory.compiling_libraries = compiling_libraries(&manifests);
     packages::assign(&mut inventory, &archives);
 
     for host in hosts {
-        hosts::link(&mut inventory, host, &bundle_places);
+        hosts::link(&mut inventory, host, &installation, &bundle_places);
     }
     inventory
+}
+
+fn compiling_libraries(manifests: &[PlacedManifest]) -> Vec<CompilingLibrary> {
+    let mut libraries = Vec::new();
+    for PlacedManifest { node, manifest } in manifests {
+        if let Manifest::CompilerUser(user) = manifest {
+            libraries.push(CompilingLibrary {
+                node: *node,
+                platform: user.platform,
+                known_as: user.known_as,
+            });
+        }
+    }
+    libraries
 }

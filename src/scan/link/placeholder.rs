@@ -1,8 +1,11 @@
 //! Nodes for files and folders that were not read, so that a finding can point at them.
 
+use std::path::Path;
+
 use la_arena::RawIdx;
 
 use crate::model::{File, FileId, Inventory, Node, NodeId, Origin};
+use crate::scan::paths::normalised;
 
 pub fn on_disk(inventory: &mut Inventory, origin: Origin) -> NodeId {
     let label = origin.path.to_string_lossy().into_owned();
@@ -18,6 +21,20 @@ pub fn in_archive(inventory: &mut Inventory, archive: FileId, path: &str) -> Nod
     )
 }
 
+/// A node at `relative`, which is resolved from the folder that `file` is in.
+pub fn beside(inventory: &mut Inventory, file: FileId, relative: &Path) -> NodeId {
+    let resolve = |path: &Path| normalised(&path.with_file_name(relative));
+    let node = &inventory.nodes[inventory.files[file].node];
+    let label = resolve(node.label.as_ref()).to_string_lossy().into_owned();
+
+    let origin = node.origin.as_ref().map(|origin| Origin {
+        path: resolve(&origin.path),
+        relative: resolve(&origin.relative),
+        ..origin.clone()
+    });
+    add(inventory, node.parent, label, origin)
+}
+
 /// Adds the file of the node that is added next.
 pub fn next_file(inventory: &mut Inventory) -> FileId {
     let node = NodeId::from_raw(RawIdx::from_u32(inventory.nodes.len() as u32));
@@ -27,6 +44,8 @@ pub fn next_file(inventory: &mut Inventory) -> FileId {
         group: None,
         package: None,
         uses_external_code: false,
+        toolkit: None,
+        named_for: None,
     })
 }
 

@@ -7,7 +7,8 @@ use std::path::{Path, PathBuf};
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
 use crate::model::{FileId, GroupReason, Inventory};
-use crate::target::file_name::target_span;
+use crate::target::file_name::{only_gpu, target_span};
+use crate::target::{Gpu, Vendor};
 
 /// A file is not named after a target that comes later in it.
 const MAX_TARGETS_TRIED: usize = 64;
@@ -15,6 +16,55 @@ const MAX_TARGETS_TRIED: usize = 64;
 pub fn propose(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
     let mut proposals = in_folders_for_gpus(inventory, installation);
     proposals.extend(named_after_targets(inventory, installation));
+    proposals.extend(code_and_fallback(inventory, installation));
+    proposals
+}
+
+/// Gives each file the GPU that it is named for. The groups have to be built first.
+pub fn note_gpus_in_names(inventory: &mut Inventory, installation: &Installation) {
+    for file in Vec::from_iter(inventory.files_with_code()) {
+        inventory.files[file].named_for = named_for(inventory, file, installation.path(file));
+    }
+}
+
+fn named_for(inventory: &Inventory, file: FileId, path: &InstalledPath) -> Option<Gpu> {
+    let group = &inventory.groups[inventory.files[file].group?];
+    let named_parts = match group.reason {
+        GroupReason::NamedAfterTargets | GroupReason::FolderForEachGpu => usize::MAX,
+        GroupReason::TritonCache => 0,
+        _ => 1,
+    };
+    let mut parts = path.path.iter().rev().take(named_parts);
+    let name = parts.find_map(|part| part.to_str().filter(|part| target_span(part).is_some()))?;
+
+    // Libraries and objects have names such as `gemm_sm80.o`, for the oldest GPU of their source.
+    let gpu = only_gpu(name)?;
+    (gpu.vendor() == Some(Vendor::Amd) || is_bare(inventory, file)).then_some(gpu)
+}
+
+/// Bare machine code, and the portable code beside it that has the same name: `k.cubin` and `k.ptx`.
+fn code_and_fallback(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
+    let mut stems = BTreeMap::<InstalledPath, Vec<FileId>>::new();
+    for file in inventory.files_with_code() {
+        let installed = installation.path(file);
+        if is_bare(inventory, file) {
+            let stem = installed.with_path(installed.path.with_extension(""));
+            stems.entry(stem).or_default().push(file);
+        }
+    }
+
+    let mut proposals = Vec::new();
+    for files in stems.into_values().filter(|files| files.len() > 1) {
+        let images = || files.iter().flat_map(|&file| inventory.file_images(file));
+        let has_code = images().any(|image| image.target.is_machine_code());
+        let has_fallback = images().any(|image| !image.target.is_machine_code());
+        if has_code && has_fallback && !images().any(|image| image.target.is_shader()) {
+            proposals.push(Proposal {
+                files,
+                reason: GroupReason::CodeAndFallback,
+            });
+        }
+    }
     proposals
 }
 

@@ -14,7 +14,7 @@ const CODE_ENDINGS: [&str; 5] = [".hsaco", ".cubin", ".hsaco_path", ".spv", ".ze
 /// What the name of a folder starts with while another process is still writing there.
 const UNFINISHED_PREFIX: &str = "tmp.pid_";
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 struct EntryKey {
     folder: InstalledPath,
     /// What the names of the entry's files share.
@@ -26,6 +26,8 @@ struct Caches<'a> {
     entries: BTreeMap<EntryKey, CacheEntry>,
     /// The cache of each code object that is kept outside it.
     outside_files: BTreeMap<InstalledPath, InstalledPath>,
+    /// The entries of a Triton that compiles again when a file is gone.
+    recompiled: Vec<EntryKey>,
 }
 
 /// Returns one proposal for each cache.
@@ -38,6 +40,7 @@ pub fn link(
         installation,
         entries: BTreeMap::new(),
         outside_files: BTreeMap::new(),
+        recompiled: Vec::new(),
     };
     for PlacedManifest { node, manifest } in manifests {
         let path = installation.path(inventory.nodes[*node].file);
@@ -47,6 +50,8 @@ pub fn link(
             caches.add(part, *node, path);
         }
     }
+
+    caches.forgive_deleted_files();
 
     let proposals = caches.proposals(inventory);
     inventory.cache_entries = caches.entries.into_values().collect();
@@ -64,7 +69,7 @@ impl Caches<'_> {
             folder: path.folder(),
             stem: stem.into(),
         };
-        let entry = self.entries.entry(key).or_insert(CacheEntry {
+        let entry = self.entries.entry(key.clone()).or_insert(CacheEntry {
             node,
             kernel: None,
             target: None,
@@ -92,6 +97,23 @@ impl Caches<'_> {
                 entry.kernel = Some(metadata.kernel);
                 entry.target = metadata.target.clone();
                 entry.shared_memory = Some(metadata.shared_memory);
+                if metadata.is_recompiled {
+                    self.recompiled.push(key);
+                }
+            }
+        }
+    }
+
+    /// A file that is there and empty still fails, since Triton only asks whether it exists.
+    fn forgive_deleted_files(&mut self) {
+        for key in &self.recompiled {
+            if let Some(entry) = self.entries.get_mut(key)
+                && let Some(name) = &entry.missing
+                && !self
+                    .installation
+                    .is_empty_file(&key.folder.with_path(key.folder.path.join(name)))
+            {
+                entry.missing = None;
             }
         }
     }

@@ -13,6 +13,7 @@ use crate::container::{self, Child, Children, Role};
 use crate::host::{self, Recovered};
 use crate::image::{self, Format, Sink};
 use crate::model::Needs;
+use crate::side::library;
 use crate::target::Target;
 
 /// A larger file of a package goes to a temporary file, where several threads can share it.
@@ -147,6 +148,7 @@ impl Descent<'_> {
         if let Some(container) = container::recognise(data) {
             found.format = format.map_or(container.name, |format| format.name);
             self.read_container(&container.children, data, found, position)?;
+            found.manifest = found.manifest.take().or_else(|| library::read(data));
         } else {
             self.finish(position);
         }

@@ -1,0 +1,67 @@
+//! Libraries whose kernels are not all inside them.
+
+use super::{Platform, Version};
+
+/// The first release of Triton that compiles a kernel again when a file of its cache entry is gone.
+/// It was read in the wheels of 3.7.1 and 3.8.0, and observed on 3.9.
+pub const TRITON_THAT_RECOMPILES: Version = Version::new(3, 8, 0);
+
+/// A library that opens its kernels from a folder that Tensile made.
+pub struct TensileUser {
+    pub name: &'static str,
+    /// The variable that names another folder. A build without Tensile does not mention it.
+    pub variable: &'static str,
+}
+
+/// They were read in the source of each, and in Debian's builds of 7.1 and 7.2.
+pub const TENSILE_USERS: &[TensileUser] = &[
+    TensileUser {
+        name: "rocBLAS",
+        variable: "ROCBLAS_TENSILE_LIBPATH",
+    },
+    TensileUser {
+        name: "hipBLASLt",
+        variable: "HIPBLASLT_TENSILE_LIBPATH",
+    },
+    TensileUser {
+        name: "hipSPARSELt",
+        variable: "ROCSPARSELT_TENSILE_LIBPATH",
+    },
+];
+
+/// A library that compiles source code for a GPU while a program runs.
+pub struct Compiler {
+    pub name: &'static str,
+    pub platform: Platform,
+}
+
+pub const COMPILERS: &[Compiler] = &[
+    Compiler {
+        name: "hipRTC",
+        platform: Platform::Rocm,
+    },
+    Compiler {
+        name: "NVRTC",
+        platform: Platform::Cuda,
+    },
+];
+
+/// The libraries that get their main kernels from one of [`COMPILERS`], even where they hold others.
+pub const COMPILER_USERS: &[Compiler] = &[
+    Compiler {
+        name: "MIOpen",
+        platform: Platform::Rocm,
+    },
+    Compiler {
+        name: "rocFFT",
+        platform: Platform::Rocm,
+    },
+];
+
+/// Whether `soname` is that of the library called `name`. auditwheel adds a hash, as in
+/// `librocblas-0a1b2c3d.so.4`.
+pub fn is_soname_of(soname: &str, name: &str) -> bool {
+    let stem = soname.split(['.', '-']).next().unwrap_or_default();
+    stem.strip_prefix("lib")
+        .is_some_and(|stem| stem.eq_ignore_ascii_case(name))
+}

@@ -1,0 +1,82 @@
+//! What a verdict claims, for each GPU and each package.
+
+use crate::support::{column, items, kcheck};
+
+fn verdicts(line: &str) -> Vec<String> {
+    let document = kcheck(line).json();
+    let verdicts = column(&document["verdicts"], "verdict");
+    verdicts.into_iter().map(String::from).collect()
+}
+
+#[test]
+fn strict_mode_fails_on_anything_less_than_a_pass() {
+    for (line, status) in [
+        ("amd/libhealthy.so --gpu gfx90a", 0),
+        ("amd/libhealthy.so", 1),
+        ("libraries/libcompiles.so --gpu gfx90a", 1),
+        (
+            "amd/unknown-payload.hipfb amd/add.hsaco --gpu gfx90a,gfx1100",
+            1,
+        ),
+    ] {
+        kcheck(&format!("check {line} --strict"))
+            .run()
+            .exits(status);
+    }
+}
+
+#[test]
+fn only_judged_code_is_said_to_have_passed() {
+    kcheck("check amd/libhealthy.so")
+        .run()
+        .exits(0)
+        .omits(&["passed"]);
+    kcheck("check amd/libhealthy.so --gpu gfx90a")
+        .run()
+        .says(&["passed"]);
+}
+
+#[test]
+fn each_wheel_has_its_own_verdict() {
+    for folder in ["one-empty", "one-for-nvidia"] {
+        let document = kcheck(&format!("check releases/{folder} --gpu gfx1100")).json();
+        let packages = items(&document["packages"]).iter();
+        let verdicts: Vec<_> = packages
+            .map(|package| column(&package["verdicts"], "verdict"))
+            .collect();
+        assert_eq!(verdicts, [["pass"], ["fail"]], "{folder}");
+    }
+}
+
+#[test]
+fn wheels_that_cannot_be_installed_together_share_no_handles() {
+    let check = kcheck("check releases/one-for-nvidia --gpu gfx1100");
+    assert_eq!(check.alarms(), ["isa-mismatch:error"]);
+}
+
+#[test]
+fn one_cause_is_shown_once_for_all_gpus_and_files() {
+    let run = kcheck("check amd/libv4.so amd/add.hsaco --gpu gfx1100,gfx1201").run();
+    assert_eq!(
+        run.stdout.matches("error[isa-mismatch]").count(),
+        1,
+        "{run}"
+    );
+}
+
+#[test]
+fn builds_for_several_toolkits_are_judged_by_the_runtime() {
+    let check = "check libraries/toolkits --gpu gfx90a,gfx1100";
+    assert_eq!(verdicts(check), ["pass", "unknown"]);
+    for (runtime, expected) in [
+        ("6.0", ["pass", "fail"]),
+        ("6.3", ["pass", "fail"]),
+        ("6.4", ["pass", "pass"]),
+        ("7.2", ["pass", "pass"]),
+    ] {
+        assert_eq!(
+            verdicts(&format!("{check} --runtime rocm-{runtime}")),
+            expected
+        );
+    }
+}
