@@ -3,28 +3,54 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
-/// `text` with everything that a terminal would obey, not show, written as an escape.
+/// `text` with an escape for everything that a terminal or a CI service would obey, not show.
 pub fn printable(text: &str) -> Cow<'_, str> {
-    let obeyed = |c: char| {
-        c.is_control()
-            || matches!(c, '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{2069}' | '\u{fffe}' | '\u{ffff}')
-    };
-    // A fold runs on vectors, which matters with a gigabyte of names.
-    let is_plain = text.bytes().fold(true, |is_plain, byte| {
-        is_plain & (b' '..=b'~').contains(&byte)
-    });
-    if is_plain || !text.contains(obeyed) {
+    // GitHub Actions takes a line that starts with `::` for a command.
+    let indent = text.len() - text.trim_start().len();
+    let starts_command = text[indent..].starts_with("::");
+    if is_plain(text) && !starts_command {
         return text.into();
     }
+
     let mut escaped = String::new();
-    for c in text.chars() {
-        if obeyed(c) {
+    for (offset, c) in text.char_indices() {
+        if is_obeyed(c) {
             escaped.extend(c.escape_default());
-        } else {
-            escaped.push(c);
+            continue;
         }
+        if starts_command && offset == indent || opens_ci_command(text, offset) {
+            escaped.push('\\');
+        }
+        escaped.push(c);
     }
     escaped.into()
+}
+
+/// Whether `text` is visible ASCII without a `#`, in which nothing is escaped.
+pub fn is_plain(text: &str) -> bool {
+    // A fold runs on vectors, which matters with a gigabyte of names.
+    text.bytes().fold(true, |is_plain, byte| {
+        is_plain & (b' '..=b'~').contains(&byte) & (byte != b'#')
+    })
+}
+
+/// Whether `c` is a control character, breaks a line or changes the direction of the text.
+pub fn is_obeyed(c: char) -> bool {
+    let is_layout = matches!(
+        c,
+        '\u{61c}' | '\u{200e}' | '\u{200f}' | '\u{2028}'..='\u{202e}' | '\u{2066}'..='\u{206f}'
+    );
+    // XML has no way to write these two.
+    let is_noncharacter = matches!(c, '\u{fffe}' | '\u{ffff}');
+    c.is_control() || is_layout || is_noncharacter
+}
+
+/// Whether `offset` is at the bracket of `##[` or its like, which CI services obey anywhere.
+pub fn opens_ci_command(text: &str, offset: usize) -> bool {
+    const PREFIXES: [&str; 3] = ["##", "##vso", "##teamcity"];
+
+    let (before, rest) = text.split_at(offset);
+    rest.starts_with('[') && PREFIXES.iter().any(|prefix| before.ends_with(prefix))
 }
 
 /// `12,591`
@@ -93,6 +119,11 @@ pub fn list<T: Display>(items: impl IntoIterator<Item = T>, most: usize) -> Stri
     shown.join(", ")
 }
 
+/// `a, b, c`, however many there are.
+pub fn list_all<T: Display>(items: impl IntoIterator<Item = T>) -> String {
+    list(items, usize::MAX)
+}
+
 /// `; did you mean 'x'?` for the candidate nearest to a misspelt `word`, if one is near.
 pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
     candidates
@@ -108,6 +139,18 @@ pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>)
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn no_text_starts_a_ci_command() {
+        for (text, expected) in [
+            ("  ::error::x", r"  \::error::x"),
+            ("a ##[error]x ##vso[task]", r"a ##\[error]x ##vso\[task]"),
+            ("f::{lambda()#1}[abi]", "f::{lambda()#1}[abi]"),
+        ] {
+            assert_eq!(printable(text), expected);
+            assert_eq!(printable(expected), expected);
+        }
+    }
 
     #[test]
     fn numbers_are_grouped() {

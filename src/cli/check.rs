@@ -4,6 +4,7 @@ use clap::Args;
 use miette::Result;
 
 use super::Status;
+use super::files;
 use super::gpus::Gpus;
 use super::inputs::{Scanning, read_text};
 use super::output::{Output, about, emit, tell};
@@ -41,6 +42,10 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
+    files::expect_distinct(
+        arguments.write_baseline.as_deref(),
+        arguments.output.output.as_deref(),
+    )?;
     let mut policy = arguments.policy.read()?;
     let request = Request {
         paths: &arguments.paths,

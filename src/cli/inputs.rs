@@ -7,7 +7,7 @@ use clap::Args;
 use miette::Result;
 
 use super::output::{about, tell};
-use super::{Status, progress};
+use super::{Status, files, progress};
 use crate::bytes::to_text;
 use crate::model::{Inventory, Needs};
 use crate::scan::{self, Limits};
@@ -46,6 +46,10 @@ impl Scanning {
         };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));
 
+        let origins = inventory.nodes.values().flat_map(|node| &node.origin);
+        for path in paths.iter().chain(origins.map(|origin| &origin.path)) {
+            files::protect(path);
+        }
         for problem in inventory.unreadable() {
             tell(&format!(
                 "{}: {}",
@@ -78,6 +82,7 @@ impl Scanning {
 
 /// `-` is standard input.
 pub fn read_text(path: &Path) -> Result<String> {
+    files::protect(path);
     let source: Box<dyn Read> = if path == "-" {
         Box::new(std::io::stdin())
     } else {

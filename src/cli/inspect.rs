@@ -10,6 +10,7 @@ use super::output::{Format, Output, tell};
 use super::pipeline::{self, Request};
 use super::selection::Selection;
 use crate::gate::Policy;
+use crate::model::Filter;
 use crate::report::listing::{Listing, Order};
 use crate::report::{json_v1, text};
 
@@ -76,7 +77,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scanning,
         ..
     } = &arguments;
-    let listing = listing(&arguments);
+    let mut listing = listing(&arguments);
     let policy = Policy::default();
     let request = Request {
         paths,
@@ -85,22 +86,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         machine: gpus.machine(&policy.config)?,
         loader: None,
     };
-    let mut outcome = pipeline::analyse(request, &policy)?;
+    let outcome = pipeline::analyse(request, &policy)?;
     let status = Status::of_reading(&outcome.inventory);
 
-    let (selected, inventory) = (selection.within(&outcome.inventory), &mut outcome.inventory);
-    if !inventory.images.is_empty()
-        && !inventory
-            .images
-            .values()
-            .any(|image| selected.has_image(image))
-    {
+    let inventory = &outcome.inventory;
+    listing.filter = selection.within(inventory);
+    if !inventory.images.is_empty() && listing.filter.images(inventory).next().is_none() {
         tell(&selection.why_empty(inventory));
     }
-    inventory.narrow(
-        |image| selected.has_image(image),
-        |name| selected.has_name(name),
-    );
+
     output.write(|out, look| match output.format {
         Format::Text => text::inspect(out, &outcome, &listing, look),
         Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, Some(&listing))),
@@ -121,6 +115,7 @@ fn listing(arguments: &Arguments) -> Listing {
     let has_names = is_implied && !arguments.selection.name.is_empty();
     let is_for_a_person = output.is_terminal() && output.format == Format::Text && !output.all;
     Listing {
+        filter: Filter::default(),
         kernels: *kernels || has_names || is_implied && arguments.sort.is_some(),
         variables: *variables || has_names,
         tree: *tree,

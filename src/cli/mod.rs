@@ -5,6 +5,7 @@ mod devices;
 mod diff;
 mod explain;
 mod extract;
+mod files;
 #[cfg(test)]
 mod generated;
 mod gpus;

@@ -102,7 +102,7 @@ pub fn announce(outcome: &Outcome, policy: &Policy, output: &Output<GateFormat>)
         GateFormat::Json => json_v1::write(out, &json_v1::analysis(outcome, None)),
         GateFormat::Sarif => sarif::gate(out, outcome),
         GateFormat::Junit => junit::gate(out, outcome),
-        GateFormat::Github => github::gate(out, outcome),
+        GateFormat::Github => github::gate(out, outcome, look.shows_all),
         GateFormat::Markdown => markdown::gate(out, outcome, look.shows_all),
     })?;
     if output.format != GateFormat::Text

@@ -1,22 +1,27 @@
-use std::collections::BTreeSet;
+//! `kcheck report`.
+
+use std::collections::BTreeMap;
 use std::fs::File;
-use std::io::Write;
+use std::io::{self, Write};
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
 use miette::Result;
+use zip::ZipWriter;
 use zip::write::SimpleFileOptions;
 
 use super::Status;
+use super::files;
 use super::gpus::Gpus;
 use super::inputs::Scanning;
 use super::load::Loading;
-use super::output::{REPORT_MEMBER, about, create, emit, tell};
+use super::output::{emit, tell};
 use super::pipeline::{self, Request};
 use crate::extract;
 use crate::gate::{self, Outcome, Policy};
-use crate::model::{ImageId, Level};
-use crate::report::{bug_report, json_v1, privacy};
+use crate::model::{Finding, ImageId, Level, NodeId};
+use crate::report::redaction::Redaction;
+use crate::report::{bug_report, json_v1};
 use crate::system::environment::Environment;
 
 /// Write a Markdown attachment for a bug report
@@ -63,102 +68,105 @@ enum Format {
     Json,
 }
 
-pub fn run(
-    Arguments {
-        paths,
-        load,
-        hide_names,
-        format,
-        output,
-        zip,
-        with_images,
-        gpus,
-        loading,
-        scanning,
-    }: Arguments,
-) -> Result<Status> {
+pub fn run(arguments: Arguments) -> Result<Status> {
+    files::expect_distinct(arguments.output.as_deref(), arguments.zip.as_deref())?;
     let policy = Policy::default();
+    let gpus = &arguments.gpus;
     let request = Request {
-        paths: &paths,
-        scanning: &scanning,
+        paths: &arguments.paths,
+        scanning: &arguments.scanning,
         details: None,
         machine: gpus.machine(&policy.config)?,
-        loader: load.then(|| loading.begin(gpus.gpu.clone(), false, false)),
+        loader: arguments
+            .load
+            .then(|| arguments.loading.begin(gpus.gpu.clone(), false, false)),
     };
-    let mut subject = pipeline::gather_for_report(request, &policy);
-    let status = Status::of_reading(&subject.inventory);
+    let outcome = gate::judge(pipeline::gather_for_report(request, &policy), &policy);
 
-    let mut environment = Environment::read();
-    privacy::anonymise(
-        &mut subject.inventory,
-        &mut subject.system,
-        &mut subject.load,
-        &mut environment,
-    );
-    let mut outcome = gate::judge(subject, &policy);
-    if hide_names {
-        privacy::hide_names(&mut outcome);
-    }
-    let markdown = bug_report::render(&outcome, &environment);
-    emit(output.as_deref(), |out, _| match format {
-        Format::Markdown => out.write_all(markdown.as_bytes()),
-        Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, None)),
+    let report = BugReport::new(&outcome, arguments.hide_names);
+    emit(arguments.output.as_deref(), |out, _| {
+        match arguments.format {
+            Format::Markdown => out.write_all(report.markdown().as_bytes()),
+            Format::Json => report.write_json(out),
+        }
     })?;
-    if let Some(path) = zip {
-        write_zip(create(&path)?, &outcome, &markdown, with_images)
-            .map_err(|cause| about(&path, cause))?;
+    if let Some(path) = &arguments.zip {
+        files::write(path, |file| report.write_zip(file, arguments.with_images))?;
         tell(&format!("wrote {}", path.display()));
     }
-    Ok(status)
+    Ok(Status::of_reading(&outcome.inventory))
 }
 
-fn write_zip(
-    file: File,
-    outcome: &Outcome,
-    markdown: &str,
-    with_images: bool,
-) -> Result<(), Box<dyn std::error::Error>> {
-    let (mut zip, options) = (zip::ZipWriter::new(file), SimpleFileOptions::default());
-    zip.start_file(REPORT_MEMBER, options)?;
-    zip.write_all(markdown.as_bytes())?;
-    zip.start_file("report.json", options)?;
-    json_v1::write(&mut zip, &json_v1::analysis(outcome, None))?;
-    if with_images {
-        extract::each(
-            &outcome.inventory,
-            &failing_images(outcome),
-            |name, bytes| {
-                zip.start_file(format!("images/{name}"), options)
-                    .map_err(|error| error.to_string())?;
-                zip.write_all(bytes).map_err(|error| error.to_string())
-            },
-        )?;
+/// An outcome as it may be shown to others.
+pub struct BugReport<'a> {
+    outcome: &'a Outcome,
+    environment: Environment,
+    redaction: Redaction,
+}
+
+impl<'a> BugReport<'a> {
+    pub fn new(outcome: &'a Outcome, hides_names: bool) -> Self {
+        let environment = Environment::read();
+        Self {
+            outcome,
+            redaction: Redaction::new(&outcome.inventory, &environment, hides_names),
+            environment,
+        }
     }
-    Ok(zip.finish().map(drop)?)
+
+    pub fn markdown(&self) -> String {
+        bug_report::render(self.outcome, &self.environment, &self.redaction)
+    }
+
+    fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
+        let document = json_v1::analysis(self.outcome, None);
+        json_v1::write(out, &self.redaction.json(&document)?)
+    }
+
+    fn write_zip(&self, file: &mut File, with_images: bool) -> io::Result<()> {
+        let mut zip = ZipWriter::new(file);
+        add_member(&mut zip, files::REPORT_MEMBER, self.markdown().as_bytes())?;
+        zip.start_file("report.json", SimpleFileOptions::default())?;
+        self.write_json(&mut zip)?;
+
+        if with_images {
+            let add_image = |name: String, bytes: &[u8]| {
+                let name = format!("images/{}", self.redaction.text(&name));
+                add_member(&mut zip, &name, bytes).map_err(|error| error.to_string())
+            };
+            let images = failing_images(self.outcome);
+            extract::each(&self.outcome.inventory, &images, add_image).map_err(io::Error::other)?;
+        }
+        zip.finish()?;
+        Ok(())
+    }
 }
 
-/// Those at or below the place of an error that the error's GPU, if it has one, would get.
+fn add_member(zip: &mut ZipWriter<&mut File>, name: &str, bytes: &[u8]) -> io::Result<()> {
+    zip.start_file(name, SimpleFileOptions::default())?;
+    zip.write_all(bytes)
+}
+
+/// The images at or below the place of an error that the error's GPU, if it has one, would get.
 fn failing_images(outcome: &Outcome) -> Vec<ImageId> {
-    let inventory = &outcome.inventory;
-    let mut failing = BTreeSet::new();
-    for finding in outcome
-        .findings
-        .iter()
-        .filter(|finding| finding.level == Level::Error)
-    {
-        let places = BTreeSet::from_iter(&finding.places);
-        for (id, image) in inventory.images.iter() {
-            let is_at_fault = inventory
-                .ancestors(image.node)
-                .any(|node| places.contains(&node));
-            let is_for_gpu = finding
-                .gpu
-                .as_ref()
-                .is_none_or(|gpu| image.target.suits(gpu));
-            if is_at_fault && is_for_gpu && image.size > 0 {
-                failing.insert(id);
+    let mut errors = BTreeMap::<NodeId, Vec<&Finding>>::new();
+    for finding in &outcome.findings {
+        if finding.level == Level::Error {
+            for &place in &finding.places {
+                errors.entry(place).or_default().push(finding);
             }
         }
     }
-    failing.into_iter().collect()
+
+    let inventory = &outcome.inventory;
+    let mut failing = Vec::new();
+    for (id, image) in inventory.images.iter() {
+        let around = inventory.ancestors(image.node);
+        let around = around.filter_map(|node| errors.get(&node)).flatten();
+        let mut gpus = around.map(|error| error.gpu.as_ref());
+        if image.size > 0 && gpus.any(|gpu| gpu.is_none_or(|gpu| image.target.suits(gpu))) {
+            failing.push(id);
+        }
+    }
+    failing
 }

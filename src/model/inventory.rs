@@ -12,7 +12,7 @@ use super::{
 use crate::bytes::codec::Extent;
 use crate::bytes::{Fault, FaultKind};
 use crate::facts::Toolkit;
-use crate::names::{NameId, Names};
+use crate::names::Names;
 use crate::target::{Fit, Gpu, Vendor};
 
 pub type NodeId = Idx<Node>;
@@ -225,57 +225,6 @@ impl Inventory {
         self.problems
             .iter()
             .filter(|problem| problem.fault.kind == FaultKind::Malformed)
-    }
-
-    /// Forgets the other images and symbols.
-    pub fn narrow(
-        &mut self,
-        has_image: impl Fn(&Image) -> bool,
-        has_name: impl Fn(NameId) -> bool,
-    ) {
-        let mut new_ids = la_arena::ArenaMap::new();
-        for (id, mut image) in std::mem::take(&mut self.images) {
-            self.nodes[image.node].image = None;
-            if has_image(&image) {
-                image
-                    .contents
-                    .kernels
-                    .retain(|kernel| has_name(kernel.name));
-                image
-                    .contents
-                    .variables
-                    .retain(|variable| has_name(variable.name));
-                let node = image.node;
-                new_ids.insert(id, self.images.alloc(image));
-                self.nodes[node].image = Some(new_ids[id]);
-            }
-        }
-        for bundle in self.bundles.values_mut() {
-            bundle.images = bundle
-                .images
-                .iter()
-                .filter_map(|&image| new_ids.get(image).copied())
-                .collect();
-        }
-        for file in self.files.values_mut() {
-            file.bundles
-                .retain(|&bundle| !self.bundles[bundle].images.is_empty());
-        }
-        let groups = std::mem::take(&mut self.groups)
-            .into_iter()
-            .map(|(_, group)| group);
-        for mut group in groups {
-            group
-                .bundles
-                .retain(|&bundle| !self.bundles[bundle].images.is_empty());
-            group
-                .files
-                .retain(|&file| !self.files[file].bundles.is_empty());
-            if let Some(&first) = group.files.first() {
-                group.node = self.files[first].node;
-                self.groups.alloc(group);
-            }
-        }
     }
 
     /// Whether no image of the bundle has a kernel or a variable.

@@ -3,6 +3,7 @@
 
 mod device;
 pub mod file_key;
+mod filter;
 mod finding;
 mod group;
 mod host;
@@ -16,6 +17,7 @@ mod symbol;
 mod totals;
 
 pub use device::*;
+pub use filter::*;
 pub use finding::*;
 pub use group::*;
 pub use host::*;

@@ -36,7 +36,7 @@ impl Totals {
         targets
     }
 
-    fn add(&mut self, image: &Image) {
+    pub(super) fn add(&mut self, image: &Image) {
         self.images += 1;
         self.kernels += image.contents.kernels.len();
         self.variables += image.contents.variables.len();

@@ -66,15 +66,21 @@ impl Names {
         ids.par_sort_unstable_by_key(|&id| self.bytes(id));
     }
 
-    /// Replaces every name with a hash that is the same in every build.
-    pub fn hide(&mut self) {
-        for name in &mut self.0 {
-            *name = Name {
-                bytes: stable::pseudonym(&name.bytes).into_bytes().into(),
-                demangled: OnceLock::new(),
-            };
+    pub fn ids(&self) -> impl Iterator<Item = NameId> + use<> {
+        (0..self.0.len() as u32).map(NameId)
+    }
+}
+
+/// The name that all instances of a template share, such as `demo::gemm`.
+pub fn family(demangled: &str) -> &str {
+    const ANONYMOUS: &str = "(anonymous namespace)";
+
+    for (offset, _) in demangled.match_indices(['<', '(']) {
+        if offset > 0 && !demangled[offset..].starts_with(ANONYMOUS) {
+            return &demangled[..offset];
         }
     }
+    demangled
 }
 
 /// A name as the user gives it to `--name` or an exception: a part of the mangled or
@@ -104,6 +110,12 @@ impl std::str::FromStr for NamePattern {
 }
 
 impl NamePattern {
+    /// Those of `candidates` that match.
+    pub fn select(&self, names: &Names, candidates: &[NameId]) -> Vec<NameId> {
+        let candidates = candidates.par_iter().copied();
+        candidates.filter(|&id| self.matches(names, id)).collect()
+    }
+
     pub fn matches(&self, names: &Names, id: NameId) -> bool {
         let test = |name: &str| {
             name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))

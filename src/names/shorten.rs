@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::stable;
+use super::{family, stable};
 
 const TAG_DIGITS: usize = 4;
 
@@ -124,10 +124,7 @@ fn around_difference(name: &str, sorted: &[&str], width: usize) -> String {
         &without_scopes(&name.replace("(anonymous namespace)::", ""), 0),
         0,
     );
-    let head = cut(
-        own_name.split(['<', '(']).next().unwrap_or_default(),
-        width / 2,
-    );
+    let head = cut(family(&own_name), width / 2);
     cut(
         &format!(
             "{}…{}",
@@ -149,6 +146,12 @@ pub fn cut(text: &str, width: usize) -> String {
         used <= width
     });
     fitting.chain(['…']).collect()
+}
+
+/// The end of `text`, in at most `width` columns.
+pub fn cut_start(text: &str, width: usize) -> String {
+    let reversed: String = text.chars().rev().collect();
+    cut(&reversed, width).chars().rev().collect()
 }
 
 #[cfg(test)]

@@ -1,146 +1,198 @@
 //! One Markdown file that fits a GitHub comment.
 
 use std::collections::BTreeSet;
-use std::io;
+use std::io::{BufRead, BufReader};
 
 use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
+use super::markdown::{Document, block_options};
+use super::redaction::Redaction;
 use super::table::{Column, Table};
-use super::{VERSION, markdown, summary};
-use crate::gate::Outcome;
-use crate::model::{FileId, Inventory, Node};
+use super::text::FindingList;
+use super::{VERSION, summary};
+use crate::gate::{Outcome, Verdict};
+use crate::model::{FileId, Inventory, Level, Node, Totals};
 use crate::names::stable::hexadecimal;
 use crate::scan::open_file;
 use crate::system::environment::Environment;
-use crate::wording::{count, list, number};
+use crate::wording::{count, list, list_all, number};
 
-/// Characters, of which bytes are an upper bound.
-const COMMENT_LIMIT: usize = 65_536;
+/// GitHub's limit is in characters, of which bytes are an upper bound.
+const MAX_COMMENT_SIZE: usize = 65_536;
 const MAX_FILES: usize = 24;
-const FINDING_LINES: usize = 200;
+const MAX_SYSTEM_LINES: usize = 40;
+const MAX_FINDING_LINES: usize = 200;
+const LEFT_OUT: &str = "A section is left out here, as it would not fit.\n\n";
 
-pub fn render(outcome: &Outcome, environment: &Environment) -> String {
-    let inventory = &outcome.inventory;
-    let variables = environment
-        .variables
-        .iter()
-        .map(|(name, value)| format!("{name}={value}"));
-    let facts = [format!("kcheck {VERSION}"), environment.os.clone()]
-        .into_iter()
-        .chain(summary::system_notes(&outcome.system));
-    let no_gpu = outcome
-        .system
-        .devices
-        .is_empty()
-        .then(|| "GPU: not known".into());
-    let facts: Vec<String> = facts.chain(no_gpu).chain(variables).take(40).collect();
-    let system = format!(
-        "### System\n\n{}{}",
-        markdown::table(summary::devices(&outcome.system)),
-        markdown::block(&facts)
-    );
-    let files = files(outcome);
-    let targets = markdown::table(summary::targets(inventory.images.values()));
-    let sections = [
-        markdown::verdict(outcome),
-        system,
-        files,
-        targets,
-        markdown::findings(outcome, false, FINDING_LINES),
-        markdown::load(outcome),
-    ];
-
-    // Each section is bounded, and only absurd names can make their sum too long. Findings go last.
-    const LEFT_OUT: &str = "A section is left out here, as it would not fit.\n\n";
-    let mut sections = sections.map(Some);
-    for index in [2, 3, 1, 5, 4] {
-        if sections
-            .iter()
-            .map(|section| section.as_deref().unwrap_or(LEFT_OUT).len())
-            .sum::<usize>()
-            > COMMENT_LIMIT
-        {
-            sections[index] = None;
-        }
-    }
-    sections
-        .iter()
-        .map(|section| section.as_deref().unwrap_or(LEFT_OUT))
-        .collect::<String>()
-        .trim_end()
-        .to_owned()
-        + "\n"
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Section {
+    Verdict,
+    System,
+    Files,
+    Targets,
+    Findings,
+    NotChecked,
+    Load,
 }
 
-fn files(outcome: &Outcome) -> String {
+/// The sections that matter most come first, and get the room. They are shown in their own order.
+const BY_IMPORTANCE: [Section; 7] = [
+    Section::Verdict,
+    Section::Findings,
+    Section::NotChecked,
+    Section::Load,
+    Section::System,
+    Section::Targets,
+    Section::Files,
+];
+
+pub fn render(outcome: &Outcome, environment: &Environment, redaction: &Redaction) -> String {
+    let mut room = MAX_COMMENT_SIZE - BY_IMPORTANCE.len() * LEFT_OUT.len();
+    let mut sections = Vec::new();
+    for section in BY_IMPORTANCE {
+        let mut document = Document::new(Some(redaction));
+        write_section(&mut document, section, outcome, environment);
+
+        let text = document.into_text();
+        if text.len() <= room {
+            room -= text.len();
+            sections.push((section, text));
+        } else {
+            sections.push((section, LEFT_OUT.into()));
+        }
+    }
+
+    sections.sort();
+    let text: String = sections.into_iter().map(|(_, text)| text).collect();
+    format!("{}\n", text.trim_end())
+}
+
+fn write_section(
+    document: &mut Document,
+    section: Section,
+    outcome: &Outcome,
+    environment: &Environment,
+) {
+    match section {
+        Section::Verdict => document.verdict(outcome, &headline(outcome)),
+        Section::System => write_system(document, outcome, environment),
+        Section::Files => write_files(document, outcome),
+        Section::Targets => {
+            let totals = Totals::by_target(outcome.inventory.images.values());
+            document.table(summary::targets(&totals));
+        }
+        Section::Findings => document.findings(&FindingList {
+            outcome,
+            look: block_options(false),
+            room: MAX_FINDING_LINES,
+            shows_notes: true,
+            redaction: None,
+        }),
+        Section::NotChecked => document.not_checked(outcome, true),
+        Section::Load => document.load(outcome),
+    }
+}
+
+/// The author of a report has a bug, which a warning may well explain. So that is no pass.
+fn headline(outcome: &Outcome) -> String {
+    let warnings = outcome.count(Level::Warning);
+    match outcome.verdicts.overall {
+        Verdict::Pass if warnings > 0 => count(warnings, "warning"),
+        verdict => summary::verdict_word(verdict).into(),
+    }
+}
+
+fn write_system(document: &mut Document, outcome: &Outcome, environment: &Environment) {
+    let mut lines = vec![format!("kcheck {VERSION}"), environment.os.clone()];
+    lines.extend(summary::system_notes(&outcome.system));
+    if outcome.system.devices.is_empty() {
+        lines.push("GPU: not known".into());
+    }
+    for (name, value) in &environment.variables {
+        lines.push(format!("{name}={value}"));
+    }
+    lines.truncate(MAX_SYSTEM_LINES);
+
+    document.heading("System");
+    document.table(summary::devices(&outcome.system));
+    document.block(&lines);
+}
+
+fn write_files(document: &mut Document, outcome: &Outcome) {
     let inventory = &outcome.inventory;
-    let blamed: BTreeSet<FileId> = outcome
-        .findings
-        .iter()
-        .filter(|finding| finding.level > crate::model::Level::Note)
-        .flat_map(|finding| &finding.places)
-        .map(|&place| inventory.nodes[place].file)
-        .collect();
-    let mut files: Vec<FileId> = inventory.files.iter().map(|(id, _)| id).collect();
-    files.sort_by_key(|file| {
-        (
-            !blamed.contains(file),
-            inventory.nodes[inventory.files[*file].node]
-                .origin
-                .is_none(),
-        )
-    });
-    let rows: Vec<_> = files[..files.len().min(MAX_FILES)]
-        .par_iter()
-        .map(|&file| row(inventory, file))
-        .collect();
-    let columns = [
-        ("file", Column::Text),
+    let mut files = files_by_importance(outcome);
+    let left_out = files.len().saturating_sub(MAX_FILES);
+    files.truncate(MAX_FILES);
+    if files.is_empty() {
+        return;
+    }
+
+    let table = Table::new([
+        ("file", Column::Path),
         ("bytes", Column::Number),
         ("SHA-256", Column::Text),
         ("compiler", Column::Text),
         ("targets", Column::Text),
-    ];
-    let rest = match files.len() - rows.len() {
-        0 => String::new(),
-        rest => format!("And {}.\n\n", count(rest, "more file")),
-    };
-    format!(
-        "### Files\n\n{}{rest}",
-        markdown::table(Table::new(columns).with_rows(rows).compact())
-    )
+    ]);
+    let rows = files.par_iter().map(|&file| file_row(inventory, file));
+    document.heading("Files");
+    document.table(table.with_rows(rows.collect::<Vec<_>>()).compact());
+    if left_out > 0 {
+        document.sentence(&format!("And {}", count(left_out, "more file")));
+    }
 }
 
-fn row(inventory: &Inventory, file: FileId) -> Vec<String> {
+/// The files with an error or a warning come first, and files on disk before those in packages.
+fn files_by_importance(outcome: &Outcome) -> Vec<FileId> {
+    let inventory = &outcome.inventory;
+    let mut at_fault = BTreeSet::new();
+    for finding in &outcome.findings {
+        if finding.level > Level::Note {
+            let places = finding.places.iter();
+            at_fault.extend(places.map(|&place| inventory.nodes[place].file));
+        }
+    }
+
+    let mut files: Vec<FileId> = inventory.files.iter().map(|(id, _)| id).collect();
+    files.sort_by_key(|&file| {
+        let is_packaged = inventory.nodes[inventory.files[file].node].origin.is_none();
+        (!at_fault.contains(&file), is_packaged)
+    });
+    files
+}
+
+fn file_row(inventory: &Inventory, file: FileId) -> Vec<String> {
+    let mut compilers = BTreeSet::new();
+    let mut targets = BTreeSet::new();
+    for image in inventory.file_images(file) {
+        compilers.extend(image.contents.compiler.as_deref());
+        targets.insert(&image.target);
+    }
+
     let id = inventory.files[file].node;
-    let compilers: BTreeSet<&str> = inventory
-        .file_images(file)
-        .filter_map(|image| image.contents.compiler.as_deref())
-        .collect();
-    let targets: BTreeSet<_> = inventory
-        .file_images(file)
-        .map(|image| &image.target)
-        .collect();
     let node = &inventory.nodes[id];
     vec![
         inventory.location(id),
         number(node.size),
         checksum(node).unwrap_or_default(),
         list(compilers, 1),
-        list(targets, 12),
+        list_all(targets),
     ]
 }
 
-/// Of a file on disk. That of a package vouches for its members.
+/// The SHA-256 of a file on disk. That of a package vouches for its members.
 fn checksum(node: &Node) -> Option<String> {
-    let mut reader =
-        io::BufReader::with_capacity(1 << 20, open_file(&node.origin.as_ref()?.path).ok()?);
+    let file = open_file(&node.origin.as_ref()?.path).ok()?;
+    let mut reader = BufReader::with_capacity(1 << 20, file);
     let mut hash = Sha256::new();
-    while let chunk @ [_, ..] = io::BufRead::fill_buf(&mut reader).ok()? {
-        let length = chunk.len();
+    loop {
+        let chunk = reader.fill_buf().ok()?;
+        if chunk.is_empty() {
+            return Some(hexadecimal(&hash.finalize()));
+        }
         hash.update(chunk);
-        io::BufRead::consume(&mut reader, length);
+        let length = chunk.len();
+        reader.consume(length);
     }
-    Some(hexadecimal(&hash.finalize()))
 }

@@ -4,11 +4,12 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
-use crate::model::{Image, Inventory, Kernel, KernelDetail, Variable};
+use crate::model::{Filter, Image, Inventory, Kernel, KernelDetail, Variable};
 use crate::names::NameId;
 
 #[derive(Default)]
 pub struct Listing {
+    pub filter: Filter,
     pub kernels: bool,
     pub variables: bool,
     pub tree: bool,
@@ -35,7 +36,7 @@ pub type VariableRow<'a> = (&'a Image, &'a Variable);
 
 impl Listing {
     pub fn kernels<'a>(&self, inventory: &'a Inventory) -> Vec<KernelRow<'a>> {
-        let rows = inventory.images.values().flat_map(|image| {
+        let rows = self.filter.images(inventory).flat_map(|image| {
             image
                 .contents
                 .kernels
@@ -58,7 +59,7 @@ impl Listing {
     }
 
     pub fn variables<'a>(&self, inventory: &'a Inventory) -> Vec<VariableRow<'a>> {
-        let rows = inventory.images.values().flat_map(|image| {
+        let rows = self.filter.images(inventory).flat_map(|image| {
             image
                 .contents
                 .variables
@@ -94,6 +95,7 @@ impl Listing {
         name: fn(&Row) -> NameId,
         measure: impl Fn(&Row) -> Option<u64> + Sync,
     ) -> Vec<Row> {
+        rows.retain(|row| self.filter.has_name(name(row)));
         if self.order == Order::Name {
             rows.par_sort_by_key(|row| self.name(inventory, name(row)));
         } else {

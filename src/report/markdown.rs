@@ -2,153 +2,201 @@
 
 use std::io::{self, Write};
 
+use super::redaction::Redaction;
 use super::summary;
 use super::table::{Column, Table};
-use super::text::{TextOptions, findings_page};
+use super::text::{FindingList, TextOptions};
 use crate::gate::Outcome;
+use crate::model::Filter;
 use crate::names::shorten::cut;
 use crate::wording::{number, printable};
 
-const WIDTH: usize = 110;
-const LONGEST_CELL: usize = 200;
-const MAX_ROWS: usize = 40;
-const FINDING_LINES: usize = 400;
+/// About what a code block on GitHub shows without scrolling.
+const BLOCK_WIDTH: usize = 110;
+const MAX_CELL_WIDTH: usize = 200;
+const MAX_LINE_WIDTH: usize = 400;
+const MAX_ROWS: usize = 200;
+const MAX_FINDING_LINES: usize = 400;
+const MAX_UNREADABLE: usize = 10;
+const MAX_SKIP_REASONS: usize = 10;
 
 pub fn gate(out: &mut dyn Write, outcome: &Outcome, shows_all: bool) -> io::Result<()> {
-    write!(
-        out,
-        "{}{}{}",
-        verdict(outcome),
-        load(outcome),
-        findings(outcome, shows_all, FINDING_LINES)
-    )
-}
-
-pub(super) fn verdict(outcome: &Outcome) -> String {
-    format!(
-        "## kcheck: {}\n\n{}.\n\n{}",
-        summary::verdict_word(outcome.verdicts.overall),
-        summary::tally(outcome),
-        table(summary::verdicts(outcome))
-    )
-}
-
-pub(super) fn load(outcome: &Outcome) -> String {
-    let section = |load| {
-        format!(
-            "### Test-load\n\n{}{}",
-            table(summary::loads(load)),
-            block(&summary::load_notes(load))
-        )
-    };
-    outcome.load.as_ref().map(section).unwrap_or_default()
-}
-
-pub(super) fn findings(outcome: &Outcome, shows_all: bool, room: usize) -> String {
-    let inventory = &outcome.inventory;
-    let lines = findings_page(
+    let mut document = Document::new(None);
+    document.verdict(outcome, summary::verdict_word(outcome.verdicts.overall));
+    document.load(outcome);
+    document.findings(&FindingList {
         outcome,
-        TextOptions {
-            width: Some(WIDTH),
-            has_colour: false,
-            shows_all,
-        },
-        room,
-    )
-    .into_lines();
-    let unreadable = inventory
-        .unreadable()
-        .map(|problem| (problem.node, problem.fault.cause()))
-        .map(|(node, cause)| format!("{}: {cause}", inventory.location(node)));
-    let unchecked: Vec<String> = unreadable
-        .take(MAX_ROWS / 4)
-        .chain(summary::skips(outcome))
-        .take(MAX_ROWS / 2)
-        .collect();
-    let section = |title, lines: &[String]| {
-        if lines.is_empty() {
-            String::new()
-        } else {
-            format!("### {title}\n\n{}", block(lines))
+        look: block_options(shows_all),
+        room: MAX_FINDING_LINES,
+        shows_notes: false,
+        redaction: None,
+    });
+    document.not_checked(outcome, shows_all);
+    out.write_all(document.into_text().as_bytes())
+}
+
+/// How text is laid out for a code block.
+pub(super) fn block_options(shows_all: bool) -> TextOptions {
+    TextOptions {
+        width: Some(BLOCK_WIDTH),
+        has_colour: false,
+        shows_all,
+    }
+}
+
+/// Markdown in the making. All text that is added to it is redacted, except for its headings.
+pub(super) struct Document<'a> {
+    redaction: Option<&'a Redaction>,
+    text: String,
+}
+
+impl<'a> Document<'a> {
+    pub fn new(redaction: Option<&'a Redaction>) -> Self {
+        Self {
+            redaction,
+            text: String::new(),
         }
-    };
-    section("Findings", &lines) + &section("Not checked", &unchecked)
+    }
+
+    pub fn into_text(self) -> String {
+        self.text
+    }
+
+    pub fn heading(&mut self, title: &'static str) {
+        self.text += &format!("### {title}\n\n");
+    }
+
+    /// `sentence` is not escaped, so it must hold nothing from an input.
+    pub fn sentence(&mut self, sentence: &str) {
+        self.text += &format!("{}.\n\n", self.redact(sentence));
+    }
+
+    pub fn table(&mut self, mut rows: Table) {
+        for cell in rows.rows.iter_mut().flatten() {
+            *cell = self.redact(cell);
+        }
+        self.text += &table(rows);
+    }
+
+    pub fn block(&mut self, lines: &[String]) {
+        let lines: Vec<String> = lines.iter().map(|line| self.redact(line)).collect();
+        self.text += &block(&lines);
+    }
+
+    fn redact(&self, text: &str) -> String {
+        match self.redaction {
+            Some(redaction) => redaction.text(text),
+            None => text.into(),
+        }
+    }
+
+    pub fn verdict(&mut self, outcome: &Outcome, headline: &str) {
+        self.text += &format!("## kcheck: {headline}\n\n");
+        self.sentence(&summary::tally(outcome, &Filter::default()));
+        self.table(summary::verdicts(outcome));
+        self.table(summary::package_verdicts(outcome));
+    }
+
+    pub fn load(&mut self, outcome: &Outcome) {
+        if let Some(load) = &outcome.load {
+            self.heading("Test-load");
+            self.table(summary::loads(load));
+            self.block(&summary::load_notes(load));
+        }
+    }
+
+    /// The findings are redacted before they are wrapped, which could split a name in two.
+    pub fn findings(&mut self, findings: &FindingList) {
+        let findings = FindingList {
+            redaction: self.redaction,
+            ..*findings
+        };
+        let lines = findings.draw().into_lines();
+        if !lines.is_empty() {
+            self.heading("Findings");
+            self.text += &block(&lines);
+        }
+    }
+
+    pub fn not_checked(&mut self, outcome: &Outcome, shows_all: bool) {
+        let inventory = &outcome.inventory;
+        let mut lines = Vec::new();
+        for problem in inventory.unreadable().take(MAX_UNREADABLE) {
+            let location = inventory.location(problem.node);
+            lines.push(format!("{location}: {}", problem.fault.cause()));
+        }
+        let skips = summary::skips(outcome, shows_all);
+        lines.extend(skips.into_iter().take(MAX_SKIP_REASONS));
+
+        if !lines.is_empty() {
+            self.heading("Not checked");
+            self.block(&lines);
+        }
+    }
 }
 
 pub(super) fn table(table: Table) -> String {
     if table.rows.is_empty() {
         return String::new();
     }
-    let line = |cells: Vec<String>| format!("| {} |\n", cells.join(" | "));
-    let cell = |(text, (_, column)): (&String, &(_, Column))| {
-        if *column == Column::Number {
-            text.clone()
-        } else {
-            code(text).replace('|', "\\|")
+
+    let mut titles = Vec::new();
+    let mut alignments = Vec::new();
+    for (title, column) in &table.columns {
+        titles.push(title.clone());
+        alignments.push(match column {
+            Column::Number => "--:".into(),
+            Column::Text | Column::Path => "---".into(),
+        });
+    }
+    let mut text = table_line(&titles) + &table_line(&alignments);
+
+    for row in table.rows.iter().take(MAX_ROWS) {
+        let mut cells = Vec::new();
+        for (cell, (_, column)) in row.iter().zip(&table.columns) {
+            cells.push(match column {
+                Column::Number => cell.clone(),
+                Column::Text => code(&cut(cell, MAX_LINE_WIDTH * 2)),
+                Column::Path => code(&cut(cell, MAX_CELL_WIDTH)),
+            });
         }
-    };
-    let mut text = line(
-        table
-            .columns
-            .iter()
-            .map(|(title, _)| title.clone())
-            .collect(),
-    );
-    text += &line(
-        table
-            .columns
-            .iter()
-            .map(|(_, column)| {
-                if *column == Column::Number {
-                    "--:"
-                } else {
-                    "---"
-                }
-                .into()
-            })
-            .collect(),
-    );
-    text.extend(
-        table
-            .rows
-            .iter()
-            .take(MAX_ROWS)
-            .map(|row| line(row.iter().zip(&table.columns).map(cell).collect())),
-    );
+        text += &table_line(&cells);
+    }
+
     match table.rows.len().saturating_sub(MAX_ROWS) {
         0 => text + "\n",
         rest => format!("{text}\nAnd {} more.\n\n", number(rest)),
     }
 }
 
-/// More backticks than `text` has in a row.
-fn fence(text: &str, least: usize) -> String {
-    "`".repeat(
-        text.split(|c| c != '`')
-            .map(str::len)
-            .max()
-            .map_or(0, |longest| longest + 1)
-            .max(least),
-    )
+fn table_line(cells: &[String]) -> String {
+    format!("| {} |\n", cells.join(" | "))
 }
 
+/// A code span for a cell of a table.
 fn code(text: &str) -> String {
-    // In a table, a backslash before a bar would undo the bar's escape.
-    let text = cut(&printable(text), LONGEST_CELL).replace("\\|", "\\ |");
-    let (fence, space) = (fence(&text, 1), if text.contains('`') { " " } else { "" });
     if text.is_empty() {
-        text
-    } else {
-        format!("{fence}{space}{text}{space}{fence}")
+        return String::new();
     }
+    // A backslash before a bar would undo the bar's escape.
+    let text = printable(text).replace("\\|", "\\ |").replace('|', "\\|");
+    let fence = fence(&text, 1);
+    let space = if text.contains('`') { " " } else { "" };
+    format!("{fence}{space}{text}{space}{fence}")
 }
 
 pub(super) fn block(lines: &[String]) -> String {
-    let text = lines
-        .iter()
-        .map(|line| cut(&printable(line), 2 * LONGEST_CELL))
-        .collect::<Vec<_>>()
-        .join("\n");
+    let mut text = String::new();
+    for line in lines {
+        text += &cut(&printable(line), MAX_LINE_WIDTH);
+        text.push('\n');
+    }
     let fence = fence(&text, 3);
     format!("{fence}text\n{}\n{fence}\n\n", text.trim_end())
+}
+
+/// More backticks than `text` has in a row, and at least `least`.
+fn fence(text: &str, least: usize) -> String {
+    let longest_run = text.split(|c| c != '`').map(str::len).max();
+    "`".repeat(least.max(longest_run.unwrap_or(0) + 1))
 }

@@ -1,12 +1,13 @@
 //! Shows results: to a person, to a program, or to a CI service.
 
 pub mod bug_report;
+mod finding_text;
 pub mod github;
 pub mod json_v1;
 pub mod junit;
 pub mod listing;
 pub mod markdown;
-pub mod privacy;
+pub mod redaction;
 pub mod sarif;
 mod summary;
 mod table;

@@ -21,7 +21,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         Vec::from_iter(rules::ALL.iter().map(descriptor)),
         file_key::all(inventory),
     );
-    let skips = summary::skips(outcome)
+    let skips = summary::skips(outcome, true)
         .into_iter()
         .map(|skip| json!({"level": "note", "message": message(&format!("not checked: {}", printable(&skip)))}));
     let document = json!({

@@ -4,20 +4,22 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::{Column, Table};
 use crate::facts::Requirement;
-use crate::gate::{GpuVerdict, Outcome, Verdict};
+use crate::gate::{Cause, Outcome, Verdict};
 use crate::model::{
-    Finding, Group, Image, Inventory, Level, LoadResults, NodeId, System, Tally, Totals,
+    Device, Filter, Group, Inventory, Level, LoadResults, NodeId, System, Tally, Totals,
 };
 use crate::target::{Gpu, Target};
-use crate::wording::{count, list, number, size};
+use crate::wording::{count, list, list_all, number, size};
 
-/// `1 error, 2 notes`
+/// Such as `1 error, 2 notes`. The counts are in the order of [`Level::ALL`].
 pub fn level_counts(counts: impl IntoIterator<Item = usize>) -> String {
-    let counts = counts
-        .into_iter()
-        .zip(Level::ALL)
-        .filter(|&(amount, _)| amount > 0);
-    list(counts.map(|(amount, level)| count(amount, level.name())), 3)
+    let mut parts = Vec::new();
+    for (amount, level) in counts.into_iter().zip(Level::ALL) {
+        if amount > 0 {
+            parts.push(count(amount, level.name()));
+        }
+    }
+    parts.join(", ")
 }
 
 pub fn verdict_word(verdict: Verdict) -> &'static str {
@@ -29,255 +31,273 @@ pub fn verdict_word(verdict: Verdict) -> &'static str {
     }
 }
 
-/// What follows the verdict: `1 warning; 12 kernels in 4 images`.
-pub fn tally(outcome: &Outcome) -> String {
-    let totals = Totals::of(outcome.inventory.images.values());
-    let some = |amount: usize, what| {
-        if amount == 0 {
-            String::new()
-        } else {
-            format!("{} {what}", number(amount))
+/// What follows the verdict, such as `1 warning; 12 kernels in 4 images`.
+pub fn tally(outcome: &Outcome, filter: &Filter) -> String {
+    let mut parts = Vec::new();
+    if outcome.causes.is_empty() {
+        parts.push("no findings".into());
+    } else {
+        parts.push(level_counts(Level::ALL.map(|level| outcome.count(level))));
+    }
+
+    for (amount, what) in [
+        (outcome.excepted, "accepted by an exception"),
+        (outcome.baselined, "accepted by the baseline"),
+        (outcome.stale_entries, "fixed since the baseline"),
+        (outcome.inventory.unreadable().count(), "unreadable"),
+    ] {
+        if amount > 0 {
+            parts.push(format!("{} {what}", number(amount)));
         }
-    };
-    let counts = level_counts(Level::ALL.map(|level| outcome.count(level)));
-    let parts = [
-        if counts.is_empty() {
-            "no findings".into()
-        } else {
-            counts
-        },
-        some(outcome.excepted, "accepted by an exception"),
-        some(outcome.baselined, "accepted by the baseline"),
-        some(outcome.stale_entries, "fixed since the baseline"),
-        some(outcome.inventory.unreadable().count(), "unreadable"),
-        format!(
-            "{} in {}",
-            count(totals.kernels, "kernel"),
-            count(totals.images, "image")
-        ),
-    ];
-    parts
-        .into_iter()
-        .filter(|part| !part.is_empty())
-        .collect::<Vec<_>>()
-        .join("; ")
+    }
+
+    let totals = filter.totals(outcome.inventory.images.values());
+    parts.push(format!(
+        "{} in {}",
+        count(totals.kernels, "kernel"),
+        count(totals.images, "image")
+    ));
+    parts.join("; ")
 }
 
+/// A row for each GPU. Its worst row is always the verdict of the whole.
 pub fn verdicts(outcome: &Outcome) -> Table {
-    let row = |gpu: &GpuVerdict| {
-        vec![
-            gpu.verdict.name().into(),
-            level_counts([gpu.errors, gpu.warnings]),
-            gpu.device.to_string(),
-        ]
-    };
-    Table::new([
+    let mut table = Table::new([
         ("verdict", Column::Text),
         ("findings", Column::Text),
         ("GPU", Column::Text),
+    ]);
+    for gpu in &outcome.verdicts.gpus {
+        table.rows.push(vec![
+            gpu.verdict.name().into(),
+            level_counts([gpu.errors, gpu.warnings]),
+            gpu.device.to_string(),
+        ]);
+    }
+    table.rows.extend(other_code_row(outcome));
+    table.compact()
+}
+
+/// The row for errors in code that none of the GPUs gets, which fail the whole all the same.
+fn other_code_row(outcome: &Outcome) -> Option<Vec<String>> {
+    let verdicts = &outcome.verdicts;
+    let worst_of_gpus = verdicts.gpus.iter().map(|gpu| gpu.verdict).max()?;
+
+    let mut causes: Vec<&Cause> = outcome.causes.iter().collect();
+    causes.retain(|cause| cause.summary.level == Level::Error && !affects_a_gpu(outcome, cause));
+    if causes.is_empty() && verdicts.overall == worst_of_gpus {
+        return None;
+    }
+    Some(vec![
+        verdicts.overall.name().into(),
+        level_counts([causes.len()]),
+        "(code for other GPUs)".into(),
     ])
-    .with_rows(outcome.verdicts.gpus.iter().map(row))
-    .compact()
 }
 
-/// One line for each reason why rules were skipped.
-pub fn skips(outcome: &Outcome) -> Vec<String> {
-    let mut reasons = BTreeMap::<&str, (BTreeSet<&str>, BTreeSet<NodeId>)>::new();
-    for skip in &outcome.skipped {
-        let (rules, places) = reasons.entry(&skip.reason).or_default();
-        rules.insert(skip.rule);
-        places.extend(skip.place);
-    }
-    let line = |(reason, (rules, places)): (&str, (BTreeSet<&str>, BTreeSet<NodeId>))| {
-        let files = if places.is_empty() {
-            String::new()
-        } else {
-            format!(
-                " in {}",
-                first_of(&outcome.inventory, &Vec::from_iter(places))
-            )
-        };
-        format!("{}{files}: {reason}", list(rules, 8))
-    };
-    reasons.into_iter().map(line).collect()
+fn affects_a_gpu(outcome: &Outcome, cause: &Cause) -> bool {
+    let devices = &outcome.system.devices;
+    let mut findings = cause.members.iter().map(|&index| &outcome.findings[index]);
+    findings.any(|finding| devices.iter().any(|device| finding.affects(&device.gpu)))
 }
 
-pub fn first_of(inventory: &Inventory, places: &[NodeId]) -> String {
-    let more = if places.len() > 1 {
-        format!(" and {} more", number(places.len() - 1))
-    } else {
-        String::new()
-    };
-    inventory.location(places[0]) + &more
-}
-
-/// The finding's places, one line for each of the first few files.
-pub fn places(inventory: &Inventory, finding: &Finding) -> Vec<String> {
-    const MAX_FILES: usize = 3;
-    let mut files: Vec<&[NodeId]> = finding
-        .places
-        .chunk_by(|&a, &b| inventory.nodes[a].file == inventory.nodes[b].file)
-        .collect();
-    if files.len() > MAX_FILES {
-        files = vec![&finding.places];
-    }
-    let mut lines: Vec<String> = files
+/// A row for each package that is not good for all its GPUs. There is none unless the packages
+/// differ, since the table of GPUs says it all then.
+pub fn package_verdicts(outcome: &Outcome) -> Table {
+    let mut table = Table::new([
+        ("verdict", Column::Text),
+        ("package", Column::Path),
+        ("on", Column::Text),
+    ]);
+    let packages = &outcome.verdicts.packages;
+    if packages
         .iter()
-        .map(|places| first_of(inventory, places))
-        .collect();
-    let targets = list(&finding.targets, 8);
-    if let Some(last) = lines
-        .last_mut()
-        .filter(|last| !targets.is_empty() && !last.ends_with(&format!("> {targets}")))
+        .all(|one| one.verdicts == packages[0].verdicts)
     {
-        *last += &format!(", built for {targets}");
+        return table;
+    }
+
+    for package in packages {
+        let worst = package.verdicts.iter().copied().max().flatten();
+        let Some(verdict) = worst.filter(|verdict| !verdict.is_good()) else {
+            continue;
+        };
+        let gpus = outcome.verdicts.gpus.iter().zip(&package.verdicts);
+        let gpus = gpus.filter(|(_, own)| **own == worst);
+        table.rows.push(vec![
+            verdict.name().into(),
+            outcome.inventory.packages[package.package].name.clone(),
+            list_all(gpus.map(|(gpu, _)| &gpu.device.gpu)),
+        ]);
+    }
+    table
+}
+
+/// One line for each reason why rules were skipped. Unless `shows_all`, those are left out about
+/// which the user can do nothing.
+pub fn skips(outcome: &Outcome, shows_all: bool) -> Vec<String> {
+    #[derive(Default)]
+    struct Skipped<'a> {
+        rules: BTreeSet<&'a str>,
+        places: BTreeSet<NodeId>,
+    }
+
+    let mut by_reason = BTreeMap::<&str, Skipped>::new();
+    for skip in &outcome.skipped {
+        if skip.is_actionable || shows_all {
+            let skipped = by_reason.entry(&skip.reason).or_default();
+            skipped.rules.insert(skip.rule);
+            skipped.places.extend(skip.place);
+        }
+    }
+
+    let mut lines = Vec::new();
+    for (reason, Skipped { rules, places }) in by_reason {
+        let mut line = list(rules, 8);
+        if !places.is_empty() {
+            let places = Vec::from_iter(places);
+            line += &format!(" in {}", first_of(&outcome.inventory, &places));
+        }
+        lines.push(format!("{line}: {reason}"));
     }
     lines
 }
 
+/// The location of the first of `places`, and the number of the others.
+pub fn first_of(inventory: &Inventory, places: &[NodeId]) -> String {
+    let first = inventory.location(places[0]);
+    match places.len() - 1 {
+        0 => first,
+        others => format!("{first} and {} more", number(others)),
+    }
+}
+
 pub fn group_name(inventory: &Inventory, group: &Group) -> String {
-    first_of(
-        inventory,
-        &Vec::from_iter(group.files.iter().map(|&file| inventory.files[file].node)),
-    )
+    let nodes = group.files.iter().map(|&file| inventory.files[file].node);
+    first_of(inventory, &Vec::from_iter(nodes))
 }
 
-pub fn group_images<'a>(
-    inventory: &'a Inventory,
-    group: &'a Group,
-) -> impl Iterator<Item = &'a Image> + Clone {
-    group
-        .bundles
-        .iter()
-        .flat_map(|&bundle| inventory.bundle_images(bundle))
-}
-
-pub fn targets<'a>(images: impl IntoIterator<Item = &'a Image>) -> Table {
-    let numbers = ["images", "kernels", "variables", "size"].map(|title| (title, Column::Number));
-    let row = |(target, totals): (&Target, Totals)| {
-        let oldest = totals
-            .requirement
-            .map(|needed| needed.to_string())
-            .unwrap_or_default();
-        vec![
+pub fn targets(totals: &BTreeMap<&Target, Totals>) -> Table {
+    let mut table = Table::new([
+        ("target", Column::Text),
+        ("images", Column::Number),
+        ("kernels", Column::Number),
+        ("variables", Column::Number),
+        ("size", Column::Number),
+        ("oldest runtime", Column::Text),
+    ]);
+    for (target, totals) in totals {
+        let oldest = totals.requirement.map(|needed| needed.to_string());
+        table.rows.push(vec![
             target.to_string(),
             number(totals.images),
             number(totals.kernels),
             number(totals.variables),
             size(totals.bytes),
-            oldest,
-        ]
-    };
-    let columns = [("target", Column::Text)]
-        .into_iter()
-        .chain(numbers)
-        .chain([("oldest runtime", Column::Text)]);
-    Table::new(columns)
-        .with_rows(Totals::by_target(images).into_iter().map(row))
-        .compact()
+            oldest.unwrap_or_default(),
+        ]);
+    }
+    table.compact()
 }
 
-/// Why the table of targets names the runtimes that it does.
-pub fn requirements<'a>(images: impl IntoIterator<Item = &'a Image>) -> Vec<String> {
-    let highest: BTreeSet<Requirement> = Totals::by_target(images)
-        .into_values()
-        .filter_map(|totals| totals.requirement)
-        .collect();
-    let line = |requirement: Requirement| match requirement.known_to_work {
-        _ if requirement.is_exact() => format!("{} needs {requirement}", requirement.feature),
-        Some(proven) => format!(
-            "{} needs {requirement}, and is known to load on {proven}",
-            requirement.feature
-        ),
-        None => format!(
-            "{} needs {requirement}, and no version is known to load it",
-            requirement.feature
-        ),
-    };
-    highest.into_iter().map(line).collect()
+/// Says why the table of targets names the runtimes that it does.
+pub fn requirements(totals: &BTreeMap<&Target, Totals>) -> Vec<String> {
+    let highest = totals.values().filter_map(|totals| totals.requirement);
+    let highest: BTreeSet<Requirement> = highest.collect();
+    highest.into_iter().map(explain_requirement).collect()
+}
+
+fn explain_requirement(requirement: Requirement) -> String {
+    let need = format!("{} needs {requirement}", requirement.feature);
+    match requirement.known_to_work {
+        _ if requirement.is_exact() => need,
+        Some(version) => format!("{need}, and is known to load on {version}"),
+        None => format!("{need}, and no version is known to load it"),
+    }
 }
 
 pub fn devices(system: &System) -> Table {
-    let row = |device: &crate::model::Device| {
-        let ordinal = device
-            .ordinal
-            .map(|ordinal| ordinal.to_string())
-            .unwrap_or_default();
-        vec![
-            ordinal,
-            device.gpu.to_string(),
-            device.name.clone().unwrap_or_default(),
-            device.source.clone(),
-        ]
-    };
-    let columns = [
+    let mut table = Table::new([
         ("#", Column::Number),
         ("GPU", Column::Text),
         ("name", Column::Text),
         ("from", Column::Text),
-    ];
-    Table::new(columns)
-        .with_rows(system.devices.iter().map(row))
-        .compact()
+    ]);
+    for device in &system.devices {
+        table.rows.push(vec![
+            device.ordinal.map(number).unwrap_or_default(),
+            device.gpu.to_string(),
+            device.name.clone().unwrap_or_default(),
+            device.source.clone(),
+        ]);
+    }
+    table.compact()
 }
 
+/// The overrides and the runtimes.
 pub fn system_notes(system: &System) -> Vec<String> {
-    let disguises = system
-        .distinct_devices()
-        .into_iter()
-        .filter_map(|device| Some(format!("{}: {}", device.gpu, device.gfx_override.as_ref()?)));
-    let runtimes = system
-        .runtimes
-        .iter()
-        .map(|runtime| format!("runtime: {runtime}, from {}", runtime.source));
-    let unknown = system
-        .runtimes
-        .is_empty()
-        .then(|| "runtime: not known".into());
-    disguises.chain(runtimes).chain(unknown).collect()
+    let mut notes = Vec::new();
+    for device in system.distinct_devices() {
+        if let Some(gfx_override) = &device.gfx_override {
+            notes.push(format!("{}: {gfx_override}", device.gpu));
+        }
+    }
+    for runtime in &system.runtimes {
+        notes.push(format!("runtime: {runtime}, from {}", runtime.source));
+    }
+    if system.runtimes.is_empty() {
+        notes.push("runtime: not known".into());
+    }
+    notes
 }
 
+/// How many kernels and variables each back end resolved on each GPU.
 pub fn loads(load: &LoadResults) -> Table {
-    let devices: BTreeMap<_, _> = load
-        .attempts
-        .iter()
-        .map(|attempt| ((attempt.backend, &attempt.device.gpu), &attempt.device))
-        .collect();
-    let row = |((backend, target), device): ((&str, &Gpu), &crate::model::Device)| {
-        let cell = |of: fn(&crate::model::Attempt) -> Tally| {
-            let Tally { resolved, failed } = load.total(|attempt| {
-                (attempt.backend == backend && attempt.device.gpu == *target).then(|| of(attempt))
-            });
-            format!("{} of {}", number(resolved), number(resolved + failed))
-        };
-        vec![
-            cell(|attempt| attempt.kernels),
-            cell(|attempt| attempt.variables),
-            device.to_string(),
-        ]
-    };
-    Table::new([
+    let mut devices = BTreeMap::<(&str, &Gpu), &Device>::new();
+    for attempt in &load.attempts {
+        devices.insert((attempt.backend, &attempt.device.gpu), &attempt.device);
+    }
+
+    let mut table = Table::new([
         ("kernels", Column::Number),
         ("variables", Column::Number),
         ("resolved on", Column::Text),
-    ])
-    .with_rows(devices.into_iter().map(row))
+    ]);
+    for ((backend, gpu), device) in devices {
+        let attempts = load.attempts.iter();
+        let own = attempts.filter(|one| one.backend == backend && one.device.gpu == *gpu);
+        table.rows.push(vec![
+            resolved_share(own.clone().map(|attempt| attempt.kernels)),
+            resolved_share(own.map(|attempt| attempt.variables)),
+            device.to_string(),
+        ]);
+    }
+    table
 }
 
+/// Such as `5 of 6`.
+fn resolved_share(tallies: impl Iterator<Item = Tally>) -> String {
+    let mut resolved = 0;
+    let mut tried = 0;
+    for tally in tallies {
+        resolved += tally.resolved;
+        tried += tally.resolved + tally.failed;
+    }
+    format!("{} of {}", number(resolved), number(tried))
+}
+
+/// The runtimes that were used, and what was not tried.
 pub fn load_notes(load: &LoadResults) -> Vec<String> {
-    let runtimes = load.runtimes.iter().map(|runtime| {
-        format!(
+    let mut notes = Vec::new();
+    for runtime in &load.runtimes {
+        notes.push(format!(
             "{} {} from {}",
             runtime.backend, runtime.version, runtime.library
-        )
-    });
-    runtimes
-        .chain(load.not_tried.iter().map(|entry| {
-            format!(
-                "not tried: {}: {}",
-                count(entry.amount, entry.noun),
-                entry.reason
-            )
-        }))
-        .collect()
+        ));
+    }
+    for entry in &load.not_tried {
+        let amount = count(entry.amount, entry.noun);
+        notes.push(format!("not tried: {amount}: {}", entry.reason));
+    }
+    notes
 }

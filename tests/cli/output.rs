@@ -101,3 +101,107 @@ fn inspect_and_report_exit_0_whatever_they_find() {
             .says(&["error[malformed]"]);
     }
 }
+
+#[test]
+fn no_output_replaces_a_file_that_the_command_reads() {
+    let folder = crate::support::Folder::new();
+    folder.copy("nvidia/undefined.ptx", "code/k.ptx");
+    folder.copy("rocminfo/gfx90a.txt", "paste.txt");
+    folder.write("kcheck.toml", "");
+    folder.write("other.toml", "");
+    folder.shell("ln -s code/k.ptx link; ln code/k.ptx twin");
+    let run = |line: &str| kcheck(line).inside(&folder).run();
+    run("check code --write-baseline base.json");
+    let before = folder.shell("cat code/k.ptx *.txt *.toml *.json; ls -A");
+
+    for line in [
+        "check code/k.ptx -o code/k.ptx",
+        "inspect code -o link",
+        "diff code code -o twin",
+        "check code --write-baseline code/k.ptx",
+        "report code --rocminfo paste.txt --zip paste.txt",
+        "inspect code -o kcheck.toml",
+        "check code --config other.toml -o other.toml",
+        "check code --baseline base.json -o base.json",
+    ] {
+        run(line).exits(2).says(&["not overwritten"]);
+    }
+    for line in [
+        "report code -o new --zip code/../new",
+        "check code --write-baseline new -o ./new",
+    ] {
+        run(line).exits(2).says(&["same file"]);
+    }
+    assert_eq!(
+        folder.shell("cat code/k.ptx *.txt *.toml *.json; ls -A"),
+        before
+    );
+}
+
+#[test]
+fn a_file_is_written_whole_or_not_at_all() {
+    let folder = crate::support::Folder::new();
+    folder.write("result.json", "the earlier result");
+    let limit = ["sh", "-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh"];
+    crate::support::under(&limit, "inspect amd/libhealthy.so --format json -o")
+        .arg(folder.path("result.json"))
+        .run()
+        .exits(2);
+    assert_eq!(folder.read("result.json"), "the earlier result");
+    assert_eq!(folder.shell("ls -A"), "result.json\n");
+}
+
+#[test]
+fn a_name_starts_no_ci_command_in_any_format() {
+    let folder = crate::support::Folder::new();
+    folder.copy("amd/undefined.hsaco", "in/##[error]\u{202e}\u{9b}.hsaco");
+    folder.copy("amd/undefined.hsaco", "::warning::");
+    for command in [
+        "inspect --tree",
+        "inspect --format json",
+        "report",
+        "extract -o ::out",
+        "check --format sarif",
+        "check --format junit",
+        "check --format markdown",
+        "diff --format json",
+    ] {
+        let run = kcheck(&format!("{command} in ::warning::"))
+            .inside(&folder)
+            .run();
+        let run = run.omits(&["##[", "\u{202e}", "\u{9b}"]);
+        let is_command = |line: &str| line.trim_start().starts_with("::");
+        assert!(!run.stdout.lines().any(is_command), "{run}");
+    }
+}
+
+#[test]
+fn a_filter_changes_no_verdict() {
+    let verdicts = |filter: &str| {
+        let line = format!("inspect amd/unknown-payload.hipfb --gpu gfx90a,gfx1100 {filter}");
+        let document = kcheck(&line).json();
+        ["verdict", "verdicts", "packages", "findings"].map(|field| document[field].clone())
+    };
+    assert_eq!(verdicts("--target gfx90a"), verdicts(""));
+    assert_eq!(verdicts("--name absent"), verdicts(""));
+}
+
+#[test]
+fn the_table_of_verdicts_agrees_with_the_last_line() {
+    kcheck("check amd/libhealthy.so nvidia/undefined.ptx --gpu gfx90a")
+        .run()
+        .exits(1)
+        .says(&[
+            "fail     1 error   (code for other GPUs)",
+            "failed: 1 error",
+        ]);
+}
+
+#[test]
+fn no_lesser_finding_is_shown_while_an_error_is_left_out() {
+    let run = kcheck("inspect . --gpu gfx906,sm_75")
+        .env("COLUMNS", "40")
+        .run();
+    run.says(&["not shown: ", "errors ("])
+        .omits(&["warning[", "note["]);
+}

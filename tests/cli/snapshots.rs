@@ -16,12 +16,14 @@ const PROMPT: &str = "$ kcheck ";
 fn transcribe(line: &str) -> String {
     let folder = Folder::new();
     let out = folder.path("out").display().to_string();
-    let mut command = scripted(&line.replace("$OUT", &out)).env_remove("LD_LIBRARY_PATH");
+    let command = scripted(&line.replace("$OUT", &out)).env_remove("LD_LIBRARY_PATH");
     // Where a line wraps would depend on the length of the path to the mocks.
-    if !line.contains("$MOCKS") {
-        command = command.env("COLUMNS", "100");
-    }
-    let run = command.run();
+    let columns = if line.contains("$MOCKS") {
+        "1000"
+    } else {
+        "100"
+    };
+    let run = command.env("COLUMNS", columns).run();
 
     let printed = format!("{}{}", run.stdout, run.stderr)
         .replace(&out, "$OUT")

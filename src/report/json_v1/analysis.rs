@@ -1,6 +1,8 @@
 //! The document of `inspect`, `check`, `load` and `report`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
+use std::sync::LazyLock;
 
 use serde::Serialize;
 
@@ -8,8 +10,10 @@ use super::others::{Device, Runtime};
 use super::symbols::{Image, Kernel, Variable};
 use super::{SCHEMA, Stream};
 use crate::gate::{self, Outcome};
-use crate::model::{self, Inventory};
+use crate::model::{self, Filter, Inventory};
 use crate::report::listing::Listing;
+
+static EVERYTHING: LazyLock<Filter> = LazyLock::new(Filter::default);
 
 /// From inspect, check, load and report.
 #[derive(Serialize)]
@@ -193,22 +197,9 @@ struct Log<'a> {
 
 pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analysis<'a> {
     let inventory = &outcome.inventory;
-    let file = |file: model::FileId| {
-        let id = inventory.files[file].node;
-        let node = &inventory.nodes[id];
-        File {
-            location: inventory.location(id),
-            format: node.format,
-            size: node.size,
-            group: inventory.files[file]
-                .group
-                .map_or(model::GroupReason::Alone, |group| {
-                    inventory.groups[group].reason
-                })
-                .id(),
-            targets: targets(inventory.file_images(file)),
-        }
-    };
+    let filter = listing.map_or(&*EVERYTHING, |listing| &listing.filter);
+    let files = inventory.files_with_code();
+    let files = files.filter_map(|id| file(inventory, id, filter));
     let skip = |skip: &'a model::Skip| Skip {
         rule: skip.rule,
         location: skip.place.map(|place| inventory.location(place)),
@@ -217,9 +208,9 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
     Analysis {
         schema: SCHEMA,
         verdict: verdict_name(outcome.verdicts.overall),
-        totals: model::Totals::of(inventory.images.values()).into(),
-        targets: targets(inventory.images.values()),
-        files: Stream::new(inventory.files_with_code().map(file)),
+        totals: filter.totals(inventory.images.values()).into(),
+        targets: targets(filter.totals_by_target(inventory.images.values())),
+        files: Stream::new(files),
         devices: outcome.system.devices.iter().map(Into::into).collect(),
         runtimes: outcome.system.runtimes.iter().map(Into::into).collect(),
         verdicts: outcome
@@ -259,7 +250,7 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
             .load
             .as_ref()
             .map(|results| load(inventory, results)),
-        images: listing.map(|_| Image::all(inventory)),
+        images: listing.map(|_| Image::all(inventory, filter)),
         kernels: listing
             .filter(|listing| listing.kernels)
             .map(|listing| Kernel::all(inventory, listing)),
@@ -288,7 +279,26 @@ impl From<model::Totals> for Totals {
     }
 }
 
-fn targets<'a>(images: impl IntoIterator<Item = &'a model::Image>) -> Vec<Target> {
+/// `None` if none of its images is selected.
+fn file(inventory: &Inventory, id: model::FileId, filter: &Filter) -> Option<File> {
+    let file = &inventory.files[id];
+    let totals = filter.totals_by_target(inventory.file_images(id));
+    if totals.is_empty() {
+        return None;
+    }
+
+    let node = &inventory.nodes[file.node];
+    let reason = file.group.map(|group| inventory.groups[group].reason);
+    Some(File {
+        location: inventory.location(file.node),
+        format: node.format,
+        size: node.size,
+        group: reason.unwrap_or(model::GroupReason::Alone).id(),
+        targets: targets(totals),
+    })
+}
+
+fn targets(by_target: BTreeMap<&crate::target::Target, model::Totals>) -> Vec<Target> {
     let requirement = |needed: crate::facts::Requirement| Requirement {
         platform: needed.platform.id(),
         version: needed.oldest.to_string(),
@@ -296,8 +306,8 @@ fn targets<'a>(images: impl IntoIterator<Item = &'a model::Image>) -> Vec<Target
         reason: needed.feature.to_string(),
         evidence: needed.evidence.to_string(),
     };
-    let by_target = model::Totals::by_target(images).into_iter();
     by_target
+        .into_iter()
         .map(|(target, totals)| Target {
             target: target.to_string(),
             oldest_runtime: totals.requirement.map(requirement),

@@ -3,6 +3,7 @@
 //! The comments on the types here become the descriptions in `docs/schema.json`.
 
 mod analysis;
+mod formatter;
 mod others;
 mod symbols;
 
@@ -11,6 +12,7 @@ use std::io::{self, Write};
 use serde::{Serialize, Serializer};
 
 pub use self::analysis::analysis;
+use self::formatter::InertFormatter;
 pub use self::others::{changes, devices, extracted, rules};
 
 const SCHEMA: u32 = 1;
@@ -18,7 +20,10 @@ const SCHEMA: u32 = 1;
 pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
     // A writer of a known type lets the many small writes be inlined.
     let mut out = io::BufWriter::with_capacity(1 << 16, out);
-    serde_json::to_writer_pretty(&mut out, document)?;
+    document.serialize(&mut serde_json::Serializer::with_formatter(
+        &mut out,
+        InertFormatter::default(),
+    ))?;
     writeln!(out)?;
     out.flush()
 }

@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Stream;
-use crate::model::{self, Inventory, Stage};
+use crate::model::{self, Filter, Inventory, Stage};
 use crate::report::listing::{KernelRow, Listing, VariableRow};
 
 #[derive(Serialize)]
@@ -74,9 +74,10 @@ pub struct Variable<'a> {
 }
 
 impl<'a> Image<'a> {
-    pub(super) fn all(inventory: &'a Inventory) -> Stream<'a, Self> {
-        Stream::new(inventory.images.values().map(|image| {
+    pub(super) fn all(inventory: &'a Inventory, filter: &'a Filter) -> Stream<'a, Self> {
+        Stream::new(filter.images(inventory).map(|image| {
             let contents = &image.contents;
+            let totals = filter.totals([image]);
             let mut imports: Vec<_> = image
                 .open_imports()
                 .map(|name| inventory.names.mangled(name))
@@ -91,8 +92,8 @@ impl<'a> Image<'a> {
                 size: image.size,
                 read: image.was_read(),
                 linked: contents.stage == Stage::Loadable,
-                kernels: contents.kernels.len(),
-                variables: contents.variables.len(),
+                kernels: totals.kernels,
+                variables: totals.variables,
                 imports,
                 capabilities: &contents.capabilities,
             }

@@ -1,193 +1,203 @@
 //! What each file holds for each target.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
-use super::page::{Page, path_end, style};
-use crate::model::{Group, Image, Inventory, Totals};
-use crate::report::summary::{self, group_images, group_name};
+use super::page::{Page, style};
+use crate::model::{Filter, Group, Image, Inventory, Totals};
+use crate::names::shorten::shorten_all;
+use crate::report::summary::{self, group_name};
 use crate::report::table::{Column, Table};
 use crate::target::Target;
-use crate::wording::{count, list, number, size};
+use crate::wording::{count, list, list_all, number, size};
 
-const MAX_TARGET_ROWS: usize = 40;
+/// Files that would take more lines than this share one table of targets.
+const MAX_SEPARATE_LINES: usize = 40;
+/// The lines of a file's section besides its targets.
+const SECTION_LINES: usize = 4;
 const MAX_FILE_ROWS: usize = 24;
-const NARROWEST_PATH: usize = 24;
+const MAX_LISTED: usize = 6;
+const IMPORT_WIDTH: usize = 60;
 
-pub fn describe(page: &mut Page, inventory: &Inventory) {
-    let groups = Vec::from_iter(inventory.groups.values());
-    let rows: usize = groups
-        .iter()
-        .map(|group| Totals::by_target(group_images(inventory, group)).len() + 4)
-        .sum();
-    if groups.len() == 1 || rows <= MAX_TARGET_ROWS || page.look.shows_all {
-        for group in &groups {
-            let node = &inventory.nodes[group.node];
-            let kind = if group.files.len() == 1 {
-                format!(": {}, {}", node.format, size(node.size))
-            } else {
-                String::new()
-            };
-            section(
-                page,
-                inventory,
-                &(group_name(inventory, group) + &kind),
-                &Vec::from_iter(group_images(inventory, group)),
-            );
-        }
-    } else {
-        section(
-            page,
-            inventory,
-            &format!(
-                "{} with device code",
-                count(inventory.files_with_code().count(), "file")
-            ),
-            &Vec::from_iter(inventory.images.values()),
-        );
-    }
-    coverage(page, inventory, false);
+/// The selected images of a file, or of files that are judged together.
+struct Unit<'a> {
+    group: &'a Group,
+    images: Vec<&'a Image>,
+    totals: BTreeMap<&'a Target, Totals>,
 }
 
-fn section(page: &mut Page, inventory: &Inventory, title: &str, images: &[&Image]) {
-    page.prose("", title);
-    page.table_of(summary::targets(images.iter().copied()), MAX_TARGET_ROWS);
-    summary::requirements(images.iter().copied())
-        .iter()
-        .for_each(|line| page.prose("", line));
-    let mut note = |label: &str, items: BTreeSet<String>| {
-        if !items.is_empty() {
-            page.prose(
-                "",
-                &format!(
-                    "{label}: {}",
-                    list(items, if page.look.shows_all { usize::MAX } else { 6 })
-                ),
-            );
+fn units<'a>(inventory: &'a Inventory, filter: &Filter) -> Vec<Unit<'a>> {
+    let mut units = Vec::new();
+    for group in inventory.groups.values() {
+        let mut images = Vec::from_iter(inventory.images_of(&group.bundles));
+        images.retain(|image| filter.has_image(image));
+        if !images.is_empty() {
+            units.push(Unit {
+                group,
+                totals: filter.totals_by_target(images.iter().copied()),
+                images,
+            });
         }
-    };
-    let spirv = || {
-        images
-            .iter()
-            .filter(|image| !image.contents.capabilities.is_empty())
-            .map(|image| &image.contents)
-    };
-    note(
-        "SPIR-V version",
-        spirv().map(|contents| contents.version.clone()).collect(),
-    );
-    note(
-        "capabilities",
-        spirv()
-            .flat_map(|contents| &contents.capabilities)
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .cloned()
-            .collect(),
-    );
-    let imports = images.iter().flat_map(|image| image.open_imports());
-    let name = |name| crate::names::shorten::cut(&inventory.names.demangled(name), 60);
-    note(
-        "imports",
-        imports
-            .collect::<BTreeSet<_>>()
-            .into_iter()
-            .map(name)
-            .collect(),
-    );
-    note(
-        "listed, not read",
-        images
-            .iter()
-            .filter(|image| !image.was_read())
-            .map(|image| image.target.to_string())
-            .collect(),
-    );
+    }
+    units
+}
+
+/// Draws a table of targets for each file or, if there are many, one for all.
+pub fn describe(page: &mut Page, inventory: &Inventory, filter: &Filter) {
+    let units = units(inventory, filter);
+    let lines = units.iter().map(|unit| unit.totals.len() + SECTION_LINES);
+
+    if units.len() == 1 || lines.sum::<usize>() <= MAX_SEPARATE_LINES || page.look.shows_all {
+        for unit in &units {
+            page.prose("", &title(inventory, unit.group));
+            describe_images(page, inventory, filter, &unit.images);
+        }
+    } else {
+        let files = units.iter().map(|unit| unit.group.files.len()).sum();
+        page.prose("", &format!("{} with GPU code", count(files, "file")));
+        let images = Vec::from_iter(filter.images(inventory));
+        describe_images(page, inventory, filter, &images);
+    }
+    draw_coverage(page, inventory, &units);
+}
+
+fn title(inventory: &Inventory, group: &Group) -> String {
+    let name = group_name(inventory, group);
+    let node = &inventory.nodes[group.node];
+    match group.files.len() {
+        1 => format!("{name}: {}, {}", node.format, size(node.size)),
+        _ => format!("{name}, judged together because {}", group.reason),
+    }
+}
+
+fn describe_images(page: &mut Page, inventory: &Inventory, filter: &Filter, images: &[&Image]) {
+    let totals = filter.totals_by_target(images.iter().copied());
+    page.table_of(summary::targets(&totals), usize::MAX);
+    for line in summary::requirements(&totals) {
+        page.prose("", &line);
+    }
+
+    let mut versions = BTreeSet::new();
+    let mut capabilities = BTreeSet::new();
+    let mut imports = BTreeSet::new();
+    let mut unread = BTreeSet::new();
+    for image in images {
+        let contents = &image.contents;
+        if !contents.capabilities.is_empty() {
+            versions.insert(contents.version.clone());
+            capabilities.extend(contents.capabilities.iter().cloned());
+        }
+        imports.extend(image.open_imports());
+        if !image.was_read() {
+            unread.insert(image.target.to_string());
+        }
+    }
+
+    let imports = imports.into_iter();
+    let imports = imports.map(|name| inventory.names.demangled(name).into_owned());
+    let imports = shorten_all(&Vec::from_iter(imports), IMPORT_WIDTH);
+    draw_list(page, "SPIR-V version", versions);
+    draw_list(page, "capabilities", capabilities);
+    draw_list(page, "imports", imports.into_iter().collect());
+    if !unread.is_empty() {
+        page.prose("", &format!("listed, not read: {}", list_all(unread)));
+    }
     page.gap();
 }
 
-/// The file-by-target table, with the files that lack a target first.
-pub fn coverage(page: &mut Page, inventory: &Inventory, only_if_uneven: bool) {
-    let groups = Vec::from_iter(inventory.groups.values());
-    let targets: BTreeSet<&Target> = inventory
-        .images
-        .values()
-        .map(|image| &image.target)
-        .collect();
-    let own = |group: &Group| -> BTreeSet<&Target> {
-        group
-            .bundles
-            .iter()
-            .flat_map(|&bundle| inventory.bundle_images(bundle))
-            .map(|image| &image.target)
-            .collect()
-    };
-    let lacking = |own: BTreeSet<&Target>| -> Vec<&Target> {
-        let is_lacking = |target: &&Target| {
-            !target.is_fallback()
-                && own.iter().any(|code| code.vendor() == target.vendor())
-                && own.iter().all(|code| {
-                    code != target && target.namesake().is_none_or(|gpu| !code.suits(&gpu))
-                })
-        };
-        targets.iter().copied().filter(is_lacking).collect()
-    };
-    let mut rows: Vec<(&Group, Vec<&Target>)> = groups
-        .iter()
-        .map(|&group| (group, lacking(own(group))))
-        .collect();
-    if rows.len() < 2 || only_if_uneven && rows.iter().all(|row| row.1.is_empty()) {
+fn draw_list(page: &mut Page, label: &str, items: BTreeSet<String>) {
+    if !items.is_empty() {
+        let shown = page.how_many_fit(items.len(), MAX_LISTED);
+        page.prose("", &format!("{label}: {}", list(items, shown)));
+    }
+}
+
+/// Draws the table of files by targets, if some file lacks a target that another has.
+pub fn uneven_coverage(page: &mut Page, inventory: &Inventory) {
+    let units = units(inventory, &Filter::default());
+    let targets = all_targets(&units);
+    if units.iter().any(|unit| !lacking(unit, &targets).is_empty()) {
+        draw_coverage(page, inventory, &units);
+    }
+}
+
+/// The files that lack a target come first.
+fn draw_coverage(page: &mut Page, inventory: &Inventory, units: &[Unit]) {
+    if units.len() < 2 {
         return;
     }
-    rows.sort_by_key(|row| row.1.is_empty());
+    let targets = all_targets(units);
+    let mut units: Vec<&Unit> = units.iter().collect();
+    units.sort_by_cached_key(|unit| lacking(unit, &targets).is_empty());
+    let total = units.len();
+    units.truncate(page.how_many_fit(total, MAX_FILE_ROWS));
 
-    let columns = [("kernels in".into(), Column::Text)].into_iter().chain(
-        targets
-            .iter()
-            .map(|target| (target.to_string(), Column::Number)),
-    );
-    let matrix = |path_width| {
-        let row = |(group, _): &(&Group, _)| {
-            let totals = Totals::by_target(group_images(inventory, group));
-            let cells = targets.iter().map(|target| {
-                totals
-                    .get(target)
-                    .map_or("-".into(), |totals| number(totals.kernels))
-            });
-            [path_end(&group_name(inventory, group), path_width)]
-                .into_iter()
-                .chain(cells)
-                .collect()
-        };
-        Table::new::<String>(columns.clone()).with_rows(rows.iter().map(row))
-    };
-    let cells_width: usize = targets
-        .iter()
-        .map(|target| target.to_string().len().max(7) + 2)
-        .sum();
-    let table = matrix(page.look.width.map_or(usize::MAX, |width| {
-        width.saturating_sub(cells_width).max(NARROWEST_PATH)
-    }));
-    if page.fits(&table) {
-        page.table_of(table, MAX_FILE_ROWS);
+    let matrix = kernel_matrix(inventory, &units, &targets);
+    if page.fits(&matrix) {
+        page.table_of(matrix, usize::MAX);
     } else {
-        let row = |(group, lacking): &(&Group, Vec<&Target>)| {
-            vec![
-                path_end(&group_name(inventory, group), page.width() / 2),
-                number(own(group).len()),
-                if lacking.is_empty() {
-                    "-".into()
-                } else {
-                    list(lacking, 2)
-                },
-            ]
-        };
-        let table = Table::new([
-            ("file", Column::Text),
-            ("targets", Column::Number),
-            ("lacks", Column::Text),
-        ])
-        .with_rows(rows.iter().map(row));
-        page.table_of(table, MAX_FILE_ROWS);
+        draw_gaps(page, inventory, &units, &targets);
     }
-    page.line(style::PLAIN, "");
+    page.left_out(total - units.len());
+    page.gap();
+}
+
+fn kernel_matrix(inventory: &Inventory, units: &[&Unit], targets: &BTreeSet<&Target>) -> Table {
+    let mut table = Table::new([("kernels in", Column::Path)]);
+    for target in targets {
+        table.columns.push((target.to_string(), Column::Number));
+    }
+
+    for unit in units {
+        let mut row = vec![group_name(inventory, unit.group)];
+        for target in targets {
+            let totals = unit.totals.get(target);
+            row.push(totals.map_or("-".into(), |totals| number(totals.kernels)));
+        }
+        table.rows.push(row);
+    }
+    table
+}
+
+/// Where a column for each target would not fit: the files, under the targets that they lack.
+fn draw_gaps(page: &mut Page, inventory: &Inventory, units: &[&Unit], targets: &BTreeSet<&Target>) {
+    let mut by_gap = BTreeMap::<Vec<&Target>, Vec<&Unit>>::new();
+    for unit in units {
+        by_gap.entry(lacking(unit, targets)).or_default().push(unit);
+    }
+
+    for (lacking, units) in by_gap.into_iter().rev() {
+        if lacking.is_empty() {
+            page.headed(style::BOLD, "lacking no target", "");
+        } else {
+            page.headed(style::BOLD, "lacking ", &list_all(lacking));
+        }
+        for unit in units {
+            page.prose("  ", &group_name(inventory, unit.group));
+        }
+    }
+}
+
+fn all_targets<'a>(units: &[Unit<'a>]) -> BTreeSet<&'a Target> {
+    let targets = units.iter().flat_map(|unit| unit.totals.keys());
+    targets.copied().collect()
+}
+
+/// Those of `targets` that are for the unit's vendor, and whose GPU runs none of the unit's code.
+fn lacking<'a>(unit: &Unit, targets: &BTreeSet<&'a Target>) -> Vec<&'a Target> {
+    let mut lacking = Vec::new();
+    for &target in targets {
+        let has_vendor = unit
+            .totals
+            .keys()
+            .any(|own| own.vendor() == target.vendor());
+        let is_covered = match target.namesake() {
+            _ if unit.totals.contains_key(target) => true,
+            Some(gpu) => unit.totals.keys().any(|own| own.suits(&gpu)),
+            None => false,
+        };
+        if has_vendor && !is_covered && !target.is_fallback() {
+            lacking.push(target);
+        }
+    }
+    lacking
 }

@@ -11,18 +11,23 @@ mod tree;
 use std::io::{self, Write};
 
 pub use self::changes::changes;
-pub use self::findings::{finding_lines, findings_page};
+pub use self::findings::{FindingList, finding_lines};
 pub use self::manual::{rule_list, rule_pages, suspects};
 pub use self::page::TextOptions;
 use self::page::{Page, style};
 use super::listing::Listing;
 use super::summary;
-use crate::gate::Outcome;
-use crate::model::System;
+use crate::gate::{Outcome, Verdict};
+use crate::model::{Filter, System};
 
-/// For one library. Several get room in proportion.
-const MAX_LINES: usize = 100;
+/// The lines that `inspect` takes at most for one library.
+const INSPECT_LINES: usize = 60;
+/// The lines that `check` and `load` take at most for one library.
+const GATE_LINES: usize = 100;
+/// Several libraries get room in proportion, up to this many times that of one.
+const MAX_ROOM_FACTOR: usize = 4;
 const MAX_SKIP_REASONS: usize = 6;
+const MAX_PACKAGE_ROWS: usize = 12;
 
 pub fn inspect(
     out: &mut dyn Write,
@@ -31,67 +36,95 @@ pub fn inspect(
     look: TextOptions,
 ) -> io::Result<()> {
     let inventory = &outcome.inventory;
-    let mut page = Page::new(look);
-    files::describe(&mut page, inventory);
+    let mut start = Page::new(look);
+    files::describe(&mut start, inventory, &listing.filter);
+    let mut end = ending(outcome, look);
+    end.headed(style::PLAIN, "", &summary::tally(outcome, &listing.filter));
+    let room = room(outcome, INSPECT_LINES).saturating_sub(start.height() + end.height());
+
     if listing.tree {
-        tree::draw(&mut page, inventory, listing.limit);
+        tree::draw(&mut start, inventory, listing);
     }
-    if listing.tree || listing.kernels || listing.variables {
-        std::mem::replace(&mut page, Page::new(look)).write(out)?;
-        symbols::list(out, inventory, listing, look)?;
-    }
-    conclude(page, outcome, false).write(out)
+    start.write(out)?;
+    symbols::list(out, inventory, listing, look)?;
+
+    let findings = FindingList {
+        outcome,
+        look,
+        room,
+        shows_notes: true,
+        redaction: None,
+    };
+    findings.draw().write(out)?;
+    end.write(out)
 }
 
-/// For `check` and `load`.
+/// The result of `check` and `load`.
 pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Result<()> {
     let mut page = Page::new(look);
-    files::coverage(&mut page, &outcome.inventory, true);
+    // With a GPU to judge by, the findings say which files lack code for it.
+    if outcome.system.devices.is_empty() || look.shows_all {
+        files::uneven_coverage(&mut page, &outcome.inventory);
+    }
     if let Some(load) = &outcome.load {
-        summary::load_notes(load)
-            .iter()
-            .for_each(|note| page.prose("", note));
+        for note in summary::load_notes(load) {
+            page.prose("", &note);
+        }
         page.gap();
         page.table(summary::loads(load));
     }
-    conclude(page, outcome, true).write(out)
+
+    let mut end = ending(outcome, look);
+    draw_last_line(&mut end, outcome);
+    let findings = FindingList {
+        outcome,
+        look,
+        room: room(outcome, GATE_LINES).saturating_sub(page.height() + end.height()),
+        shows_notes: false,
+        redaction: None,
+    };
+    page.append(findings.draw());
+    page.append(end);
+    page.write(out)
 }
 
-fn conclude(mut page: Page, outcome: &Outcome, has_verdict: bool) -> Page {
-    let mut end = Page::new(page.look);
-    let skips = summary::skips(outcome);
-    if !skips.is_empty() {
-        end.line(style::DIM, "not checked:");
-        end.capped(&skips, MAX_SKIP_REASONS, |end, skip| end.prose("  ", skip));
-        end.gap();
-    }
-    if outcome.load.is_none() {
-        end.table(summary::verdicts(outcome));
-    }
-    let verdict = outcome.verdicts.overall;
-    let colour = if verdict.is_good() {
-        style::GOOD
-    } else {
-        style::ERROR
-    };
-    end.headed(
-        colour,
-        &if has_verdict {
-            format!("{}: ", summary::verdict_word(verdict))
-        } else {
-            String::new()
-        },
-        &summary::tally(outcome),
-    );
+fn room(outcome: &Outcome, lines_for_one: usize) -> usize {
+    lines_for_one * outcome.inventory.groups.len().clamp(1, MAX_ROOM_FACTOR)
+}
 
-    let room = MAX_LINES * outcome.inventory.groups.len().clamp(1, 4);
-    page.append(findings_page(
-        outcome,
-        page.look,
-        room.saturating_sub(page.height() + end.height()),
-    ));
-    page.append(end);
+/// What was not checked, and the verdicts.
+fn ending(outcome: &Outcome, look: TextOptions) -> Page {
+    let mut page = Page::new(look);
+    let skips = summary::skips(outcome, look.shows_all);
+    if !skips.is_empty() {
+        page.line(style::DIM, "not checked:");
+        page.capped(&skips, MAX_SKIP_REASONS, |page, skip| {
+            page.prose("  ", skip)
+        });
+        page.gap();
+    }
+
+    page.table_of(summary::package_verdicts(outcome), MAX_PACKAGE_ROWS);
+    page.gap();
+    if outcome.load.is_none() {
+        page.table(summary::verdicts(outcome));
+    }
     page
+}
+
+fn draw_last_line(page: &mut Page, outcome: &Outcome) {
+    let verdict = outcome.verdicts.overall;
+    let colour = match verdict {
+        Verdict::Pass | Verdict::Accepted => style::GOOD,
+        Verdict::Unknown => style::WARNING,
+        Verdict::Fail => style::ERROR,
+    };
+    let heading = format!("{}: ", summary::verdict_word(verdict));
+    page.headed(
+        colour,
+        &heading,
+        &summary::tally(outcome, &Filter::default()),
+    );
 }
 
 pub fn devices(out: &mut dyn Write, system: &System, look: TextOptions) -> io::Result<()> {
@@ -104,8 +137,8 @@ pub fn devices(out: &mut dyn Write, system: &System, look: TextOptions) -> io::R
         );
     }
     page.table(summary::devices(system));
-    summary::system_notes(system)
-        .iter()
-        .for_each(|note| page.prose("", note));
+    for note in summary::system_notes(system) {
+        page.prose("", &note);
+    }
     page.write(out)
 }

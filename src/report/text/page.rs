@@ -3,8 +3,7 @@
 use std::io::{self, Write};
 
 use anstyle::Style;
-use textwrap::{Options, WordSeparator, WordSplitter};
-use unicode_width::UnicodeWidthStr;
+use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
 use crate::names::shorten::cut;
 use crate::report::table::Table;
@@ -22,12 +21,12 @@ pub mod style {
     pub const GOOD: Style = AnsiColor::Green.on_default().bold();
 }
 
-/// What names are shortened to where nothing is wrapped.
-const PIPE_WIDTH: usize = 100;
+/// The width of a page in a pipe or a file, which still reads well in the log of a CI job.
+const PIPE_WIDTH: usize = 160;
 
 #[derive(Clone, Copy, Default)]
 pub struct TextOptions {
-    /// `None` for a pipe, where a sentence stays on one line for `grep`.
+    /// The width of the terminal. `None` for a pipe or a file.
     pub width: Option<usize>,
     pub has_colour: bool,
     /// Leave out no finding, file or name.
@@ -47,12 +46,72 @@ impl Page {
         }
     }
 
+    /// The most columns that a line may take.
     pub fn width(&self) -> usize {
-        self.look.width.unwrap_or(PIPE_WIDTH)
+        match self.look.width {
+            Some(width) => width,
+            None if self.look.shows_all => usize::MAX,
+            None => PIPE_WIDTH,
+        }
     }
 
     pub fn height(&self) -> usize {
         self.lines.len()
+    }
+
+    /// Adds one line, which is cut if it is too long.
+    pub fn line(&mut self, style: Style, text: &str) {
+        let text = cut(&printable(text.trim_end()), self.width());
+        self.lines.push(self.paint(style, &text));
+    }
+
+    /// Adds an empty line, unless the page ends in one.
+    pub fn gap(&mut self) {
+        if self.lines.last().is_some_and(|line| !line.is_empty()) {
+            self.lines.push(String::new());
+        }
+    }
+
+    /// Adds wrapped text after a label. Further lines start under the text or, if the label is
+    /// only a small indent, a little further in.
+    pub fn prose(&mut self, label: &str, text: &str) {
+        let indent = match label {
+            "" | "  " => label.len() + 2,
+            _ => label.len(),
+        };
+        self.wrap(style::DIM, label, indent, text);
+    }
+
+    /// Adds wrapped text with all its lines indented alike.
+    pub fn paragraph(&mut self, text: &str) {
+        self.wrap(style::PLAIN, "  ", 2, text);
+    }
+
+    /// Adds wrapped text whose first words stand out.
+    pub fn headed(&mut self, style: Style, heading: &str, text: &str) {
+        self.wrap(style, heading, 4, text);
+    }
+
+    fn wrap(&mut self, style: Style, label: &str, indent: usize, text: &str) {
+        let indent = " ".repeat(indent);
+        let options = Options::new(self.width())
+            .initial_indent(label)
+            .subsequent_indent(&indent)
+            .word_separator(WordSeparator::AsciiSpace)
+            .word_splitter(WordSplitter::NoHyphenation)
+            // In a pipe a long path stays whole, for `grep`.
+            .break_words(self.look.width.is_some())
+            .wrap_algorithm(WrapAlgorithm::FirstFit);
+
+        let text = printable(text);
+        for (index, line) in textwrap::wrap(&text, options).iter().enumerate() {
+            // Wrapping may have moved the start of a CI command to the start of a line.
+            let line = printable(line);
+            self.lines.push(match line.strip_prefix(label) {
+                Some(rest) if index == 0 => self.paint(style, label) + rest,
+                _ => line.into(),
+            });
+        }
     }
 
     fn paint(&self, style: Style, text: &str) -> String {
@@ -63,99 +122,64 @@ impl Page {
         }
     }
 
-    /// Cut, not wrapped.
-    pub fn line(&mut self, style: Style, text: &str) {
-        let text = printable(text.trim_end());
-        self.lines
-            .push(self.paint(style, &cut(&text, self.look.width.unwrap_or(usize::MAX))));
-    }
-
-    pub fn gap(&mut self) {
-        if self.lines.last().is_some_and(|line| !line.is_empty()) {
-            self.lines.push(String::new());
+    /// How many of `total` items to show, if there is room for about `most`.
+    pub fn how_many_fit(&self, total: usize, most: usize) -> usize {
+        // Counting one item would take as much room as showing it.
+        if self.look.shows_all || total <= most.saturating_add(1) {
+            total
+        } else {
+            most
         }
     }
 
-    /// Wrapped under its first word.
-    pub fn prose(&mut self, prefix: &str, text: &str) {
-        self.wrap(
-            style::DIM,
-            prefix,
-            prefix.len()
-                + if prefix.trim().is_empty() && prefix.len() < 4 {
-                    2
-                } else {
-                    0
-                },
-            text,
-        );
-    }
-
-    pub fn paragraph(&mut self, text: &str) {
-        self.wrap(style::PLAIN, "  ", 2, text);
-    }
-
-    pub fn headed(&mut self, style: Style, heading: &str, text: &str) {
-        self.wrap(style, heading, 4, text);
-    }
-
-    fn wrap(&mut self, style: Style, prefix: &str, indent: usize, text: &str) {
-        let (indent, text) = (" ".repeat(indent), printable(text));
-        let options = Options::new(self.look.width.unwrap_or(usize::MAX))
-            .initial_indent(prefix)
-            .subsequent_indent(&indent);
-        let options = options
-            .word_separator(WordSeparator::AsciiSpace)
-            .word_splitter(WordSplitter::NoHyphenation);
-        let mut lines = textwrap::wrap(
-            &text,
-            options.wrap_algorithm(textwrap::WrapAlgorithm::FirstFit),
-        )
-        .into_iter();
-        let first = lines.next().unwrap_or_default();
-        self.lines
-            .push(self.paint(style, prefix) + first.strip_prefix(prefix).unwrap_or(&first));
-        self.lines.extend(lines.map(String::from));
+    /// Says that `amount` items are left out, if any are.
+    pub fn left_out(&mut self, amount: usize) {
+        if amount > 0 {
+            let text = format!("… and {} more; --all shows them", number(amount));
+            self.line(style::DIM, &text);
+        }
     }
 
     /// Draws the first `most` items, and counts the rest.
     pub fn capped<T>(&mut self, items: &[T], most: usize, mut draw: impl FnMut(&mut Self, &T)) {
-        let shown = if self.look.shows_all || items.len() <= most + 1 {
-            items.len()
-        } else {
-            most
-        };
-        items[..shown].iter().for_each(|item| draw(self, item));
-        if shown < items.len() {
-            self.line(
-                style::DIM,
-                &format!(
-                    "… and {} more; --all shows them",
-                    number(items.len() - shown)
-                ),
-            );
+        let shown = self.how_many_fit(items.len(), most);
+        for item in &items[..shown] {
+            draw(self, item);
         }
+        self.left_out(items.len() - shown);
     }
 
+    /// Whether the table fits once its paths are shortened.
     pub fn fits(&self, table: &Table) -> bool {
-        self.look.width.is_none_or(|width| {
-            table
-                .lines()
-                .iter()
-                .all(|line| line.trim_end().width() <= width)
-        })
+        table.least_width() <= self.width()
     }
 
+    /// Adds a whole table, and an empty line.
     pub fn table(&mut self, table: Table) {
-        self.table_of(table, usize::MAX - 1);
+        self.table_of(table, usize::MAX);
         self.gap();
     }
 
-    pub fn table_of(&mut self, table: Table, most_rows: usize) {
-        if let (false, [header, rows @ ..]) = (table.rows.is_empty(), &table.lines()[..]) {
-            self.line(style::BOLD, header);
-            self.capped(rows, most_rows, |page, row| page.line(style::PLAIN, row));
+    /// Adds the first rows of a table, and counts the rest. A table without rows is left out.
+    pub fn table_of(&mut self, mut table: Table, most_rows: usize) {
+        let total = table.rows.len();
+        if total == 0 {
+            return;
         }
+        table.rows.truncate(self.how_many_fit(total, most_rows));
+        table.shorten_paths(self.width());
+
+        for (index, line) in table.lines().iter().enumerate() {
+            self.line(
+                if index == 0 {
+                    style::BOLD
+                } else {
+                    style::PLAIN
+                },
+                line,
+            );
+        }
+        self.left_out(total - table.rows.len());
     }
 
     pub fn append(&mut self, other: Self) {
@@ -167,16 +191,14 @@ impl Page {
     }
 
     pub fn write(self, out: &mut dyn Write) -> io::Result<()> {
-        self.lines
-            .iter()
-            .try_for_each(|line| writeln!(out, "{line}"))
+        for line in self.lines {
+            writeln!(out, "{line}")?;
+        }
+        Ok(())
     }
 }
 
 /// The end of a path, which is what tells files apart, in at most `width` columns.
 pub fn path_end(path: &str, width: usize) -> String {
-    cut(&printable(path).chars().rev().collect::<String>(), width)
-        .chars()
-        .rev()
-        .collect()
+    crate::names::shorten::cut_start(&printable(path), width)
 }

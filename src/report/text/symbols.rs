@@ -107,7 +107,12 @@ impl Lister<'_> {
         let shown = &rows[..rows.len().min(self.listing.limit.unwrap_or(usize::MAX))];
         let file = |row: &Row| self.inventory.file_node(image(row).node);
         let has_files = shown.iter().any(|row| file(row) != file(&shown[0]));
-        let has_targets = crate::model::Totals::by_target(self.inventory.images.values()).len() > 1;
+        let has_targets = self
+            .listing
+            .filter
+            .totals_by_target(self.inventory.images.values())
+            .len()
+            > 1;
         for chunk in shown.chunks(ROWS_PER_TABLE) {
             let columns = [("file", Column::Text), ("target", Column::Text)]
                 .into_iter()
@@ -140,7 +145,10 @@ impl Lister<'_> {
                 lines[0].width()
             };
             let texts = self.texts(&names, self.look.width.map(|width| width - taken));
-            let mut page = Page::new(self.look);
+            let mut page = Page::new(TextOptions {
+                shows_all: true,
+                ..self.look
+            });
             page.line(style::BOLD, &format!("{}{noun}", lines[0]));
             for (line, name) in lines[1..].iter().zip(&names) {
                 if is_below {

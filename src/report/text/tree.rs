@@ -1,83 +1,83 @@
 //! How the containers nest.
 
-use foldhash::HashMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::page::{Page, style};
 use crate::bytes::codec::Codec;
-use crate::model::{Inventory, NodeId};
+use crate::model::{Filter, Image, Inventory, Node, NodeId};
+use crate::report::listing::Listing;
 use crate::wording::{count, size};
 
-pub fn draw(page: &mut Page, inventory: &Inventory, limit: Option<usize>) {
-    let mut notes = HashMap::<NodeId, Vec<String>>::default();
-    for image in inventory.images.values() {
-        let contents = &image.contents;
-        let (kernels, variables) = (
-            count(contents.kernels.len(), "kernel"),
-            count(contents.variables.len(), "variable"),
-        );
-        let target = Some(image.target.to_string())
-            .filter(|target| *target != inventory.nodes[image.node].label);
-        notes
-            .entry(image.node)
-            .or_default()
-            .extend(target.into_iter().chain(if image.was_read() {
-                vec![kernels, variables]
-            } else {
-                vec!["not read".into()]
-            }));
+/// Draws a line for each selected image, each problem, and the containers around them.
+pub fn draw(page: &mut Page, inventory: &Inventory, listing: &Listing) {
+    let mut remarks = BTreeMap::<NodeId, Vec<String>>::new();
+    for image in listing.filter.images(inventory) {
+        let label = &inventory.nodes[image.node].label;
+        remarks.insert(image.node, describe_image(image, label, &listing.filter));
     }
-    inventory.problems.iter().for_each(|problem| {
-        notes
-            .entry(problem.node)
-            .or_default()
-            .push(problem.fault.cause().into())
-    });
-    let versions: HashMap<NodeId, &str> = inventory
-        .images
-        .values()
-        .map(|image| (image.node, image.contents.version.as_str()))
-        .collect();
-    let shown: std::collections::BTreeSet<NodeId> = notes
-        .keys()
-        .flat_map(|&node| inventory.ancestors(node))
-        .collect();
-    let shown = Vec::from_iter(shown);
-    let most = limit.unwrap_or(usize::MAX).min(shown.len());
-    for &id in &shown[..most] {
+    for problem in &inventory.problems {
+        let cause = problem.fault.cause().into();
+        remarks.entry(problem.node).or_default().push(cause);
+    }
+
+    let nodes = remarks.keys().flat_map(|&node| inventory.ancestors(node));
+    let nodes: BTreeSet<NodeId> = nodes.collect();
+    let limit = listing.limit.unwrap_or(usize::MAX);
+    for &id in nodes.iter().take(limit) {
         let node = &inventory.nodes[id];
-        let format = format!("{} {}", node.format, versions.get(&id).unwrap_or(&""))
-            .trim()
-            .to_owned();
-        let packing = (node.extent.codec != Codec::Stored).then(|| {
-            format!(
-                "from {} of {}",
-                size(node.extent.range.len() as u64),
-                node.extent.codec.name()
-            )
-        });
-        let parts = [format, size(node.size)]
-            .into_iter()
-            .filter(|part| !part.is_empty())
-            .chain(packing)
-            .chain(notes.remove(&id).into_iter().flatten());
-        let label = if node.label.is_empty() {
-            "unpacked"
-        } else {
-            &node.label
+        let mut parts = describe_node(inventory, node);
+        parts.extend(remarks.remove(&id).unwrap_or_default());
+
+        let indent = "  ".repeat(inventory.ancestors(id).count() - 1);
+        let label = match node.label.as_str() {
+            "" => "unpacked",
+            label => label,
         };
-        page.prose(
-            &"  ".repeat(inventory.lineage(id).len() - 1),
-            &format!("{label}: {}", parts.collect::<Vec<_>>().join(", ")),
-        );
+        page.prose(&indent, &format!("{label}: {}", parts.join(", ")));
     }
-    if most < shown.len() {
+
+    if nodes.len() > limit {
+        let rest = count(nodes.len() - limit, "more part");
         page.line(
             style::DIM,
-            &format!(
-                "… and {}; see --limit and --target",
-                count(shown.len() - most, "more part")
-            ),
+            &format!("… and {rest}; see --limit and --target"),
         );
     }
     page.gap();
+}
+
+/// Its format, its size and how it is packed.
+fn describe_node(inventory: &Inventory, node: &Node) -> Vec<String> {
+    let image = node.image.map(|image| &inventory.images[image]);
+    let version = image.map_or("", |image| &image.contents.version);
+    let format = format!("{} {version}", node.format);
+
+    let mut parts = Vec::new();
+    if !format.trim().is_empty() {
+        parts.push(format.trim().into());
+    }
+    parts.push(size(node.size));
+    if node.extent.codec != Codec::Stored {
+        let stored = size(node.extent.range.len() as u64);
+        parts.push(format!("from {stored} of {}", node.extent.codec.name()));
+    }
+    parts
+}
+
+/// Its target, unless `label` says that already, and what it holds.
+fn describe_image(image: &Image, label: &str, filter: &Filter) -> Vec<String> {
+    let mut parts = Vec::new();
+    let target = image.target.to_string();
+    if target != label {
+        parts.push(target);
+    }
+
+    if image.was_read() {
+        let totals = filter.totals([image]);
+        parts.push(count(totals.kernels, "kernel"));
+        parts.push(count(totals.variables, "variable"));
+    } else {
+        parts.push("not read".into());
+    }
+    parts
 }

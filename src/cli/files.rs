@@ -1,0 +1,149 @@
+//! Writes files whole or not at all, and never over a file that this run reads.
+
+use std::fs::{self, File, Permissions};
+use std::io::{self, Read};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+use std::sync::Mutex;
+
+use miette::Result;
+
+use super::output::about;
+use crate::config;
+
+/// The first member of a bug report's zip, by which an earlier report is recognised.
+pub const REPORT_MEMBER: &str = "report.md";
+/// The offset of the first member's name in a zip.
+const ZIP_FIRST_NAME: usize = 30;
+/// A file counts as text if this many bytes at its start hold no NUL.
+const HEAD_SIZE: u64 = 512;
+const MAX_LINKS: usize = 40;
+
+/// The files that this run has read. Every reader adds to it, so no command can forget to.
+static INPUTS: Mutex<Vec<Identity>> = Mutex::new(Vec::new());
+
+/// What all names of one file have in common.
+#[derive(Clone, Copy, PartialEq)]
+struct Identity {
+    device: u64,
+    inode: u64,
+}
+
+impl Identity {
+    /// `None` unless `path` leads to a regular file.
+    fn of(path: &Path) -> Option<Self> {
+        let metadata = fs::metadata(path).ok()?;
+        metadata.is_file().then(|| Self {
+            device: metadata.dev(),
+            inode: metadata.ino(),
+        })
+    }
+}
+
+/// Keeps every output of this run from replacing the file at `path`. `-` is standard input.
+pub fn protect(path: &Path) {
+    let path = if path == "-" {
+        Path::new("/dev/stdin")
+    } else {
+        path
+    };
+    let mut inputs = INPUTS.lock().expect("no panic under the lock");
+    inputs.extend(Identity::of(path));
+}
+
+/// Fails if two output flags of one command name the same file.
+pub fn expect_distinct(one: Option<&Path>, other: Option<&Path>) -> Result<()> {
+    let (Some(one), Some(other)) = (one, other) else {
+        return Ok(());
+    };
+    if one != "-" && !is_stream(one) && destination(one) == destination(other) {
+        return Err(about(other, "two outputs cannot go to the same file"));
+    }
+    Ok(())
+}
+
+/// Lets `fill` write a temporary file, which then takes the place of `path`.
+pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
+    let written = if is_stream(path) {
+        let stream = File::options().append(true).open(path);
+        stream.and_then(|mut stream| fill(&mut stream))
+    } else if let Some(reason) = reason_to_keep(path) {
+        return Err(about(path, format!("{reason}, so it is not overwritten")));
+    } else {
+        replace(&destination(path), fill)
+    };
+
+    match written {
+        Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(about(path, error)),
+        _ => Ok(()),
+    }
+}
+
+/// Whether `path` is a device, a pipe or an open descriptor, which can only be written in place.
+pub fn is_stream(path: &Path) -> bool {
+    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
+        .iter()
+        .any(|start| path.starts_with(start));
+    is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+}
+
+fn reason_to_keep(path: &Path) -> Option<&'static str> {
+    let identity = Identity::of(path)?;
+    let inputs = INPUTS.lock().expect("no panic under the lock");
+
+    if inputs.contains(&identity) {
+        Some("it is an input of this command")
+    } else if destination(path).ends_with(config::FILE_NAME) || path.ends_with("pyproject.toml") {
+        Some("it is a config file")
+    } else if is_binary(path) {
+        Some("it is a binary file")
+    } else {
+        None
+    }
+}
+
+/// Whether the file is neither text nor an earlier bug report. A slip such as `-o *.so` must not
+/// cost a library.
+fn is_binary(path: &Path) -> bool {
+    let mut head = Vec::new();
+    let _ = File::open(path).and_then(|file| file.take(HEAD_SIZE).read_to_end(&mut head));
+
+    let first_name = head.get(ZIP_FIRST_NAME..).unwrap_or_default();
+    head.contains(&0) && !first_name.starts_with(REPORT_MEMBER.as_bytes())
+}
+
+/// The file that `path` leads to through links, whether or not that exists.
+fn destination(path: &Path) -> PathBuf {
+    let mut path = std::path::absolute(path).unwrap_or_else(|_| path.into());
+    for _ in 0..MAX_LINKS {
+        let Ok(target) = fs::read_link(&path) else {
+            break;
+        };
+        path.pop();
+        path.push(target);
+    }
+
+    let folder = path.parent().and_then(|folder| folder.canonicalize().ok());
+    match (folder, path.file_name()) {
+        (Some(folder), Some(name)) => folder.join(name),
+        _ => path,
+    }
+}
+
+fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let folder = path.parent().unwrap_or(path);
+    let mut temporary = tempfile::Builder::new()
+        .prefix(".kcheck-")
+        .make_in(folder, |path| File::create_new(path))?;
+
+    if let Ok(old) = fs::metadata(path) {
+        // A rename would ignore that the old file is read-only.
+        File::options().append(true).open(path)?;
+        let permissions = Permissions::from_mode(old.mode() & 0o777);
+        temporary.as_file().set_permissions(permissions)?;
+    }
+
+    fill(temporary.as_file_mut())?;
+    temporary.persist(path)?;
+    Ok(())
+}

@@ -1,0 +1,92 @@
+//! Takes out of a bug report what identifies its author and, on request, the names in the code.
+//!
+//! The model is never edited. Text is redacted as it is written, and only what is on a list is
+//! exempt: the words of kcheck's own manual, and a few fields of the JSON.
+
+mod author;
+mod json;
+mod paths;
+mod symbols;
+mod vocabulary;
+
+use self::author::Author;
+use self::paths::InputPaths;
+use self::symbols::SymbolWords;
+use self::vocabulary::Vocabulary;
+use super::finding_text::FindingText;
+use crate::model::{Finding, Inventory};
+use crate::names::stable::pseudonym;
+use crate::system::environment::Environment;
+
+pub struct Redaction {
+    vocabulary: Vocabulary,
+    paths: InputPaths,
+    author: Author,
+    /// `None` unless names are hidden.
+    symbols: Option<SymbolWords>,
+}
+
+impl Redaction {
+    pub fn new(inventory: &Inventory, environment: &Environment, hides_names: bool) -> Self {
+        Self {
+            vocabulary: Vocabulary::of_manual(),
+            paths: InputPaths::of(inventory),
+            author: Author::of(environment),
+            symbols: hides_names.then(|| SymbolWords::of(inventory)),
+        }
+    }
+
+    /// Redacts a sentence, a path or a cell of a table.
+    pub fn text(&self, text: &str) -> String {
+        let text = self.paths.shorten(text);
+        let text = self.author.hide_in_text(&text, &self.vocabulary);
+        match &self.symbols {
+            Some(symbols) => symbols.hide(&text, &self.vocabulary),
+            None => text,
+        }
+    }
+
+    /// Names every field, so that a new one does not compile until it is dealt with here.
+    pub(super) fn finding(&self, inventory: &Inventory, finding: &Finding) -> FindingText {
+        let text = FindingText::of(inventory, finding, false);
+        let mut names = Vec::new();
+        for (&symbol, demangled) in finding.symbols.iter().zip(&text.names) {
+            names.push(self.symbol(&inventory.names.mangled(symbol), demangled));
+        }
+
+        FindingText {
+            level: text.level,
+            rule: text.rule,
+            message: self.text(&text.message),
+            places: self.lines(&text.places),
+            names,
+            unlisted_names: text.unlisted_names,
+            details: self.lines(&text.details),
+            log: if self.hides_names() {
+                Vec::new()
+            } else {
+                self.lines(&text.log)
+            },
+            seen: text.seen.map(|seen| self.text(&seen)),
+            fix: text.fix.map(|fix| self.text(&fix)),
+        }
+    }
+
+    pub(super) fn lines(&self, lines: &[String]) -> Vec<String> {
+        lines.iter().map(|line| self.text(line)).collect()
+    }
+
+    /// What a report has for a symbol that it would otherwise show as `shown`.
+    fn symbol(&self, mangled: &str, shown: &str) -> String {
+        if self.hides_names() {
+            pseudonym(mangled.as_bytes())
+        } else {
+            self.author.hide_in_symbol(shown)
+        }
+    }
+
+    /// If so, logs are left out: a runtime or a parser may quote any part of a name.
+    fn hides_names(&self) -> bool {
+        self.symbols.is_some()
+    }
+}
