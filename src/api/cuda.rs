@@ -1,8 +1,8 @@
 //! NVIDIA's CUDA.
 
-use super::{Advice, Api, Limits, Mismatch, Overhead, Symptoms};
+use super::{Advice, Api, Limits, Mismatch, Overhead, REFUSED_LAUNCH, Support, Symptoms};
 use crate::facts::{self, Platform};
-use crate::model::Image;
+use crate::model::{Device, Image};
 use crate::target::nvidia::{Form, Isa, Scope};
 use crate::target::{Gpu, Target, Vendor};
 
@@ -17,6 +17,7 @@ pub const API: Api = Api {
     label_agrees,
     features: |_, seen| seen,
     limits,
+    support: |_, _| Support::Present,
     overhead: Overhead {
         reserved_shared_memory: 1024,
         // Once any kernel of a file uses dynamic shared memory, ptxas gives all of them the
@@ -30,6 +31,7 @@ pub const API: Api = Api {
             \"device kernel image is invalid\"",
         undefined_symbol: "as CUDA_ERROR_INVALID_PTX or \"named symbol not found\"",
         missing_symbol: "as \"named symbol not found\", if one is used on such a GPU",
+        over_limit: |_| REFUSED_LAUNCH,
     },
     build_option,
     explain_mismatch,
@@ -44,8 +46,8 @@ fn label_agrees(image: &Image, header: &Target) -> bool {
     label.sm.is_none_or(|sm| own.fit(sm).is_some())
 }
 
-fn limits(gpu: &Gpu) -> Limits {
-    let Gpu::Nvidia(sm) = gpu else {
+fn limits(device: &Device) -> Limits {
+    let Gpu::Nvidia(sm) = &device.gpu else {
         return Limits::default();
     };
     Limits {

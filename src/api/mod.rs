@@ -6,12 +6,14 @@ pub mod cuda;
 pub mod hip;
 pub mod level_zero;
 pub mod opencl;
+mod support;
 pub mod vulkan;
 
 use foldhash::HashSet;
 
+pub use self::support::{Lack, Support, is_passed_over, support};
 use crate::facts::{Feature, Platform};
-use crate::model::{Device, Image, Inventory};
+use crate::model::{Device, DeviceFeature, Image, Inventory, Resource};
 use crate::names::NameId;
 use crate::target::{Gpu, Target};
 
@@ -44,7 +46,9 @@ pub struct Api {
     pub label_agrees: fn(&Image, &Target) -> bool,
     /// The features of code for a target, given those that its readers and containers saw.
     pub features: fn(&Target, Vec<Feature>) -> Vec<Feature>,
-    pub limits: fn(&Gpu) -> Limits,
+    pub limits: fn(&Device) -> Limits,
+    /// Whether a GPU and its driver have a feature that code uses.
+    pub support: fn(&Device, &DeviceFeature) -> Support,
     pub overhead: Overhead,
 
     pub symptoms: Symptoms,
@@ -64,6 +68,9 @@ pub struct Limits {
     pub scratch: Option<u32>,
     /// The fewest work-items that can run in step.
     pub min_wave_size: Option<u8>,
+    /// The work-items of one workgroup.
+    pub workgroup_size: Option<u32>,
+    pub argument_bytes: Option<u32>,
 }
 
 /// What the compiler or the runtime adds to the needs that a kernel's source declares.
@@ -83,6 +90,7 @@ pub struct Symptoms {
     pub undefined_symbol: &'static str,
     /// The program asks for a kernel or variable that the image lacks.
     pub missing_symbol: &'static str,
+    pub over_limit: fn(Resource) -> &'static str,
 }
 
 /// Code of which none runs on a GPU.
@@ -99,6 +107,21 @@ pub struct Mismatch<'a> {
 pub struct Advice {
     pub details: Vec<String>,
     pub fix: String,
+}
+
+/// The symptom of a kernel that exceeds a limit, where that shows only at launch.
+const REFUSED_LAUNCH: &str = "as a refused launch: \"invalid argument\" or \"out of resource\"";
+
+impl Limits {
+    pub fn of(&self, resource: Resource) -> Option<u32> {
+        match resource {
+            Resource::SharedMemory => self.shared_memory,
+            Resource::Scratch => self.scratch,
+            Resource::Wavefront => self.min_wave_size.map(u32::from),
+            Resource::WorkgroupSize => self.workgroup_size,
+            Resource::Arguments => self.argument_bytes,
+        }
+    }
 }
 
 impl Overhead {
@@ -118,6 +141,13 @@ pub fn for_code(target: &Target) -> Option<&'static Api> {
 pub fn for_gpu(gpu: &Gpu) -> &'static Api {
     let own = ALL.iter().copied().find(|api| (api.drives)(gpu));
     own.unwrap_or(&opencl::API)
+}
+
+/// The API that usually loads code for `target` onto `gpu`.
+pub fn for_code_on(target: &Target, gpu: &Gpu) -> &'static Api {
+    let mut apis = ALL.iter().copied();
+    let suitable = apis.find(|api| (api.loads)(target) && (api.drives)(gpu));
+    suitable.unwrap_or_else(|| for_gpu(gpu))
 }
 
 pub fn for_platform(platform: Platform) -> &'static Api {
@@ -154,11 +184,7 @@ pub fn build_option(gpu: &Gpu) -> String {
     (for_gpu(gpu).build_option)(gpu)
 }
 
-/// The limits of `device`. What its driver reports goes before the table of facts.
+/// The limits of `device` under the API of its own vendor.
 pub fn limits(device: &Device) -> Limits {
-    let limits = (for_gpu(&device.gpu).limits)(&device.gpu);
-    Limits {
-        shared_memory: device.shared_memory.or(limits.shared_memory),
-        ..limits
-    }
+    (for_gpu(&device.gpu).limits)(device)
 }

@@ -11,6 +11,7 @@ pub const API: Api = Api {
         runtime_too_old: "as error -11 (build program failure)",
         undefined_symbol: "as error -11 (build program failure)",
         missing_symbol: "as error -46 (invalid kernel name)",
+        over_limit: |_| "as error -5 (out of resources) or -11 (build program failure)",
     },
     ..level_zero::API
 };

@@ -1,6 +1,6 @@
 //! Vulkan, whose drivers compile shaders for any vendor's GPU.
 
-use super::{Advice, Api, Limits, Overhead, Symptoms};
+use super::{Advice, Api, Limits, Overhead, Support, Symptoms};
 use crate::target::Target;
 
 const FAILED_PIPELINE: &str = "as VK_ERROR_UNKNOWN or a crash when the pipeline is created";
@@ -17,12 +17,14 @@ pub const API: Api = Api {
     label_agrees: |_, header| *header == Target::Shader,
     features: |_, seen| seen,
     limits: |_| Limits::default(),
+    support: |_, _| Support::Unknown("the GPU's Vulkan features are not known"),
     overhead: Overhead::NONE,
     symptoms: Symptoms {
         no_code: FAILED_PIPELINE,
         runtime_too_old: FAILED_PIPELINE,
         undefined_symbol: FAILED_PIPELINE,
         missing_symbol: FAILED_PIPELINE,
+        over_limit: |_| FAILED_PIPELINE,
     },
     build_option: |_| BUILD_OPTION.into(),
     explain_mismatch: |_| Advice {

@@ -33,7 +33,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         if is_intel_program(&child.label, &data[range]) {
             children.grouping = Grouping::Bundle;
             let gpu = child.label.strip_prefix(INTEL_GPU_PREFIX);
-            child.for_gpu = gpu.map(|gpu| intel::Isa::parse(gpu).unwrap_or_default());
+            child.for_gpu = gpu.map(intel::Isa::of_member);
         }
         children.add(child)?;
     }

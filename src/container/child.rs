@@ -5,6 +5,7 @@ use std::ops::Range;
 use crate::bytes::codec::{Codec, Extent};
 use crate::bytes::{Fault, Parsed};
 use crate::facts::Feature;
+use crate::model::DeclaredNeeds;
 use crate::target::{Target, intel};
 
 pub struct Children<'a> {
@@ -38,6 +39,8 @@ pub struct Child {
     pub target: Option<Target>,
     /// In ocloc's archives, the GPU for which the driver opens this member.
     pub for_gpu: Option<intel::Isa>,
+    /// In a SYCL library, what it needs of a GPU.
+    pub declared: Option<Box<DeclaredNeeds>>,
     /// A linker will see it before any runtime does.
     pub awaits_link: bool,
     /// What the way that it is stored asks of a runtime.

@@ -87,6 +87,11 @@ impl<'a> AddressSpace<'a> {
         }
     }
 
+    /// The addresses of the words that relocations change.
+    pub fn relocated_addresses(&self) -> impl Iterator<Item = u64> {
+        self.relocations.iter().map(|entry| entry.r_offset(LE))
+    }
+
     fn relocation_at(&self, address: u64) -> Option<&'a Relocation> {
         let relocations = &self.relocations;
         let index = relocations.binary_search_by_key(&address, |entry| entry.r_offset(LE));

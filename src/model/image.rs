@@ -1,9 +1,9 @@
 //! One piece of device code for one target.
 
-use super::{Import, Kernel, NodeId, Variable};
+use super::{DeclaredNeeds, Demand, FeatureUse, Import, Kernel, NodeId, Variable};
 use crate::facts::{Feature, Requirement};
 use crate::names::NameId;
-use crate::target::Target;
+use crate::target::{Gpu, Target, intel};
 
 pub struct Image {
     pub node: NodeId,
@@ -11,8 +11,10 @@ pub struct Image {
     pub target: Target,
     /// Its unpacked size.
     pub size: u64,
-    /// No runtime picks it, since it is the SPIR-V inside one GPU's member of an archive.
-    pub is_unselectable: bool,
+    /// The GPU after which its member of an archive by ocloc is named.
+    pub member_gpu: Option<intel::Isa>,
+    /// `None` unless it is in a SYCL library.
+    pub declared: Option<Box<DeclaredNeeds>>,
     /// The features of the image and of the containers around it.
     pub features: Vec<Feature>,
     pub contents: Contents,
@@ -35,6 +37,9 @@ pub struct Contents {
     /// Functions and variables that other modules can link against.
     pub exports: Vec<NameId>,
     pub capabilities: Vec<String>,
+    /// What it uses that a GPU or its driver may lack. Only rules ask for these two lists.
+    pub uses: Vec<FeatureUse>,
+    pub demands: Vec<Demand>,
     /// Kernels that a driver lists under another name, or not at all.
     pub misnamed: Vec<NameId>,
 
@@ -89,6 +94,14 @@ impl Image {
         self.features
             .iter()
             .filter_map(|feature| feature.requirement())
+    }
+
+    /// False if it is in a member of an archive that the driver of `gpu` does not open.
+    pub fn is_offered_to(&self, gpu: &Gpu) -> bool {
+        match (self.member_gpu, gpu) {
+            (Some(member), Gpu::Intel(gpu)) => member.names_member_for(gpu),
+            _ => true,
+        }
     }
 
     /// False for code that kcheck lists without looking inside.

@@ -238,8 +238,8 @@ impl Inventory {
         let awaits_link = self.bundles[bundle].awaits_link;
         let mut best: Option<Choice> = None;
         for image in self.bundle_images(bundle) {
-            let is_usable =
-                !image.is_unselectable && (image.contents.stage == Stage::Loadable || awaits_link);
+            let is_usable = image.is_offered_to(gpu)
+                && (image.contents.stage == Stage::Loadable || awaits_link);
             if is_usable
                 && let Some(fit) = image.target.fit(gpu)
                 && best.is_none_or(|best| fit < best.fit)

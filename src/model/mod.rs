@@ -1,6 +1,7 @@
 //! What kcheck knows about its inputs and the machine. It is plain data, with no I/O and no wire
 //! formats. `docs/architecture.md` has a diagram and a glossary.
 
+mod demand;
 mod device;
 pub mod file_key;
 mod filter;
@@ -16,6 +17,7 @@ mod side_files;
 mod symbol;
 mod totals;
 
+pub use demand::*;
 pub use device::*;
 pub use filter::*;
 pub use finding::*;

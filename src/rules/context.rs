@@ -134,6 +134,28 @@ impl<'a> Context<'a> {
         in_use
     }
 
+    /// Whether the image is one of several among which a library chooses as it runs, so that it is
+    /// no fault if `device` cannot take it.
+    pub(super) fn is_variant(&self, image: &Image, device: &Device) -> bool {
+        api::is_passed_over(image, device)
+    }
+
+    /// Records that `image` could not be judged for `device`. That keeps the GPU from passing,
+    /// unless the image is a variant or the real driver is asked.
+    pub(super) fn leave_unjudged(
+        &self,
+        results: &mut Results,
+        image: &Image,
+        device: &Device,
+        reason: &str,
+    ) {
+        if self.load.is_some() || self.is_variant(image, device) {
+            results.skip(None, reason);
+        } else {
+            results.leave_undecided(Some(self.inventory.file_node(image.node)), device, reason);
+        }
+    }
+
     /// Whether some bundle has code that runs on `gpu`.
     pub(super) fn has_code_for(&self, bundles: &[BundleId], gpu: &Gpu) -> bool {
         bundles

@@ -10,6 +10,7 @@ mod load_failed;
 mod long_name;
 mod malformed;
 mod missing_device_symbol;
+mod missing_feature;
 mod missing_side_file;
 mod no_device_code;
 mod over_budget;
@@ -45,6 +46,7 @@ pub const ALL: &[Rule] = &[
     variable_registered_twice::RULE,
     missing_device_symbol::RULE,
     entry_point_mismatch::RULE,
+    missing_feature::RULE,
     resource_limit::RULE,
     stale_cache_entry::RULE,
     duplicate_symbol::RULE,

@@ -2,8 +2,10 @@ use std::collections::BTreeMap;
 
 use super::context::ImageInUse;
 use super::{Context, Results, Rule};
-use crate::api::{self, Limits};
-use crate::model::{CacheEntry, Case, Device, Effect, Finding, Inventory, Kernel, Level, NodeId};
+use crate::api::{self, Api, Limits};
+use crate::model::{
+    CacheEntry, Case, Device, Effect, Finding, Image, Kernel, Level, NodeId, Resource,
+};
 use crate::names::NameId;
 use crate::target::{Gpu, Target};
 use crate::wording::{agree, count, number};
@@ -11,15 +13,24 @@ use crate::wording::{agree, count, number};
 pub const RULE: Rule = Rule {
     id: "resource-limit",
     level: Level::Error,
-    cases: &[&SHARED_MEMORY, &SCRATCH, &WAVEFRONT],
+    cases: &[
+        &SHARED_MEMORY,
+        &SCRATCH,
+        &WAVEFRONT,
+        &WORKGROUP_SIZE,
+        &ARGUMENTS,
+    ],
     summary: "A kernel's static needs exceed the GPU's",
-    levels: "Error. With no GPU known, a kernel is held to the limits of its own target.",
-    cause: "More LDS or shared memory than a workgroup can have, more scratch than HIP allows \
-        beside a dynamic stack, or wave32 code for a GPU that has only wave64. For Triton, the \
-        shared memory in the cache entry counts.",
+    levels: "Error. With no GPU known, a kernel is held to the limits of its own target. A note for \
+        variants among which a library chooses.",
+    cause: "More LDS, shared or local memory than a workgroup can have, more scratch than HIP \
+        allows beside a dynamic stack, wave32 code for a GPU that has only wave64, or a required \
+        workgroup or a list of arguments that is too large. For Triton, the shared memory in the \
+        cache entry counts. In SPIR-V, only the variables that a kernel reaches count.",
     symptom: "The image loads and the launch fails: \"invalid argument\", \"No local memory \
-        available\" or Triton's \"out of resource: shared memory\".",
-    fix: "Use smaller blocks or tiles, or fewer pipeline stages.",
+        available\" or Triton's \"out of resource: shared memory\". Intel's driver refuses the \
+        module or the kernel, with 0x70000003, 0x70000004 or 0x78000013.",
+    fix: "Use smaller blocks or tiles, or fewer pipeline stages. Pass large arguments in a buffer.",
     command: "kcheck check LIBRARY",
     error_patterns: &[
         "out of resource",
@@ -31,6 +42,10 @@ pub const RULE: Rule = Rule {
         "IllegalState",
         "cannot be performed in the present state",
         "too many resources requested",
+        "kernel arguments exceeds limit",
+        "INVALID_GROUP_SIZE_DIMENSION",
+        "0x70000003",
+        "0x78000013",
     ],
     check,
 };
@@ -40,50 +55,51 @@ const SHARED_MEMORY: Case = Case::new("shared-memory", Level::Error, Effect::Fai
 const SCRATCH: Case = Case::new("scratch", Level::Error, Effect::Fails)
     .with_headline("kernels need more scratch beside a dynamic stack than there is on {gpus}");
 const WAVEFRONT: Case = Case::new("wavefront", Level::Error, Effect::Fails);
+const WORKGROUP_SIZE: Case = Case::new("workgroup-size", Level::Error, Effect::Fails)
+    .with_headline("kernels require larger workgroups than there are on {gpus}");
+const ARGUMENTS: Case = Case::new("arguments", Level::Error, Effect::Fails)
+    .with_headline("kernels have more bytes of arguments than are allowed on {gpus}");
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Resource {
-    SharedMemory,
-    Scratch,
-    Wavefront,
-}
+const NOT_KNOWN: &str = "the needs of PTX and bitcode, or the limits of a GPU, are not known";
+const SET_AT_RUN_TIME: &str = "a size is set by a specialization constant, as the program runs";
 
 /// One kernel's need for more than a GPU has.
 struct Excess {
     resource: Resource,
-    need: u32,
+    need: u64,
     limit: u32,
     place: NodeId,
     kernel: Option<NameId>,
 }
 
-/// The excesses that make one finding.
+/// What the excesses of one finding have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
 struct Key {
     group: NodeId,
     gpu: Gpu,
     resource: Resource,
+    is_variant: bool,
+    symptom: &'static str,
 }
 
-struct Excesses<'a> {
-    inventory: &'a Inventory,
+struct Excesses<'a, 'b> {
+    context: &'a Context<'b>,
     by_finding: BTreeMap<Key, Vec<Excess>>,
 }
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     let mut excesses = Excesses {
-        inventory,
+        context,
         by_finding: BTreeMap::new(),
     };
     for group in inventory.groups.values() {
-        for in_use in context.images_in_use(&group.bundles) {
-            let is_checked = excesses.check_image(in_use);
-            if !is_checked && in_use.device.is_some() {
-                results.skip(
-                    None,
-                    "the needs of PTX, SPIR-V and bitcode, or the limits of a GPU, are not known",
-                );
+        for ImageInUse { image, device, .. } in context.images_in_use(&group.bundles) {
+            if let Some(device) = device {
+                excesses.check_image(image, device);
+                record_gaps(context, image, device, results);
+            } else if let Some(device) = implied_device(&image.target) {
+                excesses.check_image(image, &device);
             }
         }
     }
@@ -95,6 +111,24 @@ fn check(context: &Context, results: &mut Results) {
 
     for (key, excesses) in excesses.by_finding {
         results.add(finding(key, &excesses));
+    }
+}
+
+/// Records the needs of `image` that could not be held against a limit.
+fn record_gaps(context: &Context, image: &Image, device: &Device, results: &mut Results) {
+    let contents = &image.contents;
+    let limits = (api::for_code_on(&image.target, &device.gpu).limits)(device);
+
+    let is_measured = |kernel: &Kernel| kernel.resources.is_some() || !contents.demands.is_empty();
+    let is_checked = limits.shared_memory.is_some() && contents.kernels.iter().all(is_measured);
+    if !is_checked && !contents.kernels.is_empty() {
+        results.skip(None, NOT_KNOWN);
+    }
+
+    for demand in &contents.demands {
+        if demand.amount.is_none() && limits.of(demand.resource).is_some() {
+            context.leave_unjudged(results, image, device, SET_AT_RUN_TIME);
+        }
     }
 }
 
@@ -123,23 +157,34 @@ fn devices_for(context: &Context, entry: &CacheEntry) -> Vec<Device> {
         .collect()
 }
 
-impl Excesses<'_> {
-    /// Returns whether all needs and limits were known.
-    fn check_image(&mut self, ImageInUse { image, device }: ImageInUse) -> bool {
-        let Some(device) = device.cloned().or_else(|| implied_device(&image.target)) else {
-            return false;
-        };
-        let limits = api::limits(&device);
-        let reserved = api::for_gpu(&device.gpu).overhead.reserved_shared_memory;
+impl Excesses<'_, '_> {
+    fn check_image(&mut self, image: &Image, device: &Device) {
+        let api = api::for_code_on(&image.target, &device.gpu);
+        let limits = (api.limits)(device);
+        let reserved = api.overhead.reserved_shared_memory;
 
-        let mut is_checked = true;
+        let mut found = Vec::new();
         for kernel in &image.contents.kernels {
-            is_checked &= limits.shared_memory.is_some() && kernel.resources.is_some();
-            if let Some(excess) = first_excess(kernel, image.node, &limits, reserved) {
-                self.add(&device.gpu, excess);
+            found.extend(first_excess(kernel, image.node, &limits, reserved));
+        }
+        for demand in &image.contents.demands {
+            if let (Some(need), Some(limit)) = (demand.amount, limits.of(demand.resource))
+                && need > limit.into()
+            {
+                found.push(Excess {
+                    resource: demand.resource,
+                    need,
+                    limit,
+                    place: image.node,
+                    kernel: Some(demand.kernel),
+                });
             }
         }
-        is_checked
+
+        let is_variant = self.context.is_variant(image, device);
+        for excess in found {
+            self.add(api, &device.gpu, excess, is_variant);
+        }
     }
 
     fn check_cache_entry(&mut self, entry: &CacheEntry, device: &Device) {
@@ -148,33 +193,37 @@ impl Excesses<'_> {
         {
             let excess = Excess {
                 resource: Resource::SharedMemory,
-                need,
+                need: need.into(),
                 limit,
                 place: entry.node,
                 kernel: entry.kernel,
             };
-            self.add(&device.gpu, excess);
+            self.add(api::for_gpu(&device.gpu), &device.gpu, excess, false);
         }
     }
 
-    fn add(&mut self, gpu: &Gpu, excess: Excess) {
-        let file = self.inventory.file_of(excess.place);
+    fn add(&mut self, api: &Api, gpu: &Gpu, excess: Excess, is_variant: bool) {
+        let inventory = self.context.inventory;
+        let file = inventory.file_of(excess.place);
         let key = Key {
             group: file
                 .group
-                .map_or(file.node, |group| self.inventory.groups[group].node),
+                .map_or(file.node, |group| inventory.groups[group].node),
             gpu: gpu.clone(),
             resource: excess.resource,
+            is_variant,
+            symptom: (api.symptoms.over_limit)(excess.resource),
         };
         self.by_finding.entry(key).or_default().push(excess);
     }
 }
 
+/// The first limit that a kernel of machine code exceeds.
 fn first_excess(kernel: &Kernel, place: NodeId, limits: &Limits, reserved: u32) -> Option<Excess> {
     let resources = kernel.resources?;
-    let excess = |resource, need, limit| Excess {
+    let excess = |resource, need: u32, limit| Excess {
         resource,
-        need,
+        need: need.into(),
         limit,
         place,
         kernel: Some(kernel.name),
@@ -200,7 +249,8 @@ fn first_excess(kernel: &Kernel, place: NodeId, limits: &Limits, reserved: u32) 
     None
 }
 
-fn finding(Key { gpu, resource, .. }: Key, excesses: &[Excess]) -> Finding {
+fn finding(key: Key, excesses: &[Excess]) -> Finding {
+    let gpu = key.gpu;
     let need = number(excesses.iter().map(|excess| excess.need).max().unwrap_or(0));
     let limit = number(excesses[0].limit);
     let kernels_need = format!(
@@ -209,7 +259,7 @@ fn finding(Key { gpu, resource, .. }: Key, excesses: &[Excess]) -> Finding {
         agree(excesses.len(), "needs", "need up to")
     );
 
-    let mut finding = match resource {
+    let mut finding = match key.resource {
         Resource::SharedMemory => {
             let message = format!(
                 "{kernels_need} {need} bytes of shared memory (LDS), and {gpu} allows {limit}"
@@ -228,10 +278,25 @@ fn finding(Key { gpu, resource, .. }: Key, excesses: &[Excess]) -> Finding {
             let message = format!("there is wave{need} code for {gpu}, which has only wave{limit}");
             Finding::new(&WAVEFRONT, message).fix(format!("build with -mwavefrontsize{limit}"))
         }
+        Resource::WorkgroupSize => {
+            let message = format!(
+                "{kernels_need} {need} work-items in a workgroup, and {gpu} allows {limit}"
+            );
+            Finding::new(&WORKGROUP_SIZE, message).fix("require a smaller workgroup")
+        }
+        Resource::Arguments => {
+            let message =
+                format!("{kernels_need} {need} bytes of arguments, and {gpu} allows {limit}");
+            Finding::new(&ARGUMENTS, message).fix("pass large arguments in a buffer")
+        }
     };
+
     finding.gpu = Some(gpu);
+    if key.is_variant {
+        finding = finding.with_level(Level::Note);
+    }
     finding
         .at(excesses.iter().map(|excess| excess.place))
         .naming(excesses.iter().filter_map(|excess| excess.kernel))
-        .seen("as a refused launch: \"invalid argument\" or \"out of resource\"")
+        .seen(key.symptom)
 }

@@ -95,7 +95,7 @@ impl Target {
         match (self, gpu) {
             (Self::Amd(code), Gpu::Amd(gpu)) => code.fit(gpu),
             (Self::Nvidia(code), Gpu::Nvidia(sm)) => code.fit(*sm),
-            (Self::Intel(code), Gpu::Intel(gpu)) => code.suits(gpu).then_some(Fit::Native(0)),
+            (Self::Intel(code), Gpu::Intel(gpu)) => code.fit(gpu),
             (Self::AmdSpirv, Gpu::Amd(_))
             | (Self::Spirv, Gpu::Intel(_) | Gpu::Other(_))
             | (Self::Shader, _) => Some(Fit::Compiled(0)),

@@ -37,7 +37,7 @@ impl Gpu {
     pub fn matches(&self, other: &Self) -> bool {
         match (self, other) {
             (Self::Amd(one), Self::Amd(other)) => one.fit(other).is_some(),
-            (Self::Intel(one), Self::Intel(other)) => one.suits(other),
+            (Self::Intel(one), Self::Intel(other)) => one.matches(other),
             _ => self == other,
         }
     }
@@ -46,6 +46,7 @@ impl Gpu {
     pub fn possibilities(&self) -> Vec<Self> {
         match self {
             Self::Amd(isa) => isa.possibilities().into_iter().map(Self::Amd).collect(),
+            Self::Intel(isa) => isa.possibilities().into_iter().map(Self::Intel).collect(),
             _ => vec![self.clone()],
         }
     }

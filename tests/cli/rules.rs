@@ -144,7 +144,7 @@ fn what_was_not_checked_is_shown() {
         "load-failed kernel-dropped"
     );
     assert!(skipped("check amd/libtemplate-versions.so --gpu gfx90a").contains("duplicate-symbol"));
-    assert!(skipped("check spirv/ok.spv --gpu dg2").contains("resource-limit"));
+    assert!(skipped("check nvidia/compute80.ptx --gpu sm_90").contains("resource-limit"));
     for line in [
         "check amd/libaarch64.so",
         "check amd/windows.dll",

@@ -2,9 +2,9 @@
 
 mod mismatch;
 
-use super::{Api, Limits, Overhead, Symptoms};
+use super::{Api, Limits, Overhead, REFUSED_LAUNCH, Support, Symptoms};
 use crate::facts::{Feature, Platform, rocm};
-use crate::model::{Image, Stage};
+use crate::model::{Device, Image, Stage};
 use crate::target::{Gpu, Target, Vendor};
 
 pub const API: Api = Api {
@@ -18,6 +18,7 @@ pub const API: Api = Api {
     label_agrees,
     features,
     limits,
+    support: |_, _| Support::Present,
     overhead: Overhead {
         // The second size came with code object v5.
         hidden_argument_bytes: &[56, 256],
@@ -31,6 +32,7 @@ pub const API: Api = Api {
             failed\", for the whole image",
         missing_symbol: "as an abort, \"Cannot find Symbol with name\", if one is used on such a \
             GPU",
+        over_limit: |_| REFUSED_LAUNCH,
     },
     build_option,
     explain_mismatch: mismatch::explain,
@@ -72,18 +74,19 @@ fn features(target: &Target, mut seen: Vec<Feature>) -> Vec<Feature> {
     seen
 }
 
-fn limits(gpu: &Gpu) -> Limits {
-    let Gpu::Amd(isa) = gpu else {
-        return Limits::default();
-    };
-    let Some(processor) = isa.facts() else {
-        return Limits::default();
-    };
-    Limits {
-        shared_memory: Some(processor.lds_bytes),
-        scratch: processor.scratch_bytes,
-        min_wave_size: Some(if processor.has_wave32 { 32 } else { 64 }),
+/// What the driver reports goes before the table of facts.
+fn limits(device: &Device) -> Limits {
+    let mut limits = Limits::default();
+    if let Gpu::Amd(isa) = &device.gpu
+        && let Some(processor) = isa.facts()
+    {
+        limits.shared_memory = Some(processor.lds_bytes);
+        limits.scratch = processor.scratch_bytes;
+        limits.min_wave_size = Some(if processor.has_wave32 { 32 } else { 64 });
     }
+
+    limits.shared_memory = device.shared_memory.or(limits.shared_memory);
+    limits
 }
 
 /// The option leaves the features out, so that the code runs with them on or off.

@@ -2,6 +2,8 @@
 
 mod built_ins;
 mod module;
+mod needs;
+mod reach;
 mod types;
 mod words;
 
@@ -10,6 +12,7 @@ use spirv::{Capability, ExecutionModel, StorageClass};
 
 use self::built_ins::is_built_in;
 use self::module::{EntryPoint, Module};
+use self::reach::Reach;
 use self::words::Words;
 use super::sink::NewVariable;
 use super::{Format, Sink, total_size};
@@ -29,10 +32,6 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let header = words.header();
     let module = Module::parse(&mut words)?;
 
-    read_kernels(&module, data, sink)?;
-    read_variables(&module, sink)?;
-    read_linkage(&module, sink)?;
-
     let target = if !module.has_capability(Capability::Kernel) {
         Target::Shader
     } else if header.is_for_hip() {
@@ -40,6 +39,18 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     } else {
         Target::Spirv
     };
+
+    read_kernels(&module, data, sink)?;
+    read_variables(&module, sink)?;
+    read_linkage(&module, sink)?;
+    if sink.needs.checks && target == Target::Spirv {
+        needs::of_module(&module, &header, sink);
+        for (index, entry) in module.entry_points.iter().enumerate() {
+            let kernel = sink.contents.kernels[index].clone();
+            needs::of_kernel(&module, entry, &kernel, sink)?;
+        }
+    }
+
     let capabilities = module.capabilities.iter().copied();
     sink.contents.capabilities = capabilities.map(capability_name).collect();
     sink.contents.version = header.version();
@@ -95,7 +106,7 @@ fn kernel(module: &Module, entry: &EntryPoint, data: &[u8], sink: &mut Sink) -> 
     if sink.needs.details {
         kernel.detail = Some(Box::new(KernelDetail {
             arguments: Some(arguments),
-            workgroup_size: module.workgroup_sizes.get(&entry.function).copied(),
+            workgroup_size: module.workgroup_size(entry.function),
             ..KernelDetail::default()
         }));
     }
@@ -110,7 +121,7 @@ fn keeps_its_name(module: &Module, entry: &EntryPoint) -> bool {
 }
 
 fn read_variables(module: &Module, sink: &mut Sink) -> Parsed<()> {
-    for variable in &module.variables {
+    for variable in module.variables_in_order() {
         let kind = match StorageClass::from_u32(variable.storage_class) {
             Some(StorageClass::CrossWorkgroup) => VariableKind::Global,
             Some(StorageClass::UniformConstant) => VariableKind::Constant,
@@ -137,16 +148,15 @@ fn read_variables(module: &Module, sink: &mut Sink) -> Parsed<()> {
 }
 
 fn read_linkage(module: &Module, sink: &mut Sink) -> Parsed<()> {
-    let live = module.live_functions();
+    let live = Reach::of_module(module, &mut sink.allowance)?;
     for (id, linkage) in &module.linkage {
         if !linkage.is_import {
             sink.add_export(&linkage.name)?;
             continue;
         }
 
-        let is_unused = module.functions.contains_key(id) && !live.contains(id);
         let is_supplied = module.built_ins.contains(id) || is_built_in(&linkage.name);
-        sink.add_import(&linkage.name, !is_unused && !is_supplied)?;
+        sink.add_import(&linkage.name, live.contains(*id) && !is_supplied)?;
     }
     Ok(())
 }

@@ -2,12 +2,14 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
+use std::slice;
 
 use foldhash::{HashMap, HashSet};
 use spirv::{Capability, Decoration, ExecutionMode, LinkageType, Op};
 
+use super::reach::value_operands;
 use super::types::Types;
-use super::words::{Words, string};
+use super::words::{Words, string, text};
 use crate::bytes::{Parsed, malformed};
 
 /// `HostAccessINTEL`, under its present and its earlier number.
@@ -19,10 +21,16 @@ pub type Id = u32;
 #[derive(Default)]
 pub struct Module {
     pub capabilities: Vec<u32>,
+    pub extensions: Vec<String>,
+    pub instruction_sets: Vec<String>,
     pub entry_points: Vec<EntryPoint>,
     pub functions: HashMap<Id, Function>,
-    pub variables: Vec<Variable>,
+    /// The variables outside functions.
+    pub variables: HashMap<Id, Variable>,
     pub types: Types,
+    /// For each function, variable and constant: those of them that it refers to. A constant is
+    /// here only if it leads to a function or a variable.
+    pub references: HashMap<Id, Vec<Id>>,
 
     /// The names for debugging.
     names: HashMap<Id, Vec<u8>>,
@@ -30,8 +38,14 @@ pub struct Module {
     pub host_names: HashMap<Id, Vec<u8>>,
     pub linkage: BTreeMap<Id, Linkage>,
     pub built_ins: HashSet<Id>,
-    pub workgroup_sizes: HashMap<Id, u32>,
+    /// The sizes that functions require.
+    pub workgroup_sizes: HashMap<Id, WorkgroupSize>,
+    pub subgroup_sizes: HashMap<Id, u32>,
 
+    /// The types, constants and parameters that hold a `double`.
+    doubles: HashSet<Id>,
+    /// Every function that some other calls.
+    callees: HashSet<Id>,
     /// Ids with linkage that other instructions than `OpFunction` may have defined.
     linked_values: HashSet<Id>,
     has_memory_model: bool,
@@ -50,11 +64,23 @@ pub struct Function {
     /// Where it is in the module.
     pub bytes: Range<usize>,
     pub parameter_types: Vec<Id>,
-    callees: HashSet<Id>,
+    /// One of its own instructions makes or takes a value that holds a `double`.
+    pub uses_fp64: bool,
+    /// The functions that it calls and the values outside it that it uses, with repeats.
+    references: Vec<Id>,
+}
+
+/// The three dimensions of a workgroup.
+#[derive(Clone, Copy)]
+pub enum WorkgroupSize {
+    Literals([u32; 3]),
+    Constants([Id; 3]),
 }
 
 pub struct Variable {
     pub id: Id,
+    /// How many variables come before it.
+    position: usize,
     pub size: Option<u64>,
     pub storage_class: u32,
 }
@@ -93,33 +119,33 @@ impl Module {
         }
     }
 
-    /// The functions that a driver keeps. With function pointers, or in a library, any may run.
-    pub fn live_functions(&self) -> HashSet<Id> {
-        if self.entry_points.is_empty() || self.has_capability(Capability::FunctionPointersINTEL) {
-            return self.all_callees().collect();
-        }
-
-        let mut live = HashSet::default();
-        let entry_points = self.entry_points.iter();
-        let mut waiting: Vec<Id> = entry_points.map(|entry| entry.function).collect();
-        while let Some(id) = waiting.pop() {
-            if live.insert(id)
-                && let Some(function) = self.functions.get(&id)
-            {
-                waiting.extend(&function.callees);
-            }
-        }
-        live
+    pub fn is_import(&self, id: Id) -> bool {
+        self.linkage
+            .get(&id)
+            .is_some_and(|linkage| linkage.is_import)
     }
 
-    fn all_callees(&self) -> impl Iterator<Item = Id> {
-        let functions = self.functions.values();
-        functions.flat_map(|function| &function.callees).copied()
+    pub fn variables_in_order(&self) -> Vec<&Variable> {
+        let mut variables: Vec<&Variable> = self.variables.values().collect();
+        variables.sort_by_key(|variable| variable.position);
+        variables
+    }
+
+    /// The work-items of the workgroup that `function` requires. `None` if it requires none, or if
+    /// a specialization constant sets the size.
+    pub fn workgroup_size(&self, function: Id) -> Option<u32> {
+        let [x, y, z] = match *self.workgroup_sizes.get(&function)? {
+            WorkgroupSize::Literals(sizes) => sizes.map(Some),
+            WorkgroupSize::Constants(ids) => ids.map(|id| self.types.constant(id)),
+        };
+        Some(x?.saturating_mul(y?).saturating_mul(z?))
     }
 
     fn add_global(&mut self, opcode: Op, operands: &[u32], bytes: Range<usize>) {
         match (opcode, operands) {
             (Op::Capability, &[capability]) => self.capabilities.push(capability),
+            (Op::Extension, name) => self.extensions.push(text(name)),
+            (Op::ExtInstImport, &[_id, ref name @ ..]) => self.instruction_sets.push(text(name)),
             (Op::MemoryModel, &[addressing, _memory]) => {
                 self.has_memory_model = true;
                 self.types.set_addressing(addressing);
@@ -131,11 +157,8 @@ impl Module {
                     name: string(name),
                 });
             }
-            (Op::ExecutionMode, &[function, mode, x, y, z])
-                if mode == ExecutionMode::LocalSize as u32 =>
-            {
-                let size = x.saturating_mul(y).saturating_mul(z);
-                self.workgroup_sizes.insert(function, size);
+            (Op::ExecutionMode | Op::ExecutionModeId, &[function, mode, ref rest @ ..]) => {
+                self.add_execution_mode(function, mode, rest);
             }
             (Op::Name, &[id, ref name @ ..]) => {
                 self.names.insert(id, string(name));
@@ -146,11 +169,17 @@ impl Module {
                     id,
                     bytes,
                     parameter_types: Vec::new(),
-                    callees: HashSet::default(),
+                    uses_fp64: false,
+                    references: Vec::new(),
                 });
             }
-            (Op::Variable, &[pointer_type, id, storage_class, ..]) => {
-                self.add_variable(id, storage_class, self.types.pointee_size(pointer_type));
+            (Op::Variable, &[pointer_type, id, storage_class, ref initializer @ ..]) => {
+                let data_type = self.types.pointee(pointer_type);
+                self.add_variable(id, storage_class, data_type, initializer);
+            }
+            (Op::UntypedVariableKHR, &[_pointer_type, id, storage_class, ref rest @ ..]) => {
+                let initializer = rest.get(1..).unwrap_or_default();
+                self.add_variable(id, storage_class, rest.first().copied(), initializer);
             }
             _ => {
                 // An instruction has the id that it defines in one of its first two operands.
@@ -158,17 +187,89 @@ impl Module {
                 self.linked_values
                     .extend(ids.filter(|id| self.linkage.contains_key(id)));
                 self.types.add(opcode, operands);
+                self.note_double(opcode, operands);
+                self.note_references(opcode, operands);
             }
         }
     }
 
-    fn add_variable(&mut self, id: Id, storage_class: u32, size: Option<u64>) {
+    fn add_execution_mode(&mut self, function: Id, mode: u32, operands: &[u32]) {
+        match (ExecutionMode::from_u32(mode), operands) {
+            (Some(ExecutionMode::LocalSize), &[x, y, z]) => {
+                let size = WorkgroupSize::Literals([x, y, z]);
+                self.workgroup_sizes.insert(function, size);
+            }
+            (Some(ExecutionMode::LocalSizeId), &[x, y, z]) => {
+                let size = WorkgroupSize::Constants([x, y, z]);
+                self.workgroup_sizes.insert(function, size);
+            }
+            (Some(ExecutionMode::SubgroupSize), &[size]) => {
+                self.subgroup_sizes.insert(function, size);
+            }
+            _ => {}
+        }
+    }
+
+    fn add_variable(
+        &mut self,
+        id: Id,
+        storage_class: u32,
+        data_type: Option<Id>,
+        initializer: &[Id],
+    ) {
         self.linked_values.insert(id);
-        self.variables.push(Variable {
+        self.references.insert(id, initializer.to_vec());
+
+        let variable = Variable {
             id,
-            size,
+            position: self.variables.len(),
+            size: data_type.and_then(|data_type| self.types.size(data_type)),
             storage_class,
-        });
+        };
+        self.variables.insert(id, variable);
+    }
+
+    /// Takes in any instruction outside a function, and keeps it if it declares a type or a
+    /// constant that holds a `double`. A pointer to one holds none.
+    fn note_double(&mut self, opcode: Op, operands: &[u32]) {
+        let (id, parts) = match (opcode, operands) {
+            (Op::TypeFloat, &[id, 64]) => {
+                self.doubles.insert(id);
+                return;
+            }
+            (Op::TypeVector | Op::TypeArray, [id, element, _]) => (*id, slice::from_ref(element)),
+            (Op::TypeStruct, [id, members @ ..]) => (*id, members),
+            (Op::Constant | Op::ConstantNull | Op::ConstantComposite, [own_type, id, ..]) => {
+                (*id, slice::from_ref(own_type))
+            }
+            _ => return,
+        };
+        if parts.iter().any(|part| self.doubles.contains(part)) {
+            self.doubles.insert(id);
+        }
+    }
+
+    /// Takes in any instruction outside a function, and keeps it if it makes a constant from the
+    /// address of a variable or a function.
+    fn note_references(&mut self, opcode: Op, operands: &[u32]) {
+        match (opcode, operands) {
+            (Op::ConstantFunctionPointerINTEL, &[_type, id, function]) => {
+                self.references.insert(id, vec![function]);
+            }
+            (
+                Op::SpecConstantOp | Op::ConstantComposite | Op::SpecConstantComposite,
+                &[_, id, ..],
+            ) => {
+                let values = value_operands(opcode, operands);
+                let referred: Vec<Id> = values
+                    .filter(|value| self.references.contains_key(value))
+                    .collect();
+                if !referred.is_empty() {
+                    self.references.insert(id, referred);
+                }
+            }
+            _ => {}
+        }
     }
 
     /// `end` is where the instruction ends in the module.
@@ -179,24 +280,47 @@ impl Module {
         function.bytes.end = end;
 
         match (opcode, operands) {
-            (Op::FunctionParameter, &[parameter_type, _id]) => {
+            (Op::FunctionParameter, &[parameter_type, id]) => {
                 function.parameter_types.push(parameter_type);
+                // A parameter that no instruction takes does not count as a use.
+                if self.doubles.contains(&parameter_type) {
+                    self.doubles.insert(id);
+                }
+                return;
             }
             (Op::FunctionCall, &[_result_type, _id, callee, ..]) => {
-                function.callees.insert(callee);
+                function.references.push(callee);
+                self.callees.insert(callee);
             }
-            (Op::FunctionEnd, _) => {
-                let finished = self.open_function.take();
-                self.functions
-                    .extend(finished.map(|function| (function.id, function)));
-            }
+            (Op::FunctionEnd, _) => return self.finish_function(),
             _ => {}
         }
+
+        for id in value_operands(opcode, operands) {
+            function.uses_fp64 = function.uses_fp64 || self.doubles.contains(&id);
+            if self.references.contains_key(&id) {
+                function.references.push(id);
+            }
+        }
+    }
+
+    fn finish_function(&mut self) {
+        let Some(mut function) = self.open_function.take() else {
+            return;
+        };
+
+        let mut references = std::mem::take(&mut function.references);
+        references.sort_unstable();
+        references.dedup();
+        self.references.insert(function.id, references);
+        self.functions.insert(function.id, function);
     }
 
     fn decorate(&mut self, id: Id, decoration: u32, operands: &[u32]) {
         if decoration == Decoration::BuiltIn as u32 {
             self.built_ins.insert(id);
+        } else if decoration == Decoration::CPacked as u32 {
+            self.types.mark_packed(id);
         } else if decoration == Decoration::LinkageAttributes as u32
             && let [name @ .., kind] = operands
         {
@@ -221,7 +345,7 @@ impl Module {
 
         let linked = self.linkage.keys().copied();
         let linked_functions = linked.filter(|id| !self.linked_values.contains(id));
-        let mut mentioned = linked_functions.chain(self.all_callees());
+        let mut mentioned = linked_functions.chain(self.callees.iter().copied());
         let lacks_function = mentioned.any(|id| !self.functions.contains_key(&id));
         // Names come first, and whatever can have a name is a function or has a type.
         let lacks_types =

@@ -1,6 +1,6 @@
 //! The sizes of a module's types, under OpenCL's layout rules.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use spirv::{AddressingModel, Op, StorageClass};
 
 use super::module::Id;
@@ -12,6 +12,8 @@ pub struct Types {
     pointers: HashMap<Id, Pointer>,
     /// The low word of each constant, for the lengths of arrays.
     constants: HashMap<Id, u32>,
+    /// The structures that have no padding.
+    packed: HashSet<Id>,
     pointer_size: u64,
 }
 
@@ -23,7 +25,8 @@ struct Layout {
 
 struct Pointer {
     storage_class: u32,
-    pointee: Id,
+    /// `None` if the pointer is untyped.
+    pointee: Option<Id>,
 }
 
 impl Layout {
@@ -48,36 +51,47 @@ impl Types {
 
     /// Takes in any instruction, and keeps what it says about types.
     pub fn add(&mut self, opcode: Op, operands: &[u32]) {
-        if let (Op::Constant, &[_type, id, value, ..]) = (opcode, operands) {
-            self.constants.insert(id, value);
-        }
-        if let (Op::TypePointer, &[id, storage_class, pointee]) = (opcode, operands) {
-            let pointer = Pointer {
-                storage_class,
-                pointee,
-            };
-            self.pointers.insert(id, pointer);
+        match (opcode, operands) {
+            (Op::Constant, &[_type, id, value, ..]) => {
+                self.constants.insert(id, value);
+            }
+            (Op::TypePointer | Op::TypeUntypedPointerKHR, &[id, storage_class, ref rest @ ..]) => {
+                let pointer = Pointer {
+                    storage_class,
+                    pointee: rest.first().copied(),
+                };
+                self.pointers.insert(id, pointer);
+            }
+            _ => {}
         }
 
         if let Some((&id, rest)) = operands.split_first()
-            && let Some(layout) = self.layout(opcode, rest)
+            && let Some(layout) = self.layout(opcode, id, rest)
         {
             self.layouts.insert(id, layout);
         }
     }
 
+    pub fn mark_packed(&mut self, structure: Id) {
+        self.packed.insert(structure);
+    }
+
     /// `None` if the instruction declares no type with a size.
-    fn layout(&self, opcode: Op, operands: &[u32]) -> Option<Layout> {
+    fn layout(&self, opcode: Op, id: Id, operands: &[u32]) -> Option<Layout> {
         let size = match (opcode, operands) {
             (Op::TypeBool, _) => 1,
             (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => bits.div_ceil(8).into(),
-            (Op::TypePointer | Op::TypeForwardPointer, _) => self.pointer_size,
+            (Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer, _) => {
+                self.pointer_size
+            }
             (Op::TypeVector, &[element, lanes]) => {
                 let padded_lanes = u64::from(lanes).next_power_of_two();
                 self.size(element)?.checked_mul(padded_lanes)?
             }
             (Op::TypeArray, &[element, length]) => return self.array_layout(element, length),
-            (Op::TypeStruct, members) => return self.struct_layout(members),
+            (Op::TypeStruct, members) => {
+                return self.struct_layout(members, self.packed.contains(&id));
+            }
             _ => return None,
         };
         Some(Layout::aligned(size))
@@ -92,13 +106,14 @@ impl Types {
         })
     }
 
-    fn struct_layout(&self, members: &[Id]) -> Option<Layout> {
+    fn struct_layout(&self, members: &[Id], is_packed: bool) -> Option<Layout> {
         let mut whole = Layout::aligned(0);
         for member in members {
             let member = self.layouts.get(member)?;
-            let offset = whole.size.checked_next_multiple_of(member.alignment)?;
+            let alignment = if is_packed { 1 } else { member.alignment };
+            let offset = whole.size.checked_next_multiple_of(alignment)?;
             whole.size = offset.checked_add(member.size)?;
-            whole.alignment = whole.alignment.max(member.alignment);
+            whole.alignment = whole.alignment.max(alignment);
         }
 
         whole.size = whole.size.checked_next_multiple_of(whole.alignment)?;
@@ -109,22 +124,29 @@ impl Types {
         Some(self.layouts.get(&type_id)?.size)
     }
 
-    pub fn pointee_size(&self, pointer_type: Id) -> Option<u64> {
-        self.size(self.pointers.get(&pointer_type)?.pointee)
+    /// `None` if `id` is no constant, or one that the program can specialize.
+    pub fn constant(&self, id: Id) -> Option<u32> {
+        self.constants.get(&id).copied()
+    }
+
+    /// The type that a pointer of this type points at.
+    pub fn pointee(&self, pointer_type: Id) -> Option<Id> {
+        self.pointers.get(&pointer_type)?.pointee
     }
 
     pub fn argument(&self, type_id: Id) -> Argument {
         let (size, kind) = match (self.pointers.get(&type_id), self.size(type_id)) {
             // A structure that is passed by value appears as a pointer to private memory.
             (Some(pointer), _) if pointer.storage_class == StorageClass::Function as u32 => {
-                (self.size(pointer.pointee).unwrap_or(0), ArgumentKind::Value)
+                let size = pointer.pointee.and_then(|pointee| self.size(pointee));
+                (size.unwrap_or(0), ArgumentKind::Value)
             }
             (Some(_), _) => (self.pointer_size, ArgumentKind::Pointer),
             (None, Some(size)) => (size, ArgumentKind::Value),
             (None, None) => (self.pointer_size, ArgumentKind::Handle),
         };
         Argument {
-            size: size as u32,
+            size: size.try_into().unwrap_or(u32::MAX),
             kind,
         }
     }

@@ -5,6 +5,7 @@ use std::ops::Range;
 use spirv::{MAGIC_NUMBER, Op};
 
 use crate::bytes::{Parsed, malformed};
+use crate::wording::printable;
 
 const WORD_SIZE: usize = 4;
 const HEADER_WORDS: usize = 5;
@@ -14,6 +15,7 @@ const AMD_GENERATOR: u32 = 0xffff;
 pub struct Header {
     version: u32,
     generator: u32,
+    pub is_big_endian: bool,
 }
 
 pub struct Instruction<'a> {
@@ -57,6 +59,7 @@ impl<'a> Words<'a> {
         Header {
             version: decode(version, self.is_big_endian),
             generator: decode(generator, self.is_big_endian),
+            is_big_endian: self.is_big_endian,
         }
     }
 
@@ -87,8 +90,14 @@ impl<'a> Words<'a> {
 }
 
 impl Header {
-    pub fn version(&self) -> String {
+    /// The major and the minor version.
+    pub fn version_numbers(&self) -> (u8, u8) {
         let [_, major, minor, _] = self.version.to_be_bytes();
+        (major, minor)
+    }
+
+    pub fn version(&self) -> String {
+        let (major, minor) = self.version_numbers();
         format!("{major}.{minor}")
     }
 
@@ -109,4 +118,9 @@ fn decode(word: [u8; WORD_SIZE], is_big_endian: bool) -> u32 {
 pub fn string(operands: &[u32]) -> Vec<u8> {
     let bytes = operands.iter().flat_map(|word| word.to_le_bytes());
     bytes.take_while(|&byte| byte != 0).collect()
+}
+
+/// The string that starts `operands`, as text that is safe to print.
+pub fn text(operands: &[u32]) -> String {
+    printable(&String::from_utf8_lossy(&string(operands))).into()
 }

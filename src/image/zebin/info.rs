@@ -93,12 +93,17 @@ impl KernelInfo {
         by_index.into_values().collect()
     }
 
-    pub fn detail(&self) -> KernelDetail {
+    /// The work-items of the workgroup that the kernel requires, if it requires one.
+    pub fn workgroup_size(&self) -> Option<u32> {
         let dimensions = self.execution_env.required_work_group_size.iter();
+        dimensions.copied().reduce(u32::saturating_mul)
+    }
+
+    pub fn detail(&self) -> KernelDetail {
         KernelDetail {
             arguments: Some(self.arguments()),
             registers: self.execution_env.grf_count,
-            workgroup_size: dimensions.copied().reduce(u32::saturating_mul),
+            workgroup_size: self.workgroup_size(),
             ..KernelDetail::default()
         }
     }

@@ -10,7 +10,7 @@ use super::sink::NewVariable;
 use super::{Format, Sink, total_size};
 use crate::bytes::{Fields, Parsed, malformed, to_text, yaml};
 use crate::elf::{Elf, Kind, Section, Symbols};
-use crate::model::{Kernel, VariableKind};
+use crate::model::{Demand, Kernel, Resource, VariableKind};
 use crate::target::Target;
 use crate::target::intel::{Isa, PSEUDO_KERNEL};
 
@@ -58,6 +58,13 @@ fn read_kernels(elf: &Elf, info: &Info, sink: &mut Sink) -> Parsed<()> {
             detail: sink.needs.details.then(|| Box::new(described.detail())),
             ..sink.new_kernel(name, code)?
         };
+        if let Some(size) = described.workgroup_size() {
+            sink.contents.demands.push(Demand {
+                kernel: kernel.name,
+                resource: Resource::WorkgroupSize,
+                amount: Some(size.into()),
+            });
+        }
         sink.add_kernel(kernel);
     }
     Ok(())

@@ -178,7 +178,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
 
     if images
         .iter()
-        .any(|image| !image.is_unselectable && image.target.suits(&device.gpu))
+        .any(|image| image.is_offered_to(&device.gpu) && image.target.suits(&device.gpu))
     {
         return finding
             .detail("the code for this GPU is not linked yet, and no runtime loads it so")

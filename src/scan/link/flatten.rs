@@ -11,7 +11,8 @@ use crate::container::{Child, Grouping, Role};
 use crate::facts::Feature;
 use crate::host::BundlePlace;
 use crate::model::{
-    Bundle, BundleId, Contents, FileId, Image, Inventory, Node, NodeId, Problem, Stage,
+    Bundle, BundleId, Contents, DeclaredNeeds, FileId, Image, Inventory, Node, NodeId, Problem,
+    Stage,
 };
 use crate::scan::read::Found;
 use crate::target::{Target, intel};
@@ -35,6 +36,7 @@ struct Inherited {
     bundle: Option<BundleId>,
     awaits_link: bool,
     for_gpu: Option<intel::Isa>,
+    declared: Option<Box<DeclaredNeeds>>,
     features: Vec<Feature>,
     in_host: Option<HostOffset>,
 }
@@ -80,6 +82,7 @@ impl Inherited {
     fn enter(&mut self, child: &Child) {
         self.awaits_link |= child.awaits_link;
         self.for_gpu = child.for_gpu.or(self.for_gpu);
+        self.declared = child.declared.clone().or(self.declared.take());
         self.features.extend(child.feature);
 
         // Host code cannot point into compressed data.
@@ -202,7 +205,8 @@ impl Flattened {
         let image = inventory.images.alloc(Image {
             node,
             size: inventory.nodes[node].size,
-            is_unselectable: inherited.for_gpu.is_some() && !target.is_machine_code(),
+            member_gpu: inherited.for_gpu,
+            declared: inherited.declared.clone(),
             target,
             features,
             contents,

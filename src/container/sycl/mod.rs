@@ -1,14 +1,18 @@
 //! SYCL images in a linked file. They have no headers, so a table delimits them.
 
+mod descriptor;
+
 use std::ops::Range;
 
 use object::read::elf::SectionHeader;
 use scroll::{Pread, SizeWith};
 
+use self::descriptor::Descriptors;
 use super::{Child, Children, Role};
 use crate::bytes::codec::{Codec, ZSTD_MAGIC};
 use crate::bytes::{Fields, Layout, Length, Parsed, malformed, unsupported};
 use crate::elf::{AddressSpace, Elf, LE};
+use crate::model::DeclaredNeeds;
 use crate::pe::Pe;
 use crate::target::Target;
 
@@ -35,6 +39,7 @@ pub fn add_from_elf(data: &[u8], children: &mut Children) -> Parsed<()> {
     }
 
     let memory = AddressSpace::new(&elf)?;
+    let descriptors = Descriptors::find(&memory);
     let cpu_code = cpu_code(&elf).unwrap_or_default();
     for (index, record) in Record::records(elf.bytes(table)?).enumerate() {
         // lld leaves the address zero on disk and supplies it by a relocation.
@@ -45,6 +50,7 @@ pub fn add_from_elf(data: &[u8], children: &mut Children) -> Parsed<()> {
         };
 
         let mut child = image(data, memory.file_offset(address), record.size, children)?;
+        child.declared = declared(descriptors.needs_of(address));
         if cpu_code.contains(&child.extent.range.start) {
             child.role = Role::Opaque;
             child.target = Some(Target::Other("x86_64".into()));
@@ -63,10 +69,20 @@ pub fn add_from_pe(data: &[u8], pe: &Pe, children: &mut Children) -> Parsed<()> 
     }
 
     for record in Record::records(pe.bytes(table)).filter(|record| record.size > 0) {
-        let child = image(data, pe.file_offset(record.address), record.size, children)?;
+        let mut child = image(data, pe.file_offset(record.address), record.size, children)?;
+        child.declared = declared(None);
         children.add(child)?;
     }
     Ok(())
+}
+
+/// What an image declares, given the needs in its descriptor if that was found.
+fn declared(needs: Option<DeclaredNeeds>) -> Option<Box<DeclaredNeeds>> {
+    let unknown = DeclaredNeeds {
+        is_incomplete: true,
+        ..DeclaredNeeds::default()
+    };
+    Some(Box::new(needs.unwrap_or(unknown)))
 }
 
 /// Where in the file the images are that were compiled for the CPU.

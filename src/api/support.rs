@@ -1,0 +1,55 @@
+//! Whether a GPU and its driver have the features that code uses.
+
+use super::for_code_on;
+use crate::model::{Device, DeviceFeature, Image, Resource};
+
+/// An API's answer about one feature on one GPU.
+pub enum Support {
+    Present,
+    Absent(Lack),
+    /// With the reason, which says how to make it known if there is a way.
+    Unknown(&'static str),
+}
+
+/// What follows from a missing feature.
+pub struct Lack {
+    /// What a user sees at run time. It follows the word "seen".
+    pub seen: &'static str,
+    pub detail: Option<String>,
+    pub fix: String,
+}
+
+/// Whether `device` has `feature` under the API that loads `image` onto it.
+pub fn support(image: &Image, device: &Device, feature: &DeviceFeature) -> Support {
+    (for_code_on(&image.target, &device.gpu).support)(device, feature)
+}
+
+/// Whether the image's library knows that `device` cannot take it, and so never loads it there.
+pub fn is_passed_over(image: &Image, device: &Device) -> bool {
+    let Some(declared) = &image.declared else {
+        return false;
+    };
+
+    let mut features: Vec<&DeviceFeature> = declared.features.iter().collect();
+    let mut workgroup_size = declared.workgroup_size;
+    if declared.is_incomplete {
+        // The compiler declares what the kernels use, so that stands in for what was not read.
+        features.extend(image.contents.uses.iter().map(|used| &used.feature));
+        for demand in &image.contents.demands {
+            if demand.resource == Resource::WorkgroupSize {
+                workgroup_size = workgroup_size.max(demand.amount);
+            }
+        }
+    }
+
+    let limits = (for_code_on(&image.target, &device.gpu).limits)(device);
+    if let (Some(size), Some(limit)) = (workgroup_size, limits.workgroup_size)
+        && size > limit.into()
+    {
+        return true;
+    }
+    let mut answers = features
+        .into_iter()
+        .map(|feature| support(image, device, feature));
+    answers.any(|answer| matches!(answer, Support::Absent(_)))
+}

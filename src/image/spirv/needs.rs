@@ -1,0 +1,82 @@
+//! What a module of OpenCL's kernels asks of a GPU and its driver.
+
+use spirv::StorageClass;
+
+use super::module::{EntryPoint, Module};
+use super::reach::Reach;
+use super::words::Header;
+use crate::bytes::Parsed;
+use crate::image::Sink;
+use crate::model::{Demand, DeviceFeature, FeatureUse, Kernel, Resource};
+
+/// Records what counts as soon as the module declares it, whether or not a kernel uses it.
+pub fn of_module(module: &Module, header: &Header, sink: &mut Sink) {
+    let (major, minor) = header.version_numbers();
+    let mut features = vec![DeviceFeature::SpirvVersion { major, minor }];
+    if header.is_big_endian {
+        features.push(DeviceFeature::BigEndian);
+    }
+    for name in &module.extensions {
+        features.push(DeviceFeature::Extension(name.as_str().into()));
+    }
+    for name in &module.instruction_sets {
+        features.push(DeviceFeature::InstructionSet(name.as_str().into()));
+    }
+
+    for feature in features {
+        sink.contents.uses.push(FeatureUse {
+            feature,
+            kernel: None,
+        });
+    }
+}
+
+/// Records what `kernel` requires, and what it reaches from its entry point.
+pub fn of_kernel(
+    module: &Module,
+    entry: &EntryPoint,
+    kernel: &Kernel,
+    sink: &mut Sink,
+) -> Parsed<()> {
+    let reach = Reach::of(module, [entry.function], &mut sink.allowance)?;
+    let contents = &mut sink.contents;
+
+    let mut add_use = |feature| {
+        contents.uses.push(FeatureUse {
+            feature,
+            kernel: Some(kernel.name),
+        });
+    };
+    if reach.uses_fp64() {
+        add_use(DeviceFeature::Fp64);
+    }
+    if let Some(&size) = module.subgroup_sizes.get(&entry.function) {
+        add_use(DeviceFeature::SubgroupSize(size));
+    }
+
+    let mut add_demand = |resource, amount| {
+        contents.demands.push(Demand {
+            kernel: kernel.name,
+            resource,
+            amount,
+        });
+    };
+    add_demand(Resource::SharedMemory, local_memory(&reach));
+    add_demand(Resource::Arguments, kernel.argument_bytes.map(u64::from));
+    if module.workgroup_sizes.contains_key(&entry.function) {
+        let size = module.workgroup_size(entry.function);
+        add_demand(Resource::WorkgroupSize, size.map(u64::from));
+    }
+    Ok(())
+}
+
+/// The bytes of the variables that a workgroup shares. `None` if the size of one is not fixed.
+fn local_memory(reach: &Reach) -> Option<u64> {
+    let mut total: u64 = 0;
+    for variable in reach.variables() {
+        if variable.storage_class == StorageClass::Workgroup as u32 {
+            total = total.saturating_add(variable.size?);
+        }
+    }
+    Some(total)
+}

@@ -1,0 +1,171 @@
+use std::collections::{BTreeMap, BTreeSet};
+
+use super::{Context, Results, Rule};
+use crate::api::{self, Lack, Support};
+use crate::model::{Case, Device, DeviceFeature, Effect, Finding, Group, Image, Level};
+use crate::names::NameId;
+use crate::wording::{agree, count, list};
+
+pub const RULE: Rule = Rule {
+    id: "missing-feature",
+    level: Level::Error,
+    cases: &[&FP64, &SUBGROUP_SIZE, &EXTENSION, &ENCODING],
+    summary: "A kernel uses what the GPU or its driver lacks",
+    levels: "Error. A note for variants among which a library chooses, such as SYCL images that \
+        declare what they need.",
+    cause: "A kernel reaches double precision on a GPU without it, or requires a subgroup size \
+        that the GPU lacks. Or its SPIR-V module declares an extension, an instruction set or a \
+        version that the driver does not take. A `double` that no kernel reaches does not count.",
+    symptom: "The whole module fails to build, with \"Double type is not supported on this \
+        platform\" or \"Unsupported required sub group size\", or the driver ends the process.",
+    fix: "Do without the feature, or put the kernels that use it in a module of their own and \
+        load that only where the GPU has it.",
+    command: "kcheck check MODULE --gpu GPU",
+    error_patterns: &[
+        "Double type is not supported",
+        "Required aspect fp64",
+        "Unsupported required sub group size",
+        "uses unknown extension",
+        "uses extension",
+        "Invalid SPIR-V module",
+        "MODULE_BUILD_FAILURE",
+        "0x70000004",
+    ],
+    check,
+};
+
+const FP64: Case = Case::new("fp64", Level::Error, Effect::Fails)
+    .with_headline("some code needs double precision (fp64), which is missing on {gpus}");
+const SUBGROUP_SIZE: Case = Case::new("subgroup-size", Level::Error, Effect::Fails)
+    .with_headline("some code needs a subgroup size that is missing on {gpus}");
+const EXTENSION: Case = Case::new("extension", Level::Error, Effect::Fails)
+    .with_headline("some code needs extensions that are missing on {gpus}");
+const ENCODING: Case = Case::new("encoding", Level::Error, Effect::Fails)
+    .with_headline("some SPIR-V has a version or byte order that does not load on {gpus}");
+
+/// The most features that a message names.
+const MAX_NAMED: usize = 3;
+
+/// What sets the findings about one group of files and one GPU apart.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Key {
+    case: &'static str,
+    is_variant: bool,
+}
+
+/// The uses of missing features that make one finding.
+struct Unmet<'a> {
+    case: &'static Case,
+    /// What follows from the first of them.
+    lack: Lack,
+    features: BTreeSet<&'a DeviceFeature>,
+    images: Vec<&'a Image>,
+    kernels: Vec<NameId>,
+}
+
+fn check(context: &Context, results: &mut Results) {
+    let inventory = context.inventory;
+    if context.devices.is_empty() {
+        let mut images = inventory.images.values();
+        if images.any(|image| !image.contents.uses.is_empty()) {
+            context.skip_without_gpu(results);
+        }
+    }
+
+    for device in &context.devices {
+        for group in inventory.groups.values() {
+            check_group(context, group, device, results);
+        }
+    }
+}
+
+fn check_group(context: &Context, group: &Group, device: &Device, results: &mut Results) {
+    let mut all_unmet = BTreeMap::<Key, Unmet>::new();
+    for &bundle in &group.bundles {
+        let Some(choice) = context.inventory.choose(bundle, &device.gpu) else {
+            continue;
+        };
+        let image = choice.image;
+        let is_variant = context.is_variant(image, device);
+
+        for used in &image.contents.uses {
+            match api::support(image, device, &used.feature) {
+                Support::Present => {}
+                Support::Unknown(reason) => context.leave_unjudged(results, image, device, reason),
+                Support::Absent(lack) => {
+                    let case = case_of(&used.feature);
+                    let key = Key {
+                        case: case.id,
+                        is_variant,
+                    };
+                    let unmet = all_unmet
+                        .entry(key)
+                        .or_insert_with(|| Unmet::new(case, lack));
+                    unmet.add(image, &used.feature, used.kernel);
+                }
+            }
+        }
+    }
+
+    for (key, unmet) in all_unmet {
+        results.add(finding(unmet, device, key.is_variant));
+    }
+}
+
+fn case_of(feature: &DeviceFeature) -> &'static Case {
+    match feature {
+        DeviceFeature::Fp64 => &FP64,
+        DeviceFeature::SubgroupSize(_) => &SUBGROUP_SIZE,
+        DeviceFeature::Extension(_) | DeviceFeature::InstructionSet(_) => &EXTENSION,
+        DeviceFeature::SpirvVersion { .. } | DeviceFeature::BigEndian => &ENCODING,
+    }
+}
+
+impl<'a> Unmet<'a> {
+    fn new(case: &'static Case, lack: Lack) -> Self {
+        Self {
+            case,
+            lack,
+            features: BTreeSet::new(),
+            images: Vec::new(),
+            kernels: Vec::new(),
+        }
+    }
+
+    fn add(&mut self, image: &'a Image, feature: &'a DeviceFeature, kernel: Option<NameId>) {
+        self.features.insert(feature);
+        self.kernels.extend(kernel);
+        if self
+            .images
+            .last()
+            .is_none_or(|last| last.node != image.node)
+        {
+            self.images.push(image);
+        }
+    }
+}
+
+fn finding(unmet: Unmet, device: &Device, is_variant: bool) -> Finding {
+    let (amount, noun) = match unmet.kernels.len() {
+        0 => (unmet.images.len(), "module"),
+        kernels => (kernels, "kernel"),
+    };
+    let message = format!(
+        "{} {} {}, which {device} lacks",
+        count(amount, noun),
+        agree(amount, "needs", "need"),
+        list(&unmet.features, MAX_NAMED)
+    );
+    let mut finding = Finding::new(unmet.case, message)
+        .on(device)
+        .in_images(&unmet.images)
+        .naming(unmet.kernels);
+
+    if is_variant {
+        return finding
+            .with_level(Level::Note)
+            .detail("their library chooses among variants, and does not load these on such a GPU");
+    }
+    finding.details.extend(unmet.lack.detail);
+    finding.seen(unmet.lack.seen).fix(unmet.lack.fix)
+}
