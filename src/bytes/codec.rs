@@ -199,6 +199,15 @@ impl Codec {
         Ok(data.len() - rest.len())
     }
 
+    /// As much of the first `HEAD_SIZE` bytes of one stream as can be unpacked.
+    pub fn stream_head(self, mut data: &[u8]) -> Vec<u8> {
+        let mut head = Vec::with_capacity(HEAD_SIZE);
+        if let Ok(decoder) = self.decoder(&mut data) {
+            let _ = decoder.take(HEAD_SIZE as u64).read_to_end(&mut head);
+        }
+        head
+    }
+
     /// A decoder of one stream, which leaves `input` at the bytes that follow that stream.
     fn decoder<'a>(self, input: &'a mut &[u8]) -> io::Result<Box<dyn Read + 'a>> {
         Ok(match self {

@@ -88,7 +88,7 @@ fn sniff(head: &[u8]) -> bool {
 }
 
 /// A plain bundle states no size, so it ends with its table or its last entry.
-fn length(data: &[u8]) -> Parsed<usize> {
+pub(super) fn length(data: &[u8]) -> Parsed<usize> {
     if data.starts_with(COMPRESSED_MAGIC) {
         return Ok(compressed_payload(data)?.extent.range.end);
     }

@@ -43,6 +43,8 @@ pub struct Child {
     pub declared: Option<Box<DeclaredNeeds>>,
     /// A linker will see it before any runtime does.
     pub awaits_link: bool,
+    /// A search of plain data found it, so it may turn out to be no code.
+    pub is_data: bool,
     /// What the way that it is stored asks of a runtime.
     pub feature: Option<Feature>,
     /// The name by which a library asks an archive for it.
@@ -142,6 +144,11 @@ impl<'a> Children<'a> {
         (self.admit)(child.extent.range.len())?;
         self.list.push(child);
         Ok(())
+    }
+
+    /// Tells of bytes that were read in search of children.
+    pub(super) fn note_searched(&self, size: usize) -> Parsed<()> {
+        (self.admit)(size)
     }
 
     /// Every path in a package, but for those of empty files.

@@ -106,7 +106,7 @@ fn header(data: &[u8]) -> Parsed<Header> {
     data.read_at(0, "the header of a fatbin")
 }
 
-fn length(data: &[u8]) -> Parsed<usize> {
+pub(super) fn length(data: &[u8]) -> Parsed<usize> {
     let header = header(data)?;
     let length = header
         .entries_size

@@ -1,9 +1,10 @@
 //! Host executables, libraries and objects in ELF, for any CPU.
 
 use object::Endianness;
-use object::elf::{FileHeader32, FileHeader64};
+use object::elf::{FileHeader32, FileHeader64, SHF_ALLOC, SHF_EXECINSTR, SHT_PROGBITS};
 use object::read::elf::{FileHeader, SectionHeader};
 
+use super::embedded::{self, HostData};
 use super::sections::{self, Section};
 use super::{Children, Container, bundle, sycl};
 use crate::bytes::{Fields, Length, Parsed, Reading, contains, unsupported};
@@ -30,14 +31,34 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         sycl::add_from_elf(data, children)?;
     }
 
-    if sections.is_empty() && mentions_registration(data) {
-        return unsupported(
-            "a file that registers device code and has no section headers to find it by",
-        );
-    }
     if sections.iter().any(|section| is_from_hcc(data, section)) {
         return unsupported(
             "code from the HCC compiler, whose runtime missed libraries loaded after GPU start-up",
+        );
+    }
+
+    if sections.is_empty() {
+        return search_whole_file(data, children);
+    }
+    let plain_data = HostData {
+        regions: sections::plain_data(&sections),
+        holds_registered_code: false,
+    };
+    embedded::add(data, plain_data, children)
+}
+
+/// Without section headers, nothing tells data from instructions or from registered bundles.
+fn search_whole_file(data: &[u8], children: &mut Children) -> Parsed<()> {
+    let holds_registered_code = mentions_registration(data);
+    let whole = HostData {
+        regions: vec![0..data.len(); 1],
+        holds_registered_code,
+    };
+    embedded::add(data, whole, children)?;
+
+    if holds_registered_code && children.list.iter().all(|child| child.is_data) {
+        return unsupported(
+            "a file that registers device code and has no section headers to find it by",
         );
     }
     Ok(())
@@ -53,10 +74,14 @@ fn sections_of<Header: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<V
     for section in table.iter().skip(1) {
         let name = table.section_name(endian, section);
         let (offset, size) = section.file_range(endian).unwrap_or_default();
+        let flags = section.sh_flags(endian);
         sections.push(Section {
             name: name.reading("a section's name")?,
             offset: offset.to_usize(),
             size: size.to_usize(),
+            is_data: section.sh_type(endian) == SHT_PROGBITS
+                && flags.contains(SHF_ALLOC)
+                && !flags.contains(SHF_EXECINSTR),
         });
     }
     Ok(sections)

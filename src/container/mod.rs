@@ -4,6 +4,7 @@ mod ar;
 mod bundle;
 mod child;
 mod compressed;
+mod embedded;
 mod fatbin;
 mod host_elf;
 mod intel_program;

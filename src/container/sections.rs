@@ -1,5 +1,7 @@
 //! The sections in which compilers put device code, on any operating system.
 
+use std::ops::Range;
+
 use super::{Child, Children, Grouping, Role, bundle, sycl};
 use crate::bytes::{Fields, Parsed};
 use crate::target::Target;
@@ -9,6 +11,15 @@ const CUDA_FATBINS: &str = ".nv_fatbin";
 const CUDA_UNLINKED_FATBINS: &str = "__nv_relfatbin";
 const OFFLOAD_BINARIES: &str = ".llvm.offloading";
 const KPACK_REFERENCES: [&[u8]; 2] = [b".rocm_kpack_ref", b".kpackrf"];
+const NOT_SEARCHED: &[&str] = &[
+    HIP_BUNDLES,
+    CUDA_FATBINS,
+    CUDA_UNLINKED_FATBINS,
+    OFFLOAD_BINARIES,
+    ".eh_frame",
+    ".eh_frame_hdr",
+    ".gcc_except_table",
+];
 
 /// A linked Windows file cuts the names of sections to this length.
 const SHORT_NAME_LENGTH: usize = 8;
@@ -18,6 +29,8 @@ pub struct Section<'a> {
     /// Where it is in the file.
     pub offset: usize,
     pub size: usize,
+    /// It is loaded with the program, and holds no instructions.
+    pub is_data: bool,
 }
 
 /// The steps of a build that leave sections behind which no longer count.
@@ -49,6 +62,19 @@ pub fn add(data: &[u8], sections: &[Section], children: &mut Children) -> Parsed
         children.add(child)?;
     }
     Ok(())
+}
+
+/// Where the data is that has no known purpose, and so may be device code.
+pub fn plain_data(sections: &[Section]) -> Vec<Range<usize>> {
+    let mut regions = Vec::new();
+    for section in sections {
+        let has_purpose = NOT_SEARCHED.iter().any(|name| section.is(name))
+            || section.name.starts_with(bundle::MAGIC);
+        if section.is_data && !has_purpose {
+            regions.push(section.offset..section.offset.saturating_add(section.size));
+        }
+    }
+    regions
 }
 
 impl Section<'_> {

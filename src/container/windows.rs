@@ -1,5 +1,8 @@
 //! Host executables, libraries and objects for Windows.
 
+use goblin::pe::section_table::{IMAGE_SCN_MEM_DISCARDABLE, IMAGE_SCN_MEM_EXECUTE};
+
+use super::embedded::{self, HostData};
 use super::sections::{self, Section};
 use super::{Children, Container, sycl};
 use crate::bytes::Parsed;
@@ -11,6 +14,9 @@ pub const CONTAINER: Container = Container {
     children,
 };
 
+/// The flags of instructions, and of what is only there for a debugger or the loader.
+const NOT_DATA: u32 = IMAGE_SCN_MEM_EXECUTE | IMAGE_SCN_MEM_DISCARDABLE;
+
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let pe = Pe::parse(data)?;
 
@@ -20,9 +26,16 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             name: section.name().unwrap_or_default().as_bytes(),
             offset: section.pointer_to_raw_data as usize,
             size: pe.bytes(section).len(),
+            is_data: section.characteristics & NOT_DATA == 0,
         });
     }
 
     sections::add(data, &sections, children)?;
-    sycl::add_from_pe(data, &pe, children)
+    sycl::add_from_pe(data, &pe, children)?;
+
+    let plain_data = HostData {
+        regions: sections::plain_data(&sections),
+        holds_registered_code: false,
+    };
+    embedded::add(data, plain_data, children)
 }

@@ -13,8 +13,10 @@ pub type GroupId = Idx<Group>;
 pub struct Group {
     pub reason: GroupReason,
     pub files: Vec<FileId>,
-    /// The bundles of all its files.
+    /// The bundles of all its files, but for those in `data`. There may be none.
     pub bundles: Vec<BundleId>,
+    /// The bundles that its files keep as plain data, and choose among as they run.
+    pub data: Vec<BundleId>,
     /// The node of its first file.
     pub node: NodeId,
 }

@@ -44,6 +44,8 @@ pub struct Node {
     /// The label is empty for a mere wrapper, such as the stream inside a gzip file.
     pub label: String,
     pub is_section: bool,
+    /// It is, or is in, code that a host file keeps as plain data and registers with no runtime.
+    pub is_data: bool,
     /// The name of its format, which is empty if none was recognised.
     pub format: &'static str,
     /// Where it is in its parent's unpacked bytes.
@@ -194,6 +196,17 @@ impl Inventory {
     pub fn compiles_kernels(&self, file: FileId) -> bool {
         let mut libraries = self.compiling_libraries.iter();
         libraries.any(|library| self.nodes[library.node].file == file)
+}
+
+    /// Whether the node is code that is kept as plain data, or a part of such code.
+    pub fn is_data(&self, node: NodeId) -> bool {
+        self.nodes[node].is_data
+    }
+
+    /// The file's bundles, without those that it keeps as plain data.
+    pub fn registered_bundles(&self, file: FileId) -> impl Iterator<Item = BundleId> {
+        let bundles = self.files[file].bundles.iter().copied();
+        bundles.filter(|&bundle| !self.is_data(self.bundles[bundle].node))
     }
 
     /// The vendors whose GPUs the inputs have code for, or refer to code for.

@@ -10,6 +10,7 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+pub use self::demangle::demangle;
 pub use self::interner::Interner;
 
 /// Its value depends on thread timing, so its order must never reach the output.

@@ -65,7 +65,8 @@ fn no_entry_point(inventory: &Inventory) -> Option<Finding> {
     let image = inventory.images.values().next()?;
     let contents = &image.contents;
     let is_library = contents.kernels.is_empty() && !contents.exports.is_empty();
-    if inventory.images.len() > 1 || !image.target.is_standard_spirv() || !is_library {
+    let is_alone = inventory.images.len() == 1 && !inventory.is_data(image.node);
+    if !is_alone || !image.target.is_standard_spirv() || !is_library {
         return None;
     }
 

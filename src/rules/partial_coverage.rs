@@ -92,7 +92,7 @@ impl<'a> Coverage<'a> {
             emptied: Vec::new(),
             all_kernels: 0,
         };
-        for &bundle in &inventory.files[file].bundles {
+        for bundle in inventory.registered_bundles(file) {
             if context.concerns(bundle, device) {
                 coverage.add(bundle, needs_every_bundle);
             }

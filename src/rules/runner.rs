@@ -4,7 +4,7 @@ use foldhash::HashSet;
 use rayon::prelude::*;
 
 use super::{ALL, Context, Rule, load_failed};
-use crate::model::{Device, Finding, Inventory, NodeId, Skip};
+use crate::model::{Device, Effect, Finding, Inventory, Level, NodeId, Skip};
 use crate::target::Gpu;
 
 #[derive(Default)]
@@ -87,12 +87,24 @@ fn apply(rule: &Rule, context: &Context) -> Results {
             finding.case.id
         );
         finding.rule = rule.id;
+        if is_only_in_data(context.inventory, finding) {
+            finding.level = Level::Note;
+            finding.own_level = Level::Note;
+        }
         context.inventory.names.sort(&mut finding.symbols);
 
         let mut seen = HashSet::default();
         finding.places.retain(|&place| seen.insert(place));
     }
     results
+}
+
+/// A library may never use such code, so only a failure that was seen or a user's limit counts.
+fn is_only_in_data(inventory: &Inventory, finding: &Finding) -> bool {
+    let mut places = finding.places.iter();
+    matches!(finding.case.effect, Effect::Fails | Effect::Loads)
+        && !finding.places.is_empty()
+        && places.all(|&place| inventory.is_data(place))
 }
 
 /// A fault in some images does not touch a GPU that gets another image of the same bundle.

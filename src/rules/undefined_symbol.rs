@@ -65,12 +65,12 @@ fn check(context: &Context, results: &mut Results) {
     }
 }
 
-/// Imports are normal in code that a linker has yet to see.
+/// Imports are normal in code that a linker has yet to see, which code that is kept as data may be.
 fn linked_images(inventory: &Inventory, file: FileId) -> impl Iterator<Item = &Image> {
-    let bundles = inventory.files[file].bundles.iter();
+    let bundles = inventory.registered_bundles(file);
     bundles
-        .filter(|&&bundle| !inventory.bundles[bundle].awaits_link)
-        .flat_map(|&bundle| inventory.bundle_images(bundle))
+        .filter(|&bundle| !inventory.bundles[bundle].awaits_link)
+        .flat_map(|bundle| inventory.bundle_images(bundle))
         .filter(|image| image.contents.stage == Stage::Loadable)
 }
 

@@ -5,6 +5,7 @@ mod cases;
 mod ci_formats;
 mod config;
 mod diff;
+mod embedded;
 mod explain;
 mod extract;
 mod file_system;

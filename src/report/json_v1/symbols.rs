@@ -21,6 +21,8 @@ pub struct Image<'a> {
     /// False if it is listed without having been looked into.
     read: bool,
     linked: bool,
+    /// A host file keeps it as plain data, and registers it with no runtime.
+    kept_as_data: bool,
     kernels: usize,
     variables: usize,
     /// Mangled. In a linked image, only those that it uses and that the runtime does not supply.
@@ -92,7 +94,8 @@ impl<'a> Image<'a> {
                 size: image.size,
                 read: image.was_read(),
                 linked: contents.stage == Stage::Loadable,
-                kernels: totals.kernels,
+                kept_as_data: inventory.is_data(image.node),
+kernels: totals.kernels,
                 variables: totals.variables,
                 imports,
                 capabilities: &contents.capabilities,

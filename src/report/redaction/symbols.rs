@@ -34,6 +34,12 @@ impl SymbolWords {
         for image in inventory.images.values() {
             words.add_file_name(inventory, image.node, image.kernel_names());
         }
+        // Code that is kept as plain data is labelled with its symbol.
+        for node in inventory.nodes.values().filter(|node| node.is_data) {
+            if !node.label.contains(' ') {
+                words.add(&node.label);
+            }
+        }
         words
     }
 

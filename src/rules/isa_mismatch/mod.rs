@@ -1,5 +1,6 @@
 mod caveats;
 mod elsewhere;
+mod data;
 mod other_vendor;
 
 use super::{Context, Results, Rule};
@@ -15,13 +16,15 @@ pub const RULE: Rule = Rule {
         &NO_CODE,
         &OTHER_VENDOR,
         &OTHER_VENDOR_INSTALLED,
+        &NO_DATA,
         &ONLY_EMPTY,
         &FEATURE_UNSAID,
         &COMPILED_AT_LOAD,
     ],
     summary: "A file has no code that the GPU can run",
     levels: "Error. A note where the code runs only after a compile at start-up, or only with one \
-        sign of a feature that `--gpu` left unsaid, or where all of a file's images are empty.",
+        sign of a feature that `--gpu` left unsaid, or where all of a file's images are empty. \
+        A warning where the GPU can use none of the code that a file keeps as plain data.",
     cause: "The GPU was not among the build's targets, or its xnack or sramecc setting differs. \
         Sibling files that are one per target are judged together. Another vendor's code counts \
         only if no input has any for the GPU.",
@@ -64,6 +67,8 @@ const OTHER_VENDOR: Case = Case::new("other-vendor", Level::Error, Effect::Fails
     .with_headline("the code is for another vendor's GPUs, and not for {gpus}");
 const OTHER_VENDOR_INSTALLED: Case =
     Case::new("other-vendor-installed", Level::Warning, Effect::Loads);
+const NO_DATA: Case = Case::new("no-usable-data", Level::Warning, Effect::Fails)
+    .with_headline("{gpus} can use none of the code that is kept as plain data");
 const ONLY_EMPTY: Case = Case::new("only-empty", Level::Note, Effect::Loads)
     .with_headline("no image for {gpus}, and no kernel in the other images");
 const FEATURE_UNSAID: Case = Case::new("feature-unsaid", Level::Note, Effect::Fails);
@@ -83,6 +88,9 @@ fn check(context: &Context, results: &mut Results) {
     for device in &context.devices {
         for group in inventory.groups.values() {
             check_group(context, group, device, results);
+            results
+                .findings
+                .extend(data::none_is_usable(context, group, device));
         }
     }
     elsewhere::check_compiling_libraries(context, results);

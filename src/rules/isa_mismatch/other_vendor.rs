@@ -49,10 +49,30 @@ fn has_vendors_code(inventory: &Inventory, device: &Device) -> bool {
         return true;
     }
 
-    let any_has_kernels = inventory.images.values().any(has_kernels);
-    let mut images = inventory.images.values();
+        let images = telling_images(inventory);
+    let any_has_kernels = images.iter().copied().any(has_kernels);
+    let mut images = images.into_iter();
     images
         .any(|image| image.target.concerns(&device.gpu) && (has_kernels(image) || !any_has_kernels))
+}
+
+/// The images that tell which vendors a package is built for. Code that is kept as plain data
+/// tells only where no kernel is registered.
+fn telling_images(inventory: &Inventory) -> Vec<&Image> {
+    let is_registered = |image: &Image| !inventory.is_data(image.node);
+    let mut all = Vec::new();
+    for package in inventory.packages.values() {
+        let files = package.files.iter();
+        let mut images = Vec::from_iter(files.flat_map(|&file| inventory.file_images(file)));
+        if images
+            .iter()
+            .any(|image| is_registered(image) && has_kernels(image))
+        {
+            images.retain(|image| is_registered(image));
+        }
+        all.extend(images);
+    }
+    all
 }
 
 fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) {
@@ -76,7 +96,7 @@ fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) 
         .fix(format!(
             "give the build for this GPU's vendor, made with {option}"
         ));
-    let vendors = vendors_of(inventory.images.values());
+    let vendors = vendors_of(telling_images(inventory).into_iter());
     if !vendors.is_empty() {
         finding = finding.detail(format!("their code is for {} GPUs", list(vendors, 3)));
     }
@@ -113,7 +133,7 @@ fn absent_vendors(context: &Context, package: &Package) -> Option<BTreeSet<Vendo
         .files
         .iter()
         .flat_map(|&file| context.inventory.file_images(file));
-    let vendors = vendors_of(images);
+    let vendors = vendors_of(images.filter(|image| !context.inventory.is_data(image.node)));
 
     let mut known = context
         .devices

@@ -35,6 +35,7 @@ struct Inherited {
     parent: Option<NodeId>,
     bundle: Option<BundleId>,
     awaits_link: bool,
+    is_data: bool,
     for_gpu: Option<intel::Isa>,
     declared: Option<Box<DeclaredNeeds>>,
     features: Vec<Feature>,
@@ -81,6 +82,7 @@ impl Inherited {
     /// Takes in what the container says of `child`.
     fn enter(&mut self, child: &Child) {
         self.awaits_link |= child.awaits_link;
+        self.is_data |= child.is_data;
         self.for_gpu = child.for_gpu.or(self.for_gpu);
         self.declared = child.declared.clone().or(self.declared.take());
         self.features.extend(child.feature);
@@ -103,6 +105,7 @@ impl Flattened {
             parent: inherited.parent,
             label: found.child.label,
             is_section: found.child.role == Role::Section,
+            is_data: inherited.is_data,
             format: found.format,
             extent: found.child.extent,
             size: found.size as u64,

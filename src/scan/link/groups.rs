@@ -29,13 +29,20 @@ pub fn build(inventory: &mut Inventory, proposals: Vec<Proposal>) {
                 reason: GroupReason::Alone,
                 files: Vec::new(),
                 bundles: Vec::new(),
+                data: Vec::new(),
                 node: inventory.files[file].node,
             })
         });
 
         let group = &mut inventory.groups[id];
         group.files.push(file);
-        group.bundles.extend(&inventory.files[file].bundles);
+        for &bundle in &inventory.files[file].bundles {
+            if inventory.nodes[inventory.bundles[bundle].node].is_data {
+                group.data.push(bundle);
+            } else {
+                group.bundles.push(bundle);
+            }
+        }
         inventory.files[file].group = Some(id);
 
         if let Some(index) = proposal {

@@ -60,6 +60,7 @@ fn add(
         parent,
         label,
         is_section: false,
+        is_data: false,
         format: "",
         extent: Default::default(),
         size: 0,

@@ -87,6 +87,9 @@ impl Descent<'_> {
         if found.child.target.is_some() && found.children.is_empty() {
             found.image.get_or_insert_default();
         }
+        if found.child.is_data {
+            found.forget_what_did_not_parse();
+        }
         found.is_relevant().then_some(found)
     }
 

@@ -1,6 +1,6 @@
 //! The tree that reading one input gives.
 
-use crate::bytes::Fault;
+use crate::bytes::{Fault, FaultKind};
 use crate::container::{Child, Grouping, Role};
 use crate::host::Recovered;
 use crate::model::{Contents, Origin};
@@ -55,6 +55,21 @@ impl Found {
         if !self.faults.contains(&fault) {
             self.faults.push(fault);
         }
+    }
+
+    /// A guess that proves wrong is no fault of the input. What stopped the reading still counts.
+    pub(super) fn forget_what_did_not_parse(&mut self) {
+        if !self.faults.is_empty() {
+            self.image = None;
+            self.children.clear();
+            self.faults
+                .retain(|fault| fault.kind == FaultKind::Unreadable);
+        }
+
+        for child in &mut self.children {
+            child.forget_what_did_not_parse();
+        }
+        self.children.retain(Self::is_relevant);
     }
 
     /// Whether it holds device code, tells of some, or has a fault.

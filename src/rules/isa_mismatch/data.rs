@@ -1,0 +1,56 @@
+//! Code that is kept as plain data. A library chooses among it as it runs, so it is judged as a set.
+
+use super::NO_DATA;
+use crate::api;
+use crate::model::{Device, Finding, Group, Image};
+use crate::rules::Context;
+use crate::wording::count;
+
+/// Applies if the group has such code for the GPU's vendor, and the GPU can use none of it.
+pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Option<Finding> {
+    let inventory = context.inventory;
+    let is_for_its_vendor = |image: &&Image| {
+        let vendor = image.target.vendor();
+        vendor.is_some() && vendor == device.gpu.vendor() && !image.is_empty()
+    };
+    let images: Vec<&Image> = inventory.images_of(&group.data).collect();
+    let own: Vec<&Image> = images.iter().copied().filter(is_for_its_vendor).collect();
+
+    let mut suited = images.clone();
+    suited.retain(|image| {
+        image.target.suits(&device.gpu) && !image.target.is_shader() && !image.is_empty()
+    });
+    if own.is_empty() || suited.iter().any(|image| !is_too_new(context, image)) {
+        return None;
+    }
+
+    let message = format!(
+        "{device} can use none of the code that is kept as plain data ({})",
+        count(own.len(), "image")
+    );
+    let api = api::for_gpu(&device.gpu);
+    let finding = Finding::new(&NO_DATA, message)
+        .on(device)
+        .between(group.files.iter().map(|&file| inventory.files[file].node))
+        .built_for(own.iter().map(|image| &image.target))
+        .detail("a library chooses among such code as it runs, and may be able to do without");
+
+    Some(if suited.is_empty() {
+        let option = api::build_option(&device.gpu);
+        finding.seen(api.symptoms.no_code).fix(format!(
+            "if the GPU needs that code, build it with {option}"
+        ))
+    } else {
+        finding
+            .detail("the code for this GPU is too new for the runtime")
+            .seen(api.symptoms.runtime_too_old)
+            .fix("if the GPU needs that code, upgrade the runtime")
+    })
+}
+
+fn is_too_new(context: &Context, image: &Image) -> bool {
+    image.requirements().any(|requirement| {
+        let runtime = context.system.runtime(requirement.platform);
+        runtime.is_some_and(|runtime| requirement.is_met_by(&runtime.versions) == Some(false))
+    })
+}
