@@ -20,6 +20,7 @@ mod image;
 mod load;
 mod model;
 mod names;
+mod occupancy;
 mod pe;
 mod report;
 mod rules;

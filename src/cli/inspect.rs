@@ -6,6 +6,7 @@ use miette::Result;
 use super::Status;
 use super::gpus::Gpus;
 use super::inputs::Scanning;
+use super::launch::LaunchFlags;
 use super::output::{Format, Output, tell};
 use super::pipeline::{self, Request};
 use super::selection::Selection;
@@ -27,7 +28,7 @@ pub struct Arguments {
     /// Files or folders, recognised by their content
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// List kernels: arguments, registers, spills, LDS or shared memory, scratch and code size
+    /// List kernels: arguments, registers, spills, shared memory, scratch, code size and occupancy
     #[arg(long)]
     kernels: bool,
     /// List device variables
@@ -36,7 +37,7 @@ pub struct Arguments {
     /// Show how the containers nest
     #[arg(long)]
     tree: bool,
-    /// Order the lists; numbers go from largest to smallest
+    /// Order the lists; the largest numbers and the lowest occupancy come first
     #[arg(long, value_enum, value_name = "KEY")]
     sort: Option<SortKey>,
     /// List names as they are stored
@@ -47,6 +48,8 @@ pub struct Arguments {
     limit: Option<usize>,
     #[command(flatten)]
     selection: Selection,
+    #[command(flatten)]
+    launch: LaunchFlags,
     #[command(flatten)]
     gpus: Gpus,
     #[command(flatten)]
@@ -63,9 +66,13 @@ enum SortKey {
     #[value(alias = "regs")]
     Registers,
     Spills,
-    #[value(alias = "shared-memory")]
+    #[value(alias = "sspills")]
+    ScalarSpills,
+    #[value(alias = "shared-memory", alias = "shared")]
     Lds,
     Scratch,
+    #[value(alias = "occ")]
+    Occupancy,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
@@ -115,8 +122,10 @@ fn listing(arguments: &Arguments) -> Listing {
     let has_names = is_implied && !arguments.selection.name.is_empty();
     let is_for_a_person = output.is_terminal() && output.format == Format::Text && !output.all;
     Listing {
-        filter: Filter::default(),
-        kernels: *kernels || has_names || is_implied && arguments.sort.is_some(),
+filter: Filter::default(),
+        kernels: *kernels
+            || has_names
+            || is_implied && (arguments.sort.is_some() || arguments.launch.is_given()),
         variables: *variables || has_names,
         tree: *tree,
         order: arguments.sort.map_or(Order::Input, |key| match key {
@@ -124,9 +133,12 @@ fn listing(arguments: &Arguments) -> Listing {
             SortKey::Size => Order::Size,
             SortKey::Registers => Order::Registers,
             SortKey::Spills => Order::Spills,
+            SortKey::ScalarSpills => Order::ScalarSpills,
+            SortKey::Occupancy => Order::Occupancy,
             SortKey::Lds => Order::SharedMemory,
             SortKey::Scratch => Order::Scratch,
         }),
+        launch: arguments.launch.launch(),
         is_mangled: arguments.mangled,
         limit: arguments
             .limit

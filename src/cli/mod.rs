@@ -11,6 +11,7 @@ mod generated;
 mod gpus;
 mod inputs;
 mod inspect;
+mod launch;
 mod load;
 mod output;
 mod pipeline;

@@ -79,7 +79,7 @@ pub fn gather_for_report(request: Request, policy: &Policy) -> Subject {
 /// Also returns why no runtime would load anything, if that was asked for.
 fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject, Option<String>) {
     let needs = Needs {
-        details: request.details.is_some() || policy.config.budgets.spills.is_some(),
+        details: request.details.is_some() || policy.config.budgets.needs_details(),
         checks: true,
     };
     let inventory =

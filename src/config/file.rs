@@ -1,6 +1,7 @@
 //! The config as it is written, and its translation.
 
 use std::collections::BTreeMap;
+use std::num::NonZeroU32;
 use std::ops::Range;
 use std::path::Path;
 
@@ -46,6 +47,10 @@ struct WrittenBudgets {
     code_size: Option<Spanned<Value>>,
     scratch: Option<Spanned<Value>>,
     spills: Option<u64>,
+    scalar_spills: Option<u64>,
+    occupancy: Option<Spanned<Value>>,
+    block_size: Option<NonZeroU32>,
+    dynamic_shared: Option<Spanned<Value>>,
 }
 
 #[derive(Deserialize)]
@@ -111,6 +116,10 @@ pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, 
             code_size: optional(&file.budgets.code_size, size)?,
             scratch: optional(&file.budgets.scratch, size)?,
             spills: file.budgets.spills,
+            scalar_spills: file.budgets.scalar_spills,
+            occupancy: optional(&file.budgets.occupancy, |least| plain(least).parse())?,
+            block_size: file.budgets.block_size.map(u32::from),
+            dynamic_shared: optional(&file.budgets.dynamic_shared, size)?,
         },
         exceptions: file
             .exceptions

@@ -1,5 +1,6 @@
 //! `kcheck.toml`.
 
+mod budgets;
 mod file;
 
 use std::collections::BTreeMap;
@@ -7,6 +8,7 @@ use std::path::{Path, PathBuf};
 
 use globset::GlobMatcher;
 
+pub use self::budgets::{Budgets, LeastOccupancy};
 use crate::model::{Level, Runtime};
 use crate::names::NamePattern;
 use crate::target::Gpu;
@@ -32,14 +34,6 @@ pub struct Config {
 
 /// A rule's id or [`WARNINGS`], and its level. `None` turns it off.
 pub type Levels = BTreeMap<&'static str, Option<Level>>;
-
-#[derive(Default, Clone, Copy)]
-pub struct Budgets {
-    pub name_length: Option<u64>,
-    pub code_size: Option<u64>,
-    pub scratch: Option<u64>,
-    pub spills: Option<u64>,
-}
 
 pub struct Exception {
     pub rule: &'static str,

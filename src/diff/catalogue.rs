@@ -103,7 +103,7 @@ fn symbols_of(image: &Image) -> impl Iterator<Item = Symbol<'_>> {
         let detail = kernel.detail();
         let measures = [
             None,
-            detail.all_spills(),
+            detail.spills,
             kernel.scratch(),
             kernel.shared_memory(),
             detail.registers,

@@ -37,6 +37,8 @@ pub struct Simd {
     pub vector_registers: u32,
     /// A wave gets its vector registers in multiples of this. It is halved in the same way.
     pub register_granule: u32,
+    /// A kernel descriptor counts vector registers in units of this. It is halved in the same way.
+    pub descriptor_granule: u32,
     /// The most scalar registers that allow `max_waves`, then one wave fewer, and so on.
     pub scalar_register_steps: &'static [u32],
     /// Two compute units of two SIMDs each can act as one workgroup processor.
@@ -58,6 +60,17 @@ pub enum Encoding {
     Gfx11,
 }
 
+impl Processor {
+    /// A SIMD of 32 lanes runs a wave of 64 in two passes, each with registers of its own.
+    pub fn passes_per_wave(&self, wave_size: u8) -> u32 {
+        if self.has_wave32 && wave_size == 64 {
+            2
+        } else {
+            1
+        }
+    }
+}
+
 pub fn by_name(name: &str) -> Option<&'static Processor> {
     PROCESSORS.iter().find(|row| row.name == name)
 }
@@ -74,6 +87,7 @@ const GFX6_SIMD: Simd = Simd {
     max_waves: 10,
     vector_registers: 256,
     register_granule: 4,
+    descriptor_granule: 4,
     scalar_register_steps: &[48, 56, 64, 72, 80],
     has_workgroup_processor: false,
 };
@@ -85,6 +99,7 @@ const CDNA2_SIMD: Simd = Simd {
     max_waves: 8,
     vector_registers: 512,
     register_granule: 8,
+    descriptor_granule: 8,
     scalar_register_steps: &[100],
     has_workgroup_processor: false,
 };
@@ -92,6 +107,7 @@ const RDNA1_SIMD: Simd = Simd {
     max_waves: 20,
     vector_registers: 1024,
     register_granule: 8,
+    descriptor_granule: 8,
     scalar_register_steps: &[],
     has_workgroup_processor: true,
 };
@@ -106,6 +122,7 @@ const LARGE_RDNA_SIMD: Simd = Simd {
     ..RDNA2_SIMD
 };
 const GFX12_5_SIMD: Simd = Simd {
+    descriptor_granule: 16,
     has_workgroup_processor: false,
     ..RDNA2_SIMD
 };

@@ -3,13 +3,11 @@
 //! A GPU is one row of `amd`, `nvidia` or `intel`. What a release of a runtime can load, and how it
 //! misbehaves, are rows of `rocm` or `cuda`. No other code names a GPU or a version.
 
-#[allow(dead_code)]
 pub mod amd;
 pub mod cuda;
 mod feature;
 pub mod intel;
 pub mod libraries;
-#[allow(dead_code)]
 pub mod nvidia;
 #[cfg(test)]
 pub mod page;

@@ -13,6 +13,12 @@ pub const REGISTER_GRANULE: u32 = 256;
 /// From this compute capability on, an instruction has 128 bits.
 pub const FIRST_WITH_WIDE_INSTRUCTIONS: u16 = 70;
 
+/// From this compute capability on, the shared memory that a cubin declares includes the driver's.
+pub const FIRST_WITH_RESERVE_IN_CUBIN: u16 = 90;
+
+/// The oldest `EIATTR_CUDA_API_VERSION` whose ptxas was seen to mark spills. That of 124 does not.
+pub const FIRST_TOOLKIT_THAT_MARKS_SPILLS: u32 = 126;
+
 pub struct Architecture {
     /// The compute capability, as in `sm_86`.
     pub sm: u16,

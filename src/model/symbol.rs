@@ -1,6 +1,6 @@
 //! The kernels, variables and imports of an image.
 
-use std::num::NonZeroU32;
+use std::num::{NonZeroU16, NonZeroU32};
 
 use crate::fingerprint::Fingerprint;
 use crate::names::NameId;
@@ -28,15 +28,21 @@ pub struct Kernel {
     pub detail: Option<Box<KernelDetail>>,
 }
 
-/// The memory that a kernel needs before it can start.
-#[derive(Debug, Clone, Copy, PartialEq)]
+/// What a kernel needs before it can start.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Resources {
     /// Bytes for each workgroup. AMD calls it LDS.
     pub shared_memory: u32,
+    /// The bytes that each workgroup gets at launch besides, if a cache entry states them.
+    pub dynamic_shared_memory: Option<u32>,
     /// Bytes for each work-item.
     pub scratch: u32,
     /// Recursion or indirect calls leave the size of its stack open.
     pub has_dynamic_stack: bool,
+    /// The vector registers that an AMD GPU sets aside for each work-item. It may use fewer.
+    pub allocated_registers: Option<NonZeroU16>,
+    /// On an AMD GPU that pairs its compute units, a workgroup may spread over both.
+    pub uses_workgroup_processor: bool,
 }
 
 /// A field is `None` where the format does not state it.
@@ -45,16 +51,27 @@ pub struct KernelDetail {
     /// The arguments that the source declares, without those that the runtime adds.
     pub arguments: Option<Box<[Argument]>>,
     pub registers: Option<u32>,
+    /// AMD's AGPRs, which `registers` takes into account.
+    pub accumulation_registers: Option<u16>,
     pub scalar_registers: Option<u32>,
+    /// The vector registers that it stores in memory for want of room.
     pub spills: Option<u32>,
+    /// These go to lanes of vector registers, and so cost much less.
     pub scalar_spills: Option<u32>,
+    /// The most work-items in a workgroup.
     pub workgroup_size: Option<u32>,
+    /// It cannot be launched with fewer either.
+    pub has_fixed_workgroup_size: bool,
+    /// The named barriers of an NVIDIA kernel.
+    pub barriers: Option<u8>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Argument {
     pub size: u32,
     pub kind: ArgumentKind,
+    /// Where it is among the kernel's arguments, in machine code that states it.
+    pub offset: Option<u16>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -111,8 +128,14 @@ impl Kernel {
         self.detail.as_deref().unwrap_or(&KernelDetail::UNKNOWN)
     }
 
+    /// All that it is known to get, at launch or before.
     pub fn shared_memory(&self) -> Option<u32> {
-        Some(self.resources?.shared_memory)
+        let dynamic = self.dynamic_shared_memory().unwrap_or(0);
+        Some(self.resources?.shared_memory.saturating_add(dynamic))
+    }
+
+    pub fn dynamic_shared_memory(&self) -> Option<u32> {
+        self.resources?.dynamic_shared_memory
     }
 
     pub fn scratch(&self) -> Option<u32> {
@@ -129,15 +152,14 @@ impl KernelDetail {
     const UNKNOWN: Self = Self {
         arguments: None,
         registers: None,
+        accumulation_registers: None,
         scalar_registers: None,
         spills: None,
         scalar_spills: None,
         workgroup_size: None,
+        has_fixed_workgroup_size: false,
+        barriers: None,
     };
-
-    pub fn all_spills(&self) -> Option<u32> {
-        Some(self.spills?.saturating_add(self.scalar_spills.unwrap_or(0)))
-    }
 }
 
 /// Describes a list of arguments, as in `(pointer, 4 B)`.

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::model::{Filter, Image, Inventory, Kernel, KernelDetail, Variable};
 use crate::names::NameId;
+use crate::occupancy::{self, Launch};
 
 #[derive(Default)]
 pub struct Listing {
@@ -14,6 +15,7 @@ pub struct Listing {
     pub variables: bool,
     pub tree: bool,
     pub order: Order,
+    pub launch: Launch,
     pub is_mangled: bool,
     pub limit: Option<usize>,
 }
@@ -27,8 +29,11 @@ pub enum Order {
     Size,
     Registers,
     Spills,
+    ScalarSpills,
     SharedMemory,
     Scratch,
+    /// The lowest comes first.
+    Occupancy,
 }
 
 pub type KernelRow<'a> = (&'a Image, &'a Kernel, &'a KernelDetail);
@@ -47,11 +52,14 @@ impl Listing {
             inventory,
             rows.collect(),
             |row| row.1.name,
-            |&(_, kernel, detail)| match self.order {
+            |&(image, kernel, detail)| match self.order {
                 Order::Input | Order::Name => None,
                 Order::Size => kernel.code_size.map(|size| size.get().into()),
                 Order::Registers => detail.registers.map(u64::from),
-                Order::Spills => detail.all_spills().map(u64::from),
+                Order::Spills => detail.spills.map(u64::from),
+                Order::ScalarSpills => detail.scalar_spills.map(u64::from),
+                Order::Occupancy => occupancy::of(&image.target, kernel, self.launch)
+                    .map(|occupancy| u64::from(100 - occupancy.percent())),
                 Order::SharedMemory => kernel.shared_memory().map(u64::from),
                 Order::Scratch => kernel.scratch().map(u64::from),
             },
@@ -99,7 +107,7 @@ impl Listing {
         if self.order == Order::Name {
             rows.par_sort_by_key(|row| self.name(inventory, name(row)));
         } else {
-            rows.par_sort_by_key(|row| Reverse(measure(row)));
+            rows.par_sort_by_cached_key(|row| Reverse(measure(row)));
         }
         rows
     }

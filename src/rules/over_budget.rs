@@ -1,18 +1,23 @@
 use foldhash::HashMap;
 
+use super::context::ImageInUse;
 use super::{Context, Results, Rule};
+use crate::config::{Budgets, LeastOccupancy};
 use crate::model::{Case, Effect, Finding, Group, Kernel, Level, Totals};
+use crate::names::NameId;
+use crate::occupancy::{self, Launch, Occupancy};
+use crate::target::Target;
 use crate::wording::{agree, count, number, size};
 
 pub const RULE: Rule = Rule {
     id: "over-budget",
     level: Level::Error,
-    cases: &[&CODE_SIZE, &SCRATCH, &SPILLS],
+    cases: &[&CODE_SIZE, &SCRATCH, &SPILLS, &SCALAR_SPILLS, &OCCUPANCY],
     summary: "The code exceeds a budget set in kcheck.toml",
-    levels: "Error.",
+    levels: "Error. Where the code does not state a value, the verdict is unknown.",
     cause: "`code-size` bounds the unpacked device code of all inputs together. `scratch` (bytes \
-        per work-item) and `spills` (registers) bound each kernel. Only AMD code objects state \
-        their spills.",
+        per work-item), `spills` (vector registers) and `scalar-spills` bound each kernel. \
+        `occupancy` is the least that each kernel must reach, in waves or as a percentage.",
     symptom: "A larger download, or slower kernels.",
     fix: "Find what grew with `kcheck diff`, or raise the budget.",
     command: "kcheck diff OLD NEW",
@@ -23,35 +28,44 @@ pub const RULE: Rule = Rule {
 const CODE_SIZE: Case = Case::new("code-size", Level::Error, Effect::Loads).never_in_baseline();
 const SCRATCH: Case = Case::new("scratch", Level::Error, Effect::Loads);
 const SPILLS: Case = Case::new("spills", Level::Error, Effect::Loads);
+const SCALAR_SPILLS: Case = Case::new("scalar-spills", Level::Error, Effect::Loads);
+const OCCUPANCY: Case = Case::new("occupancy", Level::Error, Effect::Loads);
 
 /// A limit that each kernel has to keep.
-struct KernelBudget {
-    case: &'static Case,
-    unit: &'static str,
-    limit: Option<u64>,
-    /// Returns `None` if the code does not state the amount.
-    measure: fn(&Kernel) -> Option<u32>,
+#[derive(Clone, Copy)]
+enum KernelBudget {
+    Scratch(u64),
+    Spills(u64),
+    ScalarSpills(u64),
+    Occupancy(LeastOccupancy, Launch),
+}
+
+enum Measurement {
+    Within,
+    /// The code does not state the value.
+    Unknown,
+    Over(Overrun),
+}
+
+#[derive(Clone, Copy)]
+struct Overrun {
+    /// It grows as the kernel gets worse. For occupancy it is the percentage that stays idle.
+    amount: u32,
+    occupancy: Option<Occupancy>,
+}
+
+/// The kernels of one group that are over one budget.
+#[derive(Default)]
+struct Overruns<'a> {
+    amounts: HashMap<NameId, u32>,
+    targets: Vec<&'a Target>,
+    worst: Option<Overrun>,
 }
 
 fn check(context: &Context, results: &mut Results) {
-    let budgets = context.budgets;
     results.findings.extend(code_size(context));
 
-    let kernel_budgets = [
-        KernelBudget {
-            case: &SCRATCH,
-            unit: "bytes of scratch",
-            limit: budgets.scratch,
-            measure: Kernel::scratch,
-        },
-        KernelBudget {
-            case: &SPILLS,
-            unit: "spilled registers",
-            limit: budgets.spills,
-            measure: |kernel| kernel.detail().all_spills(),
-        },
-    ];
-    for budget in &kernel_budgets {
+    for budget in KernelBudget::all(context.budgets) {
         for group in context.inventory.groups.values() {
             check_kernels(context, group, budget, results);
         }
@@ -77,47 +91,161 @@ fn code_size(context: &Context) -> Option<Finding> {
     )
 }
 
-fn check_kernels(context: &Context, group: &Group, budget: &KernelBudget, results: &mut Results) {
-    let Some(limit) = budget.limit else { return };
-    let what = budget.case.id;
-
-    let mut amounts = HashMap::default();
-    let mut targets = Vec::new();
+fn check_kernels(context: &Context, group: &Group, budget: KernelBudget, results: &mut Results) {
+    let mut overruns = Overruns::default();
     for in_use in context.images_in_use(&group.bundles) {
-        for kernel in &in_use.image.contents.kernels {
-            match (budget.measure)(kernel) {
-                None => results.skip(
-                    Some(group.node),
-                    format!("the code does not state its {what}"),
-                ),
-                Some(amount) if u64::from(amount) > limit => {
-                    let most = amounts.entry(kernel.name).or_insert(amount);
-                    *most = amount.max(*most);
-                    targets.push(&in_use.image.target);
-                }
-                Some(_) => {}
+        let image = in_use.image;
+        let mut is_known = image.was_read();
+        for kernel in &image.contents.kernels {
+            match budget.measure(in_use, kernel) {
+                Measurement::Within => {}
+                Measurement::Unknown => is_known = false,
+                Measurement::Over(overrun) => overruns.add(kernel.name, &image.target, overrun),
+            }
+        }
+
+        if !is_known {
+            let reason = budget.why_unknown();
+            match in_use.device {
+                Some(device) => results.leave_undecided(Some(group.node), device, reason),
+                None => results.ask_user(Some(group.node), reason),
             }
         }
     }
-    let Some(most) = amounts.values().max() else {
-        return;
+
+    if let Some(worst) = overruns.worst {
+        let case = budget.case();
+        let mut finding = Finding::new(case, budget.message(overruns.amounts.len(), worst))
+            .at([group.node])
+            .naming(overruns.amounts.keys().copied())
+            .built_for(overruns.targets)
+            .fix(format!(
+                "see 'kcheck inspect --kernels --sort {}', or change the budget",
+                case.id
+            ));
+        finding.symbol_amounts = overruns.amounts;
+        results.add(finding);
+    }
+}
+
+impl<'a> Overruns<'a> {
+    fn add(&mut self, kernel: NameId, target: &'a Target, overrun: Overrun) {
+        let most = self.amounts.entry(kernel).or_default();
+        *most = overrun.amount.max(*most);
+
+        self.targets.push(target);
+        if self.worst.is_none_or(|worst| overrun.amount > worst.amount) {
+            self.worst = Some(overrun);
+        }
+    }
+}
+
+impl KernelBudget {
+    fn all(budgets: Budgets) -> impl Iterator<Item = Self> {
+        let launch = Launch::new(budgets.block_size, budgets.dynamic_shared);
+        let all = [
+            budgets.scratch.map(Self::Scratch),
+            budgets.spills.map(Self::Spills),
+            budgets.scalar_spills.map(Self::ScalarSpills),
+            budgets
+                .occupancy
+                .map(|least| Self::Occupancy(least, launch)),
+        ];
+        all.into_iter().flatten()
+    }
+
+    fn case(self) -> &'static Case {
+        match self {
+            Self::Scratch(_) => &SCRATCH,
+            Self::Spills(_) => &SPILLS,
+            Self::ScalarSpills(_) => &SCALAR_SPILLS,
+            Self::Occupancy(..) => &OCCUPANCY,
+        }
+    }
+
+    fn measure(self, in_use: ImageInUse, kernel: &Kernel) -> Measurement {
+        let detail = kernel.detail();
+        match self {
+            Self::Scratch(most) => match at_most(most, kernel.scratch()) {
+                // Only the fixed part of a dynamic stack is stated.
+                Measurement::Within if kernel.has_dynamic_stack() => Measurement::Unknown,
+                measurement => measurement,
+            },
+            Self::Spills(most) => at_most(most, detail.spills),
+            Self::ScalarSpills(most) => {
+                let has_one_kind = detail.registers.is_some() && detail.scalar_registers.is_none();
+                at_most(most, detail.scalar_spills.or(has_one_kind.then_some(0)))
+            }
+            Self::Occupancy(least, launch) => {
+                let occupancy = match in_use.device {
+                    Some(device) => occupancy::on(&device.gpu, kernel, launch),
+                    None => occupancy::of(&in_use.image.target, kernel, launch),
+                };
+                at_least(least, occupancy)
+            }
+        }
+    }
+
+    fn why_unknown(self) -> &'static str {
+        match self {
+            Self::Scratch(_) => {
+                "some kernels do not state their scratch, or have a stack that grows as they run"
+            }
+            Self::Spills(_) => "some kernels do not state their spills",
+            Self::ScalarSpills(_) => "some kernels do not state their scalar spills",
+            Self::Occupancy(..) => "occupancy is known only for AMD's and NVIDIA's machine code",
+        }
+    }
+
+    fn message(self, kernels: usize, worst: Overrun) -> String {
+        let subject = count(kernels, "kernel");
+        let (unit, most) = match self {
+            Self::Scratch(most) => ("bytes of scratch", most),
+            Self::Spills(most) => ("spilled registers", most),
+            Self::ScalarSpills(most) => ("spilled scalar registers", most),
+            Self::Occupancy(least, _) => {
+                let lowest = worst.occupancy.expect("this budget measures occupancy");
+                return format!(
+                    "{subject} {} {lowest} waves ({}%), and the budget is at least {least}",
+                    agree(kernels, "has an occupancy of", "have an occupancy down to"),
+                    lowest.percent()
+                );
+            }
+        };
+        format!(
+            "{subject} {} {} {unit}, and the budget is {}",
+            agree(kernels, "has", "have up to"),
+            number(worst.amount),
+            number(most)
+        )
+    }
+}
+
+fn at_most(most: u64, amount: Option<u32>) -> Measurement {
+    match amount {
+        None => Measurement::Unknown,
+        Some(amount) if u64::from(amount) <= most => Measurement::Within,
+        Some(amount) => Measurement::Over(Overrun {
+            amount,
+            occupancy: None,
+        }),
+    }
+}
+
+fn at_least(least: LeastOccupancy, occupancy: Option<Occupancy>) -> Measurement {
+    let Some(reached) = occupancy else {
+        return Measurement::Unknown;
+    };
+    let is_enough = match least {
+        LeastOccupancy::Waves(waves) => reached.waves >= waves,
+        LeastOccupancy::Percent(percent) => reached.percent() >= percent,
     };
 
-    let message = format!(
-        "{} {} {} {}, and the budget is {}",
-        count(amounts.len(), "kernel"),
-        agree(amounts.len(), "has", "have up to"),
-        number(most),
-        budget.unit,
-        number(limit)
-    );
-    let mut finding = Finding::new(budget.case, message)
-        .at([group.node])
-        .naming(amounts.keys().copied())
-        .built_for(targets)
-        .fix(format!(
-            "see 'kcheck inspect --kernels --sort {what}', or raise the budget"
-        ));
-    finding.symbol_amounts = amounts;
-    results.add(finding);
+    if is_enough {
+        return Measurement::Within;
+    }
+    Measurement::Over(Overrun {
+        amount: 100 - reached.percent(),
+        occupancy,
+    })
 }

@@ -10,7 +10,7 @@ const ROWS: &[&[&str]] = &[
     &["elf", "pe", "target"],
     &["fingerprint"],
     &["model"],
-    &["api", "container", "host", "image", "side"],
+    &["api", "container", "host", "image", "occupancy", "side"],
     &["config", "scan", "system"],
     &["diff", "extract", "load", "rules"],
     &["gate"],

@@ -13,6 +13,7 @@ mod formats;
 mod gpus;
 mod hang;
 mod incidents;
+mod kernels;
 mod layering;
 mod libraries;
 mod limits;

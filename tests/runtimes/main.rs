@@ -5,6 +5,7 @@ mod compilers;
 mod differential;
 mod intel;
 mod nvidia_gpu;
+mod occupancy;
 mod peers;
 mod simulated;
 #[path = "../support/mod.rs"]

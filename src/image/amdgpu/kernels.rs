@@ -1,6 +1,6 @@
 //! Puts each kernel together from its descriptor and its code.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use object::read::elf::Sym;
 
 use super::descriptor::{KernelCodeHeader, KernelDescriptor};
@@ -8,7 +8,7 @@ use super::shell;
 use super::symbols::{KernelSymbol, KernelSymbols};
 use crate::bytes::{Fields, Layout, Parsed};
 use crate::elf::{Definition, Elf};
-use crate::facts::amd::Encoding;
+use crate::facts::amd::{Encoding, Processor};
 use crate::fingerprint::amd::{Dependency, Hasher, KernelCode};
 use crate::image::Sink;
 use crate::model::Kernel;
@@ -16,6 +16,7 @@ use crate::target::amd::Isa;
 
 struct Reader<'a> {
     elf: &'a Elf<'a>,
+    processor: Option<&'static Processor>,
     index: Index<'a>,
     /// These two are `None` if no rule will look at the code, or the processor is unknown.
     encoding: Option<Encoding>,
@@ -27,9 +28,13 @@ struct Reader<'a> {
 /// What kernels can refer to. A function leaves once a descriptor has claimed it as its code.
 struct Index<'a> {
     elf: &'a Elf<'a>,
-    private_tables: &'a HashMap<u64, Definition<'a>>,
+    symbols: &'a KernelSymbols<'a>,
     /// It is empty in an object that is not linked, which has no addresses yet.
     by_address: HashMap<u64, Definition<'a>>,
+    /// The addresses of several functions. An empty one has the address of the next.
+    shared_addresses: HashSet<u64>,
+    /// The functions at those addresses that are not empty, by name.
+    sharing: HashMap<&'a [u8], Definition<'a>>,
     /// It is empty in a linked object with kernels, where the names would take most of the time.
     by_name: HashMap<&'a [u8], Definition<'a>>,
 }
@@ -40,6 +45,7 @@ pub fn read(elf: &Elf, symbols: &KernelSymbols, isa: &Isa, sink: &mut Sink) -> P
     let encoding = encoding.filter(|_| sink.needs.checks);
     let mut reader = Reader {
         elf,
+        processor: isa.facts(),
         index: Index::of(elf, symbols, sink)?,
         encoding,
         hasher: encoding.map(Hasher::new),
@@ -66,13 +72,14 @@ impl<'a> Index<'a> {
     fn of(elf: &'a Elf, symbols: &'a KernelSymbols, sink: &mut Sink) -> Parsed<Self> {
         let mut index = Self {
             elf,
-            private_tables: &symbols.private_tables,
+            symbols,
             by_address: HashMap::default(),
+            shared_addresses: HashSet::default(),
+            sharing: HashMap::default(),
             by_name: HashMap::default(),
         };
         if !elf.is_relocatable() {
-            let all = symbols.functions.iter();
-            index.by_address = all.map(|&each| (each.address(), each)).collect();
+            index.add_addresses(sink)?;
         }
 
         if elf.is_relocatable() || symbols.descriptors.is_empty() {
@@ -85,8 +92,38 @@ impl<'a> Index<'a> {
         Ok(index)
     }
 
+    fn add_addresses(&mut self, sink: &mut Sink) -> Parsed<()> {
+        let functions = &self.symbols.functions;
+        self.by_address.reserve(functions.len());
+        for &function in functions {
+            if self
+                .by_address
+                .insert(function.address(), function)
+                .is_some()
+            {
+                self.shared_addresses.insert(function.address());
+            }
+        }
+
+        for &function in functions {
+            if function.size() > 0 && self.shared_addresses.contains(&function.address()) {
+                let name = self.symbols.table.name(function.symbol)?;
+                sink.allowance.spend(name.len())?;
+                self.by_address.insert(function.address(), function);
+                self.sharing.insert(name, function);
+            }
+        }
+        Ok(())
+    }
+
     /// Takes out the function that is the code of a kernel.
     fn claim(&mut self, name: &[u8], address: u64) -> Option<Definition<'a>> {
+        if self.shared_addresses.contains(&address) {
+            let function = self.sharing.remove(name)?;
+            self.by_address.remove(&address);
+            return Some(function);
+        }
+
         let linked = self.by_address.remove(&address);
         linked.or_else(|| self.by_name.remove(name))
     }
@@ -98,7 +135,7 @@ impl<'a> Index<'a> {
         if let Some(function) = self.by_address.get(&address) {
             return function.contents(self.elf).ok().map(Dependency::Function);
         }
-        let table = self.private_tables.get(&address)?;
+        let table = self.symbols.private_tables.get(&address)?;
         table.contents(self.elf).ok().map(Dependency::Table)
     }
 }
@@ -116,7 +153,7 @@ impl Reader<'_> {
         };
 
         let kernel = Kernel {
-            resources: Some(descriptor.resources()),
+            resources: Some(descriptor.resources(self.processor)),
             argument_bytes: Some(descriptor.kernarg_size),
             wave_size: Some(descriptor.wave_size()),
             ..sink.new_kernel(symbol.name, code)?
@@ -132,7 +169,7 @@ impl Reader<'_> {
         let code = &contents[header_size..];
 
         let kernel = Kernel {
-            resources: Some(header.resources()),
+            resources: Some(header.resources(self.processor)),
             argument_bytes: Some(header.kernarg_segment_byte_size as u32),
             wave_size: Some(header.wave_size()),
             ..sink.new_kernel(symbol.name, code)?

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 
 use object::elf::SHT_NOTE;
 use serde::Deserialize;
+use serde::de::IgnoredAny;
 
 use crate::bytes::{Parsed, Reading};
 use crate::elf::Elf;
@@ -40,6 +41,8 @@ pub struct FullEntry<'a> {
     pub argument_bytes: Option<u32>,
     #[serde(rename = ".vgpr_count")]
     registers: Option<u32>,
+    #[serde(rename = ".agpr_count")]
+    accumulation_registers: Option<u16>,
     #[serde(rename = ".sgpr_count")]
     scalar_registers: Option<u32>,
     #[serde(rename = ".vgpr_spill_count")]
@@ -48,6 +51,8 @@ pub struct FullEntry<'a> {
     scalar_spills: Option<u32>,
     #[serde(rename = ".max_flat_workgroup_size")]
     workgroup_size: Option<u32>,
+    #[serde(rename = ".reqd_workgroup_size")]
+    required_workgroup_size: Option<IgnoredAny>,
     #[serde(rename = "CodeProps")]
     v2: Option<V2Properties>,
 }
@@ -72,6 +77,8 @@ struct V2Properties {
 struct ArgumentEntry<'a> {
     #[serde(rename = ".size", alias = "Size")]
     size: u32,
+    #[serde(rename = ".offset")]
+    offset: Option<u32>,
     #[serde(rename = ".value_kind", alias = "ValueKind", borrow)]
     kind: Cow<'a, str>,
 }
@@ -121,10 +128,13 @@ impl FullEntry<'_> {
         let mut detail = KernelDetail {
             arguments: Some(declared.collect()),
             registers: self.registers,
+            accumulation_registers: self.accumulation_registers,
             scalar_registers: self.scalar_registers,
             spills: self.spills,
             scalar_spills: self.scalar_spills,
             workgroup_size: self.workgroup_size,
+            has_fixed_workgroup_size: self.required_workgroup_size.is_some(),
+            barriers: None,
         };
 
         if let Some(v2) = &self.v2 {
@@ -151,6 +161,7 @@ impl ArgumentEntry<'_> {
         Some(Argument {
             size: self.size,
             kind,
+            offset: self.offset.and_then(|offset| offset.try_into().ok()),
         })
     }
 }

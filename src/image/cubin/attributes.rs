@@ -7,8 +7,10 @@ use object::elf::SectionType;
 use object::read::elf::SectionHeader;
 use scroll::{Pread, SizeWith};
 
+use super::spills;
 use crate::bytes::{Fields, Layout, Parsed};
 use crate::elf::{Elf, LE};
+use crate::facts::nvidia::FIRST_TOOLKIT_THAT_MARKS_SPILLS;
 use crate::image::Sink;
 use crate::model::{Argument, ArgumentKind, KernelDetail, Resources};
 
@@ -24,9 +26,14 @@ const EIATTR_MIN_STACK_SIZE: u8 = 0x12;
 const EIATTR_KPARAM_INFO: u8 = 0x17;
 const EIATTR_CBANK_PARAM_SIZE: u8 = 0x19;
 const EIATTR_REGCOUNT: u8 = 0x2f;
+const EIATTR_CUDA_API_VERSION: u8 = 0x37;
 const EIATTR_KPARAM_INFO_V2: u8 = 0x45;
+const EIATTR_NUM_BARRIERS: u8 = 0x4c;
+const EIATTR_ANNOTATIONS: u8 = 0x55;
 const EICOMPAT_ATTR_CUDA_ACCELERATOR_TARGET: u8 = 0x09;
 
+/// The kind of annotation that marks an instruction as a spill or a refill.
+const SPILL_REFILL: u32 = 1;
 /// The size of a stack that recursion leaves open.
 const UNKNOWN_STACK_SIZE: u32 = u32::MAX;
 /// Where the size starts in the last word of an `EIATTR_KPARAM_INFO`.
@@ -52,8 +59,14 @@ struct FunctionValue {
 struct ParameterInfo {
     _index: u32,
     ordinal: u16,
-    _offset: u16,
+    offset: u16,
     size_and_flags: u32,
+}
+
+#[derive(Pread, SizeWith)]
+struct Annotation {
+    kind: u32,
+    instruction_offset: u32,
 }
 
 struct Record<'a> {
@@ -76,11 +89,16 @@ struct Signature {
     argument_bytes: u32,
     parameters: Vec<Parameter>,
     workgroup_size: Option<u32>,
+    has_fixed_workgroup_size: bool,
+    barriers: Option<u8>,
+    toolkit: Option<u32>,
+    spill_offsets: Vec<u32>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 struct Parameter {
     ordinal: u16,
+    offset: u16,
     size: u32,
 }
 
@@ -135,22 +153,34 @@ impl Attributes {
             shared_memory,
             scratch: if has_dynamic_stack { 0 } else { stack },
             has_dynamic_stack,
+            ..Resources::default()
         }
     }
 
-    pub fn detail(&self, kernel: KernelKey) -> KernelDetail {
+    pub fn detail(&self, kernel: KernelKey, sm: u16, code: &[u8]) -> KernelDetail {
         let no_signature = Signature::default();
         let signature = self.signatures.get(&kernel.section_index);
         let signature = signature.unwrap_or(&no_signature);
 
+        // An older ptxas marks no spills, but a kernel with no stack has none.
+        let has_stack = self.stack_sizes.get(&kernel.symbol_index) > Some(&0);
+        let states_spills = !has_stack
+            || !signature.spill_offsets.is_empty()
+            || signature.toolkit >= Some(FIRST_TOOLKIT_THAT_MARKS_SPILLS);
+        let spills = spills::stored_registers(sm, code, &signature.spill_offsets);
+
         let arguments = signature.parameters.iter().map(|parameter| Argument {
             size: parameter.size,
             kind: ArgumentKind::Unknown,
+            offset: Some(parameter.offset),
         });
         KernelDetail {
             arguments: Some(arguments.collect()),
             registers: self.registers.get(&kernel.symbol_index).copied(),
+            spills: states_spills.then_some(spills),
             workgroup_size: signature.workgroup_size,
+            has_fixed_workgroup_size: signature.has_fixed_workgroup_size,
+            barriers: signature.barriers,
             ..KernelDetail::default()
         }
     }
@@ -167,10 +197,26 @@ impl Signature {
             EIATTR_MAX_THREADS | EIATTR_REQNTID if wants_details => {
                 let dimensions: [u32; 3] = record.data.read_at(0, WHAT)?;
                 self.workgroup_size = dimensions.into_iter().reduce(u32::saturating_mul);
+                self.has_fixed_workgroup_size = record.attribute == EIATTR_REQNTID;
             }
+            EIATTR_NUM_BARRIERS => self.barriers = Some(record.value as u8),
+            EIATTR_CUDA_API_VERSION => self.toolkit = u32::peek(record.data),
+            EIATTR_ANNOTATIONS if wants_details => self.add_spills(record.data),
             _ => {}
         }
         Ok(())
+    }
+
+    fn add_spills(&mut self, annotations: &[u8]) {
+        for stored in annotations.chunks(Annotation::stored_size()) {
+            // Other kinds may have other sizes.
+            match Annotation::peek(stored) {
+                Some(annotation) if annotation.kind == SPILL_REFILL => {
+                    self.spill_offsets.push(annotation.instruction_offset);
+                }
+                _ => break,
+            }
+        }
     }
 }
 
@@ -202,6 +248,7 @@ impl<'a> Record<'a> {
         };
         Ok(Parameter {
             ordinal: info.ordinal,
+            offset: info.offset,
             size,
         })
     }

@@ -3,6 +3,7 @@
 mod attributes;
 mod header;
 mod shell;
+mod spills;
 
 use foldhash::HashMap;
 use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT, SymbolType};
@@ -169,7 +170,7 @@ impl Reader<'_> {
             kernel.is_empty_shell = shell::is_empty_shell(code, self.sm);
         }
         if sink.needs.details {
-            kernel.detail = Some(Box::new(self.attributes.detail(key)));
+            kernel.detail = Some(Box::new(self.attributes.detail(key, self.sm.unwrap_or_default(), code)));
         }
 
         let position = sink.add_kernel(kernel);

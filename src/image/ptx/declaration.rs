@@ -83,6 +83,7 @@ impl<'a, 'text> Declaration<'a, 'text> {
             arguments.push(Argument {
                 size: element.saturating_mul(element_count(parameter)) as u32,
                 kind: ArgumentKind::Unknown,
+                offset: None,
             });
         }
         arguments.into()

@@ -148,6 +148,7 @@ impl Types {
         Argument {
             size: size.try_into().unwrap_or(u32::MAX),
             kind,
+            offset: None,
         }
     }
 }

@@ -70,6 +70,7 @@ impl KernelInfo {
             shared_memory: self.execution_env.slm_size,
             scratch: sizes.fold(0, u32::saturating_add),
             has_dynamic_stack: self.execution_env.has_stack_calls,
+            ..Resources::default()
         }
     }
 
@@ -84,7 +85,11 @@ impl KernelInfo {
             };
 
             let entry = by_index.entry(payload.arg_index);
-            let argument = entry.or_insert(Argument { size: 0, kind });
+            let argument = entry.or_insert(Argument {
+                size: 0,
+                kind,
+                offset: None,
+            });
             argument.size = match kind {
                 ArgumentKind::Value => argument.size.saturating_add(payload.size),
                 _ => POINTER_SIZE,

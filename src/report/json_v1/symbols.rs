@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::Stream;
 use crate::model::{self, Filter, Inventory, Stage};
+use crate::occupancy;
 use crate::report::listing::{KernelRow, Listing, VariableRow};
 
 #[derive(Serialize)]
@@ -42,17 +43,46 @@ pub struct Kernel<'a> {
     /// With those that the runtime adds.
     argument_bytes: u32,
     registers: Option<u32>,
+    /// AMD's AGPRs, which `registers` takes into account.
+    accumulation_registers: Option<u16>,
     scalar_registers: Option<u32>,
+    /// Vector registers. On NVIDIA, a quarter of the bytes of spill stores.
     spills: Option<u32>,
     scalar_spills: Option<u32>,
-    /// LDS on AMD.
+    /// LDS on AMD. It includes `dynamic_shared_memory`.
     shared_memory: Option<u32>,
+    /// What the kernel's cache entry passes it at launch.
+    dynamic_shared_memory: Option<u32>,
     /// Bytes for each work-item.
     scratch: Option<u32>,
     dynamic_stack: bool,
     wavefront_size: Option<u8>,
     workgroup_size: Option<u32>,
     code_size: Option<u32>,
+    occupancy: Option<Occupancy>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Occupancy {
+    /// Waves per SIMD on AMD, and warps per SM on NVIDIA.
+    waves: u32,
+    max_waves: u32,
+    /// shared-memory, registers, scalar-registers, block-size or barriers. Null if the GPU is full.
+    limit: Option<&'static str>,
+    /// The threads in a block for which this holds.
+    block_size: u32,
+}
+
+impl From<occupancy::Occupancy> for Occupancy {
+    fn from(occupancy: occupancy::Occupancy) -> Self {
+        Self {
+            waves: occupancy.waves,
+            max_waves: occupancy.max_waves,
+            limit: occupancy.limit.map(occupancy::Limit::id),
+            block_size: occupancy.block_size,
+        }
+    }
 }
 
 #[derive(Serialize)]
@@ -61,6 +91,7 @@ struct Argument {
     size: u32,
     /// pointer, value, handle or unknown.
     kind: &'static str,
+    offset: Option<u16>,
 }
 
 #[derive(Serialize)]
@@ -112,6 +143,7 @@ impl<'a> Kernel<'a> {
         let argument = |argument: &model::Argument| Argument {
             size: argument.size,
             kind: argument.kind.name(),
+            offset: argument.offset,
         };
         Stream::new(
             rows.into_iter()
@@ -126,15 +158,18 @@ impl<'a> Kernel<'a> {
                         .map(|arguments| arguments.iter().map(argument).collect()),
                     argument_bytes: kernel.argument_bytes.unwrap_or(0),
                     registers: detail.registers,
+                    accumulation_registers: detail.accumulation_registers,
                     scalar_registers: detail.scalar_registers,
                     spills: detail.spills,
                     scalar_spills: detail.scalar_spills,
                     shared_memory: kernel.shared_memory(),
+                    dynamic_shared_memory: kernel.dynamic_shared_memory(),
                     scratch: kernel.scratch(),
                     dynamic_stack: kernel.has_dynamic_stack(),
                     wavefront_size: kernel.wave_size,
                     workgroup_size: detail.workgroup_size,
                     code_size: kernel.code_size.map(u32::from),
+                    occupancy: occupancy::of(&image.target, kernel, listing.launch).map(Into::into),
                 }),
         )
     }

@@ -3,6 +3,7 @@
 mod changes;
 mod files;
 mod findings;
+mod kernel_columns;
 mod manual;
 mod page;
 mod symbols;

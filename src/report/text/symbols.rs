@@ -5,6 +5,7 @@ use std::io::{self, Write};
 use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
+use super::kernel_columns::KernelColumns;
 use super::page::{Page, TextOptions, path_end, style};
 use crate::model::{Image, Inventory};
 use crate::names::NameId;
@@ -37,40 +38,12 @@ pub fn list(
         look,
     };
     if listing.kernels {
-        let cells = |&(_, kernel, detail): &KernelRow| {
-            let stated = |value: Option<u32>| value.map(number).unwrap_or_default();
-
-            let scratch =
-                stated(kernel.scratch()) + if kernel.has_dynamic_stack() { "+" } else { "" };
-            let arguments = stated(
-                detail
-                    .arguments
-                    .as_ref()
-                    .map(|arguments| arguments.len() as u32),
-            );
-            let (spills, shared) = (stated(detail.all_spills()), stated(kernel.shared_memory()));
-            let code = stated(kernel.code_size.map(u32::from));
-            (
-                kernel.name,
-                vec![
-                    arguments,
-                    stated(detail.registers),
-                    stated(detail.scalar_registers),
-                    spills,
-                    shared,
-                    scratch,
-                    code,
-                ],
-            )
-        };
-        lister.write(
-            out,
-            "kernel",
-            &["args", "regs", "sregs", "spills", "LDS", "scratch", "code"],
-            &listing.kernels(inventory),
-            |row| row.0,
-            cells,
-        )?;
+        let rows = listing.kernels(inventory);
+        let shown = rows.iter().take(listing.limit.unwrap_or(usize::MAX));
+        let columns = KernelColumns::of(shown.map(|row| (row.0, row.1)), listing.launch);
+        let cells = |&(image, kernel, _): &KernelRow| (kernel.name, columns.cells(image, kernel));
+        lister.write(out, "kernel", &columns.titles(), &rows, |row| row.0, cells)?;
+        columns.explain(look).write(out)?;
     }
     if listing.variables {
         let cells = |&(_, variable): &VariableRow| {

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::PlacedManifest;
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
+use crate::api;
 use crate::model::{CacheEntry, FileId, GroupReason, Inventory, NodeId};
 use crate::side::Manifest;
 use crate::side::triton::{GROUP_PREFIX, Part};
@@ -24,7 +25,7 @@ struct EntryKey {
 struct Caches<'a> {
     installation: &'a Installation,
     entries: BTreeMap<EntryKey, CacheEntry>,
-    /// The cache of each code object that is kept outside it.
+    /// The entry's folder for each code object that is kept outside it.
     outside_files: BTreeMap<InstalledPath, InstalledPath>,
     /// The entries of a Triton that compiles again when a file is gone.
     recompiled: Vec<EntryKey>,
@@ -54,6 +55,7 @@ pub fn link(
     caches.forgive_deleted_files();
 
     let proposals = caches.proposals(inventory);
+    caches.give_shared_memory(inventory);
     inventory.cache_entries = caches.entries.into_values().collect();
     proposals
 }
@@ -80,8 +82,7 @@ impl Caches<'_> {
 
         match part {
             Part::Pointer(code) => {
-                self.outside_files
-                    .insert(path.beside(code), path.folder().folder());
+                self.outside_files.insert(path.beside(code), path.folder());
                 entry.node = node;
                 entry.missing = (code.is_empty() || !exists(code)).then(|| code.clone());
             }
@@ -118,6 +119,42 @@ impl Caches<'_> {
         }
     }
 
+    /// Tells each entry's kernel of the shared memory that Triton passes it at launch.
+    fn give_shared_memory(&self, inventory: &mut Inventory) {
+        let mut stated = BTreeMap::new();
+        for (key, entry) in &self.entries {
+            if let (Some(kernel), Some(bytes)) = (entry.kernel, entry.shared_memory) {
+                stated.insert((&key.folder, kernel), bytes);
+            }
+        }
+        if stated.is_empty() {
+            return;
+        }
+
+        for image in inventory.images.values_mut() {
+            let path = self.installation.path(inventory.nodes[image.node].file);
+            let folder = self
+                .outside_files
+                .get(path)
+                .cloned()
+                .unwrap_or(path.folder());
+            let api = api::for_code(&image.target);
+            let reserved = api.map_or(0, |api| api.overhead.reserved_shared_memory);
+
+            for kernel in &mut image.contents.kernels {
+                if let Some(&bytes) = stated.get(&(&folder, kernel.name))
+                    && let Some(resources) = &mut kernel.resources
+                {
+                    resources.dynamic_shared_memory = Some(bytes);
+                    // Triton's figure leaves out what the driver reserves.
+                    if resources.shared_memory == reserved {
+                        resources.shared_memory = 0;
+                    }
+                }
+            }
+        }
+    }
+
     fn proposals(&self, inventory: &Inventory) -> Vec<Proposal> {
         let entry_folders: BTreeSet<&InstalledPath> =
             self.entries.keys().map(|key| &key.folder).collect();
@@ -127,8 +164,8 @@ impl Caches<'_> {
             let path = self.installation.path(file);
             if entry_folders.contains(&path.folder()) {
                 caches.entry(path.folder().folder()).or_default().push(file);
-            } else if let Some(cache) = self.outside_files.get(path) {
-                caches.entry(cache.clone()).or_default().push(file);
+            } else if let Some(entry) = self.outside_files.get(path) {
+                caches.entry(entry.folder()).or_default().push(file);
             }
         }
 

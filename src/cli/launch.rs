@@ -1,0 +1,28 @@
+//! `--block-size` and `--dynamic-shared`.
+
+use clap::Args;
+
+use crate::occupancy::Launch;
+use crate::wording::parse_size;
+
+#[derive(Args)]
+#[command(next_help_heading = "Occupancy")]
+pub struct LaunchFlags {
+    /// The threads in a block, up to each kernel's launch bound [default: that bound, or else the
+    /// best size]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
+    block_size: Option<u32>,
+    /// The shared memory (LDS) that each block is given at launch
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    dynamic_shared: Option<u64>,
+}
+
+impl LaunchFlags {
+    pub fn launch(&self) -> Launch {
+        Launch::new(self.block_size, self.dynamic_shared)
+    }
+
+    pub fn is_given(&self) -> bool {
+        self.block_size.is_some() || self.dynamic_shared.is_some()
+    }
+}

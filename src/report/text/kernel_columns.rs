@@ -1,0 +1,151 @@
+//! The columns of the table of kernels, and what their words and marks mean.
+
+use super::page::{Page, TextOptions};
+use crate::model::{Image, Kernel};
+use crate::occupancy::{self, Launch, Limit};
+use crate::target::{Target, Vendor};
+use crate::wording::number;
+
+/// The words that a vendor's own tools use.
+pub struct Vocabulary {
+    /// The title of a column.
+    pub shared: &'static str,
+    pub waves_per_unit: &'static str,
+}
+
+impl Vocabulary {
+    const AMD: Self = Self {
+        shared: "LDS",
+        waves_per_unit: "waves per SIMD",
+    };
+    const NVIDIA: Self = Self {
+        waves_per_unit: "warps per SM",
+        ..Self::NEUTRAL
+    };
+    const INTEL: Self = Self {
+        shared: "SLM",
+        ..Self::NEUTRAL
+    };
+    const NEUTRAL: Self = Self {
+        shared: "shared",
+        waves_per_unit: "waves per SIMD or warps per SM",
+    };
+
+    /// The words of the vendor that all of `targets` have, or else neutral ones.
+    pub fn of<'a>(targets: impl IntoIterator<Item = &'a Target>) -> &'static Self {
+        let mut vendors = targets.into_iter().map(Target::vendor);
+        let first = vendors.next().flatten();
+        if !vendors.all(|vendor| vendor == first) {
+            return &Self::NEUTRAL;
+        }
+
+        match first {
+            Some(Vendor::Amd) => &Self::AMD,
+            Some(Vendor::Nvidia) => &Self::NVIDIA,
+            Some(Vendor::Intel) => &Self::INTEL,
+            None => &Self::NEUTRAL,
+        }
+    }
+}
+
+/// The columns for one list of kernels. A column that stays empty is not shown.
+pub struct KernelColumns {
+    words: &'static Vocabulary,
+    launch: Launch,
+    has_scalar_spills: bool,
+    has_dynamic_stack: bool,
+    has_occupancy: bool,
+}
+
+impl KernelColumns {
+    pub fn of<'a>(
+        kernels: impl Iterator<Item = (&'a Image, &'a Kernel)> + Clone,
+        launch: Launch,
+    ) -> Self {
+        let mut columns = Self {
+            words: Vocabulary::of(kernels.clone().map(|(image, _)| &image.target)),
+            launch,
+            has_scalar_spills: false,
+            has_dynamic_stack: false,
+            has_occupancy: false,
+        };
+        for (image, kernel) in kernels {
+            columns.has_scalar_spills |= kernel.detail().scalar_spills > Some(0);
+            columns.has_dynamic_stack |= kernel.has_dynamic_stack();
+            columns.has_occupancy =
+                columns.has_occupancy || occupancy::of(&image.target, kernel, launch).is_some();
+        }
+        columns
+    }
+
+    pub fn titles(&self) -> Vec<&'static str> {
+        let shared = self.words.shared;
+        vec![
+            "args", "regs", "sregs", "spills", "sspills", shared, "scratch", "code", "occ", "limit",
+        ]
+    }
+
+    pub fn cells(&self, image: &Image, kernel: &Kernel) -> Vec<String> {
+        let detail = kernel.detail();
+        let arguments = detail.arguments.as_ref().map(|list| list.len() as u32);
+        let occupancy = occupancy::of(&image.target, kernel, self.launch);
+        let limit = occupancy.and_then(|occupancy| occupancy.limit);
+
+        let mut scratch = stated(kernel.scratch());
+        if kernel.has_dynamic_stack() {
+            scratch.push('+');
+        }
+        let mut scalar_spills = String::new();
+        if self.has_scalar_spills {
+            scalar_spills = stated(detail.scalar_spills);
+        }
+
+        vec![
+            stated(arguments),
+            stated(detail.registers),
+            stated(detail.scalar_registers),
+            stated(detail.spills),
+            scalar_spills,
+            stated(kernel.shared_memory()),
+            scratch,
+            stated(kernel.code_size.map(u32::from)),
+            occupancy.map(|full| full.to_string()).unwrap_or_default(),
+            limit.map_or("", |limit| self.limit_word(limit)).into(),
+        ]
+    }
+
+    /// What the titles and marks mean. The page is empty if none needs explaining.
+    pub fn explain(&self, look: TextOptions) -> Page {
+        let mut page = Page::new(look);
+        if self.has_occupancy {
+            let unit = self.words.waves_per_unit;
+            page.prose(
+                "occ: ",
+                &format!("occupancy, in {unit}, of the most that fit"),
+            );
+        }
+        if self.has_scalar_spills {
+            page.prose("spills, sspills: ", "spilled vector and scalar registers");
+        }
+        if self.has_dynamic_stack {
+            page.prose("+: ", "the stack grows past this as the kernel runs");
+        }
+        page.gap();
+        page
+    }
+
+    /// The title of the column that holds the limiting resource, where there is one.
+    fn limit_word(&self, limit: Limit) -> &'static str {
+        match limit {
+            Limit::SharedMemory => self.words.shared,
+            Limit::Registers => "regs",
+            Limit::ScalarRegisters => "sregs",
+            Limit::BlockSize => "block",
+            Limit::Barriers => "barriers",
+        }
+    }
+}
+
+fn stated(value: Option<u32>) -> String {
+    value.map(number).unwrap_or_default()
+}
