@@ -10,6 +10,7 @@ use super::inputs::{Scanning, read_text};
 use super::output::{Output, about, emit, tell};
 use super::pipeline::{self, Request};
 use super::policy::{GateFormat, PolicyFlags, announce};
+use super::scope::{Dependencies, Scope};
 use crate::gate::baseline::Baseline;
 use crate::gate::{BaselineUse, Outcome};
 use crate::wording::count;
@@ -31,6 +32,11 @@ pub struct Arguments {
     /// Record the present errors and warnings in FILE, and so accept them
     #[arg(long, value_name = "FILE", conflicts_with = "baseline")]
     write_baseline: Option<PathBuf>,
+    /// Unpack only the code that the GPUs would get
+    #[arg(long, conflicts_with = "write_baseline")]
+    quick: bool,
+    #[command(flatten)]
+    dependencies: Dependencies,
     #[command(flatten)]
     gpus: Gpus,
     #[command(flatten)]
@@ -47,11 +53,16 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         arguments.output.output.as_deref(),
     )?;
     let mut policy = arguments.policy.read()?;
+    let machine = arguments.gpus.machine(&policy.config)?;
     let request = Request {
         paths: &arguments.paths,
         scanning: &arguments.scanning,
         details: None,
-        machine: arguments.gpus.machine(&policy.config)?,
+        scope: Scope {
+            is_quick: arguments.quick,
+            ..arguments.dependencies.scope(&machine)
+        },
+        machine,
         loader: None,
     };
 

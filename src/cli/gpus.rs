@@ -50,6 +50,7 @@ impl Gpus {
         Ok(Machine {
             named: system,
             may_detect: !self.no_detect,
+            local: None,
         })
     }
 }

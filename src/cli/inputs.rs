@@ -32,18 +32,23 @@ pub struct Scanning {
 }
 
 impl Scanning {
-    /// Says at once what could not be read.
     pub fn scan(&self, paths: &[PathBuf], needs: Needs, detailed_targets: &[String]) -> Inventory {
+        let options = scan::Options {
+            needs,
+            detailed_targets: detailed_targets.to_vec(),
+            ..scan::Options::default()
+        };
+        self.scan_with(paths, options)
+    }
+
+    /// Says at once what could not be read.
+    pub fn scan_with(&self, paths: &[PathBuf], options: scan::Options) -> Inventory {
         let limits = Limits {
             unpacked: self.max_unpacked,
             depth: self.max_depth,
             entries: self.max_entries,
         };
-        let options = scan::Options {
-            needs,
-            detailed_targets: detailed_targets.to_vec(),
-            limits,
-        };
+        let options = scan::Options { limits, ..options };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));
 
         let origins = inventory.nodes.values().flat_map(|node| &node.origin);

@@ -91,6 +91,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scanning,
         details: listing.kernels.then_some(&selection.target),
         machine: gpus.machine(&policy.config)?,
+        scope: Default::default(),
         loader: None,
     };
     let outcome = pipeline::analyse(request, &policy)?;

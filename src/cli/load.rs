@@ -10,6 +10,7 @@ use super::inputs::Scanning;
 use super::output::{Output, tell};
 use super::pipeline::{self, Machine, Request};
 use super::policy::{GateFormat, PolicyFlags, announce};
+use super::scope::Dependencies;
 use crate::load;
 use crate::target::Gpu;
 
@@ -35,6 +36,8 @@ pub struct Arguments {
     /// Also hand the runtime what kcheck expects it to refuse: other GPUs' code and unlinked code
     #[arg(long, conflicts_with = "host")]
     force: bool,
+    #[command(flatten)]
+    dependencies: Dependencies,
     #[command(flatten)]
     loading: Loading,
     #[command(flatten)]
@@ -113,6 +116,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scanning: &arguments.scanning,
         details: None,
         machine: Machine::default(),
+        scope: arguments.dependencies.local_scope(),
         loader: Some(
             arguments
                 .loading

@@ -18,6 +18,7 @@ mod pipeline;
 mod policy;
 mod progress;
 mod report;
+mod scope;
 mod selection;
 
 use std::process::ExitCode;

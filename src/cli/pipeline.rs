@@ -6,11 +6,12 @@ use miette::{Result, miette};
 
 use super::inputs::Scanning;
 use super::progress;
+use super::scope::Scope;
 use crate::gate::{self, Outcome, Policy, Subject};
 use crate::load::{self, Loader};
-use crate::model::{LoadResults, Needs, System};
-use crate::system;
+use crate::model::{Device, LoadResults, Needs, System};
 use crate::target::Vendor;
+use crate::{scan, system};
 
 pub struct Request<'a> {
     pub paths: &'a [PathBuf],
@@ -18,6 +19,7 @@ pub struct Request<'a> {
     /// Read each kernel's details, for these targets or, if there are none, for all.
     pub details: Option<&'a [String]>,
     pub machine: Machine,
+    pub scope: Scope,
     /// The runtimes that are to load the code.
     pub loader: Option<Loader>,
 }
@@ -29,14 +31,27 @@ pub struct Machine {
     pub named: System,
     /// Look at this machine's GPUs if none was named.
     pub may_detect: bool,
+    /// What this machine has, if that was looked at already.
+    pub local: Option<System>,
 }
 
 impl Machine {
+    /// The GPUs, for a command that needs them before it knows the vendors of the code.
+    pub fn devices(&mut self) -> &[Device] {
+        if !self.named.devices.is_empty() || !self.may_detect {
+            return &self.named.devices;
+        }
+        &self
+            .local
+            .get_or_insert_with(|| system::detect(&Vendor::ALL))
+            .devices
+    }
+
     /// Asks about the GPUs of `vendors` first, since a vendor's tool takes longer than most checks.
     pub fn resolve(self, vendors: &[Vendor]) -> System {
         let mut system = self.named;
         if system.devices.is_empty() && self.may_detect {
-            let mut local = system::detect(vendors);
+            let mut local = self.local.unwrap_or_else(|| system::detect(vendors));
             if local.devices.is_empty() && !vendors.is_empty() {
                 // The code may be built for another vendor's GPUs than this machine has.
                 let mut others = Vendor::ALL.to_vec();
@@ -82,10 +97,21 @@ fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject
         details: request.details.is_some() || policy.config.budgets.needs_details(),
         checks: true,
     };
-    let inventory =
-        request
-            .scanning
-            .scan(request.paths, needs, request.details.unwrap_or_default());
+    let mut machine = request.machine;
+    let mut options = scan::Options {
+        needs,
+        detailed_targets: request.details.unwrap_or_default().to_vec(),
+        links: request.scope.links,
+        ..scan::Options::default()
+    };
+    if request.scope.is_quick {
+        let devices = machine.devices().iter();
+        options.only_for = devices.map(|device| device.gpu.clone()).collect();
+    }
+    let inventory = request.scanning.scan_with(request.paths, options);
+    for runtime in inventory.programs.runtimes() {
+        machine.named.offer(runtime);
+    }
 
     let mut refusal = None;
     if let Some(loader) = request.loader {
@@ -109,7 +135,7 @@ fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject
     } else {
         inventory.vendors()
     };
-    let system = request.machine.resolve(&vendors);
+    let system = machine.resolve(&vendors);
     (
         Subject {
             inventory,

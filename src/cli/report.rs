@@ -17,6 +17,7 @@ use super::inputs::Scanning;
 use super::load::Loading;
 use super::output::{emit, tell};
 use super::pipeline::{self, Request};
+use super::scope::Dependencies;
 use crate::extract;
 use crate::gate::{self, Outcome, Policy};
 use crate::model::{Finding, ImageId, Level, NodeId};
@@ -55,6 +56,8 @@ pub struct Arguments {
     #[arg(long, requires = "zip", conflicts_with = "hide_names")]
     with_images: bool,
     #[command(flatten)]
+    dependencies: Dependencies,
+    #[command(flatten)]
     gpus: Gpus,
     #[command(flatten)]
     loading: Loading,
@@ -72,11 +75,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     files::expect_distinct(arguments.output.as_deref(), arguments.zip.as_deref())?;
     let policy = Policy::default();
     let gpus = &arguments.gpus;
+let machine = gpus.machine(&policy.config)?;
     let request = Request {
         paths: &arguments.paths,
         scanning: &arguments.scanning,
         details: None,
-        machine: gpus.machine(&policy.config)?,
+scope: arguments.dependencies.scope(&machine),
+machine,
         loader: arguments
             .load
             .then(|| arguments.loading.begin(gpus.gpu.clone(), false, false)),

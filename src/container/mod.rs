@@ -18,6 +18,7 @@ mod windows;
 mod zip;
 
 pub use self::child::{Child, Children, Grouping, Role};
+pub use self::sections::DEVICE_SECTIONS;
 use crate::bytes::Parsed;
 
 pub const ALL: &[Container] = &[

@@ -21,6 +21,9 @@ const NOT_SEARCHED: &[&str] = &[
     ".gcc_except_table",
 ];
 
+/// A linked ELF file with one of these has device code.
+pub const DEVICE_SECTIONS: [&str; 4] = [HIP_BUNDLES, CUDA_FATBINS, OFFLOAD_BINARIES, sycl::TABLE];
+
 /// A linked Windows file cuts the names of sections to this length.
 const SHORT_NAME_LENGTH: usize = 8;
 

@@ -11,9 +11,11 @@ pub mod libraries;
 pub mod nvidia;
 #[cfg(test)]
 pub mod page;
+pub mod projects;
 mod quirk;
 pub mod rocm;
 mod toolkit;
+pub mod runtime_files;
 mod version;
 
 use std::fmt;

@@ -74,6 +74,11 @@ impl Versions {
         )
     }
 
+    /// Every release whose first number is `major`.
+    pub const fn of_major(major: u32) -> Self {
+        Self::between(Version::new(major, 0, 0), Version::last_of(major, u32::MAX))
+    }
+
     /// Reads `6.4`, which stands for all its patches, or `6.4.1`. A package's revision, as in
     /// `6.2.0-66`, is ignored.
     pub fn parse(text: &str) -> Option<Self> {
@@ -132,6 +137,7 @@ impl fmt::Display for Versions {
             Some(newest) if newest == oldest || *self == Self::release_of(oldest) => {
                 oldest.fmt(out)
             }
+            Some(_) if *self == Self::of_major(oldest.major) => write!(out, "{}.x", oldest.major),
             Some(newest) => write!(out, "{oldest} to {newest}"),
         }
     }

@@ -15,6 +15,7 @@ pub use self::verdict::{GpuVerdict, PackageVerdicts, Verdict, Verdicts};
 use crate::config::{Config, Exception, Levels};
 use crate::model::{Finding, Inventory, Level, LoadResults, Skip, System};
 use crate::names::NameId;
+use crate::provenance::Provenance;
 use crate::rules::{self, Context, Results};
 use crate::target::Gpu;
 use crate::wording::count;
@@ -107,7 +108,12 @@ pub fn judge(subject: Subject, policy: &Policy) -> Outcome {
         stale_entries = baseline.subtract(inventory, &mut findings, &mut accepted);
     }
 
-    let causes = causes::merge(inventory, system, &findings);
+    let mut causes = causes::merge(inventory, system, &findings);
+    let mut provenance = Provenance::new(inventory);
+    let summaries = causes.iter_mut().map(|cause| &mut cause.summary);
+    for finding in findings.iter_mut().chain(summaries) {
+        provenance.annotate(finding);
+    }
     Outcome {
         verdicts: Verdicts::of(&subject, gaps, &accepted, &findings, &causes),
         inventory: subject.inventory,

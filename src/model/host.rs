@@ -18,6 +18,8 @@ pub struct Host {
 #[derive(Debug, Clone, Default)]
 pub struct Linkage {
     pub soname: Option<Box<[u8]>>,
+    /// The libraries that it links, in order.
+    pub needed: Vec<String>,
     /// The group of its file, if that has one build of a library for each toolkit.
     pub variant_of: Option<GroupId>,
     /// Of packages that cannot be installed together, the installation that it is in.

@@ -47,6 +47,8 @@ pub struct Contents {
     pub has_forced_features: bool,
     /// It lacks the symbol table that its loader reads.
     pub is_stripped: bool,
+    /// A quick scan passed over it, since none of the GPUs would get it.
+    pub is_left_unread: bool,
 }
 
 /// How far an image is on its way from the compiler to the GPU.

@@ -35,6 +35,7 @@ pub struct Inventory {
     pub external_code: Vec<ExternalCode>,
     pub compiling_libraries: Vec<CompilingLibrary>,
     pub cache_entries: Vec<CacheEntry>,
+    pub programs: super::Programs,
     pub names: Names,
 }
 

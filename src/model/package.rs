@@ -16,6 +16,8 @@ pub struct Package {
     pub files: Vec<FileId>,
     /// What it is a build of. Two builds of one project cannot be installed together.
     pub release: Option<Release>,
+    /// Where its makers take bug reports, if it is installed and says so.
+    pub issues: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

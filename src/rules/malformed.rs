@@ -34,6 +34,16 @@ const DAMAGED: Case = Case::new("damaged", Level::Error, Effect::Fails);
 const STRIPPED: Case = Case::new("stripped", Level::Warning, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
+    let images = context.inventory.images.values();
+    let unread = images.filter(|image| image.contents.is_left_unread).count();
+    if unread > 0 {
+        let images = crate::wording::count(unread, "image");
+        results.ask_user(
+            None,
+            format!("left unread, to be quick: {images} for other GPUs"),
+        );
+    }
+
     let inventory = context.inventory;
     for problems in by_file(inventory, inventory.malformed()) {
         let finding = finding_about(&DAMAGED, "", &problems)

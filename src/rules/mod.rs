@@ -11,12 +11,14 @@ mod long_name;
 mod malformed;
 mod missing_device_symbol;
 mod missing_feature;
+mod missing_library;
 mod missing_side_file;
 mod no_device_code;
 mod over_budget;
 mod partial_coverage;
 mod resource_limit;
 mod runner;
+mod runtime_conflict;
 mod runtime_too_old;
 mod shared_handles;
 mod stale_cache_entry;
@@ -36,10 +38,12 @@ use crate::model::{Case, Level};
 pub const ALL: &[Rule] = &[
     malformed::RULE,
     unsupported::RULE,
+    missing_library::RULE,
     no_device_code::RULE,
     isa_mismatch::RULE,
     missing_side_file::RULE,
     runtime_too_old::RULE,
+    runtime_conflict::RULE,
     partial_coverage::RULE,
     target_mislabelled::RULE,
     undefined_symbol::RULE,

@@ -15,6 +15,7 @@ use std::path::PathBuf;
 use rayon::prelude::*;
 
 use self::discover::Discovery;
+pub use self::discover::Links;
 pub use self::paths::{normalised, open_file};
 pub use self::read::Limits;
 use self::read::{Found, Reader};
@@ -22,6 +23,7 @@ pub use self::reopen::{Reopener, Route};
 use crate::bytes::pool::Pool;
 use crate::model::{Inventory, Needs};
 use crate::names::Interner;
+use crate::target::Gpu;
 
 #[derive(Default)]
 pub struct Options {
@@ -29,6 +31,9 @@ pub struct Options {
     /// Details are read only for these targets, if there are any.
     pub detailed_targets: Vec<String>,
     pub limits: Limits,
+    pub links: Links,
+    /// If there are any, only the images that these GPUs would get are read.
+    pub only_for: Vec<Gpu>,
 }
 
 /// Is told how much work there is, and how much of it is done.
@@ -51,6 +56,7 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
 
     let mut discovery = Discovery::default();
     let mut waiting = discovery.expand(paths);
+    let programs = discovery.add_libraries(&mut waiting, &options.links);
     let mut all_found = Vec::new();
     while !waiting.is_empty() {
         progress.add_work(waiting.iter().map(|input| input.size).sum());
@@ -63,7 +69,10 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
         all_found.extend(found);
     }
 
-    link::link(all_found, discovery.expected, names.finish())
+    Inventory {
+        programs,
+        ..link::link(all_found, discovery.expected, names.finish())
+    }
 }
 
 /// Scans bytes that are in memory, as if they were a file of that name.

@@ -8,11 +8,12 @@ use crate::support::root;
 const ROWS: &[&[&str]] = &[
     &["bytes", "facts", "names", "wording"],
     &["elf", "pe", "target"],
-    &["fingerprint"],
+    &["fingerprint", "linker"],
     &["model"],
     &["api", "container", "host", "image", "occupancy", "side"],
     &["config", "scan", "system"],
     &["diff", "extract", "load", "rules"],
+    &["provenance"],
     &["gate"],
     &["report"],
     &["cli", "fuzz"],

@@ -4,6 +4,7 @@ mod baseline;
 mod cases;
 mod ci_formats;
 mod config;
+mod dependencies;
 mod diff;
 mod embedded;
 mod explain;

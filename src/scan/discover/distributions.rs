@@ -2,6 +2,7 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
@@ -17,6 +18,8 @@ pub struct Distribution {
     /// Its `.dist-info` folder.
     pub folder: PathBuf,
     pub release: Release,
+    /// Where its makers take bug reports.
+    pub issues: Option<String>,
 }
 
 /// Remembers the environments that it has read.
@@ -33,7 +36,7 @@ impl Distributions {
         let file = absolute(file);
         let root = absolute(root);
         for folder in file.ancestors().skip(1) {
-            if folder != root && !SITE_FOLDERS.iter().any(|name| folder.ends_with(name)) {
+            if folder != root && !is_searched_by_python(folder) {
                 continue;
             }
 
@@ -47,6 +50,17 @@ impl Distributions {
         }
         None
     }
+}
+
+fn is_searched_by_python(folder: &Path) -> bool {
+    static PYTHON_PATH: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+        let path = std::env::var_os("PYTHONPATH").unwrap_or_default();
+        std::env::split_paths(&path)
+            .map(|folder| absolute(&folder))
+            .collect()
+    });
+    SITE_FOLDERS.iter().any(|name| folder.ends_with(name))
+        || PYTHON_PATH.iter().any(|searched| searched == folder)
 }
 
 fn absolute(path: &Path) -> PathBuf {
@@ -89,7 +103,35 @@ fn read_metadata(folder: &Path) -> Option<Distribution> {
     Some(Distribution {
         folder: folder.into(),
         release,
+        issues: issue_address(&metadata),
     })
+}
+
+/// The address in a header such as `Project-URL: Bug Tracker, https://example.org/issues`, or else
+/// the issues of a project that is hosted on GitHub.
+fn issue_address(metadata: &str) -> Option<String> {
+    let mut hosted = None;
+    for line in metadata.lines().take_while(|line| !line.is_empty()) {
+        let (label, address) = match line.split_once(": ") {
+            Some(("Project-URL", link)) => link.split_once(',').unwrap_or_default(),
+            Some(("Home-page", address)) => ("", address),
+            _ => continue,
+        };
+        let address = address.trim().trim_end_matches('/');
+
+        let label = label.to_ascii_lowercase();
+        if ["issue", "bug", "tracker"]
+            .iter()
+            .any(|word| label.contains(word))
+        {
+            return Some(address.into());
+        }
+        let repository = address.strip_prefix("https://github.com/");
+        if repository.is_some_and(|name| name.split('/').count() == 2) {
+            hosted.get_or_insert(format!("{}/issues", address.trim_end_matches(".git")));
+        }
+    }
+    hosted
 }
 
 /// Only a regular file is read, since opening a FIFO would wait for a writer.

@@ -2,6 +2,8 @@
 
 mod dependencies;
 mod distributions;
+mod loaded_file;
+mod programs;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::Metadata;
@@ -14,8 +16,9 @@ use walkdir::WalkDir;
 
 use self::dependencies::Dependency;
 pub use self::distributions::{Distribution, Distributions};
+pub use self::programs::Links;
 use super::read::Found;
-use crate::model::{Origin, Release};
+use crate::model::{Origin, Programs, Release};
 
 /// A file on disk that is to be read.
 #[derive(Default)]
@@ -90,6 +93,27 @@ impl Discovery {
             }
         }
         self.take_waiting()
+    }
+
+    /// Adds to `inputs` the libraries that `links` asks for, but none of a runtime's own.
+    pub fn add_libraries(&mut self, inputs: &mut Vec<Input>, links: &Links) -> Programs {
+        let programs = programs::find(inputs, links);
+        for program in &programs.list {
+            for (index, file) in program.files.iter().enumerate() {
+                if !program.is_runtime_part(index)
+                    && let Ok(metadata) = file.path.metadata()
+                {
+                    let origin = Origin {
+                        path: file.path.clone(),
+                        relative: file.name().as_ref().into(),
+                        root: program.root.clone(),
+                    };
+                    self.add_file(origin, &metadata);
+                }
+            }
+        }
+        inputs.extend(self.take_waiting());
+        programs
     }
 
     /// The files that `found` refers to, unless they were read already or are not there.

@@ -109,14 +109,18 @@ fn new_package(inventory: &Inventory, owner: &Owner, first_file: NodeId) -> Pack
                 node: *node,
                 files,
                 release: release_of(label),
+                issues: None,
             }
         }
-        Owner::Distribution(Distribution { release, .. }) => Package {
+        Owner::Distribution(Distribution {
+            release, issues, ..
+        }) => Package {
             name: format!("{} {}", release.project, release.version),
             kind: PackageKind::PythonDistribution,
             node: first_file,
             files,
             release: Some(release.clone()),
+            issues: issues.clone(),
         },
         Owner::Path(root) => Package {
             name: root.to_string_lossy().into(),
@@ -124,6 +128,7 @@ fn new_package(inventory: &Inventory, owner: &Owner, first_file: NodeId) -> Pack
             node: first_file,
             files,
             release: None,
+            issues: None,
         },
     }
 }

@@ -4,12 +4,16 @@ use rayon::prelude::*;
 
 use super::limits::Meter;
 use super::unpack::Unpacker;
-use super::{Found, Reader, recognise};
+use super::{Found, Reader, quick, recognise};
 use crate::bytes::Parsed;
 use crate::bytes::codec::Codec;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::bytes::pool::{BUDGET, Blocking};
+<<<<<<< HEAD
 use crate::container::{self, Child, Children, Role};
+=======
+use crate::container::{self, Child, Children, Container, Grouping, Role};
+>>>>>>> 5f92864 (wip)
 use crate::host::{self, Recovered};
 use crate::image::{self, Format, Sink};
 use crate::model::Needs;
@@ -77,7 +81,9 @@ impl Descent<'_> {
         let packed = &parent[child.extent.range.clone()];
         let mut found = Found::of(child);
 
-        let can_be_opened = found.faults.is_empty() && found.child.role != Role::Opaque;
+        let can_be_opened = found.faults.is_empty()
+            && found.child.role != Role::Opaque
+            && !found.child.is_left_unread;
         if can_be_opened && let Err(fault) = self.open(packed, &mut found, position) {
             found.add_fault(fault);
         }
@@ -85,7 +91,7 @@ impl Descent<'_> {
 
         // A labelled entry is an image even if it was not read, since a runtime would pick it.
         if found.child.target.is_some() && found.children.is_empty() {
-            found.image.get_or_insert_default();
+            found.image.get_or_insert_default().is_left_unread = found.child.is_left_unread;
         }
         if found.child.is_data {
             found.forget_what_did_not_parse();
@@ -224,7 +230,27 @@ impl Descent<'_> {
 
         let mut list = children.list;
         list.retain(|child| self.is_wanted(child));
-        self.read_children(data, list, children.has_host_code, found, position)
+        if found.grouping == Grouping::Bundle {
+            quick::leave_unread(&mut list, &self.reader.options.only_for);
+        }
+        self.read_children(data, list, children.has_host_code, found, position)?;
+        if found.children.iter().any(quick::calls_for_the_rest) {
+            self.read_left_entries(data, &mut found.children, position);
+        }
+        Ok(())
+    }
+
+    fn read_left_entries(&self, data: &[u8], entries: &mut [Found], position: Position) {
+        for entry in entries
+            .iter_mut()
+            .filter(|entry| entry.child.is_left_unread)
+        {
+            let mut child = std::mem::take(&mut entry.child);
+            child.is_left_unread = false;
+            *entry = self
+                .visit(data, child, position.below(0, 0))
+                .unwrap_or_default();
+        }
     }
 
     fn is_wanted(&self, child: &Child) -> bool {

@@ -1,0 +1,45 @@
+//! How much is read beyond the paths that were given, and how much less.
+
+use clap::Args;
+
+use super::pipeline::Machine;
+use crate::scan::Links;
+
+#[derive(Args)]
+pub struct Dependencies {
+    /// Also read the libraries that each input links, as is always done for a named executable
+    #[arg(long)]
+    deps: bool,
+}
+
+#[derive(Default)]
+pub struct Scope {
+    pub links: Links,
+    /// Unpack only the code that the GPUs would get.
+    pub is_quick: bool,
+}
+
+impl Dependencies {
+    pub fn scope(&self, machine: &Machine) -> Scope {
+        self.scope_for(machine.may_detect && machine.named.devices.is_empty())
+    }
+
+    /// For a command that always uses this machine's GPUs.
+    pub fn local_scope(&self) -> Scope {
+        self.scope_for(true)
+    }
+
+    fn scope_for(&self, is_for_this_machine: bool) -> Scope {
+        let links = if self.deps {
+            Links::OfAll
+        } else {
+            Links::OfExecutables {
+                is_for_this_machine,
+            }
+        };
+        Scope {
+            links,
+            is_quick: false,
+        }
+    }
+}

@@ -1,0 +1,63 @@
+//! The libraries that make up the vendors' runtimes and drivers, by the start of their names.
+
+use super::Platform;
+
+/// The library through which a program reaches a platform. A wheel's copy may have a hash next.
+const RUNTIMES: &[(&str, Platform)] = &[
+    ("libamdhip64", Platform::Rocm),
+    ("libcudart", Platform::Cuda),
+];
+
+/// What runtimes and drivers bring along. The kernels in these are the runtime's own, and it picks
+/// among them by itself.
+const RUNTIME_PARTS: &[&str] = &[
+    "libhsa-",
+    "libhsakmt",
+    "libamd_comgr",
+    "libamdocl",
+    "libhiprtc",
+    "librocprofiler",
+    "libroctracer",
+    "libcuda.",
+    "libcudadebugger",
+    "libnvidia-",
+    "libnvrtc",
+    "libnvJitLink",
+    "libnvvm",
+    "libcupti",
+    "libze_",
+    "libigc",
+    "libigd",
+    "libsycl",
+    "libur_",
+    "libOpenCL",
+    "libpocl",
+    "libvulkan",
+    "libgallium",
+    "libGLX_",
+    "libEGL_",
+];
+
+/// The platform whose runtime a library of this name is.
+pub fn runtime_in(file_name: &str) -> Option<Platform> {
+    let mut runtimes = RUNTIMES.iter();
+    let (_, platform) = runtimes.find(|(start, _)| file_name.starts_with(start))?;
+    Some(*platform)
+}
+
+/// Whether a library of this name is a runtime or a driver, or a part of one.
+pub fn is_runtime_part(file_name: &str) -> bool {
+    let mut parts = RUNTIME_PARTS.iter();
+    runtime_in(file_name).is_some() || parts.any(|start| file_name.starts_with(start))
+}
+
+/// Whether a library of this name comes with NVIDIA's driver, and with no toolkit or wheel.
+pub fn is_nvidia_driver(file_name: &str) -> bool {
+    file_name.starts_with("libcuda.") || file_name.starts_with("libnvidia-")
+}
+
+/// Whether two releases of the platform's runtime work in one process. CUDA's have their symbols
+/// versioned by soname. Two of HIP's were seen to abort when each library binds to its own.
+pub fn can_share_a_process(platform: Platform) -> bool {
+    platform == Platform::Cuda
+}

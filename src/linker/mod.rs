@@ -1,0 +1,10 @@
+//! What glibc's dynamic linker would do with a program, worked out without running it.
+
+mod binary;
+mod cache;
+mod closure;
+mod search;
+
+pub use self::binary::Binary;
+pub use self::closure::{Closure, Member};
+pub use self::search::{FoundBy, Search};

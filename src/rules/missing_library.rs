@@ -1,0 +1,105 @@
+//! Libraries that a program links, and that the dynamic linker will not find.
+
+use std::collections::BTreeSet;
+
+use super::{Context, Results, Rule};
+use crate::facts::runtime_files;
+use crate::model::{Case, Effect, Finding, Level, MissingLibrary, Program};
+use crate::wording::{count, list};
+
+pub const RULE: Rule = Rule {
+    id: "missing-library",
+    level: Level::Error,
+    cases: &[&NOT_FOUND, &LEFT_TO_PYTHON],
+    summary: "A program links a library that the dynamic linker will not find",
+    levels: "Error. A warning for a Python module, whose package may open the library before it. \
+        When the GPUs are named and `--deps` is not given, the library is only shown as not \
+        checked, since a gate often runs where no runtime is installed.",
+    cause: "The library is not installed, is installed in another version, or is in a folder that \
+        is neither in the program's RUNPATH, nor in LD_LIBRARY_PATH, nor known to ldconfig.",
+    symptom: "\"error while loading shared libraries\" at start-up, or \"cannot open shared \
+        object file\" from an import.",
+    fix: "Install the version that the program links, or add its folder to LD_LIBRARY_PATH.",
+    command: "kcheck check PROGRAM",
+    error_patterns: &[
+        "cannot open shared object file",
+        "error while loading shared libraries",
+        "Could not load dynamic library",
+    ],
+    check,
+};
+
+const NOT_FOUND: Case = Case::new("not-found", Level::Error, Effect::Fails).never_in_baseline();
+const LEFT_TO_PYTHON: Case = Case::new("left-to-python", Level::Warning, Effect::Fails);
+
+const MAX_NAMES: usize = 4;
+
+fn check(context: &Context, results: &mut Results) {
+    let programs = &context.inventory.programs;
+    let mut absent = BTreeSet::new();
+    for program in &programs.list {
+        for library in &program.missing {
+            if program.is_for_this_machine {
+                results.add(finding(program, library));
+            } else {
+                absent.insert(&library.name);
+            }
+        }
+    }
+
+    if !absent.is_empty() {
+        let names = list(absent, MAX_NAMES);
+        results.ask_user(None, format!("linked, but not found here: {names}"));
+    }
+    if !programs.unread_libraries.is_empty() {
+        let reason = format!(
+            "the inputs link {} with GPU code that only --deps reads: {}",
+            count(programs.unread_libraries.len(), "library"),
+            list(&programs.unread_libraries, MAX_NAMES)
+        );
+        results.ask_user(None, reason);
+    }
+}
+
+fn finding(program: &Program, library: &MissingLibrary) -> Finding {
+    let name = &library.name;
+    let case = if is_in_python_package(program) {
+        &LEFT_TO_PYTHON
+    } else {
+        &NOT_FOUND
+    };
+
+    let finding = Finding::new(case, format!("the dynamic linker will not find {name}"))
+        .detail(format!(
+            "needed as {} > {name}",
+            program.chain(library.needed_by)
+        ))
+        .seen(format!("as \"{name}: cannot open shared object file\""));
+    match &library.near_miss {
+        Some(path) if path.ends_with(name) => {
+            let folder = path.parent().unwrap_or(path).display();
+            finding.fix(format!(
+                "export LD_LIBRARY_PATH=\"{folder}:$LD_LIBRARY_PATH\""
+            ))
+        }
+        Some(path) => finding
+            .detail(format!(
+                "{} is another version, which cannot stand in",
+                path.display()
+            ))
+            .fix(format!(
+                "install a build of the program for that version, or install {name} beside it"
+            )),
+        None if runtime_files::is_nvidia_driver(name) => {
+            finding.fix("install NVIDIA's driver; in a container, start it with --gpus all")
+        }
+        None => finding.fix("install it, or add its folder to LD_LIBRARY_PATH"),
+    }
+}
+
+/// A package often opens libraries by their paths, before it imports the module that links them.
+fn is_in_python_package(program: &Program) -> bool {
+    let path = program.files[0].real_path.to_string_lossy();
+    let signs = [".cpython-", ".abi3.", "/site-packages/", "/dist-packages/"];
+    path.contains(".so") && signs.iter().any(|sign| path.contains(sign))
+}

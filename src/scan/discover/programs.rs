@@ -1,0 +1,175 @@
+//! Finds the libraries that the inputs link.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use super::Input;
+use super::loaded_file::loaded_file;
+use crate::bytes::mapping::Mapping;
+use crate::container::DEVICE_SECTIONS;
+use crate::elf::Elf;
+use crate::linker::{Closure, FoundBy, Search};
+use crate::model::{LoadedFile, MissingLibrary, Program, Programs};
+use crate::scan::open_file;
+
+/// Which linked libraries are read along with the inputs.
+#[derive(Default, Clone)]
+pub enum Links {
+    #[default]
+    None,
+    /// Those of each executable that was named directly.
+    OfExecutables { is_for_this_machine: bool },
+    /// Those of every executable and library on disk.
+    OfAll,
+}
+
+/// Where toolkits are installed that the dynamic linker is often not told of.
+const TOOLKIT_FOLDERS: [&str; 3] = ["/opt/rocm/lib", "/opt/rocm/lib64", "/usr/local/cuda/lib64"];
+
+pub fn find(inputs: &[Input], links: &Links) -> Programs {
+    let is_for_this_machine = match links {
+        Links::None => return Programs::default(),
+        Links::OfExecutables {
+            is_for_this_machine,
+        } => *is_for_this_machine,
+        Links::OfAll => true,
+    };
+
+    let search = Search::from_environment();
+    let input_names = input_names(inputs);
+    let mut programs = Programs::default();
+    let mut unfollowed = Vec::new();
+    for input in inputs.iter().filter(|input| may_be_binary(input)) {
+        let Some(closure) = Closure::of(&input.origin.path, &search) else {
+            continue;
+        };
+        let is_executable = closure.members[0].binary.is_executable;
+        let is_named = input.origin.path == input.origin.root;
+        let mut program = program_of(closure, &input_names);
+        program.root = input.origin.root.clone();
+        program.is_for_this_machine = is_for_this_machine;
+
+        // A library's host may have opened another of the inputs before it.
+        if !is_executable {
+            let is_among_inputs =
+                |library: &MissingLibrary| input_names.contains_key(&library.name);
+            program.missing.retain(|library| !is_among_inputs(library));
+        }
+        if matches!(links, Links::OfAll) || is_executable && is_named {
+            programs.list.push(program);
+        } else {
+            unfollowed.push(program);
+        }
+    }
+
+    programs.unread_libraries = unread_libraries(&unfollowed, &programs.list, inputs);
+    programs
+}
+
+/// Opening every file of a large folder a second time would cost more than reading it.
+fn may_be_binary(input: &Input) -> bool {
+    let path = &input.origin.path;
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    *path == input.origin.root || name.contains(".so") || path.extension().is_none()
+}
+
+fn input_names(inputs: &[Input]) -> HashMap<String, &Path> {
+    let mut names = HashMap::default();
+    for input in inputs {
+        let path = input.origin.path.as_path();
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        names.insert(name.into_owned(), path);
+    }
+    names
+}
+
+fn program_of(closure: Closure, input_names: &HashMap<String, &Path>) -> Program {
+    let mut program = Program::default();
+    for member in closure.members {
+        program.files.push(LoadedFile {
+            loaded_by: member.needed_by,
+            is_from_system: member.found_by == FoundBy::System,
+            ..loaded_file(&member.path, &member.binary)
+        });
+    }
+
+    for library in closure.missing {
+        let among_inputs = input_names.get(&library.name).map(|&path| path.into());
+        program.missing.push(MissingLibrary {
+            near_miss: among_inputs.or_else(|| near_miss(&library.name, &program)),
+            name: library.name,
+            needed_by: library.needed_by,
+        });
+    }
+    program
+}
+
+/// A file called `name`, or else another version of it, near the program or in a usual place.
+fn near_miss(name: &str, program: &Program) -> Option<PathBuf> {
+    let mut folders = BTreeSet::from(TOOLKIT_FOLDERS.map(PathBuf::from));
+    let loaded = program.files.iter();
+    folders.extend(loaded.filter_map(|file| Some(file.real_path.parent()?.into())));
+    folders.extend(
+        program.files[0]
+            .real_path
+            .ancestors()
+            .skip(1)
+            .take(2)
+            .map(|up| up.join("lib")),
+    );
+
+    let mut namesakes = folders.iter().map(|folder| folder.join(name));
+    if let Some(namesake) = namesakes.find(|path| path.is_file()) {
+        return Some(namesake);
+    }
+
+    let versioned = format!("{}.so.", name.split_once(".so.")?.0);
+    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+    entries
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&versioned))
+        .map(|entry| entry.path())
+        .min()
+}
+
+/// The libraries with GPU code that only the `unfollowed` programs bring in.
+fn unread_libraries(unfollowed: &[Program], followed: &[Program], inputs: &[Input]) -> Vec<String> {
+    let mut libraries = HashMap::<&Path, &LoadedFile>::default();
+    for program in unfollowed {
+        for (index, file) in program.files.iter().enumerate().skip(1) {
+            if !program.is_runtime_part(index) {
+                libraries.insert(&file.real_path, file);
+            }
+        }
+    }
+    for file in followed.iter().flat_map(|program| &program.files) {
+        libraries.remove(file.real_path.as_path());
+    }
+    libraries.retain(|path, _| has_device_section(path));
+
+    if !libraries.is_empty() {
+        for path in inputs
+            .iter()
+            .flat_map(|input| input.origin.path.canonicalize())
+        {
+            libraries.remove(path.as_path());
+        }
+    }
+    let names = libraries.values().map(|file| file.name().into_owned());
+    let names = BTreeSet::from_iter(names);
+    Vec::from_iter(names)
+}
+
+fn has_device_section(path: &Path) -> bool {
+    let Ok(data) = open_file(path).and_then(Mapping::new) else {
+        return false;
+    };
+    let has_one = |elf: Elf| {
+        DEVICE_SECTIONS
+            .iter()
+            .any(|name| elf.section(name).is_some())
+    };
+    Elf::parse(&data).is_ok_and(has_one)
+}

@@ -1,0 +1,113 @@
+//! The libraries that kcheck finds for a program are those that the dynamic linker finds.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use crate::support::{Folder, column, fixture, items, kcheck};
+
+/// Each folder has its own `libleaf.so`, with GPU code so that it shows among the files. `app` links
+/// it through `mid/libmid.so`.
+fn tree(app_flags: &str, mid_flags: &str) -> Folder {
+    let folder = Folder::new();
+    for name in ["a", "b", "env"] {
+        folder.copy("amd/libhealthy.so", format!("{name}/libleaf.so"));
+    }
+    folder.copy("amd/libaarch64.so", "arm/libleaf.so");
+    folder.shell(&format!(
+        "mkdir mid links
+        link='-Wl,--no-as-needed,--allow-shlib-undefined,-rpath-link,a'
+        cc -shared -x c /dev/null -o mid/libmid.so $link -La -lleaf {mid_flags}
+        echo 'int main(void) {{ return 0; }}' |
+            cc -x c - -o app $link -Lmid -lmid '-Wl,-rpath,$ORIGIN/mid' {app_flags}
+        ln -s ../app links/app"
+    ));
+    folder
+}
+
+#[test]
+fn the_search_agrees_with_ldd() {
+    let rpath = |path| format!("'-Wl,--disable-new-dtags,-rpath,{path}'");
+    let runpath = |path| format!("'-Wl,--enable-new-dtags,-rpath,{path}'");
+    let layouts = [
+        // An RPATH is inherited and beats LD_LIBRARY_PATH. A RUNPATH is and does neither.
+        (rpath("$ORIGIN/a"), String::new()),
+        (runpath("$ORIGIN/a"), String::new()),
+        (rpath("$ORIGIN/a"), runpath("${ORIGIN}/../b")),
+        (rpath("$ORIGIN/a"), rpath("$ORIGIN/../arm:$ORIGIN/../b")),
+        (runpath("$ORIGIN/a"), runpath("b")),
+    ];
+
+    for (app_flags, mid_flags) in layouts {
+        let folder = tree(&app_flags, &mid_flags);
+        for library_path in ["", "nowhere;env", "$ORIGIN/env"] {
+            let listing = folder.shell(&format!("LD_LIBRARY_PATH='{library_path}' ldd ./app"));
+            let line = listing.lines().find(|line| line.contains("libleaf.so")).unwrap();
+            let real_path = |path: &str| folder.path(path).canonicalize().ok();
+            let expected = line.split_whitespace().filter(|word| word.contains('/'));
+            let expected: BTreeSet<PathBuf> = expected.filter_map(real_path).collect();
+
+            let command = kcheck("check links/app --deps").inside(&folder);
+            let document = command.env("LD_LIBRARY_PATH", library_path).json();
+            let found = column(&document["files"], "location").into_iter();
+            let found: BTreeSet<PathBuf> = found.filter_map(real_path).collect();
+            assert_eq!(found, expected, "{app_flags} {mid_flags} {library_path}");
+
+            let is_missing = column(&document["findings"], "rule").contains(&"missing-library");
+            assert_eq!(is_missing, line.contains("not found"), "{line}");
+        }
+    }
+}
+
+#[test]
+fn a_program_is_judged_by_the_runtime_that_it_links_unless_one_is_named() {
+    let runtime = |flags: &str| {
+        let document = kcheck(&format!("check programs/bin/sound --gpu gfx90a {flags}")).json();
+        document["runtimes"][0]["oldest"].clone()
+    };
+    assert_eq!(runtime(""), "6.3");
+    assert_eq!(runtime("--runtime rocm-6.1"), "6.1");
+}
+
+#[test]
+fn the_kernels_of_a_runtime_are_not_judged() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "libown.so");
+    folder.copy("programs/vendor/libfft.so", "libhsa-runtime64.so");
+    folder.shell(
+        "echo 'int main(void) { return 0; }' | cc -x c - -o app -L. '-Wl,-rpath,$ORIGIN' \
+            -Wl,--no-as-needed,--allow-shlib-undefined -lown -lhsa-runtime64 2>/dev/null",
+    );
+    let document = kcheck("check app --gpu gfx90a").inside(&folder).json();
+    assert_eq!(column(&document["files"], "location"), ["libown.so"]);
+}
+
+#[test]
+fn a_conda_package_is_named_as_the_owner() {
+    let folder = Folder::new();
+    folder.copy("programs/vendor/libfft.so", "env/lib/libfft.so");
+    folder.write(
+        "env/conda-meta/fft-2.1-h0.json",
+        r#"{"name": "fft", "version": "2.1", "files": ["lib/libfft.so"]}"#,
+    );
+    let run = kcheck("check env/lib --gpu gfx90a").inside(&folder).run();
+    run.exits(1).says(&["the conda package fft 2.1", "install a build of fft for gfx90a"]);
+}
+
+#[test]
+fn a_quick_check_finds_what_a_full_one_finds_for_that_gpu() {
+    let faults = |folder: &str, flags: &str| {
+        let document = kcheck(&format!("check {flags}")).arg(fixture(folder)).json();
+        let mut faults = BTreeSet::new();
+        for finding in items(&document["findings"]) {
+            if finding["level"] != "note" && !finding["gpu"].is_null() {
+                faults.insert(format!("{} in {}", finding["case"], finding["locations"]));
+            }
+        }
+        faults
+    };
+    for (folder, gpu) in [("amd", "gfx1100"), ("amd", "gfx1201"), ("nvidia", "sm_90")] {
+        let full = faults(folder, &format!("--gpu {gpu}"));
+        assert!(!full.is_empty());
+        assert_eq!(faults(folder, &format!("--gpu {gpu} --quick")), full);
+    }
+}
