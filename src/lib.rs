@@ -19,6 +19,7 @@ mod host;
 mod image;
 mod linker;
 mod load;
+mod matrix;
 mod model;
 mod names;
 mod occupancy;

@@ -66,6 +66,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         loader: None,
     };
 
+    policy.open_choices = request.machine.open_choices.clone();
+
     if arguments.write_baseline.is_some() {
         policy.baseline = BaselineUse::Record;
     } else if let Some(path) = arguments
@@ -73,8 +75,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .as_ref()
         .or(policy.config.baseline.as_ref())
     {
-        let baseline = Baseline::parse(&read_text(path)?).map_err(|cause| about(path, cause))?;
-        policy.baseline = BaselineUse::Apply(baseline);
+        policy.baseline = BaselineUse::Apply(read_baseline(path)?);
     }
 
     let outcome = pipeline::analyse(request, &policy)?;
@@ -82,6 +83,18 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         write_baseline(path, &outcome)?;
     }
     announce(&outcome, &policy, &arguments.output)
+}
+
+fn read_baseline(path: &Path) -> Result<Baseline> {
+    if path != "-" && matches!(path.try_exists(), Ok(false)) {
+        let advice = format!(
+            "this baseline does not exist yet; to write it, run the same check with \
+            --write-baseline {}",
+            path.display()
+        );
+        return Err(about(path, advice));
+    }
+    Baseline::parse(&read_text(path)?).map_err(|cause| about(path, cause))
 }
 
 fn write_baseline(path: &Path, outcome: &Outcome) -> Result<()> {

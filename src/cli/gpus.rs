@@ -8,7 +8,9 @@ use miette::Result;
 use super::inputs::read_text;
 use super::output::about;
 use super::pipeline::Machine;
-use crate::config::{self, Config};
+use crate::config::Config;
+use crate::facts::Platform;
+use crate::gate::OpenChoices;
 use crate::model::{Device, Runtime, System};
 use crate::system;
 use crate::target::Gpu;
@@ -41,17 +43,34 @@ impl Gpus {
             system.devices = pasted.devices;
             offer_oldest(&mut system, &pasted.runtimes);
         }
-        offer_oldest(&mut system, &config.runtimes);
-
         add_devices(&mut system, &self.gpu, "--gpu");
-        if system.devices.is_empty() {
-            add_devices(&mut system, &config.gpus, config::FILE_NAME);
-        }
+
         Ok(Machine {
-            named: system,
             may_detect: !self.no_detect,
-            local: None,
+            ..Machine::of_config(system, config)
         })
+    }
+}
+
+impl Machine {
+    /// Fills in from the config what the command line has not `named`.
+    pub fn of_config(mut named: System, config: &Config) -> Self {
+        let mut platforms = Platform::ALL.to_vec();
+        platforms.retain(|&platform| named.runtime(platform).is_none());
+        let open_choices = OpenChoices {
+            gpus: named.devices.is_empty(),
+            platforms,
+        };
+
+        offer_oldest(&mut named, &config.runtimes);
+        if open_choices.gpus {
+            add_devices(&mut named, &config.gpus, &config.file_name);
+        }
+        Self {
+            named,
+            may_detect: false,
+            open_choices,
+        }
     }
 }
 

@@ -9,10 +9,12 @@ mod files;
 #[cfg(test)]
 mod generated;
 mod gpus;
+mod init;
 mod inputs;
 mod inspect;
 mod launch;
 mod load;
+mod matrix;
 mod output;
 mod pipeline;
 mod policy;
@@ -59,6 +61,8 @@ enum Command {
     Check(check::Arguments),
     Load(load::Arguments),
     Report(report::Arguments),
+    Matrix(matrix::Arguments),
+    Init(init::Arguments),
     Diff(diff::Arguments),
     Extract(extract::Arguments),
     Devices(devices::Arguments),
@@ -114,6 +118,8 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Check(arguments) => check::run(arguments),
         Command::Load(arguments) => load::run(arguments),
         Command::Report(arguments) => report::run(arguments),
+        Command::Matrix(arguments) => matrix::run(arguments),
+        Command::Init(arguments) => init::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Extract(arguments) => extract::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),

@@ -6,10 +6,12 @@ use miette::{Result, miette};
 
 use super::inputs::Scanning;
 use super::progress;
-use super::scope::Scope;
-use crate::gate::{self, Outcome, Policy, Subject};
+use crate::config::Config;
+use crate::gate::{self, OpenChoices, Outcome, Policy, Subject};
 use crate::load::{self, Loader};
+use crate::matrix;
 use crate::model::{Device, LoadResults, Needs, System};
+use super::scope::Scope;
 use crate::target::Vendor;
 use crate::{scan, system};
 
@@ -33,6 +35,8 @@ pub struct Machine {
     pub may_detect: bool,
     /// What this machine has, if that was looked at already.
     pub local: Option<System>,
+    /// What the command line leaves to each package.
+    pub open_choices: OpenChoices,
 }
 
 impl Machine {
@@ -75,6 +79,41 @@ pub fn analyse(request: Request, policy: &Policy) -> Result<Outcome> {
         Some(cause) => Err(miette!("{cause}")),
         None => Ok(gate::judge(subject, policy)),
     }
+}
+
+/// Judges the inputs for every GPU that some of their code runs on, with no config.
+pub fn survey(paths: &[PathBuf], scanning: &Scanning) -> Result<Outcome> {
+    let request = Request {
+        paths,
+        scanning,
+        details: None,
+        machine: Machine::default(),
+        loader: None,
+    };
+    let policy = Policy::default();
+    let (mut subject, _) = gather(request, &policy, false);
+    if subject.inventory.images.is_empty() {
+        return Err(miette!("the inputs hold no device code that could be read"));
+    }
+
+    subject.system = matrix::candidates(&subject.inventory);
+    Ok(gate::judge(subject, &policy))
+}
+
+/// Judges the inputs of `earlier` as `check` would with `config` and no flags.
+pub fn judge_again(earlier: Outcome, config: Config) -> Outcome {
+    let machine = Machine::of_config(System::default(), &config);
+    let subject = Subject {
+        inventory: earlier.inventory,
+        system: machine.named,
+        load: None,
+    };
+    let policy = Policy {
+        config,
+        open_choices: machine.open_choices,
+        ..Policy::default()
+    };
+    gate::judge(subject, &policy)
 }
 
 /// For a bug report, which describes every vendor's GPUs and where a lack of runtimes may be the bug.

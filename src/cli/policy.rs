@@ -17,7 +17,7 @@ use crate::rules;
 #[derive(Args)]
 #[command(next_help_heading = "Config")]
 pub struct ConfigChoice {
-    /// Use FILE, not the nearest kcheck.toml
+    /// Use FILE, not the nearest kcheck.toml or pyproject.toml
     #[arg(long, value_name = "FILE")]
     config: Option<PathBuf>,
     /// Use no config

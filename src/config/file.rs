@@ -2,42 +2,56 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
-use std::ops::Range;
 use std::path::Path;
 
 use serde::Deserialize;
+use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
 
-use super::{Budgets, Config, Exception, WARNINGS, rule_id};
-use crate::model::{Level, Runtime};
-use crate::wording::parse_size;
-
-const VERSION: u32 = 1;
-
-pub struct ConfigError {
-    pub message: String,
-    pub span: Option<Range<usize>>,
-}
+use super::error::ConfigError;
+use super::values::{self, filled, rule_id};
+use super::{Budgets, Config, Exception, Levels, PYPROJECT, PackageEntry, VERSION, WARNINGS};
+use crate::model::Runtime;
+use crate::target::Gpu;
 
 type Text = Spanned<String>;
+type Result<T, E = ConfigError> = std::result::Result<T, E>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
-struct File {
-    version: Option<Spanned<u32>>,
+struct WrittenConfig {
+    #[serde(rename = "version")]
+    _version: Option<u32>,
     #[serde(default)]
     gpus: Vec<Text>,
     /// One, or a list with one for each vendor.
     runtime: Option<Spanned<Value>>,
-    baseline: Option<String>,
+    baseline: Option<Text>,
     #[serde(default)]
     strict: bool,
+    #[serde(default)]
+    packages: Vec<WrittenPackage>,
     #[serde(default)]
     rules: BTreeMap<Text, Text>,
     #[serde(default)]
     budgets: WrittenBudgets,
     #[serde(default)]
     exceptions: Vec<WrittenException>,
+}
+
+/// The one key that every version of the format has.
+#[derive(Deserialize)]
+struct WrittenVersion {
+    version: Option<Spanned<u32>>,
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+struct WrittenPackage {
+    name: Text,
+    #[serde(default)]
+    gpus: Vec<Text>,
+    runtime: Option<Spanned<Value>>,
 }
 
 #[derive(Deserialize, Default)]
@@ -63,130 +77,163 @@ struct WrittenException {
     reason: Text,
 }
 
-pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> Result<Config, ConfigError> {
-    let file: File = toml::from_str(text).map_err(|error| ConfigError {
-        message: error.message().into(),
-        span: error.span(),
-    })?;
-    optional(&file.version, |&version| match version {
-        VERSION => Ok(()),
-        _ => Err(format!(
-            "this kcheck reads version {VERSION} of the config; upgrade it"
-        )),
-    })?;
-    let settable = [rules, &[WARNINGS]].concat();
-    let setting = |(rule, level): (&Text, &Text)| {
-        Ok((
-            read(rule, |id| rule_id(id, &settable))?,
-            read(level, |name| self::level(name))?,
-        ))
-    };
-    let exception = |written: &WrittenException| {
-        Ok(Exception {
-            rule: read(&written.rule, |id| rule_id(id, rules))?,
-            name: optional(&written.name, |name| filled(name)?.parse())?,
-            path: optional(&written.path, |path| {
-                globset::Glob::new(&filled(path)?).map_err(|error| error.to_string())
-            })?
-            .map(|glob| glob.compile_matcher()),
-            gpu: optional(&written.gpu, |gpu| gpu.parse())?,
-            reason: read(&written.reason, |reason| filled(reason))?,
-            origin: format!(
-                "{}:{}",
-                path.display(),
-                text[..written.rule.span().start].matches('\n').count() + 1
-            ),
+/// Whether `text` has the table `[tool.kcheck]`.
+pub fn has_tool_table(text: &str) -> Result<bool> {
+    Ok(tool_table(DeTable::parse(text)?.get_ref()).is_some())
+}
+
+fn tool_table<'a>(document: &DeTable<'a>) -> Option<Spanned<DeValue<'a>>> {
+    document.get("tool")?.get_ref().get("kcheck").cloned()
+}
+
+/// A config that is being read.
+pub struct Source<'a> {
+    pub path: &'a Path,
+    pub text: &'a str,
+    /// Every rule's id.
+    pub rules: &'a [&'static str],
+}
+
+impl<'a> Source<'a> {
+    pub fn parse(&self) -> Result<Config> {
+        let table = self.table()?;
+
+        // The version comes first, since a later one may have keys that this kcheck refuses.
+        let WrittenVersion { version } =
+            Deserialize::deserialize(ValueDeserializer::from(table.clone()))?;
+        read_optional(&version, expect_known_version)?;
+        let written = WrittenConfig::deserialize(ValueDeserializer::from(table))?;
+
+        let file_name = self.path.file_name().unwrap_or_default();
+        let absolute = std::path::absolute(self.path).unwrap_or_default();
+        let baseline = read_optional(&written.baseline, |name| filled(name))?;
+        Ok(Config {
+            file_name: file_name.to_string_lossy().into(),
+            folder: absolute.parent().map(Path::to_path_buf),
+            is_strict: written.strict,
+            gpus: gpus(&written.gpus)?,
+            runtimes: self.runtimes(&written.runtime)?,
+            packages: self.packages(&written.packages)?,
+            baseline: baseline.map(|name| self.path.with_file_name(name)),
+            levels: self.levels(&written.rules)?,
+            budgets: budgets(&written.budgets)?,
+            exceptions: self.exceptions(&written.exceptions)?,
         })
-    };
-    Ok(Config {
-        folder: std::path::absolute(path)
-            .ok()
-            .and_then(|path| Some(path.parent()?.into())),
-        is_strict: file.strict,
-        gpus: file
-            .gpus
-            .iter()
-            .map(|gpu| read(gpu, |gpu| gpu.parse()))
-            .collect::<Result<_, _>>()?,
-        runtimes: optional(&file.runtime, |value| runtimes(value, path))?.unwrap_or_default(),
-        baseline: file.baseline.map(|baseline| path.with_file_name(baseline)),
-        levels: file.rules.iter().map(setting).collect::<Result<_, _>>()?,
-        budgets: Budgets {
-            name_length: file.budgets.name_length,
-            code_size: optional(&file.budgets.code_size, size)?,
-            scratch: optional(&file.budgets.scratch, size)?,
-            spills: file.budgets.spills,
-            scalar_spills: file.budgets.scalar_spills,
-            occupancy: optional(&file.budgets.occupancy, |least| plain(least).parse())?,
-            block_size: file.budgets.block_size.map(u32::from),
-            dynamic_shared: optional(&file.budgets.dynamic_shared, size)?,
-        },
-        exceptions: file
-            .exceptions
-            .iter()
-            .map(exception)
-            .collect::<Result<_, _>>()?,
+    }
+
+    /// The table `[tool.kcheck]` if there is one, and otherwise the whole file.
+    fn table(&self) -> Result<Spanned<DeValue<'a>>> {
+        let document = DeTable::parse(self.text)?;
+        if let Some(table) = tool_table(document.get_ref()) {
+            return Ok(table);
+        }
+        if self.path.ends_with(PYPROJECT) {
+            return Err(ConfigError {
+                message: "it has no table [tool.kcheck]".into(),
+                span: None,
+            });
+        }
+        Ok(Spanned::new(
+            document.span(),
+            DeValue::Table(document.into_inner()),
+        ))
+    }
+
+    fn runtimes(&self, written: &Option<Spanned<Value>>) -> Result<Vec<Runtime>> {
+        let source = self.path.to_string_lossy();
+        let runtimes = read_optional(written, |value| values::runtimes(value, &source))?;
+        Ok(runtimes.unwrap_or_default())
+    }
+
+    fn packages(&self, written: &[WrittenPackage]) -> Result<Vec<PackageEntry>> {
+        let mut entries = Vec::new();
+        for package in written {
+            entries.push(PackageEntry {
+                name: read(&package.name, |name| filled(name)?.parse())?,
+                gpus: gpus(&package.gpus)?,
+                runtimes: self.runtimes(&package.runtime)?,
+            });
+        }
+        Ok(entries)
+    }
+
+    fn levels(&self, written: &BTreeMap<Text, Text>) -> Result<Levels> {
+        let settable = [self.rules, &[WARNINGS]].concat();
+        let mut levels = Levels::new();
+        for (rule, level) in written {
+            let rule = read(rule, |id| rule_id(id, &settable))?;
+            levels.insert(rule, read(level, |name| values::level(name))?);
+        }
+        Ok(levels)
+    }
+
+    fn exceptions(&self, written: &[WrittenException]) -> Result<Vec<Exception>> {
+        let line_ends: Vec<usize> = memchr::memchr_iter(b'\n', self.text.as_bytes()).collect();
+
+        let mut exceptions = Vec::new();
+        for exception in written {
+            let start = exception.rule.span().start;
+            let line = 1 + line_ends.partition_point(|&end| end < start);
+            exceptions.push(Exception {
+                rule: read(&exception.rule, |id| rule_id(id, self.rules))?,
+                name: read_optional(&exception.name, |name| filled(name)?.parse())?,
+                path: read_optional(&exception.path, |path| filled(path)?.parse())?,
+                gpu: read_optional(&exception.gpu, |gpu| gpu.parse())?,
+                reason: read(&exception.reason, |reason| filled(reason))?.into(),
+                origin: format!("{}:{line}", self.path.display()),
+            });
+        }
+        Ok(exceptions)
+    }
+}
+
+fn expect_known_version(version: &u32) -> Result<(), String> {
+    if *version != VERSION {
+        return Err(format!(
+            "this kcheck reads version {VERSION} of the config; upgrade it"
+        ));
+    }
+    Ok(())
+}
+
+fn gpus(written: &[Text]) -> Result<Vec<Gpu>> {
+    let mut gpus = Vec::new();
+    for name in written {
+        gpus.push(read(name, |name| name.parse())?);
+    }
+    Ok(gpus)
+}
+
+fn budgets(written: &WrittenBudgets) -> Result<Budgets> {
+    Ok(Budgets {
+        name_length: written.name_length,
+        code_size: read_optional(&written.code_size, values::size)?,
+        scratch: read_optional(&written.scratch, values::size)?,
+        spills: written.spills,
+scalar_spills: written.scalar_spills,
+occupancy: read_optional(&written.occupancy, |least| values::plain(least).parse())?,
+block_size: written.block_size.map(u32::from),
+dynamic_shared: read_optional(&written.dynamic_shared, values::size)?,
     })
 }
 
-fn read<W, T>(
-    written: &Spanned<W>,
-    convert: impl Fn(&W) -> Result<T, String>,
-) -> Result<T, ConfigError> {
+/// Converts a value, and points at it if that fails.
+fn read<'w, W, T>(
+    written: &'w Spanned<W>,
+    convert: impl Fn(&'w W) -> Result<T, String>,
+) -> Result<T> {
     convert(written.get_ref()).map_err(|message| ConfigError {
         message,
         span: Some(written.span()),
     })
 }
 
-fn optional<W, T>(
-    written: &Option<Spanned<W>>,
-    convert: impl Fn(&W) -> Result<T, String>,
-) -> Result<Option<T>, ConfigError> {
-    written
-        .as_ref()
-        .map(|written| read(written, convert))
-        .transpose()
-}
-
-fn filled(text: &str) -> Result<String, String> {
-    if text.trim().is_empty() {
-        Err("this must not be empty".into())
-    } else {
-        Ok(text.into())
+fn read_optional<'w, W, T>(
+    written: &'w Option<Spanned<W>>,
+    convert: impl Fn(&'w W) -> Result<T, String>,
+) -> Result<Option<T>> {
+    match written {
+        Some(written) => read(written, convert).map(Some),
+        None => Ok(None),
     }
-}
-
-fn level(name: &str) -> Result<Option<Level>, String> {
-    match name.to_ascii_lowercase().as_str() {
-        "off" => Ok(None),
-        level => Level::parse(level)
-            .map(Some)
-            .ok_or_else(|| format!("'{name}' is not a level: use error, warning, note or off")),
-    }
-}
-
-fn plain(value: &Value) -> String {
-    value
-        .as_str()
-        .map_or_else(|| value.to_string(), String::from)
-}
-
-fn size(value: &Value) -> Result<u64, String> {
-    parse_size(&plain(value))
-}
-
-fn runtimes(value: &Value, path: &Path) -> Result<Vec<Runtime>, String> {
-    let values = value
-        .as_array()
-        .map_or(std::slice::from_ref(value), Vec::as_slice);
-    values
-        .iter()
-        .map(|value| {
-            Ok(Runtime {
-                source: path.to_string_lossy().into(),
-                ..plain(value).parse()?
-            })
-        })
-        .collect()
 }

@@ -1,105 +1,93 @@
-//! `kcheck.toml`.
+//! The config: `kcheck.toml`, or the table `[tool.kcheck]` of `pyproject.toml`.
 
 mod budgets;
+mod error;
 mod file;
+mod search;
+pub mod template;
+mod values;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use globset::GlobMatcher;
-
 pub use self::budgets::{Budgets, LeastOccupancy};
-use crate::model::{Level, Runtime};
-use crate::names::NamePattern;
+pub use self::search::{find, find_in};
+pub use self::values::rule_id;
+use crate::model::{Level, Package, PackageKind, Runtime};
+use crate::names::{NamePattern, Wildcard};
 use crate::target::Gpu;
-use crate::wording::suggestion;
 
 pub const FILE_NAME: &str = "kcheck.toml";
+const PYPROJECT: &str = "pyproject.toml";
+/// The version of the format that this kcheck reads and writes.
+const VERSION: u32 = 1;
 /// Stands for every warning where a rule's id may stand.
 pub const WARNINGS: &str = "warnings";
 
 #[derive(Default)]
 pub struct Config {
+    /// The name of the file, without its folder.
+    pub file_name: String,
     /// The folder that the file is in.
     pub folder: Option<PathBuf>,
     /// Anything less than a pass fails the gate.
     pub is_strict: bool,
     pub gpus: Vec<Gpu>,
     pub runtimes: Vec<Runtime>,
+    pub packages: Vec<PackageEntry>,
     pub baseline: Option<PathBuf>,
     pub levels: Levels,
     pub budgets: Budgets,
     pub exceptions: Vec<Exception>,
 }
 
+/// The GPUs and runtimes of some packages, which take the place of the config's own.
+pub struct PackageEntry {
+    pub name: Wildcard,
+    pub gpus: Vec<Gpu>,
+    pub runtimes: Vec<Runtime>,
+}
+
 /// A rule's id or [`WARNINGS`], and its level. `None` turns it off.
 pub type Levels = BTreeMap<&'static str, Option<Level>>;
 
+/// Findings that the user accepts, and why.
 pub struct Exception {
     pub rule: &'static str,
     pub name: Option<NamePattern>,
-    pub path: Option<GlobMatcher>,
+    pub path: Option<Wildcard>,
     pub gpu: Option<Gpu>,
     pub reason: String,
-    /// Such as `kcheck.toml:12`.
+    /// Where it is written, such as `kcheck.toml:12`.
     pub origin: String,
 }
 
-/// The nearest config, from the current folder up to the root of its repository.
-pub fn find() -> Option<PathBuf> {
-    let mut relative = PathBuf::new();
-    for folder in std::env::current_dir().ok()?.ancestors() {
-        // A dangling link or a folder of that name counts too, so that reading it gives an error.
-        if folder.join(FILE_NAME).symlink_metadata().is_ok() {
-            return Some(relative.join(FILE_NAME));
-        }
-        if folder.join(".git").exists() {
-            break;
-        }
-        relative.push("..");
+impl Config {
+    /// The first entry that names `package`.
+    pub fn entry_for(&self, package: &Package) -> Option<&PackageEntry> {
+        let mut entries = self.packages.iter();
+        entries.find(|entry| names_package(&entry.name, package))
     }
-    None
 }
 
-/// `rules` holds every rule's id.
+/// A package goes by its own name and by its project's. A path also goes by its last part.
+pub fn names_package(pattern: &Wildcard, package: &Package) -> bool {
+    let mut names = vec![package.name.clone()];
+    if let Some(release) = &package.release {
+        // Python takes the two characters for one, and a wheel's name has only underscores.
+        names.push(release.project.replace('_', "-"));
+        names.push(release.project.replace('-', "_"));
+    }
+    if package.kind == PackageKind::Path
+        && let Some(last_part) = Path::new(&package.name).file_name()
+    {
+        names.push(last_part.to_string_lossy().into());
+    }
+    names.iter().any(|name| pattern.is_match(name))
+}
+
+/// Reads `text`, which is the content of `path`. `rules` holds every rule's id.
 pub fn parse(path: &Path, text: &str, rules: &[&'static str]) -> miette::Result<Config> {
-    file::parse(path, text, rules).map_err(|mistake| {
-        // The source is shown, so it must not carry anything that a terminal would obey.
-        let shown: String = text
-            .chars()
-            .map(|c| {
-                if c.is_ascii_control() && !"\n\r\t".contains(c) {
-                    '?'
-                } else {
-                    c
-                }
-            })
-            .collect();
-        let labels = Vec::from_iter(
-            mistake
-                .span
-                .map(|span| miette::LabeledSpan::at(span, "here")),
-        );
-        miette::miette!(
-            labels = labels,
-            "{}: {}",
-            path.display(),
-            crate::wording::printable(&mistake.message)
-        )
-        .with_source_code(miette::NamedSource::new(path.to_string_lossy(), shown))
-    })
-}
-
-/// The one of `known` that `word` spells, in any letter case.
-pub fn rule_id(word: &str, known: &[&'static str]) -> Result<&'static str, String> {
-    let id = word.trim().to_ascii_lowercase().replace('_', "-");
-    let hint = || match suggestion(&id, known.iter().copied()) {
-        hint if hint.is_empty() => "; 'kcheck explain' lists the rules".into(),
-        hint => hint,
-    };
-    known
-        .iter()
-        .copied()
-        .find(|known| *known == id)
-        .ok_or_else(|| format!("'{word}' is not a rule{}", hint()))
+    let source = file::Source { path, text, rules };
+    source.parse().map_err(|error| error.report(path, text))
 }

@@ -13,6 +13,7 @@ pub mod nvidia;
 pub mod page;
 pub mod projects;
 mod quirk;
+mod releases;
 pub mod rocm;
 mod toolkit;
 pub mod runtime_files;

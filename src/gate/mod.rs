@@ -1,5 +1,6 @@
 //! Turns what the rules found into a verdict: levels, exceptions and the baseline.
 
+mod audience;
 pub mod baseline;
 mod causes;
 mod exceptions;
@@ -8,6 +9,8 @@ mod verdict;
 
 use std::cmp::Reverse;
 
+use self::audience::Audiences;
+pub use self::audience::OpenChoices;
 use self::baseline::Baseline;
 pub use self::causes::Cause;
 use self::exceptions::Excepted;
@@ -16,7 +19,7 @@ use crate::config::{Config, Exception, Levels};
 use crate::model::{Finding, Inventory, Level, LoadResults, Skip, System};
 use crate::names::NameId;
 use crate::provenance::Provenance;
-use crate::rules::{self, Context, Results};
+use crate::rules::{self, Results};
 use crate::target::Gpu;
 use crate::wording::count;
 
@@ -34,6 +37,7 @@ pub struct Policy {
     /// The levels from the command line, which take precedence over those of the config.
     pub flags: Levels,
     pub baseline: BaselineUse,
+    pub open_choices: OpenChoices,
 }
 
 #[derive(Default)]
@@ -68,18 +72,18 @@ pub struct Outcome {
     pub new_baseline: Option<Baseline>,
 }
 
-pub fn judge(subject: Subject, policy: &Policy) -> Outcome {
+pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
+    let audiences = Audiences::of(&subject.inventory, &subject.system, policy);
+    audiences.describe(&mut subject.system);
+
     let Subject {
-        inventory,
-        system,
-        load,
+        inventory, system, ..
     } = &subject;
     let config = &policy.config;
-    let context = Context::new(inventory, system, config.budgets, load.as_ref());
     let Results {
         mut findings,
         mut skipped,
-    } = rules::run(&context);
+    } = audiences.run_rules(&subject, config.budgets);
     let gaps = verdict::gaps(&subject, &findings, &skipped);
 
     levels::apply(policy, &mut findings, &mut skipped);
@@ -114,8 +118,10 @@ pub fn judge(subject: Subject, policy: &Policy) -> Outcome {
     for finding in findings.iter_mut().chain(summaries) {
         provenance.annotate(finding);
     }
+let mut verdicts = Verdicts::of(&subject, gaps, &accepted, &findings, &causes);
+    audiences.limit(inventory, &mut verdicts);
     Outcome {
-        verdicts: Verdicts::of(&subject, gaps, &accepted, &findings, &causes),
+        verdicts,
         inventory: subject.inventory,
         system: subject.system,
         load: subject.load,

@@ -164,9 +164,13 @@ impl Inventory {
 
     /// Whether the package has or refers to code for the kind of GPU that `gpu` is.
     pub fn package_concerns(&self, package: PackageId, gpu: &Gpu) -> bool {
-        let files = &self.packages[package].files;
-        let mut images = files.iter().flat_map(|&file| self.file_images(file));
+        let mut images = self.package_images(package);
         images.any(|image| image.target.concerns(gpu))
+    }
+
+    pub fn package_images(&self, package: PackageId) -> impl Iterator<Item = &Image> {
+        let files = self.packages[package].files.iter();
+        files.flat_map(|&file| self.file_images(file))
     }
 
     pub fn files_with_code(&self) -> impl Iterator<Item = FileId> {

@@ -2,6 +2,7 @@
 //! formats. `docs/architecture.md` has a diagram and a glossary.
 
 mod demand;
+mod claims;
 mod device;
 pub mod file_key;
 mod filter;
@@ -17,8 +18,10 @@ mod runtime;
 mod side_files;
 mod symbol;
 mod totals;
+mod versioned_name;
 
 pub use demand::*;
+pub use claims::*;
 pub use device::*;
 pub use filter::*;
 pub use finding::*;

@@ -2,7 +2,7 @@
 
 use la_arena::Idx;
 
-use super::{FileId, NodeId};
+use super::{Claims, FileId, NodeId};
 
 pub type PackageId = Idx<Package>;
 
@@ -18,6 +18,7 @@ pub struct Package {
     pub release: Option<Release>,
     /// Where its makers take bug reports, if it is installed and says so.
     pub issues: Option<String>,
+    pub claims: Claims,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]

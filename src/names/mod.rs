@@ -4,6 +4,7 @@ mod demangle;
 mod interner;
 pub mod shorten;
 pub mod stable;
+mod wildcard;
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 
 pub use self::demangle::demangle;
 pub use self::interner::Interner;
+pub use self::wildcard::Wildcard;
 
 /// Its value depends on thread timing, so its order must never reach the output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -89,7 +91,7 @@ pub fn family(demangled: &str) -> &str {
 #[derive(Debug, Clone)]
 pub struct NamePattern {
     text: String,
-    glob: Option<globset::GlobMatcher>,
+    glob: Option<Wildcard>,
 }
 
 impl std::str::FromStr for NamePattern {
@@ -101,11 +103,11 @@ impl std::str::FromStr for NamePattern {
             let escaped = globset::escape(text)
                 .replace("[*]", "*")
                 .replace("[?]", "?");
-            globset::Glob::new(&escaped).map(|glob| glob.compile_matcher())
+            escaped.parse()
         });
         Ok(Self {
             text: text.into(),
-            glob: glob.transpose().map_err(|error| error.to_string())?,
+            glob: glob.transpose()?,
         })
     }
 }

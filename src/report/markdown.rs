@@ -174,7 +174,7 @@ fn table_line(cells: &[String]) -> String {
 }
 
 /// A code span for a cell of a table.
-fn code(text: &str) -> String {
+pub(super) fn code(text: &str) -> String {
     if text.is_empty() {
         return String::new();
     }

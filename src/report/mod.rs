@@ -8,6 +8,7 @@ pub mod junit;
 pub mod listing;
 pub mod markdown;
 pub mod redaction;
+pub mod matrix;
 pub mod sarif;
 mod summary;
 mod table;

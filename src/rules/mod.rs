@@ -31,7 +31,8 @@ mod variants;
 
 pub use self::context::Context;
 pub use self::error_matching::rules_matching;
-pub use self::runner::{Results, run};
+pub use self::isa_mismatch::lacks_listed_gpu;
+pub use self::runner::{Results, run, run_only};
 use crate::model::{Case, Level};
 
 /// Findings of one level are shown in this order: causes before their effects.
@@ -60,6 +61,19 @@ pub const ALL: &[Rule] = &[
     kernel_dropped::RULE,
     unused_exception::RULE,
 ];
+
+/// The rules that find that a GPU's code is absent.
+pub const OF_COVERAGE: &[Rule] = &[
+    isa_mismatch::RULE,
+    missing_side_file::RULE,
+    partial_coverage::RULE,
+];
+
+/// The rules that decide which releases of a runtime load the code on a GPU.
+pub const OF_RUNTIMES: &[Rule] = &[runtime_too_old::RULE, variable_registered_twice::RULE];
+
+/// The rules that hold code to the runtime that its package claims.
+pub const OF_RUNTIME_CLAIMS: &[Rule] = &[runtime_too_old::RULE];
 
 pub struct Rule {
     pub id: &'static str,
@@ -90,6 +104,11 @@ impl Rule {
             ("Run", format!("`{}`", self.command)),
         ]
     }
+}
+
+/// Where the rule with this id stands in [`ALL`].
+pub fn rank(id: &str) -> Option<usize> {
+    ALL.iter().position(|rule| rule.id == id)
 }
 
 pub fn ids() -> Vec<&'static str> {

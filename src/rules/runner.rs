@@ -53,7 +53,11 @@ impl Results {
 }
 
 pub fn run(context: &Context) -> Results {
-    let of_each_rule: Vec<Results> = ALL
+    run_only(ALL, context)
+}
+
+pub fn run_only(rules: &[Rule], context: &Context) -> Results {
+    let of_each_rule: Vec<Results> = rules
         .par_iter()
         .with_max_len(1)
         .map(|rule| apply(rule, context))

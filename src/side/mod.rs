@@ -3,12 +3,14 @@
 //! Most are known by the names under which their runtimes open them. This module only parses them;
 //! `scan` follows what they say.
 
+pub mod claims;
 pub mod kpack;
 pub mod library;
 pub mod tensile;
 pub mod triton;
 
 use crate::bytes::Parsed;
+use crate::model::Claims;
 use crate::names::Interner;
 
 pub const ALL: &[SideFile] = &[
@@ -17,6 +19,8 @@ pub const ALL: &[SideFile] = &[
     triton::POINTER,
     triton::GROUP,
     triton::METADATA,
+    claims::DEBIAN_CONTROL,
+    claims::WHEEL_METADATA,
 ];
 
 pub struct SideFile {
@@ -36,4 +40,6 @@ pub enum Manifest {
     TensileLibrary(library::TensileLibrary),
     CompilerUser(library::CompilerUser),
     Triton(triton::Part),
+    /// What a package says that it is for.
+    Claims(Claims),
 }

@@ -5,6 +5,7 @@ mod code;
 pub mod file_name;
 mod gpu;
 pub mod intel;
+pub mod known;
 pub mod nvidia;
 mod product;
 

@@ -15,6 +15,7 @@ const ROWS: &[&[&str]] = &[
     &["diff", "extract", "load", "rules"],
     &["provenance"],
     &["gate"],
+    &["matrix"],
     &["report"],
     &["cli", "fuzz"],
     &["lib", "main"],

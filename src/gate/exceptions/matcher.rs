@@ -103,7 +103,7 @@ impl<'a> Matcher<'a> {
 
 fn match_files(config: &Config, inventory: &Inventory) -> ArenaMap<FileId, BTreeSet<usize>> {
     let prefilter = Prefilter::new(&config.exceptions, |exception| {
-        Some(exception.path.as_ref()?.glob().glob().into())
+        exception.path.as_ref().map(ToString::to_string)
     });
 
     let mut by_file = ArenaMap::<FileId, BTreeSet<usize>>::new();

@@ -4,6 +4,7 @@
 
 mod analysis;
 mod formatter;
+mod matrix;
 mod others;
 mod symbols;
 
@@ -13,6 +14,7 @@ use serde::{Serialize, Serializer};
 
 pub use self::analysis::analysis;
 use self::formatter::InertFormatter;
+pub use self::matrix::matrix;
 pub use self::others::{changes, devices, extracted, rules};
 
 const SCHEMA: u32 = 1;
@@ -69,6 +71,7 @@ pub fn schema() -> schemars::Schema {
         Devices(others::Devices<'a>),
         Changes(Box<others::Changes<'a>>),
         Extracted(others::Extracted<'a>),
+        Matrix(matrix::Matrix<'a>),
         Rules(others::Rules),
     }
     schemars::generate::SchemaSettings::default()

@@ -15,7 +15,7 @@ pub use self::changes::changes;
 pub use self::findings::{FindingList, finding_lines};
 pub use self::manual::{rule_list, rule_pages, suspects};
 pub use self::page::TextOptions;
-use self::page::{Page, style};
+pub(super) use self::page::{Page, style};
 use super::listing::Listing;
 use super::summary;
 use crate::gate::{Outcome, Verdict};

@@ -1,8 +1,10 @@
 mod caveats;
 mod elsewhere;
 mod data;
+mod listed;
 mod other_vendor;
 
+pub use self::listed::lacks_listed_gpu;
 use super::{Context, Results, Rule};
 use crate::api::{self, Mismatch};
 use crate::facts::Quirk;

@@ -1,5 +1,6 @@
 //! Joins what was read into one inventory. This is the only code that changes an inventory.
 
+mod claims;
 mod flatten;
 mod groups;
 mod hosts;
@@ -7,6 +8,7 @@ mod installation;
 mod kpack;
 mod packages;
 mod placeholder;
+mod prune;
 mod siblings;
 mod tensile;
 mod triton;
@@ -33,7 +35,7 @@ pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory
         listings,
         hosts,
         mut bundle_places,
-    } = flatten::flatten(roots);
+    } = flatten::flatten(prune::prune(roots));
     inventory.names = names;
     let archives = listings.iter().map(|listing| listing.package).collect();
     packages::add_empty(&mut inventory, expected, &listings);
@@ -53,6 +55,7 @@ pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory
     siblings::note_gpus_in_names(&mut inventory, &installation);
     inventory.compiling_libraries = compiling_libraries(&manifests);
     packages::assign(&mut inventory, &archives);
+    claims::assign(&mut inventory, &manifests);
 
     for host in hosts {
         hosts::link(&mut inventory, host, &installation, &bundle_places);

@@ -7,7 +7,9 @@ use foldhash::HashSet;
 
 use super::installation::Listing;
 use super::placeholder;
-use crate::model::{FileId, Inventory, Node, NodeId, Origin, Package, PackageKind, Release};
+use crate::model::{
+    Claims, FileId, Inventory, Node, NodeId, Origin, Package, PackageKind, Release,
+};
 use crate::scan::discover::{Distribution, Distributions};
 
 /// What the files of one package have in common.
@@ -110,6 +112,7 @@ fn new_package(inventory: &Inventory, owner: &Owner, first_file: NodeId) -> Pack
                 files,
                 release: release_of(label),
                 issues: None,
+                claims: Claims::default(),
             }
         }
         Owner::Distribution(Distribution {
@@ -121,6 +124,7 @@ fn new_package(inventory: &Inventory, owner: &Owner, first_file: NodeId) -> Pack
             files,
             release: Some(release.clone()),
             issues: issues.clone(),
+            claims: Claims::default(),
         },
         Owner::Path(root) => Package {
             name: root.to_string_lossy().into(),
@@ -129,6 +133,7 @@ fn new_package(inventory: &Inventory, owner: &Owner, first_file: NodeId) -> Pack
             files,
             release: None,
             issues: None,
+            claims: Claims::default(),
         },
     }
 }

@@ -73,7 +73,7 @@ impl Found {
     }
 
     /// Whether it holds device code, tells of some, or has a fault.
-    pub(super) fn is_relevant(&self) -> bool {
+    pub fn is_relevant(&self) -> bool {
         self.image.is_some()
             || self.manifest.is_some()
             || !self.faults.is_empty()

@@ -1,0 +1,57 @@
+//! The matrix for release notes.
+
+use std::io::{self, Write};
+
+use super::{Section, legend, remarks, sections};
+use crate::gate::Outcome;
+use crate::matrix::Matrix;
+use crate::report::markdown::code;
+use crate::target::known;
+
+pub fn markdown(out: &mut dyn Write, outcome: &Outcome, matrix: &Matrix) -> io::Result<()> {
+    for section in sections(outcome, matrix) {
+        write_section(out, &section)?;
+    }
+
+    for remark in remarks(outcome, matrix) {
+        writeln!(out, "{} {}.\n", code(remark.package), remark.text)?;
+    }
+    for line in legend(matrix) {
+        writeln!(out, "- {line}")?;
+    }
+    Ok(())
+}
+
+fn write_section(out: &mut dyn Write, section: &Section) -> io::Result<()> {
+    let columns = || section.columns.iter();
+    writeln!(out, "### {} GPUs\n", section.vendor)?;
+
+    let titles = columns().map(|column| package_names(&column.packages));
+    write_row(out, ["GPU", "Products"], titles)?;
+    write_row(out, ["---", "---"], columns().map(|_| "---".into()))?;
+    if columns().any(|column| column.runtimes.is_some()) {
+        let runtimes = columns().map(|column| column.runtimes.clone().unwrap_or_default());
+        write_row(out, ["**Runtime**", ""], runtimes)?;
+    }
+
+    for (index, gpu) in section.gpus.iter().enumerate() {
+        let products = known::products(gpu).join(", ");
+        let cells = columns().map(|column| column.cells[index].clone());
+        write_row(out, [&code(&gpu.to_string()), &products], cells)?;
+    }
+    writeln!(out)
+}
+
+fn package_names(names: &[&str]) -> String {
+    let spans: Vec<String> = names.iter().map(|name| code(name)).collect();
+    spans.join("<br>").replace('|', "\\|")
+}
+
+fn write_row(
+    out: &mut dyn Write,
+    start: [&str; 2],
+    cells: impl Iterator<Item = String>,
+) -> io::Result<()> {
+    let cells: Vec<String> = cells.collect();
+    writeln!(out, "| {} | {} |", start.join(" | "), cells.join(" | "))
+}

@@ -1,0 +1,117 @@
+//! The matrix for a terminal. Packages are numbered, since their names are too wide for a column.
+
+use std::io::{self, Write};
+
+use super::{Column, Section, legend, remarks, sections};
+use crate::gate::Outcome;
+use crate::matrix::{Matrix, Support};
+use crate::report::table::{self, Table};
+use crate::report::text::{Page, TextOptions, style};
+use crate::target::{Gpu, known};
+use crate::wording::list;
+
+/// The room that is kept for the names of products.
+const PRODUCTS_WIDTH: usize = 24;
+const GAP: usize = 2;
+
+pub fn text(
+    out: &mut dyn Write,
+    outcome: &Outcome,
+    matrix: &Matrix,
+    look: TextOptions,
+) -> io::Result<()> {
+    let mut page = Page::new(look);
+    for section in sections(outcome, matrix) {
+        draw_section(&mut page, &section);
+    }
+
+    for remark in remarks(outcome, matrix) {
+        page.prose("", &format!("{} {}", remark.package, remark.text));
+    }
+    page.gap();
+    for line in legend(matrix) {
+        page.prose("", &line);
+    }
+
+    let mut cells = matrix.rows.iter().flat_map(|row| &row.cells);
+    if cells.any(|cell| (Support::Partial..Support::None).contains(&cell.support)) {
+        page.prose("", "'kcheck check PATH --gpu GPU' says what is wrong");
+    }
+    page.write(out)
+}
+
+fn draw_section(page: &mut Page, section: &Section) {
+    page.line(style::BOLD, &format!("{} GPUs", section.vendor));
+    for (index, column) in section.columns.iter().enumerate() {
+        let label = format!("{} ", title(index));
+        let indent = " ".repeat(label.len());
+        page.prose(&label, column.packages[0]);
+        for package in &column.packages[1..] {
+            page.prose(&indent, package);
+        }
+        if let Some(runtimes) = &column.runtimes {
+            page.prose(&indent, &format!("for {runtimes}"));
+        }
+    }
+    page.gap();
+
+    // Columns that do not fit go into a further table.
+    let gpu_width = section.gpus.iter().map(|gpu| gpu.to_string().len()).max();
+    let room = page.width().saturating_sub(gpu_width.unwrap_or(0) + GAP);
+    let mut start = 0;
+    while start < section.columns.len() {
+        let rest = &section.columns[start..];
+        let shown = &rest[..fitting_count(rest, room.saturating_sub(PRODUCTS_WIDTH))];
+        let products_room = room.saturating_sub(shown.iter().map(width).sum());
+
+        page.table(table_of(&section.gpus, shown, start, products_room));
+        start += shown.len();
+    }
+}
+
+fn title(index: usize) -> String {
+    format!("[{}]", index + 1)
+}
+
+/// With the gap after it, and room for a title.
+fn width(column: &Column) -> usize {
+    let widest = column.cells.iter().map(String::len).max();
+    widest.unwrap_or(0).max("[10]".len()) + GAP
+}
+
+/// How many of the first columns fit into `room`. It is at least one.
+fn fitting_count(columns: &[Column], room: usize) -> usize {
+    let mut used = 0;
+    for (index, column) in columns.iter().enumerate() {
+        used += width(column);
+        if used > room {
+            return index.max(1);
+        }
+    }
+    columns.len()
+}
+
+/// `first` is the index of the first of `columns` in its section.
+fn table_of(gpus: &[&Gpu], columns: &[Column], first: usize, products_room: usize) -> Table {
+    let mut titles = vec!["GPU".to_owned()];
+    titles.extend((first..first + columns.len()).map(title));
+    titles.push("products".into());
+
+    let mut rows = Vec::new();
+    for (index, gpu) in gpus.iter().enumerate() {
+        let mut row = vec![gpu.to_string()];
+        row.extend(columns.iter().map(|column| column.cells[index].clone()));
+        row.push(products(gpu, products_room));
+        rows.push(row);
+    }
+
+    let columns = titles.into_iter().map(|it| (it, table::Column::Text));
+    Table::new(columns).with_rows(rows).compact()
+}
+
+/// As many of the GPU's products as fit into `room`.
+fn products(gpu: &Gpu, room: usize) -> String {
+    let products = known::products(gpu);
+    let mut lists = (1..=products.len()).rev().map(|most| list(products, most));
+    lists.find(|text| text.len() <= room).unwrap_or_default()
+}
