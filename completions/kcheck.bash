@@ -34,11 +34,17 @@ _kcheck() {
             kcheck,help)
                 cmd="kcheck__subcmd__help"
                 ;;
+            kcheck,init)
+                cmd="kcheck__subcmd__init"
+                ;;
             kcheck,inspect)
                 cmd="kcheck__subcmd__inspect"
                 ;;
             kcheck,load)
                 cmd="kcheck__subcmd__load"
+                ;;
+            kcheck,matrix)
+                cmd="kcheck__subcmd__matrix"
                 ;;
             kcheck,report)
                 cmd="kcheck__subcmd__report"
@@ -61,11 +67,17 @@ _kcheck() {
             kcheck__subcmd__help,help)
                 cmd="kcheck__subcmd__help__subcmd__help"
                 ;;
+            kcheck__subcmd__help,init)
+                cmd="kcheck__subcmd__help__subcmd__init"
+                ;;
             kcheck__subcmd__help,inspect)
                 cmd="kcheck__subcmd__help__subcmd__inspect"
                 ;;
             kcheck__subcmd__help,load)
                 cmd="kcheck__subcmd__help__subcmd__load"
+                ;;
+            kcheck__subcmd__help,matrix)
+                cmd="kcheck__subcmd__help__subcmd__matrix"
                 ;;
             kcheck__subcmd__help,report)
                 cmd="kcheck__subcmd__help__subcmd__report"
@@ -77,7 +89,7 @@ _kcheck() {
 
     case "${cmd}" in
         kcheck)
-            opts="-h -V --help --version inspect check load report diff extract devices explain help"
+            opts="-h -V --help --version inspect check load report matrix init diff extract devices explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -91,7 +103,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__check)
-            opts="-o -h --baseline --write-baseline --gpu --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --baseline --write-baseline --quick --deps --gpu --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -321,7 +333,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__help)
-            opts="inspect check load report diff extract devices explain help"
+            opts="inspect check load report matrix init diff extract devices explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -418,6 +430,20 @@ _kcheck() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        kcheck__subcmd__help__subcmd__init)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         kcheck__subcmd__help__subcmd__inspect)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -446,6 +472,20 @@ _kcheck() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        kcheck__subcmd__help__subcmd__matrix)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         kcheck__subcmd__help__subcmd__report)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
@@ -460,15 +500,49 @@ _kcheck() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        kcheck__subcmd__init)
+            opts="-o -h --output --pyproject --max-unpacked --max-depth --max-entries --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unpacked)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-depth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-entries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         kcheck__subcmd__inspect)
-            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --gpu --system --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --block-size --dynamic-shared --gpu --system --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --sort)
-                    COMPREPLY=($(compgen -W "name size registers spills lds scratch" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "name size registers spills scalar-spills lds scratch occupancy" -- "${cur}"))
                     return 0
                     ;;
                 --limit)
@@ -480,6 +554,14 @@ _kcheck() {
                     return 0
                     ;;
                 --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --block-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dynamic-shared)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -527,7 +609,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__load)
-            opts="-o -h --host --gpu --force --backend --library --device --timeout --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --host --gpu --force --deps --backend --library --device --timeout --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -600,8 +682,46 @@ _kcheck() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        kcheck__subcmd__matrix)
+            opts="-o -h --format --output --all --max-unpacked --max-depth --max-entries --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json markdown" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unpacked)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-depth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-entries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         kcheck__subcmd__report)
-            opts="-o -h --load --hide-names --format --output --zip --with-images --gpu --system --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --load --hide-names --format --output --zip --with-images --deps --gpu --system --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -30,35 +30,41 @@ complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "inspect" -d 'Show the
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "report" -d 'Write a Markdown attachment for a bug report'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "init" -d 'Write a config that holds these artifacts to what they support today'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "diff" -d 'Show what changed between two builds'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "extract" -d 'Write the images out, decompressed'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "explain" -d 'Explain a rule, or name the rules behind a run-time error'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l sort -d 'Order the lists; numbers go from largest to smallest' -r -f -a "name\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l sort -d 'Order the lists; the largest numbers and the lowest occupancy come first' -r -f -a "name\t''
 size\t''
 registers\t''
 spills\t''
+scalar-spills\t''
 lds\t''
-scratch\t''"
+scratch\t''
+occupancy\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l limit -d 'The most rows in a list; 0 is all [default: 40 on a terminal, otherwise all]' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l target -d 'Only images for this target; gfx90a selects gfx90a:xnack- too' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l name -d 'Only symbols whose name holds this text, or matches it if it has * or ?' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l target -d 'Show only the code for this target; gfx90a selects gfx90a:xnack- too' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l name -d 'Show only the kernels and variables whose name contains this text' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the best size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l format -d 'The form of the result' -r -f -a "text\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s o -l output -d 'Write the result to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-entries -d 'The most members, bundles and images that it may have' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l kernels -d 'List kernels: arguments, registers, spills, LDS or shared memory, scratch and code size'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l kernels -d 'List kernels: arguments, registers, spills, shared memory, scratch, code size and occupancy'
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l variables -d 'List device variables'
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l tree -d 'Show how the containers nest'
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l mangled -d 'List names as they are stored'
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l no-detect -d 'Do not look at this machine\'s GPUs'
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l baseline -d 'Leave out the findings that FILE records' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l write-baseline -d 'Record the present errors and warnings in FILE, and so accept them' -r -F
@@ -68,8 +74,8 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l runtime -d 'The 
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l deny -d 'Make a rule\'s findings, or all warnings, errors' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l allow -d 'Turn a rule, or all warnings, off' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-name-length -d 'Make a longer name an error' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l config -d 'Use FILE, not the nearest kcheck.toml' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l format -d 'The form of the result' -r -f -a "text\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l config -d 'Use FILE, not the nearest kcheck.toml or pyproject.toml' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''
 sarif\t''
 junit\t''
@@ -79,10 +85,12 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand check" -s o -l output -d '
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l quick -d 'Unpack only the code that the GPUs would get'
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l deps -d 'Also read the libraries that each input links, as is always done for a named executable'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l no-detect -d 'Do not look at this machine\'s GPUs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l strict -d 'Fail unless all code was read and judged for a GPU'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l no-config -d 'Use no config'
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l gpu -d 'Only local GPUs of this kind [default: one of each kind]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l backend -d 'The runtime to load with [default: by the image]' -r -f -a "hip\t''
@@ -95,8 +103,8 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l timeout -d 'How l
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l deny -d 'Make a rule\'s findings, or all warnings, errors' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l allow -d 'Turn a rule, or all warnings, off' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-name-length -d 'Make a longer name an error' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l config -d 'Use FILE, not the nearest kcheck.toml' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l format -d 'The form of the result' -r -f -a "text\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l config -d 'Use FILE, not the nearest kcheck.toml or pyproject.toml' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''
 sarif\t''
 junit\t''
@@ -108,9 +116,10 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-depth -d 'The
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-entries -d 'The most members, bundles and images that it may have' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l host -d 'Start the GPU, then open the libraries in order and resolve what they register. This RUNS their constructors'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l force -d 'Also hand the runtime what kcheck expects it to refuse: other GPUs\' code and unlinked code'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l deps -d 'Also read the libraries that each input links, as is always done for a named executable'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l strict -d 'Fail unless all code was read and judged for a GPU'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l no-config -d 'Use no config'
-complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l format -d 'The form of the report' -r -f -a "markdown\t''
 json\t''"
@@ -132,8 +141,24 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-entries -d 
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l load -d 'Also load the code on this machine\'s GPUs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l hide-names -d 'Replace symbol names with stable hashes, and leave out the runtime\'s logs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l with-images -d 'Put the images that have errors into the zip'
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l deps -d 'Also read the libraries that each input links, as is always done for a named executable'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l no-detect -d 'Do not look at this machine\'s GPUs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l format -d 'The format of the result' -r -f -a "text\t''
+json\t''
+markdown\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -s o -l output -d 'Write the config to FILE; - is standard output' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l pyproject -d 'Print it as the table [tool.kcheck] of a pyproject.toml'
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l fail-on -d 'Exit with 1 on such a change. A measure counts if it grew; a regression is any loss or growth' -r -f -a "any\t''
 regression\t''
 target-lost\t''
@@ -150,19 +175,19 @@ scratch\t''
 shared-memory\t''
 registers\t''
 code-size\t''"
-complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l format -d 'The form of the result' -r -f -a "text\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -s o -l output -d 'Write the result to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-entries -d 'The most members, bundles and images that it may have' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s o -l output -d 'The folder to write into; it is made if need be' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l format -d 'The form of the list of files' -r -f -a "text\t''
 json\t''"
-complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l target -d 'Only images for this target; gfx90a selects gfx90a:xnack- too' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l name -d 'Only symbols whose name holds this text, or matches it if it has * or ?' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l target -d 'Show only the code for this target; gfx90a selects gfx90a:xnack- too' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l name -d 'Show only the kernels and variables whose name contains this text' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-entries -d 'The most members, bundles and images that it may have' -r
@@ -171,25 +196,27 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s h -l help -d '
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l config -d 'Use FILE, not the nearest kcheck.toml' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l format -d 'The form of the result' -r -f -a "text\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l config -d 'Use FILE, not the nearest kcheck.toml or pyproject.toml' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -s o -l output -d 'Write the result to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l no-detect -d 'Do not look at this machine\'s GPUs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l no-config -d 'Use no config'
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -s h -l help -d 'Print help'
-complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l format -d 'The form of the result' -r -f -a "text\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s o -l output -d 'Write the result to FILE' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l all -d 'Leave out no finding, file or name'
+complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s h -l help -d 'Print help'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "extract" -d 'Write the images out, decompressed'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "explain" -d 'Explain a rule, or name the rules behind a run-time error'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report diff extract devices explain help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "init" -d 'Write a config that holds these artifacts to what they support today'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "extract" -d 'Write the images out, decompressed'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "explain" -d 'Explain a rule, or name the rules behind a run-time error'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

@@ -69,6 +69,7 @@ impl Machine {
         Self {
             named,
             may_detect: false,
+            local: None,
             open_choices,
         }
     }

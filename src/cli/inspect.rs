@@ -123,7 +123,7 @@ fn listing(arguments: &Arguments) -> Listing {
     let has_names = is_implied && !arguments.selection.name.is_empty();
     let is_for_a_person = output.is_terminal() && output.format == Format::Text && !output.all;
     Listing {
-filter: Filter::default(),
+        filter: Filter::default(),
         kernels: *kernels
             || has_names
             || is_implied && (arguments.sort.is_some() || arguments.launch.is_given()),

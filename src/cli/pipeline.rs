@@ -6,12 +6,12 @@ use miette::{Result, miette};
 
 use super::inputs::Scanning;
 use super::progress;
+use super::scope::Scope;
 use crate::config::Config;
 use crate::gate::{self, OpenChoices, Outcome, Policy, Subject};
 use crate::load::{self, Loader};
 use crate::matrix;
 use crate::model::{Device, LoadResults, Needs, System};
-use super::scope::Scope;
 use crate::target::Vendor;
 use crate::{scan, system};
 
@@ -88,6 +88,7 @@ pub fn survey(paths: &[PathBuf], scanning: &Scanning) -> Result<Outcome> {
         scanning,
         details: None,
         machine: Machine::default(),
+        scope: Scope::default(),
         loader: None,
     };
     let policy = Policy::default();

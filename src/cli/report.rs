@@ -75,13 +75,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     files::expect_distinct(arguments.output.as_deref(), arguments.zip.as_deref())?;
     let policy = Policy::default();
     let gpus = &arguments.gpus;
-let machine = gpus.machine(&policy.config)?;
+    let machine = gpus.machine(&policy.config)?;
     let request = Request {
         paths: &arguments.paths,
         scanning: &arguments.scanning,
         details: None,
-scope: arguments.dependencies.scope(&machine),
-machine,
+        scope: arguments.dependencies.scope(&machine),
+        machine,
         loader: arguments
             .load
             .then(|| arguments.loading.begin(gpus.gpu.clone(), false, false)),

@@ -210,10 +210,10 @@ fn budgets(written: &WrittenBudgets) -> Result<Budgets> {
         code_size: read_optional(&written.code_size, values::size)?,
         scratch: read_optional(&written.scratch, values::size)?,
         spills: written.spills,
-scalar_spills: written.scalar_spills,
-occupancy: read_optional(&written.occupancy, |least| values::plain(least).parse())?,
-block_size: written.block_size.map(u32::from),
-dynamic_shared: read_optional(&written.dynamic_shared, values::size)?,
+        scalar_spills: written.scalar_spills,
+        occupancy: read_optional(&written.occupancy, |least| values::unquoted(least).parse())?,
+        block_size: written.block_size.map(u32::from),
+        dynamic_shared: read_optional(&written.dynamic_shared, values::size)?,
     })
 }
 

@@ -59,7 +59,7 @@ pub fn runtimes(value: &Value, source: &str) -> Result<Vec<Runtime>, String> {
     Ok(runtimes)
 }
 
-fn unquoted(value: &Value) -> String {
+pub fn unquoted(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),
         _ => value.to_string(),

@@ -51,13 +51,10 @@ pub struct Child {
     pub key: Option<String>,
     /// Why it cannot be read, if the container knows already.
     pub fault: Option<Fault>,
-<<<<<<< HEAD
     /// How to list its own children, if its unpacked bytes have no header to tell by.
     pub lister: Option<Lister>,
-=======
     /// A quick scan lists it without opening it.
     pub is_left_unread: bool,
->>>>>>> 5f92864 (wip)
 }
 
 /// Lists the children in some bytes, as [`super::Container::children`] does.

@@ -15,8 +15,8 @@ pub mod projects;
 mod quirk;
 mod releases;
 pub mod rocm;
-mod toolkit;
 pub mod runtime_files;
+mod toolkit;
 mod version;
 
 use std::fmt;

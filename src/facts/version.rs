@@ -133,7 +133,7 @@ impl fmt::Display for Versions {
         let oldest = self.oldest;
         match self.newest {
             None => write!(out, "{oldest} or later"),
-            Some(_) if *self == Self::major_of(oldest) => write!(out, "{}.x", oldest.major),
+            Some(_) if *self == Self::of_major(oldest.major) => write!(out, "{}.x", oldest.major),
             Some(newest) if oldest == Version::EARLIEST => write!(out, "{newest} and older"),
             Some(newest) if newest == oldest || *self == Self::release_of(oldest) => {
                 oldest.fmt(out)

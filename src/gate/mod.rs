@@ -14,7 +14,7 @@ pub use self::audience::OpenChoices;
 use self::baseline::Baseline;
 pub use self::causes::Cause;
 use self::exceptions::Excepted;
-pub use self::verdict::{GpuVerdict, PackageVerdicts, Verdict, Verdicts};
+pub use self::verdict::{PackageVerdicts, Verdict, Verdicts};
 use crate::config::{Config, Exception, Levels};
 use crate::model::{Finding, Inventory, Level, LoadResults, Skip, System};
 use crate::names::NameId;
@@ -118,7 +118,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     for finding in findings.iter_mut().chain(summaries) {
         provenance.annotate(finding);
     }
-let mut verdicts = Verdicts::of(&subject, gaps, &accepted, &findings, &causes);
+    let mut verdicts = Verdicts::of(&subject, gaps, &accepted, &findings, &causes);
     audiences.limit(inventory, &mut verdicts);
     Outcome {
         verdicts,

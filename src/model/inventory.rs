@@ -201,7 +201,7 @@ impl Inventory {
     pub fn compiles_kernels(&self, file: FileId) -> bool {
         let mut libraries = self.compiling_libraries.iter();
         libraries.any(|library| self.nodes[library.node].file == file)
-}
+    }
 
     /// Whether the node is code that is kept as plain data, or a part of such code.
     pub fn is_data(&self, node: NodeId) -> bool {

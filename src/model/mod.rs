@@ -1,8 +1,8 @@
 //! What kcheck knows about its inputs and the machine. It is plain data, with no I/O and no wire
 //! formats. `docs/architecture.md` has a diagram and a glossary.
 
-mod demand;
 mod claims;
+mod demand;
 mod device;
 pub mod file_key;
 mod filter;
@@ -20,8 +20,8 @@ mod symbol;
 mod totals;
 mod versioned_name;
 
-pub use demand::*;
 pub use claims::*;
+pub use demand::*;
 pub use device::*;
 pub use filter::*;
 pub use finding::*;

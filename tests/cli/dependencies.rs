@@ -41,7 +41,10 @@ fn the_search_agrees_with_ldd() {
         let folder = tree(&app_flags, &mid_flags);
         for library_path in ["", "nowhere;env", "$ORIGIN/env"] {
             let listing = folder.shell(&format!("LD_LIBRARY_PATH='{library_path}' ldd ./app"));
-            let line = listing.lines().find(|line| line.contains("libleaf.so")).unwrap();
+            let line = listing
+                .lines()
+                .find(|line| line.contains("libleaf.so"))
+                .unwrap();
             let real_path = |path: &str| folder.path(path).canonicalize().ok();
             let expected = line.split_whitespace().filter(|word| word.contains('/'));
             let expected: BTreeSet<PathBuf> = expected.filter_map(real_path).collect();
@@ -90,13 +93,18 @@ fn a_conda_package_is_named_as_the_owner() {
         r#"{"name": "fft", "version": "2.1", "files": ["lib/libfft.so"]}"#,
     );
     let run = kcheck("check env/lib --gpu gfx90a").inside(&folder).run();
-    run.exits(1).says(&["the conda package fft 2.1", "install a build of fft for gfx90a"]);
+    run.exits(1).says(&[
+        "the conda package fft 2.1",
+        "install a build of fft for gfx90a",
+    ]);
 }
 
 #[test]
 fn a_quick_check_finds_what_a_full_one_finds_for_that_gpu() {
     let faults = |folder: &str, flags: &str| {
-        let document = kcheck(&format!("check {flags}")).arg(fixture(folder)).json();
+        let document = kcheck(&format!("check {flags}"))
+            .arg(fixture(folder))
+            .json();
         let mut faults = BTreeSet::new();
         for finding in items(&document["findings"]) {
             if finding["level"] != "note" && !finding["gpu"].is_null() {

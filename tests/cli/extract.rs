@@ -45,7 +45,7 @@ fn a_name_selects_the_images_that_hold_it() {
     );
     extract(&Folder::new(), "amd/libccob3.so", "--name absent")
         .exits(2)
-        .says(&["no image matches"]);
+        .says(&["no kernel or variable matches --name"]);
 }
 
 #[test]

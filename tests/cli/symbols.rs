@@ -7,7 +7,10 @@ use crate::support::{Folder, bytes_of, column, items, kcheck};
 #[test]
 fn an_amd_kernel_has_its_resources() {
     let kernel = &kcheck("inspect amd/lds-64k.hsaco --kernels").json()["kernels"][0];
-    assert_eq!(kernel["arguments"], json!([{"size": 8, "offset": 0, "kind": "pointer"}]));
+    assert_eq!(
+        kernel["arguments"],
+        json!([{"size": 8, "offset": 0, "kind": "pointer"}])
+    );
     assert_eq!(
         [
             &kernel["shared_memory"],

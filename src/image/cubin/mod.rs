@@ -170,7 +170,11 @@ impl Reader<'_> {
             kernel.is_empty_shell = shell::is_empty_shell(code, self.sm);
         }
         if sink.needs.details {
-            kernel.detail = Some(Box::new(self.attributes.detail(key, self.sm.unwrap_or_default(), code)));
+            kernel.detail = Some(Box::new(self.attributes.detail(
+                key,
+                self.sm.unwrap_or_default(),
+                code,
+            )));
         }
 
         let position = sink.add_kernel(kernel);

@@ -126,7 +126,7 @@ impl<'a> Image<'a> {
                 read: image.was_read(),
                 linked: contents.stage == Stage::Loadable,
                 kept_as_data: inventory.is_data(image.node),
-kernels: totals.kernels,
+                kernels: totals.kernels,
                 variables: totals.variables,
                 imports,
                 capabilities: &contents.capabilities,

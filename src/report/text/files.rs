@@ -29,7 +29,7 @@ fn units<'a>(inventory: &'a Inventory, filter: &Filter) -> Vec<Unit<'a>> {
     let mut units = Vec::new();
     for group in inventory.groups.values() {
         let mut images = Vec::from_iter(inventory.images_of(&group.bundles));
-images.extend(inventory.images_of(&group.data));
+        images.extend(inventory.images_of(&group.data));
         images.retain(|image| filter.has_image(image));
         if !images.is_empty() {
             units.push(Unit {

@@ -1,6 +1,6 @@
 mod caveats;
-mod elsewhere;
 mod data;
+mod elsewhere;
 mod listed;
 mod other_vendor;
 

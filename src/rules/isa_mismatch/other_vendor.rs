@@ -49,7 +49,7 @@ fn has_vendors_code(inventory: &Inventory, device: &Device) -> bool {
         return true;
     }
 
-        let images = telling_images(inventory);
+    let images = telling_images(inventory);
     let any_has_kernels = images.iter().copied().any(has_kernels);
     let mut images = images.into_iter();
     images

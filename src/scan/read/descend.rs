@@ -9,11 +9,7 @@ use crate::bytes::Parsed;
 use crate::bytes::codec::Codec;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::bytes::pool::{BUDGET, Blocking};
-<<<<<<< HEAD
-use crate::container::{self, Child, Children, Role};
-=======
-use crate::container::{self, Child, Children, Container, Grouping, Role};
->>>>>>> 5f92864 (wip)
+use crate::container::{self, Child, Children, Grouping, Role};
 use crate::host::{self, Recovered};
 use crate::image::{self, Format, Sink};
 use crate::model::Needs;

@@ -60,7 +60,7 @@ impl Tag {
         let oldest = Version::new(self.major, self.minor.unwrap_or_default(), 0);
         match self.minor {
             Some(_) => Versions::release_of(oldest),
-            None => Versions::major_of(oldest),
+            None => Versions::of_major(oldest.major),
         }
     }
 }
