@@ -75,7 +75,8 @@ mod tests {
     use proptest::test_runner::{RngSeed, TestRunner};
 
     use super::*;
-    use crate::gate::Verdict;
+    use crate::api;
+    use crate::model::{Image, Level, Totals};
 
     fn fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {
         let folders = [
@@ -143,10 +144,60 @@ mod tests {
         crashes.iter().for_each(|(name, data)| input(name, data));
     }
 
+    /// Whether the fixture is machine code for HIP or CUDA, alone or in a library or a package.
+    fn has_only_checkable_code(outcome: &Outcome) -> bool {
+        let inventory = &outcome.inventory;
+        let is_checkable = |image: &Image| {
+            api::platform_of(&image.target).is_some()
+                && image.target.is_machine_code()
+                && !inventory.is_data(image.node)
+        };
+        !inventory.images.is_empty() && inventory.images.values().all(is_checkable)
+    }
+
+    fn kernel_count(outcome: &Outcome) -> usize {
+        Totals::of(outcome.inventory.images.values()).kernels
+    }
+
+    /// Whether nothing in the outcome would stop a release that had the findings of `before`.
+    fn goes_unnoticed(after: &Outcome, before: &Outcome) -> bool {
+        let alarms =
+            |outcome: &Outcome| outcome.count(Level::Error) + outcome.count(Level::Warning);
+        after.inventory.problems.is_empty()
+            && alarms(after) <= alarms(before)
+            && !after.inventory.images.is_empty()
+    }
+
+    #[test]
+    fn no_zeroed_fixture_passes_with_kernels_lost() {
+        let size = prop_oneof![Just(512), Just(4096), Just(usize::MAX)];
+        for (name, data) in fixtures() {
+            let whole = judge(&name, &data, &[]);
+            if !has_only_checkable_code(&whole) {
+                continue;
+            }
+            check(&name, 16, (any::<Index>(), &size), |(place, size)| {
+                let start = place.index(data.len()) / 512 * 512;
+                let mut zeroed = data.clone();
+                zeroed[start..start.saturating_add(size).min(data.len())].fill(0);
+
+                let after = judge(&name, &zeroed, &[]);
+                let has_lost_kernels = kernel_count(&after) < kernel_count(&whole);
+                prop_assert!(
+                    !has_lost_kernels || !goes_unnoticed(&after, &whole),
+                    "{size} zeros at {start}"
+                );
+                Ok(())
+            });
+        }
+    }
+
     #[test]
     fn no_cut_fixture_passes_as_healthy() {
         let is_healthy = |outcome: &Outcome| {
-            outcome.verdicts.overall == Verdict::Pass && !outcome.inventory.images.is_empty()
+            outcome.count(Level::Error) == 0
+                && outcome.inventory.problems.is_empty()
+                && !outcome.inventory.images.is_empty()
         };
         let symbols = |outcome: &Outcome| {
             outcome

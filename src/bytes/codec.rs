@@ -8,6 +8,7 @@ use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use flate2::{Decompress, FlushDecompress, Status};
 use serde::{Deserialize, Serialize};
 
+use super::sparse::Expander;
 use super::{Fault, HEAD_SIZE, Parsed, Reading, head_of, is_zeros, malformed, skip_padding};
 
 pub const ZSTD_MAGIC: &[u8] = b"\x28\xb5\x2f\xfd";
@@ -34,6 +35,8 @@ pub enum Codec {
     Xz,
     Bzip2,
     Lz4Block,
+    /// A file of a tar archive whose holes are left out.
+    Sparse,
 }
 
 /// A stretch of bytes, and how to unpack it.
@@ -162,6 +165,7 @@ impl Codec {
             Self::Xz => "xz",
             Self::Bzip2 => "bzip2",
             Self::Lz4Block => "lz4",
+            Self::Sparse => "sparse",
         }
     }
 
@@ -222,6 +226,7 @@ impl Codec {
             Self::Gzip => Box::new(GzDecoder::new(input)),
             Self::Xz => Box::new(liblzma::bufread::XzDecoder::new(input)),
             Self::Bzip2 => Box::new(bzip2::bufread::BzDecoder::new(input)),
+            Self::Sparse => Box::new(Expander::new(input)?),
             Self::Lz4Block => return Err(io::ErrorKind::Unsupported.into()),
         })
     }

@@ -17,6 +17,8 @@ pub struct Fault {
 pub enum FaultKind {
     /// The bytes are cut short or inconsistent.
     Malformed,
+    /// The file has the name of a library or code object, and nothing of its content.
+    Lost,
     /// The bytes may be sound, but they are of a kind that kcheck does not read.
     Unsupported,
     /// The bytes are not to blame: an I/O error or a limit stopped the job.

@@ -6,6 +6,7 @@ mod fault;
 mod fields;
 pub mod mapping;
 pub mod pool;
+mod sparse;
 
 use std::borrow::Cow;
 

@@ -68,7 +68,8 @@ impl Scanning {
     /// For commands that have no findings in which to tell of damage.
     pub fn scan_whole(&self, paths: &[PathBuf], needs: Needs) -> (Inventory, Status) {
         let inventory = self.scan(paths, needs, &[]);
-        for problem in inventory.malformed().chain(inventory.unsupported()) {
+        let damaged = inventory.malformed().chain(inventory.lost());
+        for problem in damaged.chain(inventory.unsupported()) {
             tell(&format!(
                 "{}: not read: {}",
                 inventory.location(problem.node),

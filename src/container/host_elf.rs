@@ -2,7 +2,7 @@
 
 use object::Endianness;
 use object::elf::{FileHeader32, FileHeader64, SHF_ALLOC, SHF_EXECINSTR, SHT_PROGBITS};
-use object::read::elf::{FileHeader, SectionHeader};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 
 use super::embedded::{self, HostData};
 use super::sections::{self, Section};
@@ -69,6 +69,17 @@ fn sections_of<Header: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<V
     let endian = header.endian().reading("the ELF header")?;
     data.tail(header.e_shoff(endian).into(), "the ELF section headers")?;
     let table = header.sections(endian, data).reading("the ELF sections")?;
+
+    // Without sections, only the segments show that the file is cut short.
+    if table.is_empty() {
+        for segment in header
+            .program_headers(endian, data)
+            .reading("the ELF segments")?
+        {
+            let (offset, size) = segment.file_range(endian);
+            data.range_at(offset, size, "an ELF segment")?;
+        }
+    }
 
     let mut sections = Vec::new();
     for section in table.iter().skip(1) {

@@ -3,6 +3,7 @@
 mod ar;
 mod bundle;
 mod child;
+mod closed;
 mod compressed;
 mod embedded;
 mod fatbin;
@@ -33,6 +34,7 @@ pub const ALL: &[Container] = &[
     zip::CONTAINER,
     tar::CONTAINER,
     compressed::CONTAINER,
+    closed::CONTAINER,
 ];
 
 pub struct Container {

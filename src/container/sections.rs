@@ -10,6 +10,8 @@ const HIP_BUNDLES: &str = ".hip_fatbin";
 const CUDA_FATBINS: &str = ".nv_fatbin";
 const CUDA_UNLINKED_FATBINS: &str = "__nv_relfatbin";
 const OFFLOAD_BINARIES: &str = ".llvm.offloading";
+/// The records by which host code names its bundles.
+const WRAPPERS: [&str; 2] = [".hipFatBinSegment", ".nvFatBinSegment"];
 const KPACK_REFERENCES: [&[u8]; 2] = [b".rocm_kpack_ref", b".kpackrf"];
 const NOT_SEARCHED: &[&str] = &[
     HIP_BUNDLES,
@@ -55,6 +57,7 @@ pub fn add(data: &[u8], sections: &[Section], children: &mut Children) -> Parsed
 
     // A debug-only file keeps the headers of its sections and none of their bytes.
     for section in sections.iter().filter(|section| section.size > 0) {
+        children.has_host_code |= WRAPPERS.iter().any(|name| section.is(name));
         let Some(child) = section.to_child(data, &finished) else {
             continue;
         };

@@ -2,9 +2,10 @@
 
 use std::io::Cursor;
 
-use tar::{Archive, Header};
+use tar::{Archive, Entry, Header};
 
 use super::{Child, Children, Container, Role};
+use crate::bytes::codec::Codec;
 use crate::bytes::{Fault, Fields, Length, Parsed, Reading};
 
 pub const CONTAINER: Container = Container {
@@ -36,7 +37,8 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut archive = Archive::new(Cursor::new(data));
     let mut end = 0;
     for entry in archive.entries_with_seek().reading("the tar archive")? {
-        let entry = entry.reading("a tar member")?;
+        let mut entry = entry.reading("a tar member")?;
+        let sparse = SparseFields::of(&mut entry)?;
         let path = String::from_utf8_lossy(&entry.path_bytes())
             .trim_start_matches("./")
             .to_owned();
@@ -44,12 +46,11 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         end = entry.raw_file_position().to_usize();
 
         if kind.is_gnu_sparse() {
-            let fault = Fault::unsupported("a sparse tar member");
-            children.add(Child::new(Role::File, path, 0..0).with_fault(fault))?;
+            children.add(Child::new(Role::File, path, 0..0).with_fault(old_sparse_form()))?;
         } else if kind.is_file() || kind.is_contiguous() {
             let range = data.range_at(end, entry.size(), "a tar member")?;
             end = range.end.next_multiple_of(BLOCK);
-            children.add(Child::new(Role::File, path, range))?;
+            children.add(sparse.apply(Child::new(Role::File, path, range)))?;
         } else {
             children.links.push(path);
         }
@@ -58,4 +59,58 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     // A whole archive ends in a block of zeros, which tells it from one cut between members.
     data.range_at(end, BLOCK, "the end of the tar archive")?;
     Ok(())
+}
+
+fn old_sparse_form() -> Fault {
+    Fault::unsupported(
+        "a sparse tar member of an old form; pack it with --format=pax or without -S",
+    )
+}
+
+/// What the pax records of a member say about its holes.
+#[derive(Default)]
+struct SparseFields {
+    is_sparse: bool,
+    /// In version 1 of the format, the map of the holes is a part of the member.
+    is_version_1: bool,
+    name: Option<String>,
+    real_size: Option<usize>,
+}
+
+impl SparseFields {
+    fn of(entry: &mut Entry<Cursor<&[u8]>>) -> Parsed<Self> {
+        let mut fields = Self::default();
+        if !entry.header().entry_type().is_file() {
+            return Ok(fields);
+        }
+
+        let records = entry.pax_extensions().reading("a tar member's records")?;
+        for record in records.into_iter().flatten().flatten() {
+            let Some(key) = record.key_bytes().strip_prefix(b"GNU.sparse.") else {
+                continue;
+            };
+            let value = String::from_utf8_lossy(record.value_bytes());
+            fields.is_sparse = true;
+            match key {
+                b"major" => fields.is_version_1 = value == "1",
+                b"name" => fields.name = Some(value.trim_start_matches("./").into()),
+                b"realsize" => fields.real_size = value.parse().ok(),
+                _ => {}
+            }
+        }
+        Ok(fields)
+    }
+
+    fn apply(self, mut child: Child) -> Child {
+        if let Some(name) = self.name {
+            child.label = name;
+        }
+        if self.is_version_1 {
+            child.packed(Codec::Sparse, self.real_size)
+        } else if self.is_sparse {
+            child.with_fault(old_sparse_form())
+        } else {
+            child
+        }
+    }
 }

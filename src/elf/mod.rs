@@ -12,7 +12,7 @@ use object::read::elf::{FileHeader, SectionHeader, SectionTable};
 pub use self::address_space::{AddressSpace, Pointer};
 pub use self::identity::{Kind, Prefix};
 pub use self::symbols::{Definition, Symbol, Symbols};
-use crate::bytes::{Fields, Parsed, Reading, unsupported};
+use crate::bytes::{Fields, Parsed, Reading, is_zeros, malformed, unsupported};
 
 /// A linker writes one or two sections of dynamic relocations.
 const MAX_RELOCATION_SECTIONS: usize = 8;
@@ -85,10 +85,19 @@ impl<'a> Elf<'a> {
         self.data.bytes_at(offset, size, "an ELF section")
     }
 
-    /// Fails if any section lies past the end of the file.
+    /// Fails if any section lies past the end of the file, or has lost its header.
     pub fn expect_whole(&self) -> Parsed<()> {
         for section in self.sections.iter() {
             self.bytes(section)?;
+        }
+        self.expect_section_headers()
+    }
+
+    /// Fails if a section header is zeroed, as only the first may be.
+    pub fn expect_section_headers(&self) -> Parsed<()> {
+        let mut sections = self.sections.iter().skip(1);
+        if sections.any(|section| is_zeros(object::bytes_of(section))) {
+            return malformed("the ELF section headers are zeroed");
         }
         Ok(())
     }

@@ -5,7 +5,7 @@ use object::elf::{SectionType, Sym64};
 use object::read::elf::{SectionHeader, SectionTable, Sym, SymbolTable};
 
 use super::{Elf, Header, LE, Section};
-use crate::bytes::{Fields, Parsed, Reading};
+use crate::bytes::{Fields, Parsed, Reading, is_zeros, malformed};
 
 pub type Symbol = Sym64<LE>;
 
@@ -42,6 +42,14 @@ impl<'a> Symbols<'a> {
 
     pub fn is_empty(&self) -> bool {
         self.table.is_empty()
+    }
+
+    /// Fails if a symbol is zeroed, as only the first may be.
+    pub fn expect_whole(&self) -> Parsed<()> {
+        if self.iter().any(|symbol| is_zeros(object::bytes_of(symbol))) {
+            return malformed("a part of the ELF symbols is zeroed");
+        }
+        Ok(())
     }
 
     /// Leaves out the null symbol that starts every table.

@@ -84,7 +84,8 @@ pub fn gaps(subject: &Subject, findings: &[Finding], skipped: &[Skip]) -> Vec<Ob
     };
 
     let mut gaps = Vec::new();
-    for problem in inventory.unsupported().chain(inventory.unreadable()) {
+    let unread = inventory.unsupported().chain(inventory.unreadable());
+    for problem in unread.chain(inventory.lost()) {
         let image = inventory.nodes[problem.node].image;
         let may_get_it =
             |gpu: &Gpu| image.is_none_or(|image| inventory.images[image].target.suits(gpu));

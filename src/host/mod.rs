@@ -12,10 +12,11 @@ use foldhash::HashSet;
 
 pub use self::wrappers::BundlePlace;
 use crate::bytes::mapping::Mapping;
-use crate::bytes::{Parsed, unsupported};
+use crate::bytes::{Fault, Parsed, unsupported};
 use crate::elf::{AddressSpace, Elf, Prefix};
 use crate::model::{Linkage, Registration};
 use crate::names::Interner;
+use crate::wording::{agree, count};
 
 #[derive(Default)]
 pub struct Recovered {
@@ -25,20 +26,44 @@ pub struct Recovered {
     pub unreached: Vec<BundlePlace>,
     /// Why there may be more registrations.
     pub gap: Option<String>,
+    /// How many of the bundles that it names are not there.
+    lost_bundles: usize,
+}
+
+impl Recovered {
+    /// The damage that only the host code shows.
+    pub fn fault(&self) -> Option<Fault> {
+        (self.lost_bundles > 0).then(|| {
+            Fault::malformed(format!(
+                "{} that the host code registers {} removed or zeroed",
+                count(self.lost_bundles, "bundle"),
+                agree(self.lost_bundles, "is", "are")
+            ))
+        })
+    }
 }
 
 /// `mapping` is the one that holds `data`, if any.
 pub fn read(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Recovered {
-    recover(data, mapping, names).unwrap_or_else(|fault| Recovered {
-        gap: Some(fault.cause),
-        ..Recovered::default()
-    })
+    let mut recovered = Recovered::default();
+    if let Err(fault) = recover(data, mapping, names, &mut recovered) {
+        recovered.gap = Some(fault.cause);
+    }
+    recovered
 }
 
-fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<Recovered> {
-    if !Prefix::of(data).is_some_and(|prefix| prefix.is_x86_64()) {
-        return unsupported("the host code is not x86-64 ELF");
-    }
+/// What was learnt before an error stays in `recovered`.
+fn recover(
+    data: &[u8],
+    mapping: Option<&Mapping>,
+    names: &Interner,
+    recovered: &mut Recovered,
+) -> Parsed<()> {
+    const OTHER_HOST: &str = "the host code is not x86-64 ELF";
+
+    let Some(prefix) = Prefix::of(data).filter(|prefix| !prefix.is_32_bit()) else {
+        return unsupported(OTHER_HOST);
+    };
     let elf = Elf::parse(data)?;
     if elf.is_relocatable() {
         return unsupported("the host code is not linked yet");
@@ -46,19 +71,22 @@ fn recover(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Parsed<R
 
     let memory = AddressSpace::new(&elf)?;
     let wrappers = wrappers::read(&elf, &memory)?;
+    recovered.lost_bundles = wrappers::count_lost(&elf, &memory)?;
+    recovered.linkage = linkage::read(&elf, &memory.symbols, names)?;
+    if !prefix.is_x86_64() {
+        return unsupported(OTHER_HOST);
+    }
     if wrappers.is_empty() {
         return unsupported("the host code has no table of its bundles");
     }
-    let trace = constructors::trace(&elf, &memory, &wrappers, mapping)?;
 
+    let trace = constructors::trace(&elf, &memory, &wrappers, mapping)?;
     let mut unreached: HashSet<_> = wrappers.values().map(|wrapper| wrapper.bundle).collect();
     for address in &trace.registered_wrappers {
         unreached.remove(&wrappers[address].bundle);
     }
-    Ok(Recovered {
-        linkage: linkage::read(&elf, &memory.symbols)?,
-        registrations: registrations::resolve(&trace.calls, &wrappers, &memory, names)?,
-        unreached: unreached.into_iter().collect(),
-        gap: trace.gap.map(String::from),
-    })
+    recovered.registrations = registrations::resolve(&trace.calls, &wrappers, &memory, names)?;
+    recovered.unreached = unreached.into_iter().collect();
+    recovered.gap = trace.gap.map(String::from);
+    Ok(())
 }

@@ -15,6 +15,8 @@ const SECTIONS: [(&str, Platform); 2] = [
     (".nvFatBinSegment", Platform::Cuda),
 ];
 
+/// The magic numbers of HIP's wrappers and of CUDA's.
+const MAGICS: [[u8; 4]; 2] = [*b"FPIH", *b"\xb1\x43\x62\x46"];
 /// The magic number of a wrapper whose bundle kpack has moved into an archive.
 const KPACK_MAGIC: [u8; 4] = *b"HIPK";
 
@@ -45,8 +47,49 @@ struct Record {
     reserved: u64,
 }
 
+/// A record with the place where it is.
+struct PlacedRecord {
+    record: Record,
+    address: u64,
+    platform: Platform,
+}
+
 pub fn read(elf: &Elf, memory: &AddressSpace) -> Parsed<Wrappers> {
     let mut wrappers = Wrappers::default();
+    for PlacedRecord {
+        record,
+        address,
+        platform,
+    } in records(elf)?
+    {
+        if let Some(bundle) = record.bundle(address, memory) {
+            wrappers.insert(address, Wrapper { platform, bundle });
+        }
+    }
+    Ok(wrappers)
+}
+
+/// How many records point at zeros, or at no byte of the file.
+pub fn count_lost(elf: &Elf, memory: &AddressSpace) -> Parsed<usize> {
+    let mut lost = 0;
+    for PlacedRecord {
+        record, address, ..
+    } in records(elf)?
+    {
+        let is_lost = match record.bundle(address, memory) {
+            Some(BundlePlace::FileOffset(offset)) => {
+                u64::peek(elf.data.get(offset..).unwrap_or_default()).is_none_or(|magic| magic == 0)
+            }
+            Some(BundlePlace::KpackIndex(_)) => false,
+            None => MAGICS.contains(&record.magic),
+        };
+        lost += usize::from(is_lost);
+    }
+    Ok(lost)
+}
+
+fn records(elf: &Elf) -> Parsed<Vec<PlacedRecord>> {
+    let mut records = Vec::new();
     for (name, platform) in SECTIONS {
         let Some(section) = elf.section(name) else {
             continue;
@@ -54,13 +97,15 @@ pub fn read(elf: &Elf, memory: &AddressSpace) -> Parsed<Wrappers> {
 
         let mut address = section.sh_addr(LE);
         for record in Record::records(elf.bytes(section)?) {
-            if let Some(bundle) = record.bundle(address, memory) {
-                wrappers.insert(address, Wrapper { platform, bundle });
-            }
+            records.push(PlacedRecord {
+                record,
+                address,
+                platform,
+            });
             address = address.wrapping_add(Record::stored_size() as u64);
         }
     }
-    Ok(wrappers)
+    Ok(records)
 }
 
 impl Record {

@@ -2,7 +2,7 @@
 
 use std::num::NonZeroU32;
 
-use crate::bytes::{Allowance, Parsed};
+use crate::bytes::{Allowance, Parsed, is_zeros, malformed};
 use crate::fingerprint::{CallerSet, Fingerprint};
 use crate::model::{Contents, Import, Kernel, Needs, Variable, VariableKind};
 use crate::names::{Interner, NameId};
@@ -25,6 +25,9 @@ const BOOKKEEPING: &[&[u8]] = &[
     b"__spirv_",
     b".nv.",
 ];
+
+/// Every zeroed disk sector in a kernel's code holds an aligned run of this many bytes.
+const ZEROED_BLOCK: usize = 256;
 
 pub struct Sink<'a> {
     pub contents: Contents,
@@ -63,6 +66,16 @@ impl<'a> Sink<'a> {
             code_size: NonZeroU32::new(code.len() as u32),
             ..Kernel::named(self.intern(name)?)
         })
+    }
+
+    /// Like [`Self::new_kernel`], for an instruction set in which zeros are never padding.
+    pub(super) fn new_dense_kernel(&mut self, name: &[u8], code: &[u8]) -> Parsed<Kernel> {
+        let is_zeroed =
+            || !code.is_empty() && is_zeros(code) || code.chunks_exact(ZEROED_BLOCK).any(is_zeros);
+        if self.needs.checks && is_zeroed() {
+            return malformed("a block of a kernel's code is zeroed");
+        }
+        self.new_kernel(name, code)
     }
 
     /// The fingerprint of code that is compared byte for byte, if a rule will want it.

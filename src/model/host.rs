@@ -20,6 +20,8 @@ pub struct Linkage {
     pub soname: Option<Box<[u8]>>,
     /// The libraries that it links, in order.
     pub needed: Vec<String>,
+    /// The kernels that it launches through a stub that another file has to define.
+    pub imported_kernels: Vec<NameId>,
     /// The group of its file, if that has one build of a library for each toolkit.
     pub variant_of: Option<GroupId>,
     /// Of packages that cannot be installed together, the installation that it is in.

@@ -239,6 +239,13 @@ impl Inventory {
             .filter(|problem| problem.fault.kind == FaultKind::Unsupported)
     }
 
+    /// Files with the name of a library or code object, and nothing of its content.
+    pub fn lost(&self) -> impl Iterator<Item = &Problem> {
+        self.problems
+            .iter()
+            .filter(|problem| problem.fault.kind == FaultKind::Lost)
+    }
+
     pub fn malformed(&self) -> impl Iterator<Item = &Problem> {
         self.problems
             .iter()

@@ -1,5 +1,7 @@
 use std::collections::BTreeMap;
 
+use foldhash::HashSet;
+
 use super::{Context, Results, Rule};
 use crate::facts::Quirk;
 use crate::model::{Case, Effect, Finding, Group, Image, Inventory, Level, Problem};
@@ -8,10 +10,11 @@ use crate::wording::count;
 pub const RULE: Rule = Rule {
     id: "malformed",
     level: Level::Error,
-    cases: &[&DAMAGED, &STRIPPED],
+    cases: &[&DAMAGED, &LOST, &STRIPPED],
     summary: "A container or image is cut short or inconsistent",
-    levels: "Error. The rest of the input is still read. A stripped AMD code object is an error \
-        where the runtime is known to crash on it, and otherwise a warning.",
+    levels: "Error. The rest of the input is still read. A warning for a library or code object \
+        that is empty, zeros or a Git LFS pointer, since nothing shows that it held device code. \
+        No baseline accepts damage.",
     cause: "An interrupted download, a full disk or a tool that rewrote the file without knowing \
         its sections.",
     symptom: "\"device kernel image is invalid\", a crash in the runtime, or a module that loads \
@@ -26,12 +29,18 @@ pub const RULE: Rule = Rule {
         "0x1010",
         "200",
         "Cannot Register fat binary",
+        "file too short",
+        "invalid ELF header",
+        "null sections(STRTAB)",
+        "Failed to unbundle code object",
+        "failed to get code object ISA name",
     ],
     check,
 };
 
-const DAMAGED: Case = Case::new("damaged", Level::Error, Effect::Fails);
-const STRIPPED: Case = Case::new("stripped", Level::Warning, Effect::Fails);
+const DAMAGED: Case = Case::new("damaged", Level::Error, Effect::Fails).never_in_baseline();
+const LOST: Case = Case::new("lost", Level::Warning, Effect::NotChecked).never_in_baseline();
+const STRIPPED: Case = Case::new("stripped", Level::Error, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
     let images = context.inventory.images.values();
@@ -51,9 +60,39 @@ fn check(context: &Context, results: &mut Results) {
             .fix("fetch or build the file again");
         results.add(finding);
     }
+    results.findings.extend(lost_files(inventory));
     for group in inventory.groups.values() {
         results.findings.extend(stripped(context, group));
     }
+}
+
+fn lost_files(inventory: &Inventory) -> Vec<Finding> {
+    // Other rules tell of the files that a catalogue or a cache entry names.
+    let needed = inventory.external_code.iter().flat_map(|code| &code.needed);
+    let cached = inventory
+        .cache_entries
+        .iter()
+        .flat_map(|entry| &entry.missing);
+    let told_of: HashSet<&str> = needed
+        .map(|file| &file.name)
+        .chain(cached)
+        .map(|path| file_name(path))
+        .collect();
+
+    let mut findings = Vec::new();
+    for problem in inventory.lost() {
+        if !told_of.contains(file_name(&inventory.nodes[problem.node].label)) {
+            let finding = finding_about(&LOST, "", &[problem])
+                .seen("as \"file too short\", \"invalid ELF header\" or an invalid image")
+                .fix("fetch or build the file again; for a Git LFS pointer, run git lfs pull");
+            findings.push(finding);
+        }
+    }
+    findings
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn stripped(context: &Context, group: &Group) -> Option<Finding> {
@@ -67,14 +106,13 @@ fn stripped(context: &Context, group: &Group) -> Option<Finding> {
     }
 
     let message = "a code object was stripped of the .symtab that AMD's loader reads";
-    let finding = Finding::new(&STRIPPED, message)
-        .in_images(&stripped)
-        .seen("as a segmentation fault when it is loaded")
-        .fix("strip only the host code");
-    if context.system.has_quirk(Quirk::CrashesOnStrippedCode) == Some(true) {
-        return Some(finding.with_level(Level::Error));
-    }
-    Some(finding)
+    let symptom = match context.system.has_quirk(Quirk::CrashesOnStrippedCode) {
+        Some(true) => "as a segmentation fault when it is loaded",
+        Some(false) => "as \"device kernel image is invalid\" or \"invalid kernel file\"",
+        None => "as a segmentation fault or an invalid image when it is loaded",
+    };
+    let finding = Finding::new(&STRIPPED, message).in_images(&stripped);
+    Some(finding.seen(symptom).fix("strip only the host code"))
 }
 
 /// The problems of each file.

@@ -1,6 +1,7 @@
 use foldhash::HashSet;
 
 use super::{Context, Results, Rule};
+use crate::bytes::FaultKind;
 use crate::model::{Case, Effect, FileId, Finding, Inventory, Level, Package, PackageKind};
 
 pub const RULE: Rule = Rule {
@@ -73,7 +74,11 @@ fn files_that_tell_of_code(inventory: &Inventory) -> HashSet<FileId> {
             nodes.push(image.node);
         }
     }
-    nodes.extend(inventory.problems.iter().map(|problem| problem.node));
+    for problem in &inventory.problems {
+        if problem.fault.kind != FaultKind::Lost {
+            nodes.push(problem.node);
+        }
+    }
     nodes.extend(inventory.external_code.iter().map(|code| code.node));
     nodes.extend(
         inventory
@@ -128,7 +133,8 @@ fn is_empty_path(inventory: &Inventory, package: &Package) -> bool {
         .origin
         .as_ref()
         .is_some_and(|origin| origin.path == origin.root);
-    was_given && node.format.is_empty()
+    let is_told_of = inventory.lost().any(|problem| problem.node == package.node);
+    was_given && node.format.is_empty() && !is_told_of
 }
 
 fn empty_path(package: &Package) -> Finding {

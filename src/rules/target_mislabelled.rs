@@ -65,8 +65,11 @@ fn misleading_name(context: &Context, id: FileId) -> Option<Finding> {
     let is_told_of = file.uses_external_code || context.may_hide_code(id);
     // A processor's name may go on past what is taken for a GPU's, as in `gfx1250-strict`.
     let name = &context.inventory.nodes[file.node].label;
-    let has_own_name = |target: &&Target| name.contains(&target.processor()) && target.processor().starts_with(&gpu.processor());
-    if is_told_of || images.any(|image| image.target.suits(gpu)) || targets.iter().any(has_own_name) {
+    let has_own_name = |target: &&Target| {
+        name.contains(&target.processor()) && target.processor().starts_with(&gpu.processor())
+    };
+    if is_told_of || images.any(|image| image.target.suits(gpu)) || targets.iter().any(has_own_name)
+    {
         return None;
     }
 

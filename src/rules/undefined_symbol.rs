@@ -2,18 +2,19 @@ use foldhash::HashSet;
 
 use super::{Context, Results, Rule};
 use crate::api;
-use crate::model::{Case, Effect, FileId, Finding, Image, Inventory, Level, Stage};
+use crate::model::{Case, Effect, FileId, Finding, Host, Image, Inventory, Level, Stage};
 use crate::names::NameId;
 use crate::wording::{agree, count};
 
 pub const RULE: Rule = Rule {
     id: "undefined-symbol",
     level: Level::Error,
-    cases: &[&IMPORT],
+    cases: &[&IMPORT, &HOST_STUB],
     summary: "A loadable image uses a symbol that nothing defines",
     levels: "Error. On AMD only a symbol that a dynamic relocation uses counts; in SPIR-V, an \
         import that a kernel reaches, that is no built-in and that no input exports. Imports are \
-        normal in code that is not linked yet.",
+        normal in code that is not linked yet. A warning for a kernel that host code launches and \
+        that no input defines.",
     cause: "A device function or variable was declared and never linked in. Names that start with \
         `__ockl_`, `__ocml_` or `__oclc_` come from AMD's device libraries.",
     symptom: "The whole image fails to load: \"no kernel image is available\" or \"shared object \
@@ -26,6 +27,7 @@ pub const RULE: Rule = Rule {
         "__ocml_",
         "__oclc_",
         "Unsupported call to",
+        "__device_stub__",
         "is undefined",
         "undefined symbol",
         "Unresolved",
@@ -48,8 +50,14 @@ pub const RULE: Rule = Rule {
 
 const IMPORT: Case = Case::new("import", Level::Error, Effect::Fails);
 
+const HOST_STUB: Case = Case::new("host-stub", Level::Warning, Effect::Fails);
+
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
+    for host in &inventory.hosts {
+        results.findings.extend(undefined_kernels(inventory, host));
+    }
+
     let exports = api::module_exports(inventory);
     for file in inventory.files_with_code() {
         let mut images = Vec::new();
@@ -63,6 +71,29 @@ fn check(context: &Context, results: &mut Results) {
         }
         results.findings.extend(finding(inventory, &images, names));
     }
+}
+
+fn undefined_kernels(inventory: &Inventory, host: &Host) -> Option<Finding> {
+    let mut names = HashSet::from_iter(host.linkage.imported_kernels.iter().copied());
+    if !names.is_empty() {
+        for name in inventory.images.values().flat_map(Image::kernel_names) {
+            names.remove(&name);
+        }
+    }
+    if names.is_empty() {
+        return None;
+    }
+
+    let message = format!(
+        "host code launches {} that no input defines",
+        count(names.len(), "kernel")
+    );
+    let finding = Finding::new(&HOST_STUB, message)
+        .at([inventory.file_node(host.node)])
+        .naming(names)
+        .seen("as \"undefined symbol: __device_stub__...\" when the library is opened or imported")
+        .fix("instantiate each template or link its source file; if another library defines it, add --deps");
+    Some(finding)
 }
 
 /// Imports are normal in code that a linker has yet to see, which code that is kept as data may be.

@@ -16,7 +16,7 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const UNREAD: Case = Case::new("unread", Level::Warning, Effect::NotChecked);
+const UNREAD: Case = Case::new("unread", Level::Warning, Effect::NotChecked).never_in_baseline();
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::support::{files_in, items, kcheck, scripted};
+use crate::support::{files_in, findings, items, kcheck, scripted};
 
 struct Pair {
     rule: String,
@@ -43,8 +43,12 @@ impl Pair {
             .any(|finding| self.is_expected(finding));
         if !has_fired || (fired.status == 1) != (self.level == "error") {
             return Some(format!(
-                "no {} of {}/{} from {fired}",
-                self.level, self.rule, self.case
+                "no {} of {}/{} from{}: {:?}",
+                self.level,
+                self.rule,
+                self.case,
+                self.fires,
+                findings(&fired.json())
             ));
         }
 
@@ -52,8 +56,11 @@ impl Pair {
         let is_quiet = |finding: &Value| finding["level"] == "note" && !self.is_expected(finding);
         if twin.status != 0 || !items(&twin.json()["findings"]).iter().all(is_quiet) {
             return Some(format!(
-                "the twin of {}/{} is not quiet: {twin}",
-                self.rule, self.case
+                "the twin of {}/{} is not quiet:{}: {:?}",
+                self.rule,
+                self.case,
+                self.twin,
+                findings(&twin.json())
             ));
         }
         None

@@ -4,6 +4,7 @@ mod baseline;
 mod cases;
 mod ci_formats;
 mod config;
+mod damage;
 mod dependencies;
 mod diff;
 mod embedded;

@@ -156,7 +156,7 @@ impl Reader<'_> {
             resources: Some(descriptor.resources(self.processor)),
             argument_bytes: Some(descriptor.kernarg_size),
             wave_size: Some(descriptor.wave_size()),
-            ..sink.new_kernel(symbol.name, code)?
+            ..sink.new_dense_kernel(symbol.name, code)?
         };
         self.add(kernel, address, code, sink)
     }
@@ -172,7 +172,7 @@ impl Reader<'_> {
             resources: Some(header.resources(self.processor)),
             argument_bytes: Some(header.kernarg_segment_byte_size as u32),
             wave_size: Some(header.wave_size()),
-            ..sink.new_kernel(symbol.name, code)?
+            ..sink.new_dense_kernel(symbol.name, code)?
         };
         let address = symbol.definition.address().wrapping_add(header_size as u64);
         self.add(kernel, address, code, sink)

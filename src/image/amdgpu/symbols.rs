@@ -40,6 +40,7 @@ pub fn read<'a>(elf: &Elf<'a>, sink: &mut Sink) -> Parsed<KernelSymbols<'a>> {
         table = Symbols::of(elf, SHT_DYNSYM)?;
         sink.contents.is_stripped = true;
     }
+    table.expect_whole()?;
     let mut sorted = KernelSymbols {
         table,
         descriptors: Vec::new(),

@@ -51,9 +51,11 @@ struct Reader<'a> {
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     let elf = Elf::parse(data)?;
+    elf.expect_section_headers()?;
     expect_program_headers(&elf)?;
     let isa = header::isa(&elf)?;
     let symbols = Symbols::of(&elf, SHT_SYMTAB)?;
+    symbols.expect_whole()?;
 
     let mut reader = Reader {
         elf: &elf,
@@ -155,7 +157,7 @@ impl Reader<'_> {
             argument_bytes: Some(self.attributes.argument_bytes(key)),
             resources: Some(self.attributes.resources(key, shared_memory)),
             wave_size: Some(nvidia::WARP_SIZE),
-            ..sink.new_kernel(name, code)?
+            ..sink.new_dense_kernel(name, code)?
         };
 
         if let Some(hasher) = &self.hasher {

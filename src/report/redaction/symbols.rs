@@ -70,8 +70,8 @@ impl SymbolWords {
         for piece in text.split_inclusive(|c| !is_word_part(c)) {
             let word = piece.trim_end_matches(|c| !is_word_part(c));
             // A step of a location comes from an input, even if it is a word of the manual.
-let is_step = text[..offset].ends_with("> ");
-if !is_step && vocabulary.covers(text, offset..offset + word.len()) {
+            let is_step = text[..offset].ends_with("> ");
+            if !is_step && vocabulary.covers(text, offset..offset + word.len()) {
                 result.push_str(piece);
             } else {
                 result.push_str(&self.hide_in_word(word));

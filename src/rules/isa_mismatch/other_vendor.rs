@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::{OTHER_VENDOR, OTHER_VENDOR_INSTALLED};
 use crate::api;
+use crate::bytes::FaultKind;
 use crate::model::{Device, Finding, Image, Inventory, Level, Package, PackageKind, Release};
 use crate::rules::{Context, Results};
 use crate::target::Vendor;
@@ -80,6 +81,7 @@ fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) 
     let has_unread_code = inventory
         .problems
         .iter()
+        .filter(|problem| problem.fault.kind != FaultKind::Lost)
         .any(|problem| inventory.nodes[problem.node].image.is_none());
     if has_unread_code {
         results.leave_undecided(

@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 
 use super::limits::Meter;
-use super::unpack::Unpacker;
-use super::{Found, Reader, quick, recognise};
-use crate::bytes::Parsed;
+use super::unpack::{Unpacker, verify_checksum};
+use super::{Found, Reader, lost, quick, recognise};
 use crate::bytes::codec::Codec;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::bytes::pool::{BUDGET, Blocking};
+use crate::bytes::{Parsed, head_of};
 use crate::container::{self, Child, Children, Grouping, Role};
 use crate::host::{self, Recovered};
 use crate::image::{self, Format, Sink};
@@ -100,6 +100,11 @@ impl Descent<'_> {
         self.meter.reach_depth(position.depth)?;
         let child = &found.child;
         if child.extent.codec == Codec::Stored {
+            if child.extent.crc32.is_some()
+                && recognise::is_worth_reading(&child.label, head_of(packed))
+            {
+                verify_checksum(packed, &child.extent, position.mapping)?;
+            }
             return self.read(packed, found, position);
         }
 
@@ -195,6 +200,11 @@ impl Descent<'_> {
 
     /// Reads bytes that are neither an image nor a container.
     fn read_other(&self, data: &[u8], found: &mut Found) -> Parsed<()> {
+        if found.child.role == Role::File
+            && let Some(fault) = lost::fault(&found.child.label, data)
+        {
+            return Err(fault);
+        }
         if found.child.role.may_hold_anything()
             && let Some(side) = recognise::side_file(&found.child.label, data)
         {
@@ -286,6 +296,10 @@ impl Descent<'_> {
         } else {
             let visits = list.into_par_iter().with_max_len(1).filter_map(visit);
             (found.host, found.children) = rayon::join(read_host, || visits.collect());
+        }
+
+        if let Some(fault) = found.host.as_ref().and_then(|host| host.fault()) {
+            found.add_fault(fault);
         }
         Ok(())
     }

@@ -3,6 +3,7 @@
 mod descend;
 mod found;
 mod limits;
+mod lost;
 mod quick;
 mod recognise;
 pub mod unpack;

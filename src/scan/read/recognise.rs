@@ -11,6 +11,7 @@ pub fn is_worth_reading(label: &str, head: &[u8]) -> bool {
         || image::recognise(head).is_some()
         || image::may_follow_comments(head)
         || side_file(label, head).is_some()
+        || super::lost::fault(label, head).is_some()
 }
 
 pub fn side_file(label: &str, data: &[u8]) -> Option<&'static SideFile> {

@@ -9,6 +9,9 @@ const PREFIXES: [(&str, Platform); 3] = [
     ("cu", Platform::Cuda),
 ];
 
+/// No package was made for an older runtime, and names such as `cu2qu` are no tags.
+const LEAST_MAJOR: u32 = 3;
+
 /// A runtime that a name or a requirement points at.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Tag {
@@ -41,6 +44,14 @@ impl Tag {
         // No major version under 10 that is still in use starts with a 1.
         let major_digits = if digits.starts_with('1') { 2 } else { 1 };
         let major = digits.get(..major_digits)?.parse().ok()?;
+
+        if !platform
+            .releases()
+            .iter()
+            .any(|release| release.major <= major)
+        {
+            return None;
+        }
 
         let minor = match &digits[major_digits..] {
             "" => separated_number(&text[digits.len()..]),

@@ -1,24 +1,28 @@
+mod twins;
+
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use self::twins::Twins;
 use super::context::ImageInUse;
 use super::{Context, Results, Rule};
 use crate::api;
 use crate::model::{BundleId, Case, Device, Effect, Finding, Host, Level};
 use crate::names::NameId;
 use crate::target::{Gpu, Target};
-use crate::wording::{count, list, number};
+use crate::wording::{agree, count, list, number};
 
 pub const RULE: Rule = Rule {
     id: "missing-device-symbol",
     level: Level::Warning,
-    cases: &[&REGISTERED],
+    cases: &[&REGISTERED, &ONE_FOR_EACH_FAMILY],
     summary: "Host code registers a name that the GPU's image lacks",
     levels: "Warning, since the program may never use it on that GPU. With no GPU known, every \
-        image is looked at.",
+        image is looked at. A note where a kernel has one instance for each family of GPUs, such \
+        as one for wave32 and one for wave64, and the host registers them all.",
     cause: "Host and device code are compiled separately. A condition on the GPU removed the \
         kernel or variable from one image, or changed a template argument and with it the kernel's \
         name.",
@@ -43,6 +47,9 @@ pub const RULE: Rule = Rule {
 const REGISTERED: Case = Case::new("registered", Level::Warning, Effect::Fails)
     .with_headline("host code registers names that the device code lacks");
 
+const ONE_FOR_EACH_FAMILY: Case = Case::new("one-for-each-family", Level::Note, Effect::Loads)
+    .with_headline("some kernels have one instance for each family of GPUs");
+
 const MAX_TARGET_SETS: usize = 3;
 
 /// The registered names that one image lacks.
@@ -50,6 +57,8 @@ struct Gap<'a> {
     bundle: BundleId,
     in_use: ImageInUse<'a>,
     names: Vec<NameId>,
+    /// The image has another instance of each of these kernels in its place.
+    has_twins: bool,
 }
 
 fn check(context: &Context, results: &mut Results) {
@@ -66,10 +75,10 @@ fn check(context: &Context, results: &mut Results) {
             .flat_map_iter(|(&bundle, names)| gaps_in(context, bundle, names))
             .collect();
 
-        let mut by_gpu = BTreeMap::<Option<&Gpu>, Vec<Gap>>::new();
+        let mut by_gpu = BTreeMap::<(Option<&Gpu>, bool), Vec<Gap>>::new();
         for gap in gaps {
             let gpu = gap.in_use.device.map(|device| &device.gpu);
-            by_gpu.entry(gpu).or_default().push(gap);
+            by_gpu.entry((gpu, gap.has_twins)).or_default().push(gap);
         }
         for gaps in by_gpu.into_values() {
             results.add(finding(context, host, gaps[0].in_use.device, &gaps));
@@ -79,15 +88,25 @@ fn check(context: &Context, results: &mut Results) {
 
 fn gaps_in<'a>(context: &Context<'a>, bundle: BundleId, registered: &[NameId]) -> Vec<Gap<'a>> {
     let mut gaps = Vec::new();
+    let mut twins = None;
     for in_use in context.images_in_use(&[bundle]) {
         let is_missing = |&name: &NameId| !context.has_symbol(in_use.image, name);
         let names: Vec<NameId> = registered.iter().copied().filter(is_missing).collect();
-        if in_use.image.was_read() && !names.is_empty() {
-            gaps.push(Gap {
-                bundle,
-                in_use,
-                names,
-            });
+        if !in_use.image.was_read() || names.is_empty() {
+            continue;
+        }
+
+        let twins = twins.get_or_insert_with(|| Twins::of(context, bundle, registered));
+        let (replaced, absent) = twins.partition(in_use.image, names);
+        for (names, has_twins) in [(absent, false), (replaced, true)] {
+            if !names.is_empty() {
+                gaps.push(Gap {
+                    bundle,
+                    in_use,
+                    names,
+                    has_twins,
+                });
+            }
         }
     }
     gaps
@@ -96,6 +115,21 @@ fn gaps_in<'a>(context: &Context<'a>, bundle: BundleId, registered: &[NameId]) -
 fn finding(context: &Context, host: &Host, device: Option<&Device>, gaps: &[Gap]) -> Finding {
     let names: HashSet<NameId> = gaps.iter().flat_map(|gap| &gap.names).copied().collect();
     let bundles: BTreeSet<BundleId> = gaps.iter().map(|gap| gap.bundle).collect();
+
+    let places = bundles
+        .into_iter()
+        .map(|bundle| context.inventory.bundles[bundle].node);
+    if gaps[0].has_twins {
+        let message = format!(
+            "{} that host code registers {} for other families of GPUs",
+            count(names.len(), "kernel"),
+            agree(names.len(), "is", "are")
+        );
+        let mut finding = Finding::new(&ONE_FOR_EACH_FAMILY, message)
+            .detail("each family has its own instance, and the library picks that one");
+        finding.gpu = device.map(|device| device.gpu.clone());
+        return finding.at(places).naming(names);
+    }
 
     let registers = format!("host code registers {}", count(names.len(), "name"));
     let finding = match device {
@@ -114,9 +148,7 @@ fn finding(context: &Context, host: &Host, device: Option<&Device>, gaps: &[Gap]
 
     let api = api::for_platform(host.registrations[0].platform);
     finding
-        .at(bundles
-            .into_iter()
-            .map(|bundle| context.inventory.bundles[bundle].node))
+        .at(places)
         .naming(names)
         .seen(api.symptoms.missing_symbol)
         .fix("declare each alike for the host and all GPUs, and keep conditions inside kernels")
