@@ -34,7 +34,7 @@ pub fn text(data: &[u8]) {
     let _ = system::paste::parse(&text);
     let _ = config::parse(config::FILE_NAME.as_ref(), &text, &rules::ids());
     let _ = Baseline::parse(&text);
-    rules::rules_matching(&text);
+    rules::Log::read(&text).suspects();
 }
 
 fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
@@ -56,7 +56,7 @@ fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
         .collect();
     let system = System {
         devices,
-        runtimes: Vec::new(),
+        ..System::default()
     };
     gate::judge(
         Subject {

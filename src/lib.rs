@@ -22,6 +22,7 @@ mod load;
 mod matrix;
 mod model;
 mod names;
+mod observe;
 mod occupancy;
 mod pe;
 mod provenance;

@@ -1,7 +1,7 @@
 //! NVIDIA's CUDA.
 
 use super::{Advice, Api, Limits, Mismatch, Overhead, REFUSED_LAUNCH, Support, Symptoms};
-use crate::facts::{self, Platform};
+use crate::facts::{self, Platform, Versions};
 use crate::model::{Device, Image};
 use crate::target::nvidia::{Form, Isa, Scope};
 use crate::target::{Gpu, Target, Vendor};
@@ -25,6 +25,8 @@ pub const API: Api = Api {
         shared_memory_slack: 2048,
         ..Overhead::NONE
     },
+    errors: crate::facts::errors::CUDA,
+    log_words: &["cuda", "nvidia", "ptx", "cubin"],
     symptoms: Symptoms {
         no_code: "as \"no kernel image is available for execution on the device\" at launch",
         runtime_too_old: "as \"the provided PTX was compiled with an unsupported toolchain\" or \
@@ -33,6 +35,8 @@ pub const API: Api = Api {
         missing_symbol: "as \"named symbol not found\", if one is used on such a GPU",
         over_limit: |_| REFUSED_LAUNCH,
     },
+    releases_that_know,
+    stand_in,
     build_option,
     explain_mismatch,
     library_fix: |_| None,
@@ -56,6 +60,17 @@ fn limits(device: &Device) -> Limits {
     }
 }
 
+/// A driver that is older than a GPU does not start at all, which leaves no version to judge by.
+fn releases_that_know(_: &Gpu) -> Versions {
+    Versions::ALL
+}
+
+fn stand_in(gpu: &Gpu, driver: &Versions) -> Option<Gpu> {
+    let mut rows = facts::cuda::STAND_INS.iter();
+    let row = rows.find(|row| *gpu == Gpu::Nvidia(row.sm) && driver.oldest >= row.since)?;
+    Some(Gpu::Nvidia(row.runs_cubins_of))
+}
+
 fn build_option(gpu: &Gpu) -> String {
     let code = gpu.to_string();
     format!(
@@ -66,14 +81,32 @@ fn build_option(gpu: &Gpu) -> String {
 
 fn explain_mismatch(mismatch: &Mismatch) -> Advice {
     let gpu = &mismatch.device.gpu;
-    let detail = match gpu {
-        Gpu::Nvidia(sm) => why_not(mismatch.targets, *sm),
-        _ => None,
-    };
-    Advice {
-        details: Vec::from_iter(detail),
-        fix: format!("build with {}", build_option(gpu)),
+    let mut details = Vec::new();
+    if let Gpu::Nvidia(sm) = gpu {
+        details.extend(why_not(mismatch.targets, *sm));
+        details.extend(later_driver(mismatch.targets, *sm));
     }
+
+    let rebuild = format!("build with {}", build_option(gpu));
+    let is_tied =
+        |target: &Target| matches!(target, Target::Nvidia(isa) if isa.scope == Scope::Exact);
+    let fix = if mismatch.targets.iter().all(is_tied) {
+        format!(
+            "use other kernels on {gpu}, since code for an a target often does not compile for another GPU; if it does, {rebuild}"
+        )
+    } else {
+        rebuild
+    };
+    Advice { details, fix }
+}
+
+fn later_driver(targets: &[Target], gpu: u16) -> Option<String> {
+    let row = facts::cuda::STAND_INS.iter().find(|row| row.sm == gpu)?;
+    let code = targets
+        .iter()
+        .find(|target| target.suits(&Gpu::Nvidia(row.runs_cubins_of)))?;
+    let drivers = Platform::Cuda.describe(Versions::since(row.since));
+    Some(format!("{code} runs on it only with {drivers}"))
 }
 
 fn why_not(targets: &[Target], gpu: u16) -> Option<String> {

@@ -1,6 +1,7 @@
 //! Intel's Level Zero.
 
 use super::{Advice, Api, Lack, Limits, Mismatch, Overhead, Support, Symptoms};
+use crate::facts::Versions;
 use crate::facts::intel::{Abilities, driver};
 use crate::model::{Device, DeviceFeature, Resource};
 use crate::target::{Gpu, Target, Vendor};
@@ -19,6 +20,8 @@ pub const API: Api = Api {
     limits,
     support,
     overhead: Overhead::NONE,
+    errors: crate::facts::errors::LEVEL_ZERO,
+    log_words: &["ze", "sycl", "level_zero", "xpu", "intel"],
     symptoms: Symptoms {
         no_code: "as error 0x70000004 (module build failure) with an empty log, or 0x7800000f \
             (invalid native binary) from older drivers",
@@ -28,6 +31,8 @@ pub const API: Api = Api {
         missing_symbol: "as error 0x78000011 (invalid kernel name)",
         over_limit,
     },
+    releases_that_know: |_| Versions::ALL,
+    stand_in: |_, _| None,
     build_option,
     explain_mismatch,
     library_fix: |_| None,

@@ -12,7 +12,8 @@ pub mod vulkan;
 use foldhash::HashSet;
 
 pub use self::support::{Lack, Support, is_passed_over, support};
-use crate::facts::{Feature, Platform};
+use crate::facts::errors::ErrorCode;
+use crate::facts::{Feature, Platform, Versions};
 use crate::model::{Device, DeviceFeature, Image, Inventory, Resource};
 use crate::names::NameId;
 use crate::target::{Gpu, Target};
@@ -52,6 +53,13 @@ pub struct Api {
     pub overhead: Overhead,
 
     pub symptoms: Symptoms,
+    pub errors: &'static [ErrorCode],
+    /// Words, in lower case, that show a log to be about this API.
+    pub log_words: &'static [&'static str],
+    /// No other release of its platform knows the GPU.
+    pub releases_that_know: fn(&Gpu) -> Versions,
+    /// Another GPU whose machine code this one runs too, under these releases.
+    pub stand_in: fn(&Gpu, &Versions) -> Option<Gpu>,
     /// The compiler option that adds a GPU to a build.
     pub build_option: fn(&Gpu) -> String,
     pub explain_mismatch: fn(&Mismatch) -> Advice,
@@ -155,7 +163,8 @@ pub fn for_platform(platform: Platform) -> &'static Api {
         .iter()
         .copied()
         .find(|api| api.platform == Some(platform));
-    own.expect("every platform has an API")
+    // Level Zero's own version says nothing about Intel's driver, so it names no platform.
+    own.unwrap_or(&level_zero::API)
 }
 
 /// The software whose version decides whether code for `target` loads.

@@ -1,6 +1,7 @@
 //! Vulkan, whose drivers compile shaders for any vendor's GPU.
 
 use super::{Advice, Api, Limits, Overhead, Support, Symptoms};
+use crate::facts::Versions;
 use crate::target::Target;
 
 const FAILED_PIPELINE: &str = "as VK_ERROR_UNKNOWN or a crash when the pipeline is created";
@@ -19,6 +20,8 @@ pub const API: Api = Api {
     limits: |_| Limits::default(),
     support: |_, _| Support::Unknown("the GPU's Vulkan features are not known"),
     overhead: Overhead::NONE,
+    errors: crate::facts::errors::VULKAN,
+    log_words: &["vk", "vulkan"],
     symptoms: Symptoms {
         no_code: FAILED_PIPELINE,
         runtime_too_old: FAILED_PIPELINE,
@@ -26,6 +29,8 @@ pub const API: Api = Api {
         missing_symbol: FAILED_PIPELINE,
         over_limit: |_| FAILED_PIPELINE,
     },
+    releases_that_know: |_| Versions::ALL,
+    stand_in: |_, _| None,
     build_option: |_| BUILD_OPTION.into(),
     explain_mismatch: |_| Advice {
         details: Vec::new(),

@@ -6,25 +6,29 @@ use clap::Args;
 use miette::Result;
 
 use super::inputs::read_text;
-use super::output::about;
+use super::output::{about, tell};
 use super::pipeline::Machine;
 use crate::config::Config;
 use crate::facts::Platform;
 use crate::gate::OpenChoices;
 use crate::model::{Device, Runtime, System};
 use crate::system;
-use crate::target::Gpu;
+use crate::target::{Gpu, GpuList};
+use crate::wording::list_all;
 
 #[derive(Args)]
 #[command(next_help_heading = "GPUs")]
 pub struct Gpus {
-    /// A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas
-    #[arg(long, value_name = "TARGET", value_delimiter = ',')]
-    pub gpu: Vec<Gpu>,
-    /// Take the GPUs from saved output of rocminfo or a similar tool; - is standard input
+    /// A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or 'RX 7900 XTX'; repeat it or give a list
+    #[arg(long, value_name = "GPU")]
+    gpu: Vec<GpuList>,
+    /// Take the GPUs from what a tool has printed; - is standard input
+    ///
+    /// It reads the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo and PyTorch's
+    /// collect_env, and the first lines of llama.cpp and Ollama.
     #[arg(long, value_name = "FILE", alias = "rocminfo")]
     system: Option<PathBuf>,
-    /// The oldest runtime to support, such as rocm-6.2 or cuda-12.4
+    /// The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550
     #[arg(long, value_name = "VERSION", value_delimiter = ',')]
     runtime: Vec<Runtime>,
     /// Do not look at this machine's GPUs
@@ -33,6 +37,11 @@ pub struct Gpus {
 }
 
 impl Gpus {
+    /// The GPUs that `--gpu` names.
+    pub fn named(&self) -> Vec<Gpu> {
+        self.gpu.iter().flat_map(|list| list.gpus.clone()).collect()
+    }
+
     /// What the user named. Flags take precedence over the config.
     pub fn machine(&self, config: &Config) -> Result<Machine> {
         let mut system = System::default();
@@ -40,10 +49,14 @@ impl Gpus {
         if let Some(path) = &self.system {
             let pasted =
                 system::paste::parse(&read_text(path)?).map_err(|cause| about(path, cause))?;
+            tell(&what_was_taken(&pasted));
             system.devices = pasted.devices;
             offer_oldest(&mut system, &pasted.runtimes);
         }
-        add_devices(&mut system, &self.gpu, "--gpu");
+        add_devices(&mut system, &self.named(), "--gpu");
+        for remark in self.gpu.iter().flat_map(|list| &list.remarks) {
+            tell(remark);
+        }
 
         Ok(Machine {
             may_detect: !self.no_detect,
@@ -73,6 +86,25 @@ impl Machine {
             open_choices,
         }
     }
+}
+
+fn what_was_taken(pasted: &System) -> String {
+    let gpus = pasted
+        .distinct_devices()
+        .into_iter()
+        .map(ToString::to_string);
+    let runtimes = pasted.runtimes.iter().map(ToString::to_string);
+    let mut sources: Vec<&str> = pasted
+        .devices
+        .iter()
+        .map(|device| device.source.as_str())
+        .collect();
+    sources.dedup();
+    format!(
+        "from the {}: {}",
+        list_all(sources),
+        list_all(gpus.chain(runtimes))
+    )
 }
 
 fn add_devices(system: &mut System, gpus: &[Gpu], source: &str) {

@@ -31,6 +31,16 @@ pub struct Scanning {
     max_entries: u64,
 }
 
+impl Default for Scanning {
+    fn default() -> Self {
+        Self {
+            max_unpacked: None,
+            max_depth: Limits::DEPTH,
+            max_entries: Limits::ENTRIES,
+        }
+    }
+}
+
 impl Scanning {
     pub fn scan(&self, paths: &[PathBuf], needs: Needs, detailed_targets: &[String]) -> Inventory {
         let options = scan::Options {

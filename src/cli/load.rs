@@ -12,7 +12,7 @@ use super::pipeline::{self, Machine, Request};
 use super::policy::{GateFormat, PolicyFlags, announce};
 use super::scope::Dependencies;
 use crate::load;
-use crate::target::Gpu;
+use crate::target::{Gpu, GpuList};
 
 /// Load GPU code through the real runtime, and resolve every kernel and variable
 ///
@@ -31,8 +31,8 @@ pub struct Arguments {
     #[arg(long)]
     host: bool,
     /// Only local GPUs of this kind [default: one of each kind]
-    #[arg(long, value_name = "TARGET", value_delimiter = ',')]
-    gpu: Vec<Gpu>,
+    #[arg(long, value_name = "GPU")]
+    gpu: Vec<GpuList>,
     /// Also hand the runtime what kcheck expects it to refuse: other GPUs' code and unlinked code
     #[arg(long, conflicts_with = "host")]
     force: bool,
@@ -111,6 +111,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         tell("--host runs the constructors of these libraries, in a child process");
     }
 
+    let gpus = arguments.gpu.into_iter().flat_map(|list| list.gpus);
     let request = Request {
         paths: &arguments.paths,
         scanning: &arguments.scanning,
@@ -120,7 +121,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         loader: Some(
             arguments
                 .loading
-                .begin(arguments.gpu, arguments.host, arguments.force),
+                .begin(gpus.collect(), arguments.host, arguments.force),
         ),
     };
     let outcome = pipeline::analyse(request, &policy)?;

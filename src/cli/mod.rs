@@ -3,6 +3,7 @@
 mod check;
 mod devices;
 mod diff;
+mod doctor;
 mod explain;
 mod extract;
 mod files;
@@ -20,14 +21,19 @@ mod pipeline;
 mod policy;
 mod progress;
 mod report;
+mod run;
 mod scope;
 mod selection;
 
+use std::path::Path;
 use std::process::ExitCode;
 
+use clap::error::ContextKind;
 use clap::{Parser, Subcommand};
 use miette::{IntoDiagnostic, Result};
 
+use crate::gate::Verdict;
+use crate::linker::Binary;
 use crate::load::worker;
 use crate::model::Inventory;
 
@@ -44,6 +50,7 @@ const STACK_SIZE: usize = 32 << 20;
     max_term_width = 100,
     after_help = "\
 Examples:
+  kcheck run -- python train.py
   kcheck inspect libdemo.so
   kcheck check demo.whl --gpu gfx90a,gfx1100,sm_90
   kcheck explain 'invalid device function'
@@ -57,6 +64,8 @@ struct Cli {
 
 #[derive(Subcommand)]
 enum Command {
+    Run(run::Arguments),
+    Doctor(doctor::Arguments),
     Inspect(inspect::Arguments),
     Check(check::Arguments),
     Load(load::Arguments),
@@ -77,6 +86,14 @@ enum Status {
 }
 
 impl Status {
+    fn of_verdict(verdict: Verdict) -> Self {
+        if verdict == Verdict::Fail {
+            Self::Findings
+        } else {
+            Self::Clean
+        }
+    }
+
     /// `Trouble` if an input could not be read.
     fn of_reading(inventory: &Inventory) -> Self {
         if inventory.unreadable().next().is_some() {
@@ -98,7 +115,16 @@ pub fn run() -> ExitCode {
             ExitCode::FAILURE
         };
     }
-    let command = Cli::parse().command;
+    let command = match Cli::try_parse() {
+        Ok(cli) => cli.command,
+        Err(error) => match advice_for_path(&error) {
+            Some(advice) => {
+                output::tell(&advice);
+                return ExitCode::from(Status::Trouble as u8);
+            }
+            None => error.exit(),
+        },
+    };
     let pool = rayon::ThreadPoolBuilder::new()
         .stack_size(STACK_SIZE)
         .build()
@@ -112,8 +138,27 @@ pub fn run() -> ExitCode {
     ExitCode::from(status as u8)
 }
 
+/// What to say to someone who has given a file and no command.
+fn advice_for_path(error: &clap::Error) -> Option<String> {
+    let word = error.get(ContextKind::InvalidSubcommand)?.to_string();
+    let path = Path::new(&word);
+    if Binary::open(path).is_some_and(|binary| binary.is_executable)
+        || path.extension() == Some("sh".as_ref())
+    {
+        Some(format!(
+            "{word} is a program: 'kcheck run -- {word}' runs it and judges what it loads, and 'kcheck check {word}' judges it without running it"
+        ))
+    } else if word.starts_with("python") || word.ends_with(".py") {
+        Some("to judge what a Python program loads, try 'kcheck run -- python SCRIPT'".into())
+    } else {
+        path.exists().then(|| format!("a command comes first: 'kcheck check {word}' judges it, and 'kcheck inspect {word}' shows what is in it"))
+    }
+}
+
 fn dispatch(command: Command) -> Result<Status> {
     match command {
+        Command::Run(arguments) => run::run(arguments),
+        Command::Doctor(arguments) => doctor::run(arguments),
         Command::Inspect(arguments) => inspect::run(arguments),
         Command::Check(arguments) => check::run(arguments),
         Command::Load(arguments) => load::run(arguments),

@@ -40,6 +40,20 @@ pub struct Machine {
 }
 
 impl Machine {
+    /// This very machine, with the GPUs of all vendors.
+    pub fn that_must_work() -> Self {
+        let named = System {
+            must_work: true,
+            ..System::default()
+        };
+        Self {
+            named,
+            may_detect: true,
+            local: Some(system::detect(&Vendor::ALL)),
+            ..Self::default()
+        }
+    }
+
     /// The GPUs, for a command that needs them before it knows the vendors of the code.
     pub fn devices(&mut self) -> &[Device] {
         if !self.named.devices.is_empty() || !self.may_detect {
@@ -56,7 +70,7 @@ impl Machine {
         let mut system = self.named;
         if system.devices.is_empty() && self.may_detect {
             let mut local = self.local.unwrap_or_else(|| system::detect(vendors));
-            if local.devices.is_empty() && !vendors.is_empty() {
+            if local.devices.is_empty() && local.obstacles.is_empty() && !vendors.is_empty() {
                 // The code may be built for another vendor's GPUs than this machine has.
                 let mut others = Vendor::ALL.to_vec();
                 others.retain(|vendor| !vendors.contains(vendor));
@@ -64,6 +78,8 @@ impl Machine {
             }
 
             system.devices = local.devices;
+            system.installed = local.installed;
+            system.obstacles = local.obstacles;
             for runtime in local.runtimes {
                 system.offer(runtime);
             }

@@ -34,8 +34,8 @@ Examples:
   kcheck report libdemo.so --load -o report.md
   kcheck report libclosed.so --hide-names --zip report.zip")]
 pub struct Arguments {
-    /// Files or folders, recognised by their content
-    #[arg(required = true, value_name = "PATH")]
+    /// Files or folders, recognised by their content [default: only the machine is described]
+    #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also load the code on this machine's GPUs
     #[arg(long, conflicts_with_all = ["system", "no_detect"])]
@@ -75,7 +75,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     files::expect_distinct(arguments.output.as_deref(), arguments.zip.as_deref())?;
     let policy = Policy::default();
     let gpus = &arguments.gpus;
-    let machine = gpus.machine(&policy.config)?;
+    let mut machine = gpus.machine(&policy.config)?;
+    machine.named.must_work =
+        arguments.paths.is_empty() && machine.may_detect && machine.named.devices.is_empty();
     let request = Request {
         paths: &arguments.paths,
         scanning: &arguments.scanning,
@@ -84,7 +86,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         machine,
         loader: arguments
             .load
-            .then(|| arguments.loading.begin(gpus.gpu.clone(), false, false)),
+            .then(|| arguments.loading.begin(gpus.named(), false, false)),
     };
     let outcome = gate::judge(pipeline::gather_for_report(request, &policy), &policy);
 

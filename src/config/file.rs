@@ -12,7 +12,7 @@ use super::error::ConfigError;
 use super::values::{self, filled, rule_id};
 use super::{Budgets, Config, Exception, Levels, PYPROJECT, PackageEntry, VERSION, WARNINGS};
 use crate::model::Runtime;
-use crate::target::Gpu;
+use crate::target::{Gpu, GpuList};
 
 type Text = Spanned<String>;
 type Result<T, E = ConfigError> = std::result::Result<T, E>;
@@ -199,7 +199,7 @@ fn expect_known_version(version: &u32) -> Result<(), String> {
 fn gpus(written: &[Text]) -> Result<Vec<Gpu>> {
     let mut gpus = Vec::new();
     for name in written {
-        gpus.push(read(name, |name| name.parse())?);
+        gpus.extend(read(name, |name| name.parse::<GpuList>())?.gpus);
     }
     Ok(gpus)
 }

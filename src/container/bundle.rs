@@ -6,7 +6,7 @@ use super::sequence::Sequence;
 use super::{Child, Children, Container, Role};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Cursor, Fields, Length, Parsed, malformed, unsupported};
-use crate::facts::Feature;
+use crate::facts::{Feature, rocm};
 use crate::target::Target;
 
 pub const CONTAINER: Container = Container {
@@ -113,6 +113,12 @@ fn entries(data: &[u8], children: &mut Children) -> Parsed<()> {
         {
             let range = data.range_at(header.offset, header.size, "a bundle entry");
             children.add(Child::entry(target, range))?;
+        }
+    }
+
+    if table.cursor.position() > rocm::MAX_BUNDLE_TABLE {
+        for child in &mut children.list {
+            child.feature = Some(Feature::LongBundleTable);
         }
     }
     Ok(())

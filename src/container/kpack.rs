@@ -9,6 +9,7 @@ use serde::Deserialize;
 use super::{Child, Children, Container};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Cursor, Fields, Parsed, Reading, malformed, unsupported};
+use crate::facts::Feature;
 use crate::target::Target;
 
 pub const CONTAINER: Container = Container {
@@ -85,6 +86,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             let mut child = Child::entry(Target::amd(&target), range);
             child.label = format!("{key} for {target}");
             child.key = Some(key.clone());
+            child.feature = Some(Feature::Kpack);
             children.add(child.packed(codec, Some(entry.original_size)))?;
         }
     }

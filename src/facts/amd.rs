@@ -1,5 +1,7 @@
 //! AMD's GPUs. The names, numbers and limits are those of LLVM's AMDGPU back end.
 
+use super::{Version, Versions};
+
 const KIB: u32 = 1024;
 
 /// A chip, or a generic target that stands for several.
@@ -22,6 +24,8 @@ pub struct Processor {
     /// The scratch for each work-item that HIP allows a kernel with a dynamic stack.
     pub scratch_bytes: Option<u32>,
     pub simd: Simd,
+    /// No other release of ROCm knows it.
+    pub rocm: Versions,
     /// The names under which it is sold, without the brand.
     pub products: &'static [&'static str],
     pub pci_ids: &'static [u32],
@@ -142,6 +146,7 @@ const GFX6: Processor = Processor {
     lds_bytes: 32 * KIB,
     scratch_bytes: None,
     simd: GFX6_SIMD,
+    rocm: Versions::ALL,
     products: &[],
     pci_ids: &[],
 };
@@ -214,6 +219,16 @@ const GFX13: Processor = Processor {
     encoding: Encoding::Gfx10,
     lds_bytes: 192 * KIB,
     ..GFX12
+};
+
+const fn since(major: u32, minor: u32) -> Versions {
+    Versions::since(Version::new(major, minor, 0))
+}
+
+/// The chips that came before gfx942, and that were never sold.
+const EARLY_CDNA3: Processor = Processor {
+    rocm: Versions::between(Version::new(5, 7, 0), Version::last_of(6, 3)),
+    ..CDNA
 };
 
 /// A row with nothing but what its generation has.
@@ -316,6 +331,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx90a",
         elf_machine: 0x3f,
+        rocm: since(4, 3),
         products: &["MI210", "MI250", "MI250X"],
         pci_ids: &[0x7408, 0x740c, 0x740f],
         ..CDNA
@@ -323,16 +339,18 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx90c",
         elf_machine: 0x32,
+        rocm: since(4, 3),
         extra_instructions: &["mad-mix"],
         is_integrated: true,
         pci_ids: &[0x15e7, 0x1636, 0x1638, 0x164c],
         ..GFX9
     },
-    processor("gfx940", 0x40, CDNA),
-    processor("gfx941", 0x4b, CDNA),
+    processor("gfx940", 0x40, EARLY_CDNA3),
+    processor("gfx941", 0x4b, EARLY_CDNA3),
     Processor {
         name: "gfx942",
         elf_machine: 0x4c,
+        rocm: since(5, 7),
         generic: Some("gfx9-4-generic"),
         extra_instructions: &["fp8-fnuz"],
         products: &["MI300A", "MI300X", "MI308X", "MI325X"],
@@ -342,6 +360,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx950",
         elf_machine: 0x4f,
+        rocm: since(7, 0),
         generic: Some("gfx9-4-generic"),
         extra_instructions: &["fp8-ocp"],
         lds_bytes: 160 * KIB,
@@ -375,6 +394,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1013",
         elf_machine: 0x42,
+        rocm: since(5, 0),
         extra_instructions: &["ray-tracing"],
         products: &["BC-250"],
         pci_ids: &[0x13fe],
@@ -425,6 +445,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1033",
         elf_machine: 0x39,
+        rocm: since(4, 2),
         is_integrated: true,
         products: &["Steam Deck"],
         pci_ids: &[0x1435, 0x163f],
@@ -433,6 +454,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1034",
         elf_machine: 0x3e,
+        rocm: since(4, 5),
         products: &["RX 6400", "RX 6500 XT", "W6400"],
         pci_ids: &[0x743f],
         ..GFX10_3
@@ -440,6 +462,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1035",
         elf_machine: 0x3d,
+        rocm: since(4, 5),
         is_integrated: true,
         products: &["660M", "680M"],
         pci_ids: &[0x1681],
@@ -448,6 +471,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1036",
         elf_machine: 0x45,
+        rocm: since(5, 3),
         is_integrated: true,
         pci_ids: &[0x13c0, 0x164e],
         ..GFX10_3
@@ -455,6 +479,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1100",
         elf_machine: 0x41,
+        rocm: since(5, 3),
         simd: LARGE_RDNA_SIMD,
         products: &[
             "RX 7900 GRE",
@@ -470,6 +495,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1101",
         elf_machine: 0x46,
+        rocm: since(5, 5),
         simd: LARGE_RDNA_SIMD,
         products: &["RX 7700 XT", "RX 7800 XT", "W7700", "V710"],
         pci_ids: &[0x7470, 0x747e],
@@ -478,6 +504,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1102",
         elf_machine: 0x47,
+        rocm: since(5, 3),
         products: &[
             "RX 7600",
             "RX 7600 XT",
@@ -493,6 +520,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1103",
         elf_machine: 0x44,
+        rocm: since(5, 3),
         is_integrated: true,
         products: &["740M", "760M", "780M"],
         pci_ids: &[0x15bf, 0x15c8, 0x1900, 0x1901],
@@ -501,6 +529,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1150",
         elf_machine: 0x43,
+        rocm: since(6, 1),
         products: &["880M", "890M"],
         pci_ids: &[0x150e],
         ..GFX11_5
@@ -508,6 +537,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1151",
         elf_machine: 0x4a,
+        rocm: since(6, 1),
         simd: LARGE_RDNA_SIMD,
         products: &["8040S", "8050S", "8060S", "Strix Halo"],
         pci_ids: &[0x1586],
@@ -516,6 +546,7 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1152",
         elf_machine: 0x55,
+        rocm: since(6, 4),
         products: &["840M", "860M"],
         pci_ids: &[0x1114],
         ..GFX11_5
@@ -523,16 +554,38 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1153",
         elf_machine: 0x58,
+        rocm: since(6, 4),
         products: &["820M"],
         ..GFX11_5
     },
-    processor("gfx1154", 0x57, GFX11_5),
-    processor("gfx1170", 0x5d, GFX11_7),
-    processor("gfx1171", 0x5e, GFX11_7),
-    processor("gfx1172", 0x5c, GFX11_7),
+    Processor {
+        name: "gfx1154",
+        elf_machine: 0x57,
+        rocm: since(7, 9),
+        ..GFX11_5
+    },
+    Processor {
+        name: "gfx1170",
+        elf_machine: 0x5d,
+        rocm: since(7, 9),
+        ..GFX11_7
+    },
+    Processor {
+        name: "gfx1171",
+        elf_machine: 0x5e,
+        rocm: since(7, 9),
+        ..GFX11_7
+    },
+    Processor {
+        name: "gfx1172",
+        elf_machine: 0x5c,
+        rocm: since(7, 9),
+        ..GFX11_7
+    },
     Processor {
         name: "gfx1200",
         elf_machine: 0x48,
+        rocm: since(6, 2),
         products: &["RX 9060", "RX 9060 XT"],
         pci_ids: &[0x7590],
         ..GFX12
@@ -540,14 +593,30 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1201",
         elf_machine: 0x4e,
+        rocm: since(6, 2),
         products: &["RX 9070", "RX 9070 GRE", "RX 9070 XT", "R9700"],
         pci_ids: &[0x7550, 0x7551],
         ..GFX12
     },
-    processor("gfx1250", 0x49, GFX12_5),
-    processor("gfx1251", 0x5a, GFX12_5),
+    Processor {
+        name: "gfx1250",
+        elf_machine: 0x49,
+        rocm: since(7, 9),
+        ..GFX12_5
+    },
+    Processor {
+        name: "gfx1251",
+        elf_machine: 0x5a,
+        rocm: since(7, 9),
+        ..GFX12_5
+    },
     processor("gfx1250-strict", 0xeb, GFX12_5),
-    processor("gfx1310", 0x50, GFX13),
+    Processor {
+        name: "gfx1310",
+        elf_machine: 0x50,
+        rocm: since(7, 9),
+        ..GFX13
+    },
     processor("gfx9-generic", 0x51, GFX9),
     processor("gfx9-4-generic", 0x5f, CDNA),
     processor("gfx10-1-generic", 0x52, GFX10_1),

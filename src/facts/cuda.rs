@@ -1,7 +1,7 @@
 //! The releases of CUDA's driver, and what they load.
 
 use super::Evidence::Read;
-use super::{Feature, Platform, Requirement, Version};
+use super::{Feature, Platform, Requirement, Version, Versions};
 
 /// The names of the driver's library.
 pub const DRIVER_LIBRARIES: &[&str] = &["libcuda.so.1", "libcuda.so"];
@@ -12,6 +12,80 @@ pub const RUNTIME_LIBRARIES: &[&str] = &[
     "libcudart.so.12",
     "libcudart.so.11.0",
 ];
+
+/// The drivers that work with the runtime's library under each soname.
+pub const SONAMES: &[(&str, Versions)] = &[
+    ("libcudart.so.11.0", Versions::since(Version::new(11, 0, 0))),
+    ("libcudart.so.12", Versions::since(Version::new(12, 0, 0))),
+    ("libcudart.so.13", Versions::since(Version::new(13, 0, 0))),
+];
+
+/// The first branch of NVIDIA's driver for each release, from the toolkit's release notes.
+const DRIVERS: &[(Version, u32)] = &[
+    (Version::new(10, 0, 0), 410),
+    (Version::new(10, 1, 0), 418),
+    (Version::new(10, 2, 0), 440),
+    (Version::new(11, 0, 0), 450),
+    (Version::new(11, 1, 0), 455),
+    (Version::new(11, 2, 0), 460),
+    (Version::new(11, 3, 0), 465),
+    (Version::new(11, 4, 0), 470),
+    (Version::new(11, 5, 0), 495),
+    (Version::new(11, 6, 0), 510),
+    (Version::new(11, 7, 0), 515),
+    (Version::new(11, 8, 0), 520),
+    (Version::new(12, 0, 0), 525),
+    (Version::new(12, 1, 0), 530),
+    (Version::new(12, 2, 0), 535),
+    (Version::new(12, 3, 0), 545),
+    (Version::new(12, 4, 0), 550),
+    (Version::new(12, 5, 0), 555),
+    (Version::new(12, 6, 0), 560),
+    (Version::new(12, 7, 0), 565),
+    (Version::new(12, 8, 0), 570),
+    (Version::new(12, 9, 0), 575),
+    (Version::new(13, 0, 0), 580),
+    (Version::new(13, 1, 0), 590),
+    (Version::new(13, 2, 0), 595),
+];
+
+/// The branch of the driver that came with a release.
+pub fn driver_of(version: Version) -> Option<u32> {
+    let mut rows = DRIVERS.iter();
+    let (_, driver) = rows.find(|(release, _)| Versions::release_of(*release).contains(version))?;
+    Some(*driver)
+}
+
+/// The release that a driver such as `550.144.03` supports. One that is newer than the table
+/// supports at least the last release in it.
+pub fn releases_of_driver(number: &str) -> Option<Versions> {
+    let mut parts = number.split('.').map(|part| part.parse::<u32>().ok());
+    let branch = parts.next()??;
+    if parts.any(|part| part.is_none()) {
+        return None;
+    }
+
+    let (release, _) = DRIVERS.iter().rfind(|(_, first)| *first <= branch)?;
+    Some(if branch > DRIVERS.last()?.1 {
+        Versions::since(*release)
+    } else {
+        Versions::release_of(*release)
+    })
+}
+
+/// A GPU that runs another's cubins, from some release on.
+pub struct StandIn {
+    pub sm: u16,
+    pub runs_cubins_of: u16,
+    pub since: Version,
+}
+
+/// It was read in the release notes of CUDA 13.2.
+pub const STAND_INS: &[StandIn] = &[StandIn {
+    sm: 87,
+    runs_cubins_of: 86,
+    since: Version::new(13, 2, 0),
+}];
 
 /// The device functions that the driver links in by itself, as ptxas 13 lists them.
 const DRIVER_FUNCTIONS: &[&str] = &[

@@ -15,6 +15,13 @@ pub enum Feature {
     GenericTargetInCompressedBundle,
     /// SPIR-V that HIP compiles when it is loaded.
     AmdSpirv,
+    AmdSpirvInCompressedBundle,
+    /// A plain bundle whose table of entries is longer than HIP reads.
+    LongBundleTable,
+    /// Code that kpack has moved out of its library.
+    Kpack,
+    /// Intel's format before zebin.
+    PatchTokens,
     /// PTX of this version.
     Ptx(Version),
     /// A cubin that a CUDA toolkit of this major version built.
@@ -47,7 +54,11 @@ impl Feature {
             | Self::CompressedBundle(_)
             | Self::GenericTarget
             | Self::GenericTargetInCompressedBundle
-            | Self::AmdSpirv => Platform::Rocm,
+            | Self::AmdSpirv
+            | Self::AmdSpirvInCompressedBundle
+            | Self::LongBundleTable
+            | Self::Kpack => Platform::Rocm,
+            Self::PatchTokens => Platform::Intel,
         }
     }
 
@@ -90,6 +101,14 @@ impl fmt::Display for Feature {
                 out.write_str("generic target in a compressed bundle")
             }
             Self::AmdSpirv => out.write_str("amdgcnspirv"),
+            Self::AmdSpirvInCompressedBundle => out.write_str("amdgcnspirv in a compressed bundle"),
+            Self::LongBundleTable => write!(
+                out,
+                "a bundle with a header of over {} bytes",
+                rocm::MAX_BUNDLE_TABLE
+            ),
+            Self::Kpack => out.write_str("a kpack archive"),
+            Self::PatchTokens => out.write_str("a patch-token binary"),
             Self::Ptx(version) => write!(out, "PTX {version}"),
             Self::CubinToolkit(major) => write!(out, "a cubin from toolkit {major}"),
             Self::ZstdFatbin => out.write_str("zstd compression"),
@@ -100,6 +119,7 @@ impl fmt::Display for Feature {
 impl fmt::Display for Requirement {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
         let bound = if self.is_exact() { "" } else { "at least " };
-        write!(out, "{bound}{} {}", self.platform, self.oldest)
+        let version = Versions::between(self.oldest, self.oldest);
+        write!(out, "{bound}{}", self.platform.describe(version))
     }
 }

@@ -5,6 +5,7 @@
 
 pub mod amd;
 pub mod cuda;
+pub mod errors;
 mod feature;
 pub mod intel;
 pub mod libraries;
@@ -13,6 +14,7 @@ pub mod nvidia;
 pub mod page;
 pub mod projects;
 mod quirk;
+mod refusal;
 mod releases;
 pub mod rocm;
 pub mod runtime_files;
@@ -23,6 +25,7 @@ use std::fmt;
 
 pub use self::feature::{Feature, Requirement};
 pub use self::quirk::Quirk;
+pub use self::refusal::Refusal;
 pub use self::toolkit::{TOOLKIT_WORDS, Toolkit};
 pub use self::version::{Version, Versions};
 
@@ -30,7 +33,10 @@ pub use self::version::{Version, Versions};
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Platform {
     Rocm,
+    /// Its version is that of the newest CUDA that NVIDIA's driver supports.
     Cuda,
+    /// Intel's compute runtime, which is its driver for Level Zero and OpenCL.
+    Intel,
 }
 
 /// How a fact about a runtime is known.
@@ -43,15 +49,32 @@ pub enum Evidence {
 }
 
 impl Platform {
-    pub const ALL: [Self; 2] = [Self::Rocm, Self::Cuda];
+    pub const ALL: [Self; 3] = [Self::Rocm, Self::Cuda, Self::Intel];
     /// Names of runtimes, for messages that show how to write one.
-    pub const EXAMPLES: &str = "rocm-6.2 or cuda-12.4";
+    pub const EXAMPLES: &str = "rocm-6.2, cuda-12.4, driver-550 or intel-26.27";
 
     /// The word for it in `--runtime`, in a config and in JSON.
     pub fn id(self) -> &'static str {
         match self {
             Self::Rocm => "rocm",
             Self::Cuda => "cuda",
+            Self::Intel => "intel",
+        }
+    }
+
+    /// What its users call the part that loads code, and that they would upgrade.
+    pub fn loader(self) -> &'static str {
+        match self {
+            Self::Rocm => "runtime",
+            Self::Cuda | Self::Intel => "driver",
+        }
+    }
+
+    /// Names some of its versions. For CUDA, that includes the driver's own number.
+    pub fn describe(self, versions: Versions) -> String {
+        match cuda::driver_of(versions.oldest).filter(|_| self == Self::Cuda) {
+            Some(driver) => format!("{self} {versions} (driver {driver})"),
+            None => format!("{self} {versions}"),
         }
     }
 }
@@ -61,6 +84,7 @@ impl fmt::Display for Platform {
         out.write_str(match self {
             Self::Rocm => "ROCm",
             Self::Cuda => "CUDA",
+            Self::Intel => "Intel compute runtime",
         })
     }
 }

@@ -51,6 +51,11 @@ pub struct Multiprocessor {
     pub barriers: Option<u32>,
 }
 
+/// The number that a compute capability has today. CUDA 13.0 renamed one.
+pub fn current_number(sm: u16) -> u16 {
+    if sm == 101 { 110 } else { sm }
+}
+
 pub fn by_sm(sm: u16) -> Option<&'static Architecture> {
     ARCHITECTURES.iter().find(|row| row.sm == sm)
 }

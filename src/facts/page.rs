@@ -1,6 +1,6 @@
 //! Writes the page of the manual that lists what is known of runtimes.
 
-use super::{Quirk, cuda, rocm};
+use super::{Quirk, Refusal, Versions, amd, cuda, rocm};
 
 pub fn markdown() -> String {
     let mut page = String::from(
@@ -18,6 +18,24 @@ pub fn markdown() -> String {
             "| {} | {} {} | {works} | {} |\n",
             row.feature, row.platform, row.oldest, row.evidence
         );
+    }
+
+    page += "\n## What some releases refuse\n\n\
+             | Form of the code | Refused by | How it is known |\n\
+             |---|---|---|\n";
+    for row in Refusal::all() {
+        page += &format!("| {row} | {} | {} |\n", row.releases(), row.evidence);
+    }
+
+    page += "\n## GPUs that only some releases know\n\n\
+             These were read in the list of GPUs of each release's HSA runtime.\n\n\
+             | GPU | ROCm |\n\
+             |---|---|\n";
+    for row in amd::PROCESSORS
+        .iter()
+        .filter(|row| row.rocm != Versions::ALL)
+    {
+        page += &format!("| {} | {} |\n", row.name, row.rocm);
     }
 
     page += "\n## How some releases behave\n\n\
@@ -38,6 +56,11 @@ fn description(quirk: Quirk) -> &'static str {
     match quirk {
         Quirk::NeedsEveryBundle => "A bundle with no code for the GPU breaks the other bundles",
         Quirk::RefusesRepeatedVariable => "A variable that is registered twice aborts the program",
+        Quirk::CrashesWithoutCode => "A launch with no code for the GPU crashes with no message",
+        Quirk::NeedsCodeForEveryGpu => {
+            "Any GPU without code breaks the others; in every release, the first one does"
+        }
+        Quirk::ReadsCompressedBundlesForEachGpu => "That does not happen with compressed bundles",
         Quirk::CrashesOnStrippedCode => "A stripped code object crashes the loader",
     }
 }

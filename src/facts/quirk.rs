@@ -10,6 +10,12 @@ pub enum Quirk {
     RefusesRepeatedVariable,
     /// A code object without `.symtab` crashes the loader.
     CrashesOnStrippedCode,
+    /// A launch with no code for the GPU crashes, and prints nothing.
+    CrashesWithoutCode,
+    /// A GPU without code breaks the others wherever it is listed, and not only if it comes first.
+    NeedsCodeForEveryGpu,
+    /// A GPU without code does not break the others if the bundles are compressed.
+    ReadsCompressedBundlesForEachGpu,
 }
 
 /// The releases that have a quirk.
@@ -30,6 +36,6 @@ impl Quirk {
     /// Names the releases that have it, as in `ROCm 6.0 and older`.
     pub fn releases(self) -> String {
         let row = self.row();
-        format!("{} {}", row.platform, row.versions)
+        row.platform.describe(row.versions)
     }
 }

@@ -37,6 +37,8 @@ impl Platform {
         let table = match self {
             Self::Rocm => ROCM,
             Self::Cuda => CUDA,
+            // They come every few weeks, and hardly any changes what loads.
+            Self::Intel => &[],
         };
 
         let mut releases = Vec::new();

@@ -1,6 +1,6 @@
 //! The libraries that make up the vendors' runtimes and drivers, by the start of their names.
 
-use super::Platform;
+use super::{Platform, Versions, cuda, rocm};
 
 /// The library through which a program reaches a platform. A wheel's copy may have a hash next.
 const RUNTIMES: &[(&str, Platform)] = &[
@@ -43,6 +43,19 @@ pub fn runtime_in(file_name: &str) -> Option<Platform> {
     let mut runtimes = RUNTIMES.iter();
     let (_, platform) = runtimes.find(|(start, _)| file_name.starts_with(start))?;
     Some(*platform)
+}
+
+/// The releases under which code works that links a runtime by this soname.
+pub fn releases_for_soname(soname: &str) -> Option<Versions> {
+    let mut rows = rocm::SONAMES.iter().chain(cuda::SONAMES);
+    rows.find(|(name, _)| *name == soname)
+        .map(|(_, versions)| *versions)
+}
+
+/// Whether the platform's version is that of the library which a program links. CUDA's is not: it
+/// is that of the driver.
+pub fn is_versioned_by_library(platform: Platform) -> bool {
+    platform == Platform::Rocm
 }
 
 /// Whether a library of this name is a runtime or a driver, or a part of one.

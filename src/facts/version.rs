@@ -47,6 +47,8 @@ impl Version {
 }
 
 impl Versions {
+    pub const ALL: Self = Self::since(Version::EARLIEST);
+
     pub const fn between(oldest: Version, newest: Version) -> Self {
         Self {
             oldest,

@@ -100,6 +100,9 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         }
     }
     findings.sort_by_key(|finding| Reverse(finding.level));
+    if let Some(execution) = &inventory.programs.execution {
+        rules::program_failed::name_cause(execution, &mut findings);
+    }
 
     let mut new_baseline = None;
     let baseline = match &policy.baseline {

@@ -118,7 +118,7 @@ fn has_tried_nothing(subject: &Subject) -> bool {
     subject
         .load
         .as_ref()
-        .is_some_and(|load| load.attempts.is_empty())
+        .is_some_and(|load| load.attempts.is_empty() && load.unfinished.is_empty())
 }
 
 impl Verdicts {

@@ -6,6 +6,7 @@ use scroll::{Pread, SizeWith};
 
 use super::{Format, Sink};
 use crate::bytes::{Cursor, Fields, Parsed};
+use crate::facts::Feature;
 use crate::target::Target;
 use crate::target::intel::{Isa, PSEUDO_KERNEL};
 
@@ -56,6 +57,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         read_kernel(&mut cursor, sink)?;
     }
 
+    sink.contents.features.push(Feature::PatchTokens);
     sink.contents.target = Some(Target::Intel(Isa::from_notes(header.device, 0, 0)));
     Ok(())
 }

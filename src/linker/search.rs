@@ -4,8 +4,8 @@ use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
+use super::Member;
 use super::cache::Cache;
-use super::{Binary, Member};
 
 /// The search that a program started from here would get.
 pub struct Search {
@@ -41,19 +41,6 @@ impl Search {
             preload: env::var("LD_PRELOAD").unwrap_or_default(),
             cache: OnceLock::new(),
         }
-    }
-
-    /// Every library that `dlopen(name)` could find in a program with no search path of its own.
-    /// It would take the first.
-    #[allow(dead_code)]
-    pub fn find_all(&self, name: &str) -> Vec<Candidate> {
-        let own = Binary::open("/proc/self/exe".as_ref()).map(|binary| binary.machine);
-        let mut candidates = self.candidates(name, &[]);
-        candidates.retain(|candidate| {
-            let machine = Binary::open(&candidate.path).map(|binary| binary.machine);
-            machine.is_some() && (machine == own || own.is_none())
-        });
-        candidates
     }
 
     /// `requesters` are the file that links `name`, the file that links that one, and so on.
@@ -94,7 +81,8 @@ impl Search {
         candidates
     }
 
-    fn system_paths(&self, name: &str, skips_defaults: bool) -> Vec<PathBuf> {
+    /// The files that the cache and the default folders offer for `name`. They may not exist.
+    pub fn system_paths(&self, name: &str, skips_defaults: bool) -> Vec<PathBuf> {
         let defaults = default_folders();
         let mut paths = self.cache.get_or_init(Cache::read).lookup(name);
         if skips_defaults {

@@ -23,10 +23,12 @@ use foldhash::HashSet;
 
 pub use self::backends::ALL as BACKENDS;
 use self::backends::Backend;
-use self::protocol::Description;
+use self::protocol::{Description, Identity};
 use self::session::{Launch, Session};
 use crate::facts::Version;
-use crate::model::{BundleId, Device, Inventory, LoadResults, LoadedRuntime, Runtime, System};
+use crate::model::{
+    BundleId, Device, Inventory, LoadResults, LoadedRuntime, Runtime, System, Unfinished,
+};
 use crate::scan::Progress;
 use crate::target::{Gpu, Target};
 
@@ -89,10 +91,29 @@ impl Options {
             .filter(move |backend| name.is_none_or(|name| name == backend.api.name))
     }
 
+    /// The runtime that the program among the inputs would get, unless the user has named one.
+    fn program_library(&self, backend: &Backend, inventory: &Inventory) -> Option<PathBuf> {
+        let mut files = inventory
+            .programs
+            .list
+            .iter()
+            .flat_map(|program| &program.files);
+        let file = files.find(|file| {
+            file.runtime
+                .as_ref()
+                .is_some_and(|runtime| Some(runtime.platform) == backend.api.platform)
+        })?;
+        self.library.is_none().then(|| file.real_path.clone())
+    }
+
     fn begin(&self, backend: &'static Backend) -> Session {
+        self.begin_with(backend, self.library.clone())
+    }
+
+    fn begin_with(&self, backend: &'static Backend, library: Option<PathBuf>) -> Session {
         let mut session = Session::begin(Launch {
             backend,
-            library: self.library.clone(),
+            library,
             timeout: self.timeout,
         });
         // Preparing a GPU can take longer than starting the runtime, so the likely one is begun.
@@ -139,7 +160,11 @@ pub fn run(
             continue;
         }
 
-        let session = early.unwrap_or_else(|| options.begin(backend));
+        let session = match (options.program_library(backend, inventory), early) {
+            (Some(library), _) => options.begin_with(backend, Some(library)),
+            (None, Some(early)) => early,
+            (None, None) => options.begin(backend),
+        };
         if let Err(cause) = run.load_with(session) {
             run.refusals.push(Refusal { backend, cause });
         }
@@ -164,6 +189,14 @@ impl Run<'_> {
             ..System::default()
         };
 
+        if description
+            .gpus
+            .iter()
+            .all(|gpu| matches!(gpu.identity, Identity::Cpu))
+        {
+            self.settle_for_cpu(&machine.devices[0])?;
+        }
+
         let (bundles, rest): (Vec<_>, Vec<_>) = self
             .waiting
             .iter()
@@ -183,6 +216,21 @@ impl Run<'_> {
         used.retain(|device| !unusable.contains(&device.gpu));
         self.system.devices.extend(used);
         self.record_runtime(backend, description);
+        Ok(())
+    }
+
+    /// What loads on a CPU proves nothing about a GPU, so the user has to ask for that back end.
+    fn settle_for_cpu(&mut self, cpu: &Device) -> Result<(), String> {
+        if self.options.backend.is_none() {
+            return Err(format!(
+                "it has no GPU, only {cpu}; name the back end with --backend to load on that"
+            ));
+        }
+        self.results.unfinished.push(Unfinished {
+            node: None,
+            device: cpu.clone(),
+            reason: "it is a CPU, and no GPU's driver has started".into(),
+        });
         Ok(())
     }
 
@@ -256,6 +304,14 @@ impl Run<'_> {
             ));
         }
 
+        // A back end that took over must not hide that the usual one did not start.
+        for refusal in &self.refusals {
+            let mut waiting = self.waiting.iter();
+            if !waiting.any(|&bundle| takes(refusal.backend, self.inventory, bundle)) {
+                self.results
+                    .record_skipped(1, "back end", &refusal.to_string());
+            }
+        }
         for gpu in &self.options.gpus {
             let mut devices = self.system.devices.iter();
             if !devices.any(|device| gpu.matches(&device.gpu)) {

@@ -6,7 +6,7 @@ use super::Job;
 use super::protocol::{Key, Lookup, Reply, Request, SymbolKind};
 use super::session::Session;
 use super::trial::{Symbol, Trial};
-use crate::api::module_exports;
+use crate::api::{self, module_exports};
 use crate::model::{BundleId, Image, Inventory, LoadResults, NodeId, Stage};
 use crate::names::NameId;
 use crate::scan::Route;
@@ -33,7 +33,9 @@ pub fn choose<'a>(job: &Job<'a>, bundles: &[BundleId]) -> Vec<Module<'a>> {
             None => None,
         };
         let Some(image) = image else { continue };
-        if !job.options.force && obstacle(inventory, id, image, &exports).is_some() {
+        let is_left_out = obstacle(inventory, id, image, &exports).is_some()
+            || api::is_passed_over(image, job.device);
+        if is_left_out && !job.options.force {
             continue;
         }
 

@@ -98,6 +98,8 @@ pub enum Identity {
     IntelDeviceId(u32),
     /// It takes SPIR-V, and no machine code that kcheck knows.
     Other,
+    /// It takes SPIR-V too, and is no GPU.
+    Cpu,
 }
 
 impl SymbolKind {
@@ -142,7 +144,7 @@ impl Identity {
             Self::AmdTargetId(ref id) => target::Gpu::Amd(amd::Isa::from_label(id)),
             Self::NvidiaCapability(sm) => target::Gpu::Nvidia(sm),
             Self::IntelDeviceId(id) => target::Gpu::Intel(intel::Isa::from_device_id(id)),
-            Self::Other => target::Gpu::Other("spirv".into()),
+            Self::Other | Self::Cpu => target::Gpu::Other("spirv".into()),
         }
     }
 }

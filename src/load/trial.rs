@@ -126,7 +126,7 @@ impl<'a> Trial<'a> {
     fn record_unfinished(&mut self, failure: &Failure) {
         if self.results.unfinished.is_empty() {
             self.results.unfinished.push(Unfinished {
-                node: self.attempt.node,
+                node: Some(self.attempt.node),
                 device: self.job.device.clone(),
                 reason: failure.to_string(),
             });

@@ -1,10 +1,11 @@
 //! The GPUs and runtimes that a check assumes.
 
 use std::fmt;
+use std::path::PathBuf;
 
 use super::Runtime;
 use crate::facts::{Platform, Quirk};
-use crate::target::Gpu;
+use crate::target::{Gpu, Vendor};
 
 /// One GPU, with what is known of it beyond its instruction set.
 #[derive(Debug, Clone, PartialEq)]
@@ -36,6 +37,46 @@ pub struct System {
     pub devices: Vec<Device>,
     /// At most one for each platform.
     pub runtimes: Vec<Runtime>,
+    /// The runtimes' libraries on this machine, if the GPUs are its own.
+    pub installed: Vec<InstalledRuntime>,
+    /// What keeps programs from this machine's GPUs.
+    pub obstacles: Vec<Obstacle>,
+    /// The user has asked whether this very machine works, so an obstacle is an error.
+    pub must_work: bool,
+}
+
+/// A runtime's library that a program on this machine could get.
+#[derive(Debug, Clone)]
+pub struct InstalledRuntime {
+    pub api: &'static str,
+    /// With all links resolved.
+    pub path: PathBuf,
+    pub soname: Option<String>,
+    /// The library of the same soname that is found before it, if there is one.
+    pub hidden_by: Option<PathBuf>,
+}
+
+/// Why no program can open the GPUs of one vendor.
+#[derive(Debug, Clone)]
+pub struct Obstacle {
+    pub kind: ObstacleKind,
+    pub vendor: Vendor,
+    pub message: String,
+    /// A command that can be pasted, where there is one.
+    pub fix: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ObstacleKind {
+    NoDriver,
+    NoRuntime,
+    /// The driver runs, and its device files are not in this container.
+    NoDeviceFile,
+    NoAccess,
+    /// A variable hides every GPU.
+    Hidden,
+    /// The kernel's driver and its library are of different versions.
+    DriverMismatch,
 }
 
 impl Device {

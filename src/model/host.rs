@@ -22,6 +22,8 @@ pub struct Linkage {
     pub needed: Vec<String>,
     /// The kernels that it launches through a stub that another file has to define.
     pub imported_kernels: Vec<NameId>,
+    /// It finds the runtime that it links in its own package, or through its own search path.
+    pub brings_runtime: bool,
     /// The group of its file, if that has one build of a library for each toolkit.
     pub variant_of: Option<GroupId>,
     /// Of packages that cannot be installed together, the installation that it is in.

@@ -54,9 +54,10 @@ pub enum FailureKind {
     Crash,
 }
 
-/// Code on which the runtime was still working when the time for a step ran out.
+/// A test-load that proves nothing, as when the runtime was still working at the end of its time.
 pub struct Unfinished {
-    pub node: NodeId,
+    /// `None` stands for all inputs.
+    pub node: Option<NodeId>,
     pub device: Device,
     pub reason: String,
 }

@@ -1,6 +1,7 @@
 //! Programs, and the libraries that they have in one process.
 
 use std::borrow::Cow;
+use std::fmt;
 use std::path::PathBuf;
 
 use super::Runtime;
@@ -12,6 +13,10 @@ pub struct Programs {
     pub list: Vec<Program>,
     /// The names of libraries with GPU code that an input links, and that were not read.
     pub unread_libraries: Vec<String>,
+    /// How the command ended, if the programs were seen to run.
+    pub execution: Option<Execution>,
+    /// The libraries that they loaded, and that are no longer where they were.
+    pub vanished: Vec<PathBuf>,
 }
 
 /// An executable with its libraries. With `--deps`, a library counts as a program too.
@@ -98,5 +103,73 @@ impl Programs {
             }
         }
         runtimes
+    }
+}
+
+/// What was seen of a command that was run.
+#[derive(Clone)]
+pub struct Observation {
+    pub execution: Execution,
+    /// The file that the command's first word names.
+    pub executable: Option<PathBuf>,
+    pub processes: Vec<ObservedProcess>,
+}
+
+#[derive(Clone)]
+pub struct Execution {
+    /// As a shell would take it.
+    pub command: String,
+    pub ending: Ending,
+    /// The end of what it wrote to standard error.
+    pub error_output: String,
+    /// False if no dynamic linker told what it loaded.
+    pub was_observed: bool,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Ending {
+    Status(i32),
+    Signal(&'static str),
+    /// Someone asked it to stop, with this signal.
+    Interrupted(&'static str),
+}
+
+#[derive(Clone, PartialEq)]
+pub struct ObservedProcess {
+    /// The program first. A file comes after the one that brought it in.
+    pub files: Vec<ObservedFile>,
+}
+
+#[derive(Clone, PartialEq)]
+pub struct ObservedFile {
+    pub path: PathBuf,
+    pub loaded_by: Option<usize>,
+    pub is_opened_at_run_time: bool,
+}
+
+impl Execution {
+    pub fn has_failed(&self) -> bool {
+        !matches!(self.ending, Ending::Status(0) | Ending::Interrupted(_))
+    }
+
+    /// The last lines of its error output that are not blank.
+    pub fn last_lines(&self, most: usize) -> Vec<String> {
+        let lines = self
+            .error_output
+            .lines()
+            .filter(|line| !line.trim().is_empty());
+        let lines: Vec<String> = lines.map(String::from).collect();
+        lines[lines.len().saturating_sub(most)..].to_vec()
+    }
+}
+
+/// Completes the sentence "the program".
+impl fmt::Display for Ending {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Status(status) => write!(out, "ended with status {status}"),
+            Self::Signal(name) => write!(out, "was ended by {name}"),
+            Self::Interrupted(name) => write!(out, "was interrupted by {name}"),
+        }
     }
 }

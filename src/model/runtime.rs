@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::facts::{Platform, Version, Versions};
+use crate::facts::{Platform, TOOLKIT_WORDS, Toolkit, Version, Versions, cuda, rocm};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Runtime {
@@ -15,11 +15,15 @@ pub struct Runtime {
 }
 
 impl Runtime {
-    /// A runtime that is some patch of `release`.
+    /// A runtime that says it is some patch of `release`. HIP's number is not always ROCm's.
     pub fn of_release(platform: Platform, release: Version, source: impl Into<String>) -> Self {
+        let versions = match platform {
+            Platform::Rocm => rocm::releases_with_hip(release),
+            Platform::Cuda | Platform::Intel => Versions::release_of(release),
+        };
         Self {
             platform,
-            versions: Versions::release_of(release),
+            versions,
             source: source.into(),
         }
     }
@@ -31,16 +35,13 @@ impl FromStr for Runtime {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.trim().to_ascii_lowercase();
-        for platform in Platform::ALL {
-            if let Some(number) = name.strip_prefix(platform.id())
-                && let Some(versions) = Versions::parse(number.trim_start_matches(['-', ' ']))
-            {
-                return Ok(Self {
-                    platform,
-                    versions,
-                    source: "--runtime".into(),
-                });
-            }
+        let (word, number) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
+        if let Some((platform, versions)) = parse(word.trim_end_matches(['-', ' ']), number) {
+            return Ok(Self {
+                platform,
+                versions,
+                source: "--runtime".into(),
+            });
         }
         Err(format!(
             "'{text}' is not a runtime: name one like {}",
@@ -49,8 +50,38 @@ impl FromStr for Runtime {
     }
 }
 
+/// Reads the two parts of a name such as `rocm-6.2`, `hip-7.15`, `cu124` or `driver-550`.
+fn parse(word: &str, number: &str) -> Option<(Platform, Versions)> {
+    if let "" | "r" | "driver" | "nvidia" | "nvidia-driver" = word {
+        return Some((Platform::Cuda, cuda::releases_of_driver(number)?));
+    }
+    if word == "hip" {
+        return Some((
+            Platform::Rocm,
+            rocm::releases_with_hip(Versions::parse(number).and(Version::parse_release(number))?),
+        ));
+    }
+    if let Some(platform) = Platform::ALL
+        .into_iter()
+        .find(|platform| platform.id() == word)
+        && let Some(versions) = Versions::parse(number)
+    {
+        return Some((platform, versions));
+    }
+
+    // Packages leave the dot out.
+    let (_, platform) = TOOLKIT_WORDS
+        .into_iter()
+        .find(|(known, _)| *known == word)?;
+    let is_packed = number.len() >= 2 && number.bytes().all(|byte| byte.is_ascii_digit());
+    let toolkit = Toolkit::parse(platform, number).filter(|_| is_packed)?;
+    let is_whole = toolkit.version.major.to_string() != number;
+    (is_whole && platform.releases().contains(&toolkit.version))
+        .then(|| (platform, Versions::release_of(toolkit.version)))
+}
+
 impl fmt::Display for Runtime {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} {}", self.platform, self.versions)
+        out.write_str(&self.platform.describe(self.versions))
     }
 }

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::markdown::{Document, block_options};
-use super::redaction::Redaction;
+use super::redaction::{Redaction, without_secrets};
 use super::table::{Column, Table};
 use super::text::FindingList;
 use super::{VERSION, summary};
@@ -22,12 +22,14 @@ use crate::wording::{count, list, list_all, number};
 const MAX_COMMENT_SIZE: usize = 65_536;
 const MAX_FILES: usize = 24;
 const MAX_SYSTEM_LINES: usize = 40;
+const MAX_ERROR_LINES: usize = 30;
 const MAX_FINDING_LINES: usize = 200;
 const LEFT_OUT: &str = "A section is left out here, as it would not fit.\n\n";
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Section {
     Verdict,
+    Program,
     System,
     Files,
     Targets,
@@ -37,9 +39,10 @@ enum Section {
 }
 
 /// The sections that matter most come first, and get the room. They are shown in their own order.
-const BY_IMPORTANCE: [Section; 7] = [
+const BY_IMPORTANCE: [Section; 8] = [
     Section::Verdict,
     Section::Findings,
+    Section::Program,
     Section::NotChecked,
     Section::Load,
     Section::System,
@@ -76,6 +79,7 @@ fn write_section(
 ) {
     match section {
         Section::Verdict => document.verdict(outcome, &headline(outcome)),
+        Section::Program => write_program(document, outcome),
         Section::System => write_system(document, outcome, environment),
         Section::Files => write_files(document, outcome),
         Section::Targets => {
@@ -101,6 +105,23 @@ fn headline(outcome: &Outcome) -> String {
         Verdict::Pass if warnings > 0 => count(warnings, "warning"),
         verdict => summary::verdict_word(verdict).into(),
     }
+}
+
+fn write_program(document: &mut Document, outcome: &Outcome) {
+    let Some(execution) = &outcome.inventory.programs.execution else {
+        return;
+    };
+    let mut lines = vec![format!("$ {}", without_secrets(&execution.command))];
+    lines.extend(
+        execution
+            .last_lines(MAX_ERROR_LINES)
+            .iter()
+            .map(|line| without_secrets(line)),
+    );
+
+    document.heading("Program");
+    document.block(&lines);
+    document.sentence(&format!("It {}", execution.ending));
 }
 
 fn write_system(document: &mut Document, outcome: &Outcome, environment: &Environment) {

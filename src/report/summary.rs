@@ -6,7 +6,7 @@ use super::table::{Column, Table};
 use crate::facts::Requirement;
 use crate::gate::{Cause, Outcome, Verdict};
 use crate::model::{
-    Device, Filter, Group, Inventory, Level, LoadResults, NodeId, System, Tally, Totals,
+    Device, Filter, Group, Inventory, Level, LoadResults, NodeId, Runtime, System, Tally, Totals,
 };
 use crate::target::{Gpu, Target};
 use crate::wording::{count, list, list_all, number, size};
@@ -51,6 +51,9 @@ pub fn tally(outcome: &Outcome, filter: &Filter) -> String {
         }
     }
 
+    if outcome.inventory.nodes.is_empty() {
+        return parts.join("; ");
+    }
     let totals = filter.totals(outcome.inventory.images.values());
     parts.push(format!(
         "{} in {}",
@@ -234,7 +237,11 @@ pub fn devices(system: &System) -> Table {
     table.compact()
 }
 
-/// The overrides and the runtimes.
+pub fn runtime_note(runtime: &Runtime) -> String {
+    format!("runtime: {runtime}, from {}", runtime.source)
+}
+
+/// The overrides, the runtimes and their libraries.
 pub fn system_notes(system: &System) -> Vec<String> {
     let mut notes = Vec::new();
     for device in system.distinct_devices() {
@@ -243,10 +250,21 @@ pub fn system_notes(system: &System) -> Vec<String> {
         }
     }
     for runtime in &system.runtimes {
-        notes.push(format!("runtime: {runtime}, from {}", runtime.source));
+        notes.push(runtime_note(runtime));
     }
     if system.runtimes.is_empty() {
         notes.push("runtime: not known".into());
+    }
+    for library in &system.installed {
+        let path = library.path.display();
+        notes.push(match &library.hidden_by {
+            Some(winner) => format!(
+                "{} library: {path}, which {} hides",
+                library.api,
+                winner.display()
+            ),
+            None => format!("{} library: {path}", library.api),
+        });
     }
     notes
 }

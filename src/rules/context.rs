@@ -10,7 +10,8 @@ use crate::api;
 use crate::config::Budgets;
 use crate::facts::Quirk;
 use crate::model::{
-    BundleId, Device, FileId, Group, Host, Image, Inventory, Kernel, LoadResults, NodeId, System,
+    BundleId, Choice, Device, FileId, Group, Host, Image, Inventory, Kernel, LoadResults, NodeId,
+    Runtime, System,
 };
 use crate::names::NameId;
 use crate::target::Gpu;
@@ -81,7 +82,11 @@ impl<'a> Context<'a> {
 
     fn is_opened(&self, bundle: BundleId) -> bool {
         let node = self.inventory.bundles[bundle].node;
-        !self.unopened.contains(&self.inventory.nodes[node].file)
+        self.is_opened_file(self.inventory.nodes[node].file)
+    }
+
+    pub(super) fn is_opened_file(&self, file: FileId) -> bool {
+        !self.unopened.contains(&file)
     }
 
     pub(super) fn has_symbol(&self, image: &'a Image, name: NameId) -> bool {
@@ -123,7 +128,7 @@ impl<'a> Context<'a> {
                 }));
             }
             for device in devices {
-                if let Some(choice) = self.inventory.choose(bundle, &device.gpu) {
+                if let Some(choice) = self.choose(bundle, &device.gpu) {
                     in_use.push(ImageInUse {
                         image: choice.image,
                         device: Some(device),
@@ -156,15 +161,46 @@ impl<'a> Context<'a> {
         }
     }
 
+    /// The image that the known runtime picks from `bundle` for `gpu`.
+    pub(super) fn choose(&self, bundle: BundleId, gpu: &Gpu) -> Option<Choice<'a>> {
+        self.inventory.choose(bundle, gpu).or_else(|| {
+            let stand_in = (api::for_gpu(gpu).stand_in)(gpu, &self.runtime_for(gpu)?.versions)?;
+            self.inventory.choose(bundle, &stand_in)
+        })
+    }
+
+    /// The runtime that drives `gpu`, if its version is known.
+    pub(super) fn runtime_for(&self, gpu: &Gpu) -> Option<&'a Runtime> {
+        self.system.runtime(api::for_gpu(gpu).platform?)
+    }
+
+    /// What a user sees when a kernel has no code for `device`.
+    pub(super) fn no_code_symptom(&self, device: &Device) -> String {
+        let quirk = Quirk::CrashesWithoutCode;
+        let api = api::for_gpu(&device.gpu);
+        let usual = api.symptoms.no_code;
+        if api.platform != Some(quirk.row().platform) {
+            return usual.into();
+        }
+        match self.system.has_quirk(quirk) {
+            Some(true) => "as a segmentation fault at launch, with no message".into(),
+            Some(false) => usual.into(),
+            None => format!("{usual}, or a segmentation fault on {}", quirk.releases()),
+        }
+    }
+
     /// Whether some bundle has code that runs on `gpu`.
     pub(super) fn has_code_for(&self, bundles: &[BundleId], gpu: &Gpu) -> bool {
         bundles
             .iter()
-            .any(|&bundle| self.inventory.choose(bundle, gpu).is_some())
+            .any(|&bundle| self.choose(bundle, gpu).is_some())
     }
 
     /// Records a skip for each vendor that has code in the inputs and no known GPU.
     pub(super) fn skip_without_gpu(&self, results: &mut Results) {
+        if self.system.must_work {
+            return;
+        }
         if self.devices.is_empty() {
             results.ask_user(None, "no GPU is known; name one with --gpu or --system");
             return;

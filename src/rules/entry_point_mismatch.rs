@@ -15,7 +15,7 @@ pub const RULE: Rule = Rule {
     symptom: "The module builds, and `zeKernelCreate` returns 0x78000011 or `clCreateKernel` -46.",
     fix: "Give each entry point a function of its own, with the same name.",
     command: "kcheck check MODULE",
-    error_patterns: &["0x78000011", "2013265937", "INVALID_KERNEL_NAME", "-46"],
+    error_patterns: &["INVALID_KERNEL_NAME"],
     check,
 };
 

@@ -17,14 +17,10 @@ pub const RULE: Rule = Rule {
         smaller, or upgrade the driver.",
     command: "kcheck load MODULE",
     error_patterns: &[
-        "0x78000011",
-        "2013265937",
         "INVALID_KERNEL_NAME",
-        "-46",
         "named symbol not found",
         "hipErrorNotFound",
         "CUDA_ERROR_NOT_FOUND",
-        "500",
     ],
     check,
 };

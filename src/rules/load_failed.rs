@@ -1,7 +1,9 @@
 use std::collections::BTreeMap;
 
 use super::{Context, Results, Rule};
-use crate::model::{Attempt, Case, Effect, FailureKind, Finding, Inventory, Level, LoadFailure};
+use crate::model::{
+    Attempt, Case, Effect, FailureKind, Finding, Inventory, Level, LoadFailure, NodeId,
+};
 use crate::wording::list;
 
 pub const RULE: Rule = Rule {
@@ -18,13 +20,10 @@ pub const RULE: Rule = Rule {
         the code's authors.",
     command: "kcheck load LIBRARY",
     error_patterns: &[
-        "Segmentation fault",
         "MODULE_BUILD_FAILURE",
         "BUILD_PROGRAM_FAILURE",
-        "0x70000004",
         "Module not initialized",
         "Invalid function passed to hipLaunchKernelGGL",
-        "-11",
     ],
     check,
 };
@@ -58,7 +57,7 @@ fn check(context: &Context, results: &mut Results) {
             "not finished on {}: {}",
             unfinished.device, unfinished.reason
         );
-        results.leave_undecided(Some(unfinished.node), &unfinished.device, reason);
+        results.leave_undecided(unfinished.node, &unfinished.device, reason);
     }
 }
 
@@ -111,7 +110,7 @@ pub fn describe(mut finding: Finding, failures: &[Failed]) -> Finding {
 pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
     for index in 0..findings.len() {
         let failure = &findings[index];
-        if failure.case.effect != Effect::SeenToFail {
+        if failure.case.effect != Effect::SeenToFail || failure.places.is_empty() {
             continue;
         }
 
@@ -129,13 +128,16 @@ pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
     }
 }
 
+/// A finding explains a failure only if it is about that very code, or about all inputs.
 fn explains(inventory: &Inventory, cause: &Finding, failure: &Finding) -> bool {
-    let file = inventory.nodes[failure.places[0]].file;
+    let contains =
+        |outer: NodeId, inner: NodeId| inventory.ancestors(inner).any(|node| node == outer);
+    let overlaps = |&place: &NodeId| {
+        let mut failed = failure.places.iter();
+        failed.any(|&failed| contains(place, failed) || contains(failed, place))
+    };
     cause.case.effect == Effect::Fails
         && cause.level > Level::Note
         && failure.gpu.as_ref().is_some_and(|gpu| cause.affects(gpu))
-        && cause
-            .places
-            .iter()
-            .any(|&place| inventory.nodes[place].file == file)
+        && (cause.places.is_empty() || cause.places.iter().any(overlaps))
 }

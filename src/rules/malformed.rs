@@ -26,8 +26,6 @@ pub const RULE: Rule = Rule {
         "hipErrorInvalidImage",
         "CUDA_ERROR_INVALID_IMAGE",
         "INVALID_CODE_OBJECT",
-        "0x1010",
-        "200",
         "Cannot Register fat binary",
         "file too short",
         "invalid ELF header",

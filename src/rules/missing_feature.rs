@@ -1,5 +1,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
+use foldhash::HashSet;
+
 use super::{Context, Results, Rule};
 use crate::api::{self, Lack, Support};
 use crate::model::{Case, Device, DeviceFeature, Effect, Finding, Group, Image, Level};
@@ -9,10 +11,11 @@ use crate::wording::{agree, count, list};
 pub const RULE: Rule = Rule {
     id: "missing-feature",
     level: Level::Error,
-    cases: &[&FP64, &SUBGROUP_SIZE, &EXTENSION, &ENCODING],
+    cases: &[&FP64, &SUBGROUP_SIZE, &EXTENSION, &ENCODING, &HOSTCALL],
     summary: "A kernel uses what the GPU or its driver lacks",
     levels: "Error. A note for variants among which a library chooses, such as SYCL images that \
-        declare what they need.",
+        declare what they need. A note for AMD kernels that call the host, as `printf` does, since \
+        those do not launch without PCIe atomics.",
     cause: "A kernel reaches double precision on a GPU without it, or requires a subgroup size \
         that the GPU lacks. Or its SPIR-V module declares an extension, an instruction set or a \
         version that the driver does not take. A `double` that no kernel reaches does not count.",
@@ -29,7 +32,10 @@ pub const RULE: Rule = Rule {
         "uses extension",
         "Invalid SPIR-V module",
         "MODULE_BUILD_FAILURE",
-        "0x70000004",
+        "cannot be performed in the present state",
+        "hipErrorIllegalState",
+        "Pcie atomics not enabled",
+        "hostcall not supported",
     ],
     check,
 };
@@ -42,6 +48,9 @@ const EXTENSION: Case = Case::new("extension", Level::Error, Effect::Fails)
     .with_headline("some code needs extensions that are missing on {gpus}");
 const ENCODING: Case = Case::new("encoding", Level::Error, Effect::Fails)
     .with_headline("some SPIR-V has a version or byte order that does not load on {gpus}");
+
+const HOSTCALL: Case = Case::new("hostcall", Level::Note, Effect::Fails)
+    .with_headline("some kernels call the host, which takes PCIe atomics");
 
 /// The most features that a message names.
 const MAX_NAMED: usize = 3;
@@ -77,6 +86,37 @@ fn check(context: &Context, results: &mut Results) {
             check_group(context, group, device, results);
         }
     }
+    for group in inventory.groups.values() {
+        results.findings.extend(hostcalls(context, group));
+    }
+}
+
+/// Nothing that a GPU reports tells whether its link has atomics, so this is only a note.
+fn hostcalls(context: &Context, group: &Group) -> Option<Finding> {
+    let mut names = HashSet::default();
+    for in_use in context.images_in_use(&group.bundles) {
+        let kernels = in_use.image.contents.kernels.iter();
+        names.extend(
+            kernels
+                .filter(|kernel| kernel.needs_hostcall)
+                .map(|kernel| kernel.name),
+        );
+    }
+    if names.is_empty() {
+        return None;
+    }
+
+    let message = format!(
+        "{} {} a hostcall buffer, which takes PCIe atomics",
+        count(names.len(), "kernel"),
+        agree(names.len(), "needs", "need")
+    );
+    let finding = Finding::new(&HOSTCALL, message)
+        .at([group.node])
+        .naming(names)
+        .seen("as \"the operation cannot be performed in the present state\", in a virtual machine or a slot without them")
+        .fix("take printf, assert and malloc out of those kernels, or build with -mprintf-kind=buffered and -DNDEBUG");
+    Some(finding)
 }
 
 fn check_group(context: &Context, group: &Group, device: &Device, results: &mut Results) {

@@ -1,9 +1,12 @@
 //! Pure checks on the inventory. Each rule is one file, which also holds its page of the manual.
 
+mod bad_override;
 mod context;
 mod duplicate_symbol;
+mod empty_kernel;
 mod entry_point_mismatch;
 mod error_matching;
+mod gpu_unavailable;
 mod isa_mismatch;
 mod kernel_dropped;
 mod load_failed;
@@ -16,21 +19,25 @@ mod missing_side_file;
 mod no_device_code;
 mod over_budget;
 mod partial_coverage;
+pub mod program_failed;
+mod refusals;
 mod resource_limit;
 mod runner;
 mod runtime_conflict;
+mod runtime_mismatch;
 mod runtime_too_old;
 mod shared_handles;
 mod stale_cache_entry;
 mod target_mislabelled;
 mod undefined_symbol;
 mod unsupported;
+mod unsupported_gpu;
 pub mod unused_exception;
 mod variable_registered_twice;
 mod variants;
 
 pub use self::context::Context;
-pub use self::error_matching::rules_matching;
+pub use self::error_matching::Log;
 pub use self::isa_mismatch::lacks_listed_gpu;
 pub use self::runner::{Results, run, run_only};
 use crate::model::{Case, Level};
@@ -40,12 +47,17 @@ pub const ALL: &[Rule] = &[
     malformed::RULE,
     unsupported::RULE,
     missing_library::RULE,
+    gpu_unavailable::RULE,
+    bad_override::RULE,
+    unsupported_gpu::RULE,
     no_device_code::RULE,
     isa_mismatch::RULE,
     missing_side_file::RULE,
     runtime_too_old::RULE,
+    runtime_mismatch::RULE,
     runtime_conflict::RULE,
     partial_coverage::RULE,
+    empty_kernel::RULE,
     target_mislabelled::RULE,
     undefined_symbol::RULE,
     variable_registered_twice::RULE,
@@ -59,6 +71,7 @@ pub const ALL: &[Rule] = &[
     over_budget::RULE,
     load_failed::RULE,
     kernel_dropped::RULE,
+    program_failed::RULE,
     unused_exception::RULE,
 ];
 
@@ -70,10 +83,15 @@ pub const OF_COVERAGE: &[Rule] = &[
 ];
 
 /// The rules that decide which releases of a runtime load the code on a GPU.
-pub const OF_RUNTIMES: &[Rule] = &[runtime_too_old::RULE, variable_registered_twice::RULE];
+pub const OF_RUNTIMES: &[Rule] = &[
+    unsupported_gpu::RULE,
+    runtime_too_old::RULE,
+    runtime_mismatch::RULE,
+    variable_registered_twice::RULE,
+];
 
 /// The rules that hold code to the runtime that its package claims.
-pub const OF_RUNTIME_CLAIMS: &[Rule] = &[runtime_too_old::RULE];
+pub const OF_RUNTIME_CLAIMS: &[Rule] = &[runtime_too_old::RULE, runtime_mismatch::RULE];
 
 pub struct Rule {
     pub id: &'static str,
@@ -88,7 +106,7 @@ pub struct Rule {
     pub fix: &'static str,
     /// A command that applies it.
     pub command: &'static str,
-    /// Words and codes in the run-time errors that it can explain.
+    /// Words in the run-time errors that it can explain. Their codes are in `facts::errors`.
     pub error_patterns: &'static [&'static str],
     check: fn(&Context, &mut Results),
 }

@@ -27,6 +27,11 @@ const EMPTY_PATH: Case = Case::new("empty-path", Level::Warning, Effect::Loads);
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
+    // `doctor` and `run` are given no paths, and so expect no code.
+    if inventory.nodes.is_empty() || inventory.programs.execution.is_some() {
+        return;
+    }
+
     let telling = files_that_tell_of_code(inventory);
     if telling.is_empty() {
         results.add(nothing_at_all(inventory));

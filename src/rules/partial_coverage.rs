@@ -31,10 +31,6 @@ pub const RULE: Rule = Rule {
         "invalid kernel file",
         "InvalidKernelFile",
         "shared object initialization failed",
-        "98",
-        "209",
-        "218",
-        "303",
     ],
     check,
 };
@@ -46,6 +42,8 @@ const EMPTY_IMAGE: Case = Case::new("empty-image", Level::Warning, Effect::Fails
 
 /// What one GPU gets from the bundles of one file.
 struct Coverage<'a> {
+    /// What a user sees when a kernel has no code for the GPU.
+    symptom: String,
     inventory: &'a Inventory,
     device: &'a Device,
     /// Some bundle has code that the GPU can use.
@@ -85,6 +83,7 @@ impl<'a> Coverage<'a> {
     ) -> Self {
         let inventory = context.inventory;
         let mut coverage = Self {
+            symptom: context.no_code_symptom(device),
             inventory,
             device,
             has_code: false,
@@ -94,17 +93,16 @@ impl<'a> Coverage<'a> {
         };
         for bundle in inventory.registered_bundles(file) {
             if context.concerns(bundle, device) {
-                coverage.add(bundle, needs_every_bundle);
+                let chosen = context
+                    .choose(bundle, &device.gpu)
+                    .map(|choice| choice.image);
+                coverage.add(bundle, chosen, needs_every_bundle);
             }
         }
         coverage
     }
 
-    fn add(&mut self, bundle: BundleId, needs_every_bundle: bool) {
-        let chosen = self
-            .inventory
-            .choose(bundle, &self.device.gpu)
-            .map(|choice| choice.image);
+    fn add(&mut self, bundle: BundleId, chosen: Option<&'a Image>, needs_every_bundle: bool) {
         if self.inventory.is_empty_bundle(bundle) {
             if chosen.is_none() && needs_every_bundle {
                 self.lacking.push(bundle);
@@ -147,7 +145,7 @@ impl<'a> Coverage<'a> {
                 format!("as an abort, a crash or error 303 from every kernel, on {releases}");
             return finding.with_level(Level::Error).seen(symptom);
         }
-        finding.seen(api::for_gpu(gpu).symptoms.no_code)
+        finding.seen(&self.symptom)
     }
 
     fn empty_image(&self) -> Finding {

@@ -44,8 +44,6 @@ pub const RULE: Rule = Rule {
         "too many resources requested",
         "kernel arguments exceeds limit",
         "INVALID_GROUP_SIZE_DIMENSION",
-        "0x70000003",
-        "0x78000013",
     ],
     check,
 };

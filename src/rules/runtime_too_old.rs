@@ -1,28 +1,32 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::ImageInUse;
-use super::{Context, Results, Rule};
+use super::{Context, Results, Rule, refusals};
 use crate::api;
 use crate::facts::{Platform, Requirement};
-use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, Runtime};
+use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, NodeId, Runtime};
 
 pub const RULE: Rule = Rule {
     id: "runtime-too-old",
     level: Level::Error,
-    cases: &[&TOO_OLD, &UNSURE],
+    cases: &[&TOO_OLD, &UNSURE, &SONAME, &NOT_YET],
     summary: "The code is in a form that is newer than the runtime",
     levels: "Error. With no GPU known, a warning if only the fallback code of a bundle is too new. \
         A note where the runtime's version or the boundary is not known exactly enough to tell.",
     cause: "A new compiler's defaults: the code object version, a compressed bundle, a generic \
-        target, amdgcnspirv, or the PTX version. `kcheck inspect` shows the oldest runtime that \
-        loads a file's format. Whether a runtime supports the GPU itself is not checked.",
+        target, amdgcnspirv, kpack, the PTX version or the toolkit of a cubin. Or the library links \
+        a later major version of the runtime. For CUDA it is the driver that counts. \
+        `kcheck inspect` shows the oldest runtime that loads a file.",
     symptom: "\"no kernel image is available\", \"shared object initialization failed\" or a \
         segmentation fault in HIP. \"the provided PTX was compiled with an unsupported toolchain\" \
         in CUDA.",
-    fix: "Upgrade the runtime, or build in the older form that the finding names.",
+    fix: "Upgrade ROCm or NVIDIA's driver, or build in the older form that the finding names.",
     command: "kcheck check LIBRARY --runtime VERSION",
     error_patterns: &[
         "unsupported toolchain",
+        "driver version is insufficient",
+        "NVIDIA driver on your system is too old",
+        "cudaErrorInsufficientDriver",
         "UNSUPPORTED_PTX_VERSION",
         "UnsupportedPtxVersion",
         "Failed to decompress",
@@ -34,17 +38,15 @@ pub const RULE: Rule = Rule {
         "device kernel image is invalid",
         "shared object initialization failed",
         "SharedObjectInitFailed",
-        "0x1010",
-        "0x1017",
-        "209",
-        "222",
-        "303",
     ],
     check,
 };
 
 const TOO_OLD: Case = Case::new("too-old", Level::Error, Effect::Fails);
 const UNSURE: Case = Case::new("unsure", Level::Note, Effect::Fails);
+
+const SONAME: Case = Case::new("soname", Level::Error, Effect::Fails);
+const NOT_YET: Case = Case::new("not-yet", Level::Error, Effect::Fails);
 
 /// The images that have one requirement that the runtime may not meet.
 struct Unmet<'a> {
@@ -68,6 +70,27 @@ fn check(context: &Context, results: &mut Results) {
                 None,
                 format!("no {platform} version is known; name one with --runtime"),
             );
+        }
+    }
+
+    // Where the code itself is too new, that has the same cause and the same cure.
+    let errors = results
+        .findings
+        .iter()
+        .filter(|finding| finding.level == Level::Error);
+    let places = errors.flat_map(|finding| &finding.places);
+    let told_of: BTreeSet<NodeId> = places.map(|&place| inventory.file_node(place)).collect();
+    for link in refusals::other_sonames(context) {
+        if link.is_runtime_too_old() && !told_of.contains(&inventory.file_node(link.host.node)) {
+            results.add(link.finding(&SONAME, context));
+        }
+    }
+
+    for group in inventory.groups.values() {
+        for (refusal, refused) in refusals::refused_images(context, group) {
+            if refusal.has_ended() && refusals::applies(context, refusal) == Some(true) {
+                results.add(refusals::finding(&NOT_YET, context, refusal, &refused));
+            }
         }
     }
 }
@@ -128,14 +151,15 @@ fn finding(requirement: &Requirement, runtime: &Runtime, unmet: &Unmet) -> Findi
         remedy,
         ..
     } = requirement;
+    let loader = platform.loader();
     let finding = if requirement.is_met_by(&runtime.versions) == Some(false) {
         Finding::new(
             &TOO_OLD,
-            format!("{feature} needs {requirement}, and the runtime is {runtime}"),
+            format!("{feature} needs {requirement}, and the {loader} is {runtime}"),
         )
     } else if let Some(version) = requirement.known_to_work {
         let message = format!(
-            "{feature} is known to load from {platform} {version} on, and the runtime is {runtime}"
+            "{feature} is known to load from {platform} {version} on, and the {loader} is {runtime}"
         );
         Finding::new(&UNSURE, message)
     } else {
@@ -150,5 +174,5 @@ fn finding(requirement: &Requirement, runtime: &Runtime, unmet: &Unmet) -> Findi
         .amounting_to(Amount::Version(requirement.oldest))
         .in_images(&unmet.images)
         .seen(api::for_platform(*platform).symptoms.runtime_too_old)
-        .fix(format!("upgrade {platform}, or {remedy}"))
+        .fix(format!("upgrade the {loader}, or {remedy}"))
 }

@@ -23,8 +23,6 @@ pub const RULE: Rule = Rule {
         "no kernel image is available",
         "NoBinaryForGpu",
         "INCOMPATIBLE_ARGUMENTS",
-        "0x100d",
-        "209",
     ],
     check,
 };

@@ -39,11 +39,6 @@ pub const RULE: Rule = Rule {
         "SharedObjectInitFailed",
         "INVALID_PTX",
         "PTX JIT compilation failed",
-        "0x78000018",
-        "0x1015",
-        "209",
-        "218",
-        "303",
     ],
     check,
 };

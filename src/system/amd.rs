@@ -1,38 +1,64 @@
 //! This machine's AMD GPUs and ROCm installation.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::paste::{self, rocminfo};
-use super::{keep_visible, libraries, tool};
+use super::{hardware, libraries, tool, visibility};
+use crate::api::hip::overrides::VARIABLE as OVERRIDE;
 use crate::facts::{Platform, Version, rocm};
-use crate::model::{Device, Runtime, System};
-use crate::target::Gpu;
+use crate::model::{Device, Obstacle, Runtime, System};
 use crate::target::amd::Isa;
+use crate::target::{Gpu, Vendor};
 
 const TOPOLOGY: &str = "/sys/class/kfd/kfd/topology/nodes";
-const OVERRIDE: &str = "HSA_OVERRIDE_GFX_VERSION";
 /// WSL has this in place of the kernel driver.
 const WSL_DEVICE: &str = "/dev/dxg";
+const CONTAINER_OPTIONS: &str = "--device /dev/kfd --device /dev/dri";
 
-pub fn detect() -> Option<System> {
-    if fs::read_dir(TOPOLOGY).is_err() && !Path::new(WSL_DEVICE).exists() {
-        return None;
+/// A GPU as the kernel's driver lists it.
+struct Node {
+    device: Device,
+    render_node: Option<String>,
+}
+
+pub fn detect() -> System {
+    let nodes = nodes();
+    let mut system = System::default();
+    if nodes.is_empty() && !hardware::path(WSL_DEVICE).exists() {
+        let fix = "sudo modprobe amdgpu; if the GPU is new, install a newer kernel or AMD's driver";
+        let gpus = hardware::pci_gpus(Vendor::Amd);
+        system.obstacles.extend(
+            gpus.first()
+                .map(|gpu| hardware::no_driver(Vendor::Amd, gpu, fix)),
+        );
+        return system;
     }
-    let mut system = from_rocminfo().unwrap_or_else(from_sysfs);
-    let nodes = from_sysfs().devices;
-    if nodes.len() == system.devices.len() {
-        for (device, node) in system.devices.iter_mut().zip(nodes) {
-            if node.real_chip.is_some() && node.gpu.matches(&device.gpu) {
-                device.real_chip = node.real_chip;
-                device.gfx_override = node.gfx_override;
-            }
+
+    let mut of_kernel: Vec<Device> = nodes.iter().map(|node| node.device.clone()).collect();
+    let hidden = visibility::apply(&mut of_kernel, &["ROCR_VISIBLE_DEVICES"], Vendor::Amd);
+    for (ordinal, device) in of_kernel.iter_mut().enumerate() {
+        device.ordinal = Some(ordinal);
+    }
+
+    // rocminfo knows the features of each GPU, and shows that they can be opened.
+    match from_rocminfo() {
+        Some(listed) => {
+            system = listed;
+            copy_overrides(&of_kernel, &mut system.devices);
+        }
+        None => {
+            system.devices = of_kernel;
+            system.obstacles.extend(access_obstacle(&nodes).or(hidden));
         }
     }
-    keep_visible(
+
+    let variables = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+    system.obstacles.extend(visibility::apply(
         &mut system.devices,
-        &["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"],
-    );
+        &variables,
+        Vendor::Amd,
+    ));
     if let Ok(version) = std::env::var(OVERRIDE) {
         for device in &mut system.devices {
             device
@@ -43,7 +69,33 @@ pub fn detect() -> Option<System> {
     if let Some(runtime) = installed_runtime() {
         system.runtimes = vec![runtime];
     }
-    (!system.devices.is_empty()).then_some(system)
+    system
+}
+
+/// The kernel keeps the real chip under an override.
+fn copy_overrides(of_kernel: &[Device], devices: &mut [Device]) {
+    if of_kernel.len() != devices.len() {
+        return;
+    }
+    for (device, node) in devices.iter_mut().zip(of_kernel) {
+        if node.real_chip.is_some() && node.gpu.matches(&device.gpu) {
+            device.real_chip.clone_from(&node.real_chip);
+            device.gfx_override.clone_from(&node.gfx_override);
+        }
+    }
+}
+
+fn access_obstacle(nodes: &[Node]) -> Option<Obstacle> {
+    if nodes.is_empty() {
+        return None;
+    }
+    let render_nodes: Vec<String> = nodes
+        .iter()
+        .filter_map(|node| node.render_node.clone())
+        .collect();
+    let obstacle =
+        |files: &[String]| hardware::access_obstacle(Vendor::Amd, files, CONTAINER_OPTIONS);
+    obstacle(&["/dev/kfd".into()]).or_else(|| obstacle(&render_nodes))
 }
 
 fn from_rocminfo() -> Option<System> {
@@ -55,71 +107,54 @@ fn from_rocminfo() -> Option<System> {
     (!system.devices.is_empty()).then_some(system)
 }
 
-/// The kernel knows nothing of xnack, overrides or hidden GPUs, so the last two are applied here.
-fn from_sysfs() -> System {
-    let entries = fs::read_dir(TOPOLOGY).into_iter().flatten().flatten();
-    let mut nodes: Vec<u32> = entries
-        .filter_map(|entry| entry.file_name().to_str()?.parse().ok())
-        .collect();
-    nodes.sort_unstable();
-    let mut devices = nodes.into_iter().filter_map(node_device).collect();
-    keep_visible(&mut devices, &["ROCR_VISIBLE_DEVICES"]);
-    devices
-        .iter_mut()
-        .enumerate()
-        .for_each(|(ordinal, device)| device.ordinal = Some(ordinal));
-    System {
-        devices,
-        runtimes: Vec::new(),
-    }
+fn nodes() -> Vec<Node> {
+    let names = hardware::names_in(&hardware::path(TOPOLOGY));
+    let mut numbers: Vec<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
+    numbers.sort_unstable();
+    numbers.into_iter().filter_map(node).collect()
 }
 
-fn node_device(node: u32) -> Option<Device> {
-    let properties = fs::read_to_string(format!("{TOPOLOGY}/{node}/properties")).ok()?;
-    let wide = |name| {
-        properties
+/// `None` for a CPU. The kernel knows nothing of xnack or overrides, so the latter are applied here.
+fn node(number: u32) -> Option<Node> {
+    let properties =
+        fs::read_to_string(hardware::path(&format!("{TOPOLOGY}/{number}/properties"))).ok()?;
+    let property = |name| {
+        let mut values = properties
             .lines()
-            .find_map(|line| line.strip_prefix(name)?.trim().parse::<u64>().ok())
+            .filter_map(|line| line.strip_prefix(name));
+        values
+            .find_map(|value| value.trim().parse::<u64>().ok())
+            .filter(|&value| value != 0)
     };
-    let property = |name| u32::try_from(wide(name)?).ok();
-    let version = property("gfx_target_version ").filter(|&version| version != 0)?;
-    let real = Isa::from_version(version / 10_000, version / 100 % 100, version % 100);
-    let posed = [format!("{OVERRIDE}_{node}"), OVERRIDE.into()]
-        .iter()
-        .find_map(|name| overridden_isa(name));
-    Some(Device {
-        shared_memory: property("lds_size_in_kb ")
-            .filter(|&size| size != 0)
-            .map(|size| size.saturating_mul(1024)),
-        uuid: wide("unique_id ").map(|id| format!("GPU-{id:016x}")),
-        real_chip: posed
-            .as_ref()
-            .is_some_and(|posed| *posed != real)
-            .then(|| Gpu::Amd(real.clone())),
-        gfx_override: posed
-            .as_ref()
-            .filter(|&posed| *posed != real)
-            .map(|_| rocminfo::disguise(&real)),
-        ..Device::new(Gpu::Amd(posed.unwrap_or(real)), "KFD sysfs")
-    })
-}
 
-fn overridden_isa(variable: &str) -> Option<Isa> {
-    let fields: Vec<u32> = std::env::var(variable)
-        .ok()?
-        .split('.')
-        .map(|field| field.parse().ok())
-        .collect::<Option<_>>()?;
-    let [major, minor, stepping] = fields[..] else {
-        return None;
-    };
-    Some(Isa::from_version(major, minor, stepping))
+    let version = u32::try_from(property("gfx_target_version ")?).ok()?;
+    let real = Isa::from_version(version / 10_000, version / 100 % 100, version % 100);
+    let mut device = Device::new(Gpu::Amd(real.clone()), "KFD sysfs");
+    device.shared_memory =
+        property("lds_size_in_kb ").and_then(|size| u32::try_from(size.checked_mul(1024)?).ok());
+    device.uuid = property("unique_id ").map(|id| format!("GPU-{id:016x}"));
+
+    let variables = [format!("{OVERRIDE}_{number}"), OVERRIDE.into()];
+    let posed = variables
+        .iter()
+        .find_map(|name| Isa::from_override(&std::env::var(name).ok()?));
+    if let Some(posed) = posed.filter(|posed| *posed != real) {
+        device.gfx_override = Some(rocminfo::disguise(&real));
+        device.real_chip = Some(Gpu::Amd(real));
+        device.gpu = Gpu::Amd(posed);
+    }
+
+    let render_node = property("drm_render_minor ").map(|minor| format!("/dev/dri/renderD{minor}"));
+    Some(Node {
+        device,
+        render_node,
+    })
 }
 
 /// The HIP library's real name carries its version, as in `libamdhip64.so.6.3.42134`.
 fn installed_runtime() -> Option<Runtime> {
     let library = libraries::find(rocm::HIP_LIBRARIES)
-        .next()?
+        .first()?
         .canonicalize()
         .ok()?;
     let named = || Version::parse_release(library.file_name()?.to_str()?.split_once(".so.")?.1);

@@ -1,35 +1,87 @@
 //! Where a program would find a vendor's runtime.
 
 use std::env;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use crate::api::Api;
 use crate::facts::rocm::HIP_LIBRARIES;
+use crate::linker::{Binary, Search};
+use crate::model::InstalledRuntime;
 
-pub fn rocm_roots() -> impl Iterator<Item = PathBuf> {
-    let named = ["ROCM_PATH", "HIP_PATH"]
+const USUAL_ROCM_ROOT: &str = "/opt/rocm";
+
+fn named_rocm_roots() -> impl Iterator<Item = PathBuf> {
+    let roots = ["ROCM_PATH", "HIP_PATH"]
         .into_iter()
-        .filter_map(env::var_os)
-        .filter(|root| !root.is_empty());
-    named.map(PathBuf::from).chain(["/opt/rocm".into()])
+        .filter_map(env::var_os);
+    roots.filter(|root| !root.is_empty()).map(PathBuf::from)
 }
 
-/// The files called one of `names`, best first. The dynamic linker may know of more.
-pub fn find(names: &[&str]) -> impl Iterator<Item = PathBuf> {
-    let search_path: Vec<PathBuf> =
-        env::split_paths(&env::var_os("LD_LIBRARY_PATH").unwrap_or_default()).collect();
-    let rocm = rocm_roots()
-        .filter(move |_| names == HIP_LIBRARIES)
-        .flat_map(|root| [root.join("lib"), root.join("lib64")]);
-    let system = [
-        format!("/usr/lib/{}-linux-gnu", env::consts::ARCH),
-        "/usr/lib64".into(),
-        "/usr/lib".into(),
-    ];
-    let folders = search_path
+pub fn rocm_roots() -> impl Iterator<Item = PathBuf> {
+    named_rocm_roots().chain([USUAL_ROCM_ROOT.into()])
+}
+
+/// The libraries called one of `names`, in the dynamic linker's order. ROCm's programs have a search
+/// path of their own, so a ROCm that the user names comes before the system's, and any other last.
+pub fn find(names: &[&str]) -> Vec<PathBuf> {
+    let in_folder = |folder: PathBuf| names.iter().map(move |name| folder.join(name));
+    let in_rocm = |root: PathBuf| {
+        ["lib", "lib64"]
+            .map(|folder| root.join(folder))
+            .into_iter()
+            .flat_map(in_folder)
+    };
+
+    let search_path = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
+    let folders = env::split_paths(&search_path).filter(|folder| !folder.as_os_str().is_empty());
+    let mut paths: Vec<PathBuf> = folders.flat_map(in_folder).collect();
+    if names == HIP_LIBRARIES {
+        paths.extend(named_rocm_roots().flat_map(in_rocm));
+    }
+    let search = Search::from_environment();
+    paths.extend(
+        names
+            .iter()
+            .flat_map(|name| search.system_paths(name, false)),
+    );
+    if names == HIP_LIBRARIES {
+        paths.extend(in_rocm(USUAL_ROCM_ROOT.into()));
+    }
+
+    let own_machine = Binary::open("/proc/self/exe".as_ref()).map(|binary| binary.machine);
+    paths.retain(|path| {
+        !is_stub(path)
+            && Binary::open(path)
+                .is_some_and(|binary| own_machine.is_none_or(|own| own == binary.machine))
+    });
+    paths
+}
+
+/// A toolkit has stand-ins for the driver's libraries, which serve only to link against.
+fn is_stub(path: &Path) -> bool {
+    let real = path.canonicalize().unwrap_or_default();
+    real.parent()
+        .is_some_and(|folder| folder.ends_with("stubs"))
+}
+
+/// Each different library of the API, the one that a program would get first.
+pub fn installed(api: &Api) -> Vec<InstalledRuntime> {
+    let mut found: Vec<InstalledRuntime> = Vec::new();
+    for path in find(api.library_names)
         .into_iter()
-        .filter(|folder| !folder.as_os_str().is_empty());
-    let folders = folders.chain(rocm).chain(system.map(PathBuf::from));
-    folders
-        .flat_map(move |folder| names.iter().map(move |name| folder.join(name)))
-        .filter(|path| path.is_file())
+        .flat_map(|path| path.canonicalize())
+    {
+        if found.iter().all(|earlier| earlier.path != path) {
+            let soname = Binary::open(&path).and_then(|binary| binary.soname);
+            let namesake = found.iter().find(|earlier| earlier.soname == soname);
+            let hidden_by = namesake.map(|earlier| earlier.path.clone());
+            found.push(InstalledRuntime {
+                api: api.name,
+                path,
+                soname,
+                hidden_by,
+            });
+        }
+    }
+    found
 }

@@ -46,6 +46,15 @@ impl Isa {
         Self::from_label(&format!("gfx{major}{minor:x}{stepping:x}"))
     }
 
+    /// From a value of `HSA_OVERRIDE_GFX_VERSION`.
+    pub fn from_override(value: &str) -> Option<Self> {
+        let numbers: Result<Vec<u32>, _> = value.trim().split('.').map(str::parse).collect();
+        let [major, minor, stepping] = numbers.ok()?[..] else {
+            return None;
+        };
+        Some(Self::from_version(major, minor, stepping))
+    }
+
     /// Reads a GPU as a user names it. The error says what is wrong with the name.
     pub fn parse_gpu(text: &str) -> Result<Self, String> {
         let isa = Self::from_label(text);
@@ -99,19 +108,6 @@ impl Isa {
 
     pub fn has_sramecc(&self) -> bool {
         self.facts().is_some_and(|row| row.has_sramecc)
-    }
-
-    /// Whether `gpu` has every instruction of this processor, so that it may pose as one.
-    pub fn may_run_on(&self, gpu: &Self) -> bool {
-        let (Some(code), Some(gpu)) = (self.facts(), gpu.facts()) else {
-            return false;
-        };
-        let is_same_family = code.generic.is_some() && code.generic == gpu.generic;
-        let has_instructions = code
-            .extra_instructions
-            .iter()
-            .all(|group| gpu.extra_instructions.contains(group));
-        !self.is_generic() && is_same_family && has_instructions
     }
 
     /// How code for this target would suit `gpu` if their features agreed.
@@ -207,30 +203,5 @@ impl fmt::Display for Isa {
             }
         }
         Ok(())
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn an_override_needs_a_gpu_with_all_the_instructions() {
-        let may_run = |code, gpu| Isa::from_label(code).may_run_on(&Isa::from_label(gpu));
-        for (code, gpu) in [
-            ("gfx900", "gfx90c"),
-            ("gfx1030", "gfx1036"),
-            ("gfx1100", "gfx1151"),
-        ] {
-            assert!(may_run(code, gpu), "{code} on {gpu}");
-        }
-        for (code, gpu) in [
-            ("gfx950", "gfx942"),
-            ("gfx906", "gfx90c"),
-            ("gfx1151", "gfx1100"),
-            ("gfx1030", "gfx1100"),
-        ] {
-            assert!(!may_run(code, gpu), "{code} on {gpu}");
-        }
     }
 }

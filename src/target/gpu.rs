@@ -62,17 +62,31 @@ impl FromStr for Gpu {
 
         let gpu = if name.starts_with("gfx") {
             amd::Isa::parse_gpu(name).map(Self::Amd)
-        } else if name.starts_with("sm_") {
-            nvidia::parse_gpu(name).map(Self::Nvidia)
+        } else if let Some(sm) = nvidia::parse_gpu(name) {
+            Ok(Self::Nvidia(sm))
         } else if let Some(isa) = intel::Isa::parse(name) {
             Ok(Self::Intel(isa))
+        } else if name.starts_with("sm_") {
+            Err("an NVIDIA GPU is written like sm_86 or sm_120".into())
         } else {
             product::find(name).ok_or_else(|| {
                 let intel_names = intel::platform_names();
-                format!("name one like gfx1100, gfx90a:xnack- or sm_90, or one of {intel_names}")
+                format!("name one like gfx1100, gfx90a:xnack-, sm_90 or 'RX 7900 XTX', or one of {intel_names}")
             })
         };
-        gpu.map_err(|why| format!("'{}' is not a GPU: {why}", text.trim()))
+
+        gpu.map_err(|why| {
+            let nearest = product::nearest(name);
+            if nearest.is_empty() || name.contains(':') || name.ends_with("-generic") {
+                format!("'{}' is not a GPU: {why}", text.trim())
+            } else {
+                format!(
+                    "'{}' is not a GPU; the nearest names are {}",
+                    text.trim(),
+                    nearest.join(", ")
+                )
+            }
+        })
     }
 }
 

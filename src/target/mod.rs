@@ -6,13 +6,15 @@ pub mod file_name;
 mod gpu;
 pub mod intel;
 pub mod known;
+mod list;
 pub mod nvidia;
-mod product;
+pub mod product;
 
 use std::fmt;
 
 pub use self::code::{Fit, Target};
 pub use self::gpu::Gpu;
+pub use self::list::GpuList;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Vendor {

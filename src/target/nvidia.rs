@@ -35,12 +35,23 @@ pub enum Scope {
     Exact,
 }
 
-/// Reads a GPU as a user names it. The error says what is wrong with the name.
-pub fn parse_gpu(text: &str) -> Result<u16, String> {
-    match Isa::parse(text).and_then(|isa| isa.sm) {
-        Some(sm) if PLAUSIBLE.contains(&sm) => Ok(sm),
-        _ => Err("an NVIDIA GPU is written like sm_86 or sm_120".into()),
+/// Reads a GPU as nvcc, PyTorch or CMake name it: `sm_90a`, `sm90`, `9.0+PTX` or `90-real`.
+pub fn parse_gpu(text: &str) -> Option<u16> {
+    let prefixed = ["sm_", "sm", "compute_"]
+        .iter()
+        .find_map(|prefix| text.strip_prefix(prefix));
+    let mut number = prefixed.unwrap_or(text);
+    for suffix in ["+ptx", "-real", "-virtual", "a", "f"] {
+        number = number.strip_suffix(suffix).unwrap_or(number);
     }
+
+    let sm = match number.split_once('.') {
+        Some((major, minor)) if minor.len() == 1 => format!("{major}{minor}").parse().ok()?,
+        _ => number.parse().ok()?,
+    };
+    // A bare number may be anything, so it has to be one of the table's.
+    let is_gpu = prefixed.is_some() && PLAUSIBLE.contains(&sm) || table::by_sm(sm).is_some();
+    is_gpu.then_some(sm)
 }
 
 impl Isa {
@@ -77,7 +88,8 @@ impl Isa {
         let Some(sm) = self.sm else {
             return Some(Fit::Generic);
         };
-        let behind = gpu.checked_sub(sm)?;
+        let is_renamed = table::current_number(sm) == table::current_number(gpu);
+        let behind = if is_renamed { 0 } else { gpu.checked_sub(sm)? };
 
         let runs = match (self.scope, self.form) {
             _ if behind == 0 => true,

@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::support::{files_in, findings, items, kcheck, scripted};
+use crate::support::{Run, files_in, findings, items, kcheck, scripted};
 
 struct Pair {
     rule: String,
@@ -37,7 +37,7 @@ impl Pair {
 
     /// Says what went wrong, if anything did.
     fn complaint(&self) -> Option<String> {
-        let fired = scripted(&self.fires).arg("--format=json").run();
+        let fired = as_json(&self.fires);
         let has_fired = items(&fired.json()["findings"])
             .iter()
             .any(|finding| self.is_expected(finding));
@@ -52,7 +52,7 @@ impl Pair {
             ));
         }
 
-        let twin = scripted(&self.twin).arg("--format=json").run();
+        let twin = as_json(&self.twin);
         let is_quiet = |finding: &Value| finding["level"] == "note" && !self.is_expected(finding);
         if twin.status != 0 || !items(&twin.json()["findings"]).iter().all(is_quiet) {
             return Some(format!(
@@ -64,6 +64,18 @@ impl Pair {
             ));
         }
         None
+    }
+}
+
+fn as_json(line: &str) -> Run {
+    scripted(&with_flag(line, "--format=json")).run()
+}
+
+/// What follows `--` is the program's, so a flag goes before that.
+pub fn with_flag(line: &str, flag: &str) -> String {
+    match line.split_once(" -- ") {
+        Some((own, command)) => format!("{own} {flag} -- {command}"),
+        None => format!("{line} {flag}"),
     }
 }
 

@@ -11,7 +11,7 @@ const ROWS: &[&[&str]] = &[
     &["fingerprint", "linker"],
     &["model"],
     &["api", "container", "host", "image", "occupancy", "side"],
-    &["config", "scan", "system"],
+    &["config", "observe", "scan", "system"],
     &["diff", "extract", "load", "rules"],
     &["provenance"],
     &["gate"],

@@ -20,9 +20,11 @@ mod layering;
 mod libraries;
 mod limits;
 mod output;
+mod pastes;
 mod readme;
 mod report;
 mod rules;
+mod running;
 mod schema;
 mod snapshots;
 #[path = "../support/mod.rs"]

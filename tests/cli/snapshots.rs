@@ -7,7 +7,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 
-use crate::cases::firing_lines;
+use crate::cases::{firing_lines, with_flag};
 use crate::support::{Folder, column, files_in, kcheck, mocks, root, scripted};
 
 const PROMPT: &str = "$ kcheck ";
@@ -102,7 +102,7 @@ fn findings_read_as_they_did() {
     for rule in column(&kcheck("explain").json()["rules"], "rule") {
         let lines: Vec<String> = firing_lines(rule)
             .into_iter()
-            .map(|line| line + " --all")
+            .map(|line| with_flag(&line, "--all"))
             .collect();
         differences.extend(compare(
             &root().join(format!("tests/snapshots/rules/{rule}.txt")),

@@ -44,12 +44,16 @@ pub fn kcheck(line: &str) -> Kcheck {
 }
 
 /// Like [`kcheck`], for a line of `tests/cases` or `tests/snapshots`. It may start with variables,
-/// as in a shell, and `$CONFIGS` and `$MOCKS` stand for those folders.
+/// as in a shell, and `$CONFIGS` and `$MOCKS` stand for those folders. `$MACHINE=NAME` picks one of
+/// the machines in the fixtures.
 pub fn scripted(line: &str) -> Kcheck {
     let mut line = line.replace("$CONFIGS", "../tests/configs");
     if line.contains("$MOCKS") {
         line = line.replace("$MOCKS", mocks().to_str().unwrap());
     }
+
+    // The machine's own tools must not answer for the one in the fixtures.
+    line = line.replace("$MACHINE=", "PATH= KCHECK_SYSROOT=runtimes/machines/");
 
     let words: Vec<&str> = line.split_whitespace().collect();
     let command_start = words.iter().position(|word| !word.contains('=')).unwrap();
@@ -95,7 +99,7 @@ pub fn files_in(folder: &str) -> Vec<PathBuf> {
 
 /// With `launcher`'s words before the binary's.
 pub fn under(launcher: &[impl AsRef<OsStr>], line: &str) -> Kcheck {
-    let mut command = Command::new("env");
+    let mut command = Command::new("/usr/bin/env");
     command
         .args(launcher)
         .arg(binary())

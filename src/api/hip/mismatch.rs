@@ -1,6 +1,7 @@
 //! Why HIP finds no code for a GPU, and the shortest way out.
 
 use super::build_option;
+use super::overrides::{self, VARIABLE};
 use crate::api::{Advice, Mismatch};
 use crate::target::amd::Isa;
 use crate::target::{Gpu, Target};
@@ -40,7 +41,7 @@ pub fn explain(mismatch: &Mismatch) -> Advice {
     let advice = other_xnack(&built, gpu, &rebuild)
         .or_else(|| other_sramecc(&built, gpu, &rebuild))
         .or_else(|| hide_gpu(mismatch, gpu, &rebuild))
-        .unwrap_or_else(|| pose_as_another(mismatch, &built, gpu, &rebuild));
+        .unwrap_or_else(|| pose_as_another(mismatch, &rebuild));
     details.extend(advice.details);
     Advice {
         details,
@@ -109,19 +110,21 @@ fn hide_gpu(mismatch: &Mismatch, gpu: &Isa, rebuild: &str) -> Option<Advice> {
     })
 }
 
-fn pose_as_another(mismatch: &Mismatch, built: &[&Isa], gpu: &Isa, rebuild: &str) -> Advice {
-    let fix = if mismatch.device.gfx_override.is_some() {
-        format!("unset or correct HSA_OVERRIDE_GFX_VERSION, or {rebuild}")
-    } else if let Some(code) = built.iter().find(|code| code.may_run_on(gpu))
-        && let Some(version) = code.override_version()
-    {
-        let processor = &code.processor;
-        format!(
-            "{rebuild}; until then HSA_OVERRIDE_GFX_VERSION={version} may work, by posing as \
-                {processor}"
-        )
-    } else {
-        rebuild.into()
+fn pose_as_another(mismatch: &Mismatch, rebuild: &str) -> Advice {
+    let device = mismatch.device;
+    let chip = device.real_chip.as_ref().unwrap_or(&device.gpu);
+    let setting =
+        overrides::best_setting(chip, mismatch.targets.iter().filter_map(Target::namesake));
+
+    let has_own_code =
+        device.real_chip.is_some() && mismatch.targets.iter().any(|target| target.suits(chip));
+    let fix = match setting {
+        _ if has_own_code => format!("unset {VARIABLE}, since there is code for the real chip"),
+        Some(setting) => format!("{rebuild}; until then {setting} may work"),
+        None if device.gfx_override.is_some() => {
+            format!("unset or correct {VARIABLE}, or {rebuild}")
+        }
+        None => rebuild.into(),
     };
     Advice {
         details: Vec::new(),

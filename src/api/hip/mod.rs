@@ -1,9 +1,10 @@
 //! AMD's HIP.
 
 mod mismatch;
+pub mod overrides;
 
 use super::{Api, Limits, Overhead, REFUSED_LAUNCH, Support, Symptoms};
-use crate::facts::{Feature, Platform, rocm};
+use crate::facts::{Feature, Platform, Versions, rocm};
 use crate::model::{Device, Image, Stage};
 use crate::target::{Gpu, Target, Vendor};
 
@@ -24,6 +25,8 @@ pub const API: Api = Api {
         hidden_argument_bytes: &[56, 256],
         ..Overhead::NONE
     },
+    errors: crate::facts::errors::HIP,
+    log_words: &["hip", "rocm", "hsa", "gfx", "amdgpu"],
     symptoms: Symptoms {
         no_code: "as \"invalid device function\" at launch",
         runtime_too_old: "as \"no kernel image is available\", \"shared object initialization \
@@ -34,6 +37,8 @@ pub const API: Api = Api {
             GPU",
         over_limit: |_| REFUSED_LAUNCH,
     },
+    releases_that_know,
+    stand_in: |_, _| None,
     build_option,
     explain_mismatch: mismatch::explain,
     library_fix,
@@ -64,7 +69,10 @@ fn features(target: &Target, mut seen: Vec<Feature>) -> Vec<Feature> {
     let is_compressed = seen
         .iter()
         .any(|feature| matches!(feature, Feature::CompressedBundle(_)));
+    // HIP leaves a compressed bundle to comgr, which reads a table of any length.
+    seen.retain(|feature| !is_compressed || *feature != Feature::LongBundleTable);
     match target {
+        Target::AmdSpirv if is_compressed => seen.push(Feature::AmdSpirvInCompressedBundle),
         Target::AmdSpirv => seen.push(Feature::AmdSpirv),
         Target::Amd(isa) if isa.is_generic() && is_compressed => {
             seen.push(Feature::GenericTargetInCompressedBundle);
@@ -87,6 +95,13 @@ fn limits(device: &Device) -> Limits {
 
     limits.shared_memory = device.shared_memory.or(limits.shared_memory);
     limits
+}
+
+fn releases_that_know(gpu: &Gpu) -> Versions {
+    match gpu {
+        Gpu::Amd(isa) => isa.facts().map_or(Versions::ALL, |row| row.rocm),
+        _ => Versions::ALL,
+    }
 }
 
 /// The option leaves the features out, so that the code runs with them on or off.

@@ -1,5 +1,19 @@
 //! What Intel's driver takes on every GPU, as observed on Debian's build of release 26.27.
 
+use crate::facts::Evidence::Observed;
+use crate::facts::{Feature, Refusal, Version, Versions};
+
+pub const REFUSALS: &[Refusal] = &[Refusal {
+    feature: Feature::PatchTokens,
+    target: None,
+    gpus: &[],
+    is_only_in_bundles: false,
+    versions: Versions::since(Version::new(26, 18, 0)),
+    symptom: "as error 0x70000004 (module build failure), or -42 from OpenCL",
+    remedy: "build with ocloc's --format zebin, or embed SPIR-V",
+    evidence: Observed("26.27; the source of 26.18 is the first without the decoder"),
+}];
+
 /// The release on which these facts were observed.
 pub const RELEASE: &str = "26.27";
 

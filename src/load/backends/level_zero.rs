@@ -5,6 +5,7 @@ use std::ptr::{null, null_mut};
 
 use super::{Backend, Handle, Library, Result, Runtime, Started, c_functions, text_at, text_in};
 use crate::api;
+use crate::facts::errors;
 use crate::image::is_spirv;
 use crate::load::protocol::{Error, Gpu, Identity, SymbolKind};
 
@@ -138,26 +139,11 @@ struct LevelZero {
 }
 
 fn check(status: Status) -> Result<()> {
-    let name = match status {
-        0 => return Ok(()),
-        0x7000_0001 => "DEVICE_LOST",
-        0x7000_0002 => "OUT_OF_HOST_MEMORY",
-        0x7000_0003 => "OUT_OF_DEVICE_MEMORY",
-        0x7000_0004 => "MODULE_BUILD_FAILURE",
-        0x7000_0005 => "MODULE_LINK_FAILURE",
-        0x7800_0001 => "UNINITIALIZED",
-        0x7800_0003 => "UNSUPPORTED_FEATURE",
-        0x7800_0004 => "INVALID_ARGUMENT",
-        0x7800_000f => "INVALID_NATIVE_BINARY",
-        0x7800_0010 => "INVALID_GLOBAL_NAME",
-        0x7800_0011 => "INVALID_KERNEL_NAME",
-        0x7800_0013 => "INVALID_GROUP_SIZE_DIMENSION",
-        0x7800_0018 => "INVALID_MODULE_UNLINKED",
-        _ => "OTHER",
-    };
-    Err(Error::refused(format!(
-        "ZE_RESULT_ERROR_{name} ({status:#x})"
-    )))
+    if status == 0 {
+        return Ok(());
+    }
+    let name = errors::name_in(errors::LEVEL_ZERO, status.into()).unwrap_or("unknown error");
+    Err(Error::refused(format!("{name} ({status:#x})")))
 }
 
 /// Asks how many there are, and then for them.

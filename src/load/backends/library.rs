@@ -59,13 +59,8 @@ impl Library {
 
     /// Opens the best library that has one of these names.
     pub fn find(names: &[&str]) -> Result<Self, String> {
-        if let Some(path) = libraries::find(names).next() {
+        if let Some(path) = libraries::find(names).first() {
             return Self::open(path.as_os_str(), Binding::Linked);
-        }
-        for name in names {
-            if let Ok(library) = Self::open(name.as_ref(), Binding::Linked) {
-                return Ok(library);
-            }
         }
         Err(format!(
             "{} is not in LD_LIBRARY_PATH or the usual places; name it with --library",

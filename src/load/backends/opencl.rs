@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut};
 use super::{Backend, Handle, Library, Result, Runtime, Started, c_functions, text_in};
 use crate::api;
 use crate::bytes::Layout;
+use crate::facts::errors;
 use crate::image::is_spirv;
 use crate::load::protocol::{Error, Gpu, Identity, SymbolKind};
 
@@ -21,6 +22,7 @@ type Status = i32;
 
 const CL_DEVICE_TYPE_GPU: u64 = 4;
 const CL_DEVICE_TYPE_ALL: u64 = 0xffff_ffff;
+const CL_DEVICE_TYPE: u32 = 0x1000;
 const CL_DEVICE_NAME: u32 = 0x102b;
 const CL_DRIVER_VERSION: u32 = 0x102d;
 const CL_DEVICE_IL_VERSION: u32 = 0x105b;
@@ -109,20 +111,11 @@ struct OpenCl {
 }
 
 fn check(status: Status) -> Result<()> {
-    let name = match status {
-        0 => return Ok(()),
-        -5 => "OUT_OF_RESOURCES",
-        -6 => "OUT_OF_HOST_MEMORY",
-        -11 => "BUILD_PROGRAM_FAILURE",
-        -30 => "INVALID_VALUE",
-        -42 => "INVALID_BINARY",
-        -45 => "INVALID_PROGRAM_EXECUTABLE",
-        -46 => "INVALID_KERNEL_NAME",
-        -59 => "INVALID_OPERATION",
-        -1001 => "PLATFORM_NOT_FOUND_KHR",
-        _ => "ERROR",
-    };
-    Err(Error::refused(format!("CL_{name} ({status})")))
+    if status == 0 {
+        return Ok(());
+    }
+    let name = errors::name_in(errors::OPENCL, status.into());
+    Err(Error::with_code(name.map(String::from), status))
 }
 
 /// For the calls that return an object and leave their status in an argument.
@@ -204,9 +197,15 @@ fn device_text(cl: &Functions, device: Handle, name: u32) -> String {
 }
 
 fn describe(cl: &Functions, device: Handle) -> Gpu {
+    let kind = device_info(cl, device, CL_DEVICE_TYPE).unwrap_or_default();
+    let is_gpu = u64::peek(&kind).is_some_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0);
     let id = device_info(cl, device, CL_DEVICE_ID_INTEL).unwrap_or_default();
     Gpu {
-        identity: u32::peek(&id).map_or(Identity::Other, Identity::IntelDeviceId),
+        identity: match u32::peek(&id) {
+            _ if !is_gpu => Identity::Cpu,
+            Some(id) => Identity::IntelDeviceId(id),
+            None => Identity::Other,
+        },
         name: device_text(cl, device, CL_DEVICE_NAME),
     }
 }

@@ -10,12 +10,12 @@ use super::others::{Device, Runtime};
 use super::symbols::{Image, Kernel, Variable};
 use super::{SCHEMA, Stream};
 use crate::gate::{self, Outcome};
-use crate::model::{self, Filter, Inventory};
+use crate::model::{self, Ending, Filter, Inventory};
 use crate::report::listing::Listing;
 
 static EVERYTHING: LazyLock<Filter> = LazyLock::new(Filter::default);
 
-/// From inspect, check, load and report.
+/// From inspect, check, load, run, doctor and report.
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Analysis<'a> {
@@ -45,6 +45,9 @@ pub struct Analysis<'a> {
     baselined: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     load: Option<Load<'a>>,
+    /// From run.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    program: Option<Program<'a>>,
     /// From inspect.
     #[serde(skip_serializing_if = "Option::is_none")]
     images: Option<Stream<'a, Image<'a>>>,
@@ -54,6 +57,32 @@ pub struct Analysis<'a> {
     /// From inspect --variables.
     #[serde(skip_serializing_if = "Option::is_none")]
     variables: Option<Stream<'a, Variable<'a>>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Program<'a> {
+    command: &'a str,
+    /// Its exit status, unless a signal ended it.
+    status: Option<i32>,
+    signal: Option<&'static str>,
+    /// False if kcheck could not see what it loaded.
+    observed: bool,
+}
+
+impl<'a> From<&'a model::Execution> for Program<'a> {
+    fn from(execution: &'a model::Execution) -> Self {
+        let (status, signal) = match execution.ending {
+            Ending::Status(status) => (Some(status), None),
+            Ending::Signal(name) | Ending::Interrupted(name) => (None, Some(name)),
+        };
+        Self {
+            command: &execution.command,
+            status,
+            signal,
+            observed: execution.was_observed,
+        }
+    }
 }
 
 /// An image is one device payload for one target. Kernels and variables count once for each image.
@@ -182,7 +211,7 @@ struct Backend<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct NotTried<'a> {
     count: usize,
-    /// GPU, file, image, kernel or variable.
+    /// GPU, back end, file, image, kernel or variable.
     unit: &'static str,
     reason: &'a str,
 }
@@ -250,6 +279,7 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
             .load
             .as_ref()
             .map(|results| load(inventory, results)),
+        program: inventory.programs.execution.as_ref().map(Into::into),
         images: listing.map(|_| Image::all(inventory, filter)),
         kernels: listing
             .filter(|listing| listing.kernels)

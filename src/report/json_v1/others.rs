@@ -34,7 +34,7 @@ pub struct Device<'a> {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Runtime<'a> {
-    /// rocm or cuda.
+    /// rocm, cuda or intel.
     platform: &'static str,
     oldest: String,
     newest: Option<String>,

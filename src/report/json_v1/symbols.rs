@@ -59,6 +59,8 @@ pub struct Kernel<'a> {
     wavefront_size: Option<u8>,
     workgroup_size: Option<u32>,
     code_size: Option<u32>,
+    /// It calls the host, which takes PCIe atomics on an AMD GPU.
+    needs_hostcall: bool,
     occupancy: Option<Occupancy>,
 }
 
@@ -169,6 +171,7 @@ impl<'a> Kernel<'a> {
                     wavefront_size: kernel.wave_size,
                     workgroup_size: detail.workgroup_size,
                     code_size: kernel.code_size.map(u32::from),
+                    needs_hostcall: kernel.needs_hostcall,
                     occupancy: occupancy::of(&image.target, kernel, listing.launch).map(Into::into),
                 }),
         )

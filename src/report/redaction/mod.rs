@@ -6,11 +6,13 @@
 mod author;
 mod json;
 mod paths;
+mod secrets;
 mod symbols;
 mod vocabulary;
 
 use self::author::Author;
 use self::paths::InputPaths;
+pub use self::secrets::without_secrets;
 use self::symbols::SymbolWords;
 use self::vocabulary::Vocabulary;
 use super::finding_text::FindingText;
@@ -65,7 +67,9 @@ impl Redaction {
             log: if self.hides_names() {
                 Vec::new()
             } else {
-                self.lines(&text.log)
+                self.lines(&Vec::from_iter(
+                    text.log.iter().map(|line| without_secrets(line)),
+                ))
             },
             seen: text.seen.map(|seen| self.text(&seen)),
             fix: text.fix.map(|fix| self.text(&fix)),

@@ -3,7 +3,8 @@
 use std::io::{self, Write};
 
 use super::page::{Page, TextOptions, style};
-use crate::rules::Rule;
+use crate::rules::{Log, Rule};
+use crate::wording::printable;
 
 /// Paragraphs are wrapped even in a pipe, and never wider than is pleasant to read.
 fn page(look: TextOptions) -> Page {
@@ -39,18 +40,34 @@ pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io
     page.write(out)
 }
 
-pub fn suspects(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io::Result<()> {
+pub fn suspects(
+    out: &mut dyn Write,
+    log: &Log,
+    rules: &[&Rule],
+    look: TextOptions,
+) -> io::Result<()> {
     let mut page = page(look);
-    page.prose(
-        "",
-        "These rules can be behind that error, the likeliest first:",
-    );
+    page.prose("", "These can be behind that error, the likeliest first:");
+
+    let mut commands = Vec::new();
     for rule in rules {
         page.gap();
         page.headed(style::BOLD, &format!("{}: ", rule.id), rule.summary);
-        page.prose("  run   ", rule.command);
+        page.prose("  fix   ", rule.fix);
+
+        let command = log.command_for(rule);
+        if !commands.contains(&command) {
+            commands.push(command);
+        }
     }
+
     page.gap();
-    page.prose("", "'kcheck explain RULE' gives the cause and the fix.");
-    page.write(out)
+    page.prose("", "To find out which it is, run:");
+    page.write(out)?;
+
+    // A command is never wrapped, so that it can be pasted.
+    for command in commands {
+        writeln!(out, "  {}", printable(&command))?;
+    }
+    Ok(())
 }

@@ -67,6 +67,19 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Re
     if outcome.system.devices.is_empty() || look.shows_all {
         files::uneven_coverage(&mut page, &outcome.inventory);
     }
+    if let Some(execution) = &outcome.inventory.programs.execution {
+        page.headed(
+            style::BOLD,
+            "kcheck: ",
+            &format!("the program {}", execution.ending),
+        );
+    }
+    if !outcome.inventory.programs.list.is_empty() {
+        for runtime in &outcome.system.runtimes {
+            page.prose("", &summary::runtime_note(runtime));
+        }
+        page.gap();
+    }
     if let Some(load) = &outcome.load {
         for note in summary::load_notes(load) {
             page.prose("", &note);
@@ -133,13 +146,36 @@ pub fn devices(out: &mut dyn Write, system: &System, look: TextOptions) -> io::R
     if system.devices.is_empty() {
         page.prose(
             "",
-            "no GPU is known: none was named, and none was found through rocminfo, KFD \
-            sysfs or nvidia-smi",
+            "no GPU is known: none was named, and none was found; 'kcheck doctor' says why",
         );
     }
+    draw_system(&mut page, system);
+    page.write(out)
+}
+
+/// The machine, and what is wrong with it.
+pub fn doctor(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Result<()> {
+    let mut page = Page::new(look);
+    if !outcome.system.devices.is_empty() {
+        draw_system(&mut page, &outcome.system);
+        page.gap();
+    }
+
+    let findings = FindingList {
+        outcome,
+        look,
+        room: GATE_LINES,
+        shows_notes: true,
+        redaction: None,
+    };
+    page.append(findings.draw());
+    draw_last_line(&mut page, outcome);
+    page.write(out)
+}
+
+fn draw_system(page: &mut Page, system: &System) {
     page.table(summary::devices(system));
     for note in summary::system_notes(system) {
         page.prose("", &note);
     }
-    page.write(out)
 }

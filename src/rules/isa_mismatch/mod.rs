@@ -2,6 +2,7 @@ mod caveats;
 mod data;
 mod elsewhere;
 mod listed;
+mod neighbours;
 mod other_vendor;
 
 pub use self::listed::lacks_listed_gpu;
@@ -16,6 +17,7 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[
         &NO_CODE,
+        &BROKEN_BY_NEIGHBOUR,
         &OTHER_VENDOR,
         &OTHER_VENDOR_INSTALLED,
         &NO_DATA,
@@ -29,9 +31,11 @@ pub const RULE: Rule = Rule {
         A warning where the GPU can use none of the code that a file keeps as plain data.",
     cause: "The GPU was not among the build's targets, or its xnack or sramecc setting differs. \
         Sibling files that are one per target are judged together. Another vendor's code counts \
-        only if no input has any for the GPU.",
+        only if no input has any for the GPU. On one machine, an AMD GPU without code can break \
+        the others too.",
     symptom: "\"invalid device function\" or \"no kernel image is available for execution on the \
-        device\" at launch. Older releases of HIP abort with \"hipErrorNoBinaryForGpu\".",
+        device\" at launch. Older releases of HIP abort with \"hipErrorNoBinaryForGpu\", and the newest \
+        crash with no message.",
     fix: "Add the GPU to the build, or install a build that has it. Hide an integrated GPU that is \
         not wanted.",
     command: "kcheck check LIBRARY",
@@ -48,6 +52,12 @@ pub const RULE: Rule = Rule {
         "Cannot find CO in the bundle",
         "Missing CO for these ISAs",
         "Module not initialized",
+        "Segmentation fault",
+        "SIGSEGV",
+        "Torch not compiled with",
+        "Found no NVIDIA driver",
+        "No HIP GPUs are available",
+        "Failed to compile spirv to reloc",
         "INCOMPATIBLE_ARGUMENTS",
         "INVALID_NATIVE_BINARY",
         "INVALID_PTX",
@@ -55,16 +65,13 @@ pub const RULE: Rule = Rule {
         "hipErrorInvalidImage",
         "device kernel image is invalid",
         "is not compatible with the current PyTorch",
-        "0x7800000f",
-        "0x100d",
-        "98",
-        "209",
     ],
     check,
 };
 
 const NO_CODE: Case =
     Case::new("no-code", Level::Error, Effect::Fails).with_headline("no code for {gpus}");
+const BROKEN_BY_NEIGHBOUR: Case = Case::new("broken-by-neighbour", Level::Error, Effect::Fails);
 const OTHER_VENDOR: Case = Case::new("other-vendor", Level::Error, Effect::Fails)
     .with_headline("the code is for another vendor's GPUs, and not for {gpus}");
 const OTHER_VENDOR_INSTALLED: Case =
@@ -108,6 +115,9 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
 
     if context.has_code_for(&bundles, &device.gpu) {
         elsewhere::check_variants(context, group, device, results);
+        results.findings.extend(neighbours::broken_by_another(
+            context, group, &bundles, device,
+        ));
         results
             .findings
             .extend(caveats::feature_unsaid(context, group, &bundles, device));
@@ -184,7 +194,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
         .on(device)
         .between(files.iter().map(|&file| inventory.files[file].node))
         .built_for(images.iter().map(|image| &image.target))
-        .seen(api.symptoms.no_code);
+        .seen(context.no_code_symptom(device));
 
     if images
         .iter()

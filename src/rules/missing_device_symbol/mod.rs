@@ -39,7 +39,6 @@ pub const RULE: Rule = Rule {
         "InvalidSymbol",
         "CUDA_ERROR_NOT_FOUND",
         "invalid device function",
-        "500",
     ],
     check,
 };

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::facts::{Platform, Version, Versions, runtime_files};
+use crate::facts::{Platform, Version, Versions, rocm, runtime_files};
 use crate::linker::Binary;
 use crate::model::{LoadedFile, Runtime};
 
@@ -50,7 +50,7 @@ fn hip_versions(library: &Path, binary: &Binary) -> Option<Versions> {
         .and_then(Version::parse_release)
         .or_else(|| noted_release(library.parent()?.parent()?));
     if let Some(release) = release {
-        return Some(Versions::release_of(release));
+        return Some(rocm::releases_with_hip(release));
     }
 
     let major: u32 = binary

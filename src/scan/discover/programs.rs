@@ -11,8 +11,8 @@ use super::loaded_file::loaded_file;
 use crate::bytes::mapping::Mapping;
 use crate::container::DEVICE_SECTIONS;
 use crate::elf::Elf;
-use crate::linker::{Closure, FoundBy, Search};
-use crate::model::{LoadedFile, MissingLibrary, Program, Programs};
+use crate::linker::{Binary, Closure, FoundBy, Search};
+use crate::model::{LoadedFile, MissingLibrary, Observation, Program, Programs};
 use crate::scan::open_file;
 
 /// Which linked libraries are read along with the inputs.
@@ -24,6 +24,8 @@ pub enum Links {
     OfExecutables { is_for_this_machine: bool },
     /// Those of every executable and library on disk.
     OfAll,
+    /// Those that a command was seen to load.
+    Observed(Observation),
 }
 
 /// Where toolkits are installed that the dynamic linker is often not told of.
@@ -32,6 +34,7 @@ const TOOLKIT_FOLDERS: [&str; 3] = ["/opt/rocm/lib", "/opt/rocm/lib64", "/usr/lo
 pub fn find(inputs: &[Input], links: &Links) -> Programs {
     let is_for_this_machine = match links {
         Links::None => return Programs::default(),
+        Links::Observed(observation) => return observed(observation),
         Links::OfExecutables {
             is_for_this_machine,
         } => *is_for_this_machine,
@@ -66,6 +69,46 @@ pub fn find(inputs: &[Input], links: &Links) -> Programs {
     }
 
     programs.unread_libraries = unread_libraries(&unfollowed, &programs.list, inputs);
+    programs
+}
+
+fn observed(observation: &Observation) -> Programs {
+    let mut programs = Programs {
+        execution: Some(observation.execution.clone()),
+        ..Programs::default()
+    };
+    for process in &observation.processes {
+        let mut program = Program {
+            root: process.files[0].path.clone(),
+            is_for_this_machine: true,
+            ..Program::default()
+        };
+        for file in &process.files {
+            let binary = Binary::open(&file.path);
+            if binary.is_none() && file.loaded_by.is_some() {
+                programs.vanished.push(file.path.clone());
+            }
+            program.files.push(LoadedFile {
+                loaded_by: file.loaded_by,
+                is_opened_at_run_time: file.is_opened_at_run_time,
+                ..loaded_file(&file.path, &binary.unwrap_or_default())
+            });
+        }
+        programs.list.push(program);
+    }
+
+    // A program that lacks a library never starts, and a static one leaves no trace.
+    if let Some(path) = &observation.executable
+        && let Some(closure) = Closure::of(path, &Search::from_environment())
+        && (!closure.missing.is_empty() || programs.list.is_empty())
+    {
+        let program = program_of(closure, &HashMap::default());
+        programs.list.push(Program {
+            root: path.clone(),
+            is_for_this_machine: true,
+            ..program
+        });
+    }
     programs
 }
 

@@ -201,7 +201,7 @@ impl Flattened {
         if let Some(api) = api::for_code(&target) {
             let seen = [&inherited.features[..], &contents.features].concat();
             features = (api.features)(&target, seen);
-            features.retain(|feature| api.platform == Some(feature.platform()));
+            features.retain(|feature| api::for_platform(feature.platform()).name == api.name);
         }
 
         let inventory = &mut self.inventory;

@@ -4,8 +4,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::flatten::BundlePlaces;
 use super::installation::Installation;
+use crate::facts::runtime_files;
 use crate::host::Recovered;
-use crate::model::{BundleId, GroupReason, Host, Inventory, NodeId, Registration, VariableKind};
+use crate::linker::{Closure, FoundBy, Search};
+use crate::model::{
+    BundleId, FileId, GroupReason, Host, Inventory, NodeId, Registration, VariableKind,
+};
 use crate::names::NameId;
 use crate::wording::count;
 
@@ -53,6 +57,7 @@ pub fn link(
 
     let mut linkage = recovered.linkage;
     let file = inventory.nodes[node].file;
+    linkage.brings_runtime = brings_runtime(installation, file, &linkage.needed);
     linkage.installation = installation.rival_tree(file);
     if let Some(group) = inventory.files[file].group
         && inventory.groups[group].reason == GroupReason::OneForEachToolkit
@@ -67,6 +72,26 @@ pub fn link(
         registrations,
         gap,
     });
+}
+
+fn brings_runtime(installation: &Installation, file: FileId, needed: &[String]) -> bool {
+    let Some(name) = needed
+        .iter()
+        .find(|name| runtime_files::runtime_in(name).is_some())
+    else {
+        return false;
+    };
+    let installed = installation.path(file);
+    if installed.tree.is_some() {
+        return installation.lists_name(name);
+    }
+    if installation.exists(&installed.beside(name)) {
+        return true;
+    }
+
+    let closure = Closure::of(&installed.path, &Search::from_environment());
+    let mut members = closure.into_iter().flat_map(|closure| closure.members);
+    members.any(|member| member.path.ends_with(name) && member.found_by == FoundBy::RunPath)
 }
 
 /// On AMD a `__constant__` variable lies in a writable section, so only its registration tells.

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -40,6 +41,8 @@ pub struct Installation {
     rivals: HashSet<FileId>,
     /// The paths that packages hold. The tree is `None` for a package that fits any.
     listed: HashSet<InstalledPath>,
+    /// The names of the shared libraries among them.
+    library_names: HashSet<OsString>,
 }
 
 impl Installation {
@@ -71,6 +74,11 @@ impl Installation {
             let is_rival = installation.rivals.contains(&package);
             let tree = is_rival.then(|| installation.trees[package]);
             for path in paths {
+                if path.contains(".so.") {
+                    installation
+                        .library_names
+                        .extend(Path::new(&path).file_name().map(OsString::from));
+                }
                 installation.listed.insert(InstalledPath {
                     tree,
                     path: normalised(path.as_ref()),
@@ -137,6 +145,11 @@ impl Installation {
             path: path.path.clone(),
         };
         self.listed.contains(path) || self.listed.contains(&in_any_tree)
+    }
+
+    /// Whether any package has a file of this name, in any folder.
+    pub fn lists_name(&self, name: &str) -> bool {
+        self.library_names.contains(OsStr::new(name))
     }
 
     /// In a package, an empty file is known only if it has the name of a library or code object.

@@ -45,11 +45,7 @@ impl Tag {
         let major_digits = if digits.starts_with('1') { 2 } else { 1 };
         let major = digits.get(..major_digits)?.parse().ok()?;
 
-        if !platform
-            .releases()
-            .iter()
-            .any(|release| release.major <= major)
-        {
+        if major < LEAST_MAJOR {
             return None;
         }
 

@@ -1,6 +1,13 @@
 //! What tools and programs print about a machine, as people paste it.
 
+mod amd_smi;
+mod clinfo;
+mod collect_env;
+mod lines;
+mod nvidia_smi;
 pub mod rocminfo;
+mod start_up;
+mod target_ids;
 
 use crate::model::System;
 
@@ -15,10 +22,40 @@ struct Reader {
 
 /// A paste may hold several kinds. Of those that name one vendor's GPUs or one platform's runtime,
 /// the first counts, so the most exact come first.
-const READERS: &[Reader] = &[Reader {
-    name: "rocminfo",
-    read: rocminfo::read,
-}];
+const READERS: &[Reader] = &[
+    Reader {
+        name: "clinfo",
+        read: clinfo::read,
+    },
+    Reader {
+        name: "rocminfo",
+        read: rocminfo::read,
+    },
+    Reader {
+        name: "amd-smi",
+        read: amd_smi::read,
+    },
+    Reader {
+        name: "collect_env",
+        read: collect_env::read,
+    },
+    Reader {
+        name: "llama.cpp log",
+        read: start_up::read_llama,
+    },
+    Reader {
+        name: "Ollama log",
+        read: start_up::read_ollama,
+    },
+    Reader {
+        name: "nvidia-smi",
+        read: nvidia_smi::read,
+    },
+    Reader {
+        name: "target IDs",
+        read: target_ids::read,
+    },
+];
 
 /// Reads any paste that names GPUs. The error says why this one names none.
 pub fn parse(text: &str) -> Result<System, String> {
@@ -28,16 +65,20 @@ pub fn parse(text: &str) -> Result<System, String> {
         let mut found = (reader.read)(&text, &format!("pasted {}", reader.name))?;
 
         let vendors: Vec<_> = system.devices.iter().map(|it| it.gpu.vendor()).collect();
-        let devices = &mut found.devices;
-        devices.retain(|device| !vendors.contains(&device.gpu.vendor()));
-        system.devices.append(devices);
+        found
+            .devices
+            .retain(|device| !vendors.contains(&device.gpu.vendor()));
+        system.devices.append(&mut found.devices);
         for runtime in found.runtimes {
             system.offer(runtime);
         }
     }
+    target_ids::restore_features(&text, &mut system.devices);
 
     if system.devices.is_empty() {
-        let cause = rocminfo::failure(&text).unwrap_or("it does not look like rocminfo's output");
+        let cause = rocminfo::failure(&text).unwrap_or(
+            "it does not look like the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo or collect_env",
+        );
         return Err(format!("it lists no GPU: {cause}"));
     }
     Ok(system)

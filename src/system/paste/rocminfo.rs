@@ -100,6 +100,7 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
     Ok(System {
         devices,
         runtimes: runtime(&fields, source).into_iter().collect(),
+        ..System::default()
     })
 }
 

@@ -1,0 +1,42 @@
+//! `kcheck doctor`.
+
+use clap::Args;
+use miette::Result;
+
+use super::Status;
+use super::inputs::Scanning;
+use super::output::{Format, Output};
+use super::pipeline::{self, Machine, Request};
+use super::scope::Scope;
+use crate::gate::Policy;
+use crate::report::{json_v1, text};
+
+/// Judge this machine: its driver, access to the GPUs, variables and runtimes
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  kcheck doctor
+  docker run --rm IMAGE kcheck doctor")]
+pub struct Arguments {
+    #[command(flatten)]
+    output: Output,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let request = Request {
+        paths: &[],
+        scanning: &Scanning::default(),
+        details: None,
+        machine: Machine::that_must_work(),
+        scope: Scope::default(),
+        loader: None,
+    };
+    let outcome = pipeline::analyse(request, &Policy::default())?;
+
+    let output = &arguments.output;
+    output.write(|out, look| match output.format {
+        Format::Text => text::doctor(out, &outcome, look),
+        Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, None)),
+    })?;
+    Ok(Status::of_verdict(outcome.verdicts.overall))
+}

@@ -1,0 +1,124 @@
+//! Reads what the dynamic linker writes under `LD_DEBUG=files`.
+
+use std::collections::{BTreeMap, VecDeque};
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use crate::model::{ObservedFile, ObservedProcess};
+
+/// A file's demand for a library.
+struct Request<'a> {
+    name: &'a str,
+    requester: &'a str,
+    is_at_run_time: bool,
+}
+
+/// One for each different program that ran. Each process has a log, named after its id.
+pub fn read_folder(folder: &Path) -> Vec<ObservedProcess> {
+    let mut logs: Vec<PathBuf> = fs::read_dir(folder)
+        .into_iter()
+        .flatten()
+        .flatten()
+        .map(|entry| entry.path())
+        .collect();
+    logs.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
+
+    let mut processes = Vec::new();
+    for log in logs {
+        for process in read(&String::from_utf8_lossy(&fs::read(log).unwrap_or_default())) {
+            if !processes.contains(&process) {
+                processes.push(process);
+            }
+        }
+    }
+    processes
+}
+
+/// A log has several programs if its process has replaced itself.
+fn read(log: &str) -> Vec<ObservedProcess> {
+    let mut waiting = Vec::new();
+    let mut loaded = Vec::new();
+    for line in log
+        .lines()
+        .filter_map(|line| Some(line.split_once(":\t")?.1))
+    {
+        if let Some(request) = Request::parse(line) {
+            waiting.push(request);
+        } else if let Some(path) = line.strip_prefix("calling init: ")
+            && let Some(index) = waiting.iter().rposition(|request| request.is_met_by(path))
+        {
+            loaded.push((path, waiting.remove(index)));
+        }
+    }
+
+    // A library is not started if one that it links ends the process, but it has asked for that one.
+    let requesters: Vec<&str> = loaded
+        .iter()
+        .map(|(_, request)| request.requester)
+        .collect();
+    for request in waiting {
+        if let Some(&path) = requesters.iter().find(|path| request.is_met_by(path)) {
+            loaded.push((path, request));
+        }
+    }
+
+    let mut children = BTreeMap::<&str, Vec<&(&str, Request)>>::new();
+    for entry in &loaded {
+        children.entry(entry.1.requester).or_default().push(entry);
+    }
+    let programs = children
+        .keys()
+        .filter(|name| loaded.iter().all(|(path, _)| path != *name));
+    programs.map(|name| process(name, &children)).collect()
+}
+
+fn process(name: &str, children: &BTreeMap<&str, Vec<&(&str, Request)>>) -> ObservedProcess {
+    let mut files = vec![ObservedFile {
+        path: super::locate(name.as_ref()).unwrap_or_else(|| name.into()),
+        loaded_by: None,
+        is_opened_at_run_time: false,
+    }];
+
+    let mut indexes = HashMap::from_iter([(name, 0)]);
+    let mut queue = VecDeque::from([name]);
+    while let Some(parent) = queue.pop_front() {
+        for (path, request) in children.get(parent).into_iter().flatten() {
+            if !indexes.contains_key(path) {
+                indexes.insert(*path, files.len());
+                queue.push_back(path);
+                files.push(ObservedFile {
+                    path: path.into(),
+                    loaded_by: Some(indexes[parent]),
+                    is_opened_at_run_time: request.is_at_run_time,
+                });
+            }
+        }
+    }
+    ObservedProcess { files }
+}
+
+impl<'a> Request<'a> {
+    /// Reads a line such as `file=libfft.so [0];  needed by ./app [0]`.
+    fn parse(line: &'a str) -> Option<Self> {
+        let (name, rest) = line.strip_prefix("file=")?.split_once(";  ")?;
+        let at_run_time = rest.strip_prefix("dynamically loaded by ");
+        let requester = at_run_time.or(rest.strip_prefix("needed by "))?;
+        Some(Self {
+            name: name.rsplit_once(" [")?.0,
+            requester: requester.strip_suffix(']')?.rsplit_once(" [")?.0,
+            is_at_run_time: at_run_time.is_some(),
+        })
+    }
+
+    fn is_met_by(&self, path: &str) -> bool {
+        // What comes after a token such as `$ORIGIN` is still the end of the path.
+        let end = match self.name.rsplit_once('$') {
+            Some((_, rest)) => rest.split_once('/').map_or(rest, |(_, end)| end),
+            None if self.name.contains('/') => return self.name == path,
+            None => self.name,
+        };
+        Path::new(path).ends_with(end)
+    }
+}

@@ -1,0 +1,72 @@
+use super::{Context, Results, Rule};
+use crate::api::hip::overrides::{self, Flaw, VARIABLE};
+use crate::model::{Case, Device, Effect, Finding, Level};
+use crate::target::Gpu;
+
+pub const RULE: Rule = Rule {
+    id: "bad-override",
+    level: Level::Error,
+    cases: &[&OTHER_FAMILY, &LESSER_CHIP],
+    summary: "HSA_OVERRIDE_GFX_VERSION poses as a chip whose code this one cannot run",
+    levels: "Error for a chip of another family. A warning for one of the same family with more \
+        registers or instructions, since only the kernels that use those fail.",
+    cause: "The variable makes the runtime load another chip's code, and nothing then checks that \
+        the real chip can run it. The value was often copied from a guide for another GPU.",
+    symptom: "The code loads, and then gives a memory access fault, an illegal instruction, wrong \
+        results or a hang of the whole machine.",
+    fix: "Unset the variable, or pose as the chip that the finding names.",
+    command: "kcheck doctor",
+    error_patterns: &[
+        "Memory access fault by GPU",
+        "ILLEGAL_INSTRUCTION",
+        "GPU Hang",
+        "HSA_OVERRIDE_GFX_VERSION",
+    ],
+    check,
+};
+
+const OTHER_FAMILY: Case =
+    Case::new("other-family", Level::Error, Effect::Fails).never_in_baseline();
+const LESSER_CHIP: Case = Case::new("lesser-chip", Level::Warning, Effect::Fails);
+
+fn check(context: &Context, results: &mut Results) {
+    // One value of the variable can make several chips pose as the same one.
+    let mut seen = Vec::new();
+    for device in &context.system.devices {
+        if let Some(real) = &device.real_chip
+            && let Some(flaw) = overrides::flaw(real, &device.gpu)
+            && !seen.contains(&real)
+        {
+            seen.push(real);
+            results.add(finding(context, device, real, flaw));
+        }
+    }
+}
+
+fn finding(context: &Context, device: &Device, real: &Gpu, flaw: Flaw) -> Finding {
+    let (case, why) = match flaw {
+        Flaw::OtherFamily => (&OTHER_FAMILY, "whose code it cannot run"),
+        Flaw::FewerInstructions => (&LESSER_CHIP, "which has instructions that it lacks"),
+        Flaw::FewerRegisters => (&LESSER_CHIP, "which has more registers"),
+    };
+    let message = format!(
+        "{VARIABLE} makes a {real} pose as {}, {why}",
+        device.gpu.processor()
+    );
+
+    let images = || context.inventory.images.values();
+    let setting =
+        overrides::best_setting(real, images().filter_map(|image| image.target.namesake()));
+    let fix = match setting {
+        Some(setting) if !images().any(|image| image.target.suits(real)) => {
+            format!("export {setting}")
+        }
+        _ => format!("unset {VARIABLE}"),
+    };
+    Finding::new(case, message)
+        .on(device)
+        .seen(
+            "as a memory access fault, an illegal instruction or a hang, after the code has loaded",
+        )
+        .fix(fix)
+}

@@ -1,0 +1,115 @@
+use super::{Context, Results, Rule};
+use crate::api;
+use crate::model::{BundleId, Case, Device, Effect, FileId, Finding, Image, Kernel, Level};
+use crate::names::NameId;
+use crate::wording::{agree, count, number};
+
+pub const RULE: Rule = Rule {
+    id: "empty-kernel",
+    level: Level::Warning,
+    cases: &[&IN_FALLBACK, &SOME],
+    summary: "Kernels that are real for another GPU are empty in the code that this GPU gets",
+    levels: "Warning if the GPU gets fallback code in which most of a file's kernels are empty. \
+        Otherwise a note, since libraries leave out what they never launch on a GPU.",
+    cause: "A condition on the GPU leaves the kernel's body out. PTX keeps the condition of the GPU \
+        that it was written for, so a newer GPU that compiles it gets the empty body.",
+    symptom: "The launch succeeds and does nothing, prints a message, or ends in \"unspecified \
+        launch failure\".",
+    fix: "Build for the GPU itself, and check that the condition lets it in.",
+    command: "kcheck check LIBRARY",
+    error_patterns: &[
+        "unspecified launch failure",
+        "has no device code compatible",
+        "but was built for sm",
+    ],
+    check,
+};
+
+const IN_FALLBACK: Case = Case::new("in-fallback", Level::Warning, Effect::Loads)
+    .with_headline("most kernels are empty in the fallback code for {gpus}");
+const SOME: Case = Case::new("some", Level::Note, Effect::Loads)
+    .with_headline("some kernels are empty in the code for {gpus}");
+
+/// The kernels of one file that are empty on one GPU.
+#[derive(Default)]
+struct Shells<'a> {
+    names: Vec<NameId>,
+    images: Vec<&'a Image>,
+    in_fallback: usize,
+    all_kernels: usize,
+}
+
+fn check(context: &Context, results: &mut Results) {
+    for file in context.inventory.files_with_code() {
+        for device in &context.devices {
+            let shells = shells_of(context, file, device);
+            if !shells.names.is_empty() {
+                results.add(finding(shells, device));
+            }
+        }
+    }
+}
+
+fn shells_of<'a>(context: &Context<'a>, file: FileId, device: &Device) -> Shells<'a> {
+    let mut shells = Shells::default();
+    for bundle in context.inventory.registered_bundles(file) {
+        let Some(choice) = context
+            .choose(bundle, &device.gpu)
+            .filter(|_| context.concerns(bundle, device))
+        else {
+            continue;
+        };
+
+        let image = choice.image;
+        let kernels = image.contents.kernels.iter();
+        let empty = kernels.filter(|kernel| {
+            kernel.is_empty_shell == Some(true) && is_real_elsewhere(context, bundle, kernel)
+        });
+        let names: Vec<NameId> = empty.map(|kernel| kernel.name).collect();
+
+        shells.all_kernels += image.contents.kernels.len();
+        if image.target.is_fallback() {
+            shells.in_fallback += names.len();
+        }
+        if !names.is_empty() {
+            shells.images.push(image);
+            shells.names.extend(names);
+        }
+    }
+    shells
+}
+
+fn is_real_elsewhere(context: &Context, bundle: BundleId, kernel: &Kernel) -> bool {
+    let images = context.inventory.bundle_images(bundle);
+    let mut copies = images.filter_map(|image| context.kernel(image, kernel.name));
+    copies.any(|copy| copy.is_empty_shell == Some(false))
+}
+
+fn finding(shells: Shells, device: &Device) -> Finding {
+    let is_mostly_fallback = 2 * shells.in_fallback > shells.all_kernels;
+    let (case, code) = if is_mostly_fallback {
+        (&IN_FALLBACK, "fallback code")
+    } else {
+        (&SOME, "code")
+    };
+    let message = format!(
+        "{} of {} {} empty in the {code} for {device}, and real for another GPU",
+        number(shells.names.len()),
+        count(shells.all_kernels, "kernel"),
+        agree(shells.names.len(), "is", "are")
+    );
+
+    let finding = Finding::new(case, message)
+        .on(device)
+        .in_images(&shells.images)
+        .naming(shells.names);
+    if !is_mostly_fallback {
+        return finding;
+    }
+    finding
+        .seen("as a launch that does nothing, prints a message or fails")
+        .fix(format!(
+            "build with {}, if the kernels' conditions let that GPU in",
+            api::build_option(&device.gpu)
+        ))
+}

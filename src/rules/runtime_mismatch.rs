@@ -1,0 +1,48 @@
+use super::{Context, Results, Rule, refusals};
+use crate::model::{Case, Effect, Level};
+
+pub const RULE: Rule = Rule {
+    id: "runtime-mismatch",
+    level: Level::Error,
+    cases: &[&SONAME, &DROPPED, &MAYBE_DROPPED],
+    summary: "The runtime is too new for the code",
+    levels: "Error. A note where newer runtimes refuse the code and the runtime's version is not \
+        known.",
+    cause: "The library links HIP under the soname of an older major version, and does not bring \
+        that library along. Or the runtime has dropped the form of the code, such as an old \
+        code object version or Intel's patch tokens. `docs/runtimes.md` lists those forms.",
+    symptom: "\"cannot open shared object file\" at start-up, or \"no kernel image is available\" \
+        for a GPU that has code.",
+    fix: "Install a build for this runtime, or rebuild with its compiler.",
+    command: "kcheck check LIBRARY --runtime VERSION",
+    error_patterns: &[
+        "libamdhip64.so",
+        "INVALID_CODE_OBJECT",
+        "no kernel image is available",
+    ],
+    check,
+};
+
+const SONAME: Case = Case::new("soname", Level::Error, Effect::Fails);
+const DROPPED: Case = Case::new("dropped", Level::Error, Effect::Fails);
+const MAYBE_DROPPED: Case = Case::new("maybe-dropped", Level::Note, Effect::Fails);
+
+fn check(context: &Context, results: &mut Results) {
+    for link in refusals::other_sonames(context) {
+        if !link.is_runtime_too_old() {
+            results.add(link.finding(&SONAME, context));
+        }
+    }
+
+    for group in context.inventory.groups.values() {
+        for (refusal, refused) in refusals::refused_images(context, group) {
+            let case = match refusals::applies(context, refusal) {
+                _ if refusal.has_ended() => continue,
+                Some(false) => continue,
+                Some(true) => &DROPPED,
+                None => &MAYBE_DROPPED,
+            };
+            results.add(refusals::finding(case, context, refusal, &refused));
+        }
+    }
+}

@@ -1,0 +1,72 @@
+use super::{Context, Results, Rule};
+use crate::api::{self, hip::overrides};
+use crate::model::{Case, Device, Effect, Finding, Level, Runtime};
+use crate::target::{Gpu, known};
+
+pub const RULE: Rule = Rule {
+    id: "unsupported-gpu",
+    level: Level::Error,
+    cases: &[&UNKNOWN_TO_RUNTIME],
+    summary: "The runtime does not know the GPU",
+    levels: "Error.",
+    cause: "The GPU is newer than this release of ROCm, so the runtime does not list it, whatever \
+        code there is. `docs/runtimes.md` has the first release for each GPU.",
+    symptom: "\"no ROCm-capable device is detected\", or a program that sees no GPU and runs on \
+        the CPU.",
+    fix: "Upgrade ROCm, or install a build of the program that brings a newer one.",
+    command: "kcheck doctor",
+    error_patterns: &[
+        "no ROCm-capable device",
+        "hipErrorNoDevice",
+        "No HIP GPUs are available",
+        "Agent creation failed",
+        "unrecognized id",
+        "HSA_STATUS_ERROR_INVALID_ISA",
+    ],
+    check,
+};
+
+const UNKNOWN_TO_RUNTIME: Case = Case::new("unknown-to-runtime", Level::Error, Effect::Fails);
+
+fn check(context: &Context, results: &mut Results) {
+    let inventory = context.inventory;
+    for device in &context.devices {
+        // With no inputs, it is the machine that is judged.
+        let is_wanted = inventory.nodes.is_empty()
+            || device
+                .gpu
+                .vendor()
+                .is_some_and(|vendor| inventory.vendors().contains(&vendor));
+        if let Some(runtime) = context.runtime_for(&device.gpu)
+            && is_wanted
+            && is_unknown(&device.gpu, runtime)
+        {
+            results.add(finding(device, runtime));
+        }
+    }
+}
+
+fn is_unknown(gpu: &Gpu, runtime: &Runtime) -> bool {
+    let known_by = (api::for_gpu(gpu).releases_that_know)(gpu);
+    runtime.versions.is_within(&known_by) == Some(false)
+}
+
+fn finding(device: &Device, runtime: &Runtime) -> Finding {
+    let known_by = (api::for_gpu(&device.gpu).releases_that_know)(&device.gpu);
+    let mut fix = format!("use {}", runtime.platform.describe(known_by));
+
+    let others = known::all().into_iter().map(|known| known.gpu);
+    if let Some(setting) =
+        overrides::best_setting(&device.gpu, others.filter(|gpu| !is_unknown(gpu, runtime)))
+    {
+        fix += &format!("; until then {setting} may work");
+    }
+
+    Finding::new(
+        &UNKNOWN_TO_RUNTIME,
+        format!("{runtime} does not know {device}"),
+    )
+    .on(device)
+    .seen("as \"no ROCm-capable device is detected\"")
+    .fix(fix)
+}

@@ -1,0 +1,149 @@
+//! What the kernel shows of the GPUs, whether or not any runtime works.
+
+use std::fs::{self, File};
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+
+use crate::model::{Obstacle, ObstacleKind};
+use crate::target::Vendor;
+
+/// Names a folder to look into for `/sys`, `/proc`, `/dev` and `/etc`, in place of the root.
+const ROOT_VARIABLE: &str = "KCHECK_SYSROOT";
+
+/// The first byte of a PCI class, for display controllers and for accelerators.
+const GPU_CLASSES: [u32; 2] = [0x03, 0x12];
+
+pub struct PciGpu {
+    pub device_id: u32,
+    /// The kernel's driver that has claimed it.
+    pub driver: Option<String>,
+    /// Its render nodes, such as `/dev/dri/renderD128`.
+    pub render_nodes: Vec<String>,
+}
+
+/// Where an absolute path of the system is.
+pub fn path(absolute: &str) -> PathBuf {
+    let root = std::env::var_os(ROOT_VARIABLE).unwrap_or_else(|| "/".into());
+    Path::new(&root).join(absolute.trim_start_matches('/'))
+}
+
+/// The names in a folder, in order.
+pub fn names_in(folder: &Path) -> Vec<String> {
+    let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+    let mut names: Vec<String> = entries
+        .map(|entry| entry.file_name().to_string_lossy().into())
+        .collect();
+    names.sort();
+    names
+}
+
+pub fn pci_gpus(vendor: Vendor) -> Vec<PciGpu> {
+    let vendor_id = match vendor {
+        Vendor::Amd => 0x1002,
+        Vendor::Nvidia => 0x10de,
+        Vendor::Intel => 0x8086,
+    };
+
+    let devices = path("/sys/bus/pci/devices");
+    let mut gpus = Vec::new();
+    for address in names_in(&devices) {
+        let folder = devices.join(address);
+        let number = |name| hexadecimal(&folder.join(name));
+        if number("vendor") == Some(vendor_id)
+            && number("class").is_some_and(|class| GPU_CLASSES.contains(&(class >> 16)))
+        {
+            let driver = fs::read_link(folder.join("driver")).ok();
+            let nodes = names_in(&folder.join("drm"))
+                .into_iter()
+                .filter(|name| name.starts_with("renderD"));
+            gpus.push(PciGpu {
+                device_id: number("device").unwrap_or_default(),
+                driver: driver.and_then(|link| Some(link.file_name()?.to_string_lossy().into())),
+                render_nodes: nodes.map(|name| format!("/dev/dri/{name}")).collect(),
+            });
+        }
+    }
+    gpus
+}
+
+fn hexadecimal(file: &Path) -> Option<u32> {
+    let text = fs::read_to_string(file).ok()?;
+    u32::from_str_radix(text.trim().trim_start_matches("0x"), 16).ok()
+}
+
+/// Applies if none of `device_files` can be opened. A container is often given only one GPU's.
+pub fn access_obstacle(
+    vendor: Vendor,
+    device_files: &[String],
+    container_options: &str,
+) -> Option<Obstacle> {
+    let can_open = |file: &String| {
+        File::options()
+            .read(true)
+            .write(true)
+            .open(path(file))
+            .is_ok()
+    };
+    if device_files.is_empty() || device_files.iter().any(can_open) {
+        return None;
+    }
+
+    let present = device_files
+        .iter()
+        .find_map(|file| Some((file, path(file).metadata().ok()?)));
+    Some(match present {
+        Some((file, metadata)) => no_access(vendor, file, metadata.gid()),
+        None => Obstacle {
+            kind: ObstacleKind::NoDeviceFile,
+            vendor,
+            message: format!(
+                "the kernel drives a GPU of {vendor}'s, but {} is not here, as in a container without the devices",
+                device_files[0]
+            ),
+            fix: format!("start the container with {container_options}"),
+        },
+    })
+}
+
+fn no_access(vendor: Vendor, file: &str, group_id: u32) -> Obstacle {
+    let fix = match group_name(group_id) {
+        Some(group) if group_id != 0 => format!(
+            "sudo usermod -aG {group} $USER, and log in again; in a container, --group-add {group_id}"
+        ),
+        Some(_) => format!(
+            "sudo chgrp render {file} && sudo chmod g+rw {file} && sudo usermod -aG render $USER"
+        ),
+        None => format!("start the container with --group-add {group_id}"),
+    };
+    Obstacle {
+        kind: ObstacleKind::NoAccess,
+        vendor,
+        message: format!("this user cannot open {file}"),
+        fix,
+    }
+}
+
+fn group_name(id: u32) -> Option<String> {
+    let groups = fs::read_to_string(path("/etc/group")).ok()?;
+    let line = groups
+        .lines()
+        .find(|line| line.split(':').nth(2) == Some(&id.to_string()))?;
+    line.split(':').next().map(String::from)
+}
+
+/// For GPUs on the bus that the vendor's driver has not claimed.
+pub fn no_driver(vendor: Vendor, gpu: &PciGpu, fix: &str) -> Obstacle {
+    let state = match &gpu.driver {
+        Some(driver) => format!("its driver, {driver}, offers no compute interface"),
+        None => "no driver has claimed it".into(),
+    };
+    Obstacle {
+        kind: ObstacleKind::NoDriver,
+        vendor,
+        message: format!(
+            "there is a GPU of {vendor}'s (PCI id {:04x}), but {state}",
+            gpu.device_id
+        ),
+        fix: fix.into(),
+    }
+}

@@ -1,0 +1,59 @@
+//! clinfo, both the one that distributions ship and AMD's own.
+
+use super::lines::{self, after, has, word_after};
+use crate::facts::{Platform, Version};
+use crate::model::{Runtime, System};
+use crate::target::{Gpu, Vendor, intel, product};
+
+/// What AMD's clinfo calls a field that the other calls "Device Name".
+const BARE_LABEL: &str = "name:";
+
+pub fn read(text: &str, source: &str) -> Result<System, String> {
+    let mut system = System::default();
+    // rocminfo tells more, and has fields of the same names.
+    if has(text, "hsa agents") || !has(text, "number of platforms") && !has(text, "platform #") {
+        return Ok(system);
+    }
+
+    for line in text.lines() {
+        // The last section lists some of the devices again.
+        if has(line, "null platform behavior") {
+            break;
+        }
+        if let Some(name) = device_name(line) {
+            system
+                .devices
+                .extend(gpu_called(name).map(|gpu| lines::device(gpu, name, source)));
+        } else if let Some(version) =
+            word_after(line, "driver version").and_then(Version::parse_release)
+            && system
+                .devices
+                .last()
+                .is_some_and(|device| device.gpu.vendor() == Some(Vendor::Intel))
+        {
+            system.offer(Runtime::of_release(Platform::Intel, version, source));
+        }
+    }
+    Ok(system)
+}
+
+fn device_name(line: &str) -> Option<&str> {
+    if let Some(numbered) = after(line, "device #") {
+        return Some(numbered.split_once(':')?.1.trim());
+    }
+    let is_bare = line
+        .trim_start_matches([' ', '>'])
+        .to_ascii_lowercase()
+        .starts_with(BARE_LABEL);
+    after(line, "device name").or_else(|| after(line, BARE_LABEL).filter(|_| is_bare))
+}
+
+fn gpu_called(name: &str) -> Option<Gpu> {
+    // Intel's driver gives the PCI id of a GPU for which it has no name.
+    if let Some(id) =
+        after(name, "[0x").and_then(|rest| u32::from_str_radix(rest.get(..4)?, 16).ok())
+    {
+        return Some(Gpu::Intel(intel::Isa::from_device_id(id)));
+    }
+    lines::amd_gpu(name).or_else(|| product::find_in(name))
+}

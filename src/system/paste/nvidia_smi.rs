@@ -1,0 +1,66 @@
+//! nvidia-smi's table, and what it prints with `-L`, `-q` or `--query-gpu`.
+
+use super::lines::{self, after, has};
+use crate::facts::Platform;
+use crate::model::{Device, System};
+use crate::target::{Gpu, Vendor, product};
+
+/// The words that follow the name in a row of the table.
+const PERSISTENCE_MODES: [&str; 4] = ["on", "off", "wddm", "tcc"];
+
+pub fn read(text: &str, source: &str) -> Result<System, String> {
+    let mut system = System::default();
+    let has_table = has(text, "nvidia-smi");
+    for line in text.lines() {
+        let name = table_row(line)
+            .filter(|_| has_table)
+            .or_else(|| listed_name(line));
+        match name {
+            Some(name) if name.contains("...") => {
+                return Err(format!(
+                    "nvidia-smi has cut the name '{name}' short; paste the output of nvidia-smi -L"
+                ));
+            }
+            Some(name) => system.devices.push(lines::named_device(&name, source)?),
+            None => system.devices.extend(csv_row(line, source)),
+        }
+    }
+
+    if !system.devices.is_empty() {
+        let supported = lines::runtime_after(text, "cuda version", Platform::Cuda, source);
+        system
+            .runtimes
+            .extend(supported.or_else(|| lines::driver_after(text, "driver version", source)));
+    }
+    Ok(system)
+}
+
+/// The name in a row such as `|   0  NVIDIA H200   On  | 00000000:00:06.0 Off |`.
+fn table_row(line: &str) -> Option<String> {
+    let words: Vec<&str> = line.split('|').nth(1)?.split_whitespace().collect();
+    let [number, name @ .., mode] = &words[..] else {
+        return None;
+    };
+    let is_row = number.parse::<u32>().is_ok()
+        && PERSISTENCE_MODES.contains(&mode.to_ascii_lowercase().as_str());
+    is_row.then(|| name.join(" "))
+}
+
+fn listed_name(line: &str) -> Option<String> {
+    if let Some(end) = line.to_ascii_lowercase().find("(uuid: gpu-") {
+        return Some(line[..end].split_once(':')?.1.trim().into());
+    }
+    let name = after(line, "product name")?;
+    (product::find_in(name)?.vendor() == Some(Vendor::Nvidia)).then(|| name.into())
+}
+
+/// A row such as `NVIDIA H100 PCIe, 9.0`.
+fn csv_row(line: &str, source: &str) -> Option<Device> {
+    let mut cells = line.split(',').map(str::trim);
+    let name = cells
+        .clone()
+        .find(|cell| cell.to_ascii_lowercase().starts_with("nvidia "))?;
+    let capability = cells.find_map(|cell| cell.parse::<Gpu>().ok().filter(|_| cell.contains('.')));
+    let gpu = capability.or_else(|| product::find(name))?;
+    Some(lines::device(gpu, name, source))
+}

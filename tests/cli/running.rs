@@ -1,0 +1,158 @@
+//! `run`, `doctor` and `explain`, on the machines and programs of the fixtures.
+
+use std::process::Stdio;
+
+use crate::support::{Folder, Kcheck, fixture, kcheck, scripted};
+
+/// Runs a program on a machine whose GPU only `libblas.so` has code for.
+fn run_on_gfx90a(flags: &str, command: &str) -> Kcheck {
+    scripted(&format!("$MACHINE=gfx90a run {flags} -- {command}"))
+}
+
+#[test]
+fn a_plug_in_of_a_child_is_judged_with_its_chain_and_its_owner() {
+    let script = "programs/bin/sound open programs/site-packages/imgops/_C.so invalid device function exit 3; exit $?";
+    run_on_gfx90a("", "/bin/sh -c")
+        .arg(script)
+        .run()
+        .exits(1)
+        .says(&[
+            "the program ended with status 3",
+            "sound > _C.so (opened at run time)",
+            "imgops-rocm 0.4",
+            "see isa-mismatch for the likely cause",
+        ])
+        .omits(&["libdenoise"]);
+}
+
+#[test]
+fn a_silent_crash_is_put_down_to_missing_code() {
+    let run = run_on_gfx90a("", "programs/bin/app crash").run().exits(1);
+    assert!(
+        run.stdout.find("error[isa-mismatch]") < run.stdout.find("error[program-failed]"),
+        "{run}"
+    );
+    run.says(&["SIGSEGV", "app > libsolver.so > libfft.so"]);
+}
+
+#[test]
+fn a_failure_that_nothing_explains_is_no_pass() {
+    run_on_gfx90a("", "programs/bin/sound")
+        .run()
+        .exits(0)
+        .says(&["passed", "ROCm 6.3"]);
+    run_on_gfx90a("", "programs/bin/sound out of paper exit 1")
+        .run()
+        .exits(1)
+        .says(&["out of paper", "nothing that kcheck found explains it"]);
+}
+
+#[test]
+fn a_program_that_never_starts_lacks_a_library() {
+    run_on_gfx90a("", "programs/bin/lost")
+        .run()
+        .exits(1)
+        .says(&["see missing-library", "libfft.so"]);
+    run_on_gfx90a("", "programs/bin/absent")
+        .run()
+        .exits(2)
+        .says(&["programs/bin/absent"]);
+}
+
+#[test]
+fn a_static_program_is_unknown() {
+    let folder = Folder::new();
+    folder.shell("echo 'int main(void) { return 0; }' | cc -static -x c - -o program");
+    run_on_gfx90a("", "")
+        .arg(folder.path("program"))
+        .run()
+        .exits(0)
+        .says(&["static or set-user-ID", "incomplete"]);
+}
+
+#[test]
+fn the_program_keeps_its_input_and_output() {
+    let mut command = run_on_gfx90a("", "/bin/cat");
+    command
+        .0
+        .stdin(std::fs::File::open(fixture("damage/pointer.hsaco")).unwrap());
+    assert!(command.run().stdout.starts_with("version https://git-lfs"));
+
+    let document = run_on_gfx90a("--format json", "/bin/echo hello")
+        .run()
+        .says(&["hello"])
+        .json();
+    assert_eq!(document["program"]["status"], 0);
+}
+
+#[test]
+fn a_signal_reaches_the_program() {
+    let script = "trap 'exit 7' TERM; kill -TERM $PPID; /bin/sleep 5 >/dev/null 2>&1 & wait";
+    let mut command = run_on_gfx90a("", "/bin/sh -c").arg(format!("/bin/sleep 0.3; {script}"));
+    command.0.stdin(Stdio::null());
+    command.run().says(&["ended with status 7"]);
+}
+
+#[test]
+fn a_report_has_the_command_and_its_error_without_secrets() {
+    run_on_gfx90a(
+        "--report -",
+        "programs/bin/app --api-key hunter2 HF_TOKEN=hunter3 invalid device function exit 1",
+    )
+    .run()
+    .exits(1)
+    .stdout
+    .split_once("### Program")
+    .map(|(before, after)| {
+        assert!(
+            after.contains("--api-key <hidden> HF_TOKEN=<hidden> invalid device function"),
+            "{after}"
+        );
+        assert!(
+            !before.contains("hunter") && !after.contains("hunter"),
+            "{after}"
+        );
+    })
+    .unwrap();
+}
+
+#[test]
+fn doctor_shows_each_runtime_and_the_real_chip() {
+    scripted("$MACHINE=gfx1103 HSA_OVERRIDE_GFX_VERSION=11.0.2 LD_LIBRARY_PATH=programs/lib:programs/old-runtime doctor")
+        .run()
+        .exits(0)
+        .says(&["the chip is a gfx1103", "runtime: ROCm 6.3", "libamdhip64.so.5.7.31921", "passed"]);
+}
+
+#[test]
+fn a_file_without_a_command_gets_advice() {
+    kcheck("programs/bin/app")
+        .run()
+        .exits(2)
+        .says(&["kcheck run -- programs/bin/app"]);
+    kcheck("amd/add.hsaco")
+        .run()
+        .exits(2)
+        .says(&["kcheck check amd/add.hsaco"]);
+}
+
+#[test]
+fn explain_fills_in_what_the_log_names() {
+    let log = "step 209 of 500\n:1:hip_fatbin.cpp:114 : Cannot find CO in the bundle /opt/app/libfft.so for ISA: amdgcn-amd-amdhsa--gfx1030\n";
+    let folder = Folder::new();
+    kcheck("explain")
+        .arg(folder.write("log", log))
+        .run()
+        .exits(0)
+        .says(&["kcheck check /opt/app/libfft.so --gpu gfx1030"]);
+
+    // One number means different things to different APIs.
+    kcheck("explain CUDA error 218")
+        .run()
+        .says(&["undefined-symbol"])
+        .omits(&["malformed"]);
+    kcheck("explain HIP error 218")
+        .run()
+        .says(&["malformed"])
+        .omits(&["undefined-symbol"]);
+}
