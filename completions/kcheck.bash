@@ -25,6 +25,9 @@ _kcheck() {
             kcheck,diff)
                 cmd="kcheck__subcmd__diff"
                 ;;
+            kcheck,doctor)
+                cmd="kcheck__subcmd__doctor"
+                ;;
             kcheck,explain)
                 cmd="kcheck__subcmd__explain"
                 ;;
@@ -49,6 +52,9 @@ _kcheck() {
             kcheck,report)
                 cmd="kcheck__subcmd__report"
                 ;;
+            kcheck,run)
+                cmd="kcheck__subcmd__run"
+                ;;
             kcheck__subcmd__help,check)
                 cmd="kcheck__subcmd__help__subcmd__check"
                 ;;
@@ -57,6 +63,9 @@ _kcheck() {
                 ;;
             kcheck__subcmd__help,diff)
                 cmd="kcheck__subcmd__help__subcmd__diff"
+                ;;
+            kcheck__subcmd__help,doctor)
+                cmd="kcheck__subcmd__help__subcmd__doctor"
                 ;;
             kcheck__subcmd__help,explain)
                 cmd="kcheck__subcmd__help__subcmd__explain"
@@ -82,6 +91,9 @@ _kcheck() {
             kcheck__subcmd__help,report)
                 cmd="kcheck__subcmd__help__subcmd__report"
                 ;;
+            kcheck__subcmd__help,run)
+                cmd="kcheck__subcmd__help__subcmd__run"
+                ;;
             *)
                 ;;
         esac
@@ -89,7 +101,7 @@ _kcheck() {
 
     case "${cmd}" in
         kcheck)
-            opts="-h -V --help --version inspect check load report matrix init diff extract devices explain help"
+            opts="-h -V --help --version run doctor inspect check load report matrix init diff extract devices explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -260,6 +272,32 @@ _kcheck() {
             COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
             return 0
             ;;
+        kcheck__subcmd__doctor)
+            opts="-o -h --format --output --all --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
         kcheck__subcmd__explain)
             opts="-o -h --format --output --all --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
@@ -333,7 +371,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__help)
-            opts="inspect check load report matrix init diff extract devices explain help"
+            opts="run doctor inspect check load report matrix init diff extract devices explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -375,6 +413,20 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__help__subcmd__diff)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kcheck__subcmd__help__subcmd__doctor)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -487,6 +539,20 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__help__subcmd__report)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kcheck__subcmd__help__subcmd__run)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -620,7 +686,7 @@ _kcheck() {
                     return 0
                     ;;
                 --backend)
-                    COMPREPLY=($(compgen -W "hip cuda level-zero opencl" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "hip cuda level-zero opencl vulkan" -- "${cur}"))
                     return 0
                     ;;
                 --library)
@@ -756,7 +822,7 @@ _kcheck() {
                     return 0
                     ;;
                 --backend)
-                    COMPREPLY=($(compgen -W "hip cuda level-zero opencl" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "hip cuda level-zero opencl vulkan" -- "${cur}"))
                     return 0
                     ;;
                 --library)
@@ -768,6 +834,48 @@ _kcheck() {
                     return 0
                     ;;
                 --timeout)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unpacked)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-depth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-entries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kcheck__subcmd__run)
+            opts="-o -h --report --format --output --all --max-unpacked --max-depth --max-entries --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

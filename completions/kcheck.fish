@@ -26,6 +26,8 @@ end
 
 complete -c kcheck -n "__fish_kcheck_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_needs_command" -s V -l version -d 'Print version'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "run" -d 'Run a program, and judge the GPU code that it and its children really load'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "doctor" -d 'Judge this machine: its driver, access to the GPUs, variables and runtimes'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
@@ -35,8 +37,22 @@ complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "init" -d 'Write a con
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "diff" -d 'Show what changed between two builds'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "extract" -d 'Write the images out, decompressed'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
-complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "explain" -d 'Explain a rule, or name the rules behind a run-time error'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "explain" -d 'Explain a rule, or name the causes behind a run-time error or a whole log'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l report -d 'Also write a bug report to FILE; - prints it in place of the result' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l format -d 'The format of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand doctor" -l format -d 'The format of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand doctor" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand doctor" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
+complete -c kcheck -n "__fish_kcheck_using_subcommand doctor" -s h -l help -d 'Print help'
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l sort -d 'Order the lists; the largest numbers and the lowest occupancy come first' -r -f -a "name\t''
 size\t''
 registers\t''
@@ -50,9 +66,9 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l target -d 'Sho
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l name -d 'Show only the kernels and variables whose name contains this text' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the best size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l system -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s o -l output -d 'Write the result to FILE' -r -F
@@ -68,9 +84,9 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l all -d 'Show e
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l baseline -d 'Leave out the findings that FILE records' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l write-baseline -d 'Record the present errors and warnings in FILE, and so accept them' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l system -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l deny -d 'Make a rule\'s findings, or all warnings, errors' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l allow -d 'Turn a rule, or all warnings, off' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-name-length -d 'Make a longer name an error' -r
@@ -96,7 +112,8 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l gpu -d 'Only loca
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l backend -d 'The runtime to load with [default: by the image]' -r -f -a "hip\t''
 cuda\t''
 level-zero\t''
-opencl\t''"
+opencl\t''
+vulkan\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l library -d 'The runtime\'s library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l device -d 'Only the GPU that the runtime gives this number' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l timeout -d 'How long one step may take before it counts as a hang' -r
@@ -125,13 +142,14 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l format -d 'The 
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -s o -l output -d 'Write the report to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l zip -d 'Also write a zip with the report and its JSON' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l system -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l backend -d 'The runtime to load with [default: by the image]' -r -f -a "hip\t''
 cuda\t''
 level-zero\t''
-opencl\t''"
+opencl\t''
+vulkan\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l library -d 'The runtime\'s library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l device -d 'Only the GPU that the runtime gives this number' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l timeout -d 'How long one step may take before it counts as a hang' -r
@@ -193,9 +211,9 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-depth -d '
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-entries -d 'The most members, bundles and images that it may have' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l force -d 'Replace files that are there already'
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90 or dg2; repeat it or use commas' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l system -d 'Take the GPUs from saved output of rocminfo or a similar tool; - is standard input' -r -F
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l runtime -d 'The oldest runtime to support, such as rocm-6.2 or cuda-12.4' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l system -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l config -d 'Use FILE, not the nearest kcheck.toml or pyproject.toml' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
@@ -203,20 +221,22 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -s o -l output -d
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l no-detect -d 'Do not look at this machine\'s GPUs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l no-config -d 'Use no config'
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -s h -l help -d 'Print help'
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s o -l output -d 'Write the result to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s h -l help -d 'Print help'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "init" -d 'Write a config that holds these artifacts to what they support today'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "extract" -d 'Write the images out, decompressed'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "explain" -d 'Explain a rule, or name the rules behind a run-time error'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from inspect check load report matrix init diff extract devices explain help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "run" -d 'Run a program, and judge the GPU code that it and its children really load'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "doctor" -d 'Judge this machine: its driver, access to the GPUs, variables and runtimes'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "init" -d 'Write a config that holds these artifacts to what they support today'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "extract" -d 'Write the images out, decompressed'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "explain" -d 'Explain a rule, or name the causes behind a run-time error or a whole log'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

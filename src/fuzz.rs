@@ -223,8 +223,10 @@ mod tests {
                             .all(|image| image.is_empty() && image.contents.exports.is_empty());
                 let is_padding = lost.iter().all(|byte| b"\0\n".contains(byte))
                     && symbols(&cut) == symbols(&whole);
+                // No header accounts for the bytes after the last segment of these.
+                let is_unused = name.contains("no-sections") && symbols(&cut) == symbols(&whole);
                 prop_assert!(
-                    !is_healthy(&cut) || is_padding || is_between_declarations,
+                    !is_healthy(&cut) || is_unused || is_padding || is_between_declarations,
                     "cut to {}",
                     kept.len()
                 );

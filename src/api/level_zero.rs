@@ -96,7 +96,7 @@ fn has(abilities: &Abilities, feature: &DeviceFeature) -> bool {
         DeviceFeature::Extension(name) => takes_extension(abilities, name),
         DeviceFeature::InstructionSet(name) => driver::INSTRUCTION_SETS.contains(&name.as_ref()),
         DeviceFeature::SpirvVersion { major, minor } => (*major, *minor) <= driver::NEWEST_SPIRV,
-        DeviceFeature::BigEndian => false,
+        DeviceFeature::BigEndian | DeviceFeature::Capability(_) | DeviceFeature::Vulkan(_) => false,
     }
 }
 
@@ -130,10 +130,12 @@ fn lack(abilities: &Abilities, feature: &DeviceFeature) -> Lack {
                 list(abilities.subgroup_sizes, usize::MAX)
             ),
         },
-        DeviceFeature::Extension(_) => refused_by_driver(
-            "build without it, as with llvm-spirv's --spirv-ext=-NAME; to declare it is enough to \
+        DeviceFeature::Extension(_) | DeviceFeature::Capability(_) | DeviceFeature::Vulkan(_) => {
+            refused_by_driver(
+                "build without it, as with llvm-spirv's --spirv-ext=-NAME; to declare it is enough to \
                 fail",
-        ),
+            )
+        }
         DeviceFeature::InstructionSet(_) => {
             refused_by_driver("build without it; to import it is enough to fail")
         }

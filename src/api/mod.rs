@@ -11,7 +11,7 @@ pub mod vulkan;
 
 use foldhash::HashSet;
 
-pub use self::support::{Lack, Support, is_passed_over, support};
+pub use self::support::{Lack, Support, can_take, is_passed_over, support};
 use crate::facts::errors::ErrorCode;
 use crate::facts::{Feature, Platform, Versions};
 use crate::model::{Device, DeviceFeature, Image, Inventory, Resource};
@@ -78,7 +78,10 @@ pub struct Limits {
     pub min_wave_size: Option<u8>,
     /// The work-items of one workgroup.
     pub workgroup_size: Option<u32>,
+    /// The same along each axis.
+    pub workgroup_extents: Option<[u32; 3]>,
     pub argument_bytes: Option<u32>,
+    pub push_constant_bytes: Option<u32>,
 }
 
 /// What the compiler or the runtime adds to the needs that a kernel's source declares.
@@ -127,7 +130,9 @@ impl Limits {
             Resource::Scratch => self.scratch,
             Resource::Wavefront => self.min_wave_size.map(u32::from),
             Resource::WorkgroupSize => self.workgroup_size,
+            Resource::WorkgroupExtent(axis) => Some(self.workgroup_extents?[axis]),
             Resource::Arguments => self.argument_bytes,
+            Resource::PushConstants => self.push_constant_bytes,
         }
     }
 }

@@ -53,3 +53,18 @@ pub fn is_passed_over(image: &Image, device: &Device) -> bool {
         .map(|feature| support(image, device, feature));
     answers.any(|answer| matches!(answer, Support::Absent(_)))
 }
+
+/// False if `device` is known to lack a feature or a resource that `image` needs.
+pub fn can_take(image: &Image, device: &Device) -> bool {
+    let limits = (for_code_on(&image.target, &device.gpu).limits)(device);
+    for demand in &image.contents.demands {
+        if let (Some(need), Some(limit)) = (demand.amount, limits.of(demand.resource))
+            && need > limit.into()
+        {
+            return false;
+        }
+    }
+
+    let mut uses = image.contents.uses.iter();
+    !uses.any(|used| matches!(support(image, device, &used.feature), Support::Absent(_)))
+}

@@ -12,7 +12,7 @@ use crate::gate::{self, OpenChoices, Outcome, Policy, Subject};
 use crate::load::{self, Loader};
 use crate::matrix;
 use crate::model::{Device, LoadResults, Needs, System};
-use crate::target::Vendor;
+use crate::target::{Target, Vendor};
 use crate::{scan, system};
 
 pub struct Request<'a> {
@@ -186,12 +186,21 @@ fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject
         }
     }
 
-    let vendors = if asks_all_vendors {
-        Vendor::ALL.to_vec()
-    } else {
-        inventory.vendors()
+    let has_code = |target| {
+        inventory
+            .images
+            .values()
+            .any(|image| image.target == target)
     };
-    let system = machine.resolve(&vendors);
+    let mut vendors = inventory.vendors();
+    if asks_all_vendors || has_code(Target::Spirv) {
+        vendors = Vendor::ALL.to_vec();
+    }
+    let is_local = machine.may_detect && machine.named.devices.is_empty();
+    let mut system = machine.resolve(&vendors);
+    if is_local && has_code(Target::Shader) {
+        system::detect_vulkan(&mut system);
+    }
     (
         Subject {
             inventory,

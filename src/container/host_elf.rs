@@ -7,7 +7,7 @@ use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 use super::embedded::{self, HostData};
 use super::sections::{self, Section};
 use super::{Children, Container, bundle, sycl};
-use crate::bytes::{Fields, Length, Parsed, Reading, contains, unsupported};
+use crate::bytes::{Fields, Length, Parsed, Reading, contains, malformed, unsupported};
 use crate::elf::{Kind, Prefix};
 
 pub const CONTAINER: Container = Container {
@@ -26,6 +26,9 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         sections_of::<FileHeader64<Endianness>>(data)?
     };
 
+    if !sections.is_empty() && sections.iter().all(|section| section.name.is_empty()) {
+        return malformed("the ELF section headers or their names are zeroed");
+    }
     sections::add(data, &sections, children)?;
     if sections.iter().any(|section| section.is(sycl::TABLE)) {
         sycl::add_from_elf(data, children)?;

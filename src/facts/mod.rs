@@ -20,6 +20,7 @@ pub mod rocm;
 pub mod runtime_files;
 mod toolkit;
 mod version;
+pub mod vulkan;
 
 use std::fmt;
 

@@ -12,6 +12,7 @@ mod zebin;
 
 pub use self::ptx::may_follow_comments;
 pub use self::sink::Sink;
+pub use self::spirv::{compute_shaders, shader_interface};
 use crate::bytes::Parsed;
 use crate::model::Argument;
 

@@ -2,7 +2,7 @@
 
 use super::Options;
 use super::backends::Backend;
-use super::protocol::Description;
+use super::protocol::{Description, Identity};
 use crate::model::Device;
 use crate::wording::list;
 
@@ -36,11 +36,17 @@ pub fn choose(
 fn listed(backend: &Backend, description: &Description) -> Vec<Device> {
     let mut devices = Vec::new();
     for (ordinal, gpu) in description.gpus.iter().enumerate() {
+        let device = match &gpu.identity {
+            Identity::Vulkan(vulkan) => Device::of_vulkan(*vulkan.clone(), backend.api.name),
+            identity => Device {
+                name: Some(gpu.name.clone()).filter(|name| !name.is_empty()),
+                ..Device::new(identity.gpu(), backend.api.name)
+            },
+        };
         devices.push(Device {
-            name: Some(gpu.name.clone()).filter(|name| !name.is_empty()),
             is_detected: true,
             ordinal: Some(ordinal),
-            ..Device::new(gpu.identity.gpu(), backend.api.name)
+            ..device
         });
     }
     devices

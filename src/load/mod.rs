@@ -23,7 +23,7 @@ use foldhash::HashSet;
 
 pub use self::backends::ALL as BACKENDS;
 use self::backends::Backend;
-use self::protocol::{Description, Identity};
+use self::protocol::Description;
 use self::session::{Launch, Session};
 use crate::facts::Version;
 use crate::model::{
@@ -189,11 +189,7 @@ impl Run<'_> {
             ..System::default()
         };
 
-        if description
-            .gpus
-            .iter()
-            .all(|gpu| matches!(gpu.identity, Identity::Cpu))
-        {
+        if description.gpus.iter().all(|gpu| gpu.identity.is_cpu()) {
             self.settle_for_cpu(&machine.devices[0])?;
         }
 
@@ -214,7 +210,9 @@ impl Run<'_> {
         }
         let mut used = machine.devices;
         used.retain(|device| !unusable.contains(&device.gpu));
-        self.system.devices.extend(used);
+        for device in used {
+            self.system.add_device(device);
+        }
         self.record_runtime(backend, description);
         Ok(())
     }

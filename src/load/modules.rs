@@ -7,10 +7,14 @@ use super::protocol::{Key, Lookup, Reply, Request, SymbolKind};
 use super::session::Session;
 use super::trial::{Symbol, Trial};
 use crate::api::{self, module_exports};
-use crate::model::{BundleId, Image, Inventory, LoadResults, NodeId, Stage};
+use crate::model::{
+    BundleId, FailureKind, Image, Inventory, Kernel, LoadFailure, LoadResults, NodeId, Stage,
+};
 use crate::names::NameId;
 use crate::scan::Route;
 use crate::target::intel::PSEUDO_KERNEL;
+
+const GRAPHICS: &str = "a graphics stage needs a whole pipeline";
 
 /// What a runtime is handed in one call.
 pub struct Module<'a> {
@@ -33,8 +37,8 @@ pub fn choose<'a>(job: &Job<'a>, bundles: &[BundleId]) -> Vec<Module<'a>> {
             None => None,
         };
         let Some(image) = image else { continue };
-        let is_left_out = obstacle(inventory, id, image, &exports).is_some()
-            || api::is_passed_over(image, job.device);
+        let is_left_out =
+            obstacle(inventory, id, image, &exports).is_some() || is_unsuited_variant(job, image);
         if is_left_out && !job.options.force {
             continue;
         }
@@ -48,6 +52,12 @@ pub fn choose<'a>(job: &Job<'a>, bundles: &[BundleId]) -> Vec<Module<'a>> {
         modules.push(Module { node, image });
     }
     modules
+}
+
+/// Whether the image's library chooses among variants, and would not give this one to the GPU.
+fn is_unsuited_variant(job: &Job, image: &Image) -> bool {
+    api::is_passed_over(image, job.device)
+        || job.inventory.is_data(image.node) && !api::can_take(image, job.device)
 }
 
 pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults {
@@ -70,11 +80,23 @@ fn load_one(job: &Job, session: &mut Session, module: &Module) -> LoadResults {
     let hidden = variables.iter().filter(|it| !it.is_visible).count();
     results.record_skipped(hidden, "variable", "only device code can name them");
 
+    let kernels = image.contents.kernels.iter();
+    let graphics = kernels.filter(|kernel| kernel.is_graphics_shader()).count();
+    results.record_skipped(graphics, "shader", GRAPHICS);
+
     let mut trial = Trial::new(job, module.node, symbols(job.inventory, image));
     match session.establish(Request::Load(Route::to(job.inventory, module.node))) {
         Ok(reply) => {
-            if let Reply::Listed(kernels) = reply {
-                trial.attempt.undeclared = undeclared(job.inventory, image, kernels);
+            match reply {
+                Reply::Listed(kernels) => {
+                    trial.attempt.undeclared = undeclared(job.inventory, image, kernels);
+                }
+                Reply::Objected(rules) => trial.attempt.failures.push(LoadFailure {
+                    kind: FailureKind::Objection,
+                    cause: rules.join(", "),
+                    symbols: Vec::new(),
+                }),
+                Reply::Done | Reply::Started(_) => {}
             }
             results.append(trial.resolve(session));
             session.forget_last();
@@ -94,8 +116,10 @@ fn symbols(inventory: &Inventory, image: &Image) -> Vec<Symbol> {
     };
 
     let mut symbols = Vec::new();
-    for name in image.kernel_names() {
-        symbols.push(symbol(SymbolKind::Kernel, name));
+    for kernel in &image.contents.kernels {
+        if !kernel.is_graphics_shader() {
+            symbols.push(symbol(SymbolKind::Kernel, kernel.name));
+        }
     }
     for variable in &image.contents.variables {
         if variable.is_visible {
@@ -126,6 +150,16 @@ fn obstacle(
     if inventory.bundles[bundle].awaits_link {
         return Some("they are for a linker or for OpenMP's runtime");
     }
+    if image.target.is_shader()
+        && image
+            .contents
+            .kernels
+            .iter()
+            .all(Kernel::is_graphics_shader)
+    {
+        return Some(GRAPHICS);
+    }
+
     let mut imports = image.contents.imports.iter();
     let needs_another = imports.any(|import| import.is_needed && exports.contains(&import.name));
     needs_another.then_some("they import from another module")
@@ -143,7 +177,12 @@ pub fn note_untried(
         for image in inventory.bundle_images(bundle) {
             if !tried.contains(&image.node) {
                 let obstacle = obstacle(inventory, bundle, image, &exports);
-                results.record_skipped(1, "image", obstacle.unwrap_or("they are for other GPUs"));
+                let otherwise = if image.target.is_standard_spirv() {
+                    "they are variants for GPUs with other features"
+                } else {
+                    "they are for other GPUs"
+                };
+                results.record_skipped(1, "image", obstacle.unwrap_or(otherwise));
             }
         }
     }

@@ -9,6 +9,7 @@ use std::io::{self, Read, Write};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+use crate::model::VulkanDevice;
 use crate::scan::Route;
 use crate::target::{self, amd, intel};
 
@@ -67,6 +68,8 @@ pub enum Reply {
     Started(Description),
     /// A module loaded, and the runtime lists these kernels in it.
     Listed(Vec<String>),
+    /// A module loaded, and a validation layer said that it should not have.
+    Objected(Vec<String>),
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -100,6 +103,7 @@ pub enum Identity {
     Other,
     /// It takes SPIR-V too, and is no GPU.
     Cpu,
+    Vulkan(Box<VulkanDevice>),
 }
 
 impl SymbolKind {
@@ -139,11 +143,19 @@ impl Error {
 }
 
 impl Identity {
+    pub fn is_cpu(&self) -> bool {
+        match self {
+            Self::Vulkan(device) => device.is_cpu,
+            _ => matches!(self, Self::Cpu),
+        }
+    }
+
     pub fn gpu(&self) -> target::Gpu {
         match *self {
             Self::AmdTargetId(ref id) => target::Gpu::Amd(amd::Isa::from_label(id)),
             Self::NvidiaCapability(sm) => target::Gpu::Nvidia(sm),
             Self::IntelDeviceId(id) => target::Gpu::Intel(intel::Isa::from_device_id(id)),
+            Self::Vulkan(ref device) => device.gpu(),
             Self::Other | Self::Cpu => target::Gpu::Other("spirv".into()),
         }
     }

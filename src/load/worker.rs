@@ -130,6 +130,11 @@ impl<'a> Worker<'a> {
 
         // SAFETY: the bytes are as the runtime needs them, and only the next load replaces them.
         unsafe { self.runtime.load(image)? };
+
+        let objections = self.runtime.objections();
+        if !objections.is_empty() {
+            return Ok(Reply::Objected(objections));
+        }
         Ok(self
             .runtime
             .kernel_names()

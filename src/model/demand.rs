@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::facts::vulkan;
 use crate::names::NameId;
 
 /// Something that one GPU or driver has and another lacks.
@@ -21,6 +22,10 @@ pub enum DeviceFeature {
     },
     /// SPIR-V whose words are big-endian.
     BigEndian,
+    /// A capability that a shader declares, by its number.
+    Capability(u32),
+    /// A feature of Vulkan that says more than a capability, such as `shaderBufferFloat32AtomicAdd`.
+    Vulkan(Box<str>),
 }
 
 /// One use of a feature by an image.
@@ -44,6 +49,10 @@ pub enum Resource {
     WorkgroupSize,
     /// The bytes of all arguments.
     Arguments,
+    /// The work-items of one workgroup along its first, second or third axis.
+    WorkgroupExtent(usize),
+    /// The bytes of a shader's push constants.
+    PushConstants,
 }
 
 /// How much of a resource a kernel needs, where its [`Resources`](super::Resources) do not say.
@@ -73,6 +82,10 @@ impl fmt::Display for DeviceFeature {
             Self::Extension(name) => write!(out, "the extension {name}"),
             Self::InstructionSet(name) => write!(out, "the instruction set {name}"),
             Self::SpirvVersion { major, minor } => write!(out, "SPIR-V {major}.{minor}"),
+            Self::Capability(number) => {
+                write!(out, "the capability {}", vulkan::capability_name(*number))
+            }
+            Self::Vulkan(name) => write!(out, "the feature {name}"),
             Self::BigEndian => out.write_str("big-endian SPIR-V"),
         }
     }

@@ -29,6 +29,8 @@ pub struct Device {
     pub shared_memory: Option<u32>,
     /// Says how the GPU is made to pose as another, if it is.
     pub gfx_override: Option<String>,
+    /// What its Vulkan driver says of it, if that was asked.
+    pub vulkan: Option<Box<super::VulkanDevice>>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -91,11 +93,37 @@ impl Device {
             uuid: None,
             shared_memory: None,
             gfx_override: None,
+            vulkan: None,
+        }
+    }
+
+    pub fn of_vulkan(vulkan: super::VulkanDevice, source: &str) -> Self {
+        let gpu = vulkan.gpu();
+        Self {
+            name: gpu.vendor().map(|_| vulkan.name.clone()),
+            vulkan: Some(Box::new(vulkan)),
+            ..Self::new(gpu, source)
         }
     }
 }
 
 impl System {
+    /// Adds a device. One that Vulkan lists is joined to the same GPU from another source.
+    pub fn add_device(&mut self, device: Device) {
+        let mut is_known = false;
+        if device.vulkan.is_some() {
+            for known in &mut self.devices {
+                if known.gpu.matches(&device.gpu) {
+                    known.vulkan = known.vulkan.take().or(device.vulkan.clone());
+                    is_known = true;
+                }
+            }
+        }
+        if !is_known {
+            self.devices.push(device);
+        }
+    }
+
     /// The first device of each kind.
     pub fn distinct_devices(&self) -> Vec<&Device> {
         let mut seen = foldhash::HashSet::default();

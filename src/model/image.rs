@@ -1,9 +1,9 @@
 //! One piece of device code for one target.
 
-use super::{DeclaredNeeds, Demand, FeatureUse, Import, Kernel, NodeId, Variable};
+use super::{DeclaredNeeds, Demand, FeatureUse, Import, Kernel, NodeId, Resource, Variable};
 use crate::facts::{Feature, Requirement};
 use crate::names::NameId;
-use crate::target::{Gpu, Target, intel};
+use crate::target::{Gpu, Target, Vendor, intel};
 
 pub struct Image {
     pub node: NodeId,
@@ -37,7 +37,11 @@ pub struct Contents {
     /// Functions and variables that other modules can link against.
     pub exports: Vec<NameId>,
     pub capabilities: Vec<String>,
-    /// What it uses that a GPU or its driver may lack. Only rules ask for these two lists.
+    /// The extensions of SPIR-V that it declares.
+    pub extensions: Vec<String>,
+    /// `None` unless it holds shaders.
+    pub interface: Option<Box<super::ShaderInterface>>,
+    /// What it uses that a GPU or its driver may lack.
     pub uses: Vec<FeatureUse>,
     pub demands: Vec<Demand>,
     /// Kernels that a driver lists under another name, or not at all.
@@ -72,6 +76,27 @@ pub struct Needs {
 }
 
 impl Image {
+    /// The vendor whose GPUs it is built for. SPIR-V has none, unless it is in a SYCL library.
+    pub fn vendor(&self) -> Option<Vendor> {
+        let is_sycl = self.target == Target::Spirv && self.declared.is_some();
+        self.target.vendor().or(is_sycl.then_some(Vendor::Intel))
+    }
+
+    /// How much of a resource a kernel needs, where the image states that apart from the kernel.
+    pub fn demand(&self, kernel: &Kernel, resource: Resource) -> Option<&Demand> {
+        let mut demands = self.contents.demands.iter();
+        demands.find(|demand| demand.kernel == kernel.name && demand.resource == resource)
+    }
+
+    /// All the shared memory that a kernel of this image is known to get.
+    pub fn shared_memory(&self, kernel: &Kernel) -> Option<u32> {
+        if kernel.shader_stage.is_none() {
+            return kernel.shared_memory();
+        }
+        let demand = self.demand(kernel, Resource::SharedMemory)?;
+        demand.amount?.try_into().ok()
+    }
+
     pub fn kernel_names(&self) -> impl Iterator<Item = NameId> {
         self.contents.kernels.iter().map(|kernel| kernel.name)
     }

@@ -216,11 +216,8 @@ impl Inventory {
 
     /// The vendors whose GPUs the inputs have code for, or refer to code for.
     pub fn vendors(&self) -> Vec<Vendor> {
-        let mut vendors: BTreeSet<Vendor> = self
-            .images
-            .values()
-            .filter_map(|image| image.target.vendor())
-            .collect();
+        let mut vendors: BTreeSet<Vendor> =
+            self.images.values().filter_map(Image::vendor).collect();
         vendors.extend(self.external_code.iter().map(ExternalCode::vendor));
         vendors.into_iter().collect()
     }

@@ -19,6 +19,7 @@ mod side_files;
 mod symbol;
 mod totals;
 mod versioned_name;
+mod vulkan;
 
 pub use claims::*;
 pub use demand::*;
@@ -36,3 +37,4 @@ pub use runtime::*;
 pub use side_files::*;
 pub use symbol::*;
 pub use totals::*;
+pub use vulkan::*;

@@ -2,6 +2,8 @@
 
 use std::num::{NonZeroU16, NonZeroU32};
 
+use spirv::ExecutionModel;
+
 use crate::fingerprint::Fingerprint;
 use crate::names::NameId;
 
@@ -107,6 +109,21 @@ pub struct Import {
 }
 
 impl Kernel {
+    /// The stage of a shader, in the words of the SPIR-V specification.
+    pub fn stage_name(&self) -> Option<String> {
+        let number = self.shader_stage?;
+        Some(match ExecutionModel::from_u32(number.into()) {
+            Some(model) => format!("{model:?}"),
+            None => number.to_string(),
+        })
+    }
+
+    /// Whether it is a shader of another stage than compute, which runs only beside others.
+    pub fn is_graphics_shader(&self) -> bool {
+        let compute = ExecutionModel::GLCompute as u16;
+        self.shader_stage.is_some_and(|stage| stage != compute)
+    }
+
     /// A kernel of which only the name is known.
     pub fn named(name: NameId) -> Self {
         Self {

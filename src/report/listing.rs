@@ -60,7 +60,7 @@ impl Listing {
                 Order::ScalarSpills => detail.scalar_spills.map(u64::from),
                 Order::Occupancy => occupancy::of(&image.target, kernel, self.launch)
                     .map(|occupancy| u64::from(100 - occupancy.percent())),
-                Order::SharedMemory => kernel.shared_memory().map(u64::from),
+                Order::SharedMemory => image.shared_memory(kernel).map(u64::from),
                 Order::Scratch => kernel.scratch().map(u64::from),
             },
         )

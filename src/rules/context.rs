@@ -142,7 +142,7 @@ impl<'a> Context<'a> {
     /// Whether the image is one of several among which a library chooses as it runs, so that it is
     /// no fault if `device` cannot take it.
     pub(super) fn is_variant(&self, image: &Image, device: &Device) -> bool {
-        api::is_passed_over(image, device)
+        self.inventory.is_data(image.node) || api::is_passed_over(image, device)
     }
 
     /// Records that `image` could not be judged for `device`. That keeps the GPU from passing,

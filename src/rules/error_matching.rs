@@ -168,6 +168,7 @@ impl<'a> Log<'a> {
                 format!("kcheck check {file} --gpu {gpu}")
             }
             (Some(file), _) => format!("kcheck {command} {file}"),
+            (None, _) if command == "load" => rule.command.into(),
             // With no file to go by, the program itself shows which ones it loads.
             (None, _) => "kcheck run -- COMMAND".into(),
         }

@@ -9,16 +9,17 @@ use crate::wording::list;
 pub const RULE: Rule = Rule {
     id: "load-failed",
     level: Level::Error,
-    cases: &[&MODULE, &CRASH],
+    cases: &[&MODULE, &CRASH, &VALIDATION],
     summary: "The runtime refused the code, crashed or hung",
-    levels: "Error. Only `kcheck load` and `kcheck report --load` apply it.",
+    levels: "Error. A warning where a Vulkan driver takes a shader to which the validation layer \
+        objects. Only `kcheck load` and `kcheck report --load` apply it.",
     cause: "Whatever the runtime says. HIP gives one code for many causes, so the finding names \
         the static finding that explains it, where there is one. `--host` also catches libraries \
         that break when opened after the GPU has started.",
     symptom: "The same error, crash or hang in the program.",
     fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to \
         the code's authors.",
-    command: "kcheck load LIBRARY",
+    command: "kcheck load --host LIBRARY",
     error_patterns: &[
         "MODULE_BUILD_FAILURE",
         "BUILD_PROGRAM_FAILURE",
@@ -31,6 +32,8 @@ pub const RULE: Rule = Rule {
 const MODULE: Case = Case::new("module", Level::Error, Effect::SeenToFail);
 const CRASH: Case = Case::new("crash", Level::Error, Effect::SeenToFail);
 
+const VALIDATION: Case = Case::new("validation", Level::Warning, Effect::Fails);
+
 /// A failure, with the attempt in which it happened.
 #[derive(Clone, Copy)]
 pub struct Failed<'a> {
@@ -41,12 +44,13 @@ pub struct Failed<'a> {
 fn check(context: &Context, results: &mut Results) {
     for failures in failures(context, results, |kind| kind != FailureKind::Lookup) {
         let Failed { attempt, failure } = failures[0];
-        let (case, step) = match failure.kind {
-            FailureKind::Module => (&MODULE, "load the code"),
-            _ => (&CRASH, "look up a symbol"),
+        let (case, outcome) = match failure.kind {
+            FailureKind::Module => (&MODULE, "could not load the code"),
+            FailureKind::Objection => (&VALIDATION, "took code that its validation layer rejects"),
+            FailureKind::Lookup | FailureKind::Crash => (&CRASH, "could not look up a symbol"),
         };
         let message = format!(
-            "{} could not {step} on {}: {}",
+            "{} {outcome} on {}: {}",
             attempt.backend, attempt.device, failure.cause
         );
         results.add(describe(Finding::new(case, message), &failures));

@@ -11,14 +11,22 @@ use crate::wording::{agree, count, list};
 pub const RULE: Rule = Rule {
     id: "missing-feature",
     level: Level::Error,
-    cases: &[&FP64, &SUBGROUP_SIZE, &EXTENSION, &ENCODING, &HOSTCALL],
+    cases: &[
+        &FP64,
+        &SUBGROUP_SIZE,
+        &CAPABILITY,
+        &EXTENSION,
+        &ENCODING,
+        &HOSTCALL,
+    ],
     summary: "A kernel uses what the GPU or its driver lacks",
     levels: "Error. A note for variants among which a library chooses, such as SYCL images that \
         declare what they need. A note for AMD kernels that call the host, as `printf` does, since \
         those do not launch without PCIe atomics.",
     cause: "A kernel reaches double precision on a GPU without it, or requires a subgroup size \
         that the GPU lacks. Or its SPIR-V module declares an extension, an instruction set or a \
-        version that the driver does not take. A `double` that no kernel reaches does not count.",
+        version that the driver does not take. A `double` that no kernel reaches does not count. \
+        A shader is held to what `vulkaninfo` says of the device, even where a driver lets it pass.",
     symptom: "The whole module fails to build, with \"Double type is not supported on this \
         platform\" or \"Unsupported required sub group size\", or the driver ends the process.",
     fix: "Do without the feature, or put the kernels that use it in a module of their own and \
@@ -44,6 +52,8 @@ const FP64: Case = Case::new("fp64", Level::Error, Effect::Fails)
     .with_headline("some code needs double precision (fp64), which is missing on {gpus}");
 const SUBGROUP_SIZE: Case = Case::new("subgroup-size", Level::Error, Effect::Fails)
     .with_headline("some code needs a subgroup size that is missing on {gpus}");
+const CAPABILITY: Case = Case::new("capability", Level::Error, Effect::Fails)
+    .with_headline("some shaders need capabilities that are missing on {gpus}");
 const EXTENSION: Case = Case::new("extension", Level::Error, Effect::Fails)
     .with_headline("some code needs extensions that are missing on {gpus}");
 const ENCODING: Case = Case::new("encoding", Level::Error, Effect::Fails)
@@ -121,19 +131,25 @@ fn hostcalls(context: &Context, group: &Group) -> Option<Finding> {
 
 fn check_group(context: &Context, group: &Group, device: &Device, results: &mut Results) {
     let mut all_unmet = BTreeMap::<Key, Unmet>::new();
-    for &bundle in &group.bundles {
+    for &bundle in group.bundles.iter().chain(&group.data) {
         let Some(choice) = context.inventory.choose(bundle, &device.gpu) else {
             continue;
         };
         let image = choice.image;
         let is_variant = context.is_variant(image, device);
 
+        let mut lacks_capability = false;
         for used in &image.contents.uses {
+            // A capability comes with its extension, and the two are one fault.
+            if lacks_capability && case_of(&used.feature) == &EXTENSION {
+                continue;
+            }
             match api::support(image, device, &used.feature) {
                 Support::Present => {}
                 Support::Unknown(reason) => context.leave_unjudged(results, image, device, reason),
                 Support::Absent(lack) => {
                     let case = case_of(&used.feature);
+                    lacks_capability |= case == &CAPABILITY;
                     let key = Key {
                         case: case.id,
                         is_variant,
@@ -156,6 +172,7 @@ fn case_of(feature: &DeviceFeature) -> &'static Case {
     match feature {
         DeviceFeature::Fp64 => &FP64,
         DeviceFeature::SubgroupSize(_) => &SUBGROUP_SIZE,
+        DeviceFeature::Capability(_) | DeviceFeature::Vulkan(_) => &CAPABILITY,
         DeviceFeature::Extension(_) | DeviceFeature::InstructionSet(_) => &EXTENSION,
         DeviceFeature::SpirvVersion { .. } | DeviceFeature::BigEndian => &ENCODING,
     }

@@ -75,11 +75,11 @@ pub fn finding(
     refusal: &Refusal,
     refused: &[ImageInUse],
 ) -> Finding {
-    let mut message = format!("{refusal} does not load on {}", refusal.releases());
     let platform = refusal.feature.platform();
-    if let Some(runtime) = context.system.runtime(platform)
-        && !refusal.is_of_all_releases()
-    {
+    let mut message = format!("{refusal} does not load on {}", refusal.releases());
+    if refusal.is_of_all_releases() {
+        message = format!("no release of {platform} loads {refusal}");
+    } else if let Some(runtime) = context.system.runtime(platform) {
         message += &format!(", and the {} is {runtime}", platform.loader());
     }
 

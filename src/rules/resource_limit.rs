@@ -4,7 +4,7 @@ use super::context::ImageInUse;
 use super::{Context, Results, Rule};
 use crate::api::{self, Api, Limits};
 use crate::model::{
-    CacheEntry, Case, Device, Effect, Finding, Image, Kernel, Level, NodeId, Resource,
+    CacheEntry, Case, Demand, Device, Effect, Finding, Image, Kernel, Level, NodeId, Resource,
 };
 use crate::names::NameId;
 use crate::target::{Gpu, Target};
@@ -19,6 +19,7 @@ pub const RULE: Rule = Rule {
         &WAVEFRONT,
         &WORKGROUP_SIZE,
         &ARGUMENTS,
+        &PUSH_CONSTANTS,
     ],
     summary: "A kernel's static needs exceed the GPU's",
     levels: "Error. With no GPU known, a kernel is held to the limits of its own target. A note for \
@@ -26,7 +27,8 @@ pub const RULE: Rule = Rule {
     cause: "More LDS, shared or local memory than a workgroup can have, more scratch than HIP \
         allows beside a dynamic stack, wave32 code for a GPU that has only wave64, or a required \
         workgroup or a list of arguments that is too large. For Triton, the shared memory in the \
-        cache entry counts. In SPIR-V, only the variables that a kernel reaches count.",
+        cache entry counts. In SPIR-V, only the variables that a kernel reaches count. A shader's \
+        push constants count too.",
     symptom: "The image loads and the launch fails: \"invalid argument\", \"No local memory \
         available\" or Triton's \"out of resource: shared memory\". Intel's driver refuses the \
         module or the kernel, with 0x70000003, 0x70000004 or 0x78000013.",
@@ -57,6 +59,9 @@ const WORKGROUP_SIZE: Case = Case::new("workgroup-size", Level::Error, Effect::F
     .with_headline("kernels require larger workgroups than there are on {gpus}");
 const ARGUMENTS: Case = Case::new("arguments", Level::Error, Effect::Fails)
     .with_headline("kernels have more bytes of arguments than are allowed on {gpus}");
+
+const PUSH_CONSTANTS: Case = Case::new("push-constants", Level::Error, Effect::Fails)
+    .with_headline("shaders have more bytes of push constants than are allowed on {gpus}");
 
 const NOT_KNOWN: &str = "the needs of PTX and bitcode, or the limits of a GPU, are not known";
 const SET_AT_RUN_TIME: &str = "a size is set by a specialization constant, as the program runs";
@@ -92,7 +97,8 @@ fn check(context: &Context, results: &mut Results) {
         by_finding: BTreeMap::new(),
     };
     for group in inventory.groups.values() {
-        for ImageInUse { image, device, .. } in context.images_in_use(&group.bundles) {
+        let bundles = [group.bundles.as_slice(), &group.data].concat();
+        for ImageInUse { image, device, .. } in context.images_in_use(&bundles) {
             if let Some(device) = device {
                 excesses.check_image(image, device);
                 record_gaps(context, image, device, results);
@@ -168,6 +174,7 @@ impl Excesses<'_, '_> {
         for demand in &image.contents.demands {
             if let (Some(need), Some(limit)) = (demand.amount, limits.of(demand.resource))
                 && need > limit.into()
+                && !is_told_by_total(demand, found.last())
             {
                 found.push(Excess {
                     resource: demand.resource,
@@ -214,6 +221,14 @@ impl Excesses<'_, '_> {
         };
         self.by_finding.entry(key).or_default().push(excess);
     }
+}
+
+/// A workgroup that is too large as a whole needs no second finding for one of its axes.
+fn is_told_by_total(demand: &Demand, last: Option<&Excess>) -> bool {
+    matches!(demand.resource, Resource::WorkgroupExtent(_))
+        && last.is_some_and(|last| {
+            last.resource == Resource::WorkgroupSize && last.kernel == Some(demand.kernel)
+        })
 }
 
 /// The first limit that a kernel of machine code exceeds.
@@ -281,6 +296,17 @@ fn finding(key: Key, excesses: &[Excess]) -> Finding {
                 "{kernels_need} {need} work-items in a workgroup, and {gpu} allows {limit}"
             );
             Finding::new(&WORKGROUP_SIZE, message).fix("require a smaller workgroup")
+        }
+        Resource::WorkgroupExtent(axis) => {
+            let axis = ["x", "y", "z"][axis];
+            let message =
+                format!("{kernels_need} {need} work-items along {axis}, and {gpu} allows {limit}");
+            Finding::new(&WORKGROUP_SIZE, message).fix("give the workgroup another shape")
+        }
+        Resource::PushConstants => {
+            let message =
+                format!("{kernels_need} {need} bytes of push constants, and {gpu} allows {limit}");
+            Finding::new(&PUSH_CONSTANTS, message).fix("pass them in a uniform buffer")
         }
         Resource::Arguments => {
             let message =

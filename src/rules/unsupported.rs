@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     symptom: "None, but no other rule has seen this code.",
     fix: "Upgrade kcheck. `docs/formats.md` lists what it reads.",
     command: "kcheck inspect LIBRARY --tree",
-    error_patterns: &["Invalid function passed to hipLaunchKernelGGL"],
+    error_patterns: &[],
     check,
 };
 

@@ -37,3 +37,16 @@ pub fn detect(vendors: &[Vendor]) -> System {
     }
     system
 }
+
+/// Adds what Vulkan's drivers say of this machine's GPUs, if vulkaninfo is installed.
+pub fn detect_vulkan(system: &mut System) {
+    let text = tool::output_of("vulkaninfo", &[]).unwrap_or_default();
+    let devices = paste::vulkaninfo::read(&paste::clean(&text), "vulkaninfo");
+    for mut device in devices.unwrap_or_default() {
+        // What a CPU can do says nothing about a GPU.
+        if device.vulkan.as_ref().is_some_and(|vulkan| !vulkan.is_cpu) {
+            device.is_detected = true;
+            system.add_device(device);
+        }
+    }
+}

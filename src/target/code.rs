@@ -70,8 +70,8 @@ impl Target {
         match self {
             Self::Amd(_) | Self::AmdSpirv => Some(Vendor::Amd),
             Self::Nvidia(_) => Some(Vendor::Nvidia),
-            Self::Intel(_) | Self::Spirv => Some(Vendor::Intel),
-            Self::Shader | Self::Other(_) => None,
+            Self::Intel(_) => Some(Vendor::Intel),
+            Self::Spirv | Self::Shader | Self::Other(_) => None,
         }
     }
 

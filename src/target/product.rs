@@ -115,7 +115,8 @@ pub fn nearest(name: &str) -> Vec<String> {
     const MOST: usize = 3;
     const LEAST_LIKENESS: f64 = 0.8;
 
-    let wanted = squeezed(&telling_words(name));
+    // In a number, the letter is most likely a mistyped digit.
+    let wanted = squeezed(&telling_words(name)).replace("oo", "00");
     let mut candidates = Vec::new();
     for known in known::all() {
         let products = known.products.iter().map(ToString::to_string);

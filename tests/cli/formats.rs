@@ -36,12 +36,17 @@ const ONE_MODULE: &str = "gfx90a:1/1/1 gfx1100:1/1/1";
 #[test]
 fn offload_bundles_plain_and_compressed() {
     holds(
-        "amd/libhealthy.so amd/libccob1.so amd/libccob2.so amd/libccob3.so amd/libzlib.so",
+        "amd/libhealthy.so amd/libccob2.so amd/libccob3.so amd/libzlib.so",
         TWO_UNITS,
     );
     holds(
-        "amd/add.hipfb amd/add-ccob1.hipfb amd/add-ccob2.hipfb amd/add-ccob3.hipfb amd/add-zlib.hipfb",
+        "amd/add.hipfb amd/add-ccob2.hipfb amd/add-ccob3.hipfb amd/add-zlib.hipfb",
         ONE_MODULE,
+    );
+    // No runtime loads the first version, which still has to be read.
+    assert_eq!(
+        kcheck("inspect amd/libccob1.so").json()["totals"]["kernels"],
+        12
     );
     holds("amd/amdgcnspirv.hipfb", "gfx90a:1/1/1 amdgcnspirv:1/1/1");
     holds("amd/libgeneric.so", "gfx11-generic:2/6/2");

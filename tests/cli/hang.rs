@@ -89,7 +89,7 @@ fn without_a_runtime_it_says_what_it_looked_for() {
 
 #[test]
 fn trying_nothing_is_no_pass() {
-    kcheck("load spirv/shader.spv")
+    scripted("load spirv/two-stages.spv --library $MOCKS/vulkan.so --backend vulkan")
         .run()
         .exits(2)
         .says(&["not tried", "nothing was loaded"]);

@@ -31,3 +31,4 @@ mod snapshots;
 mod support;
 mod symbols;
 mod verdicts;
+mod vulkan;

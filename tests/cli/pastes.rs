@@ -25,7 +25,7 @@ fn products_and_the_lists_of_build_systems_name_gpus() {
     for (name, expected) in [
         (
             "MI300X, RX 7900 XTX,H100,Arc A770",
-            "gfx942 gfx1100 sm_90 dg2",
+            "gfx942 gfx1100 sm_90 acm-g10",
         ),
         (
             "AMD Instinct MI300X;AMD Radeon PRO W7900;7900xtx",
@@ -35,7 +35,7 @@ fn products_and_the_lists_of_build_systems_name_gpus() {
             "NVIDIA GeForce RTX 4070 Ti SUPER,NVIDIA A100-SXM4-80GB,4090",
             "sm_89 sm_80 sm_89",
         ),
-        ("Intel(R) Arc(TM) B580 Graphics", "bmg"),
+        ("Intel(R) Arc(TM) B580 Graphics", "bmg-g21"),
         ("gfx90a;gfx1100 gfx1201", "gfx90a gfx1100 gfx1201"),
         ("8.0 8.6+PTX 9.0a;12.0", "sm_80 sm_86 sm_90 sm_120"),
         ("89-real;90a-virtual;sm75", "sm_89 sm_90 sm_75"),
@@ -90,7 +90,7 @@ fn each_kind_of_paste_reads_the_same_however_it_was_saved() {
         ("nvidia-smi-list", "sm_80"),
         ("amd-smi", "gfx942 rocm-7.0"),
         ("amd-smi-static", "gfx1100"),
-        ("clinfo", "dg2 gfx90a:sramecc+:xnack- intel-26.27"),
+        ("clinfo", "acm-g10 gfx90a:sramecc+:xnack- intel-26.27"),
         ("collect-env-cuda", "sm_90 sm_90 cuda-12.4"),
         ("collect-env-rocm", "gfx942:sramecc+:xnack- rocm-6.2"),
         ("llama", "gfx1201 gfx1103"),

@@ -11,7 +11,7 @@ warning[partial-coverage]: 3 of 6 kernels have no code for gfx1100
   seen  as \"invalid device function\" at launch
   fix   build that source file with --offload-arch=gfx1100
 ";
-    kcheck("check amd/libpartial.so --gpu gfx1100")
+    kcheck("check amd/libpartial.so --gpu gfx1100 --runtime rocm-6.3")
         .run()
         .exits(0)
         .says(&[expected]);

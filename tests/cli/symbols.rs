@@ -115,7 +115,7 @@ fn the_oldest_runtime_comes_with_its_reason() {
         .says(&["compressed bundle v2 needs ROCm 6.2"]);
     kcheck("inspect amd/libccob3.so")
         .run()
-        .says(&["at least ROCm 6.4, and is known to load on 7.2"]);
+        .says(&["at least ROCm 6.4, and is known to load on 6.4.3"]);
 }
 
 #[test]

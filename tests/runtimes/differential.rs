@@ -3,8 +3,8 @@
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::simulated::{HIP_VERSIONS, on_amd, on_intel};
-use crate::support::{Kcheck, items, kcheck};
+use crate::simulated::{HIP_VERSIONS, on_amd, on_current_intel, on_intel};
+use crate::support::{Kcheck, files_in, items, kcheck};
 
 const AMD_GPUS: [&str; 4] = [
     "gfx90a:sramecc+:xnack-",
@@ -100,13 +100,13 @@ fn amd_pairs(inputs: &str, gpus: &[&str], mode: &str) -> Vec<Pair> {
 #[test]
 #[ignore = "needs the HIP runtimes"]
 fn hip_modules() {
-    expect_agreement(amd_pairs(MODULES, &AMD_GPUS, "--force"), 368);
+    expect_agreement(amd_pairs(MODULES, &AMD_GPUS, "--force"), 644);
 }
 
 #[test]
 #[ignore = "needs the HIP runtimes"]
 fn hip_host_libraries() {
-    expect_agreement(amd_pairs(HOSTS, &[AMD_GPUS[0], "gfx1100"], "--host"), 84);
+    expect_agreement(amd_pairs(HOSTS, &[AMD_GPUS[0], "gfx1100"], "--host"), 156);
 }
 
 #[test]
@@ -119,4 +119,39 @@ fn intel_modules() {
         })
     });
     expect_agreement(pairs.collect(), 40);
+}
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn hip_bundles_with_generic_targets_or_a_long_table() {
+    let inputs = "../runtimes/long-table.hipfb ../runtimes/gfx9-generic.hipfb \
+        ../runtimes/gfx9-generic.hsaco ../runtimes/gfx11-generic.hipfb";
+    let gpus = [AMD_GPUS[0], AMD_GPUS[2], "gfx1100"];
+    expect_agreement(amd_pairs(inputs, &gpus, "--force"), 80);
+}
+
+#[test]
+#[ignore = "needs Intel's driver 26.27"]
+fn intel_modules_on_current_products() {
+    let mut inputs = Vec::from_iter(INTEL.split_whitespace().map(String::from));
+    for path in files_in("fixtures/needs") {
+        inputs.push(format!("needs/{}", path.file_name().unwrap().display()));
+    }
+    // SYCL's runtime passes over the variants that a GPU cannot take, and `--force` would not.
+    inputs.retain(|input| !input.starts_with("needs/libsycl"));
+
+    let mut pairs = Vec::new();
+    for product in ["tgllp", "dg2", "pvc", "mtl-h", "lnl-m", "bmg"] {
+        for input in &inputs {
+            pairs.push(Pair {
+                check: format!("check {input} --gpu {product} --runtime intel-26.27"),
+                load: on_current_intel(
+                    product,
+                    &format!("load {input} --force --backend level-zero"),
+                ),
+            });
+        }
+    }
+    let expected = pairs.len();
+    expect_agreement(pairs, expected);
 }

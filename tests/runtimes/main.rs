@@ -4,9 +4,11 @@ mod amd;
 mod compilers;
 mod differential;
 mod intel;
+mod launches;
 mod nvidia_gpu;
 mod occupancy;
 mod peers;
 mod simulated;
 #[path = "../support/mod.rs"]
 mod support;
+mod vulkan;

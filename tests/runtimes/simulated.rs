@@ -2,29 +2,90 @@
 
 use crate::support::{Kcheck, root, under};
 
-/// The first is Debian's. The others are conda-forge's, in `$HIP_RUNTIMES/VERSION`.
-pub const HIP_VERSIONS: [&str; 4] = ["5.2.3", "6.0.2", "6.1.0", "6.3.3"];
+/// Where a release of HIP comes from.
+enum Source {
+    /// This machine's Debian.
+    Installed,
+    /// conda-forge, in `$HIP_RUNTIMES/VERSION`.
+    Conda,
+    /// A newer Debian, in this folder of `$DEBIAN_ROOTS`.
+    Root(&'static str),
+}
 
-/// `gpus` are separated by spaces.
+pub const HIP_VERSIONS: [&str; 7] = [
+    "5.2.3", "5.7.1", "6.0.2", "6.1.0", "6.3.3", "6.4.3", "7.2.4",
+];
+
+fn source_of(hip: &str) -> Source {
+    match hip {
+        "5.2.3" => Source::Installed,
+        "5.7.1" => Source::Root("hip-5.7"),
+        "6.4.3" => Source::Root("hip-6.4"),
+        "7.2.4" => Source::Root("hip-7.2"),
+        _ => Source::Conda,
+    }
+}
+
+fn tool(path: &str) -> String {
+    root().join("tests").join(path).display().to_string()
+}
+
+/// The words that run a command with a newer Debian's packages.
+pub fn in_root(name: &str) -> Vec<String> {
+    let roots = std::env::var("DEBIAN_ROOTS").expect("DEBIAN_ROOTS names the folder of roots");
+    vec![tool("runtimes/tools/in-root"), format!("{roots}/{name}")]
+}
+
+/// The words that run a command on these GPUs, which are separated by spaces.
+pub fn amd_launcher(gpus: &str, hip: &str) -> Vec<String> {
+    let mut launcher = vec![tool("amd-sim/amd-sim")];
+    for gpu in gpus.split(' ') {
+        launcher.extend(["--gpu".into(), gpu.into()]);
+    }
+    launcher.push("--".into());
+
+    let mut libraries = String::new();
+    match source_of(hip) {
+        Source::Installed => {}
+        Source::Root(name) => launcher.extend(in_root(name)),
+        Source::Conda => {
+            let folder = std::env::var("HIP_RUNTIMES").expect("HIP_RUNTIMES names a folder");
+            libraries = format!("{folder}/{hip}/lib");
+        }
+    }
+    launcher.extend(["env".into(), format!("LD_LIBRARY_PATH={libraries}")]);
+    launcher
+}
+
 pub fn on_amd(gpus: &str, hip: &str, line: &str) -> Kcheck {
-    let mut launcher = vec![root().join("tests/amd-sim/amd-sim").display().to_string()];
-    launcher.extend(gpus.split(' ').flat_map(|gpu| ["--gpu".into(), gpu.into()]));
-    let folder =
-        || std::env::var("HIP_RUNTIMES").expect("HIP_RUNTIMES names the folder of runtimes");
-    let libraries = if hip == HIP_VERSIONS[0] {
-        String::new()
-    } else {
-        format!("{}/{hip}/lib", folder())
-    };
-    launcher.extend([
-        "--".into(),
-        "env".into(),
-        format!("LD_LIBRARY_PATH={libraries}"),
-    ]);
+    under(&amd_launcher(gpus, hip), line)
+}
+
+/// Intel's driver 26.27, simulating `product`.
+pub fn on_current_intel(product: &str, line: &str) -> Kcheck {
+    let mut launcher = vec![tool("runtimes/tools/intel-sim"), product.into()];
+    launcher.extend(in_root("intel-26"));
     under(&launcher, line)
 }
 
-/// Intel's driver, writing its commands for a Tiger Lake GPU to a file.
+/// The words that give a command one of Mesa's Vulkan drivers: `lavapipe`, which is this machine's,
+/// or RADV 26 for a chip such as `navi21`.
+pub fn vulkan_launcher(driver: &str) -> Vec<String> {
+    const DRIVERS: &str = "/usr/share/vulkan/icd.d";
+    if driver == "lavapipe" {
+        return vec![format!("VK_ICD_FILENAMES={DRIVERS}/lvp_icd.x86_64.json")];
+    }
+    let mut launcher = in_root("mesa-26");
+    launcher.extend([
+        "env".into(),
+        format!("VK_DRIVER_FILES={DRIVERS}/radeon_icd.json"),
+        "LD_PRELOAD=libamdgpu_noop_drm_shim.so".into(),
+        format!("AMDGPU_GPU_ID={driver}"),
+    ]);
+    launcher
+}
+
+/// Intel's driver of 2022, writing its commands for a Tiger Lake GPU to a file.
 pub fn on_intel(line: &str) -> Kcheck {
     let settings = [
         "NEOReadDebugKeys=1",

@@ -1,6 +1,8 @@
 //! SPIR-V modules, of kernels or of shaders.
 
+mod atomics;
 mod built_ins;
+mod interface;
 mod module;
 mod needs;
 mod reach;
@@ -17,7 +19,8 @@ use self::words::Words;
 use super::sink::NewVariable;
 use super::{Format, Sink, total_size};
 use crate::bytes::{Parsed, malformed};
-use crate::model::{Argument, Kernel, KernelDetail, VariableKind};
+use crate::facts::vulkan::capability_name;
+use crate::model::{Argument, Kernel, KernelDetail, ShaderInterface, VariableKind};
 use crate::target::Target;
 
 pub const FORMAT: Format = Format {
@@ -51,6 +54,16 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         }
     }
 
+    if target == Target::Shader {
+        sink.contents.interface = Some(Box::new(interface::read(data, &module)?));
+        needs::of_shader_module(data, &module, &header, sink)?;
+        for (index, entry) in module.entry_points.iter().enumerate() {
+            let shader = sink.contents.kernels[index].clone();
+            needs::of_shader(&module, entry, &shader, sink)?;
+        }
+    }
+
+    sink.contents.extensions = module.extensions.clone();
     let capabilities = module.capabilities.iter().copied();
     sink.contents.capabilities = capabilities.map(capability_name).collect();
     sink.contents.version = header.version();
@@ -58,11 +71,16 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     Ok(())
 }
 
-fn capability_name(number: u32) -> String {
-    match Capability::from_u32(number) {
-        Some(known) => format!("{known:?}"),
-        None => number.to_string(),
-    }
+/// What the shaders in `data` expect a program to supply.
+pub fn shader_interface(data: &[u8]) -> Parsed<ShaderInterface> {
+    interface::read(data, &Module::parse(&mut Words::of(data)?)?)
+}
+
+/// The names of the compute shaders in `data`.
+pub fn compute_shaders(data: &[u8]) -> Parsed<Vec<Vec<u8>>> {
+    let mut entries = Module::parse(&mut Words::of(data)?)?.entry_points;
+    entries.retain(|entry| entry.model == ExecutionModel::GLCompute as u32);
+    Ok(entries.into_iter().map(|entry| entry.name).collect())
 }
 
 fn read_kernels(module: &Module, data: &[u8], sink: &mut Sink) -> Parsed<()> {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use std::slice;
 
 use foldhash::{HashMap, HashSet};
-use spirv::{Capability, Decoration, ExecutionMode, LinkageType, Op};
+use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, LinkageType, Op};
 
 use super::reach::value_operands;
 use super::types::Types;
@@ -39,7 +39,10 @@ pub struct Module {
     pub linkage: BTreeMap<Id, Linkage>,
     pub built_ins: HashSet<Id>,
     /// The sizes that functions require.
-    pub workgroup_sizes: HashMap<Id, WorkgroupSize>,
+    workgroup_sizes: HashMap<Id, WorkgroupSize>,
+    /// The constant that overrides all of those in a shader, and its parts once they are known.
+    size_constant: Option<Id>,
+    size_of_all: Option<WorkgroupSize>,
     pub subgroup_sizes: HashMap<Id, u32>,
 
     /// The types, constants and parameters that hold a `double`.
@@ -131,13 +134,19 @@ impl Module {
         variables
     }
 
-    /// The work-items of the workgroup that `function` requires. `None` if it requires none, or if
-    /// a specialization constant sets the size.
-    pub fn workgroup_size(&self, function: Id) -> Option<u32> {
-        let [x, y, z] = match *self.workgroup_sizes.get(&function)? {
+    /// The workgroup that `function` requires, if any. An extent is `None` if a specialization
+    /// constant sets it.
+    pub fn workgroup_extents(&self, function: Id) -> Option<[Option<u32>; 3]> {
+        let own = self.workgroup_sizes.get(&function).copied();
+        Some(match self.size_of_all.or(own)? {
             WorkgroupSize::Literals(sizes) => sizes.map(Some),
             WorkgroupSize::Constants(ids) => ids.map(|id| self.types.constant(id)),
-        };
+        })
+    }
+
+    /// The work-items of that workgroup, if it is required and fixed.
+    pub fn workgroup_size(&self, function: Id) -> Option<u32> {
+        let [x, y, z] = self.workgroup_extents(function)?;
         Some(x?.saturating_mul(y?).saturating_mul(z?))
     }
 
@@ -164,6 +173,16 @@ impl Module {
                 self.names.insert(id, string(name));
             }
             (Op::Decorate, &[id, decoration, ref rest @ ..]) => self.decorate(id, decoration, rest),
+            (Op::MemberDecorate, &[id, member, decoration, offset])
+                if decoration == Decoration::Offset as u32 =>
+            {
+                self.types.set_offset(id, member, offset);
+            }
+            (Op::ConstantComposite | Op::SpecConstantComposite, &[_type, id, x, y, z])
+                if self.size_constant == Some(id) =>
+            {
+                self.size_of_all = Some(WorkgroupSize::Constants([x, y, z]));
+            }
             (Op::Function, &[_result_type, id, ..]) => {
                 self.open_function = Some(Function {
                     id,
@@ -319,6 +338,13 @@ impl Module {
     fn decorate(&mut self, id: Id, decoration: u32, operands: &[u32]) {
         if decoration == Decoration::BuiltIn as u32 {
             self.built_ins.insert(id);
+            if operands == [BuiltIn::WorkgroupSize as u32] {
+                self.size_constant = Some(id);
+            }
+        } else if decoration == Decoration::ArrayStride as u32
+            && let &[stride] = operands
+        {
+            self.types.set_stride(id, stride);
         } else if decoration == Decoration::CPacked as u32 {
             self.types.mark_packed(id);
         } else if decoration == Decoration::LinkageAttributes as u32

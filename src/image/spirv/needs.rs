@@ -1,7 +1,8 @@
-//! What a module of OpenCL's kernels asks of a GPU and its driver.
+//! What a module asks of a GPU and its driver.
 
-use spirv::StorageClass;
+use spirv::{Capability, StorageClass};
 
+use super::atomics;
 use super::module::{EntryPoint, Module};
 use super::reach::Reach;
 use super::words::Header;
@@ -61,21 +62,91 @@ pub fn of_kernel(
             amount,
         });
     };
-    add_demand(Resource::SharedMemory, local_memory(&reach));
+    add_demand(Resource::SharedMemory, shared_memory(module, &reach));
     add_demand(Resource::Arguments, kernel.argument_bytes.map(u64::from));
-    if module.workgroup_sizes.contains_key(&entry.function) {
+    if module.workgroup_extents(entry.function).is_some() {
         let size = module.workgroup_size(entry.function);
         add_demand(Resource::WorkgroupSize, size.map(u64::from));
     }
     Ok(())
 }
 
+/// Records what Vulkan holds a module of shaders to. `module` was parsed from `data`.
+pub fn of_shader_module(
+    data: &[u8],
+    module: &Module,
+    header: &Header,
+    sink: &mut Sink,
+) -> Parsed<()> {
+    let (major, minor) = header.version_numbers();
+    let mut features = vec![DeviceFeature::SpirvVersion { major, minor }];
+    for &number in &module.capabilities {
+        features.push(DeviceFeature::Capability(number));
+    }
+    for name in &module.extensions {
+        features.push(DeviceFeature::Extension(name.as_str().into()));
+    }
+    for name in atomics::features(data, module)? {
+        features.push(DeviceFeature::Vulkan(name.into()));
+    }
+
+    for feature in features {
+        sink.contents.uses.push(FeatureUse {
+            feature,
+            kernel: None,
+        });
+    }
+    Ok(())
+}
+
+/// Records the memory and the workgroup that `shader` needs.
+pub fn of_shader(
+    module: &Module,
+    entry: &EntryPoint,
+    shader: &Kernel,
+    sink: &mut Sink,
+) -> Parsed<()> {
+    let reach = Reach::of(module, [entry.function], &mut sink.allowance)?;
+    let mut add_demand = |resource, amount| {
+        sink.contents.demands.push(Demand {
+            kernel: shader.name,
+            resource,
+            amount,
+        });
+    };
+
+    for variable in reach.variables() {
+        if variable.storage_class == StorageClass::PushConstant as u32 {
+            add_demand(Resource::PushConstants, variable.size);
+        }
+    }
+    // The other stages that have workgroups have limits of their own.
+    if shader.is_graphics_shader() {
+        return Ok(());
+    }
+
+    add_demand(Resource::SharedMemory, shared_memory(module, &reach));
+    if let Some(extents) = module.workgroup_extents(entry.function) {
+        let size = module.workgroup_size(entry.function);
+        add_demand(Resource::WorkgroupSize, size.map(u64::from));
+        for (axis, extent) in extents.into_iter().enumerate() {
+            add_demand(Resource::WorkgroupExtent(axis), extent.map(u64::from));
+        }
+    }
+    Ok(())
+}
+
 /// The bytes of the variables that a workgroup shares. `None` if the size of one is not fixed.
-fn local_memory(reach: &Reach) -> Option<u64> {
+fn shared_memory(module: &Module, reach: &Reach) -> Option<u64> {
+    let do_overlap = module.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
     let mut total: u64 = 0;
     for variable in reach.variables() {
         if variable.storage_class == StorageClass::Workgroup as u32 {
-            total = total.saturating_add(variable.size?);
+            total = if do_overlap {
+                total.max(variable.size?)
+            } else {
+                total.saturating_add(variable.size?)
+            };
         }
     }
     Some(total)

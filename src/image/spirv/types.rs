@@ -1,4 +1,7 @@
-//! The sizes of a module's types, under OpenCL's layout rules.
+//! The sizes of a module's types.
+//!
+//! Kernels follow OpenCL's layout rules. For shaders the tightest layout is taken, since a driver
+//! chooses its own and a size that is too large would raise a false alarm.
 
 use foldhash::{HashMap, HashSet};
 use spirv::{AddressingModel, Op, StorageClass};
@@ -14,7 +17,17 @@ pub struct Types {
     constants: HashMap<Id, u32>,
     /// The structures that have no padding.
     packed: HashSet<Id>,
+    /// For each structure with an explicit layout: its last member, and the offset of that.
+    last_members: HashMap<Id, Member>,
+    array_strides: HashMap<Id, u32>,
     pointer_size: u64,
+    is_for_shaders: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Member {
+    offset: u32,
+    index: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -43,6 +56,7 @@ impl Types {
     pub fn set_addressing(&mut self, model: u32) {
         let is_32_bit = model == AddressingModel::Physical32 as u32;
         self.pointer_size = if is_32_bit { 4 } else { 8 };
+        self.is_for_shaders = !is_32_bit && model != AddressingModel::Physical64 as u32;
     }
 
     pub fn is_empty(&self) -> bool {
@@ -76,10 +90,24 @@ impl Types {
         self.packed.insert(structure);
     }
 
+    pub fn set_offset(&mut self, structure: Id, index: u32, offset: u32) {
+        let member = Member { offset, index };
+        let last = self.last_members.entry(structure).or_insert(member);
+        *last = member.max(*last);
+    }
+
+    pub fn set_stride(&mut self, array: Id, stride: u32) {
+        self.array_strides.insert(array, stride);
+    }
+
     /// `None` if the instruction declares no type with a size.
     fn layout(&self, opcode: Op, id: Id, operands: &[u32]) -> Option<Layout> {
         let size = match (opcode, operands) {
+            (Op::TypeBool, _) if self.is_for_shaders => 4,
             (Op::TypeBool, _) => 1,
+            (Op::TypeVector | Op::TypeMatrix, &[element, count]) if self.is_for_shaders => {
+                return self.repeated(element, count, None);
+            }
             (Op::TypeInt | Op::TypeFloat, &[bits, ..]) => bits.div_ceil(8).into(),
             (Op::TypePointer | Op::TypeUntypedPointerKHR | Op::TypeForwardPointer, _) => {
                 self.pointer_size
@@ -88,7 +116,18 @@ impl Types {
                 let padded_lanes = u64::from(lanes).next_power_of_two();
                 self.size(element)?.checked_mul(padded_lanes)?
             }
-            (Op::TypeArray, &[element, length]) => return self.array_layout(element, length),
+            (Op::TypeArray, &[element, length]) => {
+                let stride = self.array_strides.get(&id).copied();
+                return self.repeated(element, self.constant(length)?, stride);
+            }
+            (Op::TypeStruct, members) if self.last_members.contains_key(&id) => {
+                let last = self.last_members[&id];
+                let layout = self.layouts.get(members.get(last.index as usize)?)?;
+                return Some(Layout {
+                    size: layout.size.checked_add(last.offset.into())?,
+                    ..*layout
+                });
+            }
             (Op::TypeStruct, members) => {
                 return self.struct_layout(members, self.packed.contains(&id));
             }
@@ -97,13 +136,17 @@ impl Types {
         Some(Layout::aligned(size))
     }
 
-    fn array_layout(&self, element: Id, length: Id) -> Option<Layout> {
+    /// The layout of `count` elements in a row, which start `stride` bytes apart if that is given.
+    fn repeated(&self, element: Id, count: u32, stride: Option<u32>) -> Option<Layout> {
         let element = self.layouts.get(&element)?;
-        let length = *self.constants.get(&length)?;
-        Some(Layout {
-            size: element.size.checked_mul(length.into())?,
-            alignment: element.alignment,
-        })
+        let stride = stride.map_or(element.size, u64::from);
+        let size = match count.checked_sub(1) {
+            Some(others) => stride
+                .checked_mul(others.into())?
+                .checked_add(element.size)?,
+            None => 0,
+        };
+        Some(Layout { size, ..*element })
     }
 
     fn struct_layout(&self, members: &[Id], is_packed: bool) -> Option<Layout> {
@@ -132,6 +175,10 @@ impl Types {
     /// The type that a pointer of this type points at.
     pub fn pointee(&self, pointer_type: Id) -> Option<Id> {
         self.pointers.get(&pointer_type)?.pointee
+    }
+
+    pub fn storage_class(&self, pointer_type: Id) -> Option<StorageClass> {
+        StorageClass::from_u32(self.pointers.get(&pointer_type)?.storage_class)
     }
 
     pub fn argument(&self, type_id: Id) -> Argument {

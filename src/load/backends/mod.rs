@@ -10,6 +10,7 @@ mod hip;
 mod level_zero;
 mod library;
 mod opencl;
+mod vulkan;
 
 use std::ffi::{CStr, c_void};
 
@@ -24,6 +25,7 @@ pub const ALL: &[Backend] = &[
     cuda::BACKEND,
     level_zero::BACKEND,
     opencl::BACKEND,
+    vulkan::BACKEND,
 ];
 
 pub struct Backend {
@@ -63,6 +65,11 @@ pub trait Runtime {
     /// The runtime's own list of the module's kernels, if it keeps one.
     fn kernel_names(&self) -> Option<Vec<String>> {
         None
+    }
+
+    /// The names of the rules that a validation layer says the module breaks.
+    fn objections(&mut self) -> Vec<String> {
+        Vec::new()
     }
 
     /// Looks a symbol of the module up, and does all that a launch would need done to it.

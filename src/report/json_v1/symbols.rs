@@ -29,6 +29,46 @@ pub struct Image<'a> {
     /// Mangled. In a linked image, only those that it uses and that the runtime does not supply.
     imports: Vec<Cow<'a, str>>,
     capabilities: &'a [String],
+    /// Those of SPIR-V.
+    extensions: &'a [String],
+    shader: Option<ShaderInterface<'a>>,
+}
+
+/// What the shaders of a module expect a program to supply.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct ShaderInterface<'a> {
+    bindings: Vec<Binding>,
+    /// In bytes. Null if there are none, or if their size is not fixed.
+    push_constants: Option<u64>,
+    /// Their ids.
+    specialization_constants: &'a [u32],
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Binding {
+    set: u32,
+    binding: u32,
+    kind: &'static str,
+    /// Null for an array whose length the program chooses.
+    count: Option<u32>,
+}
+
+impl<'a> From<&'a model::ShaderInterface> for ShaderInterface<'a> {
+    fn from(interface: &'a model::ShaderInterface) -> Self {
+        let binding = |binding: &model::Binding| Binding {
+            set: binding.set,
+            binding: binding.number,
+            kind: binding.kind.name(),
+            count: binding.count,
+        };
+        Self {
+            bindings: interface.bindings.iter().map(binding).collect(),
+            push_constants: interface.push_constant_bytes,
+            specialization_constants: &interface.specialization_constants,
+        }
+    }
 }
 
 /// A null means that the format does not say.
@@ -39,6 +79,8 @@ pub struct Kernel<'a> {
     mangled: Cow<'a, str>,
     target: String,
     location: String,
+    /// A shader's execution model, such as GLCompute.
+    stage: Option<String>,
     arguments: Option<Vec<Argument>>,
     /// With those that the runtime adds.
     argument_bytes: u32,
@@ -132,6 +174,8 @@ impl<'a> Image<'a> {
                 variables: totals.variables,
                 imports,
                 capabilities: &contents.capabilities,
+                extensions: &contents.extensions,
+                shader: contents.interface.as_deref().map(Into::into),
             }
         }))
     }
@@ -164,7 +208,8 @@ impl<'a> Kernel<'a> {
                     scalar_registers: detail.scalar_registers,
                     spills: detail.spills,
                     scalar_spills: detail.scalar_spills,
-                    shared_memory: kernel.shared_memory(),
+                    shared_memory: image.shared_memory(kernel),
+                    stage: kernel.stage_name(),
                     dynamic_shared_memory: kernel.dynamic_shared_memory(),
                     scratch: kernel.scratch(),
                     dynamic_stack: kernel.has_dynamic_stack(),

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::page::{Page, style};
-use crate::model::{Filter, Group, Image, Inventory, Totals};
+use crate::model::{Filter, Group, Image, Inventory, Kernel, Totals};
 use crate::names::shorten::shorten_all;
 use crate::report::summary::{self, group_name};
 use crate::report::table::{Column, Table};
@@ -79,6 +79,8 @@ fn describe_images(page: &mut Page, inventory: &Inventory, filter: &Filter, imag
 
     let mut versions = BTreeSet::new();
     let mut capabilities = BTreeSet::new();
+    let mut extensions = BTreeSet::new();
+    let mut stages = BTreeSet::new();
     let mut imports = BTreeSet::new();
     let mut unread = BTreeSet::new();
     for image in images {
@@ -86,6 +88,8 @@ fn describe_images(page: &mut Page, inventory: &Inventory, filter: &Filter, imag
         if !contents.capabilities.is_empty() {
             versions.insert(contents.version.clone());
             capabilities.extend(contents.capabilities.iter().cloned());
+            extensions.extend(contents.extensions.iter().cloned());
+            stages.extend(contents.kernels.iter().filter_map(Kernel::stage_name));
         }
         imports.extend(image.open_imports());
         if !image.was_read() {
@@ -97,7 +101,9 @@ fn describe_images(page: &mut Page, inventory: &Inventory, filter: &Filter, imag
     let imports = imports.map(|name| inventory.names.demangled(name).into_owned());
     let imports = shorten_all(&Vec::from_iter(imports), IMPORT_WIDTH);
     draw_list(page, "SPIR-V version", versions);
+    draw_list(page, "stages", stages);
     draw_list(page, "capabilities", capabilities);
+    draw_list(page, "extensions", extensions);
     draw_list(page, "imports", imports.into_iter().collect());
     if !unread.is_empty() {
         page.prose("", &format!("listed, not read: {}", list_all(unread)));

@@ -1,10 +1,13 @@
 //! The columns of the table of kernels, and what their words and marks mean.
 
 use super::page::{Page, TextOptions};
-use crate::model::{Image, Kernel};
+use crate::model::{Image, Kernel, Resource};
 use crate::occupancy::{self, Launch, Limit};
 use crate::target::{Target, Vendor};
 use crate::wording::number;
+
+/// Stands for a size that a specialization constant sets.
+const SPECIALIZED: &str = "?";
 
 /// The words that a vendor's own tools use.
 pub struct Vocabulary {
@@ -55,6 +58,7 @@ pub struct KernelColumns {
     has_scalar_spills: bool,
     has_dynamic_stack: bool,
     has_occupancy: bool,
+    has_shaders: bool,
 }
 
 impl KernelColumns {
@@ -68,9 +72,11 @@ impl KernelColumns {
             has_scalar_spills: false,
             has_dynamic_stack: false,
             has_occupancy: false,
+            has_shaders: false,
         };
         for (image, kernel) in kernels {
             columns.has_scalar_spills |= kernel.detail().scalar_spills > Some(0);
+            columns.has_shaders |= kernel.shader_stage.is_some();
             columns.has_dynamic_stack |= kernel.has_dynamic_stack();
             columns.has_occupancy =
                 columns.has_occupancy || occupancy::of(&image.target, kernel, launch).is_some();
@@ -81,7 +87,8 @@ impl KernelColumns {
     pub fn titles(&self) -> Vec<&'static str> {
         let shared = self.words.shared;
         vec![
-            "args", "regs", "sregs", "spills", "sspills", shared, "scratch", "code", "occ", "limit",
+            "stage", "group", "push", "bindings", "spec", "args", "regs", "sregs", "spills",
+            "sspills", shared, "scratch", "code", "occ", "limit",
         ]
     }
 
@@ -100,18 +107,25 @@ impl KernelColumns {
             scalar_spills = stated(detail.scalar_spills);
         }
 
-        vec![
-            stated(arguments),
+        let mut shared_memory = stated(image.shared_memory(kernel));
+        if is_specialized(image, kernel, Resource::SharedMemory) {
+            shared_memory = SPECIALIZED.into();
+        }
+
+        let mut cells = shader_cells(image, kernel).to_vec();
+        cells.extend([
+            stated(arguments.filter(|_| kernel.shader_stage.is_none())),
             stated(detail.registers),
             stated(detail.scalar_registers),
             stated(detail.spills),
             scalar_spills,
-            stated(kernel.shared_memory()),
+            shared_memory,
             scratch,
             stated(kernel.code_size.map(u32::from)),
             occupancy.map(|full| full.to_string()).unwrap_or_default(),
             limit.map_or("", |limit| self.limit_word(limit)).into(),
-        ]
+        ]);
+        cells
     }
 
     /// What the titles and marks mean. The page is empty if none needs explaining.
@@ -122,6 +136,16 @@ impl KernelColumns {
             page.prose(
                 "occ: ",
                 &format!("occupancy, in {unit}, of the most that fit"),
+            );
+        }
+        if self.has_shaders {
+            page.prose(
+                "group, push: ",
+                "the workgroup's size, and the bytes of push constants",
+            );
+            page.prose(
+                "spec: ",
+                "specialization constants; one of them sets a size shown as ?",
             );
         }
         if self.has_scalar_spills {
@@ -144,6 +168,34 @@ impl KernelColumns {
             Limit::Barriers => "barriers",
         }
     }
+}
+
+/// The cells that only a shader fills.
+fn shader_cells(image: &Image, kernel: &Kernel) -> [String; 5] {
+    let Some(interface) = &image.contents.interface else {
+        return Default::default();
+    };
+    let mut workgroup = stated(kernel.detail().workgroup_size);
+    if is_specialized(image, kernel, Resource::WorkgroupSize) {
+        workgroup = SPECIALIZED.into();
+    }
+    [
+        kernel.stage_name().unwrap_or_default(),
+        workgroup,
+        interface
+            .push_constant_bytes
+            .map(number)
+            .unwrap_or_default(),
+        number(interface.bindings.len()),
+        number(interface.specialization_constants.len()),
+    ]
+}
+
+fn is_specialized(image: &Image, kernel: &Kernel, resource: Resource) -> bool {
+    kernel.shader_stage.is_some()
+        && image
+            .demand(kernel, resource)
+            .is_some_and(|demand| demand.amount.is_none())
 }
 
 fn stated(value: Option<u32>) -> String {

@@ -3,14 +3,14 @@
 use super::NO_DATA;
 use crate::api;
 use crate::model::{Device, Finding, Group, Image};
-use crate::rules::Context;
+use crate::rules::{Context, Results};
 use crate::wording::count;
 
 /// Applies if the group has such code for the GPU's vendor, and the GPU can use none of it.
 pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Option<Finding> {
     let inventory = context.inventory;
     let is_for_its_vendor = |image: &&Image| {
-        let vendor = image.target.vendor();
+        let vendor = image.vendor();
         vendor.is_some() && vendor == device.gpu.vendor() && !image.is_empty()
     };
     let images: Vec<&Image> = inventory.images_of(&group.data).collect();
@@ -46,6 +46,36 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
             .seen(api.symptoms.runtime_too_old)
             .fix("if the GPU needs that code, upgrade the runtime")
     })
+}
+
+/// Judges the shaders that the group keeps as plain data.
+pub fn check_shaders(context: &Context, group: &Group, device: &Device, results: &mut Results) {
+    let inventory = context.inventory;
+    let mut shaders: Vec<&Image> = inventory.images_of(&group.data).collect();
+    shaders.retain(|image| image.target.is_shader());
+    if shaders.is_empty() {
+        return;
+    }
+
+    if device.vulkan.is_none() {
+        // Beside other code for the GPU, they are most likely a toolkit's, for drawing windows.
+        let mut others = inventory.images.values();
+        if !others.any(|image| !image.target.is_shader() && image.target.suits(&device.gpu)) {
+            results.leave_undecided(Some(group.node), device, api::vulkan::DEVICE_NOT_KNOWN);
+        }
+    } else if !shaders.iter().any(|image| api::can_take(image, device)) {
+        let message = format!(
+            "{device} can use none of the code that is kept as plain data ({})",
+            count(shaders.len(), "shader module")
+        );
+        let finding = Finding::new(&NO_DATA, message)
+            .on(device)
+            .at([group.node])
+            .detail("each needs a feature or a size that the driver lacks; --all shows which")
+            .seen(api::vulkan::API.symptoms.no_code)
+            .fix("update the driver, or ship variants that need less");
+        results.add(finding);
+    }
 }
 
 fn is_too_new(context: &Context, image: &Image) -> bool {

@@ -97,6 +97,7 @@ fn check(context: &Context, results: &mut Results) {
     for device in &context.devices {
         for group in inventory.groups.values() {
             check_group(context, group, device, results);
+            data::check_shaders(context, group, device, results);
             results
                 .findings
                 .extend(data::none_is_usable(context, group, device));

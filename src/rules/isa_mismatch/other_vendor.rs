@@ -92,6 +92,15 @@ fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) 
         return;
     }
 
+    let mut images = telling_images(inventory).into_iter();
+    if images.any(|image| {
+        has_kernels(image) && image.target.is_standard_spirv() && image.vendor().is_none()
+    }) {
+        let reason = "OpenCL's SPIR-V runs on this GPU only under a driver such as rusticl or PoCL; \
+                      'kcheck load' asks those that are installed";
+        return results.leave_undecided(None, device, reason);
+    }
+
     let option = api::build_option(&device.gpu);
     let mut finding = Finding::new(&OTHER_VENDOR, format!("no input has code for {device}"))
         .on(device)
@@ -125,7 +134,7 @@ fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) 
 fn vendors_of<'a>(images: impl Iterator<Item = &'a Image>) -> BTreeSet<Vendor> {
     images
         .filter(|image| has_kernels(image))
-        .filter_map(|image| image.target.vendor())
+        .filter_map(Image::vendor)
         .collect()
 }
 

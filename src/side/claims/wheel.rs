@@ -109,7 +109,8 @@ mod tests {
     use super::*;
 
     fn first(runtimes: Vec<Runtime>) -> String {
-        runtimes.first().map(Runtime::to_string).unwrap_or_default()
+        let describe = |runtime: &Runtime| format!("{} {}", runtime.platform, runtime.versions);
+        runtimes.first().map(describe).unwrap_or_default()
     }
 
     #[test]

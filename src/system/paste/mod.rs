@@ -8,6 +8,7 @@ mod nvidia_smi;
 pub mod rocminfo;
 mod start_up;
 mod target_ids;
+pub mod vulkaninfo;
 
 use crate::model::System;
 
@@ -74,6 +75,10 @@ pub fn parse(text: &str) -> Result<System, String> {
         }
     }
     target_ids::restore_features(&text, &mut system.devices);
+    // It tells of the same GPUs what no other tool does.
+    for device in vulkaninfo::read(&text, "pasted vulkaninfo")? {
+        system.add_device(device);
+    }
 
     if system.devices.is_empty() {
         let cause = rocminfo::failure(&text).unwrap_or(
