@@ -112,13 +112,17 @@ fn entries(data: &[u8], children: &mut Children) -> Parsed<()> {
             && let Some(target) = Target::from_bundle_id(&String::from_utf8_lossy(id))
         {
             let range = data.range_at(header.offset, header.size, "a bundle entry");
-            children.add(Child::entry(target, range))?;
+            let mut child = Child::entry(target, range);
+            if table.cursor.position() > rocm::MAX_BUNDLE_TABLE {
+                child.feature = Some(Feature::LateBundleEntry);
+            }
+            children.add(child)?;
         }
     }
 
     if table.cursor.position() > rocm::MAX_BUNDLE_TABLE {
         for child in &mut children.list {
-            child.feature = Some(Feature::LongBundleTable);
+            child.feature.get_or_insert(Feature::LongBundleTable);
         }
     }
     Ok(())

@@ -27,7 +27,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     };
 
     if !sections.is_empty() && sections.iter().all(|section| section.name.is_empty()) {
-        return malformed("the ELF section headers or their names are zeroed");
+        return malformed("the ELF section headers are zeroed");
     }
     sections::add(data, &sections, children)?;
     if sections.iter().any(|section| section.is(sycl::TABLE)) {
@@ -89,6 +89,9 @@ fn sections_of<Header: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<V
         let name = table.section_name(endian, section);
         let (offset, size) = section.file_range(endian).unwrap_or_default();
         let flags = section.sh_flags(endian);
+        if section.sh_name(endian) != 0 && name.is_ok_and(<[u8]>::is_empty) {
+            return malformed("the names of the ELF sections are zeroed");
+        }
         sections.push(Section {
             name: name.reading("a section's name")?,
             offset: offset.to_usize(),

@@ -18,6 +18,8 @@ pub enum Feature {
     AmdSpirvInCompressedBundle,
     /// A plain bundle whose table of entries is longer than HIP reads.
     LongBundleTable,
+    /// An entry that such a table lists past that size.
+    LateBundleEntry,
     /// Code that kpack has moved out of its library.
     Kpack,
     /// Intel's format before zebin.
@@ -57,6 +59,7 @@ impl Feature {
             | Self::AmdSpirv
             | Self::AmdSpirvInCompressedBundle
             | Self::LongBundleTable
+            | Self::LateBundleEntry
             | Self::Kpack => Platform::Rocm,
             Self::PatchTokens => Platform::Intel,
         }
@@ -105,6 +108,11 @@ impl fmt::Display for Feature {
             Self::LongBundleTable => write!(
                 out,
                 "a bundle with a header of over {} bytes",
+                rocm::MAX_BUNDLE_TABLE
+            ),
+            Self::LateBundleEntry => write!(
+                out,
+                "an entry past the first {} bytes of a bundle's header",
                 rocm::MAX_BUNDLE_TABLE
             ),
             Self::Kpack => out.write_str("a kpack archive"),

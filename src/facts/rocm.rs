@@ -193,9 +193,16 @@ pub const REFUSALS: &[Refusal] = &[
     },
     Refusal {
         feature: Feature::LongBundleTable,
-        versions: Versions::since(Version::new(5, 7, 0)),
+        versions: Versions::since(Version::new(6, 4, 0)),
         remedy: "build for fewer targets, or for generic ones",
-        evidence: Observed("5.2.3, which loads it, and 5.7.1 to 7.2.4"),
+        evidence: Observed("5.2.3 to 6.3.3, which load its early entries, and 6.4.3 and 7.2.4"),
+        ..OF_ANY_CODE
+    },
+    Refusal {
+        feature: Feature::LateBundleEntry,
+        versions: Versions::since(Version::new(6, 0, 0)),
+        remedy: "build for fewer targets, or for generic ones",
+        evidence: Observed("5.2.3 and 5.7.1, which load it, and 6.0.2 to 7.2.4"),
         ..OF_ANY_CODE
     },
     Refusal {

@@ -122,10 +122,15 @@ impl<'a> Sink<'a> {
         Ok(())
     }
 
-    pub(super) fn add_import(&mut self, name: &[u8], is_needed: bool) -> Parsed<()> {
+    pub(super) fn add_import(&mut self, name: &[u8], is_needed: bool) -> Parsed<&mut Import> {
         let name = self.intern(name)?;
-        self.contents.imports.push(Import { name, is_needed });
-        Ok(())
+        let imports = &mut self.contents.imports;
+        imports.push(Import {
+            name,
+            is_needed,
+            is_from_sycl: false,
+        });
+        Ok(imports.last_mut().expect("one was just added"))
     }
 
     pub(super) fn add_export(&mut self, name: &[u8]) -> Parsed<()> {

@@ -161,6 +161,11 @@ fn obstacle(
     }
 
     let mut imports = image.contents.imports.iter();
+    if imports.any(|import| import.is_from_sycl && !import.is_needed) {
+        return Some("they import from SYCL's device libraries");
+    }
+
+    let mut imports = image.contents.imports.iter();
     let needs_another = imports.any(|import| import.is_needed && exports.contains(&import.name));
     needs_another.then_some("they import from another module")
 }

@@ -106,6 +106,8 @@ pub struct Import {
     pub name: NameId,
     /// The image uses it and the runtime does not supply it.
     pub is_needed: bool,
+    /// The image uses it, and SYCL's runtime links it in from its own device libraries.
+    pub is_from_sycl: bool,
 }
 
 impl Kernel {

@@ -56,7 +56,6 @@ fn packages_and_side_files_load() {
     for (input, kernels) in [
         ("nested.tar.gz", 6),
         ("demo_1.0_amd64.deb", 6),
-        ("kpack", 6),
         ("tensile", 2),
         ("triton-3", 2),
     ] {
@@ -69,6 +68,14 @@ fn packages_and_side_files_load() {
         .exits(0);
         assert_eq!(run.json()["load"]["resolved"], kernels, "{run}");
     }
+}
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn kpack_archives_load_and_their_library_needs_a_newer_runtime() {
+    let document = on_amd("gfx1100", "6.3.3", "load packages/kpack").json();
+    assert_eq!(document["load"]["resolved"], 6);
+    assert_eq!(findings(&document)[0], "runtime-too-old:error");
 }
 
 #[test]

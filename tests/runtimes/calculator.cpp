@@ -5,6 +5,9 @@
 #include <cuda/__device/arch_traits.h>
 #include <cuda_occupancy.h>
 
+// The table reports its errors through this, and nothing else of the runtime is needed.
+extern "C" const char *cudaGetErrorString(cudaError_t) { return "error"; }
+
 int main(int, char **words) {
     int sm = atoi(words[1]), block_size = atoi(words[5]), dynamic_shared = atoi(words[6]);
     cuda::arch_traits_t traits = cuda::arch_traits_for(cuda::compute_capability{sm});

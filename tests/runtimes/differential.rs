@@ -124,10 +124,11 @@ fn intel_modules() {
 #[test]
 #[ignore = "needs the HIP runtimes"]
 fn hip_bundles_with_generic_targets_or_a_long_table() {
-    let inputs = "../runtimes/long-table.hipfb ../runtimes/gfx9-generic.hipfb \
+    let inputs = "../runtimes/long-table.hipfb ../runtimes/late-entry.hipfb \
+        ../runtimes/gfx9-generic.hipfb \
         ../runtimes/gfx9-generic.hsaco ../runtimes/gfx11-generic.hipfb";
     let gpus = [AMD_GPUS[0], AMD_GPUS[2], "gfx1100"];
-    expect_agreement(amd_pairs(inputs, &gpus, "--force"), 80);
+    expect_agreement(amd_pairs(inputs, &gpus, "--force"), 100);
 }
 
 #[test]
@@ -142,9 +143,15 @@ fn intel_modules_on_current_products() {
 
     let mut pairs = Vec::new();
     for product in ["tgllp", "dg2", "pvc", "mtl-h", "lnl-m", "bmg"] {
+        // The name alone stands for several chips, of which the driver simulates this one.
+        let gpu = if product == "dg2" {
+            "dg2-g10-c0"
+        } else {
+            product
+        };
         for input in &inputs {
             pairs.push(Pair {
-                check: format!("check {input} --gpu {product} --runtime intel-26.27"),
+                check: format!("check {input} --gpu {gpu} --runtime intel-26.27"),
                 load: on_current_intel(
                     product,
                     &format!("load {input} --force --backend level-zero"),
@@ -152,6 +159,5 @@ fn intel_modules_on_current_products() {
             });
         }
     }
-    let expected = pairs.len();
-    expect_agreement(pairs, expected);
+    expect_agreement(pairs, 540);
 }

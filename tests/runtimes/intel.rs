@@ -31,7 +31,7 @@ fn a_long_name_loads_and_a_renamed_kernel_is_dropped() {
         .exits(0)
         .says(&["level-zero", "1 of 1"]);
     for (backend, code) in BACKENDS.into_iter().zip([
-        "INVALID_KERNEL_NAME (0x78000011)",
+        "ZE_RESULT_ERROR_INVALID_KERNEL_NAME",
         "INVALID_KERNEL_NAME (-46)",
     ]) {
         let run = on_intel(&format!("load spirv/renamed.spv --backend {backend}"))

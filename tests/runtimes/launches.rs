@@ -19,7 +19,10 @@ fn compile(name: &str, folder: &Folder) -> PathBuf {
 
 fn simulated(gpus: &str, hip: &str) -> Command {
     let mut command = Command::new("env");
-    command.args(amd_launcher(gpus, hip));
+    // The cache of comgr 7.0.2 can answer with another bundle's code.
+    command
+        .args(amd_launcher(gpus, hip))
+        .env("AMD_COMGR_CACHE", "0");
     command
 }
 

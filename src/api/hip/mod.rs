@@ -70,7 +70,11 @@ fn features(target: &Target, mut seen: Vec<Feature>) -> Vec<Feature> {
         .iter()
         .any(|feature| matches!(feature, Feature::CompressedBundle(_)));
     // HIP leaves a compressed bundle to comgr, which reads a table of any length.
-    seen.retain(|feature| !is_compressed || *feature != Feature::LongBundleTable);
+    if is_compressed {
+        seen.retain(|feature| {
+            !matches!(feature, Feature::LongBundleTable | Feature::LateBundleEntry)
+        });
+    }
     match target {
         Target::AmdSpirv if is_compressed => seen.push(Feature::AmdSpirvInCompressedBundle),
         Target::AmdSpirv => seen.push(Feature::AmdSpirv),

@@ -1,50 +1,102 @@
-//! The imports that a driver or an offload runtime links in by itself.
+//! Who supplies an import, if no other module does.
+
+use std::sync::LazyLock;
+
+use foldhash::HashSet;
+use spirv::OpenclStd100Op;
 
 use crate::bytes::contains;
 
-const PREFIXES: &[&[u8]] = &[
+/// What every driver's compiler knows.
+const COMPILER_PREFIXES: &[&[u8]] = &[
     b"llvm.",
     b"llvm_",
     b"spirv.llvm_",
     b"__builtin_",
-    b"__devicelib_",
-    b"__itt_",
-    b"__imf_",
-    b"__ocml_",
-    b"__ockl_",
-    b"__oclc_",
-    b"__asan_",
-    b"__msan_",
-    b"__tsan_",
     b"__translate_sampler_initializer",
     b"intel_",
     b"printf",
 ];
 
-/// OpenCL's built-ins are overloaded, and so always mangled.
+/// The libraries that HIP links in when it compiles SPIR-V.
+const HIP_PREFIXES: &[&[u8]] = &[b"__ocml_", b"__ockl_", b"__oclc_", b"__asan_"];
+
+/// The libraries that SYCL's runtime links in. A driver alone does not.
+const SYCL_PREFIXES: &[&[u8]] = &[
+    b"__devicelib_",
+    b"__itt_",
+    b"__imf_",
+    b"__asan_",
+    b"__msan_",
+    b"__tsan_",
+];
+
+/// OpenCL C's functions that are no instruction of `OpenCL.std`. All are overloaded, and so mangled.
 const OPENCL_PREFIXES: &[&[u8]] = &[
-    b"get_",
+    b"get_global_",
+    b"get_local_",
+    b"get_group_",
+    b"get_num_",
+    b"get_work_dim",
+    b"get_enqueued_",
+    b"get_sub_group_",
+    b"get_max_sub_group_",
+    b"get_image_",
+    b"get_fence",
     b"sub_group_",
     b"work_group_",
+    b"async_work_group_",
+    b"wait_group_events",
     b"atom",
     b"barrier",
     b"mem_fence",
-    b"async_work_group_",
+    b"read_",
+    b"write_",
+    b"convert_",
+    b"vload",
+    b"vstore",
 ];
 
+/// The functions of `OpenCL.std`, whose instructions put a sign's letter before some names.
+static OPENCL_FUNCTIONS: LazyLock<HashSet<Vec<u8>>> = LazyLock::new(|| {
+    let mut names = HashSet::default();
+    for instruction in (0..=u8::MAX.into()).filter_map(OpenclStd100Op::from_u32) {
+        let name = format!("{instruction:?}");
+        let plain = name.strip_prefix("s_").unwrap_or(&name);
+        names.insert(plain.trim_end_matches("_common").into());
+    }
+    for relation in ["dot", "any", "all", "isnan", "isinf", "isfinite", "signbit"] {
+        names.insert(relation.into());
+    }
+    names
+});
+
 pub fn is_built_in(name: &[u8]) -> bool {
-    let is_listed = match unmangled(name) {
-        Some(plain) => has_prefix(plain, PREFIXES) || has_prefix(plain, OPENCL_PREFIXES),
-        None => has_prefix(name, PREFIXES),
-    };
-    is_listed || contains(name, b"__spirv_")
+    let is_of_opencl =
+        |plain| has_prefix(plain, OPENCL_PREFIXES) || OPENCL_FUNCTIONS.contains(plain);
+    is_among(name, COMPILER_PREFIXES)
+        || unmangled(name).is_some_and(is_of_opencl)
+        || contains(name, b"__spirv_")
 }
 
-/// What follows `_Z` and a length, which is the name of a function that is in no namespace.
+pub fn is_linked_by_hip(name: &[u8]) -> bool {
+    is_among(name, HIP_PREFIXES)
+}
+
+pub fn is_linked_by_sycl(name: &[u8]) -> bool {
+    is_among(name, SYCL_PREFIXES)
+}
+
+fn is_among(name: &[u8], prefixes: &[&[u8]]) -> bool {
+    has_prefix(unmangled(name).unwrap_or(name), prefixes)
+}
+
+/// The name of a mangled function that is in no namespace.
 fn unmangled(name: &[u8]) -> Option<&[u8]> {
     let rest = name.strip_prefix(b"_Z")?;
-    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit());
-    Some(&rest[digits.count()..])
+    let digits = rest.iter().take_while(|byte| byte.is_ascii_digit()).count();
+    let length: usize = str::from_utf8(&rest[..digits]).ok()?.parse().ok()?;
+    rest[digits..].get(..length)
 }
 
 fn has_prefix(name: &[u8], prefixes: &[&[u8]]) -> bool {

@@ -12,7 +12,7 @@ mod words;
 use foldhash::HashMap;
 use spirv::{Capability, ExecutionModel, StorageClass};
 
-use self::built_ins::is_built_in;
+use self::built_ins::{is_built_in, is_linked_by_hip, is_linked_by_sycl};
 use self::module::{EntryPoint, Module};
 use self::reach::Reach;
 use self::words::Words;
@@ -45,7 +45,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
 
     read_kernels(&module, data, sink)?;
     read_variables(&module, sink)?;
-    read_linkage(&module, sink)?;
+    read_linkage(&module, &target, sink)?;
     if sink.needs.checks && target == Target::Spirv {
         needs::of_module(&module, &header, sink);
         for (index, entry) in module.entry_points.iter().enumerate() {
@@ -165,7 +165,7 @@ fn read_variables(module: &Module, sink: &mut Sink) -> Parsed<()> {
     Ok(())
 }
 
-fn read_linkage(module: &Module, sink: &mut Sink) -> Parsed<()> {
+fn read_linkage(module: &Module, target: &Target, sink: &mut Sink) -> Parsed<()> {
     let live = Reach::of_module(module, &mut sink.allowance)?;
     for (id, linkage) in &module.linkage {
         if !linkage.is_import {
@@ -173,8 +173,12 @@ fn read_linkage(module: &Module, sink: &mut Sink) -> Parsed<()> {
             continue;
         }
 
-        let is_supplied = module.built_ins.contains(id) || is_built_in(&linkage.name);
-        sink.add_import(&linkage.name, live.contains(*id) && !is_supplied)?;
+        let is_supplied = module.built_ins.contains(id)
+            || is_built_in(&linkage.name)
+            || *target == Target::AmdSpirv && is_linked_by_hip(&linkage.name);
+        let is_needed = live.contains(*id) && !is_supplied;
+        let import = sink.add_import(&linkage.name, is_needed)?;
+        import.is_from_sycl = is_needed && is_linked_by_sycl(&linkage.name);
     }
     Ok(())
 }

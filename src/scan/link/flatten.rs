@@ -196,6 +196,11 @@ impl Flattened {
         if target.is_link_input() {
             contents.stage = Stage::Intermediate;
         }
+        if inherited.declared.is_some() {
+            for import in &mut contents.imports {
+                import.is_needed &= !import.is_from_sycl;
+            }
+        }
 
         let mut features = Vec::new();
         if let Some(api) = api::for_code(&target) {
