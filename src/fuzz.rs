@@ -76,7 +76,7 @@ mod tests {
 
     use super::*;
     use crate::api;
-    use crate::model::{Image, Level, Totals};
+    use crate::model::{Image, Level, Stage, Totals};
 
     fn fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {
         let folders = [
@@ -150,7 +150,7 @@ mod tests {
         let is_checkable = |image: &Image| {
             api::platform_of(&image.target).is_some()
                 && image.target.is_machine_code()
-                && !inventory.is_data(image.node)
+                && image.contents.stage == Stage::Loadable && !inventory.is_data(image.node)
         };
         !inventory.images.is_empty() && inventory.images.values().all(is_checkable)
     }

@@ -1,85 +1,91 @@
 use std::path::PathBuf;
 
-use clap::Args;
 use clap::builder::PossibleValuesParser;
+use clap::{Args, ValueEnum};
 use miette::Result;
 
 use super::Status;
 use super::inputs::Scanning;
-use super::output::{Format, Output, tell};
-use crate::diff::{self, Kind};
-use crate::model::Needs;
-use crate::report::{json_v1, text};
-use crate::wording::list;
+use super::launch::LaunchFlags;
+use super::output::{Output, tell};
+use super::selection::Selection;
+use crate::diff::{self, Build, Kind};
+use crate::model::{Filter, Needs};
+use crate::report::{changes, json_v1, text};
+use crate::wording::{list_all, printable};
 
 /// Show what changed between two builds
 ///
 /// Files are paired by name, and compared on the targets that both have.
-/// Hashes that compilers put into names are no change.
+/// Hashes and inline namespaces that compilers and libraries put into names are no change.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   kcheck diff old/libdemo.so new/libdemo.so
-  kcheck diff demo-1.0.whl demo-1.1.whl --fail-on target-lost,kernel-lost,runtime")]
+  kcheck diff demo-1.0.whl demo-1.1.whl --fail-on target-lost,kernel-lost,runtime
+  kcheck diff old.hsaco new.hsaco --name gemm --format markdown")]
 pub struct Arguments {
     /// The earlier file or folder
     old: PathBuf,
     /// The later one
     new: PathBuf,
-    /// Exit with 1 on such a change. A measure counts if it grew; a regression is any loss or growth
+    /// Exit with 1 on such a change. A measure counts if it got worse; a regression is any loss or worsening
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(gates()))]
     fail_on: Vec<String>,
     #[command(flatten)]
-    output: Output,
+    selection: Selection,
+    #[command(flatten)]
+    launch: LaunchFlags,
+    #[command(flatten)]
+    output: Output<Format>,
     #[command(flatten)]
     scanning: Scanning,
 }
 
-fn gates() -> impl Iterator<Item = &'static str> {
-    ["any", "regression"]
-        .into_iter()
-        .chain(Kind::NAMES.map(|kind| kind.1))
+#[derive(Clone, Copy, ValueEnum)]
+enum Format {
+    Text,
+    Json,
+    Markdown,
 }
 
-pub fn run(
-    Arguments {
-        old,
-        new,
-        fail_on,
-        output,
-        scanning,
-    }: Arguments,
-) -> Result<Status> {
-    let [(old, old_status), (new, new_status)] = [old, new].map(|path| {
-        scanning.scan_whole(
-            &[path],
-            Needs {
-                details: true,
-                checks: false,
-            },
-        )
-    });
+fn gates() -> impl Iterator<Item = &'static str> {
+    let kinds = Kind::NAMES.map(|(_, name)| name);
+    ["any", "regression"].into_iter().chain(kinds)
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let Arguments { selection, output, scanning, .. } = &arguments;
+    let needs = Needs { details: true, checks: true };
+    let (old, old_status) = scanning.scan_whole(&[arguments.old], needs);
+    let (new, new_status) = scanning.scan_whole(&[arguments.new], needs);
     let status = old_status.max(new_status);
-    if old.images.is_empty() && new.images.is_empty()
-        || status == Status::Trouble && (old.images.is_empty() || new.images.is_empty())
-    {
+    let is_empty = [old.images.is_empty(), new.images.is_empty()];
+    if is_empty == [true, true] || status == Status::Trouble && is_empty.contains(&true) {
         miette::bail!("there is no device code to compare");
     }
-    let changes = diff::compare(&old, &new);
+
+    let builds = [&old, &new].map(|inventory| {
+        let by_target = Filter::new(inventory, &selection.target, &[]);
+        Build::new(inventory, by_target, selection.within(inventory))
+    });
+    let comparison = diff::compare(&builds, arguments.launch.launch());
+    if comparison.summaries.iter().all(|summary| summary.targets.is_empty()) {
+        miette::bail!("{}", printable(&selection.why_empty(&new)));
+    }
     output.write(|out, look| match output.format {
-        Format::Text => text::changes(out, [&old, &new], &changes, look),
-        Format::Json => json_v1::write(out, &json_v1::changes([&old, &new], &changes)),
+        Format::Text => text::changes(out, &comparison, look),
+        Format::Json => json_v1::write(out, &json_v1::changes(&comparison)),
+        Format::Markdown => changes::markdown(out, &comparison, look.shows_all),
     })?;
-    let mut tripped: Vec<_> = changes
-        .iter()
-        .filter(|change| change.trips(&fail_on))
-        .map(|change| change.kind.name())
-        .collect();
-    tripped.dedup();
-    if tripped.is_empty() {
+
+    let tripping = comparison.changes.iter().filter(|change| change.trips(&arguments.fail_on));
+    let mut kinds: Vec<_> = tripping.map(|change| change.kind.name()).collect();
+    kinds.dedup();
+    if kinds.is_empty() {
         return Ok(status);
     }
-    tell(&format!("failed on {}", list(tripped, Kind::NAMES.len())));
+    tell(&format!("failed on {}", list_all(kinds)));
     Ok(status.max(Status::Findings))
 }

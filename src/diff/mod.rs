@@ -1,360 +1,199 @@
 //! What changed between two builds.
 
 mod catalogue;
+mod change;
+mod keys;
 mod pairing;
+mod symbols;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
 
-use self::catalogue::{Catalogue, Symbol};
+use self::catalogue::Catalogue;
+pub use self::change::{Change, Kind, Values};
+use self::pairing::Pair;
+use self::symbols::TargetComparison;
+use crate::api;
 use crate::facts::{Platform, Requirement};
-use crate::model::Inventory;
-use crate::names::{NameId, Names};
+use crate::model::{Filter, Image, Inventory, Totals};
+use crate::occupancy::Launch;
 use crate::target::Target;
 
-/// In the order that they are shown.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Kind {
-    TargetLost,
-    TargetGained,
-    Runtime,
-    KernelLost,
-    KernelGained,
-    VariableLost,
-    VariableGained,
-    Arguments,
-    VariableSize,
-    Spills,
-    Scratch,
-    SharedMemory,
-    Registers,
-    CodeSize,
+/// One side of a comparison.
+pub struct Build<'a> {
+    inventory: &'a Inventory,
+    /// The images for the selected targets.
+    by_target: Filter,
+    /// The symbols with the selected names.
+    by_name: Filter,
 }
 
-pub struct Change<'a> {
-    pub kind: Kind,
-    /// Where the builds have several files.
-    pub file: Option<String>,
-    pub symbol: Option<(&'a Names, NameId)>,
-    pub targets: Vec<&'a Target>,
-    /// The old value and the new.
-    pub values: Option<Values>,
-    /// Something was lost or grew.
-    pub is_regression: bool,
+pub struct Comparison<'a> {
+    /// Of the old build and the new.
+    pub summaries: [Summary<'a>; 2],
+    /// By kind, and the largest first.
+    pub changes: Vec<Change<'a>>,
+    /// For each target, the kernels that are in a form whose code cannot be compared.
+    pub uncompared: BTreeMap<&'a Target, usize>,
 }
 
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Values {
-    Numbers(u64, u64),
-    Texts(String, String),
+pub struct Summary<'a> {
+    pub targets: BTreeSet<&'a Target>,
+    /// For each platform that it has code for, the oldest runtime that loads all of it.
+    pub runtimes: BTreeMap<Platform, Option<Requirement>>,
+    /// The bytes of its files that hold device code, as they are on disk.
+    pub stored: u64,
+    pub totals: Totals,
 }
 
-impl Kind {
-    pub const NAMES: [(Self, &'static str); 14] = [
-        (Self::TargetLost, "target-lost"),
-        (Self::TargetGained, "target-gained"),
-        (Self::Runtime, "runtime"),
-        (Self::KernelLost, "kernel-lost"),
-        (Self::KernelGained, "kernel-gained"),
-        (Self::VariableLost, "variable-lost"),
-        (Self::VariableGained, "variable-gained"),
-        (Self::Arguments, "arguments"),
-        (Self::VariableSize, "variable-size"),
-        (Self::Spills, "spills"),
-        (Self::Scratch, "scratch"),
-        (Self::SharedMemory, "shared-memory"),
-        (Self::Registers, "registers"),
-        (Self::CodeSize, "code-size"),
-    ];
-
-    pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize].1
+impl<'a> Build<'a> {
+    pub fn new(inventory: &'a Inventory, by_target: Filter, by_name: Filter) -> Self {
+        Self { inventory, by_target, by_name }
     }
-}
 
-impl Change<'_> {
-    /// `gates` holds names of kinds, `regression` or `any`. A measure that shrank trips only the last.
-    pub fn trips(&self, gates: &[String]) -> bool {
-        let is_gain = matches!(
-            self.kind,
-            Kind::TargetGained | Kind::KernelGained | Kind::VariableGained
-        );
-        gates.iter().any(|gate| match gate.as_str() {
-            "any" => true,
-            "regression" => self.is_regression,
-            kind => kind == self.kind.name() && (self.is_regression || is_gain),
-        })
-    }
-}
-
-/// Changes that are the same on several targets, by kind, name and values.
-type Merged<'a, 'b> = BTreeMap<(Kind, &'b str, Option<Values>), Change<'a>>;
-
-pub fn compare<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Change<'a>> {
-    let mut changes = Vec::from_iter(
-        Platform::ALL
-            .into_iter()
-            .filter_map(|platform| runtime_change(old, new, platform)),
-    );
-    for pair in pairing::pairs(old, new) {
-        let (before, after) = rayon::join(
-            || Catalogue::of(old, &pair.old),
-            || Catalogue::of(new, &pair.new),
-        );
-        changes.extend(
-            compare_files(&before, &after)
-                .into_iter()
-                .map(|change| Change {
-                    file: pair.name.clone(),
-                    ..change
-                }),
-        );
-    }
-    let size = |change: &Change| {
-        if let Some(Values::Numbers(old, new)) = change.values {
-            old.abs_diff(new)
-        } else {
-            0
-        }
-    };
-    changes.sort_by_key(|change| (change.kind, Reverse(size(change))));
-    changes
-}
-
-fn compare_files<'a>(before: &Catalogue<'a>, after: &Catalogue<'a>) -> Vec<Change<'a>> {
-    let mut changes = Vec::new();
-    for (kind, one, other) in [
-        (Kind::TargetLost, before, after),
-        (Kind::TargetGained, after, before),
-    ] {
-        let only = one
-            .targets
-            .keys()
-            .filter(|target| !other.targets.contains_key(*target));
-        changes.extend(only.map(|&target| Change {
-            kind,
-            file: None,
-            symbol: None,
-            targets: vec![target],
-            values: None,
-            is_regression: kind == Kind::TargetLost,
-        }));
-    }
-    let (mut merged, most_copies) = (Merged::new(), [before, after].map(Catalogue::most_copies));
-    for &target in before
-        .targets
-        .keys()
-        .filter(|target| after.targets.contains_key(*target))
-    {
-        compare_symbols(target, [before, after], &most_copies, &mut merged);
-    }
-    changes.extend(merged.into_values());
-    changes
-}
-
-fn runtime_change<'a>(old: &Inventory, new: &Inventory, platform: Platform) -> Option<Change<'a>> {
-    let highest = |inventory: &Inventory| -> Option<Option<Requirement>> {
-        let mut images = inventory
-            .images
-            .values()
-            .filter(|image| crate::api::platform_of(&image.target) == Some(platform))
-            .peekable();
-        images.peek()?;
-        Some(images.flat_map(|image| image.requirements()).max())
-    };
-    let (old, new) = (highest(old)?, highest(new)?);
-    let version = |requirement: &Option<Requirement>| {
-        requirement.as_ref().map(|requirement| requirement.oldest)
-    };
-    let text = |requirement: &Option<Requirement>| {
-        requirement
-            .as_ref()
-            .map_or(format!("any {platform}"), |needed| {
-                format!("{needed} ({})", needed.feature)
-            })
-    };
-    let values = Some(Values::Texts(text(&old), text(&new)));
-    (version(&old) != version(&new)).then(|| Change {
-        kind: Kind::Runtime,
-        file: None,
-        symbol: None,
-        targets: Vec::new(),
-        values,
-        is_regression: version(&new) > version(&old),
-    })
-}
-
-fn compare_symbols<'a, 'b>(
-    target: &'a Target,
-    [before, after]: [&'b Catalogue<'a>; 2],
-    most_copies: &[HashMap<&str, usize>; 2],
-    merged: &mut Merged<'a, 'b>,
-) {
-    let mut add = |kind, side: &'b Catalogue<'a>, symbol: &Symbol, values: Option<Values>| {
-        let is_regression = match values {
-            Some(Values::Numbers(old, new)) => new > old || kind == Kind::VariableSize,
-            _ => !matches!(kind, Kind::KernelGained | Kind::VariableGained),
+    fn summary(&self) -> Summary<'a> {
+        let inventory = self.inventory;
+        let mut summary = Summary {
+            targets: BTreeSet::new(),
+            runtimes: BTreeMap::new(),
+            stored: inventory.files_on_disk().map(|node| inventory.nodes[node].extent.range.len() as u64).sum(),
+            totals: self.by_name.totals(inventory.images.values()),
         };
-        let change = Change {
-            kind,
-            file: None,
-            symbol: Some((side.names, symbol.name)),
-            targets: Vec::new(),
-            values: values.clone(),
-            is_regression,
-        };
-        merged
-            .entry((kind, side.key(symbol.name), values))
-            .or_insert(change)
-            .targets
-            .push(target);
-    };
-    let (old, new) = (before.symbols(target), after.symbols(target));
-    let only = |one: &BTreeMap<_, Symbol<'a>>, other: &BTreeMap<_, Symbol>| -> Vec<Symbol<'a>> {
-        one.iter()
-            .filter(|(key, _)| !other.contains_key(*key))
-            .map(|(_, symbol)| *symbol)
-            .collect()
-    };
-    let (lost, gained) = (only(&old, &new), only(&new, &old));
-    // A C++ kernel's arguments are part of its name.
-    let (old_stems, new_stems) = (
-        by_stem(before.names, &lost, !gained.is_empty()),
-        by_stem(after.names, &gained, !lost.is_empty()),
-    );
-    let mut pairs: Vec<(Symbol, Symbol)> = old_stems
-        .iter()
-        .filter_map(|(stem, was)| Some(((*was)?, (*new_stems.get(stem)?)?)))
-        .collect();
-    let renamed: [BTreeSet<NameId>; 2] = [
-        pairs.iter().map(|pair| pair.0.name).collect(),
-        pairs.iter().map(|pair| pair.1.name).collect(),
-    ];
-    for (was, is) in &pairs {
-        add(
-            Kind::Arguments,
-            after,
-            is,
-            Some(Values::Texts(
-                split_signature(before.names, was.name).1,
-                split_signature(after.names, is.name).1,
-            )),
-        );
-    }
-    for symbol in lost
-        .iter()
-        .filter(|symbol| !renamed[0].contains(&symbol.name))
-    {
-        add(
-            if symbol.is_kernel {
-                Kind::KernelLost
-            } else {
-                Kind::VariableLost
-            },
-            before,
-            symbol,
-            None,
-        );
-    }
-    for symbol in gained
-        .iter()
-        .filter(|symbol| !renamed[1].contains(&symbol.name))
-    {
-        add(
-            if symbol.is_kernel {
-                Kind::KernelGained
-            } else {
-                Kind::VariableGained
-            },
-            after,
-            symbol,
-            None,
-        );
-    }
-    for (was, is) in old
-        .iter()
-        .filter_map(|(key, was)| Some((*was, *new.get(key)?)))
-    {
-        if let Some((old, new)) = was
-            .arguments
-            .zip(is.arguments)
-            .filter(|(old, new)| old != new)
-        {
-            add(
-                Kind::Arguments,
-                after,
-                &is,
-                Some(Values::Texts(
-                    crate::model::signature(old),
-                    crate::model::signature(new),
-                )),
-            );
-        }
-        // Copies that go on all targets alike are source files that were merged.
-        let lacking = |side: usize, symbol: &Symbol| {
-            most_copies[side]
-                .get(after.key(is.name))
-                .map_or(0, |most| most.saturating_sub(symbol.copies))
-        };
-        if is.copies < was.copies && lacking(1, &is) > lacking(0, &was) {
-            let values = Values::Texts(format!("{} copies", was.copies), is.copies.to_string());
-            add(
-                if is.is_kernel {
-                    Kind::KernelLost
-                } else {
-                    Kind::VariableLost
-                },
-                after,
-                &is,
-                Some(values),
-            );
-        }
-        pairs.push((was, is));
-    }
-    for (was, is) in pairs {
-        for (kind, (old, new)) in catalogue::MEASURES
-            .into_iter()
-            .zip(was.measures.into_iter().zip(is.measures))
-        {
-            if let Some((old, new)) = old.zip(new).filter(|(old, new)| old != new) {
-                add(kind, after, &is, Some(Values::Numbers(old, new)));
+        for image in self.by_name.images(inventory) {
+            summary.targets.insert(&image.target);
+            if let Some(platform) = api::platform_of(&image.target) {
+                let needed = summary.runtimes.entry(platform).or_default();
+                *needed = needed.take().max(image.requirements().max());
             }
         }
+        summary
     }
 }
 
-/// Kernels by their name without its arguments. A stem that several share maps to `None`.
-fn by_stem<'a>(
-    names: &Names,
-    symbols: &[Symbol<'a>],
-    is_needed: bool,
-) -> BTreeMap<String, Option<Symbol<'a>>> {
-    let mut stems = BTreeMap::new();
-    for symbol in symbols
-        .iter()
-        .filter(|symbol| is_needed && symbol.is_kernel)
-    {
-        stems
-            .entry(split_signature(names, symbol.name).0)
-            .and_modify(|sole| *sole = None)
-            .or_insert(Some(*symbol));
-    }
-    stems
-}
-
-/// `scale<float>` and `(float*)`
-fn split_signature(names: &Names, name: NameId) -> (String, String) {
-    let (text, mut depth) = (names.demangled(name), 0);
-    let opens_last = |c| {
-        depth += i32::from(c == ')') - i32::from(c == '(');
-        depth == 0
+pub fn compare<'a>(builds: &[Build<'a>; 2], launch: Launch) -> Comparison<'a> {
+    let summaries = builds.each_ref().map(Build::summary);
+    let mut comparison = Comparison {
+        changes: runtime_changes(&summaries),
+        summaries,
+        uncompared: BTreeMap::new(),
     };
-    let (stem, arguments) = text.split_at(
-        text.rfind(opens_last)
-            .filter(|_| text.ends_with(')'))
-            .unwrap_or(text.len()),
-    );
-    (stem.into(), arguments.into())
+    for pair in pairing::pairs(builds[0].inventory, builds[1].inventory) {
+        let catalogues = catalogues(builds, &pair);
+        let mut changes = target_changes(&catalogues);
+        changes.extend(symbol_changes(&catalogues, launch, &mut comparison.uncompared));
+        for mut change in changes {
+            change.file.clone_from(&pair.name);
+            comparison.changes.push(change);
+        }
+    }
+    comparison.changes.par_sort_by_key(|change| {
+        (change.kind, !change.is_regression, Reverse(change.magnitude()))
+    });
+    comparison
+}
+
+fn runtime_changes<'a>([old, new]: &[Summary; 2]) -> Vec<Change<'a>> {
+    let oldest = |needed: &Option<Requirement>| needed.as_ref().map(|needed| needed.oldest);
+    let mut changes = Vec::new();
+    for (platform, before) in &old.runtimes {
+        let describe = |needed: &Option<Requirement>| match needed {
+            Some(needed) => format!("{needed} ({})", needed.feature),
+            None => format!("any {platform}"),
+        };
+        if let Some(after) = new.runtimes.get(platform)
+            && oldest(before) != oldest(after)
+        {
+            changes.push(Change {
+                kind: Kind::Runtime,
+                file: None,
+                symbol: None,
+                targets: Vec::new(),
+                values: Some(Values::Texts(describe(before), describe(after))),
+                is_regression: oldest(after) > oldest(before),
+            });
+        }
+    }
+    changes
+}
+
+fn catalogues<'a>(builds: &[Build<'a>; 2], pair: &Pair<'a>) -> [Catalogue<'a>; 2] {
+    let mut images: [Vec<&Image>; 2] = [pair.old.clone(), pair.new.clone()];
+    for (images, build) in images.iter_mut().zip(builds) {
+        images.retain(|image| build.by_target.has_image(image));
+    }
+    let names = builds.each_ref().map(|build| &build.inventory.names);
+    let mut keys = keys::of_both([(names[0], &images[0]), (names[1], &images[1])]);
+
+    // A name that is selected in one build selects its partner in the other, however that is spelt.
+    let mut selected = HashSet::default();
+    for (keys, build) in keys.iter().zip(builds) {
+        let wanted = keys.iter().filter(|(name, _)| build.by_name.has_name(**name));
+        selected.extend(wanted.map(|(_, &key)| key));
+    }
+    for keys in &mut keys {
+        keys.retain(|_, key| selected.contains(key));
+    }
+    let [old_keys, new_keys] = keys;
+    [
+        Catalogue::new(names[0], &images[0], old_keys),
+        Catalogue::new(names[1], &images[1], new_keys),
+    ]
+}
+
+fn target_changes<'a>([before, after]: &[Catalogue<'a>; 2]) -> Vec<Change<'a>> {
+    let mut changes = Vec::new();
+    for (kind, one, other) in [(Kind::TargetLost, before, after), (Kind::TargetGained, after, before)] {
+        for &target in one.targets.keys().filter(|target| !other.targets.contains_key(*target)) {
+            changes.push(Change {
+                kind,
+                file: None,
+                symbol: None,
+                targets: vec![target],
+                values: None,
+                is_regression: kind.is_regression(None),
+            });
+        }
+    }
+    changes
+}
+
+/// The changes on the targets that both sides have. One that several targets share is told once.
+fn symbol_changes<'a>(
+    catalogues: &[Catalogue<'a>; 2],
+    launch: Launch,
+    uncompared: &mut BTreeMap<&'a Target, usize>,
+) -> Vec<Change<'a>> {
+    let [before, after] = catalogues;
+    let shared = before.targets.par_iter().filter(|(target, _)| after.targets.contains_key(*target));
+    let compared: Vec<_> = shared
+        .map(|(&target, _)| (target, TargetComparison::of(target, catalogues, launch)))
+        .collect();
+
+    let mut merged = HashMap::<_, Change>::default();
+    for (target, comparison) in compared {
+        if comparison.uncompared > 0 {
+            *uncompared.entry(target).or_default() += comparison.uncompared;
+        }
+        for found in comparison.changes {
+            let entry = merged.entry((found.kind, found.key, found.values.clone()));
+            let change = entry.or_insert(Change {
+                kind: found.kind,
+                file: None,
+                symbol: Some(found.name),
+                targets: Vec::new(),
+                is_regression: found.kind.is_regression(found.values.as_ref()),
+                values: found.values,
+            });
+            change.targets.push(target);
+        }
+    }
+    let mut changes: Vec<Change> = merged.into_values().collect();
+    changes.par_sort_by_key(|change| {
+        let name = change.symbol.map(|(names, name)| names.bytes(name));
+        (name, change.targets[0])
+    });
+    changes
 }

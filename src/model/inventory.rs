@@ -173,6 +173,12 @@ impl Inventory {
         files.flat_map(|&file| self.file_images(file))
     }
 
+    /// The files on disk that hold device code, however deep inside.
+    pub fn files_on_disk(&self) -> impl Iterator<Item = NodeId> {
+        let outermost = |file: FileId| self.ancestors(self.files[file].node).last();
+        BTreeSet::from_iter(self.files_with_code().filter_map(outermost)).into_iter()
+    }
+
     pub fn files_with_code(&self) -> impl Iterator<Item = FileId> {
         self.files
             .iter()

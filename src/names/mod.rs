@@ -2,6 +2,8 @@
 
 mod demangle;
 mod interner;
+pub mod outline;
+mod pattern;
 pub mod shorten;
 pub mod stable;
 mod wildcard;
@@ -13,6 +15,8 @@ use rayon::prelude::*;
 
 pub use self::demangle::demangle;
 pub use self::interner::Interner;
+pub use self::outline::family;
+pub use self::pattern::NamePattern;
 pub use self::wildcard::Wildcard;
 
 /// Its value depends on thread timing, so its order must never reach the output.
@@ -74,61 +78,3 @@ impl Names {
     }
 }
 
-/// The name that all instances of a template share, such as `demo::gemm`.
-pub fn family(demangled: &str) -> &str {
-    const ANONYMOUS: &str = "(anonymous namespace)";
-
-    for (offset, _) in demangled.match_indices(['<', '(']) {
-        if offset > 0 && !demangled[offset..].starts_with(ANONYMOUS) {
-            return &demangled[..offset];
-        }
-    }
-    demangled
-}
-
-/// A name as the user gives it to `--name` or an exception: a part of the mangled or
-/// demangled name or, if it holds `*` or `?`, a pattern for the whole of either.
-#[derive(Debug, Clone)]
-pub struct NamePattern {
-    text: String,
-    glob: Option<Wildcard>,
-}
-
-impl std::str::FromStr for NamePattern {
-    type Err = String;
-
-    fn from_str(text: &str) -> Result<Self, String> {
-        // Brackets and braces are common in C++ names, so they stand for themselves.
-        let glob = text.contains(['*', '?']).then(|| {
-            let escaped = globset::escape(text)
-                .replace("[*]", "*")
-                .replace("[?]", "?");
-            escaped.parse()
-        });
-        Ok(Self {
-            text: text.into(),
-            glob: glob.transpose()?,
-        })
-    }
-}
-
-impl NamePattern {
-    /// Those of `candidates` that match.
-    pub fn select(&self, names: &Names, candidates: &[NameId]) -> Vec<NameId> {
-        let candidates = candidates.par_iter().copied();
-        candidates.filter(|&id| self.matches(names, id)).collect()
-    }
-
-    pub fn matches(&self, names: &Names, id: NameId) -> bool {
-        let test = |name: &str| {
-            name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
-        };
-        test(&names.mangled(id)) || test(&names.demangled(id))
-    }
-}
-
-impl std::fmt::Display for NamePattern {
-    fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
-        out.write_str(&self.text)
-    }
-}

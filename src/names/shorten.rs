@@ -1,32 +1,42 @@
 //! Fits long template names into a column so that two kernels still read as two.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
-use super::{family, stable};
+use super::outline::{
+    argument_ends, down_to_depth, family, split_parameters, without_anonymous_namespaces,
+    without_scopes,
+};
+use super::stable;
 
 const TAG_DIGITS: usize = 4;
+/// The least of a function's own name that is kept, where arguments compete with it for room.
+const NARROWEST_HEAD: usize = 12;
 
 /// Each of `names` in at most `width` columns. Names that differ stay different.
 pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
     let mut short: Vec<String> = names.iter().map(|name| shorten(name, width)).collect();
     for group in clashes(names, &short) {
-        let mut sorted: Vec<&str> = group.iter().map(|&index| names[index].as_str()).collect();
-        sorted.sort_unstable();
-        sorted.dedup();
+        let neighbours = Neighbours::of(group.iter().map(|&index| names[index].as_str()));
         for index in group {
-            short[index] = around_difference(&names[index], &sorted, width);
+            let name = &names[index];
+            short[index] = with_differences(name, &neighbours.differences(name), width);
         }
     }
     for index in clashes(names, &short).into_iter().flatten() {
-        let tag = stable::digest(names[index].as_bytes(), TAG_DIGITS);
-        short[index] = format!(
-            "{} #{tag}",
-            cut(&short[index], width.saturating_sub(TAG_DIGITS + 2))
-        );
+        let name = shorten(&short[index], width.saturating_sub(TAG_DIGITS + 2));
+        short[index] = format!("{name} #{}", tag(&names[index]));
     }
     short
+}
+
+/// The last resort to tell two shortened names apart.
+pub fn tag(name: &str) -> String {
+    let after_family = &name[family(name).len()..];
+    // The tag is the same whether or not the name stands under its family's heading.
+    let telling = if after_family.is_empty() { name } else { after_family };
+    stable::digest(telling.as_bytes(), TAG_DIGITS)
 }
 
 /// Groups of different names that have one short form.
@@ -41,98 +51,115 @@ fn clashes(names: &[String], short: &[String]) -> Vec<Vec<usize>> {
         .collect()
 }
 
-/// Gives up the least telling parts first: scopes of types, then brackets from the deepest out.
-fn shorten(name: &str, width: usize) -> String {
-    if name.width() <= width {
+/// Gives up the least telling parts first, and keeps the brackets balanced.
+pub fn shorten(name: &str, width: usize) -> String {
+    let fits = |form: &str| form.width() <= width;
+    if fits(name) {
         return name.into();
     }
-    let name = name.replace("(anonymous namespace)::", "");
-    let unscoped = without_scopes(&name, 1);
-    let outlines = (0..=3).rev().map(|depth| outline(&unscoped, depth));
-    let bare = outline(&without_scopes(&name, 0), 0);
-    let mut forms = [name.clone(), unscoped.clone()].into_iter().chain(outlines);
-    forms
-        .find(|form| form.width() <= width)
-        .unwrap_or_else(|| cut(&bare, width))
-}
-
-fn depth_after(depth: usize, c: char) -> usize {
-    match c {
-        '<' | '(' => depth + 1,
-        '>' | ')' => depth.saturating_sub(1),
-        _ => depth,
+    let name = without_scopes(&without_anonymous_namespaces(name), |scope, depth| {
+        depth > 0 || stable::is_inline_namespace(scope)
+    });
+    if fits(&name) {
+        return name;
     }
-}
-
-fn is_word(c: char) -> bool {
-    c.is_alphanumeric() || c == '_'
-}
-
-/// Drops `scope::` wherever it is at least `from_depth` brackets deep.
-fn without_scopes(name: &str, from_depth: usize) -> String {
-    let (mut kept, mut depth) = (String::new(), 0);
-    for c in name.chars() {
-        depth = depth_after(depth, c);
-        kept.push(c);
-        if depth >= from_depth
-            && let Some(scope) = kept.strip_suffix("::")
-            && scope.ends_with(is_word)
-        {
-            kept.truncate(scope.trim_end_matches(is_word).len());
+    let (function, parameters) = split_parameters(&name);
+    let parameters = down_to_depth(parameters, 0);
+    let unscoped = without_scopes(function, |_, _| true);
+    for depth in [usize::MAX, 3, 2, 1] {
+        for function in [function, &unscoped] {
+            let form = down_to_depth(function, depth) + &parameters;
+            if fits(&form) {
+                return form;
+            }
         }
     }
-    kept
-}
-
-/// Replaces what is more than `deepest` brackets deep with an ellipsis.
-fn outline(name: &str, deepest: usize) -> String {
-    let (mut kept, mut depth) = (String::new(), 0);
-    for c in name.chars() {
-        let next = depth_after(depth, c);
-        if depth.min(next) <= deepest {
-            kept.push(c);
-        } else if !kept.ends_with('…') {
-            kept.push('…');
+    let flat = down_to_depth(&unscoped, 1);
+    for end in argument_ends(&flat).into_iter().rev() {
+        let form = format!("{}, …>{parameters}", &flat[..end]);
+        if fits(&form) {
+            return form;
         }
-        depth = next;
     }
-    kept
+    let head = own_name(&unscoped);
+    let brackets = if head.len() < unscoped.len() { "<…>" } else { "" };
+    let tail = format!("{brackets}{parameters}");
+    cut(&(cut(&head, width.saturating_sub(tail.width())) + &tail), width)
 }
 
-/// The function's own name, then the place where `name` parts from its nearest neighbour.
-fn around_difference(name: &str, sorted: &[&str], width: usize) -> String {
-    let place = sorted.partition_point(|other| *other < name);
-    let neighbours = [place.checked_sub(1), Some(place + 1)]
-        .into_iter()
-        .flatten()
-        .filter_map(|index| sorted.get(index));
-    let shared = |other: &&str| {
-        name.chars()
-            .zip(other.chars())
-            .take_while(|(a, b)| a == b)
-            .map(|(c, _)| c.len_utf8())
-            .sum()
-    };
-    let parting: usize = neighbours.map(shared).max().unwrap_or(0);
-    let word_start = name[..parting].trim_end_matches(is_word).len();
-    let start = if parting - word_start < width / 4 {
-        word_start
-    } else {
-        parting
-    };
-    let own_name = outline(
-        &without_scopes(&name.replace("(anonymous namespace)::", ""), 0),
-        0,
-    );
-    let head = cut(family(&own_name), width / 2);
-    cut(
-        &format!(
-            "{}…{}",
-            head.trim_end_matches('…'),
-            without_scopes(&name[start..], 0)
-        ),
-        width,
-    )
+/// The name of the function, without scopes and brackets.
+fn own_name(name: &str) -> String {
+    if name.starts_with('<') {
+        return String::new();
+    }
+    without_scopes(family(&without_anonymous_namespaces(name)), |_, _| true)
+}
+
+/// The arguments of a C++ name at any depth, or the words of a plain name.
+fn words(name: &str) -> Vec<&str> {
+    let is_plain = family(name) == name;
+    let separators: &[char] = if is_plain { &['_'] } else { &['<', '>', '(', ')', '{', '}', ','] };
+    let words = name.split(separators).map(str::trim);
+    words.filter(|word| !word.is_empty()).collect()
+}
+
+/// Names that would look the same if each were shortened alone.
+struct Neighbours<'a> {
+    /// The words of each name, in order.
+    sorted: Vec<Vec<&'a str>>,
+    /// How many words each name has in common with the next.
+    common: Vec<usize>,
+}
+
+impl<'a> Neighbours<'a> {
+    fn of(names: impl Iterator<Item = &'a str>) -> Self {
+        let sorted = Vec::from_iter(BTreeSet::from_iter(names.map(words)));
+        let mut common = Vec::new();
+        for pair in sorted.windows(2) {
+            let words = pair[0].iter().zip(&pair[1]);
+            common.push(words.take_while(|(one, other)| one == other).count());
+        }
+        Self { sorted, common }
+    }
+
+    /// The words at which `name` parts from one of the others.
+    fn differences(&self, name: &'a str) -> Vec<&'a str> {
+        let own = words(name);
+        let (before, after) = self.common.split_at(self.sorted.partition_point(|other| *other < own));
+        let mut partings = BTreeSet::new();
+        for outwards in [Vec::from_iter(before.iter().rev()), Vec::from_iter(after)] {
+            let mut in_common = usize::MAX;
+            for &with_next in outwards {
+                in_common = in_common.min(with_next);
+                partings.insert(in_common);
+            }
+        }
+        partings.into_iter().filter_map(|place| own.get(place).copied()).collect()
+    }
+}
+
+/// As in `sort<…, float, …, 256, …>`. Of too many differences, the last are the most telling.
+fn with_differences(name: &str, differences: &[&str], width: usize) -> String {
+    let head = own_name(name);
+    let mut differences: Vec<String> = differences.iter().map(|word| unscoped_word(word)).collect();
+    while !differences.is_empty() {
+        let tail = if family(name) == name {
+            format!("…{}…", differences.join("…"))
+        } else if name[family(name).len()..].starts_with('(') {
+            format!("(…, {}, …)", differences.join(", …, "))
+        } else {
+            format!("<…, {}, …>", differences.join(", …, "))
+        };
+        if head.width().min(NARROWEST_HEAD) + tail.width() <= width {
+            return (cut(&head, width - tail.width()) + &tail).replace("……", "…");
+        }
+        differences.remove(0);
+    }
+    shorten(name, width)
+}
+
+fn unscoped_word(word: &str) -> String {
+    without_scopes(word, |_, _| true).trim_start_matches("::").into()
 }
 
 /// The start of `text`, in at most `width` columns.
@@ -159,26 +186,38 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_deepest_parts_go_first() {
+    fn parameters_go_before_template_arguments() {
         let name = "lib::sort<lib::config<256, lib::block<4>>, float>(lib::view<float>)";
-        assert_eq!(
-            shorten(name, 60),
-            "lib::sort<config<256, block<4>>, float>(view<float>)"
-        );
-        assert_eq!(shorten(name, 40), "lib::sort<config<…>, float>(view<…>)");
-        assert_eq!(shorten(name, 12), "sort<…>(…)");
+        for (width, short) in [
+            (60, "lib::sort<config<256, block<4>>, float>(view<float>)"),
+            (45, "lib::sort<config<256, block<4>>, float>(…)"),
+            (37, "sort<config<256, block<4>>, float>(…)"),
+            (30, "lib::sort<config<…>, float>(…)"),
+            (22, "sort<config<…>, …>(…)"),
+            (12, "sort<…>(…)"),
+            (9, "so…<…>(…)"),
+        ] {
+            assert_eq!(shorten(name, width), short);
+        }
     }
 
     #[test]
-    fn names_that_differ_deep_inside_stay_apart() {
-        let names = ["float", "double", "float"]
-            .map(|kind| format!("sort<a<b<c<d<{}, {kind}>>>>>(int)", "padding, ".repeat(30)));
-        let short = shorten_all(&names, 30);
-        assert!(
-            short[0].contains("float") && short[1].contains("double"),
-            "{short:?}"
-        );
-        assert_eq!(short[0], short[2]);
-        assert!(short.iter().all(|name| name.width() <= 30));
+    fn neighbours_show_the_arguments_in_which_they_differ() {
+        let padding = "padding, ".repeat(30);
+        let names = [("float", 64), ("float", 256), ("double", 64), ("float", 64)]
+            .map(|(kind, size)| format!("sort<a<b<{padding}{kind}, {padding}{size}>>>(int)"));
+        let expected = [
+            "sort<…, float, …, 64, …>",
+            "sort<…, float, …, 256, …>",
+            "sort<…, double, …>",
+            "sort<…, float, …, 64, …>",
+        ];
+        assert_eq!(shorten_all(&names, 30), expected);
+    }
+
+    #[test]
+    fn plain_names_show_the_words_in_which_they_differ() {
+        let names = ["MT64", "MT128"].map(|tile| format!("Cijk_{}{tile}_WG16", "AB_".repeat(30)));
+        assert_eq!(shorten_all(&names, 20), ["Cijk_AB_AB_AB…MT64…", "Cijk_AB_AB_A…MT128…"]);
     }
 }

@@ -4,6 +4,8 @@ use std::borrow::Cow;
 
 use sha2::{Digest, Sha256};
 
+use super::{demangle, outline};
+
 const SUFFIXES: &[&str] = &[
     ".intern.",
     ".static.",
@@ -46,6 +48,39 @@ pub fn stable(name: &str) -> Cow<'_, str> {
     HASHED_SCOPES
         .iter()
         .fold(name.into(), |name, scope| without_scope_hashes(name, scope))
+}
+
+/// Like [`stable`], and the same in every release of a library too. It is slower, since only the
+/// demangled name lets an inline namespace be left out.
+pub fn lasting(name: &str) -> String {
+    let demangled = match rust_hash_start(name) {
+        Some(_) => None,
+        None => demangle(without_static_prefix(without_suffix(name))),
+    };
+    let Some(demangled) = demangled else {
+        return stable(name).into();
+    };
+    without_inline_namespaces(&demangled)
+}
+
+pub fn without_inline_namespaces(demangled: &str) -> String {
+    let mut pieces = demangled.split("[abi:");
+    let mut untagged = String::from(pieces.next().unwrap_or_default());
+    for piece in pieces {
+        untagged.push_str(piece.split_once(']').map_or(piece, |(_, rest)| rest));
+    }
+    outline::without_scopes(&untagged, |scope, _| {
+        is_inline_namespace(scope) || HASHED_SCOPES.iter().any(|start| scope.starts_with(start))
+    })
+}
+
+/// Whether a library puts its version, or the GPUs that it was built for, into this scope. The
+/// standard libraries do, and so do CUB, Thrust and rocPRIM.
+pub fn is_inline_namespace(scope: &str) -> bool {
+    let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
+    let is_standard = ["__", "__ndk", "__cxx"].iter().any(|start| scope.strip_prefix(start).is_some_and(is_number));
+    let is_marked = scope.ends_with("_NS") || scope.starts_with("_V_");
+    is_standard || is_marked && scope.split('_').any(is_number)
 }
 
 /// nvcc -rdc calls a static kernel `__nv_static_<length>_<module id>_<name>`.
@@ -118,6 +153,18 @@ mod tests {
         ] {
             assert_eq!(stable(one), stable(other));
         }
+    }
+
+    #[test]
+    fn inline_namespaces_are_dropped() {
+        for (one, other) in [
+            ("_Z1kPSt7complexIfE", "_Z1kPNSt3__17complexIfEE"),
+            ("_ZN3cub17CUB_200700_750_NS4scanEv", "_ZN3cub21CUB_200802_750_860_NS4scanEv"),
+            ("_ZN3cub17CUB_200700_750_NS4scanEv", "_ZN3cub16_V_300000_SM_7504scanEv"),
+        ] {
+            assert_eq!(lasting(one), lasting(other));
+        }
+        assert_ne!(lasting("_ZN3lib2v14scanEv"), lasting("_ZN3lib2v24scanEv"));
     }
 
     #[test]

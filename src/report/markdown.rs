@@ -15,7 +15,7 @@ use crate::wording::{number, printable};
 const BLOCK_WIDTH: usize = 110;
 const MAX_CELL_WIDTH: usize = 200;
 const MAX_LINE_WIDTH: usize = 400;
-const MAX_ROWS: usize = 200;
+pub(super) const MAX_ROWS: usize = 200;
 const MAX_FINDING_LINES: usize = 400;
 const MAX_UNREADABLE: usize = 10;
 const MAX_SKIP_REASONS: usize = 10;

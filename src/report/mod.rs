@@ -2,6 +2,7 @@
 
 pub mod bug_report;
 mod finding_text;
+pub mod changes;
 pub mod github;
 pub mod json_v1;
 pub mod junit;

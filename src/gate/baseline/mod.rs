@@ -150,12 +150,10 @@ fn present_files<'a>(
     for finding in findings.iter().filter(|finding| can_record(finding)) {
         let faults = files.entry(identities.of(finding)).or_default();
         faults.insert(describe(&kind_of(finding)));
-        faults.extend(
-            finding
-                .symbols
-                .iter()
-                .map(|&symbol| symbol_key(inventory, symbol)),
-        );
+        for &symbol in &finding.symbols {
+ faults.insert(symbol_key(inventory, symbol));
+ faults.insert(mangled_key(inventory, symbol));
+}
     }
     files
 }
@@ -182,11 +180,12 @@ fn subtract_entries(inventory: &Inventory, entries: &[&Entry], finding: &mut Fin
 
     let mut known = foldhash::HashSet::default();
     for &symbol in &finding.symbols {
-        let name = symbol_key(inventory, symbol);
+        let keys = [symbol_key(inventory, symbol), mangled_key(inventory, symbol)];
+let lists_it = |entry: &Entry| keys.iter().any(|key| entry.symbols.contains(key));
         let amount = amount_for(finding, symbol);
         if entries
             .iter()
-            .any(|entry| entry.symbols.contains(&name) && allows(entry, amount))
+            .any(|entry| lists_it(entry) && allows(entry, amount))
         {
             known.insert(symbol);
         }
@@ -226,14 +225,17 @@ fn amount_for(finding: &Finding, symbol: NameId) -> Option<Amount> {
 }
 
 fn symbol_key(inventory: &Inventory, symbol: NameId) -> String {
-    let mangled = inventory.names.mangled(symbol);
-    let name = stable::stable(&mangled);
+    abridged(&stable::lasting(&inventory.names.mangled(symbol)))
+}
+
+/// Version 1 of the format holds mangled names, inline namespaces and all.
+fn mangled_key(inventory: &Inventory, symbol: NameId) -> String {
+    abridged(&stable::stable(&inventory.names.mangled(symbol)))
+}
+
+fn abridged(name: &str) -> String {
     match name.char_indices().nth(MAX_NAME_LENGTH) {
-        Some((end, _)) => format!(
-            "{} #{}",
-            &name[..end],
-            stable::digest(name.as_bytes(), HASH_DIGITS)
-        ),
+        Some((end, _)) => format!("{} #{}", &name[..end], stable::digest(name.as_bytes(), HASH_DIGITS)),
         None => name.into(),
     }
 }

@@ -1,6 +1,7 @@
 //! The documents of `devices`, `diff`, `extract` and `explain`.
 
 use std::borrow::Cow;
+use std::collections::BTreeMap;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -48,8 +49,22 @@ pub struct Changes<'a> {
     schema: u32,
     old: Totals,
     new: Totals,
+    old_build: Build,
+    new_build: Build,
+    /// By target, the number of kernels in a form whose code cannot be compared.
+    uncompared: BTreeMap<String, usize>,
     /// By kind, and the largest first.
     changes: Stream<'a, Change<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Build {
+    targets: Vec<String>,
+    /// By platform, the oldest version that loads all of its code, or null if any does.
+    oldest_runtimes: BTreeMap<&'static str, Option<String>>,
+    /// The bytes on disk of its files that hold device code.
+    stored: u64,
 }
 
 #[derive(Serialize)]
@@ -138,7 +153,18 @@ pub fn devices(system: &System) -> Devices<'_> {
     }
 }
 
-pub fn changes<'a>(builds: [&Inventory; 2], changes: &'a [diff::Change]) -> Changes<'a> {
+impl From<&diff::Summary<'_>> for Build {
+    fn from(summary: &diff::Summary) -> Self {
+        let mut oldest_runtimes = BTreeMap::new();
+        for (platform, needed) in &summary.runtimes {
+            let oldest = needed.as_ref().map(|needed| needed.oldest.to_string());
+            oldest_runtimes.insert(platform.id(), oldest);
+        }
+        Self { targets: summary.targets.iter().map(ToString::to_string).collect(), oldest_runtimes, stored: summary.stored }
+    }
+}
+
+pub fn changes<'a>(comparison: &'a diff::Comparison) -> Changes<'a> {
     let change = |change: &'a diff::Change| {
         let (old, new) = match change.values.clone() {
             Some(Values::Numbers(old, new)) => (old.into(), new.into()),
@@ -159,13 +185,11 @@ pub fn changes<'a>(builds: [&Inventory; 2], changes: &'a [diff::Change]) -> Chan
             regression: change.is_regression,
         }
     };
-    let [old, new] = builds.map(|inventory| model::Totals::of(inventory.images.values()).into());
-    Changes {
-        schema: SCHEMA,
-        old,
-        new,
-        changes: Stream::new(changes.iter().map(change)),
-    }
+    let [old, new] = &comparison.summaries;
+    let uncompared = comparison.uncompared.iter();
+    Changes { schema: SCHEMA, old: old.totals.into(), new: new.totals.into(), old_build: old.into(), new_build: new.into(),
+        uncompared: uncompared.map(|(target, &count)| (target.to_string(), count)).collect(),
+        changes: Stream::new(comparison.changes.iter().map(change)) }
 }
 
 pub fn extracted<'a>(

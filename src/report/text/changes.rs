@@ -5,106 +5,92 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{Page, TextOptions, style};
-use crate::diff::{Change, Values};
-use crate::model::{Inventory, Totals};
-use crate::names::shorten::{cut, shorten_all};
-use crate::wording::{list, number, printable, size};
+use crate::diff::{Change, Comparison};
+use crate::report::changes as words;
+use crate::wording::{list, number};
 
+const MAX_LINES: usize = 60;
 const MAX_OF_A_KIND: usize = 8;
 
-pub fn changes(
-    out: &mut dyn Write,
-    builds: [&Inventory; 2],
-    changes: &[Change],
-    look: TextOptions,
-) -> io::Result<()> {
-    let mut page = Page::new(look);
-    for group in changes.chunk_by(|a, b| a.kind == b.kind) {
-        let colour = if group.iter().any(|change| change.is_regression) {
-            style::WARNING
-        } else {
-            style::GOOD
-        };
-        page.line(
-            colour,
-            &format!("{} ({})", group[0].kind.name(), number(group.len())),
-        );
-        let shown = &group[..if look.shows_all {
-            group.len()
-        } else {
-            group.len().min(MAX_OF_A_KIND + 1)
-        }];
-        let facts: Vec<String> = shown.iter().map(facts).collect();
-        let facts_width = facts
-            .iter()
-            .map(|facts| facts.width() + 2)
-            .max()
-            .unwrap_or(0)
-            .min(page.width() / 2);
-        let name = |change: &Change| {
-            change.symbol.map_or(String::new(), |(names, name)| {
-                printable(&names.demangled(name)).into()
-            })
-        };
-        let names = shorten_all(
-            &Vec::from_iter(shown.iter().map(name)),
-            page.width().saturating_sub(facts_width + 2),
-        );
-        let name_width = names.iter().map(|name| name.width()).max().unwrap_or(0);
-        let mut lines = names.iter().zip(&facts);
-        page.capped(group, MAX_OF_A_KIND, |page, _| match lines.next() {
-            Some((name, facts)) if name.is_empty() => page.prose("  ", facts),
-            Some((name, facts)) if facts.width() < facts_width => page.line(
-                style::PLAIN,
-                &format!("  {name}{}  {facts}", " ".repeat(name_width - name.width())),
-            ),
-            Some((name, facts)) => {
-                page.line(style::PLAIN, &format!("  {name}"));
-                page.prose("    ", facts);
-            }
-            None => {}
-        });
-        page.gap();
+pub fn changes(out: &mut dyn Write, comparison: &Comparison, look: TextOptions) -> io::Result<()> {
+    let mut most_of_a_kind = MAX_OF_A_KIND;
+    loop {
+        let page = draw(comparison, look, most_of_a_kind);
+        if page.height() <= MAX_LINES || look.shows_all || most_of_a_kind == 1 {
+            return page.write(out);
+        }
+        most_of_a_kind -= 1;
     }
-    let [old, new] = builds.map(|inventory| Totals::of(inventory.images.values()));
-    let totals = format!(
-        "{} → {} kernels, {} → {}",
-        number(old.kernels),
-        number(new.kernels),
-        size(old.bytes),
-        size(new.bytes)
-    );
-    page.prose(
-        "",
-        &format!(
-            "{}; {totals}",
-            if changes.is_empty() {
-                "no changes".into()
-            } else {
-                crate::wording::count(changes.len(), "change")
-            }
-        ),
-    );
-    page.write(out)
 }
 
+fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Page {
+    let mut page = Page::new(look);
+    if !comparison.changes.is_empty() {
+        for (topic, text) in words::summary(comparison) {
+            page.prose(&format!("{topic:16}"), &text);
+        }
+        page.gap();
+    }
+    let groups = Vec::from_iter(comparison.changes.chunk_by(|one, other| one.kind == other.kind));
+    let shown_of = |group: &[Change]| page.how_many_fit(group.len(), most_of_a_kind);
+    let amounts = Vec::from_iter(groups.iter().map(|group| shown_of(group)));
+    let mut shown = Vec::new();
+    for (group, &amount) in groups.iter().zip(&amounts) {
+        shown.extend(&group[..amount]);
+    }
+
+    // All names are shortened together, so that a lost one never reads like a gained one.
+    let facts = Vec::from_iter(shown.iter().map(|change| facts(change)));
+    let named = shown.iter().zip(&facts).filter(|(change, _)| change.symbol.is_some());
+    let widths = named.map(|(_, facts)| facts.width());
+    let facts_width = widths.filter(|&width| width <= page.width() / 2).max().unwrap_or(0);
+    let names = words::names(&shown, page.width() - facts_width - 4);
+
+    let mut rows = names.iter().zip(&facts);
+    for (group, amount) in groups.into_iter().zip(amounts) {
+        draw_heading(&mut page, group);
+        draw_rows(&mut page, &Vec::from_iter(rows.by_ref().take(amount)));
+        page.left_out(group.len() - amount);
+        if most_of_a_kind > 1 {
+            page.gap();
+        }
+    }
+    page.gap();
+    if let Some(caveat) = words::caveat(comparison) {
+        page.prose("not compared: ", &caveat);
+    }
+    page.prose("", &words::tally(comparison));
+    page
+}
+
+fn draw_heading(page: &mut Page, group: &[Change]) {
+    let is_worse = group.iter().any(|change| change.is_regression);
+    let colour = if is_worse { style::WARNING } else { style::GOOD };
+    page.line(colour, &format!("{} ({})", group[0].kind.name(), number(group.len())));
+}
+
+fn draw_rows(page: &mut Page, rows: &[(&String, &String)]) {
+    let name_width = rows.iter().map(|(name, _)| name.width()).max().unwrap_or(0);
+    for (name, facts) in rows {
+        let line = format!("  {name}{}  {facts}", " ".repeat(name_width - name.width()));
+        if name.is_empty() {
+            page.prose("  ", facts);
+        } else if line.width() <= page.width() {
+            page.line(style::PLAIN, &line);
+        } else {
+            page.line(style::PLAIN, &format!("  {name}"));
+            page.prose("    ", facts);
+        }
+    }
+}
+
+/// As in `24 → 32 on gfx90a in libdemo.so`.
 fn facts(change: &Change) -> String {
-    let values = change.values.as_ref().map(|values| match values {
-        Values::Numbers(old, new) => format!("{} → {}", number(old), number(new)),
-        Values::Texts(old, new) => format!("{} → {}", cut(old, 160), cut(new, 160)),
-    });
-    let targets = list(&change.targets, 2);
-    let targets = if change.symbol.is_some() {
-        format!("on {targets}")
-    } else {
-        targets
-    };
-    values
-        .into_iter()
-        .chain([targets])
-        .chain(change.file.iter().map(|file| format!("in {file}")))
-        .collect::<Vec<_>>()
-        .join(" ")
-        .trim_end()
-        .into()
+    let mut parts = vec![words::values(change)];
+    if change.symbol.is_some() {
+        parts.push("on".into());
+    }
+    parts.push(list(&change.targets, 2));
+    parts.extend(change.file.iter().map(|file| format!("in {file}")));
+    parts.join(" ").trim().into()
 }

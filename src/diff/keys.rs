@@ -1,0 +1,38 @@
+//! What stands for a symbol in both builds, whatever hashes and versions its name holds.
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+use twox_hash::XxHash3_128;
+
+use crate::model::Image;
+use crate::names::{NameId, Names, stable};
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct Key(u128);
+
+pub type Keys = HashMap<NameId, Key>;
+
+impl Key {
+    fn of(name: &str) -> Self {
+        Self(XxHash3_128::oneshot(name.as_bytes()))
+    }
+}
+
+/// The keys of the names in the images of each build.
+pub fn of_both(builds: [(&Names, &[&Image]); 2]) -> [Keys; 2] {
+    let mut keys = builds.map(|(names, images)| without_hashes(names, images));
+    let [in_old, in_new] = keys.each_ref().map(|keys| HashSet::from_iter(keys.values().copied()));
+    // Demangling is slow, so only names without a partner are tried without inline namespaces.
+    for (side, partners) in [in_new, in_old].iter().enumerate() {
+        let names = builds[side].0;
+        let lone = keys[side].par_iter_mut().filter(|(_, key)| !partners.contains(key));
+        lone.for_each(|(&name, key)| *key = Key::of(&stable::lasting(&names.mangled(name))));
+    }
+    keys
+}
+
+fn without_hashes(names: &Names, images: &[&Image]) -> Keys {
+    let distinct = HashSet::from_iter(images.iter().flat_map(|image| image.symbol_names()));
+    let key = |name| (name, Key::of(&stable::stable(&names.mangled(name))));
+    distinct.into_par_iter().map(key).collect()
+}
