@@ -150,7 +150,8 @@ mod tests {
         let is_checkable = |image: &Image| {
             api::platform_of(&image.target).is_some()
                 && image.target.is_machine_code()
-                && image.contents.stage == Stage::Loadable && !inventory.is_data(image.node)
+                && image.contents.stage == Stage::Loadable
+                && !inventory.is_data(image.node)
         };
         !inventory.images.is_empty() && inventory.images.values().all(is_checkable)
     }

@@ -56,10 +56,18 @@ fn gates() -> impl Iterator<Item = &'static str> {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let Arguments { selection, output, scanning, .. } = &arguments;
-    let needs = Needs { details: true, checks: true };
-    let (old, old_status) = scanning.scan_whole(&[arguments.old], needs);
-    let (new, new_status) = scanning.scan_whole(&[arguments.new], needs);
+    let Arguments {
+        selection,
+        output,
+        scanning,
+        ..
+    } = &arguments;
+    let needs = Needs {
+        details: true,
+        checks: true,
+    };
+    let (old, old_status) = scanning.scan_whole(std::slice::from_ref(&arguments.old), needs);
+    let (new, new_status) = scanning.scan_whole(std::slice::from_ref(&arguments.new), needs);
     let status = old_status.max(new_status);
     let is_empty = [old.images.is_empty(), new.images.is_empty()];
     if is_empty == [true, true] || status == Status::Trouble && is_empty.contains(&true) {
@@ -71,7 +79,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Build::new(inventory, by_target, selection.within(inventory))
     });
     let comparison = diff::compare(&builds, arguments.launch.launch());
-    if comparison.summaries.iter().all(|summary| summary.targets.is_empty()) {
+    if comparison
+        .summaries
+        .iter()
+        .all(|summary| summary.targets.is_empty())
+    {
         miette::bail!("{}", printable(&selection.why_empty(&new)));
     }
     output.write(|out, look| match output.format {
@@ -80,7 +92,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Format::Markdown => changes::markdown(out, &comparison, look.shows_all),
     })?;
 
-    let tripping = comparison.changes.iter().filter(|change| change.trips(&arguments.fail_on));
+    let tripping = comparison
+        .changes
+        .iter()
+        .filter(|change| change.trips(&arguments.fail_on));
     let mut kinds: Vec<_> = tripping.map(|change| change.kind.name()).collect();
     kinds.dedup();
     if kinds.is_empty() {

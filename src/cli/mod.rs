@@ -24,6 +24,8 @@ mod report;
 mod run;
 mod scope;
 mod selection;
+mod show;
+mod size;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -72,6 +74,8 @@ enum Command {
     Report(report::Arguments),
     Matrix(matrix::Arguments),
     Init(init::Arguments),
+    Show(show::Arguments),
+    Size(size::Arguments),
     Diff(diff::Arguments),
     Extract(extract::Arguments),
     Devices(devices::Arguments),
@@ -165,6 +169,8 @@ fn dispatch(command: Command) -> Result<Status> {
         Command::Report(arguments) => report::run(arguments),
         Command::Matrix(arguments) => matrix::run(arguments),
         Command::Init(arguments) => init::run(arguments),
+        Command::Show(arguments) => show::run(arguments),
+        Command::Size(arguments) => size::run(arguments),
         Command::Diff(arguments) => diff::run(arguments),
         Command::Extract(arguments) => extract::run(arguments),
         Command::Devices(arguments) => devices::run(arguments),

@@ -55,7 +55,12 @@ impl<'a> Catalogue<'a> {
                 *most = amount.max(*most);
             }
         }
-        Self { names, targets, keys, most_copies }
+        Self {
+            names,
+            targets,
+            keys,
+            most_copies,
+        }
     }
 
     /// How many more copies of the symbol another target has.
@@ -81,7 +86,12 @@ impl<'a> Catalogue<'a> {
         symbols
     }
 
-    fn add_copy<'s>(&self, symbols: &'s mut Symbols<'a>, is_kernel: bool, name: NameId) -> Option<&'s mut Symbol<'a>> {
+    fn add_copy<'s>(
+        &self,
+        symbols: &'s mut Symbols<'a>,
+        is_kernel: bool,
+        name: NameId,
+    ) -> Option<&'s mut Symbol<'a>> {
         let key = *self.keys.get(&name)?;
         let symbol = symbols.entry((is_kernel, key)).or_insert(Symbol {
             name,
@@ -103,13 +113,17 @@ impl<'a> Symbol<'a> {
 
     pub fn arguments(&self) -> Option<&'a [Argument]> {
         let kernels = self.kernels.iter();
-        kernels.filter_map(|(_, kernel)| kernel.detail().arguments.as_deref()).max()
+        kernels
+            .filter_map(|(_, kernel)| kernel.detail().arguments.as_deref())
+            .max()
     }
 
     /// The code of each copy, unless one is in a form that is not hashed.
     pub fn code(&self) -> Option<HashSet<Identity>> {
         let kernels = self.kernels.iter();
-        kernels.map(|(_, kernel)| kernel.fingerprint.identity()).collect()
+        kernels
+            .map(|(_, kernel)| kernel.fingerprint.identity())
+            .collect()
     }
 
     /// `None` if the kind is no number, or the format does not state it.

@@ -74,7 +74,9 @@ impl Kind {
 
     pub(super) fn is_regression(self, values: Option<&Values>) -> bool {
         match (self, values) {
-            (Self::TargetGained | Self::KernelGained | Self::VariableGained | Self::Code, _) => false,
+            (Self::TargetGained | Self::KernelGained | Self::VariableGained | Self::Code, _) => {
+                false
+            }
             (Self::VariableSize | Self::WaveSize, _) => true,
             (Self::Occupancy | Self::LaunchBound, Some(Values::Numbers(old, new))) => new < old,
             (_, Some(Values::Numbers(old, new))) => new > old,
@@ -86,7 +88,11 @@ impl Kind {
     fn always_trips(self) -> bool {
         matches!(
             self,
-            Self::TargetGained | Self::KernelGained | Self::VariableGained | Self::LaunchBound | Self::Code
+            Self::TargetGained
+                | Self::KernelGained
+                | Self::VariableGained
+                | Self::LaunchBound
+                | Self::Code
         )
     }
 }

@@ -21,11 +21,15 @@ impl Key {
 /// The keys of the names in the images of each build.
 pub fn of_both(builds: [(&Names, &[&Image]); 2]) -> [Keys; 2] {
     let mut keys = builds.map(|(names, images)| without_hashes(names, images));
-    let [in_old, in_new] = keys.each_ref().map(|keys| HashSet::from_iter(keys.values().copied()));
+    let [in_old, in_new] = keys
+        .each_ref()
+        .map(|keys| HashSet::from_iter(keys.values().copied()));
     // Demangling is slow, so only names without a partner are tried without inline namespaces.
     for (side, partners) in [in_new, in_old].iter().enumerate() {
         let names = builds[side].0;
-        let lone = keys[side].par_iter_mut().filter(|(_, key)| !partners.contains(key));
+        let lone = keys[side]
+            .par_iter_mut()
+            .filter(|(_, key)| !partners.contains(key));
         lone.for_each(|(&name, key)| *key = Key::of(&stable::lasting(&names.mangled(name))));
     }
     keys

@@ -51,7 +51,11 @@ pub struct Summary<'a> {
 
 impl<'a> Build<'a> {
     pub fn new(inventory: &'a Inventory, by_target: Filter, by_name: Filter) -> Self {
-        Self { inventory, by_target, by_name }
+        Self {
+            inventory,
+            by_target,
+            by_name,
+        }
     }
 
     fn summary(&self) -> Summary<'a> {
@@ -59,7 +63,10 @@ impl<'a> Build<'a> {
         let mut summary = Summary {
             targets: BTreeSet::new(),
             runtimes: BTreeMap::new(),
-            stored: inventory.files_on_disk().map(|node| inventory.nodes[node].extent.range.len() as u64).sum(),
+            stored: inventory
+                .files_on_disk()
+                .map(|node| inventory.nodes[node].size)
+                .sum(),
             totals: self.by_name.totals(inventory.images.values()),
         };
         for image in self.by_name.images(inventory) {
@@ -83,14 +90,22 @@ pub fn compare<'a>(builds: &[Build<'a>; 2], launch: Launch) -> Comparison<'a> {
     for pair in pairing::pairs(builds[0].inventory, builds[1].inventory) {
         let catalogues = catalogues(builds, &pair);
         let mut changes = target_changes(&catalogues);
-        changes.extend(symbol_changes(&catalogues, launch, &mut comparison.uncompared));
+        changes.extend(symbol_changes(
+            &catalogues,
+            launch,
+            &mut comparison.uncompared,
+        ));
         for mut change in changes {
             change.file.clone_from(&pair.name);
             comparison.changes.push(change);
         }
     }
     comparison.changes.par_sort_by_key(|change| {
-        (change.kind, !change.is_regression, Reverse(change.magnitude()))
+        (
+            change.kind,
+            !change.is_regression,
+            Reverse(change.magnitude()),
+        )
     });
     comparison
 }
@@ -130,7 +145,9 @@ fn catalogues<'a>(builds: &[Build<'a>; 2], pair: &Pair<'a>) -> [Catalogue<'a>; 2
     // A name that is selected in one build selects its partner in the other, however that is spelt.
     let mut selected = HashSet::default();
     for (keys, build) in keys.iter().zip(builds) {
-        let wanted = keys.iter().filter(|(name, _)| build.by_name.has_name(**name));
+        let wanted = keys
+            .iter()
+            .filter(|(name, _)| build.by_name.has_name(**name));
         selected.extend(wanted.map(|(_, &key)| key));
     }
     for keys in &mut keys {
@@ -145,8 +162,15 @@ fn catalogues<'a>(builds: &[Build<'a>; 2], pair: &Pair<'a>) -> [Catalogue<'a>; 2
 
 fn target_changes<'a>([before, after]: &[Catalogue<'a>; 2]) -> Vec<Change<'a>> {
     let mut changes = Vec::new();
-    for (kind, one, other) in [(Kind::TargetLost, before, after), (Kind::TargetGained, after, before)] {
-        for &target in one.targets.keys().filter(|target| !other.targets.contains_key(*target)) {
+    for (kind, one, other) in [
+        (Kind::TargetLost, before, after),
+        (Kind::TargetGained, after, before),
+    ] {
+        for &target in one
+            .targets
+            .keys()
+            .filter(|target| !other.targets.contains_key(*target))
+        {
             changes.push(Change {
                 kind,
                 file: None,
@@ -167,7 +191,10 @@ fn symbol_changes<'a>(
     uncompared: &mut BTreeMap<&'a Target, usize>,
 ) -> Vec<Change<'a>> {
     let [before, after] = catalogues;
-    let shared = before.targets.par_iter().filter(|(target, _)| after.targets.contains_key(*target));
+    let shared = before
+        .targets
+        .par_iter()
+        .filter(|(target, _)| after.targets.contains_key(*target));
     let compared: Vec<_> = shared
         .map(|(&target, _)| (target, TargetComparison::of(target, catalogues, launch)))
         .collect();

@@ -29,7 +29,13 @@ pub struct TargetComparison<'c, 'a> {
 
 impl<'c, 'a> TargetComparison<'c, 'a> {
     pub fn of(target: &Target, [before, after]: &'c [Catalogue<'a>; 2], launch: Launch) -> Self {
-        let mut comparison = Self { before, after, launch, changes: Vec::new(), uncompared: 0 };
+        let mut comparison = Self {
+            before,
+            after,
+            launch,
+            changes: Vec::new(),
+            uncompared: 0,
+        };
         let (old, new) = (before.symbols(target), after.symbols(target));
         for (key, was) in &old {
             if let Some(is) = new.get(key) {
@@ -61,17 +67,27 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
         }
         for was in lost {
             let name = (self.before.names, was.name);
-            self.changes.push(SymbolChange { kind: loss_of(was), key: was.key, name, values: None });
+            self.changes.push(SymbolChange {
+                kind: loss_of(was),
+                key: was.key,
+                name,
+                values: None,
+            });
         }
         for is in gained {
-            let kind = if is.is_kernel() { Kind::KernelGained } else { Kind::VariableGained };
+            let kind = if is.is_kernel() {
+                Kind::KernelGained
+            } else {
+                Kind::VariableGained
+            };
             self.add(kind, is, None);
         }
     }
 
     /// Copies that go on all targets alike are source files that were merged, and no loss.
     fn compare_copies(&mut self, was: &Symbol, is: &Symbol) {
-        if is.copies < was.copies && self.after.lacking_copies(is) > self.before.lacking_copies(was) {
+        if is.copies < was.copies && self.after.lacking_copies(is) > self.before.lacking_copies(was)
+        {
             let values = Values::Texts(format!("{} copies", was.copies), is.copies.to_string());
             self.add(loss_of(is), is, Some(values));
         }
@@ -83,7 +99,11 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
         };
         let shape = |argument: &Argument| (argument.size, argument.kind);
         if !old.iter().map(shape).eq(new.iter().map(shape)) {
-            self.add(Kind::Arguments, is, Some(Values::Texts(signature(old), signature(new))));
+            self.add(
+                Kind::Arguments,
+                is,
+                Some(Values::Texts(signature(old), signature(new))),
+            );
         }
     }
 
@@ -106,12 +126,21 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
     /// Records a change to a symbol of the new build.
     fn add(&mut self, kind: Kind, symbol: &Symbol, values: Option<Values>) {
         let name = (self.after.names, symbol.name);
-        self.changes.push(SymbolChange { kind, key: symbol.key, name, values });
+        self.changes.push(SymbolChange {
+            kind,
+            key: symbol.key,
+            name,
+            values,
+        });
     }
 }
 
 fn loss_of(symbol: &Symbol) -> Kind {
-    if symbol.is_kernel() { Kind::KernelLost } else { Kind::VariableLost }
+    if symbol.is_kernel() {
+        Kind::KernelLost
+    } else {
+        Kind::VariableLost
+    }
 }
 
 fn only_in<'s, 'a>(one: &'s Symbols<'a>, other: &Symbols) -> Vec<&'s Symbol<'a>> {
@@ -129,8 +158,11 @@ fn by_function<'s, 'a>(names: &Names, symbols: &[&'s Symbol<'a>]) -> ByFunction<
         let function = split_parameters(&name).0.to_string();
         overloads.entry(function).or_default().push(symbol);
     }
-    let sole = overloads.into_iter().filter(|(_, symbols)| symbols.len() == 1);
-    sole.map(|(function, symbols)| (function, symbols[0])).collect()
+    let sole = overloads
+        .into_iter()
+        .filter(|(_, symbols)| symbols.len() == 1);
+    sole.map(|(function, symbols)| (function, symbols[0]))
+        .collect()
 }
 
 fn without<'s, 'a>(mut symbols: Vec<&'s Symbol<'a>>, paired: &ByFunction) -> Vec<&'s Symbol<'a>> {

@@ -77,4 +77,3 @@ impl Names {
         (0..self.0.len() as u32).map(NameId)
     }
 }
-

@@ -34,10 +34,15 @@ impl FromStr for NamePattern {
         let mut glob = None;
         if text.contains(['*', '?']) {
             // Brackets and braces are common in C++ names, so they stand for themselves.
-            let escaped = globset::escape(text).replace("[*]", "*").replace("[?]", "?");
+            let escaped = globset::escape(text)
+                .replace("[*]", "*")
+                .replace("[?]", "?");
             glob = Some(escaped.parse()?);
         }
-        Ok(Self { text: text.into(), glob })
+        Ok(Self {
+            text: text.into(),
+            glob,
+        })
     }
 }
 
@@ -63,7 +68,10 @@ impl NamePattern {
         }
         let text = text.strip_prefix("void ").unwrap_or(text);
         // Every spelling has the function's own name, which is much quicker to look for.
-        let own_name = outline::family(text).rsplit("::").next().unwrap_or_default();
+        let own_name = outline::family(text)
+            .rsplit("::")
+            .next()
+            .unwrap_or_default();
         let own_name = own_name.split(|c| !is_word(c)).next().unwrap_or_default();
         let related = those(candidates, |id| {
             let name = names.demangled(id);
@@ -97,12 +105,18 @@ impl fmt::Display for NamePattern {
 }
 
 fn those(candidates: &[NameId], is_wanted: impl Fn(NameId) -> bool + Sync) -> Vec<NameId> {
-    candidates.par_iter().copied().filter(|&id| is_wanted(id)).collect()
+    candidates
+        .par_iter()
+        .copied()
+        .filter(|&id| is_wanted(id))
+        .collect()
 }
 
 fn without_descriptor_suffix(text: &str) -> &str {
     let mut suffixes = DESCRIPTOR_SUFFIXES.iter();
-    suffixes.find_map(|suffix| text.strip_suffix(suffix)).unwrap_or(text)
+    suffixes
+        .find_map(|suffix| text.strip_suffix(suffix))
+        .unwrap_or(text)
 }
 
 fn split_tag(text: &str) -> (&str, Option<&str>) {
@@ -175,7 +189,13 @@ mod tests {
 
     #[test]
     fn an_ellipsis_stands_for_anything() {
-        assert!(has_pieces("sort<a<float>,256>(int)", "so…<…,float,…,256,…>"));
-        assert!(!has_pieces("sort<a<double>,256>(int)", "so…<…,float,…,256,…>"));
+        assert!(has_pieces(
+            "sort<a<float>,256>(int)",
+            "so…<…,float,…,256,…>"
+        ));
+        assert!(!has_pieces(
+            "sort<a<double>,256>(int)",
+            "so…<…,float,…,256,…>"
+        ));
     }
 }

@@ -35,7 +35,11 @@ pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
 pub fn tag(name: &str) -> String {
     let after_family = &name[family(name).len()..];
     // The tag is the same whether or not the name stands under its family's heading.
-    let telling = if after_family.is_empty() { name } else { after_family };
+    let telling = if after_family.is_empty() {
+        name
+    } else {
+        after_family
+    };
     stable::digest(telling.as_bytes(), TAG_DIGITS)
 }
 
@@ -82,9 +86,16 @@ pub fn shorten(name: &str, width: usize) -> String {
         }
     }
     let head = own_name(&unscoped);
-    let brackets = if head.len() < unscoped.len() { "<…>" } else { "" };
+    let brackets = if head.len() < unscoped.len() {
+        "<…>"
+    } else {
+        ""
+    };
     let tail = format!("{brackets}{parameters}");
-    cut(&(cut(&head, width.saturating_sub(tail.width())) + &tail), width)
+    cut(
+        &(cut(&head, width.saturating_sub(tail.width())) + &tail),
+        width,
+    )
 }
 
 /// The name of the function, without scopes and brackets.
@@ -98,7 +109,11 @@ fn own_name(name: &str) -> String {
 /// The arguments of a C++ name at any depth, or the words of a plain name.
 fn words(name: &str) -> Vec<&str> {
     let is_plain = family(name) == name;
-    let separators: &[char] = if is_plain { &['_'] } else { &['<', '>', '(', ')', '{', '}', ','] };
+    let separators: &[char] = if is_plain {
+        &['_']
+    } else {
+        &['<', '>', '(', ')', '{', '}', ',']
+    };
     let words = name.split(separators).map(str::trim);
     words.filter(|word| !word.is_empty()).collect()
 }
@@ -125,7 +140,9 @@ impl<'a> Neighbours<'a> {
     /// The words at which `name` parts from one of the others.
     fn differences(&self, name: &'a str) -> Vec<&'a str> {
         let own = words(name);
-        let (before, after) = self.common.split_at(self.sorted.partition_point(|other| *other < own));
+        let (before, after) = self
+            .common
+            .split_at(self.sorted.partition_point(|other| *other < own));
         let mut partings = BTreeSet::new();
         for outwards in [Vec::from_iter(before.iter().rev()), Vec::from_iter(after)] {
             let mut in_common = usize::MAX;
@@ -134,7 +151,10 @@ impl<'a> Neighbours<'a> {
                 partings.insert(in_common);
             }
         }
-        partings.into_iter().filter_map(|place| own.get(place).copied()).collect()
+        partings
+            .into_iter()
+            .filter_map(|place| own.get(place).copied())
+            .collect()
     }
 }
 
@@ -159,7 +179,9 @@ fn with_differences(name: &str, differences: &[&str], width: usize) -> String {
 }
 
 fn unscoped_word(word: &str) -> String {
-    without_scopes(word, |_, _| true).trim_start_matches("::").into()
+    without_scopes(word, |_, _| true)
+        .trim_start_matches("::")
+        .into()
 }
 
 /// The start of `text`, in at most `width` columns.
@@ -218,6 +240,9 @@ mod tests {
     #[test]
     fn plain_names_show_the_words_in_which_they_differ() {
         let names = ["MT64", "MT128"].map(|tile| format!("Cijk_{}{tile}_WG16", "AB_".repeat(30)));
-        assert_eq!(shorten_all(&names, 20), ["Cijk_AB_AB_AB…MT64…", "Cijk_AB_AB_A…MT128…"]);
+        assert_eq!(
+            shorten_all(&names, 20),
+            ["Cijk_AB_AB_AB…MT64…", "Cijk_AB_AB_A…MT128…"]
+        );
     }
 }

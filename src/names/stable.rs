@@ -78,7 +78,9 @@ pub fn without_inline_namespaces(demangled: &str) -> String {
 /// standard libraries do, and so do CUB, Thrust and rocPRIM.
 pub fn is_inline_namespace(scope: &str) -> bool {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
-    let is_standard = ["__", "__ndk", "__cxx"].iter().any(|start| scope.strip_prefix(start).is_some_and(is_number));
+    let is_standard = ["__", "__ndk", "__cxx"]
+        .iter()
+        .any(|start| scope.strip_prefix(start).is_some_and(is_number));
     let is_marked = scope.ends_with("_NS") || scope.starts_with("_V_");
     is_standard || is_marked && scope.split('_').any(is_number)
 }
@@ -159,8 +161,14 @@ mod tests {
     fn inline_namespaces_are_dropped() {
         for (one, other) in [
             ("_Z1kPSt7complexIfE", "_Z1kPNSt3__17complexIfEE"),
-            ("_ZN3cub17CUB_200700_750_NS4scanEv", "_ZN3cub21CUB_200802_750_860_NS4scanEv"),
-            ("_ZN3cub17CUB_200700_750_NS4scanEv", "_ZN3cub16_V_300000_SM_7504scanEv"),
+            (
+                "_ZN3cub17CUB_200700_750_NS4scanEv",
+                "_ZN3cub21CUB_200802_750_860_NS4scanEv",
+            ),
+            (
+                "_ZN3cub17CUB_200700_750_NS4scanEv",
+                "_ZN3cub16_V_300000_SM_7504scanEv",
+            ),
         ] {
             assert_eq!(lasting(one), lasting(other));
         }

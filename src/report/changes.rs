@@ -40,17 +40,25 @@ fn targets(old: &Summary, new: &Summary) -> String {
         ("kept", &old.targets & &new.targets),
     ];
     let mut parts = Vec::new();
-    for (word, targets) in groups.into_iter().filter(|(_, targets)| !targets.is_empty()) {
+    for (word, targets) in groups
+        .into_iter()
+        .filter(|(_, targets)| !targets.is_empty())
+    {
         parts.push(format!("{word} {}", list(targets, 12)));
     }
     parts.join("; ")
 }
 
 fn runtimes(summary: &Summary) -> String {
-    list_all(summary.runtimes.iter().map(|(platform, needed)| match needed {
-        Some(needed) => needed.to_string(),
-        None => format!("any {platform}"),
-    }))
+    list_all(
+        summary
+            .runtimes
+            .iter()
+            .map(|(platform, needed)| match needed {
+                Some(needed) => needed.to_string(),
+                None => format!("any {platform}"),
+            }),
+    )
 }
 
 fn from_to(old: String, new: String) -> String {
@@ -80,7 +88,11 @@ pub fn tally(comparison: &Comparison) -> String {
         return format!("no changes in {kernels}");
     }
     let regressions = changes.iter().filter(|change| change.is_regression).count();
-    format!("{}, {} for the worse", count(changes.len(), "change"), number(regressions))
+    format!(
+        "{}, {} for the worse",
+        count(changes.len(), "change"),
+        number(regressions)
+    )
 }
 
 /// What was not compared, if anything.
@@ -88,7 +100,10 @@ pub fn caveat(comparison: &Comparison) -> Option<String> {
     let kernels: usize = comparison.uncompared.values().sum();
     (kernels > 0).then(|| {
         let targets = list(comparison.uncompared.keys(), 3);
-        format!("the instructions of {} on {targets}", count(kernels, "kernel"))
+        format!(
+            "the instructions of {} on {targets}",
+            count(kernels, "kernel")
+        )
     })
 }
 
@@ -105,7 +120,11 @@ pub fn values(change: &Change) -> String {
     match &change.values {
         Some(Values::Numbers(old, new)) => format!("{} → {}", number(old), number(new)),
         Some(Values::Texts(old, new)) => {
-            format!("{} → {}", cut(old, MAX_VALUE_WIDTH), cut(new, MAX_VALUE_WIDTH))
+            format!(
+                "{} → {}",
+                cut(old, MAX_VALUE_WIDTH),
+                cut(new, MAX_VALUE_WIDTH)
+            )
         }
         None => String::new(),
     }
@@ -118,13 +137,23 @@ pub fn markdown(out: &mut dyn Write, comparison: &Comparison, shows_all: bool) -
     let rows = topics.map(|(topic, text)| vec![topic.into(), text]);
     document.table(Table::new([("what", Column::Text), ("change", Column::Text)]).with_rows(rows));
 
-    let most = if shows_all { usize::MAX } else { MAX_MARKDOWN_ROWS_OF_A_KIND };
-    for group in comparison.changes.chunk_by(|one, other| one.kind == other.kind) {
+    let most = if shows_all {
+        usize::MAX
+    } else {
+        MAX_MARKDOWN_ROWS_OF_A_KIND
+    };
+    for group in comparison
+        .changes
+        .chunk_by(|one, other| one.kind == other.kind)
+    {
         let shown = Vec::from_iter(group.iter().take(most).take(markdown::MAX_ROWS));
-        let mut table = Table::new(["name", "change", "targets", "file"].map(|title| (title, Column::Text)));
+        let mut table =
+            Table::new(["name", "change", "targets", "file"].map(|title| (title, Column::Text)));
         for (change, name) in shown.iter().zip(names(&shown, MAX_MARKDOWN_NAME_WIDTH)) {
             let file = change.file.clone().unwrap_or_default();
-            table.rows.push(vec![name, values(change), list(&change.targets, 4), file]);
+            table
+                .rows
+                .push(vec![name, values(change), list(&change.targets, 4), file]);
         }
         document.heading(group[0].kind.name());
         document.table(table.compact());

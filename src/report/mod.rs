@@ -1,8 +1,8 @@
 //! Shows results: to a person, to a program, or to a CI service.
 
 pub mod bug_report;
-mod finding_text;
 pub mod changes;
+mod finding_text;
 pub mod github;
 pub mod json_v1;
 pub mod junit;

@@ -12,7 +12,7 @@ const ROWS: &[&[&str]] = &[
     &["model"],
     &["api", "container", "host", "image", "occupancy", "side"],
     &["config", "observe", "scan", "system"],
-    &["diff", "extract", "load", "rules"],
+    &["diff", "extract", "load", "rules", "show", "size"],
     &["provenance"],
     &["gate"],
     &["matrix"],

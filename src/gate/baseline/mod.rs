@@ -151,9 +151,9 @@ fn present_files<'a>(
         let faults = files.entry(identities.of(finding)).or_default();
         faults.insert(describe(&kind_of(finding)));
         for &symbol in &finding.symbols {
- faults.insert(symbol_key(inventory, symbol));
- faults.insert(mangled_key(inventory, symbol));
-}
+            faults.insert(symbol_key(inventory, symbol));
+            faults.insert(mangled_key(inventory, symbol));
+        }
     }
     files
 }
@@ -180,8 +180,11 @@ fn subtract_entries(inventory: &Inventory, entries: &[&Entry], finding: &mut Fin
 
     let mut known = foldhash::HashSet::default();
     for &symbol in &finding.symbols {
-        let keys = [symbol_key(inventory, symbol), mangled_key(inventory, symbol)];
-let lists_it = |entry: &Entry| keys.iter().any(|key| entry.symbols.contains(key));
+        let keys = [
+            symbol_key(inventory, symbol),
+            mangled_key(inventory, symbol),
+        ];
+        let lists_it = |entry: &Entry| keys.iter().any(|key| entry.symbols.contains(key));
         let amount = amount_for(finding, symbol);
         if entries
             .iter()
@@ -235,7 +238,11 @@ fn mangled_key(inventory: &Inventory, symbol: NameId) -> String {
 
 fn abridged(name: &str) -> String {
     match name.char_indices().nth(MAX_NAME_LENGTH) {
-        Some((end, _)) => format!("{} #{}", &name[..end], stable::digest(name.as_bytes(), HASH_DIGITS)),
+        Some((end, _)) => format!(
+            "{} #{}",
+            &name[..end],
+            stable::digest(name.as_bytes(), HASH_DIGITS)
+        ),
         None => name.into(),
     }
 }

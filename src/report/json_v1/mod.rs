@@ -6,6 +6,8 @@ mod analysis;
 mod formatter;
 mod matrix;
 mod others;
+mod shown;
+mod sizes;
 mod symbols;
 
 use std::io::{self, Write};
@@ -15,6 +17,8 @@ use serde::{Serialize, Serializer};
 pub use self::analysis::analysis;
 use self::formatter::InertFormatter;
 pub use self::matrix::matrix;
+pub use self::shown::shown;
+pub use self::sizes::sizes;
 pub use self::others::{changes, devices, extracted, rules};
 
 const SCHEMA: u32 = 1;
@@ -73,6 +77,8 @@ pub fn schema() -> schemars::Schema {
         Extracted(others::Extracted<'a>),
         Matrix(matrix::Matrix<'a>),
         Rules(others::Rules),
+Shown(shown::Shown<'a>),
+Sizes(sizes::Sizes<'a>),
     }
     schemars::generate::SchemaSettings::default()
         .for_serialize()

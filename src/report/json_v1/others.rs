@@ -160,7 +160,11 @@ impl From<&diff::Summary<'_>> for Build {
             let oldest = needed.as_ref().map(|needed| needed.oldest.to_string());
             oldest_runtimes.insert(platform.id(), oldest);
         }
-        Self { targets: summary.targets.iter().map(ToString::to_string).collect(), oldest_runtimes, stored: summary.stored }
+        Self {
+            targets: summary.targets.iter().map(ToString::to_string).collect(),
+            oldest_runtimes,
+            stored: summary.stored,
+        }
     }
 }
 
@@ -187,9 +191,17 @@ pub fn changes<'a>(comparison: &'a diff::Comparison) -> Changes<'a> {
     };
     let [old, new] = &comparison.summaries;
     let uncompared = comparison.uncompared.iter();
-    Changes { schema: SCHEMA, old: old.totals.into(), new: new.totals.into(), old_build: old.into(), new_build: new.into(),
-        uncompared: uncompared.map(|(target, &count)| (target.to_string(), count)).collect(),
-        changes: Stream::new(comparison.changes.iter().map(change)) }
+    Changes {
+        schema: SCHEMA,
+        old: old.totals.clone().into(),
+        new: new.totals.clone().into(),
+        old_build: old.into(),
+        new_build: new.into(),
+        uncompared: uncompared
+            .map(|(target, &count)| (target.to_string(), count))
+            .collect(),
+        changes: Stream::new(comparison.changes.iter().map(change)),
+    }
 }
 
 pub fn extracted<'a>(

@@ -31,7 +31,11 @@ fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Pa
         }
         page.gap();
     }
-    let groups = Vec::from_iter(comparison.changes.chunk_by(|one, other| one.kind == other.kind));
+    let groups = Vec::from_iter(
+        comparison
+            .changes
+            .chunk_by(|one, other| one.kind == other.kind),
+    );
     let shown_of = |group: &[Change]| page.how_many_fit(group.len(), most_of_a_kind);
     let amounts = Vec::from_iter(groups.iter().map(|group| shown_of(group)));
     let mut shown = Vec::new();
@@ -41,9 +45,15 @@ fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Pa
 
     // All names are shortened together, so that a lost one never reads like a gained one.
     let facts = Vec::from_iter(shown.iter().map(|change| facts(change)));
-    let named = shown.iter().zip(&facts).filter(|(change, _)| change.symbol.is_some());
+    let named = shown
+        .iter()
+        .zip(&facts)
+        .filter(|(change, _)| change.symbol.is_some());
     let widths = named.map(|(_, facts)| facts.width());
-    let facts_width = widths.filter(|&width| width <= page.width() / 2).max().unwrap_or(0);
+    let facts_width = widths
+        .filter(|&width| width <= page.width() / 2)
+        .max()
+        .unwrap_or(0);
     let names = words::names(&shown, page.width() - facts_width - 4);
 
     let mut rows = names.iter().zip(&facts);
@@ -65,8 +75,15 @@ fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Pa
 
 fn draw_heading(page: &mut Page, group: &[Change]) {
     let is_worse = group.iter().any(|change| change.is_regression);
-    let colour = if is_worse { style::WARNING } else { style::GOOD };
-    page.line(colour, &format!("{} ({})", group[0].kind.name(), number(group.len())));
+    let colour = if is_worse {
+        style::WARNING
+    } else {
+        style::GOOD
+    };
+    page.line(
+        colour,
+        &format!("{} ({})", group[0].kind.name(), number(group.len())),
+    );
 }
 
 fn draw_rows(page: &mut Page, rows: &[(&String, &String)]) {

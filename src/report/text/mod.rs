@@ -6,6 +6,8 @@ mod findings;
 mod kernel_columns;
 mod manual;
 mod page;
+mod shown;
+mod sizes;
 mod symbols;
 mod tree;
 
@@ -15,6 +17,8 @@ pub use self::changes::changes;
 pub use self::findings::{FindingList, finding_lines};
 pub use self::manual::{rule_list, rule_pages, suspects};
 pub use self::page::TextOptions;
+pub use self::shown::shown;
+pub use self::sizes::sizes;
 pub(super) use self::page::{Page, style};
 use super::listing::Listing;
 use super::summary;

@@ -1,0 +1,79 @@
+use std::path::PathBuf;
+
+use clap::{Args, ValueEnum};
+use miette::{Result, bail, miette};
+
+use super::Status;
+use super::inputs::Scanning;
+use super::output::{Format, Output, tell};
+use crate::model::Needs;
+use crate::report::{json_v1, text};
+use crate::size::{Breakdown, Grouping};
+use crate::target::{Gpu, GpuList};
+use crate::wording::printable;
+
+/// Show what fills a library or a package, and what would make it smaller
+///
+/// The rows add up to the size of the files that hold device code.
+#[derive(Args)]
+#[command(after_help = "\
+Examples:
+  kcheck size demo.whl
+  kcheck size libdemo.so --by family
+  kcheck size demo.whl --keep sm_80,sm_90")]
+pub struct Arguments {
+    /// Files or folders, recognised by their content
+    #[arg(required = true, value_name = "PATH")]
+    paths: Vec<PathBuf>,
+    /// What each row stands for
+    #[arg(long, value_enum, default_value = "target", value_name = "KEY")]
+    by: Key,
+    /// Estimate a build that has code for only these GPUs
+    #[arg(long, value_name = "GPUS")]
+    keep: Vec<GpuList>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    scanning: Scanning,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum Key {
+    /// The code for one target
+    Target,
+    /// One library or code object
+    File,
+    /// The ELF sections of one name, such as debug information
+    Section,
+    /// The machine code of all instances of one template
+    Family,
+}
+
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let (inventory, status) = arguments.scanning.scan_whole(&arguments.paths, Needs::default());
+    if inventory.images.is_empty() {
+        bail!("the inputs hold no GPU code");
+    }
+
+    let kept: Vec<Gpu> = arguments.keep.iter().flat_map(|list| list.gpus.clone()).collect();
+    for gpu in &kept {
+        let mut bundles = inventory.bundles.iter();
+        if bundles.all(|(bundle, _)| inventory.choose(bundle, gpu).is_none()) {
+            tell(&format!("there is no code for {gpu}, so the estimate counts none"));
+        }
+    }
+    let grouping = match arguments.by {
+        Key::Target => Grouping::Target,
+        Key::File => Grouping::File,
+        Key::Section => Grouping::Section,
+        Key::Family => Grouping::Family,
+    };
+    let breakdown = Breakdown::of(&inventory, grouping, &kept).map_err(|cause| miette!("{}", printable(&cause)))?;
+
+    let output = &arguments.output;
+    output.write(|out, look| match output.format {
+        Format::Text => text::sizes(out, &breakdown, look),
+        Format::Json => json_v1::write(out, &json_v1::sizes(&breakdown)),
+    })?;
+    Ok(status)
+}

@@ -1,0 +1,46 @@
+//! The document of `show`.
+
+use serde::Serialize;
+
+use super::SCHEMA;
+use super::symbols::Kernel;
+use crate::model::Inventory;
+use crate::occupancy::Launch;
+use crate::show::Profile;
+
+/// From show.
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+pub struct Shown<'a> {
+    schema: u32,
+    /// How many bytes into the kernel the address is, if one was given.
+    offset: Option<u64>,
+    kernels: Vec<Instance<'a>>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Instance<'a> {
+    #[serde(flatten)]
+    kernel: Kernel<'a>,
+    /// The images for this target that have it with the same size and needs.
+    copies: usize,
+    source_file: Option<&'a str>,
+    source_line: Option<u64>,
+    disassembly: Option<&'a str>,
+}
+
+pub fn shown<'a>(inventory: &'a Inventory, profile: &'a Profile, launch: Launch) -> Shown<'a> {
+    let mut kernels = Vec::new();
+    for instance in &profile.instances {
+        let source = instance.source.as_ref();
+        kernels.push(Instance {
+            kernel: Kernel::new(inventory, instance.image, instance.kernel, launch),
+            copies: instance.copies,
+            source_file: source.map(|source| source.file.as_str()),
+            source_line: source.map(|source| source.line),
+            disassembly: instance.disassembly.as_ref().and_then(|listing| listing.as_deref().ok()),
+        });
+    }
+    Shown { schema: SCHEMA, offset: profile.offset, kernels }
+}

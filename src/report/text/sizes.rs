@@ -1,0 +1,94 @@
+//! The table of `size`, and the savings below it.
+
+use std::io::{self, Write};
+
+use super::page::{Page, TextOptions};
+use crate::names::shorten::shorten;
+use crate::report::table::{Column, Table};
+use crate::size::{Breakdown, Grouping, Row, Saving, Way};
+use crate::wording::{list_all, number, size};
+
+const MOST_ROWS: usize = 14;
+const BAR_WIDTH: usize = 12;
+/// The columns beside the name, with their gaps.
+const OTHER_COLUMNS: usize = 56;
+const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
+
+pub fn sizes(out: &mut dyn Write, breakdown: &Breakdown, look: TextOptions) -> io::Result<()> {
+    let mut page = Page::new(look);
+    let (shown, others) = breakdown.rows.split_at(page.how_many_fit(breakdown.rows.len(), MOST_ROWS));
+    let mut rows = shown.to_vec();
+    if !others.is_empty() {
+        rows.push(Row::sum(&format!("{} more (--all)", number(others.len())), others));
+    }
+    if breakdown.rest.stored > 0 {
+        rows.push(breakdown.rest.clone());
+    }
+
+    let name_width = page.width().saturating_sub(OTHER_COLUMNS).max(BAR_WIDTH * 2);
+    page.table(table(breakdown, &rows, name_width));
+    if rows.iter().any(|row| row.is_estimate) {
+        page.prose("~: ", "an estimated share of a compressed stream");
+    }
+    for saving in &breakdown.savings {
+        page.prose("", &sentence(saving, breakdown.total.stored));
+    }
+    page.write(out)
+}
+
+fn table(breakdown: &Breakdown, rows: &[Row], name_width: usize) -> Table {
+    let (title, counted) = match breakdown.grouping {
+        Grouping::Target => ("target", "images"),
+        Grouping::File => ("file", "images"),
+        Grouping::Section => ("section", "ELF files"),
+        Grouping::Family => ("family", "kernels"),
+    };
+    let mut table = Table::new([
+        (title, Column::Path),
+        (counted, Column::Number),
+        ("unpacked", Column::Number),
+        ("stored", Column::Number),
+        ("share", Column::Number),
+        ("", Column::Text),
+    ]);
+
+    let total = &breakdown.total;
+    let largest = rows.iter().map(|row| row.stored).max().unwrap_or(0);
+    for row in rows {
+        let name = match breakdown.grouping {
+            Grouping::Family => shorten(&row.name, name_width),
+            _ => row.name.clone(),
+        };
+        let count = if row.count > 0 { number(row.count) } else { String::new() };
+        let mark = if row.is_estimate { "~" } else { "" };
+        table.rows.push(vec![
+            name, count, size(row.unpacked), format!("{mark}{}", size(row.stored)),
+            percent(row.stored, total.stored), bar(row.stored, largest),
+        ]);
+    }
+    let blank = String::new;
+    table.rows.push(vec![total.name.clone(), blank(), size(total.unpacked), size(total.stored), blank(), blank()]);
+    table
+}
+
+fn percent(part: u64, whole: u64) -> String {
+    format!("{:.0}%", 100.0 * part as f64 / whole.max(1) as f64)
+}
+
+fn bar(part: u64, largest: u64) -> String {
+    let eighths = (part * 8 * BAR_WIDTH as u64 / largest.max(1)) as usize;
+    "█".repeat(eighths / 8) + EIGHTHS[eighths % 8]
+}
+
+fn sentence(saving: &Saving, total: u64) -> String {
+    let amount = format!("about {} ({})", size(saving.stored), percent(saving.stored, total));
+    match &saving.way {
+        Way::FewerTargets(gpus) => format!(
+            "Building for only {} would save {amount}, and leave {}.",
+            list_all(gpus), size(total.saturating_sub(saving.stored))
+        ),
+        Way::NoDebugInformation => format!("Building without -g or -lineinfo would save {amount}."),
+        Way::Compression => format!("Compressing the device code would save {amount}: pass --offload-compress to clang, or -Xfatbin -compress-all to nvcc."),
+        Way::NoRepeats => format!("Instantiating each kernel in one source file only would save {amount}."),
+    }
+}

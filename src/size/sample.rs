@@ -1,0 +1,39 @@
+//! Estimates how well bytes compress, from a sample of them.
+
+use std::ops::Range;
+
+/// Windows this long let a compressor find most of the repeats that it would find in the whole.
+const WINDOW: usize = 32 << 10;
+const MOST_WINDOWS: usize = 4;
+const FASTEST_LEVEL: i32 = 1;
+
+/// About what zstd would make of these stretches of `bytes`, taken together.
+pub fn compressed_size(bytes: &[u8], stretches: &[Range<usize>]) -> f64 {
+    let total: usize = stretches.iter().map(Range::len).sum();
+    let sample = sample(bytes, stretches, total);
+    if sample.is_empty() {
+        return 0.0;
+    }
+
+    let compressed = zstd::bulk::compress(&sample, FASTEST_LEVEL);
+    let length = compressed.map_or(sample.len(), |compressed| compressed.len());
+    total as f64 * length.min(sample.len()) as f64 / sample.len() as f64
+}
+
+/// A window from the middle of each of a few equal strides, or everything if that is no more.
+fn sample(bytes: &[u8], stretches: &[Range<usize>], total: usize) -> Vec<u8> {
+    let stride = total.div_ceil(MOST_WINDOWS).max(WINDOW);
+    let margin = if stride > WINDOW { (stride - WINDOW) / 2 } else { 0 };
+    let mut sample = Vec::new();
+    let mut position = 0;
+    for stretch in stretches {
+        for window in 0..MOST_WINDOWS {
+            let window_start = window * stride + margin;
+            let start = window_start.saturating_sub(position).min(stretch.len());
+            let end = (window_start + WINDOW).saturating_sub(position).min(stretch.len());
+            sample.extend(&bytes[stretch.clone()][start..end]);
+        }
+        position += stretch.len();
+    }
+    sample
+}
