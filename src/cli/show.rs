@@ -50,12 +50,21 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let uri = CodeObjectUri::parse(&arguments.path.to_string_lossy()).map_err(|cause| about(&arguments.path, cause))?;
+    let uri = CodeObjectUri::parse(&arguments.path.to_string_lossy())
+        .map_err(|cause| about(&arguments.path, cause))?;
     let path = uri.as_ref().map_or(&arguments.path, |uri| &uri.path);
-    let needs = Needs { details: true, checks: false };
-    let (inventory, mut status) = arguments.scanning.scan_whole(std::slice::from_ref(path), needs);
+    let needs = Needs {
+        details: true,
+        checks: false,
+    };
+    let (inventory, mut status) = arguments
+        .scanning
+        .scan_whole(std::slice::from_ref(path), needs);
 
-    let selection = Selection { target: arguments.target.clone(), name: Vec::new() };
+    let selection = Selection {
+        target: arguments.target.clone(),
+        name: Vec::new(),
+    };
     let mut images: Vec<&Image> = selection.within(&inventory).images(&inventory).collect();
     if images.is_empty() {
         return Err(about(path, selection.why_empty(&inventory)));
@@ -63,12 +72,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     if let Some(uri) = &uri {
         images.retain(|image| uri.names(&inventory, image));
         if images.is_empty() {
-            return Err(about(path, "no code object starts at that offset; the file may be another build"));
+            return Err(about(
+                path,
+                "no code object starts at that offset; the file may be another build",
+            ));
         }
     }
 
     let mut profile = find(&arguments, &inventory, &images)?;
-    profile.read_code(&inventory, arguments.disassemble).map_err(plain)?;
+    profile
+        .read_code(&inventory, arguments.disassemble)
+        .map_err(plain)?;
     let (output, launch) = (&arguments.output, arguments.launch.launch());
     output.write(|out, look| match output.format {
         Format::Text => text::shown(out, &inventory, &profile, launch, look),
@@ -84,30 +98,53 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     Ok(status)
 }
 
-fn find<'a>(arguments: &Arguments, inventory: &Inventory, images: &[&'a Image]) -> Result<Profile<'a>> {
+fn find<'a>(
+    arguments: &Arguments,
+    inventory: &Inventory,
+    images: &[&'a Image],
+) -> Result<Profile<'a>> {
     let wanted = arguments.kernel.trim();
-    if wanted.starts_with(|c: char| c.is_ascii_digit()) && let Ok(address) = show::parse_number(wanted) {
+    if wanted.starts_with(|c: char| c.is_ascii_digit())
+        && let Ok(address) = show::parse_number(wanted)
+    {
         let hits = show::kernels_at(inventory, images, address.wrapping_sub(arguments.loaded_at));
         return match hits.as_slice() {
             [hit] => Ok(Profile::new(&[hit.image], hit.name, Some(hit.offset))),
-            [] => bail!("no kernel is at {wanted}; if that is an address in a process, give --loaded-at too"),
-            _ => bail!("{} code objects have a kernel at {wanted}; give the URI of one, or --target", hits.len()),
+            [] => bail!(
+                "no kernel is at {wanted}; if that is an address in a process, give --loaded-at too"
+            ),
+            _ => bail!(
+                "{} code objects have a kernel at {wanted}; give the URI of one, or --target",
+                hits.len()
+            ),
         };
     }
 
     let names = show::kernels_named(inventory, images, &wanted.parse().map_err(plain)?);
     match names.as_slice() {
         [name] => Ok(Profile::new(images, *name, None)),
-        [] => bail!("no kernel matches '{}'; 'kcheck inspect --kernels' lists them", printable(wanted)),
+        [] => bail!(
+            "no kernel matches '{}'; 'kcheck inspect --kernels' lists them",
+            printable(wanted)
+        ),
         _ => Err(ambiguous(inventory, &names)),
     }
 }
 
 fn ambiguous(inventory: &Inventory, names: &[NameId]) -> Report {
     let first = names.iter().take(MOST_CANDIDATES);
-    let whole: Vec<String> = first.map(|&name| printable(&inventory.names.demangled(name)).into()).collect();
-    let mut lines = vec![format!("{} match; give one of them:", count(names.len(), "kernel"))];
-    lines.extend(shorten_all(&whole, CANDIDATE_WIDTH).iter().map(|name| format!("  {name}")));
+    let whole: Vec<String> = first
+        .map(|&name| printable(&inventory.names.demangled(name)).into())
+        .collect();
+    let mut lines = vec![format!(
+        "{} match; give one of them:",
+        count(names.len(), "kernel")
+    )];
+    lines.extend(
+        shorten_all(&whole, CANDIDATE_WIDTH)
+            .iter()
+            .map(|name| format!("  {name}")),
+    );
     if names.len() > MOST_CANDIDATES {
         lines.push("'kcheck inspect --name' lists the others".into());
     }

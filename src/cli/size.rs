@@ -50,16 +50,24 @@ enum Key {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let (inventory, status) = arguments.scanning.scan_whole(&arguments.paths, Needs::default());
+    let (inventory, status) = arguments
+        .scanning
+        .scan_whole(&arguments.paths, Needs::default());
     if inventory.images.is_empty() {
         bail!("the inputs hold no GPU code");
     }
 
-    let kept: Vec<Gpu> = arguments.keep.iter().flat_map(|list| list.gpus.clone()).collect();
+    let kept: Vec<Gpu> = arguments
+        .keep
+        .iter()
+        .flat_map(|list| list.gpus.clone())
+        .collect();
     for gpu in &kept {
         let mut bundles = inventory.bundles.iter();
         if bundles.all(|(bundle, _)| inventory.choose(bundle, gpu).is_none()) {
-            tell(&format!("there is no code for {gpu}, so the estimate counts none"));
+            tell(&format!(
+                "there is no code for {gpu}, so the estimate counts none"
+            ));
         }
     }
     let grouping = match arguments.by {
@@ -68,7 +76,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Key::Section => Grouping::Section,
         Key::Family => Grouping::Family,
     };
-    let breakdown = Breakdown::of(&inventory, grouping, &kept).map_err(|cause| miette!("{}", printable(&cause)))?;
+    let breakdown = Breakdown::of(&inventory, grouping, &kept)
+        .map_err(|cause| miette!("{}", printable(&cause)))?;
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {

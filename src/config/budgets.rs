@@ -7,7 +7,7 @@ use std::str::FromStr;
 pub struct Budgets {
     pub name_length: Option<u64>,
     pub code_size: Option<u64>,
-pub shipped_size: Option<u64>,
+    pub shipped_size: Option<u64>,
     pub scratch: Option<u64>,
     pub spills: Option<u64>,
     pub scalar_spills: Option<u64>,

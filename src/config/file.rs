@@ -59,7 +59,7 @@ struct WrittenPackage {
 struct WrittenBudgets {
     name_length: Option<u64>,
     code_size: Option<Spanned<Value>>,
-shipped_size: Option<Spanned<Value>>,
+    shipped_size: Option<Spanned<Value>>,
     scratch: Option<Spanned<Value>>,
     spills: Option<u64>,
     scalar_spills: Option<u64>,
@@ -209,7 +209,7 @@ fn budgets(written: &WrittenBudgets) -> Result<Budgets> {
     Ok(Budgets {
         name_length: written.name_length,
         code_size: read_optional(&written.code_size, values::size)?,
-shipped_size: read_optional(&written.shipped_size, values::size)?,
+        shipped_size: read_optional(&written.shipped_size, values::size)?,
         scratch: read_optional(&written.scratch, values::size)?,
         spills: written.spills,
         scalar_spills: written.scalar_spills,

@@ -12,7 +12,14 @@ use crate::wording::{agree, count, number, size};
 pub const RULE: Rule = Rule {
     id: "over-budget",
     level: Level::Error,
-    cases: &[&CODE_SIZE, &SHIPPED_SIZE, &SCRATCH, &SPILLS, &SCALAR_SPILLS, &OCCUPANCY],
+    cases: &[
+        &CODE_SIZE,
+        &SHIPPED_SIZE,
+        &SCRATCH,
+        &SPILLS,
+        &SCALAR_SPILLS,
+        &OCCUPANCY,
+    ],
     summary: "The code exceeds a budget set in kcheck.toml",
     levels: "Error. Where the code does not state a value, the verdict is unknown.",
     cause: "`code-size` bounds the unpacked device code of all inputs together, and \
@@ -27,7 +34,8 @@ pub const RULE: Rule = Rule {
 };
 
 const CODE_SIZE: Case = Case::new("code-size", Level::Error, Effect::Loads).never_in_baseline();
-const SHIPPED_SIZE: Case = Case::new("shipped-size", Level::Error, Effect::Loads).never_in_baseline();
+const SHIPPED_SIZE: Case =
+    Case::new("shipped-size", Level::Error, Effect::Loads).never_in_baseline();
 const SCRATCH: Case = Case::new("scratch", Level::Error, Effect::Loads);
 const SPILLS: Case = Case::new("spills", Level::Error, Effect::Loads);
 const SCALAR_SPILLS: Case = Case::new("scalar-spills", Level::Error, Effect::Loads);
@@ -66,7 +74,7 @@ struct Overruns<'a> {
 
 fn check(context: &Context, results: &mut Results) {
     results.findings.extend(code_size(context));
-shipped_sizes(context, results);
+    shipped_sizes(context, results);
 
     for budget in KernelBudget::all(context.budgets) {
         for group in context.inventory.groups.values() {
@@ -95,12 +103,23 @@ fn code_size(context: &Context) -> Option<Finding> {
 }
 
 fn shipped_sizes(context: &Context, results: &mut Results) {
-    let Some(budget) = context.budgets.shipped_size else { return };
+    let Some(budget) = context.budgets.shipped_size else {
+        return;
+    };
     for file in context.inventory.files_on_disk() {
         let stored = context.inventory.nodes[file].size;
         if stored > budget {
-            let message = format!("the file takes {}, which is {} over its budget of {}", size(stored), size(stored - budget), size(budget));
-            results.add(Finding::new(&SHIPPED_SIZE, message).at([file]).fix("see what fills it with 'kcheck size', or raise the budget"));
+            let message = format!(
+                "the file takes {}, which is {} over its budget of {}",
+                size(stored),
+                size(stored - budget),
+                size(budget)
+            );
+            results.add(
+                Finding::new(&SHIPPED_SIZE, message)
+                    .at([file])
+                    .fix("see what fills it with 'kcheck size', or raise the budget"),
+            );
         }
     }
 }

@@ -17,13 +17,20 @@ pub struct Function<'a> {
 pub fn functions<'a>(elf: &Elf<'a>) -> Vec<Function<'a>> {
     let mut functions = Vec::new();
     for kind in [SHT_SYMTAB, SHT_DYNSYM] {
-        let Ok(symbols) = Symbols::of(elf, kind) else { continue };
+        let Ok(symbols) = Symbols::of(elf, kind) else {
+            continue;
+        };
         for (index, symbol) in symbols.enumerate() {
             if let Ok(Some(definition)) = symbols.definition(index, symbol)
                 && let Ok(name) = symbols.name(symbol)
                 && is_code(&definition)
             {
-                functions.push(Function { name, symbol_index: index.0, address: address_of(&definition), size: definition.size() });
+                functions.push(Function {
+                    name,
+                    symbol_index: index.0,
+                    address: address_of(&definition),
+                    size: definition.size(),
+                });
             }
         }
     }

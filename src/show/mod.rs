@@ -43,8 +43,15 @@ pub struct Hit<'a> {
 }
 
 /// The kernels that a pattern names. One whose whole name it is wins over those that contain it.
-pub fn kernels_named(inventory: &Inventory, images: &[&Image], pattern: &NamePattern) -> Vec<NameId> {
-    let candidates: HashSet<NameId> = images.iter().flat_map(|image| image.kernel_names()).collect();
+pub fn kernels_named(
+    inventory: &Inventory,
+    images: &[&Image],
+    pattern: &NamePattern,
+) -> Vec<NameId> {
+    let candidates: HashSet<NameId> = images
+        .iter()
+        .flat_map(|image| image.kernel_names())
+        .collect();
     let mut names = pattern.select(&inventory.names, &Vec::from_iter(candidates));
     let is_whole = |name: &NameId| pattern.is_whole(&inventory.names, *name);
     if names.iter().any(is_whole) {
@@ -60,11 +67,24 @@ pub fn kernels_at<'a>(inventory: &Inventory, images: &[&'a Image], address: u64)
     let mut reopener = Reopener::new(&pool);
     let mut hits = Vec::new();
     for &image in images {
-        let Ok(elf) = reopener.open(&Route::to(inventory, image.node)).and_then(Elf::parse) else { continue };
+        let Ok(elf) = reopener
+            .open(&Route::to(inventory, image.node))
+            .and_then(Elf::parse)
+        else {
+            continue;
+        };
         let hit = code::functions(&elf).into_iter().find_map(|function| {
-            let offset = address.checked_sub(function.address).filter(|&offset| offset < function.size)?;
-            let name = image.kernel_names().find(|&name| inventory.names.bytes(name) == function.name)?;
-            Some(Hit { image, name, offset })
+            let offset = address
+                .checked_sub(function.address)
+                .filter(|&offset| offset < function.size)?;
+            let name = image
+                .kernel_names()
+                .find(|&name| inventory.names.bytes(name) == function.name)?;
+            Some(Hit {
+                image,
+                name,
+                offset,
+            })
         });
         hits.extend(hit);
     }
@@ -75,15 +95,33 @@ impl<'a> Profile<'a> {
     pub fn new(images: &[&'a Image], name: NameId, offset: Option<u64>) -> Self {
         let mut instances = Vec::<Instance>::new();
         for &image in images {
-            for kernel in image.contents.kernels.iter().filter(|kernel| kernel.name == name) {
-                match instances.iter_mut().find(|known| known.is_like(image, kernel)) {
+            for kernel in image
+                .contents
+                .kernels
+                .iter()
+                .filter(|kernel| kernel.name == name)
+            {
+                match instances
+                    .iter_mut()
+                    .find(|known| known.is_like(image, kernel))
+                {
                     Some(known) => known.copies += 1,
-                    None => instances.push(Instance { image, kernel, copies: 1, source: None, disassembly: None }),
+                    None => instances.push(Instance {
+                        image,
+                        kernel,
+                        copies: 1,
+                        source: None,
+                        disassembly: None,
+                    }),
                 }
             }
         }
         instances.sort_by_key(|instance| &instance.image.target);
-        Self { name, offset, instances }
+        Self {
+            name,
+            offset,
+            instances,
+        }
     }
 
     /// Opens the images again, for what a scan does not keep.
@@ -93,16 +131,20 @@ impl<'a> Profile<'a> {
         let name = inventory.names.bytes(self.name);
         for instance in &mut self.instances {
             let node = instance.image.node;
-            let bytes = reopener.open(&Route::to(inventory, node)).map_err(|fault| format!("{}: {}", inventory.location(node), fault.cause()))?;
+            let bytes = reopener
+                .open(&Route::to(inventory, node))
+                .map_err(|fault| format!("{}: {}", inventory.location(node), fault.cause()))?;
             let elf = Elf::parse(bytes).ok();
             let functions = elf.as_ref().map(code::functions).unwrap_or_default();
             let function = functions.iter().find(|function| function.name == name);
 
             if let (Some(elf), Some(function)) = (&elf, function) {
-                instance.source = source_line::at(elf, function.address.wrapping_add(self.offset.unwrap_or(0)));
+                instance.source =
+                    source_line::at(elf, function.address.wrapping_add(self.offset.unwrap_or(0)));
             }
             if disassembles {
-                instance.disassembly = Some(disassembly::of(&instance.image.target, bytes, function));
+                instance.disassembly =
+                    Some(disassembly::of(&instance.image.target, bytes, function));
             }
         }
         Ok(())
@@ -111,7 +153,14 @@ impl<'a> Profile<'a> {
 
 impl Instance<'_> {
     fn is_like(&self, image: &Image, kernel: &Kernel) -> bool {
-        let needs = |kernel: &Kernel| (kernel.code_size, kernel.resources, kernel.detail().registers, kernel.shader_stage);
+        let needs = |kernel: &Kernel| {
+            (
+                kernel.code_size,
+                kernel.resources,
+                kernel.detail().registers,
+                kernel.shader_stage,
+            )
+        };
         self.image.target == image.target && needs(self.kernel) == needs(kernel)
     }
 }

@@ -37,7 +37,9 @@ pub fn at(elf: &Elf, address: u64) -> Option<SourceLine> {
     let text = |value: AttributeValue<Slice>| {
         let bytes = match value {
             AttributeValue::String(text) => text.slice(),
-            AttributeValue::DebugLineStrRef(offset) => strings.as_slice().c_string_at(offset.0, "a path").ok()?,
+            AttributeValue::DebugLineStrRef(offset) => {
+                strings.as_slice().c_string_at(offset.0, "a path").ok()?
+            }
             _ => return None,
         };
         Some(String::from_utf8_lossy(bytes).into_owned())
@@ -46,7 +48,9 @@ pub fn at(elf: &Elf, address: u64) -> Option<SourceLine> {
     let programs = DebugLine::new(&table, LittleEndian);
     let mut offset = 0;
     while offset < table.len() {
-        let program = programs.program(DebugLineOffset(offset), ADDRESS_SIZE, None, None).ok()?;
+        let program = programs
+            .program(DebugLineOffset(offset), ADDRESS_SIZE, None, None)
+            .ok()?;
         let header = program.header().clone();
         offset += usize::from(header.format().initial_length_size()) + header.unit_length();
 
@@ -54,7 +58,10 @@ pub fn at(elf: &Elf, address: u64) -> Option<SourceLine> {
             let file = row.file(&header)?;
             let folder = file.directory(&header).and_then(text).unwrap_or_default();
             let path = std::path::Path::new(&folder).join(text(file.path_name())?);
-            return Some(SourceLine { file: path.display().to_string(), line: row.line()?.get() });
+            return Some(SourceLine {
+                file: path.display().to_string(),
+                line: row.line()?.get(),
+            });
         }
     }
     None
@@ -84,11 +91,23 @@ fn section(elf: &Elf, name: &str) -> Option<Vec<u8>> {
     let (index, section) = elf.sections.section_by_name(LE, name.as_bytes())?;
     let mut bytes = elf.bytes(section).ok()?.to_vec();
     if let Some((header, offset, size)) = section.compression(LE, elf.data).ok()? {
-        let codec = if header.ch_type(LE) == ELFCOMPRESS_ZSTD { Codec::Zstd } else { Codec::Zlib };
-        let unpacked = usize::try_from(header.ch_size(LE)).ok().filter(|&size| size <= LARGEST_SECTION)?;
+        let codec = if header.ch_type(LE) == ELFCOMPRESS_ZSTD {
+            Codec::Zstd
+        } else {
+            Codec::Zlib
+        };
+        let unpacked = usize::try_from(header.ch_size(LE))
+            .ok()
+            .filter(|&size| size <= LARGEST_SECTION)?;
         bytes = vec![0; unpacked];
-        let extent = Extent { codec, unpacked: Some(unpacked), ..Extent::default() };
-        extent.unpack_into(elf.data.bytes_at(offset, size, name).ok()?, &mut bytes).ok()?;
+        let extent = Extent {
+            codec,
+            unpacked: Some(unpacked),
+            ..Extent::default()
+        };
+        extent
+            .unpack_into(elf.data.bytes_at(offset, size, name).ok()?, &mut bytes)
+            .ok()?;
     }
 
     let symbols = Symbols::of(elf, SHT_SYMTAB).ok()?;
@@ -96,12 +115,24 @@ fn section(elf: &Elf, name: &str) -> Option<Vec<u8>> {
     for section in elf.sections_of(SHT_RELA).filter(applies) {
         for entry in section.data_as_array::<Relocation, _>(LE, elf.data).ok()? {
             let addend = Some(entry.r_addend.get(LE) as u64);
-            relocate(&mut bytes, &symbols, entry.r_offset.get(LE), entry.r_sym(LE, false), addend);
+            relocate(
+                &mut bytes,
+                &symbols,
+                entry.r_offset.get(LE),
+                entry.r_sym(LE, false),
+                addend,
+            );
         }
     }
     for section in elf.sections_of(SHT_REL).filter(applies) {
         for entry in section.data_as_array::<Rel64<LE>, _>(LE, elf.data).ok()? {
-            relocate(&mut bytes, &symbols, entry.r_offset.get(LE), entry.r_sym(LE), None);
+            relocate(
+                &mut bytes,
+                &symbols,
+                entry.r_offset.get(LE),
+                entry.r_sym(LE),
+                None,
+            );
         }
     }
     Some(bytes)
@@ -109,7 +140,13 @@ fn section(elf: &Elf, name: &str) -> Option<Vec<u8>> {
 
 /// A line table refers to code by 8 bytes, and to a string by 4. Without an addend of its own, a
 /// relocation adds to what is there.
-fn relocate(bytes: &mut [u8], symbols: &Symbols, offset: u64, symbol: u32, addend: Option<u64>) -> Option<()> {
+fn relocate(
+    bytes: &mut [u8],
+    symbols: &Symbols,
+    offset: u64,
+    symbol: u32,
+    addend: Option<u64>,
+) -> Option<()> {
     let index = SymbolIndex(symbol as usize);
     let definition = symbols.definition(index, symbols.get(index).ok()?).ok()??;
     let width = if is_code(&definition) { 8 } else { 4 };

@@ -24,16 +24,24 @@ impl CodeObjectUri {
         };
 
         let (path, query) = rest.split_once(['#', '?']).unwrap_or((rest, ""));
-        let offset = query.split('&').find_map(|field| field.strip_prefix("offset="));
+        let offset = query
+            .split('&')
+            .find_map(|field| field.strip_prefix("offset="));
         let path: Vec<u8> = percent_encoding::percent_decode_str(path).collect();
-        Ok(Some(Self { path: OsString::from_vec(path).into(), offset: offset.map_or(Ok(0), parse_number)? }))
+        Ok(Some(Self {
+            path: OsString::from_vec(path).into(),
+            offset: offset.map_or(Ok(0), parse_number)?,
+        }))
     }
 
     pub fn names(&self, inventory: &Inventory, image: &Image) -> bool {
         let lineage = inventory.lineage(image.node);
         let extents = || lineage[1..].iter().map(|node| &node.extent);
         extents().all(|extent| extent.codec == Codec::Stored)
-            && extents().map(|extent| extent.range.start as u64).sum::<u64>() == self.offset
+            && extents()
+                .map(|extent| extent.range.start as u64)
+                .sum::<u64>()
+                == self.offset
     }
 }
 

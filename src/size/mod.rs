@@ -60,7 +60,8 @@ type Sums = BTreeMap<String, Sum>;
 impl Breakdown {
     /// `kept` are the GPUs of a narrower build, if one is to be estimated.
     pub fn of(inventory: &Inventory, grouping: Grouping, kept: &[Gpu]) -> Result<Self, String> {
-        let pieces = Pieces::of(inventory).map_err(|(node, fault)| format!("{}: {}", inventory.location(node), fault.cause()))?;
+        let pieces = Pieces::of(inventory)
+            .map_err(|(node, fault)| format!("{}: {}", inventory.location(node), fault.cause()))?;
         let prices = CodePrices::of(&pieces);
         let sums = match grouping {
             Grouping::Target => by_target(inventory, &pieces),
@@ -68,7 +69,10 @@ impl Breakdown {
             Grouping::Section => by_section(inventory, &pieces),
             Grouping::Family => by_family(inventory, &prices),
         };
-        let mut rows: Vec<Row> = sums.into_iter().map(|(name, sum)| sum.into_row(name)).collect();
+        let mut rows: Vec<Row> = sums
+            .into_iter()
+            .map(|(name, sum)| sum.into_row(name))
+            .collect();
         rows.sort_by_key(|row| Reverse((row.stored, row.unpacked)));
 
         let files: Vec<NodeId> = inventory.files_on_disk().collect();
@@ -88,7 +92,13 @@ impl Breakdown {
             is_estimate: listed.is_estimate,
         };
         let savings = savings::all(inventory, &pieces, &prices, kept, total.stored);
-        Ok(Self { grouping, total, rows, rest, savings })
+        Ok(Self {
+            grouping,
+            total,
+            rows,
+            rest,
+            savings,
+        })
     }
 }
 
@@ -114,7 +124,13 @@ impl Sum {
     fn into_row(self, name: String) -> Row {
         // Shares that add up to a whole number may fall a hair short of it.
         let stored = (self.stored + 0.01) as u64;
-        Row { name, count: self.count, stored, unpacked: self.unpacked, is_estimate: self.is_estimate }
+        Row {
+            name,
+            count: self.count,
+            stored,
+            unpacked: self.unpacked,
+            is_estimate: self.is_estimate,
+        }
     }
 }
 
@@ -158,7 +174,9 @@ fn by_target(inventory: &Inventory, pieces: &Pieces) -> Sums {
 fn by_file(inventory: &Inventory, pieces: &Pieces) -> Sums {
     let mut sums = Sums::new();
     for image in inventory.images.values() {
-        sums.entry(inventory.location(inventory.file_node(image.node))).or_default().count += 1;
+        sums.entry(inventory.location(inventory.file_node(image.node)))
+            .or_default()
+            .count += 1;
     }
     for piece in &pieces.all {
         let file = inventory.file_node(piece.node);
@@ -175,7 +193,11 @@ fn by_section(inventory: &Inventory, pieces: &Pieces) -> Sums {
 
     let mut sums = Sums::new();
     for piece in &pieces.all {
-        let side = if piece.image.is_some() { "device" } else { "host" };
+        let side = if piece.image.is_some() {
+            "device"
+        } else {
+            "host"
+        };
         let name = match &piece.part {
             Part::Debug => format!("{side} debug information"),
             Part::Section(name) => format!("{side} {name}"),
@@ -192,13 +214,20 @@ fn by_section(inventory: &Inventory, pieces: &Pieces) -> Sums {
 
 fn by_family(inventory: &Inventory, prices: &CodePrices) -> Sums {
     let names = &inventory.names;
-    names.prepare(inventory.images.values().flat_map(|image| image.kernel_names()));
+    names.prepare(
+        inventory
+            .images
+            .values()
+            .flat_map(|image| image.kernel_names()),
+    );
 
     let mut by_name = HashMap::<NameId, Sum>::default();
     for (id, image) in inventory.images.iter() {
         let is_estimate = prices.0.get(&id).is_some_and(|code| code.is_estimate);
         for kernel in &image.contents.kernels {
-            let Some(bytes) = kernel.code_size.map(u32::from) else { continue };
+            let Some(bytes) = kernel.code_size.map(u32::from) else {
+                continue;
+            };
             let sum = by_name.entry(kernel.name).or_default();
             sum.count += 1;
             sum.stored += prices.stored(id, bytes);
@@ -213,7 +242,9 @@ fn by_family(inventory: &Inventory, prices: &CodePrices) -> Sums {
     let mut sums = Sums::new();
     for id in ids {
         let family = stable::without_inline_namespaces(names::family(&names.demangled(id)));
-        let sum = sums.entry(outline::without_anonymous_namespaces(&family)).or_default();
+        let sum = sums
+            .entry(outline::without_anonymous_namespaces(&family))
+            .or_default();
         let instance = &by_name[&id];
         sum.count += instance.count;
         sum.stored += instance.stored;

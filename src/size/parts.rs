@@ -9,7 +9,15 @@ use crate::elf::{Elf, LE};
 
 /// Sections that exist once for each kernel or function are counted together.
 const PER_FUNCTION: [&str; 9] = [
-    ".text", ".nv.info", ".nv.constant", ".nv.capmerc", ".nv.merc", ".rela", ".rel", ".rodata", ".data",
+    ".text",
+    ".nv.info",
+    ".nv.constant",
+    ".nv.capmerc",
+    ".nv.merc",
+    ".rela",
+    ".rel",
+    ".rodata",
+    ".data",
 ];
 const DEBUG: [&str; 3] = [".debug_", ".zdebug_", ".nv_debug_"];
 
@@ -53,7 +61,10 @@ impl Layout {
         for gap in gaps {
             let mut position = gap.start;
             while position < gap.end {
-                while sections.next_if(|(range, _)| range.end <= position).is_some() {}
+                while sections
+                    .next_if(|(range, _)| range.end <= position)
+                    .is_some()
+                {}
                 let (end, part) = match sections.peek() {
                     Some((range, part)) if range.start <= position => (range.end, part.clone()),
                     Some((range, _)) => (range.start, Part::Rest),
@@ -93,7 +104,9 @@ fn sections(bytes: &[u8]) -> Vec<(Range<usize>, Part)> {
     };
     let mut sections = Vec::new();
     for section in elf.sections.iter() {
-        if let Some((offset, size)) = section.file_range(LE) && size > 0 {
+        if let Some((offset, size)) = section.file_range(LE)
+            && size > 0
+        {
             let range = offset as usize..offset.saturating_add(size) as usize;
             let name = String::from_utf8_lossy(elf.name(section));
             sections.push((range, Part::of_section(&name)));

@@ -56,7 +56,12 @@ impl Pieces {
         let mut waiting = Vec::new();
         for file in inventory.files_on_disk() {
             let node = &inventory.nodes[file];
-            let cost = Cost { stored: node.size as f64, is_estimate: false, is_compressed: false, image: node.image };
+            let cost = Cost {
+                stored: node.size as f64,
+                is_estimate: false,
+                is_compressed: false,
+                image: node.image,
+            };
             pieces.costs.insert(file, cost);
             waiting.push(file);
         }
@@ -80,7 +85,10 @@ impl Pieces {
     /// Shares the cost of a node among its children and its own parts.
     fn divide(&mut self, inventory: &Inventory, node: NodeId, bytes: &[u8], children: &[NodeId]) {
         let cost = self.costs[&node];
-        let ranges: Vec<_> = children.iter().map(|&child| inventory.nodes[child].extent.range.clone()).collect();
+        let ranges: Vec<_> = children
+            .iter()
+            .map(|&child| inventory.nodes[child].extent.range.clone())
+            .collect();
         let layout = Layout::of(bytes, &ranges);
 
         let mut shares: Vec<&[Range<usize>]> = layout.children.chunks(1).collect();
@@ -92,7 +100,15 @@ impl Pieces {
             let child = &inventory.nodes[id];
             let is_compressed = cost.is_compressed || child.extent.codec != Codec::Stored;
             let image = child.image.or(cost.image);
-            self.costs.insert(id, Cost { stored, is_estimate, is_compressed, image });
+            self.costs.insert(
+                id,
+                Cost {
+                    stored,
+                    is_estimate,
+                    is_compressed,
+                    image,
+                },
+            );
         }
         for ((part, stretches), stored) in layout.parts.iter().zip(stored) {
             let mut compressible = 0.0;
@@ -100,8 +116,13 @@ impl Pieces {
                 compressible = stored - compressed_size(bytes, stretches);
             }
             self.all.push(Piece {
-                node, image: cost.image, part: part.clone(), stored,
-                unpacked: length(stretches) as u64, is_estimate, compressible,
+                node,
+                image: cost.image,
+                part: part.clone(),
+                stored,
+                unpacked: length(stretches) as u64,
+                is_estimate,
+                compressible,
             });
         }
     }
@@ -115,9 +136,15 @@ fn share_out(cost: Cost, bytes: &[u8], shares: &[&[Range<usize>]]) -> Vec<f64> {
     if shares.len() == 1 {
         return vec![cost.stored];
     }
-    let weights: Vec<f64> = shares.par_iter().map(|share| compressed_size(bytes, share)).collect();
+    let weights: Vec<f64> = shares
+        .par_iter()
+        .map(|share| compressed_size(bytes, share))
+        .collect();
     let total = weights.iter().sum::<f64>().max(1.0);
-    weights.iter().map(|weight| cost.stored * weight / total).collect()
+    weights
+        .iter()
+        .map(|weight| cost.stored * weight / total)
+        .collect()
 }
 
 fn length(stretches: &[Range<usize>]) -> usize {

@@ -23,14 +23,20 @@ pub fn compressed_size(bytes: &[u8], stretches: &[Range<usize>]) -> f64 {
 /// A window from the middle of each of a few equal strides, or everything if that is no more.
 fn sample(bytes: &[u8], stretches: &[Range<usize>], total: usize) -> Vec<u8> {
     let stride = total.div_ceil(MOST_WINDOWS).max(WINDOW);
-    let margin = if stride > WINDOW { (stride - WINDOW) / 2 } else { 0 };
+    let margin = if stride > WINDOW {
+        (stride - WINDOW) / 2
+    } else {
+        0
+    };
     let mut sample = Vec::new();
     let mut position = 0;
     for stretch in stretches {
         for window in 0..MOST_WINDOWS {
             let window_start = window * stride + margin;
             let start = window_start.saturating_sub(position).min(stretch.len());
-            let end = (window_start + WINDOW).saturating_sub(position).min(stretch.len());
+            let end = (window_start + WINDOW)
+                .saturating_sub(position)
+                .min(stretch.len());
             sample.extend(&bytes[stretch.clone()][start..end]);
         }
         position += stretch.len();

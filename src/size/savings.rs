@@ -28,23 +28,41 @@ pub enum Way {
     NoRepeats,
 }
 
-pub(super) fn all(inventory: &Inventory, pieces: &Pieces, prices: &CodePrices, kept: &[Gpu], total: u64) -> Vec<Saving> {
+pub(super) fn all(
+    inventory: &Inventory,
+    pieces: &Pieces,
+    prices: &CodePrices,
+    kept: &[Gpu],
+    total: u64,
+) -> Vec<Saving> {
     let mut savings = Vec::new();
     let debug = pieces.all.iter().filter(|piece| piece.part == Part::Debug);
     for (way, stored) in [
-        (Way::NoDebugInformation, debug.map(|piece| piece.stored).sum()),
+        (
+            Way::NoDebugInformation,
+            debug.map(|piece| piece.stored).sum(),
+        ),
         (Way::Compression, compression(inventory, pieces)),
         (Way::NoRepeats, repeats(inventory, prices)),
     ] {
         if stored >= LEAST_BYTES.max(LEAST_SHARE * total as f64) {
-            savings.push(Saving { way, stored: stored as u64 });
+            savings.push(Saving {
+                way,
+                stored: stored as u64,
+            });
         }
     }
     savings.sort_by_key(|saving| std::cmp::Reverse(saving.stored));
 
     if !kept.is_empty() {
         let stored = unneeded(inventory, pieces, kept) as u64;
-        savings.insert(0, Saving { way: Way::FewerTargets(kept.to_vec()), stored });
+        savings.insert(
+            0,
+            Saving {
+                way: Way::FewerTargets(kept.to_vec()),
+                stored,
+            },
+        );
     }
     savings
 }
@@ -57,7 +75,12 @@ fn compression(inventory: &Inventory, pieces: &Pieces) -> f64 {
         bundled.extend(images.filter(|&image| inventory.images[image].node != bundle.node));
     }
     let is_bundled = |piece: &&Piece| piece.image.is_some_and(|image| bundled.contains(&image));
-    pieces.all.iter().filter(is_bundled).map(|piece| piece.compressible).sum()
+    pieces
+        .all
+        .iter()
+        .filter(is_bundled)
+        .map(|piece| piece.compressible)
+        .sum()
 }
 
 fn repeats(inventory: &Inventory, prices: &CodePrices) -> f64 {
@@ -66,7 +89,9 @@ fn repeats(inventory: &Inventory, prices: &CodePrices) -> f64 {
     for (id, image) in inventory.images.iter() {
         let file = inventory.nodes[image.node].file;
         for kernel in &image.contents.kernels {
-            if let Some(bytes) = kernel.code_size && !seen.insert((file, &image.target, kernel.name, bytes)) {
+            if let Some(bytes) = kernel.code_size
+                && !seen.insert((file, &image.target, kernel.name, bytes))
+            {
                 stored += prices.stored(id, bytes.get());
             }
         }
@@ -81,6 +106,15 @@ fn unneeded(inventory: &Inventory, pieces: &Pieces, gpus: &[Gpu]) -> f64 {
         let choices = gpus.iter().filter_map(|gpu| inventory.choose(bundle, gpu));
         needed.extend(choices.map(|choice| choice.image.node));
     }
-    let is_unneeded = |piece: &&Piece| piece.image.is_some_and(|image| !needed.contains(&inventory.images[image].node));
-    pieces.all.iter().filter(is_unneeded).map(|piece| piece.stored).sum()
+    let is_unneeded = |piece: &&Piece| {
+        piece
+            .image
+            .is_some_and(|image| !needed.contains(&inventory.images[image].node))
+    };
+    pieces
+        .all
+        .iter()
+        .filter(is_unneeded)
+        .map(|piece| piece.stored)
+        .sum()
 }

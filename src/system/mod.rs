@@ -7,7 +7,7 @@ mod intel;
 pub mod libraries;
 mod nvidia;
 pub mod paste;
-mod tool;
+pub mod tool;
 mod visibility;
 
 use crate::api;

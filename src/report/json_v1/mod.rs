@@ -17,9 +17,9 @@ use serde::{Serialize, Serializer};
 pub use self::analysis::analysis;
 use self::formatter::InertFormatter;
 pub use self::matrix::matrix;
+pub use self::others::{changes, devices, extracted, rules};
 pub use self::shown::shown;
 pub use self::sizes::sizes;
-pub use self::others::{changes, devices, extracted, rules};
 
 const SCHEMA: u32 = 1;
 
@@ -77,8 +77,8 @@ pub fn schema() -> schemars::Schema {
         Extracted(others::Extracted<'a>),
         Matrix(matrix::Matrix<'a>),
         Rules(others::Rules),
-Shown(shown::Shown<'a>),
-Sizes(sizes::Sizes<'a>),
+        Shown(shown::Shown<'a>),
+        Sizes(sizes::Sizes<'a>),
     }
     schemars::generate::SchemaSettings::default()
         .for_serialize()

@@ -39,8 +39,15 @@ pub fn shown<'a>(inventory: &'a Inventory, profile: &'a Profile, launch: Launch)
             copies: instance.copies,
             source_file: source.map(|source| source.file.as_str()),
             source_line: source.map(|source| source.line),
-            disassembly: instance.disassembly.as_ref().and_then(|listing| listing.as_deref().ok()),
+            disassembly: instance
+                .disassembly
+                .as_ref()
+                .and_then(|listing| listing.as_deref().ok()),
         });
     }
-    Shown { schema: SCHEMA, offset: profile.offset, kernels }
+    Shown {
+        schema: SCHEMA,
+        offset: profile.offset,
+        kernels,
+    }
 }

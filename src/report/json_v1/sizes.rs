@@ -43,7 +43,13 @@ struct Saving {
 
 impl<'a> From<&'a size::Row> for SizeRow<'a> {
     fn from(row: &'a size::Row) -> Self {
-        Self { name: &row.name, count: row.count, stored: row.stored, unpacked: row.unpacked, estimated: row.is_estimate }
+        Self {
+            name: &row.name,
+            count: row.count,
+            stored: row.stored,
+            unpacked: row.unpacked,
+            estimated: row.is_estimate,
+        }
     }
 }
 
@@ -55,7 +61,10 @@ impl From<&size::Saving> for Saving {
             Way::Compression => "compression",
             Way::NoRepeats => "repeats",
         };
-        Self { kind, stored: saving.stored }
+        Self {
+            kind,
+            stored: saving.stored,
+        }
     }
 }
 

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use super::Stream;
 use crate::model::{self, Filter, Inventory, Stage};
-use crate::occupancy;
+use crate::occupancy::{self, Launch};
 use crate::report::listing::{KernelRow, Listing, VariableRow};
 
 #[derive(Serialize)]
@@ -186,40 +186,50 @@ impl<'a> Kernel<'a> {
         let mut rows = listing.kernels(inventory);
         rows.truncate(listing.limit.unwrap_or(usize::MAX));
         listing.prepare(inventory, rows.iter().map(|row| row.1.name));
+        Stream::new(rows.into_iter().map(|(image, kernel, _): KernelRow| Self {
+            name: listing.name(inventory, kernel.name),
+            ..Self::new(inventory, image, kernel, listing.launch)
+        }))
+    }
+
+    pub(super) fn new(
+        inventory: &'a Inventory,
+        image: &model::Image,
+        kernel: &model::Kernel,
+        launch: Launch,
+    ) -> Self {
+        let detail = kernel.detail();
         let argument = |argument: &model::Argument| Argument {
             size: argument.size,
             kind: argument.kind.name(),
             offset: argument.offset,
         };
-        Stream::new(
-            rows.into_iter()
-                .map(move |(image, kernel, detail): KernelRow| Self {
-                    name: listing.name(inventory, kernel.name),
-                    mangled: inventory.names.mangled(kernel.name),
-                    target: image.target.to_string(),
-                    location: inventory.location(image.node),
-                    arguments: detail
-                        .arguments
-                        .as_ref()
-                        .map(|arguments| arguments.iter().map(argument).collect()),
-                    argument_bytes: kernel.argument_bytes.unwrap_or(0),
-                    registers: detail.registers,
-                    accumulation_registers: detail.accumulation_registers,
-                    scalar_registers: detail.scalar_registers,
-                    spills: detail.spills,
-                    scalar_spills: detail.scalar_spills,
-                    shared_memory: image.shared_memory(kernel),
-                    stage: kernel.stage_name(),
-                    dynamic_shared_memory: kernel.dynamic_shared_memory(),
-                    scratch: kernel.scratch(),
-                    dynamic_stack: kernel.has_dynamic_stack(),
-                    wavefront_size: kernel.wave_size,
-                    workgroup_size: detail.workgroup_size,
-                    code_size: kernel.code_size.map(u32::from),
-                    needs_hostcall: kernel.needs_hostcall,
-                    occupancy: occupancy::of(&image.target, kernel, listing.launch).map(Into::into),
-                }),
-        )
+        Self {
+            name: inventory.names.demangled(kernel.name),
+            mangled: inventory.names.mangled(kernel.name),
+            target: image.target.to_string(),
+            location: inventory.location(image.node),
+            arguments: detail
+                .arguments
+                .as_ref()
+                .map(|arguments| arguments.iter().map(argument).collect()),
+            argument_bytes: kernel.argument_bytes.unwrap_or(0),
+            registers: detail.registers,
+            accumulation_registers: detail.accumulation_registers,
+            scalar_registers: detail.scalar_registers,
+            spills: detail.spills,
+            scalar_spills: detail.scalar_spills,
+            shared_memory: image.shared_memory(kernel),
+            stage: kernel.stage_name(),
+            dynamic_shared_memory: kernel.dynamic_shared_memory(),
+            scratch: kernel.scratch(),
+            dynamic_stack: kernel.has_dynamic_stack(),
+            wavefront_size: kernel.wave_size,
+            workgroup_size: detail.workgroup_size,
+            code_size: kernel.code_size.map(u32::from),
+            needs_hostcall: kernel.needs_hostcall,
+            occupancy: occupancy::of(&image.target, kernel, launch).map(Into::into),
+        }
     }
 }
 

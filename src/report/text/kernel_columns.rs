@@ -13,13 +13,14 @@ const SPECIALIZED: &str = "?";
 pub struct Vocabulary {
     /// The title of a column.
     pub shared: &'static str,
-pub shared_memory: &'static str,
+    pub shared_memory: &'static str,
     pub waves_per_unit: &'static str,
 }
 
 impl Vocabulary {
     const AMD: Self = Self {
-        shared: "LDS", shared_memory: "LDS",
+        shared: "LDS",
+        shared_memory: "LDS",
         waves_per_unit: "waves per SIMD",
     };
     const NVIDIA: Self = Self {
@@ -27,11 +28,13 @@ impl Vocabulary {
         ..Self::NEUTRAL
     };
     const INTEL: Self = Self {
-        shared: "SLM", shared_memory: "SLM",
+        shared: "SLM",
+        shared_memory: "SLM",
         ..Self::NEUTRAL
     };
     const NEUTRAL: Self = Self {
-        shared: "shared", shared_memory: "shared memory",
+        shared: "shared",
+        shared_memory: "shared memory",
         waves_per_unit: "waves per SIMD or warps per SM",
     };
 

@@ -16,16 +16,24 @@ const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"]
 
 pub fn sizes(out: &mut dyn Write, breakdown: &Breakdown, look: TextOptions) -> io::Result<()> {
     let mut page = Page::new(look);
-    let (shown, others) = breakdown.rows.split_at(page.how_many_fit(breakdown.rows.len(), MOST_ROWS));
+    let (shown, others) = breakdown
+        .rows
+        .split_at(page.how_many_fit(breakdown.rows.len(), MOST_ROWS));
     let mut rows = shown.to_vec();
     if !others.is_empty() {
-        rows.push(Row::sum(&format!("{} more (--all)", number(others.len())), others));
+        rows.push(Row::sum(
+            &format!("{} more (--all)", number(others.len())),
+            others,
+        ));
     }
     if breakdown.rest.stored > 0 {
         rows.push(breakdown.rest.clone());
     }
 
-    let name_width = page.width().saturating_sub(OTHER_COLUMNS).max(BAR_WIDTH * 2);
+    let name_width = page
+        .width()
+        .saturating_sub(OTHER_COLUMNS)
+        .max(BAR_WIDTH * 2);
     page.table(table(breakdown, &rows, name_width));
     if rows.iter().any(|row| row.is_estimate) {
         page.prose("~: ", "an estimated share of a compressed stream");
@@ -59,15 +67,30 @@ fn table(breakdown: &Breakdown, rows: &[Row], name_width: usize) -> Table {
             Grouping::Family => shorten(&row.name, name_width),
             _ => row.name.clone(),
         };
-        let count = if row.count > 0 { number(row.count) } else { String::new() };
+        let count = if row.count > 0 {
+            number(row.count)
+        } else {
+            String::new()
+        };
         let mark = if row.is_estimate { "~" } else { "" };
         table.rows.push(vec![
-            name, count, size(row.unpacked), format!("{mark}{}", size(row.stored)),
-            percent(row.stored, total.stored), bar(row.stored, largest),
+            name,
+            count,
+            size(row.unpacked),
+            format!("{mark}{}", size(row.stored)),
+            percent(row.stored, total.stored),
+            bar(row.stored, largest),
         ]);
     }
     let blank = String::new;
-    table.rows.push(vec![total.name.clone(), blank(), size(total.unpacked), size(total.stored), blank(), blank()]);
+    table.rows.push(vec![
+        total.name.clone(),
+        blank(),
+        size(total.unpacked),
+        size(total.stored),
+        blank(),
+        blank(),
+    ]);
     table
 }
 
@@ -81,14 +104,23 @@ fn bar(part: u64, largest: u64) -> String {
 }
 
 fn sentence(saving: &Saving, total: u64) -> String {
-    let amount = format!("about {} ({})", size(saving.stored), percent(saving.stored, total));
+    let amount = format!(
+        "about {} ({})",
+        size(saving.stored),
+        percent(saving.stored, total)
+    );
     match &saving.way {
         Way::FewerTargets(gpus) => format!(
             "Building for only {} would save {amount}, and leave {}.",
-            list_all(gpus), size(total.saturating_sub(saving.stored))
+            list_all(gpus),
+            size(total.saturating_sub(saving.stored))
         ),
         Way::NoDebugInformation => format!("Building without -g or -lineinfo would save {amount}."),
-        Way::Compression => format!("Compressing the device code would save {amount}: pass --offload-compress to clang, or -Xfatbin -compress-all to nvcc."),
-        Way::NoRepeats => format!("Instantiating each kernel in one source file only would save {amount}."),
+        Way::Compression => format!(
+            "Compressing the device code would save {amount}: pass --offload-compress to clang, or -Xfatbin -compress-all to nvcc."
+        ),
+        Way::NoRepeats => {
+            format!("Instantiating each kernel in one source file only would save {amount}.")
+        }
     }
 }

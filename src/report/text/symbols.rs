@@ -6,10 +6,11 @@ use foldhash::HashMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::kernel_columns::KernelColumns;
+use super::name_column::labels;
 use super::page::{Page, TextOptions, path_end, style};
 use crate::model::{Image, Inventory};
 use crate::names::NameId;
-use crate::names::shorten::shorten_all;
+use crate::names::shorten::shorten;
 use crate::report::listing::{KernelRow, Listing, VariableRow};
 use crate::report::table::{Column, Table};
 use crate::wording::{count, number, printable};
@@ -24,6 +25,19 @@ struct Lister<'a> {
     inventory: &'a Inventory,
     listing: &'a Listing,
     look: TextOptions,
+}
+
+/// Which of the columns that say where a row is from are worth showing.
+#[derive(Clone, Copy)]
+struct Places {
+    files: bool,
+    targets: bool,
+}
+
+struct Line<'a> {
+    image: &'a Image,
+    name: NameId,
+    cells: Vec<String>,
 }
 
 pub fn list(
@@ -79,59 +93,34 @@ impl Lister<'_> {
     ) -> io::Result<()> {
         let shown = &rows[..rows.len().min(self.listing.limit.unwrap_or(usize::MAX))];
         let file = |row: &Row| self.inventory.file_node(image(row).node);
-        let has_files = shown.iter().any(|row| file(row) != file(&shown[0]));
-        let has_targets = self
+        let targets = self
             .listing
             .filter
-            .totals_by_target(self.inventory.images.values())
-            .len()
-            > 1;
+            .totals_by_target(self.inventory.images.values());
+        let places = Places {
+            files: shown.iter().any(|row| file(row) != file(&shown[0])),
+            targets: targets.len() > 1,
+        };
+        let mut is_shortened = false;
         for chunk in shown.chunks(ROWS_PER_TABLE) {
-            let columns = [("file", Column::Text), ("target", Column::Text)]
-                .into_iter()
-                .chain(titles.iter().map(|&title| (title, Column::Number)));
-            let (mut table, mut names) = (Table::new(columns), Vec::new());
+            let mut lines = Vec::new();
             for row in chunk {
-                let (name, numbers) = cells(row);
-                let path_width = self.look.width.map_or(usize::MAX, |width| width / 6);
-                let file = if has_files {
-                    path_end(&self.inventory.location(file(row)), path_width)
-                } else {
-                    String::new()
-                };
-                let target = if has_targets {
-                    image(row).target.to_string()
-                } else {
-                    String::new()
-                };
-                table.rows.push([vec![file, target], numbers].concat());
-                names.push(name);
+                let (name, cells) = cells(row);
+                lines.push(Line {
+                    image: image(row),
+                    name,
+                    cells,
+                });
             }
-            let lines = table.compact().lines();
-            let is_below = self
-                .look
-                .width
-                .is_some_and(|width| width < lines[0].width() + NARROWEST_NAME);
-            let taken = if is_below {
-                INDENT.len()
-            } else {
-                lines[0].width()
-            };
-            let texts = self.texts(&names, self.look.width.map(|width| width - taken));
-            let mut page = Page::new(TextOptions {
-                shows_all: true,
-                ..self.look
-            });
-            page.line(style::BOLD, &format!("{}{noun}", lines[0]));
-            for (line, name) in lines[1..].iter().zip(&names) {
-                if is_below {
-                    page.line(style::PLAIN, line.trim_end());
-                }
-                page.line(
-                    style::PLAIN,
-                    &format!("{}{}", if is_below { INDENT } else { line }, texts[name]),
-                );
-            }
+            let table = self.table(titles, &lines, places);
+            is_shortened |= self.draw(out, noun, table, &lines)?;
+        }
+        if is_shortened {
+            let mut page = Page::new(self.look);
+            page.prose(
+                "… and #: ",
+                "a part left out, and a tag that tells names apart; a pipe gets whole names",
+            );
             page.write(out)?;
         }
         match rows.len() - shown.len() {
@@ -145,19 +134,99 @@ impl Lister<'_> {
         }
     }
 
-    /// In a pipe, names stay whole.
-    fn texts(&self, names: &[NameId], width: Option<usize>) -> HashMap<NameId, String> {
-        let mut unique = names.to_vec();
-        unique.sort_unstable();
-        unique.dedup();
-        self.listing.prepare(self.inventory, unique.iter().copied());
-        let whole: Vec<String> = unique
-            .iter()
-            .map(|&name| printable(&self.listing.name(self.inventory, name)).into())
-            .collect();
-        unique
-            .into_iter()
-            .zip(width.map_or_else(|| whole.clone(), |width| shorten_all(&whole, width)))
-            .collect()
+    fn table<'a>(&self, titles: &[&str], lines: &[Line<'a>], places: Places) -> Table {
+        let inventory = self.inventory;
+        let key = |line: &Line<'a>| {
+            (
+                inventory.file_node(line.image.node),
+                &line.image.target,
+                line.name,
+            )
+        };
+        let mut first_images = HashMap::default();
+        let has_namesakes = lines.iter().any(|line| {
+            *first_images.entry(key(line)).or_insert(line.image.node) != line.image.node
+        });
+
+        let place_columns = ["file", "target", "in"].map(|title| (title, Column::Text));
+        let number_columns = titles.iter().map(|&title| (title, Column::Number));
+        let mut table = Table::new(place_columns.into_iter().chain(number_columns));
+        let path_width = self.look.width.map_or(usize::MAX, |width| width / 6);
+        for Line { image, cells, .. } in lines {
+            let mut row = vec![String::new(); 3];
+            if places.files {
+                row[0] = path_end(
+                    &inventory.location(inventory.file_node(image.node)),
+                    path_width,
+                );
+            }
+            if places.targets {
+                row[1] = image.target.to_string();
+            }
+            if has_namesakes {
+                row[2] = path_end(bundle_label(inventory, image), path_width);
+            }
+            row.extend_from_slice(cells);
+            table.rows.push(row);
+        }
+        table.compact()
     }
+
+    /// Puts the names after the table's rows. Returns whether it had to shorten any.
+    fn draw(
+        &self,
+        out: &mut dyn Write,
+        noun: &str,
+        table: Table,
+        lines: &[Line],
+    ) -> io::Result<bool> {
+        let rows = table.lines();
+        let is_below = self
+            .look
+            .width
+            .is_some_and(|width| width < rows[0].width() + NARROWEST_NAME);
+        let taken = if is_below {
+            INDENT.len()
+        } else {
+            rows[0].width()
+        };
+
+        self.listing
+            .prepare(self.inventory, lines.iter().map(|line| line.name));
+        let whole =
+            |line: &Line| printable(&self.listing.name(self.inventory, line.name)).into_owned();
+        let names: Vec<String> = lines.iter().map(whole).collect();
+        let labels = labels(&names, self.look.width.map(|width| width - taken));
+
+        let mut page = Page::new(TextOptions {
+            shows_all: true,
+            ..self.look
+        });
+        page.line(style::BOLD, &format!("{}{noun}", rows[0]));
+        for (row, label) in rows[1..].iter().zip(&labels) {
+            if let Some(template) = &label.heading {
+                page.line(style::DIM, &shorten(template, page.width()));
+            }
+            if is_below {
+                page.line(style::PLAIN, row);
+            }
+            let start = if is_below { INDENT } else { row };
+            page.line(style::PLAIN, &format!("{start}{}", label.text));
+        }
+        page.write(out)?;
+        Ok(labels.iter().any(|label| label.text.contains('…')))
+    }
+}
+
+/// What tells an image from the others for its target in its file, such as `bundle 2`.
+fn bundle_label<'a>(inventory: &'a Inventory, image: &Image) -> &'a str {
+    let file = inventory.file_node(image.node);
+    let around = inventory
+        .ancestors(image.node)
+        .skip(1)
+        .take_while(|&node| node != file);
+    let mut labels = around
+        .map(|node| &inventory.nodes[node])
+        .filter(|node| !node.is_section && !node.label.is_empty());
+    &labels.next().unwrap_or(&inventory.nodes[image.node]).label
 }

@@ -1,0 +1,54 @@
+//! Fits the names of a list into one column of a terminal.
+
+use unicode_width::UnicodeWidthStr;
+
+use crate::names::family;
+use crate::names::shorten::shorten_all;
+
+/// What one row shows of its name.
+pub struct Label {
+    /// The template of this row and the next ones, which then show only their arguments.
+    pub heading: Option<String>,
+    pub text: String,
+}
+
+/// With no `width`, as in a pipe, names stay whole.
+pub fn labels(names: &[String], width: Option<usize>) -> Vec<Label> {
+    let mut headings = Vec::new();
+    let mut texts = Vec::new();
+    for run in names.chunk_by(|one, next| family(one) == family(next)) {
+        let template = family(&run[0]);
+        let has_heading = run.iter().any(|name| *name != run[0])
+            && run
+                .iter()
+                .all(|name| name[template.len()..].starts_with('<'))
+            && run
+                .iter()
+                .any(|name| width.is_some_and(|width| name.width() > width));
+        for (index, name) in run.iter().enumerate() {
+            headings.push((has_heading && index == 0).then(|| template.to_string()));
+            texts.push(name[if has_heading { template.len() } else { 0 }..].to_string());
+        }
+    }
+
+    if let Some(width) = width {
+        texts = shorten_repeating(&texts, width);
+    }
+    let labels = headings.into_iter().zip(texts);
+    labels
+        .map(|(heading, text)| Label { heading, text })
+        .collect()
+}
+
+/// Equal names stay equal, and others stay apart.
+fn shorten_repeating(names: &[String], width: usize) -> Vec<String> {
+    let mut distinct = names.to_vec();
+    distinct.sort_unstable();
+    distinct.dedup();
+    let short = shorten_all(&distinct, width);
+    let position = |name| distinct.partition_point(|other| other < name);
+    names
+        .iter()
+        .map(|name| short[position(name)].clone())
+        .collect()
+}
