@@ -7,6 +7,10 @@ use crate::bytes::{Fault, Parsed};
 use crate::facts::Feature;
 use crate::model::DeclaredNeeds;
 use crate::target::{Target, intel};
+use crate::wording::size;
+
+/// Linux allows a path 4,096 bytes.
+const LONGEST_PATH: usize = 16 << 10;
 
 pub struct Children<'a> {
     pub list: Vec<Child>,
@@ -53,6 +57,8 @@ pub struct Child {
     pub fault: Option<Fault>,
     /// How to list its own children, if its unpacked bytes have no header to tell by.
     pub lister: Option<Lister>,
+    /// It is a layer of a container image, and its siblings are the other layers.
+    pub is_layer: bool,
     /// A quick scan lists it without opening it.
     pub is_left_unread: bool,
 }
@@ -143,9 +149,22 @@ impl<'a> Children<'a> {
     }
 
     pub(super) fn add(&mut self, child: Child) -> Parsed<()> {
-        (self.admit)(child.extent.range.len())?;
+        expect_possible_path(&child.label)?;
+(self.admit)(child.extent.range.len())?;
         self.list.push(child);
         Ok(())
+    }
+
+    pub(super) fn add_link(&mut self, path: String) -> Parsed<()> {
+        expect_possible_path(&path)?;
+        (self.admit)(0)?;
+        self.links.push(path);
+        Ok(())
+    }
+
+    pub fn empty_files(&self) -> Vec<String> {
+        let empty = self.list.iter().filter(|child| child.extent.range.is_empty());
+        empty.map(|child| child.label.clone()).collect()
     }
 
     /// Tells of bytes that were read in search of children.
@@ -170,4 +189,15 @@ impl<'a> Children<'a> {
     pub(super) fn next_label(&self, noun: &str) -> String {
         format!("{noun} {}", self.list.len() + 1)
     }
+}
+
+fn expect_possible_path(path: &str) -> Parsed<()> {
+    if path.len() > LONGEST_PATH {
+        return Err(name_too_long());
+    }
+    Ok(())
+}
+
+pub(super) fn name_too_long() -> Fault {
+    Fault::unreadable(format!("a member's name is over the limit of {}", size(LONGEST_PATH as u64)))
 }

@@ -5,12 +5,15 @@ mod bundle;
 mod child;
 mod closed;
 mod compressed;
+mod cpio;
 mod embedded;
 mod fatbin;
 mod host_elf;
 mod intel_program;
 mod kpack;
+mod layers;
 mod offload_binary;
+mod rpm;
 mod sections;
 mod sequence;
 mod sycl;
@@ -32,7 +35,7 @@ pub const ALL: &[Container] = &[
     windows::CONTAINER,
     ar::CONTAINER,
     zip::CONTAINER,
-    tar::CONTAINER,
+    tar::CONTAINER, rpm::CONTAINER, cpio::CONTAINER,
     compressed::CONTAINER,
     closed::CONTAINER,
 ];

@@ -4,7 +4,8 @@ use std::io::Cursor;
 
 use tar::{Archive, Entry, Header};
 
-use super::{Child, Children, Container, Role};
+use super::child::name_too_long;
+use super::{Child, Children, Container, Role, layers};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Fault, Fields, Length, Parsed, Reading};
 
@@ -15,6 +16,7 @@ pub const CONTAINER: Container = Container {
 };
 
 const BLOCK: usize = 512;
+const LARGEST_RECORD: usize = 1 << 20;
 
 fn sniff(head: &[u8]) -> bool {
     let Some(block) = head.get(..BLOCK) else {
@@ -36,6 +38,7 @@ fn has_checksum(header: &Header) -> bool {
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut archive = Archive::new(Cursor::new(data));
     let mut end = 0;
+expect_small_records(data, end)?;
     for entry in archive.entries_with_seek().reading("the tar archive")? {
         let mut entry = entry.reading("a tar member")?;
         let sparse = SparseFields::of(&mut entry)?;
@@ -51,13 +54,32 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             let range = data.range_at(end, entry.size(), "a tar member")?;
             end = range.end.next_multiple_of(BLOCK);
             children.add(sparse.apply(Child::new(Role::File, path, range)))?;
-        } else {
-            children.links.push(path);
-        }
+        } else if kind.is_dir() && !path.ends_with('/') {
+ children.add_link(path + "/")?;
+ } else { children.add_link(path)?; }
+ expect_small_records(data, end)?;
     }
 
     // A whole archive ends in a block of zeros, which tells it from one cut between members.
     data.range_at(end, BLOCK, "the end of the tar archive")?;
+    layers::replace_files(data, children);
+    Ok(())
+}
+
+/// The reader copies a long name or the pax records into memory, however large they are.
+fn expect_small_records(data: &[u8], mut offset: usize) -> Parsed<()> {
+    while let Some(block) = data.get(offset..).and_then(|rest| rest.get(..BLOCK)) {
+        let header = Header::from_byte_slice(block);
+        let kind = header.entry_type();
+        if !(kind.is_gnu_longname() || kind.is_gnu_longlink() || kind.is_pax_local_extensions()) {
+            break;
+        }
+        let size = header.entry_size().unwrap_or(0).to_usize();
+        if size > LARGEST_RECORD {
+            return Err(name_too_long());
+        }
+        offset += BLOCK + size.next_multiple_of(BLOCK);
+    }
     Ok(())
 }
 

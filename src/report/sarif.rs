@@ -2,8 +2,12 @@
 
 use std::io::{self, Write};
 
+use foldhash::HashMap;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_encode};
+use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::json_v1::{self, Stream};
 use super::text::finding_lines;
 use super::{VERSION, summary};
 use crate::gate::Outcome;
@@ -12,31 +16,64 @@ use crate::model::{Finding, Inventory, NodeId, file_key};
 use crate::rules::{self, Rule};
 use crate::wording::printable;
 
+const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+#[derive(Serialize)]
+struct Document<'a> {
+    #[serde(rename = "$schema")]
+    schema: &'static str,
+    version: &'static str,
+    runs: [Run<'a>; 1],
+}
+
+#[derive(Serialize)]
+struct Run<'a> {
+    tool: Value,
+    invocations: [Value; 1],
+    results: Stream<'a, Value>,
+}
+
 pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let inventory = &outcome.inventory;
-    let unreadable = inventory.unreadable().map(|problem| (problem.node, problem.fault.cause())).map(|(node, cause)| {
-        json!({"level": "error", "message": message(&printable(cause)), "locations": [location(inventory, node)]})
+    let files = file_key::all(inventory);
+    let mut occurrences = HashMap::<String, usize>::default();
+    let results = outcome.findings.iter().map(|finding| {
+        let fingerprint = Key::of(inventory, &files, finding).fingerprint();
+        let occurrence = occurrences.entry(fingerprint.clone()).or_default();
+        *occurrence += 1;
+        result(inventory, finding, &fingerprint, *occurrence)
     });
-    let (rules, files) = (
-        Vec::from_iter(rules::ALL.iter().map(descriptor)),
-        file_key::all(inventory),
-    );
-    let skips = summary::skips(outcome, true)
-        .into_iter()
-        .map(|skip| json!({"level": "note", "message": message(&format!("not checked: {}", printable(&skip)))}));
-    let document = json!({
-        "$schema": "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json",
-        "version": "2.1.0",
-        "runs": [{
-            "tool": {"driver": {"name": "kcheck", "version": VERSION, "rules": rules}},
-            "invocations": [{
-                "executionSuccessful": inventory.unreadable().next().is_none(),
-                "toolExecutionNotifications": Vec::from_iter(unreadable.chain(skips)),
-            }],
-            "results": Vec::from_iter(outcome.findings.iter().map(|finding| result(inventory, &files, finding))),
-        }],
-    });
-    super::json_v1::write(out, &document)
+
+    let rules = Vec::from_iter(rules::ALL.iter().map(descriptor));
+    let run = Run {
+        tool: json!({"driver": {"name": "kcheck", "version": VERSION, "rules": rules}}),
+        invocations: [invocation(outcome)],
+        results: Stream::new(results),
+    };
+    json_v1::write(out, &Document { schema: SCHEMA, version: "2.1.0", runs: [run] })
+}
+
+/// Tells of what was not read or not checked.
+fn invocation(outcome: &Outcome) -> Value {
+    let inventory = &outcome.inventory;
+    let mut notifications = Vec::new();
+    for problem in inventory.unreadable() {
+        notifications.push(json!({
+            "level": "error",
+            "message": message(&printable(problem.fault.cause())),
+            "locations": [location(inventory, problem.node)],
+        }));
+    }
+    for skip in summary::skips(outcome, true) {
+        let text = format!("not checked: {}", printable(&skip));
+        notifications.push(json!({"level": "note", "message": message(&text)}));
+    }
+    json!({
+        "executionSuccessful": inventory.unreadable().next().is_none(),
+        "toolExecutionNotifications": notifications,
+    })
 }
 
 fn descriptor(rule: &Rule) -> Value {
@@ -49,12 +86,8 @@ fn descriptor(rule: &Rule) -> Value {
     })
 }
 
-fn result(
-    inventory: &Inventory,
-    files: &la_arena::ArenaMap<crate::model::FileId, file_key::FileKey>,
-    finding: &Finding,
-) -> Value {
-    // GitHub refuses a result with no location, so one about all inputs is put on the first.
+fn result(inventory: &Inventory, finding: &Finding, fingerprint: &str, occurrence: usize) -> Value {
+// GitHub refuses a result with no location, so one about all inputs is put on the first.
     let place = finding
         .places
         .first()
@@ -65,14 +98,18 @@ fn result(
         finding_lines(inventory, finding),
     ]
     .concat();
-    let everything = json!({"physicalLocation": {"artifactLocation": {"uri": "."}}});
+    let everything = json!({"physicalLocation": physical_location(".")});
     json!({
         "ruleId": finding.rule,
         "ruleIndex": rules::ALL.iter().position(|rule| rule.id == finding.rule),
         "level": finding.level.name(),
         "message": message(&lines.join("\n")),
         "locations": [place.map_or(everything, |place| location(inventory, place))],
-        "partialFingerprints": {"kcheck/v1": Key::of(inventory, files, finding).fingerprint()},
+        "partialFingerprints": {
+            "kcheck/v1": fingerprint,
+            // GitHub follows an alert from run to run by this one alone.
+            "primaryLocationLineHash": format!("{fingerprint}:{occurrence}"),
+        },
     })
 }
 
@@ -87,28 +124,20 @@ fn location(inventory: &Inventory, node: NodeId) -> Value {
         .clone()
         .unwrap_or_default()
         .path;
-    let escape = |&byte: &u8| {
-        if byte.is_ascii_alphanumeric() || b"/-._~".contains(&byte) {
-            char::from(byte).into()
-        } else {
-            format!("%{byte:02X}")
-        }
-    };
-    let uri: String = path
-        .strip_prefix(".")
-        .unwrap_or(&path)
-        .as_os_str()
-        .as_encoded_bytes()
-        .iter()
-        .map(escape)
-        .collect();
-    let uri = if path.is_absolute() {
+    let relative = path.strip_prefix(".").unwrap_or(&path);
+    let uri = percent_encode(relative.as_os_str().as_encoded_bytes(), ESCAPED).to_string();
+let uri = if path.is_absolute() {
         format!("file://{uri}")
     } else {
         uri
     };
     json!({
-        "physicalLocation": {"artifactLocation": {"uri": uri}},
+        "physicalLocation": physical_location(&uri),
         "logicalLocations": [{"fullyQualifiedName": inventory.location(node)}],
     })
+}
+
+/// A binary has no lines, but GitHub requires one.
+fn physical_location(uri: &str) -> Value {
+    json!({"artifactLocation": {"uri": uri}, "region": {"startLine": 1}})
 }

@@ -9,6 +9,7 @@ mod link;
 mod paths;
 mod read;
 mod reopen;
+mod standard_input;
 
 use std::path::PathBuf;
 

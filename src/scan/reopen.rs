@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::open_file;
+use super::{open_file, standard_input};
 use super::read::unpack::{Unpacked, Unpacker};
 use crate::bytes::codec::{Codec, Extent};
 use crate::bytes::mapping::Mapping;
@@ -24,8 +24,8 @@ impl Route {
     pub fn to(inventory: &Inventory, node: NodeId) -> Self {
         let lineage = inventory.lineage(node);
         let (file, below) = lineage.split_first().expect("a node is in its own lineage");
-        Self {
-            path: file.origin.clone().unwrap_or_default().path.into(),
+        let path = file.origin.clone().unwrap_or_default().path;
+Self { path: standard_input::on_disk(&path).unwrap_or(path).into(),
             steps: below.iter().map(|node| node.extent.clone()).collect(),
         }
     }

@@ -18,6 +18,7 @@ use self::dependencies::Dependency;
 pub use self::distributions::{Distribution, Distributions};
 pub use self::programs::Links;
 use super::read::Found;
+use super::standard_input;
 use crate::model::{Origin, Programs, Release};
 
 /// A file on disk that is to be read.
@@ -71,8 +72,7 @@ impl Discovery {
             };
             let earlier_inputs = self.waiting.len();
             let earlier_repeats = self.repeats;
-            match path.metadata() {
-                Ok(metadata) if metadata.is_dir() => self.add_tree(path),
+            match standard_input::on_disk(path).and_then(|path| path.metadata()) { Ok(metadata) if metadata.is_dir() => self.add_tree(path),
                 Ok(metadata) if metadata.is_file() => self.add_file(origin.clone(), &metadata),
                 Ok(_) => {
                     self.add_error(origin.clone(), "it is neither a regular file nor a folder")

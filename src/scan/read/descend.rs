@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::limits::Meter;
 use super::unpack::{Unpacker, verify_checksum};
-use super::{Found, Reader, lost, quick, recognise};
+use super::{Found, Reader, lost, overlay, quick, recognise};
 use crate::bytes::codec::Codec;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::bytes::pool::{BUDGET, Blocking};
@@ -35,6 +35,8 @@ struct Position<'a> {
     /// A thread that holds pooled memory works alone: waiting for others could deadlock the pool.
     holds_buffer: bool,
     depth: usize,
+/// It is a layer of a container image, or the archive that one unpacks to.
+is_layer: bool,
     /// Its part of the input's size, for the progress bar.
     share: f64,
 }
@@ -66,7 +68,7 @@ impl Descent<'_> {
         let position = Position {
             mapping,
             holds_buffer: false,
-            depth: 0,
+            depth: 0, is_layer: false,
             share: data.len() as f64,
         };
         self.visit(data, Child::new(Role::File, label, 0..data.len()), position)
@@ -75,7 +77,9 @@ impl Descent<'_> {
     /// Reads one child of `parent`. `None` if there is nothing to tell about it.
     fn visit(&self, parent: &[u8], child: Child, position: Position) -> Option<Found> {
         let packed = &parent[child.extent.range.clone()];
-        let mut found = Found::of(child);
+        let is_layer = child.is_layer || position.is_layer && child.role == Role::Member;
+let position = Position { is_layer, ..position };
+let mut found = Found::of(child);
 
         let can_be_opened = found.faults.is_empty()
             && found.child.role != Role::Opaque
@@ -92,7 +96,7 @@ impl Descent<'_> {
         if found.child.is_data {
             found.forget_what_did_not_parse();
         }
-        found.is_relevant().then_some(found)
+        (is_layer || found.is_relevant()).then_some(found)
     }
 
     /// Unpacks the node's bytes, if they are packed and worth it, and reads them.
@@ -233,6 +237,7 @@ impl Descent<'_> {
         }
         found.grouping = children.grouping;
         found.listing = children.paths();
+if position.is_layer { found.empty_files = children.empty_files(); }
 
         let mut list = children.list;
         list.retain(|child| self.is_wanted(child));
@@ -240,7 +245,8 @@ impl Descent<'_> {
             quick::leave_unread(&mut list, &self.reader.options.only_for);
         }
         self.read_children(data, list, children.has_host_code, found, position)?;
-        if found.children.iter().any(quick::calls_for_the_rest) {
+        if found.children.iter().any(|child| child.child.is_layer) { overlay::apply(&mut found.children); }
+if found.children.iter().any(quick::calls_for_the_rest) {
             self.read_left_entries(data, &mut found.children, position);
         }
         Ok(())

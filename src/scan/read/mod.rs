@@ -4,6 +4,7 @@ mod descend;
 mod found;
 mod limits;
 mod lost;
+mod overlay;
 mod quick;
 mod recognise;
 pub mod unpack;
@@ -15,8 +16,9 @@ use self::descend::Descent;
 pub use self::found::Found;
 pub use self::limits::Limits;
 use self::limits::Meter;
+pub use self::recognise::is_worth_reading;
 use super::discover::Input;
-use super::{Options, Progress, open_file};
+use super::{Options, Progress, open_file, standard_input};
 use crate::bytes::mapping::Mapping;
 use crate::bytes::pool::Pool;
 use crate::bytes::{Fault, HEAD_SIZE};
@@ -33,7 +35,7 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     /// `None` if the file has nothing to do with device code.
     pub fn read_input(&self, input: Input) -> Option<Found> {
-        let label = input.origin.path.to_string_lossy().into_owned();
+        let label = standard_input::label_of(&input.origin.path);
         let opened = match &input.error {
             Some(cause) => Err(cause.clone()),
             None => map_if_relevant(&input.origin.path, &label).map_err(|error| error.to_string()),
@@ -84,7 +86,7 @@ impl Reader<'_> {
 
 /// Most files of a folder are of no interest, and their first bytes show that.
 fn map_if_relevant(path: &Path, label: &str) -> io::Result<Option<Mapping>> {
-    let file = open_file(path)?;
+    let file = open_file(&standard_input::on_disk(path)?)?;
     let mut head = Vec::with_capacity(HEAD_SIZE);
     (&file).take(HEAD_SIZE as u64).read_to_end(&mut head)?;
 

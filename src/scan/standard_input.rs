@@ -1,0 +1,48 @@
+//! Lets `-` stand for standard input, by copying that to a file which can be mapped and reopened.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Read, Write};
+use std::os::fd::AsRawFd;
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+
+use super::read::is_worth_reading;
+use crate::bytes::HEAD_SIZE;
+
+/// It has no name, so it goes when the process does.
+static COPY: LazyLock<io::Result<File>> = LazyLock::new(copy);
+
+pub fn label_of(path: &Path) -> String {
+    if path == "-" { "standard input".into() } else { path.to_string_lossy().into() }
+}
+
+/// A path by which this process and its children can open `path`.
+pub fn on_disk(path: &Path) -> io::Result<PathBuf> {
+    if path != "-" {
+        return Ok(path.into());
+    }
+    match &*COPY {
+        Ok(file) => Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()),
+        Err(error) => Err(io::Error::other(error.to_string())),
+    }
+}
+
+fn copy() -> io::Result<File> {
+    let mut input = io::stdin().lock();
+    if input.is_terminal() {
+        return Err(io::Error::other("it is a terminal; pipe a file into it"));
+    }
+    let mut head = Vec::new();
+    (&mut input).take(HEAD_SIZE as u64).read_to_end(&mut head)?;
+    if head.is_empty() {
+        return Err(io::Error::other("it is empty"));
+    }
+
+    let mut file = tempfile::tempfile()?;
+    file.write_all(&head)?;
+    // A stream in no known format may never end.
+    if is_worth_reading("", &head) {
+        io::copy(&mut input, &mut file)?;
+    }
+    Ok(file)
+}
