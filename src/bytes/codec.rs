@@ -8,6 +8,7 @@ use flate2::bufread::{DeflateDecoder, GzDecoder, ZlibDecoder};
 use flate2::{Decompress, FlushDecompress, Status};
 use serde::{Deserialize, Serialize};
 
+use super::parallel;
 use super::sparse::Expander;
 use super::{Fault, HEAD_SIZE, Parsed, Reading, head_of, is_zeros, malformed, skip_padding};
 
@@ -50,7 +51,33 @@ pub struct Extent {
     pub crc32: Option<u32>,
 }
 
+#[derive(Clone, Copy, PartialEq)]
+enum Cores {
+    One,
+    Several,
+}
+
 impl Extent {
+    fn cores(&self) -> Cores {
+        let has_parts = matches!(self.codec, Codec::Xz | Codec::Zstd);
+        if has_parts && self.range.len() >= parallel::SHORTEST_STREAM {
+            Cores::Several
+        } else {
+            Cores::One
+        }
+    }
+
+    /// The most that [`Self::stream`] allocates for data that was packed with the usual settings.
+    pub fn decoder_memory(&self) -> usize {
+        let memory = match (self.cores(), self.codec) {
+            (Cores::Several, _) => parallel::MEMORY,
+            (Cores::One, Codec::Zstd) => 128 << 20,
+            (Cores::One, Codec::Xz) => 64 << 20,
+            (Cores::One, _) => 4 << 20,
+        };
+        self.unpacked.map_or(memory, |size| size.min(memory))
+    }
+
     /// The first `HEAD_SIZE` unpacked bytes, or all of them if there are fewer.
     pub fn head(&self, packed: &[u8]) -> Parsed<Vec<u8>> {
         let mut head = Vec::with_capacity(HEAD_SIZE);
@@ -59,7 +86,7 @@ impl Extent {
             let inflated = inflate(packed, &mut head).map_err(|error| self.codec.fault(error))?;
             head.truncate(inflated.size);
         } else {
-            self.decode(packed, &mut [0; HEAD_SIZE], |chunk| {
+            self.decode(packed, Cores::One, &mut [0; HEAD_SIZE], |chunk| {
                 head.extend(chunk);
                 Ok(stop_if(head.len() >= HEAD_SIZE))
             })?;
@@ -99,7 +126,7 @@ impl Extent {
         let declared = self.unpacked.unwrap_or(usize::MAX);
         let mut buffer = vec![0; declared.clamp(1, CHUNK_SIZE)];
         let mut total = 0;
-        self.decode(packed, &mut buffer, |chunk| {
+        self.decode(packed, self.cores(), &mut buffer, |chunk| {
             total += chunk.len();
             if total > declared {
                 return wrong_size(declared);
@@ -127,15 +154,32 @@ impl Extent {
     /// Unpacks one stream after another through `buffer`, until `visit` has had enough.
     fn decode(
         &self,
-        packed: &[u8],
-        buffer: &mut [u8],
-        mut visit: impl FnMut(&[u8]) -> Parsed<ControlFlow<()>>,
+        packed: &[u8], cores: Cores, buffer: &mut [u8], mut visit: impl FnMut(&[u8]) -> Parsed<ControlFlow<()>>,
     ) -> Parsed<()> {
         let codec = self.codec;
         let fault = |error| codec.fault(error);
         let mut rest = packed;
+        while (cores, codec) == (Cores::Several, Codec::Zstd) {
+            let frames = parallel::zstd_frames(&mut rest);
+            for chunk in frames.iter().flat_map(|frame| frame.chunks(buffer.len())) {
+                if visit(chunk)?.is_break() {
+                    return Ok(());
+                }
+            }
+            if frames.is_empty() {
+                break;
+            }
+            if is_zeros(rest) {
+                return Ok(());
+            }
+        }
+
         loop {
-            let mut decoder = codec.decoder(&mut rest).map_err(fault)?;
+            let decoder = match (cores, codec) {
+                (Cores::Several, Codec::Xz) => parallel::xz_decoder(&mut rest),
+                _ => codec.decoder(&mut rest),
+            };
+            let mut decoder = decoder.map_err(fault)?;
             while let size @ 1.. = decoder.read(buffer).map_err(fault)? {
                 if visit(&buffer[..size])?.is_break() {
                     return Ok(());
@@ -176,15 +220,6 @@ impl Codec {
 
     fn can_be_concatenated(self) -> bool {
         matches!(self, Self::Zstd | Self::Gzip | Self::Xz | Self::Bzip2)
-    }
-
-    /// The most that the usual settings make a streaming decoder allocate.
-    pub fn window_size(self) -> usize {
-        match self {
-            Self::Zstd => 128 << 20,
-            Self::Xz => 64 << 20,
-            _ => 4 << 20,
-        }
     }
 
     /// How many bytes of `data` one stream takes, for headers that do not say.

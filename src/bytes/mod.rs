@@ -5,6 +5,7 @@ pub mod codec;
 mod fault;
 mod fields;
 pub mod mapping;
+mod parallel;
 pub mod pool;
 mod sparse;
 

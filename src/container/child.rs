@@ -150,7 +150,7 @@ impl<'a> Children<'a> {
 
     pub(super) fn add(&mut self, child: Child) -> Parsed<()> {
         expect_possible_path(&child.label)?;
-(self.admit)(child.extent.range.len())?;
+        (self.admit)(child.extent.range.len())?;
         self.list.push(child);
         Ok(())
     }
@@ -163,7 +163,10 @@ impl<'a> Children<'a> {
     }
 
     pub fn empty_files(&self) -> Vec<String> {
-        let empty = self.list.iter().filter(|child| child.extent.range.is_empty());
+        let empty = self
+            .list
+            .iter()
+            .filter(|child| child.extent.range.is_empty());
         empty.map(|child| child.label.clone()).collect()
     }
 
@@ -199,5 +202,8 @@ fn expect_possible_path(path: &str) -> Parsed<()> {
 }
 
 pub(super) fn name_too_long() -> Fault {
-    Fault::unreadable(format!("a member's name is over the limit of {}", size(LONGEST_PATH as u64)))
+    Fault::unreadable(format!(
+        "a member's name is over the limit of {}",
+        size(LONGEST_PATH as u64)
+    ))
 }

@@ -5,7 +5,11 @@ use cpio::NewcReader;
 use super::{Child, Children, Container, Role};
 use crate::bytes::{Fields, Parsed, Reading, unsupported};
 
-pub const CONTAINER: Container = Container { name: "cpio archive", sniff, children };
+pub const CONTAINER: Container = Container {
+    name: "cpio archive",
+    sniff,
+    children,
+};
 
 /// RPM's own form, for files over 4 GiB, leaves the names in the package's header.
 const NAMELESS_MAGIC: &[u8] = b"07070X";
@@ -16,7 +20,8 @@ const ALIGNMENT: usize = 4;
 fn sniff(head: &[u8]) -> bool {
     let is_header = |header: &[u8]| header.iter().all(u8::is_ascii_hexdigit);
     let has_magic = head.starts_with(b"070701") || head.starts_with(b"070702");
-    has_magic && head.get(..HEADER_SIZE).is_some_and(is_header) && head.contains(&0) || head.starts_with(NAMELESS_MAGIC)
+    has_magic && head.get(..HEADER_SIZE).is_some_and(is_header) && head.contains(&0)
+        || head.starts_with(NAMELESS_MAGIC)
 }
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
@@ -28,7 +33,8 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     loop {
         // The reader allocates as much as a name claims to need.
         let name_size = data.bytes_at(offset + NAME_SIZE_OFFSET, 8, "a cpio header")?;
-        let name_size = usize::from_str_radix(&String::from_utf8_lossy(name_size), 16).reading("a cpio header")?;
+        let name_size = usize::from_str_radix(&String::from_utf8_lossy(name_size), 16)
+            .reading("a cpio header")?;
         let name = data.range_at(offset + HEADER_SIZE, name_size, "the name of a cpio member")?;
         let reader = NewcReader::new(&data[offset..]).reading("a cpio header")?;
         let entry = reader.entry();
@@ -36,7 +42,11 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             return Ok(());
         }
 
-        let range = data.range_at(name.end.next_multiple_of(ALIGNMENT), entry.file_size(), "a cpio member")?;
+        let range = data.range_at(
+            name.end.next_multiple_of(ALIGNMENT),
+            entry.file_size(),
+            "a cpio member",
+        )?;
         offset = range.end.next_multiple_of(ALIGNMENT);
         let path = entry.name().trim_start_matches("./");
         // Of several hard links to a file, only the last has its bytes.

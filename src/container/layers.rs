@@ -54,14 +54,28 @@ pub fn replace_files(data: &[u8], children: &mut Children) {
     if !children.list.iter().any(is_index) {
         return;
     }
-    let members = children.list.iter().map(|child| (child.label.as_str(), child.extent.range.clone()));
-    let archive = Archive { data, members: members.collect() };
+    let members = children
+        .list
+        .iter()
+        .map(|child| (child.label.as_str(), child.extent.range.clone()));
+    let archive = Archive {
+        data,
+        members: members.collect(),
+    };
 
     let mut images = Vec::new();
-    for mut image in archive.docker_images().or_else(|| archive.oci_images()).unwrap_or_default() {
+    for mut image in archive
+        .docker_images()
+        .or_else(|| archive.oci_images())
+        .unwrap_or_default()
+    {
         // Docker writes a link for a layer that it has written before.
         image.layers.retain(|path| !children.links.contains(path));
-        let ranges: Vec<_> = image.layers.iter().map(|path| archive.members.get(path.as_str()).cloned()).collect();
+        let ranges: Vec<_> = image
+            .layers
+            .iter()
+            .map(|path| archive.members.get(path.as_str()).cloned())
+            .collect();
         images.push((image.tag, ranges));
     }
     if images.is_empty() {
@@ -83,13 +97,17 @@ pub fn replace_files(data: &[u8], children: &mut Children) {
 }
 
 fn add_layers(ranges: &[Option<Range<usize>>], children: &mut Children) -> Parsed<()> {
-    layers(ranges).into_iter().try_for_each(|layer| children.add(layer))
+    layers(ranges)
+        .into_iter()
+        .try_for_each(|layer| children.add(layer))
 }
 
 fn layers(ranges: &[Option<Range<usize>>]) -> Vec<Child> {
     let mut layers = Vec::new();
     for (index, range) in ranges.iter().enumerate() {
-        let range = range.clone().ok_or(Fault::unreadable("the archive lacks this layer"));
+        let range = range
+            .clone()
+            .ok_or(Fault::unreadable("the archive lacks this layer"));
         let mut layer = Child::listed(Role::Member, format!("layer {}", index + 1), range);
         layer.is_layer = true;
         layers.push(layer);
@@ -99,13 +117,19 @@ fn layers(ranges: &[Option<Range<usize>>]) -> Vec<Child> {
 
 impl Archive<'_> {
     fn json<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
-        let range = self.members.get(path).filter(|range| range.len() <= LARGEST_MANIFEST)?;
+        let range = self
+            .members
+            .get(path)
+            .filter(|range| range.len() <= LARGEST_MANIFEST)?;
         serde_json::from_slice(&self.data[range.clone()]).ok()
     }
 
     fn docker_images(&self) -> Option<Vec<Image>> {
         let images: Vec<DockerImage> = self.json("manifest.json")?;
-        let image = |image: DockerImage| Image { tag: image.repo_tags.and_then(|tags| tags.into_iter().next()), layers: image.layers };
+        let image = |image: DockerImage| Image {
+            tag: image.repo_tags.and_then(|tags| tags.into_iter().next()),
+            layers: image.layers,
+        };
         Some(images.into_iter().take(MOST_MANIFESTS).map(image).collect())
     }
 
@@ -114,10 +138,17 @@ impl Archive<'_> {
         let mut waiting = self.json::<OciDocument>("index.json")?.manifests;
         let mut images = Vec::new();
         for index in 0..MOST_MANIFESTS {
-            let Some(descriptor) = waiting.get(index) else { break };
-            let Some(document) = self.json::<OciDocument>(&descriptor.path()) else { continue };
+            let Some(descriptor) = waiting.get(index) else {
+                break;
+            };
+            let Some(document) = self.json::<OciDocument>(&descriptor.path()) else {
+                continue;
+            };
             waiting.extend(document.manifests.into_iter().take(MOST_MANIFESTS));
-            let archives = document.layers.iter().filter(|layer| layer.media_type.contains(".tar"));
+            let archives = document
+                .layers
+                .iter()
+                .filter(|layer| layer.media_type.contains(".tar"));
             let layers: Vec<String> = archives.map(Descriptor::path).collect();
             if !layers.is_empty() {
                 images.push(Image { tag: None, layers });

@@ -35,7 +35,9 @@ pub const ALL: &[Container] = &[
     windows::CONTAINER,
     ar::CONTAINER,
     zip::CONTAINER,
-    tar::CONTAINER, rpm::CONTAINER, cpio::CONTAINER,
+    tar::CONTAINER,
+    rpm::CONTAINER,
+    cpio::CONTAINER,
     compressed::CONTAINER,
     closed::CONTAINER,
 ];

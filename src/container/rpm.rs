@@ -27,7 +27,11 @@ struct HeaderStart {
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let signature_end = header_end(data, LEAD_SIZE)?;
     let start = header_end(data, signature_end.next_multiple_of(8))?;
-    let payload = data.bytes_at(start, data.len().saturating_sub(start).max(1), "the RPM payload")?;
+    let payload = data.bytes_at(
+        start,
+        data.len().saturating_sub(start).max(1),
+        "the RPM payload",
+    )?;
     if super::recognise(head_of(payload)).is_none() {
         return unsupported("an RPM payload in an unknown form; convert it with rpm2archive");
     }
@@ -36,7 +40,10 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
 
 fn header_end(data: &[u8], offset: usize) -> Parsed<usize> {
     const WHAT: &str = "an RPM header";
-    let header: HeaderStart = data.bytes_at(offset, RECORD_SIZE, WHAT)?.pread_with(0, BE).reading(WHAT)?;
+    let header: HeaderStart = data
+        .bytes_at(offset, RECORD_SIZE, WHAT)?
+        .pread_with(0, BE)
+        .reading(WHAT)?;
     if header.magic != HEADER_MAGIC {
         return malformed("an RPM header does not start as one should");
     }

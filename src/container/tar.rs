@@ -38,7 +38,7 @@ fn has_checksum(header: &Header) -> bool {
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut archive = Archive::new(Cursor::new(data));
     let mut end = 0;
-expect_small_records(data, end)?;
+    expect_small_records(data, end)?;
     for entry in archive.entries_with_seek().reading("the tar archive")? {
         let mut entry = entry.reading("a tar member")?;
         let sparse = SparseFields::of(&mut entry)?;
@@ -55,9 +55,11 @@ expect_small_records(data, end)?;
             end = range.end.next_multiple_of(BLOCK);
             children.add(sparse.apply(Child::new(Role::File, path, range)))?;
         } else if kind.is_dir() && !path.ends_with('/') {
- children.add_link(path + "/")?;
- } else { children.add_link(path)?; }
- expect_small_records(data, end)?;
+            children.add_link(path + "/")?;
+        } else {
+            children.add_link(path)?;
+        }
+        expect_small_records(data, end)?;
     }
 
     // A whole archive ends in a block of zeros, which tells it from one cut between members.

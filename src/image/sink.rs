@@ -2,10 +2,11 @@
 
 use std::num::NonZeroU32;
 
-use crate::bytes::{Allowance, Parsed, is_zeros, malformed};
+use crate::bytes::{Allowance, Fault, Parsed, is_zeros, malformed};
 use crate::fingerprint::{CallerSet, Fingerprint};
 use crate::model::{Contents, Import, Kernel, Needs, Variable, VariableKind};
 use crate::names::{Interner, NameId};
+use crate::wording::{number, size};
 
 /// What the names start with of variables that compilers and their libraries add, and that no
 /// program asks for.
@@ -29,11 +30,16 @@ const BOOKKEEPING: &[&[u8]] = &[
 /// Every zeroed disk sector in a kernel's code holds an aligned run of this many bytes.
 const ZEROED_BLOCK: usize = 256;
 
+/// The longest name in a published library has some tens of kilobytes.
+const LONGEST_NAME: usize = 1 << 20;
+const MAX_SYMBOLS: u64 = 2_000_000;
+
 pub struct Sink<'a> {
     pub contents: Contents,
     pub(super) needs: Needs,
     pub(super) allowance: Allowance,
     names: &'a Interner,
+ symbols: u64,
 }
 
 /// A variable whose name is not interned yet.
@@ -49,12 +55,21 @@ impl<'a> Sink<'a> {
         Self {
             contents: Contents::default(),
             needs,
-            allowance: Allowance::for_size(image_size),
-            names,
+            allowance: Allowance::for_size(image_size), names, symbols: 0,
         }
     }
 
     pub(super) fn intern(&mut self, name: &[u8]) -> Parsed<NameId> {
+        if name.len() > LONGEST_NAME {
+            let limit = size(LONGEST_NAME as u64);
+            return Err(Fault::unreadable(format!("a symbol's name is over the limit of {limit}")));
+        }
+        self.symbols += 1;
+        if self.symbols > MAX_SYMBOLS {
+            let limit = number(MAX_SYMBOLS);
+            return Err(Fault::unreadable(format!("the image is over the limit of {limit} symbols")));
+        }
+
         self.allowance.spend(name.len())?;
         Ok(self.names.intern(name))
     }

@@ -4,6 +4,7 @@
 //! that `session` replaces when it crashes or hangs.
 
 mod backends;
+mod crew;
 mod devices;
 mod host;
 mod modules;
@@ -263,7 +264,7 @@ impl Run<'_> {
             } else {
                 let modules = modules::choose(&job, bundles);
                 tried.extend(modules.iter().map(|module| module.image.node));
-                self.results.append(modules::load(&job, session, &modules));
+                self.results.append(crew::load(&job, session, &modules));
             }
         }
 

@@ -60,20 +60,7 @@ fn is_unsuited_variant(job: &Job, image: &Image) -> bool {
         || job.inventory.is_data(image.node) && !api::can_take(image, job.device)
 }
 
-pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults {
-    for module in modules {
-        let symbols = module.image.symbol_names().count();
-        job.progress.add_work(symbols as u64);
-    }
-
-    let mut results = LoadResults::default();
-    for module in modules {
-        results.append(load_one(job, session, module));
-    }
-    results
-}
-
-fn load_one(job: &Job, session: &mut Session, module: &Module) -> LoadResults {
+pub fn load(job: &Job, session: &mut Session, module: &Module) -> LoadResults {
     let image = module.image;
     let mut results = LoadResults::default();
     let variables = &image.contents.variables;

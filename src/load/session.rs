@@ -61,6 +61,17 @@ impl Session {
         session
     }
 
+    /// Another session in the same state. Its worker starts with the first request.
+    pub fn twin(&self) -> Self {
+        Self {
+            launch: self.launch.clone(),
+            history: self.history.clone(),
+            worker: None,
+            answered: 0,
+            log: String::new(),
+        }
+    }
+
     /// Waits for the runtime to have started. It is the first thing to ask of a session.
     pub fn description(&mut self) -> Result<Description, String> {
         match self.receive() {

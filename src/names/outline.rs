@@ -39,8 +39,20 @@ pub fn split_parameters(name: &str) -> (&str, &str) {
     (name, "")
 }
 
-pub fn without_anonymous_namespaces(name: &str) -> String {
-    name.replace(&format!("{ANONYMOUS}::"), "")
+/// Drops anonymous namespaces, and the casts of numbers, as in `(unsigned int)128`.
+pub fn without_noise(name: &str) -> String {
+    let name = name.replace(&format!("{ANONYMOUS}::"), "");
+    let mut kept = String::with_capacity(name.len());
+    for c in name.chars() {
+        if c.is_ascii_digit()
+            && kept.ends_with(')')
+            && let Some(cast) = kept.rfind('(')
+        {
+            kept.truncate(cast);
+        }
+        kept.push(c);
+    }
+    kept
 }
 
 /// Drops each `scope::` for which `is_unwanted` holds. It gets the scope and its depth in brackets.

@@ -5,8 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::outline::{
-    argument_ends, down_to_depth, family, split_parameters, without_anonymous_namespaces,
-    without_scopes,
+    argument_ends, down_to_depth, family, is_word, split_parameters, without_noise, without_scopes,
 };
 use super::stable;
 
@@ -18,9 +17,9 @@ const NARROWEST_HEAD: usize = 12;
 pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
     let mut short: Vec<String> = names.iter().map(|name| shorten(name, width)).collect();
     for group in clashes(names, &short) {
-        let neighbours = Neighbours::of(group.iter().map(|&index| names[index].as_str()));
-        for index in group {
-            let name = &names[index];
+        let plain = Vec::from_iter(group.iter().map(|&index| without_noise(&names[index])));
+        let neighbours = Neighbours::of(plain.iter().map(String::as_str));
+        for (index, name) in group.into_iter().zip(&plain) {
             short[index] = with_differences(name, &neighbours.differences(name), width);
         }
     }
@@ -35,7 +34,7 @@ pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
 pub fn tag(name: &str) -> String {
     let after_family = &name[family(name).len()..];
     // The tag is the same whether or not the name stands under its family's heading.
-    let telling = if after_family.is_empty() {
+    let telling = if after_family.is_empty() || name.starts_with('<') {
         name
     } else {
         after_family
@@ -61,7 +60,7 @@ pub fn shorten(name: &str, width: usize) -> String {
     if fits(name) {
         return name.into();
     }
-    let name = without_scopes(&without_anonymous_namespaces(name), |scope, depth| {
+    let name = without_scopes(&without_noise(name), |scope, depth| {
         depth > 0 || stable::is_inline_namespace(scope)
     });
     if fits(&name) {
@@ -103,7 +102,7 @@ fn own_name(name: &str) -> String {
     if name.starts_with('<') {
         return String::new();
     }
-    without_scopes(family(&without_anonymous_namespaces(name)), |_, _| true)
+    without_scopes(family(&without_noise(name)), |_, _| true)
 }
 
 /// The arguments of a C++ name at any depth, or the words of a plain name.
@@ -115,7 +114,11 @@ fn words(name: &str) -> Vec<&str> {
         &['<', '>', '(', ')', '{', '}', ',']
     };
     let words = name.split(separators).map(str::trim);
-    words.filter(|word| !word.is_empty()).collect()
+    // What follows a closing bracket, such as `const*` or `::type`, says nothing alone.
+    let is_suffix = |word: &str| word.starts_with("::") || word.starts_with("const");
+    words
+        .filter(|word| word.contains(is_word) && !is_suffix(word))
+        .collect()
 }
 
 /// Names that would look the same if each were shortened alone.
@@ -235,6 +238,12 @@ mod tests {
             "sort<…, float, …, 64, …>",
         ];
         assert_eq!(shorten_all(&names, 30), expected);
+    }
+
+    #[test]
+    fn a_cast_gives_way_to_its_number() {
+        let name = "sort<(unsigned int)128, (lib::order)1, void (int)>(float*)";
+        assert_eq!(shorten(name, 40), "sort<128, 1, void (int)>(float*)");
     }
 
     #[test]

@@ -16,9 +16,15 @@ use crate::model::{Finding, Inventory, NodeId, file_key};
 use crate::rules::{self, Rule};
 use crate::wording::printable;
 
-const SCHEMA: &str = "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+const SCHEMA: &str =
+    "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
 
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC.remove(b'/').remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'/')
+    .remove(b'-')
+    .remove(b'.')
+    .remove(b'_')
+    .remove(b'~');
 
 #[derive(Serialize)]
 struct Document<'a> {
@@ -52,7 +58,14 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         invocations: [invocation(outcome)],
         results: Stream::new(results),
     };
-    json_v1::write(out, &Document { schema: SCHEMA, version: "2.1.0", runs: [run] })
+    json_v1::write(
+        out,
+        &Document {
+            schema: SCHEMA,
+            version: "2.1.0",
+            runs: [run],
+        },
+    )
 }
 
 /// Tells of what was not read or not checked.
@@ -87,7 +100,7 @@ fn descriptor(rule: &Rule) -> Value {
 }
 
 fn result(inventory: &Inventory, finding: &Finding, fingerprint: &str, occurrence: usize) -> Value {
-// GitHub refuses a result with no location, so one about all inputs is put on the first.
+    // GitHub refuses a result with no location, so one about all inputs is put on the first.
     let place = finding
         .places
         .first()
@@ -126,7 +139,7 @@ fn location(inventory: &Inventory, node: NodeId) -> Value {
         .path;
     let relative = path.strip_prefix(".").unwrap_or(&path);
     let uri = percent_encode(relative.as_os_str().as_encoded_bytes(), ESCAPED).to_string();
-let uri = if path.is_absolute() {
+    let uri = if path.is_absolute() {
         format!("file://{uri}")
     } else {
         uri

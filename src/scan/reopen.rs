@@ -5,8 +5,8 @@ use std::ops::Range;
 
 use serde::{Deserialize, Serialize};
 
-use super::{open_file, standard_input};
 use super::read::unpack::{Unpacked, Unpacker};
+use super::{open_file, standard_input};
 use crate::bytes::codec::{Codec, Extent};
 use crate::bytes::mapping::Mapping;
 use crate::bytes::pool::{BUDGET, Blocking, Pool};
@@ -25,7 +25,8 @@ impl Route {
         let lineage = inventory.lineage(node);
         let (file, below) = lineage.split_first().expect("a node is in its own lineage");
         let path = file.origin.clone().unwrap_or_default().path;
-Self { path: standard_input::on_disk(&path).unwrap_or(path).into(),
+        Self {
+            path: standard_input::on_disk(&path).unwrap_or(path).into(),
             steps: below.iter().map(|node| node.extent.clone()).collect(),
         }
     }

@@ -13,7 +13,11 @@ use crate::bytes::HEAD_SIZE;
 static COPY: LazyLock<io::Result<File>> = LazyLock::new(copy);
 
 pub fn label_of(path: &Path) -> String {
-    if path == "-" { "standard input".into() } else { path.to_string_lossy().into() }
+    if path == "-" {
+        "standard input".into()
+    } else {
+        path.to_string_lossy().into()
+    }
 }
 
 /// A path by which this process and its children can open `path`.

@@ -243,7 +243,7 @@ fn by_family(inventory: &Inventory, prices: &CodePrices) -> Sums {
     for id in ids {
         let family = stable::without_inline_namespaces(names::family(&names.demangled(id)));
         let sum = sums
-            .entry(outline::without_anonymous_namespaces(&family))
+            .entry(outline::without_noise(&family))
             .or_default();
         let instance = &by_name[&id];
         sum.count += instance.count;

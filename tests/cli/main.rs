@@ -20,12 +20,15 @@ mod layering;
 mod libraries;
 mod limits;
 mod output;
+mod packaging;
 mod pastes;
 mod readme;
 mod report;
 mod rules;
 mod running;
 mod schema;
+mod show;
+mod size;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;

@@ -77,7 +77,7 @@ impl Baseline {
         let identities = Identities::new(inventory);
         let pairs = pairing::pair(
             &recorded_files(&records),
-            &present_files(inventory, &identities, findings),
+            &present_files(inventory, &identities, findings, self.version),
         );
 
         let mut matched = BTreeSet::new();
@@ -141,8 +141,8 @@ fn recorded_files<'a>(records: &'a BTreeMap<Identity, Record>) -> Files<'a> {
 fn present_files<'a>(
     inventory: &Inventory,
     identities: &'a Identities,
-    findings: &[Finding],
-) -> Files<'a> {
+    findings: &[Finding], version: u64) -> Files<'a> {
+ let key = if version == 1 { mangled_key } else { symbol_key };
     let mut files: Files = identities
         .all()
         .map(|file| (file, BTreeSet::new()))
@@ -151,8 +151,7 @@ fn present_files<'a>(
         let faults = files.entry(identities.of(finding)).or_default();
         faults.insert(describe(&kind_of(finding)));
         for &symbol in &finding.symbols {
-            faults.insert(symbol_key(inventory, symbol));
-            faults.insert(mangled_key(inventory, symbol));
+            faults.insert(key(inventory, symbol));
         }
     }
     files

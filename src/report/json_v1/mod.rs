@@ -37,7 +37,8 @@ pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
 /// A list whose items are made as they are written.
 pub(super) struct Stream<'a, T>(std::cell::RefCell<Box<dyn Iterator<Item = T> + 'a>>);
 
-impl<'a, T> Stream<'a, T> { pub(super) fn new(items: impl Iterator<Item = T> + 'a) -> Self {
+impl<'a, T> Stream<'a, T> {
+    pub(super) fn new(items: impl Iterator<Item = T> + 'a) -> Self {
         Self(std::cell::RefCell::new(Box::new(items)))
     }
 }

@@ -21,10 +21,12 @@ pub fn sizes(out: &mut dyn Write, breakdown: &Breakdown, look: TextOptions) -> i
         .split_at(page.how_many_fit(breakdown.rows.len(), MOST_ROWS));
     let mut rows = shown.to_vec();
     if !others.is_empty() {
-        rows.push(Row::sum(
-            &format!("{} more (--all)", number(others.len())),
-            others,
-        ));
+        let mut sum = Row::sum(&format!("{} more (--all)", number(others.len())), others);
+        // One ELF file has many sections, so those counts do not add up.
+        if breakdown.grouping == Grouping::Section {
+            sum.count = 0;
+        }
+        rows.push(sum);
     }
     if breakdown.rest.stored > 0 {
         rows.push(breakdown.rest.clone());

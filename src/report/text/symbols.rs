@@ -18,7 +18,7 @@ use crate::wording::{count, number, printable};
 /// A table holds all its rows, so a long list is a series of tables.
 const ROWS_PER_TABLE: usize = 1000;
 /// With less room, a name gets a line of its own.
-const NARROWEST_NAME: usize = 20;
+const NARROWEST_NAME: usize = 30;
 const INDENT: &str = "    ";
 
 struct Lister<'a> {
@@ -118,8 +118,7 @@ impl Lister<'_> {
         if is_shortened {
             let mut page = Page::new(self.look);
             page.prose(
-                "… and #: ",
-                "a part left out, and a tag that tells names apart; a pipe gets whole names",
+                "", "In names, … is a part left out and # a tag. A pipe gets whole names.",
             );
             page.write(out)?;
         }
@@ -202,7 +201,8 @@ impl Lister<'_> {
             shows_all: true,
             ..self.look
         });
-        page.line(style::BOLD, &format!("{}{noun}", rows[0]));
+        let title = if is_below { "" } else { noun };
+        page.line(style::BOLD, format!("{}{title}", rows[0]).trim_end());
         for (row, label) in rows[1..].iter().zip(&labels) {
             if let Some(template) = &label.heading {
                 page.line(style::DIM, &shorten(template, page.width()));

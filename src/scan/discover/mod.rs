@@ -72,7 +72,8 @@ impl Discovery {
             };
             let earlier_inputs = self.waiting.len();
             let earlier_repeats = self.repeats;
-            match standard_input::on_disk(path).and_then(|path| path.metadata()) { Ok(metadata) if metadata.is_dir() => self.add_tree(path),
+            match standard_input::on_disk(path).and_then(|path| path.metadata()) {
+                Ok(metadata) if metadata.is_dir() => self.add_tree(path),
                 Ok(metadata) if metadata.is_file() => self.add_file(origin.clone(), &metadata),
                 Ok(_) => {
                     self.add_error(origin.clone(), "it is neither a regular file nor a folder")

@@ -35,8 +35,8 @@ struct Position<'a> {
     /// A thread that holds pooled memory works alone: waiting for others could deadlock the pool.
     holds_buffer: bool,
     depth: usize,
-/// It is a layer of a container image, or the archive that one unpacks to.
-is_layer: bool,
+    /// It is a layer of a container image, or the archive that one unpacks to.
+    is_layer: bool,
     /// Its part of the input's size, for the progress bar.
     share: f64,
 }
@@ -68,7 +68,8 @@ impl Descent<'_> {
         let position = Position {
             mapping,
             holds_buffer: false,
-            depth: 0, is_layer: false,
+            depth: 0,
+            is_layer: false,
             share: data.len() as f64,
         };
         self.visit(data, Child::new(Role::File, label, 0..data.len()), position)
@@ -78,8 +79,11 @@ impl Descent<'_> {
     fn visit(&self, parent: &[u8], child: Child, position: Position) -> Option<Found> {
         let packed = &parent[child.extent.range.clone()];
         let is_layer = child.is_layer || position.is_layer && child.role == Role::Member;
-let position = Position { is_layer, ..position };
-let mut found = Found::of(child);
+        let position = Position {
+            is_layer,
+            ..position
+        };
+        let mut found = Found::of(child);
 
         let can_be_opened = found.faults.is_empty()
             && found.child.role != Role::Opaque
@@ -237,7 +241,9 @@ let mut found = Found::of(child);
         }
         found.grouping = children.grouping;
         found.listing = children.paths();
-if position.is_layer { found.empty_files = children.empty_files(); }
+        if position.is_layer {
+            found.empty_files = children.empty_files();
+        }
 
         let mut list = children.list;
         list.retain(|child| self.is_wanted(child));
@@ -245,8 +251,10 @@ if position.is_layer { found.empty_files = children.empty_files(); }
             quick::leave_unread(&mut list, &self.reader.options.only_for);
         }
         self.read_children(data, list, children.has_host_code, found, position)?;
-        if found.children.iter().any(|child| child.child.is_layer) { overlay::apply(&mut found.children); }
-if found.children.iter().any(quick::calls_for_the_rest) {
+        if found.children.iter().any(|child| child.child.is_layer) {
+            overlay::apply(&mut found.children);
+        }
+        if found.children.iter().any(quick::calls_for_the_rest) {
             self.read_left_entries(data, &mut found.children, position);
         }
         Ok(())

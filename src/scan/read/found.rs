@@ -27,8 +27,8 @@ pub struct Found {
     pub children: Vec<Found>,
     /// Every path in a package, with or without device code, but for those of empty files.
     pub listing: Vec<String>,
-/// Only for a layer of a container image, in which they replace or delete other files.
-pub empty_files: Vec<String>,
+    /// Only for a layer of a container image, in which they replace or delete other files.
+    pub empty_files: Vec<String>,
 }
 
 impl Found {

@@ -28,20 +28,29 @@ pub fn apply(layers: &mut Vec<Found>) {
     for layer in layers.iter_mut().rev() {
         let archive = archive_in(layer);
         let own = [archive.listing.as_slice(), &archive.empty_files].concat();
-        archive.children.retain(|file| !hidden.has(&file.child.label));
+        archive
+            .children
+            .retain(|file| !hidden.has(&file.child.label));
         archive.listing.retain(|path| !hidden.has(path));
         own.iter().for_each(|path| hidden.add(path));
     }
 
     // A layer without code stays for its list of files, unless the whole image has no code.
-    if !layers.iter_mut().any(|layer| !layer.faults.is_empty() || archive_in(layer).is_relevant()) {
+    if !layers
+        .iter_mut()
+        .any(|layer| !layer.faults.is_empty() || archive_in(layer).is_relevant())
+    {
         layers.clear();
     }
 }
 
 /// The tar archive that a layer is, or that it unpacks to.
 fn archive_in(layer: &mut Found) -> &mut Found {
-    if layer.children.first().is_some_and(|child| child.child.role == Role::Member) {
+    if layer
+        .children
+        .first()
+        .is_some_and(|child| child.child.role == Role::Member)
+    {
         return &mut layer.children[0];
     }
     layer
@@ -56,14 +65,21 @@ impl Hidden {
         } else if name == OPAQUE_WHITEOUT {
             self.emptied.insert(folder.trim_end_matches('/').into());
         } else {
-            self.paths.insert(format!("{folder}{}", name.strip_prefix(WHITEOUT).unwrap_or(name)));
+            self.paths.insert(format!(
+                "{folder}{}",
+                name.strip_prefix(WHITEOUT).unwrap_or(name)
+            ));
         }
     }
 
     fn has(&self, path: &str) -> bool {
         let path = path.trim_matches('/');
-        let mut above = path.match_indices('/').map(|(slash, _)| &path[..slash]).chain([""]);
-        self.paths.contains(path) || self.folders.contains(path)
+        let mut above = path
+            .match_indices('/')
+            .map(|(slash, _)| &path[..slash])
+            .chain([""]);
+        self.paths.contains(path)
+            || self.folders.contains(path)
             || above.any(|folder| self.paths.contains(folder) || self.emptied.contains(folder))
     }
 }

@@ -76,11 +76,8 @@ impl<'a> Unpacker<'a> {
         admit: Admit,
         mut file: &File,
     ) -> Parsed<()> {
-        let window = extent.codec.window_size();
-        let window = extent.unpacked.map_or(window, |size| size.min(window));
-        let _decoder_memory = self.pool.reserve(window, self.blocking);
-
-        let mut checksum = Checksum::for_extent(extent);
+        let _decoder_memory = self.pool.reserve(extent.decoder_memory(), self.blocking);
+let mut checksum = Checksum::for_extent(extent);
         extent.stream(packed, |chunk| {
             if extent.unpacked.is_none() {
                 admit(chunk.len())?;

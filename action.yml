@@ -1,0 +1,38 @@
+name: kcheck
+description: Checks that the GPU code in a release will load on the GPUs that it is shipped for.
+
+inputs:
+  paths:
+    description: The files and folders to check, one on each line.
+    default: dist
+  gpus:
+    description: The GPUs, such as `gfx90a,sm_90`. Without them, those of the config count.
+    default: ""
+  strict:
+    description: Whether to fail unless all code was read and judged for a GPU.
+    default: "true"
+  sarif:
+    description: A file to write SARIF to, for code scanning.
+    default: ""
+  wheel:
+    description: The path or address of kcheck's wheel. Without it, kcheck is compiled, which needs Rust.
+    default: ""
+
+runs:
+  using: composite
+  steps:
+    - name: Install kcheck
+      shell: bash
+      env:
+        WHEEL: ${{ inputs.wheel }}
+      run: |
+        python3 -m venv "$RUNNER_TEMP/kcheck"
+        "$RUNNER_TEMP/kcheck/bin/pip" install --quiet "${WHEEL:-$GITHUB_ACTION_PATH}"
+    - name: Check the GPU code
+      shell: bash
+      env:
+        KCHECK_PATHS: ${{ inputs.paths }}
+        KCHECK_GPUS: ${{ inputs.gpus }}
+        KCHECK_STRICT: ${{ inputs.strict }}
+        KCHECK_SARIF: ${{ inputs.sarif }}
+      run: PATH="$RUNNER_TEMP/kcheck/bin:$PATH" "$GITHUB_ACTION_PATH/scripts/github-gate"

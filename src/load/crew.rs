@@ -1,0 +1,79 @@
+//! Shares the modules of a large job among several workers.
+
+use std::cmp::Reverse;
+use std::sync::Mutex;
+
+use super::Job;
+use super::modules::{self, Module};
+use super::session::Session;
+use crate::model::LoadResults;
+
+/// Each worker holds a context on the GPU, of some hundreds of megabytes, and one module.
+const MAX_WORKERS: usize = 4;
+/// Fewer symbols are looked up sooner than another runtime starts.
+const SYMBOLS_PER_WORKER: usize = 3000;
+
+/// The indexes of the modules that no worker has taken. The next one is at the end.
+type Queue = Mutex<Vec<usize>>;
+
+/// The results are in the order of `modules`, whichever worker took each.
+pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults {
+    let sizes = modules.iter().map(|module| module.image.symbol_names().count());
+    let sizes = Vec::from_iter(sizes);
+    let symbols = sizes.iter().sum::<usize>();
+    job.progress.add_work(symbols as u64);
+
+    let workers = (symbols / SYMBOLS_PER_WORKER)
+        .min(modules.len())
+        .min(rayon::current_num_threads())
+        .min(MAX_WORKERS);
+    let mut order = Vec::from_iter((0..modules.len()).rev());
+    if workers > 1 {
+        // The large ones go first, so that no worker is left alone with one at the end.
+        order.sort_by_key(|&index| (sizes[index], Reverse(index)));
+    }
+    let queue = Mutex::new(order);
+
+    let mut done = std::thread::scope(|scope| {
+        let mut helpers = Vec::new();
+        for _ in 1..workers {
+            let helper = session.twin();
+            helpers.push(scope.spawn(|| help(job, helper, modules, &queue)));
+        }
+        let mut done = work(job, session, modules, &queue);
+        for helper in helpers {
+            done.extend(helper.join().expect("a helper does not panic"));
+        }
+        done
+    });
+
+    done.sort_by_key(|(index, _)| *index);
+    let mut results = LoadResults::default();
+    for (index, result) in done {
+        // Several workers may exhaust a small GPU, so a failure counts only if it repeats alone.
+        if workers > 1 && result.attempts.iter().any(|it| !it.failures.is_empty()) {
+            job.progress.add_work(sizes[index] as u64);
+            results.append(modules::load(job, session, &modules[index]));
+        } else {
+            results.append(result);
+        }
+    }
+    results
+}
+
+/// A helper that cannot open the GPU leaves the work to the others.
+fn help(job: &Job, mut session: Session, modules: &[Module], queue: &Queue) -> Vec<(usize, LoadResults)> {
+    match session.wait_until_ready() {
+        Ok(()) => work(job, &mut session, modules, queue),
+        Err(_) => Vec::new(),
+    }
+}
+
+fn work(job: &Job, session: &mut Session, modules: &[Module], queue: &Queue) -> Vec<(usize, LoadResults)> {
+    let take = || queue.lock().expect("no panic under the lock").pop();
+    let mut done = Vec::new();
+    while let Some(index) = take() {
+        done.push((index, modules::load(job, session, &modules[index])));
+    }
+    done
+}

@@ -1,0 +1,94 @@
+//! The forms in which a release is published: rpm, container images, and a pipe.
+
+use crate::support::{Folder, Kcheck, binary, column, kcheck};
+
+/// `libv4.so` lacks gfx1100, and `libhealthy.so` has it.
+const LOWEST_LAYER: &str = "mkdir -p 1/opt/old 2/opt/old
+    cp $FIXTURES/amd/libv4.so 1/opt/old/libold.so
+    cp $FIXTURES/amd/libhealthy.so 1/opt/libnew.so";
+
+/// An image as `docker save` writes it, whose second layer is made by `script` in the folder `2`.
+fn saved_image(script: &str) -> Folder {
+    let folder = Folder::new();
+    folder.write("manifest.json", r#"[{"RepoTags": ["demo:1"], "Layers": ["b.tar", "a.tar.gz"]}]"#);
+    folder.shell(&format!(
+        "{LOWEST_LAYER}\n{script}
+        tar -C 1 -cf b.tar opt; tar -C 2 -czf a.tar.gz opt
+        tar -cf image.tar a.tar.gz b.tar manifest.json"
+    ));
+    folder
+}
+
+fn check_image(folder: &Folder) -> Kcheck {
+    kcheck("check image.tar --gpu gfx1100").inside(folder)
+}
+
+#[test]
+fn a_file_of_a_lower_layer_is_judged() {
+    let image = saved_image("touch 2/opt/other");
+    check_image(&image).run().exits(1).says(&["isa-mismatch", "opt/old/libold.so"]);
+}
+
+#[test]
+fn a_file_that_a_higher_layer_deletes_or_replaces_is_not_judged() {
+    for script in [
+        "touch 2/opt/old/.wh.libold.so",
+        "touch 2/opt/old/.wh..wh..opq",
+        "rmdir 2/opt/old; touch 2/opt/.wh.old",
+        "ln -s ../libnew.so 2/opt/old/libold.so",
+        "cp $FIXTURES/amd/host-only 2/opt/old/libold.so",
+    ] {
+        let document = check_image(&saved_image(script)).json();
+        assert_eq!(document["totals"]["images"], 4, "{script}");
+        assert_eq!(column(&document["verdicts"], "verdict"), ["pass"], "{script}");
+    }
+}
+
+#[test]
+fn an_oci_archive_is_read_in_the_order_of_its_manifest() {
+    let folder = Folder::new();
+    let descriptor = |kind: &str, name: &str| {
+        format!(r#"{{"mediaType": "application/vnd.oci.image.{kind}", "digest": "sha256:{name}"}}"#)
+    };
+    let layers = ["bb", "aa"].map(|name| descriptor("layer.v1.tar", name));
+    let manifest = descriptor("manifest.v1+json", "cc");
+    folder.write("oci-layout", r#"{"imageLayoutVersion": "1.0.0"}"#);
+    folder.write("index.json", format!(r#"{{"manifests": [{manifest}]}}"#));
+    folder.write("blobs/sha256/cc", format!(r#"{{"layers": [{}]}}"#, layers.join(",")));
+    folder.shell(&format!(
+        "{LOWEST_LAYER}
+        touch 2/opt/old/.wh.libold.so
+        tar -C 1 -cf blobs/sha256/bb opt; tar -C 2 -cf blobs/sha256/aa opt
+        tar -cf image.tar blobs index.json oci-layout"
+    ));
+    check_image(&folder).run().exits(0).says(&["passed"]);
+
+    folder.shell("rm blobs/sha256/aa; tar -cf image.tar blobs index.json oci-layout");
+    check_image(&folder).run().exits(2).says(&["lacks this layer"]);
+}
+
+#[test]
+fn an_rpm_has_the_code_of_the_library_in_it() {
+    let library = kcheck("inspect amd/libhealthy.so").json();
+    for name in ["demo", "demo-xz"] {
+        let package = kcheck(&format!("inspect packages/{name}-1.0-1.x86_64.rpm")).json();
+        assert_eq!(package["totals"], library["totals"]);
+    }
+}
+
+#[test]
+fn a_cut_rpm_does_not_pass() {
+    let folder = Folder::new();
+    folder.shell("head -c -200 $FIXTURES/packages/demo-1.0-1.x86_64.rpm >demo.rpm");
+    let check = kcheck("check demo.rpm --gpu gfx90a").inside(&folder);
+    check.run().says(&["malformed", "demo.rpm"]).omits(&["passed"]);
+}
+
+#[test]
+fn a_package_can_come_through_a_pipe() {
+    let printed = Folder::new().shell(&format!(
+        "cat $FIXTURES/packages/tree.tar.gz | '{}' check - --gpu gfx90a",
+        binary().display()
+    ));
+    assert!(printed.contains("passed: 12 kernels in 4 images"), "{printed}");
+}
