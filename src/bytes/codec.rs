@@ -154,7 +154,10 @@ impl Extent {
     /// Unpacks one stream after another through `buffer`, until `visit` has had enough.
     fn decode(
         &self,
-        packed: &[u8], cores: Cores, buffer: &mut [u8], mut visit: impl FnMut(&[u8]) -> Parsed<ControlFlow<()>>,
+        packed: &[u8],
+        cores: Cores,
+        buffer: &mut [u8],
+        mut visit: impl FnMut(&[u8]) -> Parsed<ControlFlow<()>>,
     ) -> Parsed<()> {
         let codec = self.codec;
         let fault = |error| codec.fault(error);

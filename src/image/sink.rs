@@ -39,7 +39,7 @@ pub struct Sink<'a> {
     pub(super) needs: Needs,
     pub(super) allowance: Allowance,
     names: &'a Interner,
- symbols: u64,
+    symbols: u64,
 }
 
 /// A variable whose name is not interned yet.
@@ -55,19 +55,25 @@ impl<'a> Sink<'a> {
         Self {
             contents: Contents::default(),
             needs,
-            allowance: Allowance::for_size(image_size), names, symbols: 0,
+            allowance: Allowance::for_size(image_size),
+            names,
+            symbols: 0,
         }
     }
 
     pub(super) fn intern(&mut self, name: &[u8]) -> Parsed<NameId> {
         if name.len() > LONGEST_NAME {
             let limit = size(LONGEST_NAME as u64);
-            return Err(Fault::unreadable(format!("a symbol's name is over the limit of {limit}")));
+            return Err(Fault::unreadable(format!(
+                "a symbol's name is over the limit of {limit}"
+            )));
         }
         self.symbols += 1;
         if self.symbols > MAX_SYMBOLS {
             let limit = number(MAX_SYMBOLS);
-            return Err(Fault::unreadable(format!("the image is over the limit of {limit} symbols")));
+            return Err(Fault::unreadable(format!(
+                "the image is over the limit of {limit} symbols"
+            )));
         }
 
         self.allowance.spend(name.len())?;

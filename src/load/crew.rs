@@ -18,7 +18,9 @@ type Queue = Mutex<Vec<usize>>;
 
 /// The results are in the order of `modules`, whichever worker took each.
 pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults {
-    let sizes = modules.iter().map(|module| module.image.symbol_names().count());
+    let sizes = modules
+        .iter()
+        .map(|module| module.image.symbol_names().count());
     let sizes = Vec::from_iter(sizes);
     let symbols = sizes.iter().sum::<usize>();
     job.progress.add_work(symbols as u64);
@@ -62,14 +64,24 @@ pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults
 }
 
 /// A helper that cannot open the GPU leaves the work to the others.
-fn help(job: &Job, mut session: Session, modules: &[Module], queue: &Queue) -> Vec<(usize, LoadResults)> {
+fn help(
+    job: &Job,
+    mut session: Session,
+    modules: &[Module],
+    queue: &Queue,
+) -> Vec<(usize, LoadResults)> {
     match session.wait_until_ready() {
         Ok(()) => work(job, &mut session, modules, queue),
         Err(_) => Vec::new(),
     }
 }
 
-fn work(job: &Job, session: &mut Session, modules: &[Module], queue: &Queue) -> Vec<(usize, LoadResults)> {
+fn work(
+    job: &Job,
+    session: &mut Session,
+    modules: &[Module],
+    queue: &Queue,
+) -> Vec<(usize, LoadResults)> {
     let take = || queue.lock().expect("no panic under the lock").pop();
     let mut done = Vec::new();
     while let Some(index) = take() {

@@ -242,9 +242,7 @@ fn by_family(inventory: &Inventory, prices: &CodePrices) -> Sums {
     let mut sums = Sums::new();
     for id in ids {
         let family = stable::without_inline_namespaces(names::family(&names.demangled(id)));
-        let sum = sums
-            .entry(outline::without_noise(&family))
-            .or_default();
+        let sum = sums.entry(outline::without_noise(&family)).or_default();
         let instance = &by_name[&id];
         sum.count += instance.count;
         sum.stored += instance.stored;

@@ -10,7 +10,10 @@ const LOWEST_LAYER: &str = "mkdir -p 1/opt/old 2/opt/old
 /// An image as `docker save` writes it, whose second layer is made by `script` in the folder `2`.
 fn saved_image(script: &str) -> Folder {
     let folder = Folder::new();
-    folder.write("manifest.json", r#"[{"RepoTags": ["demo:1"], "Layers": ["b.tar", "a.tar.gz"]}]"#);
+    folder.write(
+        "manifest.json",
+        r#"[{"RepoTags": ["demo:1"], "Layers": ["b.tar", "a.tar.gz"]}]"#,
+    );
     folder.shell(&format!(
         "{LOWEST_LAYER}\n{script}
         tar -C 1 -cf b.tar opt; tar -C 2 -czf a.tar.gz opt
@@ -26,7 +29,10 @@ fn check_image(folder: &Folder) -> Kcheck {
 #[test]
 fn a_file_of_a_lower_layer_is_judged() {
     let image = saved_image("touch 2/opt/other");
-    check_image(&image).run().exits(1).says(&["isa-mismatch", "opt/old/libold.so"]);
+    check_image(&image)
+        .run()
+        .exits(1)
+        .says(&["isa-mismatch", "opt/old/libold.so"]);
 }
 
 #[test]
@@ -40,7 +46,11 @@ fn a_file_that_a_higher_layer_deletes_or_replaces_is_not_judged() {
     ] {
         let document = check_image(&saved_image(script)).json();
         assert_eq!(document["totals"]["images"], 4, "{script}");
-        assert_eq!(column(&document["verdicts"], "verdict"), ["pass"], "{script}");
+        assert_eq!(
+            column(&document["verdicts"], "verdict"),
+            ["pass"],
+            "{script}"
+        );
     }
 }
 
@@ -54,7 +64,10 @@ fn an_oci_archive_is_read_in_the_order_of_its_manifest() {
     let manifest = descriptor("manifest.v1+json", "cc");
     folder.write("oci-layout", r#"{"imageLayoutVersion": "1.0.0"}"#);
     folder.write("index.json", format!(r#"{{"manifests": [{manifest}]}}"#));
-    folder.write("blobs/sha256/cc", format!(r#"{{"layers": [{}]}}"#, layers.join(",")));
+    folder.write(
+        "blobs/sha256/cc",
+        format!(r#"{{"layers": [{}]}}"#, layers.join(",")),
+    );
     folder.shell(&format!(
         "{LOWEST_LAYER}
         touch 2/opt/old/.wh.libold.so
@@ -64,7 +77,10 @@ fn an_oci_archive_is_read_in_the_order_of_its_manifest() {
     check_image(&folder).run().exits(0).says(&["passed"]);
 
     folder.shell("rm blobs/sha256/aa; tar -cf image.tar blobs index.json oci-layout");
-    check_image(&folder).run().exits(2).says(&["lacks this layer"]);
+    check_image(&folder)
+        .run()
+        .exits(2)
+        .says(&["lacks this layer"]);
 }
 
 #[test]
@@ -81,7 +97,10 @@ fn a_cut_rpm_does_not_pass() {
     let folder = Folder::new();
     folder.shell("head -c -200 $FIXTURES/packages/demo-1.0-1.x86_64.rpm >demo.rpm");
     let check = kcheck("check demo.rpm --gpu gfx90a").inside(&folder);
-    check.run().says(&["malformed", "demo.rpm"]).omits(&["passed"]);
+    check
+        .run()
+        .says(&["malformed", "demo.rpm"])
+        .omits(&["passed"]);
 }
 
 #[test]
@@ -90,5 +109,8 @@ fn a_package_can_come_through_a_pipe() {
         "cat $FIXTURES/packages/tree.tar.gz | '{}' check - --gpu gfx90a",
         binary().display()
     ));
-    assert!(printed.contains("passed: 12 kernels in 4 images"), "{printed}");
+    assert!(
+        printed.contains("passed: 12 kernels in 4 images"),
+        "{printed}"
+    );
 }

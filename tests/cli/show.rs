@@ -11,13 +11,20 @@ fn targets_stand_side_by_side() {
 
 #[test]
 fn a_name_that_no_kernel_has_is_an_error() {
-    kcheck("show amd/libhealthy.so absent").run().exits(2).says(&["absent"]);
+    kcheck("show amd/libhealthy.so absent")
+        .run()
+        .exits(2)
+        .says(&["absent"]);
 }
 
 #[test]
 fn the_source_line_comes_from_debug_information() {
-    kcheck("show kernels/occupancy.hsaco scale").run().says(&["occupancy.hip:11"]);
-    kcheck("show kernels/occupancy.cubin spill").run().says(&["occupancy.cu:22"]);
+    kcheck("show kernels/occupancy.hsaco scale")
+        .run()
+        .says(&["occupancy.hip:11"]);
+    kcheck("show kernels/occupancy.cubin spill")
+        .run()
+        .says(&["occupancy.cu:22"]);
 }
 
 #[test]

@@ -3,7 +3,9 @@ use serde_json::Value;
 use crate::support::{Folder, bytes_of, column, items, kcheck};
 
 fn row<'a>(document: &'a Value, name: &str) -> &'a Value {
-    let row = items(&document["rows"]).iter().find(|row| row["name"] == name);
+    let row = items(&document["rows"])
+        .iter()
+        .find(|row| row["name"] == name);
     row.unwrap_or_else(|| panic!("no {name} in {document}"))
 }
 
@@ -33,7 +35,10 @@ fn rows_add_up_to_the_file_in_every_view() {
 #[test]
 fn a_plain_code_object_is_all_its_targets() {
     let document = kcheck("size amd/add.hsaco").json();
-    assert_eq!(row(&document, "gfx90a")["stored"], bytes_of("amd/add.hsaco").len());
+    assert_eq!(
+        row(&document, "gfx90a")["stored"],
+        bytes_of("amd/add.hsaco").len()
+    );
 }
 
 #[test]
@@ -45,7 +50,10 @@ fn the_instances_of_a_template_are_one_family() {
 
 #[test]
 fn a_share_of_a_compressed_stream_is_called_an_estimate() {
-    kcheck("size amd/libccob3.so").run().exits(0).says(&["estimate"]);
+    kcheck("size amd/libccob3.so")
+        .run()
+        .exits(0)
+        .says(&["estimate"]);
     let exact = kcheck("size nvidia/sm80-ptx-lz4.fatbin").run();
     exact.exits(0).omits(&["estimate"]);
 }
@@ -65,5 +73,8 @@ fn an_estimate_is_near_what_compressing_without_that_code_saves() {
 
     let document = kcheck("size both.tar.gz").inside(&folder).json();
     let estimate = row(&document, "sm_90")["stored"].as_f64().unwrap();
-    assert!((estimate / saved - 1.0).abs() < 0.2, "{estimate} for {saved}");
+    assert!(
+        (estimate / saved - 1.0).abs() < 0.2,
+        "{estimate} for {saved}"
+    );
 }

@@ -141,8 +141,14 @@ fn recorded_files<'a>(records: &'a BTreeMap<Identity, Record>) -> Files<'a> {
 fn present_files<'a>(
     inventory: &Inventory,
     identities: &'a Identities,
-    findings: &[Finding], version: u64) -> Files<'a> {
- let key = if version == 1 { mangled_key } else { symbol_key };
+    findings: &[Finding],
+    version: u64,
+) -> Files<'a> {
+    let key = if version == 1 {
+        mangled_key
+    } else {
+        symbol_key
+    };
     let mut files: Files = identities
         .all()
         .map(|file| (file, BTreeSet::new()))

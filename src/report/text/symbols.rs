@@ -118,7 +118,8 @@ impl Lister<'_> {
         if is_shortened {
             let mut page = Page::new(self.look);
             page.prose(
-                "", "In names, … is a part left out and # a tag. A pipe gets whole names.",
+                "",
+                "In names, … is a part left out and # a tag. A pipe gets whole names.",
             );
             page.write(out)?;
         }

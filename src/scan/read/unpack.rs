@@ -77,7 +77,7 @@ impl<'a> Unpacker<'a> {
         mut file: &File,
     ) -> Parsed<()> {
         let _decoder_memory = self.pool.reserve(extent.decoder_memory(), self.blocking);
-let mut checksum = Checksum::for_extent(extent);
+        let mut checksum = Checksum::for_extent(extent);
         extent.stream(packed, |chunk| {
             if extent.unpacked.is_none() {
                 admit(chunk.len())?;
