@@ -1,7 +1,10 @@
-"""`kcheck inspect` on generated inputs of two sizes, ten times apart, and on one small file."""
+"""kcheck on generated inputs of two sizes, ten times apart, and on one small file."""
 
+import hashlib
+import struct
 import subprocess
 from collections.abc import Callable
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
@@ -44,18 +47,66 @@ def write_tree(count: int, output: Path) -> None:
         path.write_bytes(b"no device code\n" if place else code_object)
 
 
-SERIES: dict[str, tuple[int, Callable[[int, Path], None]]] = {
-    "kernels": (2_000, compile_bundle),
-    "bundles": (1_000, link_bundles),
-    "files": (10_000, write_tree),
-}
+def write_targets(count: int, output: Path) -> None:
+    """One bundle in which every entry is for a GPU of its own."""
+    code_object = (SMALL / "add.hsaco").read_bytes()
+    ids = [b"hipv4-amdgcn-amd-amdhsa--gfx%d" % (20_000 + n) for n in range(count)]
+    table = b"__CLANG_OFFLOAD_BUNDLE__" + struct.pack("<Q", count)
+    start = len(table) + sum(24 + len(entry) for entry in ids)
+    entries = (
+        struct.pack("<QQQ", start + n * len(code_object), len(code_object), len(entry)) + entry
+        for n, entry in enumerate(ids)
+    )
+    output.write_bytes(table + b"".join(entries) + code_object * count)
+
+
+def write_cache(count: int, output: Path) -> list[str]:
+    """Folders named by a hash, as in a compiler's cache. The library in each has a finding."""
+    library = (SMALL / "libmissing-kernel.so").read_bytes()
+    folders = [hashlib.sha256(b"%d" % n).hexdigest()[:32] for n in range(count)]
+    for folder in folders:
+        (output / "cache" / folder).mkdir(parents=True)
+        (output / "cache" / folder / "libkernel.so").write_bytes(library)
+    return folders
+
+
+def write_baseline(kcheck: str, count: int, output: Path) -> None:
+    write_cache(count, output)
+    command = [kcheck, "check", "cache", "--gpu", "gfx1100", "--write-baseline", "accepted.json"]
+    subprocess.run(command, cwd=output, stdout=subprocess.DEVNULL, check=True)
+    (output / "kcheck.toml").write_text('version = 1\nbaseline = "accepted.json"\n')
+
+
+def write_exceptions(count: int, output: Path) -> None:
+    exceptions = (
+        f'[[exceptions]]\nrule = "missing-device-symbol"\npath = "cache/{folder}/*"\nreason = "known"\n'
+        for folder in write_cache(count, output)
+    )
+    (output / "kcheck.toml").write_text("version = 1\n" + "".join(exceptions))
+
+
+@dataclass(frozen=True)
+class Series:
+    unit: str
+    usual_count: int
+    make: Callable[[int, Path], None]
+    arguments: str = "inspect input"
 
 
 def run(kcheck: str, runs: int) -> None:
-    def inspect(label: str, path: Path) -> Job:
-        return Job(label, path, [kcheck, "inspect", path])
-
-    for unit, (base, make) in SERIES.items():
-        jobs = [inspect(f"{n:,} {unit}", cached(f"{n}-{unit}", partial(make, n))) for n in (base, 10 * base)]
-        compare(f"Ten times the {unit}", jobs, runs)
-    compare("A small file", [inspect("libhealthy.so", SMALL / "libhealthy.so")], runs)
+    gate = "check input/cache --gpu gfx1100 --config input/kcheck.toml"
+    all_series = [
+        Series("kernels", 2_000, compile_bundle),
+        Series("bundles", 1_000, link_bundles),
+        Series("files", 10_000, write_tree),
+        Series("targets", 1_000, write_targets, "check input --gpu gfx90a --no-detect"),
+        Series("baseline entries", 4_000, partial(write_baseline, kcheck), gate),
+        Series("exceptions", 1_000, write_exceptions, gate),
+    ]
+    for series in all_series:
+        jobs = []
+        for count in (series.usual_count, 10 * series.usual_count):
+            path = cached(f"{count}-{series.unit}", partial(series.make, count))
+            jobs.append(Job(f"{count:,} {series.unit}", path, [kcheck, *series.arguments.split()]))
+        compare(f"Ten times the {series.unit}", jobs, runs)
+    compare("A small file", [Job("libhealthy.so", SMALL / "libhealthy.so", [kcheck, "inspect", "input"])], runs)

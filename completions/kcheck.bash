@@ -55,6 +55,12 @@ _kcheck() {
             kcheck,run)
                 cmd="kcheck__subcmd__run"
                 ;;
+            kcheck,show)
+                cmd="kcheck__subcmd__show"
+                ;;
+            kcheck,size)
+                cmd="kcheck__subcmd__size"
+                ;;
             kcheck__subcmd__help,check)
                 cmd="kcheck__subcmd__help__subcmd__check"
                 ;;
@@ -94,6 +100,12 @@ _kcheck() {
             kcheck__subcmd__help,run)
                 cmd="kcheck__subcmd__help__subcmd__run"
                 ;;
+            kcheck__subcmd__help,show)
+                cmd="kcheck__subcmd__help__subcmd__show"
+                ;;
+            kcheck__subcmd__help,size)
+                cmd="kcheck__subcmd__help__subcmd__size"
+                ;;
             *)
                 ;;
         esac
@@ -101,7 +113,7 @@ _kcheck() {
 
     case "${cmd}" in
         kcheck)
-            opts="-h -V --help --version run doctor inspect check load report matrix init diff extract devices explain help"
+            opts="-h -V --help --version run doctor inspect check load report matrix init show size diff extract devices explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 1 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -231,18 +243,34 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__diff)
-            opts="-o -h --fail-on --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --fail-on --target --name --block-size --dynamic-shared --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --fail-on)
-                    COMPREPLY=($(compgen -W "any regression target-lost target-gained runtime kernel-lost kernel-gained variable-lost variable-gained arguments variable-size spills scratch shared-memory registers code-size" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "any regression target-lost target-gained runtime kernel-lost kernel-gained variable-lost variable-gained arguments variable-size launch-bound wave-size occupancy spills scalar-spills scratch shared-memory registers code-size code" -- "${cur}"))
+                    return 0
+                    ;;
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --block-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dynamic-shared)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --format)
-                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "text json markdown" -- "${cur}"))
                     return 0
                     ;;
                 --output)
@@ -371,7 +399,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__help)
-            opts="run doctor inspect check load report matrix init diff extract devices explain help"
+            opts="run doctor inspect check load report matrix init show size diff extract devices explain help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -553,6 +581,34 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__help__subcmd__run)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kcheck__subcmd__help__subcmd__show)
+            opts=""
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kcheck__subcmd__help__subcmd__size)
             opts=""
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 3 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
@@ -864,6 +920,106 @@ _kcheck() {
             fi
             case "${prev}" in
                 --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unpacked)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-depth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-entries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kcheck__subcmd__show)
+            opts="-o -h --target --loaded-at --disassemble --block-size --dynamic-shared --format --output --all --max-unpacked --max-depth --max-entries --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --target)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --loaded-at)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --block-size)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --dynamic-shared)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --format)
+                    COMPREPLY=($(compgen -W "text json" -- "${cur}"))
+                    return 0
+                    ;;
+                --output)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-unpacked)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-depth)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --max-entries)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                *)
+                    COMPREPLY=()
+                    ;;
+            esac
+            COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+            return 0
+            ;;
+        kcheck__subcmd__size)
+            opts="-o -h --by --keep --format --output --all --max-unpacked --max-depth --max-entries --help"
+            if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
+                COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
+                return 0
+            fi
+            case "${prev}" in
+                --by)
+                    COMPREPLY=($(compgen -W "target file section family" -- "${cur}"))
+                    return 0
+                    ;;
+                --keep)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -34,6 +34,8 @@ complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "load" -d 'Load GPU co
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "report" -d 'Write a Markdown attachment for a bug report'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "init" -d 'Write a config that holds these artifacts to what they support today'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "show" -d 'Show all that is known of one kernel, with its targets side by side'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "size" -d 'Show what fills a library or a package, and what would make it smaller'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "diff" -d 'Show what changed between two builds'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "extract" -d 'Write the images out, decompressed'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
@@ -177,7 +179,33 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-depth -d 'The
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-entries -d 'The most members, bundles and images that it may have' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l pyproject -d 'Print it as the table [tool.kcheck] of a pyproject.toml'
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l fail-on -d 'Exit with 1 on such a change. A measure counts if it grew; a regression is any loss or growth' -r -f -a "any\t''
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l target -d 'Show only the code for this target' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l loaded-at -d 'Where the code object was loaded, if the address is one in a process' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the best size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l format -d 'The format of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l disassemble -d 'List its instructions, with llvm-objdump, nvdisasm or spirv-dis'
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l by -d 'What each row stands for' -r -f -a "target\t'The code for one target'
+file\t'One library or code object'
+section\t'The ELF sections of one name, such as debug information'
+family\t'The machine code of all instances of one template'"
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l keep -d 'Estimate a build that has code for only these GPUs' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l format -d 'The format of the result' -r -f -a "text\t''
+json\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l max-depth -d 'The deepest that containers may nest' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l max-entries -d 'The most members, bundles and images that it may have' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l fail-on -d 'Exit with 1 on such a change. A measure counts if it got worse; a regression is any loss or worsening' -r -f -a "any\t''
 regression\t''
 target-lost\t''
 target-gained\t''
@@ -188,13 +216,23 @@ variable-lost\t''
 variable-gained\t''
 arguments\t''
 variable-size\t''
+launch-bound\t''
+wave-size\t''
+occupancy\t''
 spills\t''
+scalar-spills\t''
 scratch\t''
 shared-memory\t''
 registers\t''
-code-size\t''"
+code-size\t''
+code\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l target -d 'Show only the code for this target; gfx90a selects gfx90a:xnack- too' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l name -d 'Show only the kernels and variables whose name contains this text' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the best size]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l format -d 'The format of the result' -r -f -a "text\t''
-json\t''"
+json\t''
+markdown\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -s o -l output -d 'Write the result to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-unpacked -d 'The most that it may unpack to [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-depth -d 'The deepest that containers may nest' -r
@@ -227,16 +265,18 @@ json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s o -l output -d 'Write the result to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l all -d 'Show everything: notes, all files and, in a pipe, whole names'
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s h -l help -d 'Print help'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "run" -d 'Run a program, and judge the GPU code that it and its children really load'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "doctor" -d 'Judge this machine: its driver, access to the GPUs, variables and runtimes'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "init" -d 'Write a config that holds these artifacts to what they support today'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "extract" -d 'Write the images out, decompressed'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "explain" -d 'Explain a rule, or name the causes behind a run-time error or a whole log'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init diff extract devices explain help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "run" -d 'Run a program, and judge the GPU code that it and its children really load'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "doctor" -d 'Judge this machine: its driver, access to the GPUs, variables and runtimes'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "init" -d 'Write a config that holds these artifacts to what they support today'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "show" -d 'Show all that is known of one kernel, with its targets side by side'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "size" -d 'Show what fills a library or a package, and what would make it smaller'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "extract" -d 'Write the images out, decompressed'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "devices" -d 'Show the GPUs and runtime that a check would assume, and where that knowledge came from'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "explain" -d 'Explain a rule, or name the causes behind a run-time error or a whole log'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'

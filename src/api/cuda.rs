@@ -128,10 +128,12 @@ fn why_not(targets: &[Target], gpu: u16) -> Option<String> {
         .is_some()
     };
     match older.iter().rev().find(would_run_without_suffix) {
-        Some(code) if code.scope == Scope::Exact => {
-            Some(format!("the a of {code} ties it to that one GPU"))
-        }
-        Some(code) => Some(format!("the f of {code} ties it to that GPU's family")),
+        Some(code) if code.scope == Scope::Exact => Some(format!(
+            "{code} ends in \"a\", so it runs on that one GPU only"
+        )),
+        Some(code) => Some(format!(
+            "{code} ends in \"f\", so it runs on that GPU's family only"
+        )),
         None if older.is_empty() => Some("all of the code is for newer GPUs".into()),
         None if older.iter().all(|code| code.form != Form::Ptx) => {
             Some("there is no PTX that the driver could compile for it".into())

@@ -98,7 +98,7 @@ fn write_section(
     }
 }
 
-/// The author of a report has a bug, which a warning may well explain. So that is no pass.
+/// The author of a report has a bug, which a warning may explain, so a warning is not a pass.
 fn headline(outcome: &Outcome) -> String {
     let warnings = outcome.count(Level::Warning);
     match outcome.verdicts.overall {

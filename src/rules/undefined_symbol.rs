@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     cases: &[&IMPORT, &HOST_STUB],
     summary: "A loadable image uses a symbol that nothing defines",
     levels: "Error. On AMD only a symbol that a dynamic relocation uses counts; in SPIR-V, an \
-        import that a kernel reaches, that is no built-in and that no input exports. Imports are \
+        import that a kernel reaches, that is not a built-in and that no input exports. Imports are \
         normal in code that is not linked yet. A warning for a kernel that host code launches and \
         that no input defines.",
     cause: "A device function or variable was declared and never linked in. Names that start with \

@@ -20,7 +20,7 @@ pub fn compressed_size(bytes: &[u8], stretches: &[Range<usize>]) -> f64 {
     total as f64 * length.min(sample.len()) as f64 / sample.len() as f64
 }
 
-/// A window from the middle of each of a few equal strides, or everything if that is no more.
+/// A window from the middle of each of a few equal strides, or all the data if it is small.
 fn sample(bytes: &[u8], stretches: &[Range<usize>], total: usize) -> Vec<u8> {
     let stride = total.div_ceil(MOST_WINDOWS).max(WINDOW);
     let margin = if stride > WINDOW {

@@ -15,7 +15,7 @@ pub enum Target {
     Spirv,
     /// SPIR-V of Vulkan's flavour.
     Shader,
-    /// A processor that is no GPU, or that kcheck does not know.
+    /// A processor that is not a GPU, or that kcheck does not know.
     Other(Box<str>),
 }
 

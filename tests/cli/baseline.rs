@@ -2,44 +2,9 @@
 
 use crate::support::{Folder, kcheck};
 
-/// As version 1 is written. Every later kcheck has to read it.
-const VERSION_1: &str = r#"{
-  "version": 1,
-  "findings": [
-    {
-      "file": "libdemo-*.so",
-      "rule": "missing-device-symbol",
-      "case": "registered",
-      "gpu": "gfx1100",
-      "level": "warning",
-      "symbols": [
-        "_Z8kernel_bPi"
-      ]
-    }
-  ]
-}
-"#;
+const VERSION_1: &str = include_str!("../released/baseline-1.json");
 
-const VERSION_2: &str = r#"{
-  "version": 2,
-  "findings": [
-    {
-      "file": "libdemo-*.so",
-      "versions": [
-        "1.0"
-      ],
-      "rule": "missing-device-symbol",
-      "case": "registered",
-      "gpu": "gfx1100",
-      "places": 1,
-      "level": "warning",
-      "symbols": [
-        "_Z8kernel_bPi"
-      ]
-    }
-  ]
-}
-"#;
+const VERSION_2: &str = include_str!("../released/baseline-2.json");
 
 const GATE: &str = "check build --gpu gfx1100 --baseline accepted.json";
 

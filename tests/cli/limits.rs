@@ -136,3 +136,32 @@ fn a_name_that_demangles_without_end() {
             .says(&[&name[..20]]);
     }
 }
+
+fn ptx_with(names: impl Iterator<Item = String>) -> String {
+    let entries = names.map(|name| format!(".entry {name}() {{ ret; }}\n"));
+    format!(
+        ".version 8.0\n.target sm_90\n{}",
+        String::from_iter(entries)
+    )
+}
+
+#[test]
+fn a_name_of_over_a_megabyte() {
+    let ptx = |length| ptx_with(["k".repeat(length)].into_iter());
+    check_capped(ptx(1 << 20), "").exits(0);
+    check_capped(ptx((1 << 20) + 1), "")
+        .exits(2)
+        .says(&["a symbol's name is over the limit of 1.0 MiB"]);
+}
+
+#[test]
+fn a_tar_member_with_a_huge_name() {
+    let mut tar = tar::Builder::new(Vec::new());
+    let mut header = tar::Header::new_gnu();
+    header.set_size(0);
+    tar.append_data(&mut header, "n".repeat(2 << 20), &[][..])
+        .unwrap();
+    check_capped(tar.into_inner().unwrap(), "")
+        .exits(2)
+        .says(&["name"]);
+}

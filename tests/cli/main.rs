@@ -23,6 +23,7 @@ mod output;
 mod packaging;
 mod pastes;
 mod readme;
+mod released;
 mod report;
 mod rules;
 mod running;

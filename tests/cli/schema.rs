@@ -1,5 +1,7 @@
 //! The output obeys the published schemas.
 
+use std::collections::BTreeSet;
+
 use serde_json::Value;
 
 use crate::support::{Folder, kcheck, root};
@@ -30,10 +32,43 @@ fn every_command_obeys_the_json_schema() {
         "explain",
         &format!("extract amd/add.hipfb -o {}", folder.path("").display()),
     ];
-    expect_valid(
-        root().join("docs/schema.json"),
-        lines.map(|line| kcheck(line).json()),
-    );
+    let documents = lines.map(|line| kcheck(line).json());
+    expect_valid(root().join("docs/schema.json"), documents.clone());
+    expect_valid(root().join("tests/released/schema-1.json"), documents);
+}
+
+fn read_schema(path: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(root().join(path)).unwrap()).unwrap()
+}
+
+/// The name of every field, at any depth of a schema.
+fn fields(schema: &Value) -> BTreeSet<&str> {
+    let mut names = BTreeSet::new();
+    if let Some(properties) = schema["properties"].as_object() {
+        names.extend(properties.keys().map(String::as_str));
+    }
+    match schema {
+        Value::Object(parts) => names.extend(parts.values().flat_map(fields)),
+        Value::Array(parts) => names.extend(parts.iter().flat_map(fields)),
+        _ => {}
+    }
+    names
+}
+
+#[test]
+fn no_released_field_is_gone() {
+    let released = read_schema("tests/released/schema-1.json");
+    let current = read_schema("docs/schema.json");
+    let released_types = released["$defs"].as_object().unwrap();
+    assert!(released_types.len() > 10);
+
+    for (name, definition) in released_types {
+        let (before, now) = (fields(definition), fields(&current["$defs"][name]));
+        assert!(
+            before.is_subset(&now),
+            "{name} had {before:?}, and has {now:?}"
+        );
+    }
 }
 
 #[test]

@@ -9,7 +9,7 @@ const PREFIXES: [(&str, Platform); 3] = [
     ("cu", Platform::Cuda),
 ];
 
-/// No package was made for an older runtime, and names such as `cu2qu` are no tags.
+/// No package was made for an older runtime, and names such as `cu2qu` are not tags.
 const LEAST_MAJOR: u32 = 3;
 
 /// A runtime that a name or a requirement points at.
