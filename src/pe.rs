@@ -8,7 +8,7 @@ use goblin::pe::section_table::SectionTable;
 use goblin::pe::symbol::SymbolTable;
 use scroll::{Pread, SizeWith};
 
-use crate::bytes::{Fields, Layout, Parsed, Reading};
+use crate::bytes::{Fields, Layout, Parsed, Reading, malformed};
 
 /// What an object built with `/bigobj` has in the place of a machine and a section count.
 const BIG_OBJECT_SIGNATURE: [u16; 2] = [0, 0xffff];
@@ -81,6 +81,9 @@ impl<'a> Pe<'a> {
         for section in &pe.sections {
             let size = section.size_of_raw_data;
             data.range_at(section.pointer_to_raw_data, size, "a COFF section")?;
+            if section.real_name.as_deref() == Some("") {
+                return malformed("the name of a COFF section is missing from the string table");
+            }
         }
         Ok(pe)
     }

@@ -92,7 +92,7 @@ fn explain_mismatch(mismatch: &Mismatch) -> Advice {
         |target: &Target| matches!(target, Target::Nvidia(isa) if isa.scope == Scope::Exact);
     let fix = if mismatch.targets.iter().all(is_tied) {
         format!(
-            "use other kernels on {gpu}, since code for an a target often does not compile for another GPU; if it does, {rebuild}"
+            "use other kernels on {gpu}, since code for a target that ends in \"a\" often does not compile for another GPU; if it does, {rebuild}"
         )
     } else {
         rebuild

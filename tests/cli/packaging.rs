@@ -110,7 +110,7 @@ fn a_package_can_come_through_a_pipe() {
         binary().display()
     ));
     assert!(
-        printed.contains("passed: 12 kernels in 4 images"),
+        printed.contains("passed: 1 note; 12 kernels in 4 images"),
         "{printed}"
     );
 }

@@ -2,7 +2,7 @@
 //!
 //! The files in `tests/released` never change. `baseline.rs` and `schema.rs` use the others.
 
-use crate::support::{Folder, column, items, kcheck};
+use crate::support::{Folder, kcheck};
 
 #[test]
 fn every_key_of_a_version_1_config_takes_effect() {
@@ -14,6 +14,15 @@ fn every_key_of_a_version_1_config_takes_effect() {
     folder.copy("amd/spill.hsaco", "lib/spill.hsaco");
     folder.copy("amd/libmissing-kernel.so", "lib/libdemo-1.0.so");
 
-    let document = kcheck("check lib").inside(&folder).json();
-    panic!("{document:#}");
+    kcheck("check lib").inside(&folder).run().exits(1).says(&[
+        "gfx90a:xnack-",
+        "the runtime is ROCm 6.1",
+        "1 accepted by the baseline",
+        "error[partial-coverage]",
+        "1 name with an exception",
+        "error[long-name]",
+        "over its budget of 1.0 KiB",
+        "44 bytes of scratch, and the budget is 8",
+        "10 spilled registers, and the budget is 1",
+    ]);
 }

@@ -31,7 +31,7 @@ fn a_mismatch_names_the_near_miss() {
         .says(&["integrated GPU", "HIP_VISIBLE_DEVICES=0"]);
     kcheck("check nvidia/sm100a.fatbin --gpu sm_103")
         .run()
-        .says(&["the a of sm_100a"]);
+        .says(&["so it runs on that one GPU only"]);
 }
 
 #[test]

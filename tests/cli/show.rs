@@ -45,6 +45,6 @@ fn a_uri_and_an_address_name_the_kernel() {
 
 #[test]
 fn a_missing_disassembler_is_named() {
-    let show = kcheck("show spirv/ok.spv add --disassemble").env("PATH", "");
+    let show = kcheck("show spirv/ok.spv foo --disassemble").env("PATH", "");
     show.run().exits(2).says(&["install spirv-dis"]);
 }

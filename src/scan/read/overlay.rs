@@ -30,7 +30,7 @@ pub fn apply(layers: &mut Vec<Found>) {
         let own = [archive.listing.as_slice(), &archive.empty_files].concat();
         archive
             .children
-            .retain(|file| !hidden.has(&file.child.label));
+            .retain(|file| !hidden.has(&file.child.label) && !is_whiteout(&file.child.label));
         archive.listing.retain(|path| !hidden.has(path));
         own.iter().for_each(|path| hidden.add(path));
     }
@@ -42,6 +42,12 @@ pub fn apply(layers: &mut Vec<Found>) {
     {
         layers.clear();
     }
+}
+
+/// It is empty and has the name of a library, but it is not a damaged one.
+fn is_whiteout(path: &str) -> bool {
+    let name = path.rsplit('/').next().unwrap_or(path);
+    name.starts_with(WHITEOUT)
 }
 
 /// The tar archive that a layer is, or that it unpacks to.
