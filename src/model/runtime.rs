@@ -12,6 +12,9 @@ pub struct Runtime {
     pub versions: Versions,
     /// Where the knowledge came from.
     pub source: String,
+    /// Only the layer below it was seen, as rocminfo shows HSA and not HIP. An older HIP may be
+    /// installed too.
+    pub is_inferred: bool,
 }
 
 impl Runtime {
@@ -25,6 +28,7 @@ impl Runtime {
             platform,
             versions,
             source: source.into(),
+            is_inferred: false,
         }
     }
 }
@@ -41,6 +45,7 @@ impl FromStr for Runtime {
                 platform,
                 versions,
                 source: "--runtime".into(),
+                is_inferred: false,
             });
         }
         Err(format!(

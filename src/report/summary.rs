@@ -11,6 +11,12 @@ use crate::model::{
 use crate::target::{Gpu, Target};
 use crate::wording::{count, list, list_all, number, size};
 
+/// With more GPUs than this, those with the same result share a row.
+const MOST_GPUS_IN_OWN_ROWS: usize = 4;
+
+/// A longer list of GPUs would be cut in a narrow terminal.
+const SHARED_ROW_WIDTH: usize = 40;
+
 /// Such as `1 error, 2 notes`. The counts are in the order of [`Level::ALL`].
 pub fn level_counts(counts: impl IntoIterator<Item = usize>) -> String {
     let mut parts = Vec::new();
@@ -70,12 +76,20 @@ pub fn verdicts(outcome: &Outcome) -> Table {
         ("findings", Column::Text),
         ("GPU", Column::Text),
     ]);
+    let has_many_gpus = outcome.verdicts.gpus.len() > MOST_GPUS_IN_OWN_ROWS;
     for gpu in &outcome.verdicts.gpus {
-        table.rows.push(vec![
+        let result = [
             gpu.verdict.name().into(),
             level_counts([gpu.errors, gpu.warnings]),
-            gpu.device.to_string(),
-        ]);
+        ];
+        let name = gpu.device.to_string();
+        let shared = table.rows.iter_mut().rfind(|row| row.starts_with(&result));
+        match shared {
+            Some(row) if has_many_gpus && row[2].len() + name.len() <= SHARED_ROW_WIDTH => {
+                row[2] += &format!(", {name}")
+            }
+            _ => table.rows.push([result.as_slice(), &[name]].concat()),
+        }
     }
     table.rows.extend(other_code_row(outcome));
     table.compact()

@@ -125,8 +125,12 @@ pub fn other_sonames<'a>(context: &Context<'a>) -> Vec<OtherSoname<'a>> {
 fn has_another_runtime(context: &Context, host: &Host, platform: Platform, soname: &str) -> bool {
     let mut installed = context.system.installed.iter();
     let is_installed = installed.any(|library| library.soname.as_deref() == Some(soname));
+    let programs = &context.inventory.programs.list;
+    let mut loaded = programs.iter().flat_map(|program| &program.files);
+    let is_loaded = loaded.any(|file| file.name() == soname);
+
     runtime_files::is_versioned_by_library(platform)
-        && (host.linkage.brings_runtime || is_installed)
+        && (host.linkage.brings_runtime || is_installed || is_loaded)
 }
 
 impl OtherSoname<'_> {

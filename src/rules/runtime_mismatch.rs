@@ -4,10 +4,11 @@ use crate::model::{Case, Effect, Level};
 pub const RULE: Rule = Rule {
     id: "runtime-mismatch",
     level: Level::Error,
-    cases: &[&SONAME, &DROPPED, &MAYBE_DROPPED],
+    cases: &[&SONAME, &MAYBE_SONAME, &DROPPED, &MAYBE_DROPPED],
     summary: "The runtime is too new for the code",
     levels: "Error. A note where newer runtimes refuse the code and the runtime's version is not \
-        known.",
+        known, and for a soname where only rocminfo tells the version, since it does not show \
+        which HIP libraries are installed.",
     cause: "The library links HIP under the soname of an older major version, and does not bring \
         that library along. Or the runtime has dropped the form of the code, such as an old \
         code object version or Intel's patch tokens. `docs/runtimes.md` lists those forms.",
@@ -24,14 +25,21 @@ pub const RULE: Rule = Rule {
 };
 
 const SONAME: Case = Case::new("soname", Level::Error, Effect::Fails);
+const MAYBE_SONAME: Case = Case::new("maybe-soname", Level::Note, Effect::Fails);
 const DROPPED: Case = Case::new("dropped", Level::Error, Effect::Fails);
 const MAYBE_DROPPED: Case = Case::new("maybe-dropped", Level::Note, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
     for link in refusals::other_sonames(context) {
-        if !link.is_runtime_too_old() {
-            results.add(link.finding(&SONAME, context));
+        if link.is_runtime_too_old() {
+            continue;
         }
+        let case = if link.runtime.is_inferred {
+            &MAYBE_SONAME
+        } else {
+            &SONAME
+        };
+        results.add(link.finding(case, context));
     }
 
     for group in context.inventory.groups.values() {

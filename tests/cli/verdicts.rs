@@ -80,3 +80,10 @@ fn builds_for_several_toolkits_are_judged_by_the_runtime() {
         );
     }
 }
+
+#[test]
+fn many_gpus_with_one_result_share_a_row() {
+    kcheck("check amd/libhealthy.so --gpu gfx908,gfx90a,gfx942,gfx1100,gfx1201")
+        .run()
+        .says(&["gfx908, gfx942, gfx1201\n", "gfx90a, gfx1100\n"]);
+}

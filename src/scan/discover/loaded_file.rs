@@ -21,6 +21,7 @@ pub fn loaded_file(path: &Path, binary: &Binary) -> LoadedFile {
             platform: Platform::Rocm,
             versions,
             source: file.path.to_string_lossy().into(),
+            is_inferred: false,
         });
     }
     file

@@ -47,6 +47,7 @@ fn runtime(tag: Tag, source: &str) -> Runtime {
         platform: tag.platform,
         versions: tag.versions(),
         source: source.into(),
+        is_inferred: false,
     }
 }
 

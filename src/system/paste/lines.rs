@@ -40,6 +40,7 @@ pub fn driver_after(text: &str, label: &str, source: &str) -> Option<Runtime> {
         platform: Platform::Cuda,
         versions,
         source: source.into(),
+        is_inferred: false,
     })
 }
 

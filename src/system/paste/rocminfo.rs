@@ -262,5 +262,6 @@ fn runtime(fields: &[(Label, &str)], source: &str) -> Option<Runtime> {
         platform: Platform::Rocm,
         versions,
         source: source.into(),
+        is_inferred: true,
     })
 }
