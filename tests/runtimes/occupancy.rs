@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::support::{Folder, items, kcheck};
+use crate::support::{Folder, items, kcheck, under};
 
 const SOURCES: &str = "$FIXTURES/../tests/runtimes";
 
@@ -163,4 +163,33 @@ fn nvidia_occupancy_is_the_calculators_and_spills_are_those_of_ptxas() {
         }
     }
     assert!(lines.is_empty(), "{lines}");
+}
+
+#[test]
+#[ignore = "needs an NVIDIA GPU and ptxas"]
+fn occupancy_is_the_drivers_on_this_nvidia_gpu() {
+    let folder = Folder::new();
+    let machine = under(&[] as &[&str], "devices").json();
+    let gpu = machine["devices"][0]["target"].as_str().unwrap();
+    assemble(&folder, gpu.trim_start_matches("sm_"));
+    let driver = under(&[] as &[&str], "load --device 0")
+        .arg(folder.path("code"))
+        .json();
+    let library = driver["load"]["backends"][0]["library"].as_str().unwrap();
+    folder.shell(&format!(
+        "cc {SOURCES}/programs/occupancy.c {library} -o driver"
+    ));
+
+    for (block_size, shared) in [(32, 0), (48, 3000), (160, 0), (256, 15_000), (1024, 9000)] {
+        let flags = format!("code --block-size {block_size} --dynamic-shared {shared}");
+        let block_sizes = ours(&folder, &flags, "/occupancy/block_size");
+        let queries = block_sizes
+            .iter()
+            .map(|(name, size)| format!(" {name} {size} {shared}"));
+        let printed = folder.shell(&format!("./driver code{}", String::from_iter(queries)));
+
+        let ours = ours(&folder, &flags, "/occupancy/waves");
+        let warps = Vec::from_iter(ours.values().map(Value::to_string));
+        assert_eq!(warps, Vec::from_iter(printed.lines()), "{flags}: {ours:?}");
+    }
 }
