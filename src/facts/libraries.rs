@@ -1,4 +1,4 @@
-//! Libraries whose kernels are not all inside them.
+//! Libraries that get or choose their kernels in a way of their own.
 
 use super::{Platform, Version};
 
@@ -57,6 +57,23 @@ pub const COMPILER_USERS: &[Compiler] = &[
         platform: Platform::Rocm,
     },
 ];
+
+/// NVIDIA's libraries that hold kernels for single generations of GPUs, and choose among them as
+/// they run. Each was seen to lack some for sm_90 in a PyTorch 2.11 that works on an H200.
+const CHOOSERS: &[&str] = &[
+    "cuBLAS",
+    "cuBLASLt",
+    "cuDNN",
+    "cuSPARSE",
+    "cuSPARSELt",
+    "NCCL",
+];
+
+pub fn chooses_kernels_by_gpu(soname: &str) -> bool {
+    // cuDNN comes in parts, such as `libcudnn_ops.so.9`.
+    let whole = soname.split('_').next().unwrap_or(soname);
+    CHOOSERS.iter().any(|name| is_soname_of(whole, name))
+}
 
 /// Whether `soname` is that of the library called `name`. auditwheel adds a hash, as in
 /// `librocblas-0a1b2c3d.so.4`.

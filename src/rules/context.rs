@@ -8,7 +8,7 @@ use la_arena::ArenaMap;
 use super::{Results, variants};
 use crate::api;
 use crate::config::Budgets;
-use crate::facts::Quirk;
+use crate::facts::{Quirk, libraries};
 use crate::model::{
     BundleId, Choice, Device, FileId, Group, Host, Image, Inventory, Kernel, LoadResults, NodeId,
     Runtime, System,
@@ -27,6 +27,8 @@ pub struct Context<'a> {
     partly_read: HashSet<FileId>,
     /// The builds for other toolkits than that of the runtime.
     unopened: HashSet<FileId>,
+    /// The libraries that are known to choose their kernels by GPU.
+    choosers: HashSet<FileId>,
     /// The symbols of each image, indexed on first use.
     symbols: ArenaMap<NodeId, OnceLock<Symbols<'a>>>,
 }
@@ -56,6 +58,14 @@ impl<'a> Context<'a> {
             }
         }
 
+        let mut choosers = HashSet::default();
+        for host in &inventory.hosts {
+            let soname = host.linkage.soname.as_deref().unwrap_or_default();
+            if libraries::chooses_kernels_by_gpu(&String::from_utf8_lossy(soname)) {
+                choosers.insert(inventory.nodes[host.node].file);
+            }
+        }
+
         let images = inventory.images.values();
         Self {
             inventory,
@@ -64,6 +74,7 @@ impl<'a> Context<'a> {
             budgets,
             load,
             partly_read,
+            choosers,
             unopened: variants::unopened_files(inventory, system),
             symbols: images.map(|image| (image.node, OnceLock::new())).collect(),
         }
@@ -72,6 +83,11 @@ impl<'a> Context<'a> {
     /// Whether the file may have code for a GPU beyond the images that were found in it.
     pub(super) fn may_hide_code(&self, file: FileId) -> bool {
         self.partly_read.contains(&file)
+    }
+
+    /// Whether the file is a library that launches only the kernels that it has for the GPU.
+    pub(super) fn chooses_kernels_by_gpu(&self, file: FileId) -> bool {
+        self.choosers.contains(&file)
     }
 
     /// The files of the group that a program may open under the runtime.

@@ -7,10 +7,11 @@ use crate::wording::{agree, count, number};
 pub const RULE: Rule = Rule {
     id: "partial-coverage",
     level: Level::Warning,
-    cases: &[&NO_IMAGE, &EMPTY_IMAGE],
+    cases: &[&NO_IMAGE, &EMPTY_IMAGE, &CHOSEN_BY_LIBRARY],
     summary: "Some of a file's bundles have no code for the GPU",
     levels: "Warning, since a library may choose its kernels by GPU. Error on the older releases \
-        of ROCm, where one such bundle breaks the others too.",
+        of ROCm, where one such bundle breaks the others too. A note in cuBLAS, cuDNN and the \
+        other libraries of NVIDIA that are known to choose.",
     cause: "Each source file has its own bundle, and a runtime picks from each separately. Some \
         were built for fewer targets, or compile to nothing for this one.",
     symptom: "\"invalid device function\" from some kernels only.",
@@ -40,6 +41,9 @@ const NO_IMAGE: Case = Case::new("no-image", Level::Warning, Effect::Fails)
 const EMPTY_IMAGE: Case = Case::new("empty-image", Level::Warning, Effect::Fails)
     .with_headline("some kernels have no code for {gpus}");
 
+const CHOSEN_BY_LIBRARY: Case = Case::new("chosen-by-library", Level::Note, Effect::Loads)
+    .with_headline("some kernels are for other GPUs than {gpus}");
+
 /// What one GPU gets from the bundles of one file.
 struct Coverage<'a> {
     /// What a user sees when a kernel has no code for the GPU.
@@ -64,10 +68,17 @@ fn check(context: &Context, results: &mut Results) {
             let coverage = Coverage::of(context, file, device, needs_every_bundle);
 
             // A file with no code at all for the GPU is a mismatch.
-            if coverage.has_code && !coverage.lacking.is_empty() && !context.may_hide_code(file) {
+            if !coverage.has_code {
+                continue;
+            }
+            if context.chooses_kernels_by_gpu(file) {
+                results.findings.extend(coverage.chosen_by_library());
+                continue;
+            }
+            if !coverage.lacking.is_empty() && !context.may_hide_code(file) {
                 results.add(coverage.no_image(needs_every_bundle));
             }
-            if coverage.has_code && !coverage.emptied.is_empty() {
+            if !coverage.emptied.is_empty() {
                 results.add(coverage.empty_image());
             }
         }
@@ -146,6 +157,15 @@ impl<'a> Coverage<'a> {
             return finding.with_level(Level::Error).seen(symptom);
         }
         finding.seen(&self.symptom)
+    }
+
+    fn chosen_by_library(&self) -> Option<Finding> {
+        let bundles = [self.lacking.as_slice(), &self.emptied].concat();
+        if bundles.is_empty() {
+            return None;
+        }
+        let finding = self.finding(&CHOSEN_BY_LIBRARY, &bundles);
+        Some(finding.detail("this library is known to choose its kernels by GPU"))
     }
 
     fn empty_image(&self) -> Finding {

@@ -79,16 +79,19 @@ pub fn name_cause(execution: &Execution, findings: &mut [Finding]) {
     });
 
     // A warning is common in a healthy program, so it has to fit the error that was printed.
-    let can_explain = |finding: &&Finding| {
+    let mut suspects: Vec<&Finding> = findings.iter().collect();
+    suspects.retain(|finding| {
         finding.case.effect != Effect::SeenToFail
             && (finding.level == Level::Error
                 || finding.level == Level::Warning && likelihood(finding).is_some())
-    };
-    let mut causes: Vec<&str> = findings
+    });
+    if suspects
         .iter()
-        .filter(can_explain)
-        .map(|finding| finding.rule)
-        .collect();
+        .any(|finding| finding.level == Level::Error && likelihood(finding).is_some())
+    {
+        suspects.retain(|finding| finding.level == Level::Error);
+    }
+    let mut causes: Vec<&str> = suspects.iter().map(|finding| finding.rule).collect();
     causes.dedup();
 
     let fix = if causes.is_empty() {

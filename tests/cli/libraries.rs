@@ -128,3 +128,15 @@ fn a_package_that_ships_kernels_may_also_link_a_compiler() {
     let check = kcheck("check tree --gpu gfx1100 --runtime rocm-6.4 --strict");
     check.inside(&folder).run().exits(0);
 }
+
+#[test]
+fn a_library_that_is_known_to_choose_its_kernels_raises_no_alarm() {
+    let alarms =
+        |name: &str, gpu: &str| kcheck(&format!("check libraries/{name} --gpu {gpu}")).alarms();
+    assert!(alarms("libcublas.so.13", "sm_90").is_empty());
+    assert_eq!(
+        alarms("libmyblas.so.13", "sm_90"),
+        ["isa-mismatch:warning", "partial-coverage:warning"]
+    );
+    assert!(alarms("libcublas.so.13", "sm_75").contains(&"isa-mismatch:error".into()));
+}

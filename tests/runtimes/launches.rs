@@ -70,10 +70,10 @@ const DAMAGE: [&str; 8] = [
     "rm ./*",
     "rm TensileLibrary_lazy_gfx1100.dat",
     "cut TensileLibrary_lazy_gfx1100.dat",
-    "rm *Type_SS_*fallback.dat",
-    "cut *Type_SS_*fallback.dat",
-    "rm *Type_SS_*gfx1100*.hsaco",
-    "cut *Type_SS_*gfx1100*.hsaco",
+    "rm *Type_SS_*gfx1100.dat",
+    "cut *Type_SS_*gfx1100.dat",
+    "rm *Type_SS_*gfx1100.co",
+    "cut *Type_SS_*gfx1100.co",
     // The twin: files that only another GPU needs.
     "rm -f *gfx1030*",
 ];

@@ -8,8 +8,8 @@ use crate::simulated::vulkan_launcher;
 use crate::support::{Folder, files_in, items, kcheck, under};
 
 const DRIVERS: [&str; 4] = ["lavapipe", "polaris10", "navi21", "navi31"];
-/// The layer that comes with lavapipe 22 also counts shared memory that no shader uses.
-const OVERZEALOUS: (&str, &str) = ("lavapipe", "shared-unused.spv");
+/// The drivers take it, but the validation layer also counts shared memory that no shader uses.
+const EXEMPT: &str = "shared-unused.spv";
 
 fn save_vulkaninfo(driver: &str, folder: &Folder) -> String {
     let mut command = Command::new("env");
@@ -57,7 +57,7 @@ fn check_and_load_agree_on_every_shader() {
 
             let case = format!("{} on {driver}: {}", shader.display(), load["findings"]);
             assert_eq!(seen, predicted, "the driver and vulkaninfo differ: {case}");
-            let is_exempt = driver == OVERZEALOUS.0 && shader.ends_with(OVERZEALOUS.1);
+            let is_exempt = shader.ends_with(EXEMPT);
             assert_eq!(has_failed, !predicted.is_empty() || is_exempt, "{case}");
         });
     }

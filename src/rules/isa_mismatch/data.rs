@@ -2,7 +2,7 @@
 
 use super::NO_DATA;
 use crate::api;
-use crate::model::{Device, Finding, Group, Image};
+use crate::model::{Device, Finding, Group, Image, Level};
 use crate::rules::{Context, Results};
 use crate::wording::count;
 
@@ -35,6 +35,14 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
         .built_for(own.iter().map(|image| &image.target))
         .detail("a library chooses among such code as it runs, and may be able to do without");
 
+    if group
+        .files
+        .iter()
+        .all(|&file| context.chooses_kernels_by_gpu(file))
+        && has_other_code(context, group, device)
+    {
+        return Some(finding.with_level(Level::Note));
+    }
     Some(if suited.is_empty() {
         let option = api::build_option(&device.gpu);
         finding.seen(api.symptoms.no_code).fix(format!(
@@ -76,6 +84,11 @@ pub fn check_shaders(context: &Context, group: &Group, device: &Device, results:
             .fix("update the driver, or ship variants that need less");
         results.add(finding);
     }
+}
+
+fn has_other_code(context: &Context, group: &Group, device: &Device) -> bool {
+    let mut bundles = group.bundles.iter();
+    bundles.any(|&bundle| context.choose(bundle, &device.gpu).is_some())
 }
 
 fn is_too_new(context: &Context, image: &Image) -> bool {

@@ -28,7 +28,8 @@ pub const RULE: Rule = Rule {
     summary: "A file has no code that the GPU can run",
     levels: "Error. A note where the code runs only after a compile at start-up, or only with one \
         sign of a feature that `--gpu` left unsaid, or where all of a file's images are empty. \
-        A warning where the GPU can use none of the code that a file keeps as plain data.",
+        A warning where the GPU can use none of the code that a file keeps as plain data, \
+        or a note if the file is a library of NVIDIA that has other code for the GPU.",
     cause: "The GPU was not among the build's targets, or its xnack or sramecc setting differs. \
         Sibling files that are one per target are judged together. Another vendor's code counts \
         only if no input has any for the GPU. On one machine, an AMD GPU without code can break \
