@@ -12,27 +12,26 @@ use crate::model::LoadResults;
 const MAX_WORKERS: usize = 4;
 /// Fewer symbols are looked up sooner than another runtime starts.
 const SYMBOLS_PER_WORKER: usize = 3000;
+/// A driver takes at least as long to compile this much PTX or SPIR-V as to look up a symbol.
+const COMPILED_BYTES_PER_SYMBOL: usize = 100;
 
 /// The indexes of the modules that no worker has taken. The next one is at the end.
 type Queue = Mutex<Vec<usize>>;
 
 /// The results are in the order of `modules`, whichever worker took each.
 pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults {
-    let sizes = modules
-        .iter()
-        .map(|module| module.image.symbol_names().count());
-    let sizes = Vec::from_iter(sizes);
-    let symbols = sizes.iter().sum::<usize>();
+    let symbols = modules.iter().map(symbol_count).sum::<usize>();
     job.progress.add_work(symbols as u64);
 
-    let workers = (symbols / SYMBOLS_PER_WORKER)
+    let efforts = Vec::from_iter(modules.iter().map(effort));
+    let workers = (efforts.iter().sum::<usize>() / SYMBOLS_PER_WORKER)
         .min(modules.len())
         .min(rayon::current_num_threads())
         .min(MAX_WORKERS);
     let mut order = Vec::from_iter((0..modules.len()).rev());
     if workers > 1 {
         // The large ones go first, so that no worker is left alone with one at the end.
-        order.sort_by_key(|&index| (sizes[index], Reverse(index)));
+        order.sort_by_key(|&index| (efforts[index], Reverse(index)));
     }
     let queue = Mutex::new(order);
 
@@ -54,13 +53,26 @@ pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults
     for (index, result) in done {
         // Several workers may exhaust a small GPU, so a failure counts only if it repeats alone.
         if workers > 1 && result.attempts.iter().any(|it| !it.failures.is_empty()) {
-            job.progress.add_work(sizes[index] as u64);
+            job.progress.add_work(symbol_count(&modules[index]) as u64);
             results.append(modules::load(job, session, &modules[index]));
         } else {
             results.append(result);
         }
     }
     results
+}
+
+fn symbol_count(module: &Module) -> usize {
+    module.image.symbol_names().count()
+}
+
+/// Roughly how long a module takes to load, counted in look-ups of a symbol.
+fn effort(module: &Module) -> usize {
+    if module.image.target.is_machine_code() {
+        symbol_count(module)
+    } else {
+        symbol_count(module) + module.image.size as usize / COMPILED_BYTES_PER_SYMBOL
+    }
 }
 
 /// A helper that cannot open the GPU leaves the work to the others.

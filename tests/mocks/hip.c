@@ -10,6 +10,8 @@
  *   drop    kernel_a is not found
  *   refuse  no module loads
  *   late    kernels that are registered after hipInit stay unknown, as in the HCC runtime
+ *
+ * Each process that starts the runtime adds a line to the file that MOCK_STARTS names.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -47,7 +49,18 @@ static void hang(void)
     wait_for_ever("daemon.new", "daemon");
 }
 
-int hipInit(unsigned flags) { return has_started = 1, 0; }
+int hipInit(unsigned flags)
+{
+    const char *path = getenv("MOCK_STARTS");
+    if (path) {
+        FILE *file = fopen(path, "a");
+        fprintf(file, "%d\n", getpid());
+        fclose(file);
+    }
+    has_started = 1;
+    return 0;
+}
+
 int hipRuntimeGetVersion(int *version) { return *version = 60300000, 0; }
 int hipGetDeviceCount(int *count) { return *count = 1, 0; }
 int hipGetDeviceProperties(char *properties, int device) { return strcpy(properties + 256, "gfx90a"), 0; }

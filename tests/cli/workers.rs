@@ -1,4 +1,4 @@
-//! `load` with a runtime that hangs, and with none. `tests/runtimes` has the real ones.
+//! The workers of `load`, on mock runtimes. `tests/runtimes` has the real ones.
 
 use std::time::{Duration, Instant};
 
@@ -93,4 +93,25 @@ fn trying_nothing_is_no_pass() {
         .run()
         .exits(2)
         .says(&["not tried", "nothing was loaded"]);
+}
+
+#[test]
+fn a_large_job_is_shared_among_workers_with_the_same_result() {
+    const COPIES: usize = 1100;
+    let folder = Folder::new();
+    for index in 0..COPIES {
+        folder.copy("amd/libv4.so", format!("lib/{index}/libv4.so"));
+    }
+
+    let [alone, shared] = ["1", "4"].map(|threads| {
+        scripted("MOCK_FAULT=drop load lib --library $MOCKS/hip.so")
+            .env("RAYON_NUM_THREADS", threads)
+            .env("MOCK_STARTS", format!("starts-{threads}"))
+            .inside(&folder)
+            .json()
+    });
+    assert_eq!(folder.read("starts-1").lines().count(), 1);
+    assert_eq!(folder.read("starts-4").lines().count(), 2);
+    assert_eq!(shared["load"]["failed"], COPIES);
+    assert!(alone == shared);
 }
