@@ -127,7 +127,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__check)
-            opts="-o -h --baseline --write-baseline --quick --deps --gpu --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --baseline --write-baseline --quick --deps --gpu --rocminfo --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -146,6 +146,10 @@ _kcheck() {
                     return 0
                     ;;
                 --system)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rocminfo)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -201,7 +205,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__devices)
-            opts="-o -h --gpu --system --runtime --no-detect --config --no-config --format --output --all --help"
+            opts="-o -h --gpu --rocminfo --system --runtime --no-detect --config --no-config --format --output --all --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -212,6 +216,10 @@ _kcheck() {
                     return 0
                     ;;
                 --system)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rocminfo)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -657,7 +665,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__inspect)
-            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --block-size --dynamic-shared --gpu --system --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --block-size --dynamic-shared --gpu --rocminfo --system --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -692,6 +700,10 @@ _kcheck() {
                     return 0
                     ;;
                 --system)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rocminfo)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -843,7 +855,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__report)
-            opts="-o -h --load --hide-names --format --output --zip --with-images --deps --gpu --system --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --load --hide-names --format --output --zip --with-images --deps --gpu --rocminfo --system --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -870,6 +882,10 @@ _kcheck() {
                     return 0
                     ;;
                 --system)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --rocminfo)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

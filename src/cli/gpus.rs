@@ -26,7 +26,7 @@ pub struct Gpus {
     ///
     /// It reads the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo and PyTorch's
     /// collect_env, and the first lines of llama.cpp and Ollama.
-    #[arg(long, value_name = "FILE", alias = "rocminfo")]
+    #[arg(long, value_name = "FILE", visible_alias = "rocminfo")]
     system: Option<PathBuf>,
     /// The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550
     #[arg(long, value_name = "VERSION", value_delimiter = ',')]
