@@ -53,6 +53,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     // A document on standard output must not be mixed with what the program prints.
     let prints_report = report.as_ref().is_some_and(|path| path == "-");
     let prints_document = prints_report || output.format == Format::Json && output.output.is_none();
+    // Asking a driver about its GPUs takes a while, so that is done while the program runs.
+    let detection = std::thread::spawn(Machine::that_must_work);
     let observation = observe::run(command, prints_document)
         .map_err(|error| about(command[0].as_ref(), error))?;
 
@@ -60,7 +62,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         paths: &[],
         scanning,
         details: None,
-        machine: Machine::that_must_work(),
+        machine: detection.join().expect("detection does not panic"),
         scope: Scope {
             links: Links::Observed(observation),
             is_quick: true,
