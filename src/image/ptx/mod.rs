@@ -28,11 +28,19 @@ const OPENING_TOKENS: usize = 4;
 
 fn sniff(data: &[u8]) -> bool {
     let head = head_of(data);
-    opens_as_ptx(if may_follow_comments(head) {
-        data
-    } else {
-        head
-    })
+    may_start_ptx(head)
+        && opens_as_ptx(if may_follow_comments(head) {
+            data
+        } else {
+            head
+        })
+}
+
+/// Decoding binary data as text is slow, so the first few bytes rule most of it out.
+fn may_start_ptx(head: &[u8]) -> bool {
+    let start = to_text(&head[..head.len().min(16)]);
+    let first = start.trim_start().chars().next();
+    first.is_none_or(|first| first == '.' || first == '/')
 }
 
 /// PTX has to start with its version and its target, after any comments.
@@ -44,9 +52,11 @@ fn opens_as_ptx(data: &[u8]) -> bool {
 
 /// Whether comments fill the head of a file, so that only the rest can tell if it is PTX.
 pub fn may_follow_comments(head: &[u8]) -> bool {
+    if head.len() < HEAD_SIZE || !may_start_ptx(head) {
+        return false;
+    }
     let text = to_text(head);
-    head.len() >= HEAD_SIZE
-        && text.trim_start().starts_with('/')
+    text.trim_start().starts_with('/')
         && Tokens::of(text.as_bytes()).take(OPENING_TOKENS).count() < OPENING_TOKENS
 }
 
@@ -106,23 +116,27 @@ fn read_declarations<'a>(mut tokens: Tokens<'a>, sink: &mut Sink) -> Parsed<Vec<
 
 /// The driver minds an `.extern` only if something besides its declarations mentions it.
 fn add_imports(externs: &[&[u8]], text: &[u8], sink: &mut Sink) -> Parsed<()> {
-    let mut uses = HashMap::<&[u8], isize>::default();
+    // Each name that nothing has used so far, with the number of its declarations still to come.
+    let mut unused = HashMap::<&[u8], usize>::default();
     for name in externs.iter().filter(|name| !cuda::driver_defines(name)) {
-        *uses.entry(name).or_default() -= 1;
+        *unused.entry(name).or_default() += 1;
     }
 
-    if !uses.is_empty() {
-        // An operand such as `table+4` is one token.
-        let operands = Tokens::of(text).flat_map(|token| token.split(|byte| b"+-".contains(byte)));
-        for operand in operands {
-            if let Some(count) = uses.get_mut(operand) {
-                *count += 1;
-            }
+    // An operand such as `table+4` is one token.
+    let mut operands = Tokens::of(text).flat_map(|token| token.split(|byte| b"+-".contains(byte)));
+    while !unused.is_empty()
+        && let Some(operand) = operands.next()
+    {
+        match unused.get_mut(operand) {
+            Some(0) => _ = unused.remove(operand),
+            Some(declarations) => *declarations -= 1,
+            None => {}
         }
     }
 
     for name in externs {
-        sink.add_import(name, uses.get(name).is_some_and(|&count| count > 0))?;
+        let is_needed = !cuda::driver_defines(name) && !unused.contains_key(name);
+        sink.add_import(name, is_needed)?;
     }
     Ok(())
 }

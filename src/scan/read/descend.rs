@@ -254,7 +254,7 @@ impl Descent<'_> {
         if found.children.iter().any(|child| child.child.is_layer) {
             overlay::apply(&mut found.children);
         }
-        if found.children.iter().any(quick::calls_for_the_rest) {
+        if quick::needs_the_rest(&found.children, &self.reader.options.only_for) {
             self.read_left_entries(data, &mut found.children, position);
         }
         Ok(())

@@ -42,11 +42,27 @@ fn sample<'a>(entries: &'a mut [Child], gpu: &Gpu) -> Option<&'a mut Child> {
     concerned.max_by_key(|entry| entry.target.as_ref().is_some_and(Target::is_machine_code))
 }
 
-/// Whether an entry is empty or cannot be loaded, so that the rules need the others after all.
-pub fn calls_for_the_rest(entry: &Found) -> bool {
-    let Some(contents) = &entry.image else {
-        return false;
+/// Whether an entry that was read is of no use, so that the rules need the others after all.
+pub fn needs_the_rest(entries: &[Found], gpus: &[Gpu]) -> bool {
+    let suits = |entry: &Found, gpu: &Gpu| {
+        let target = entry.child.target.as_ref();
+        target.is_some_and(|target| target.suits(gpu))
     };
-    let is_empty = contents.kernels.is_empty() && contents.variables.is_empty();
-    contents.target.is_some() && (is_empty || contents.stage != Stage::Loadable)
+    let is_covered = |gpu| entries.iter().any(|entry| suits(entry, gpu));
+
+    for entry in entries {
+        let Some(contents) = entry.image.as_ref().filter(|it| it.target.is_some()) else {
+            continue;
+        };
+        if contents.kernels.is_empty() && contents.variables.is_empty() {
+            return true;
+        }
+        // An unlinked sample says nothing about a GPU that has an entry of its own.
+        if contents.stage != Stage::Loadable
+            && gpus.iter().any(|gpu| suits(entry, gpu) || !is_covered(gpu))
+        {
+            return true;
+        }
+    }
+    false
 }
