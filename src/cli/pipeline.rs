@@ -80,6 +80,7 @@ impl Machine {
             system.devices = local.devices;
             system.installed = local.installed;
             system.obstacles = local.obstacles;
+            system.unlisted = local.unlisted;
             for runtime in local.runtimes {
                 system.offer(runtime);
             }

@@ -43,6 +43,8 @@ pub struct System {
     pub installed: Vec<InstalledRuntime>,
     /// What keeps programs from this machine's GPUs.
     pub obstacles: Vec<Obstacle>,
+    /// The GPUs that the kernel's driver lists and the runtime leaves out.
+    pub unlisted: Vec<Device>,
     /// The user has asked whether this very machine works, so an obstacle is an error.
     pub must_work: bool,
 }

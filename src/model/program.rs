@@ -91,6 +91,13 @@ impl Program {
 }
 
 impl Programs {
+    /// Whether a program that is meant to run here will not find that library.
+    pub fn lacks(&self, library: &str) -> bool {
+        let local = self.list.iter().filter(|it| it.is_for_this_machine);
+        let mut missing = local.flat_map(|program| &program.missing);
+        missing.any(|missing| missing.name == library)
+    }
+
     /// The runtimes that the programs get, each program's own first. One that merely happens to be
     /// installed here says nothing about a program that is meant for another machine.
     pub fn runtimes(&self) -> Vec<Runtime> {
@@ -113,6 +120,14 @@ pub struct Observation {
     /// The file that the command's first word names.
     pub executable: Option<PathBuf>,
     pub processes: Vec<ObservedProcess>,
+    /// The libraries that were asked for and never started. Healthy programs probe for some.
+    pub unmet_requests: Vec<UnmetRequest>,
+}
+
+#[derive(Clone)]
+pub struct UnmetRequest {
+    pub library: String,
+    pub requester: PathBuf,
 }
 
 #[derive(Clone)]
@@ -150,6 +165,15 @@ pub struct ObservedFile {
 impl Execution {
     pub fn has_failed(&self) -> bool {
         !matches!(self.ending, Ending::Status(0) | Ending::Interrupted(_))
+    }
+
+    /// Whether it failed, and said shortly before that it could not open that library.
+    pub fn has_failed_for_lack_of(&self, library: &str) -> bool {
+        /// A Python package may add a page of advice to the error.
+        const LINES: usize = 30;
+        let complaint = format!("{library}: cannot open shared object file");
+        let lines = self.last_lines(LINES);
+        self.has_failed() && lines.iter().any(|line| line.contains(&complaint))
     }
 
     /// The last lines of its error output that are not blank.

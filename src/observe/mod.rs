@@ -37,7 +37,7 @@ pub fn run(command: &[OsString], diverts_output: bool) -> io::Result<Observation
         .spawn()?;
     let status = wait(&mut child)?;
 
-    let processes = trace::read_folder(logs.path());
+    let trace = trace::read_folder(logs.path());
     Ok(Observation {
         executable: locate(command[0].as_ref()),
         execution: Execution {
@@ -48,9 +48,10 @@ pub fn run(command: &[OsString], diverts_output: bool) -> io::Result<Observation
                 .join(" "),
             ending: ending(status),
             error_output: errors.finish(),
-            was_observed: !processes.is_empty(),
+            was_observed: trace.has_logs,
         },
-        processes,
+        processes: trace.processes,
+        unmet_requests: trace.unmet_requests.into_values().collect(),
     })
 }
 

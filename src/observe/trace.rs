@@ -6,7 +6,17 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use crate::model::{ObservedFile, ObservedProcess};
+use crate::model::{ObservedFile, ObservedProcess, UnmetRequest};
+
+#[derive(Default)]
+pub struct Trace {
+    /// False if no dynamic linker wrote a log.
+    pub has_logs: bool,
+    /// One for each different program that ran.
+    pub processes: Vec<ObservedProcess>,
+    /// The last request for each library that did not start.
+    pub unmet_requests: BTreeMap<String, UnmetRequest>,
+}
 
 /// A file's demand for a library.
 struct Request<'a> {
@@ -15,8 +25,8 @@ struct Request<'a> {
     is_at_run_time: bool,
 }
 
-/// One for each different program that ran. Each process has a log, named after its id.
-pub fn read_folder(folder: &Path) -> Vec<ObservedProcess> {
+/// Each process has a log, named after its id.
+pub fn read_folder(folder: &Path) -> Trace {
     let mut logs: Vec<PathBuf> = fs::read_dir(folder)
         .into_iter()
         .flatten()
@@ -25,19 +35,17 @@ pub fn read_folder(folder: &Path) -> Vec<ObservedProcess> {
         .collect();
     logs.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
 
-    let mut processes = Vec::new();
+    let mut trace = Trace::default();
     for log in logs {
-        for process in read(&String::from_utf8_lossy(&fs::read(log).unwrap_or_default())) {
-            if !processes.contains(&process) {
-                processes.push(process);
-            }
-        }
+        let bytes = fs::read(log).unwrap_or_default();
+        trace.has_logs = true;
+        read(&String::from_utf8_lossy(&bytes), &mut trace);
     }
-    processes
+    trace
 }
 
 /// A log has several programs if its process has replaced itself.
-fn read(log: &str) -> Vec<ObservedProcess> {
+fn read(log: &str, trace: &mut Trace) {
     let mut waiting = Vec::new();
     let mut loaded = Vec::new();
     for line in log
@@ -61,6 +69,12 @@ fn read(log: &str) -> Vec<ObservedProcess> {
     for request in waiting {
         if let Some(&path) = requesters.iter().find(|path| request.is_met_by(path)) {
             loaded.push((path, request));
+        } else {
+            let unmet = UnmetRequest {
+                library: request.name.into(),
+                requester: path_of(request.requester),
+            };
+            trace.unmet_requests.insert(request.name.into(), unmet);
         }
     }
 
@@ -71,12 +85,22 @@ fn read(log: &str) -> Vec<ObservedProcess> {
     let programs = children
         .keys()
         .filter(|name| loaded.iter().all(|(path, _)| path != *name));
-    programs.map(|name| process(name, &children)).collect()
+    for name in programs {
+        let process = process(name, &children);
+        if !trace.processes.contains(&process) {
+            trace.processes.push(process);
+        }
+    }
+}
+
+/// The log calls a program by the name under which it was started.
+fn path_of(name: &str) -> PathBuf {
+    super::locate(name.as_ref()).unwrap_or_else(|| name.into())
 }
 
 fn process(name: &str, children: &BTreeMap<&str, Vec<&(&str, Request)>>) -> ObservedProcess {
     let mut files = vec![ObservedFile {
-        path: super::locate(name.as_ref()).unwrap_or_else(|| name.into()),
+        path: path_of(name),
         loaded_by: None,
         is_opened_at_run_time: false,
     }];

@@ -40,7 +40,13 @@ fn check(context: &Context, results: &mut Results) {
     for program in &programs.list {
         for library in &program.missing {
             if program.is_for_this_machine {
-                results.add(finding(program, library));
+                let is_in_doubt = programs.execution.is_none() && is_in_python_package(program);
+                let case = if is_in_doubt {
+                    &LEFT_TO_PYTHON
+                } else {
+                    &NOT_FOUND
+                };
+                results.add(finding(case, program, library));
             } else {
                 absent.insert(&library.name);
             }
@@ -61,14 +67,8 @@ fn check(context: &Context, results: &mut Results) {
     }
 }
 
-fn finding(program: &Program, library: &MissingLibrary) -> Finding {
+fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> Finding {
     let name = &library.name;
-    let case = if is_in_python_package(program) {
-        &LEFT_TO_PYTHON
-    } else {
-        &NOT_FOUND
-    };
-
     let finding = Finding::new(case, format!("the dynamic linker will not find {name}"))
         .detail(format!(
             "needed as {} > {name}",

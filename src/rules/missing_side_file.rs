@@ -149,5 +149,5 @@ fn finding(code: &ExternalCode, case: &'static Case, message: impl Into<String>)
     Finding::new(case, message)
         .at([code.node])
         .seen(symptom)
-        .fix("install the device package for the GPU, or give it to kcheck too")
+        .fix("install the library's device package for this GPU; if it is a separate package, check both together")
 }

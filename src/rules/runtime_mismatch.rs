@@ -31,7 +31,8 @@ const MAYBE_DROPPED: Case = Case::new("maybe-dropped", Level::Note, Effect::Fail
 
 fn check(context: &Context, results: &mut Results) {
     for link in refusals::other_sonames(context) {
-        if link.is_runtime_too_old() {
+        // Those have findings under `runtime-too-old` and `missing-library`.
+        if link.is_runtime_too_old() || context.inventory.programs.lacks(link.soname) {
             continue;
         }
         let case = if link.runtime.is_inferred {

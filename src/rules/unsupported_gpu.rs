@@ -8,7 +8,7 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[&UNKNOWN_TO_RUNTIME],
     summary: "The runtime does not know the GPU",
-    levels: "Error.",
+    levels: "Error. In `doctor`, a warning if the runtime lists another GPU of the machine.",
     cause: "The GPU is newer than this release of ROCm, so the runtime does not list it, whatever \
         code there is. `docs/runtimes.md` has the first release for each GPU.",
     symptom: "\"no ROCm-capable device is detected\", or a program that sees no GPU and runs on \
@@ -42,6 +42,19 @@ fn check(context: &Context, results: &mut Results) {
             && is_unknown(&device.gpu, runtime)
         {
             results.add(finding(device, runtime));
+        }
+    }
+
+    // No program sees these, so they matter only where the machine itself is judged.
+    if inventory.nodes.is_empty() && inventory.programs.execution.is_none() {
+        for device in &context.system.unlisted {
+            if let Some(runtime) = context.runtime_for(&device.gpu)
+                && is_unknown(&device.gpu, runtime)
+            {
+                let mut finding = finding(device, runtime).with_level(Level::Warning);
+                finding.gpu = None;
+                results.add(finding.seen("as a GPU that no program lists"));
+            }
         }
     }
 }

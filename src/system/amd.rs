@@ -46,6 +46,9 @@ pub fn detect() -> System {
         Some(listed) => {
             system = listed;
             copy_overrides(&of_kernel, &mut system.devices);
+            let listed = &system.devices;
+            of_kernel.retain(|node| !listed.iter().any(|it| node.gpu.matches(&it.gpu)));
+            system.unlisted = of_kernel;
         }
         None => {
             system.devices = of_kernel;

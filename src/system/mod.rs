@@ -33,6 +33,7 @@ pub fn detect(vendors: &[Vendor]) -> System {
         system.devices.append(&mut found.devices);
         system.runtimes.append(&mut found.runtimes);
         system.obstacles.append(&mut found.obstacles);
+        system.unlisted.append(&mut found.unlisted);
         system.installed.extend(libraries::installed(api));
     }
     system

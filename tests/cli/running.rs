@@ -52,11 +52,31 @@ fn a_program_that_never_starts_lacks_a_library() {
     run_on_gfx90a("", "programs/bin/lost")
         .run()
         .exits(1)
-        .says(&["see missing-library", "libfft.so"]);
+        .says(&["see missing-library", "libfft.so"])
+        .omits(&["static"]);
     run_on_gfx90a("", "programs/bin/absent")
         .run()
         .exits(2)
         .says(&["programs/bin/absent"]);
+}
+
+#[test]
+fn a_child_or_a_plug_in_that_lacks_a_library_is_the_cause() {
+    let child = "programs/bin/lost; exit $?";
+    let error = "libfft.so: cannot open shared object file";
+    let open = "programs/bin/sound open programs/plugins/lost.abi3.so";
+    let plug_in = format!("{open}; echo {error} >&2; exit 1");
+    for script in [child, &plug_in] {
+        let run = run_on_gfx90a("", "/bin/sh -c").arg(script).run();
+        run.exits(1)
+            .says(&["error[missing-library]", "see missing-library"])
+            .omits(&["static"]);
+    }
+
+    // Healthy programs probe for libraries that they can do without.
+    let probe = format!("{open}; echo {error} >&2; exit 0");
+    let run = run_on_gfx90a("", "/bin/sh -c").arg(probe).run();
+    run.exits(0).omits(&["missing-library"]);
 }
 
 #[test]

@@ -226,3 +226,14 @@ fn hidden_gpus_are_left_out_and_the_rest_are_numbered_as_hip_does() {
             .says(&["gfx90a"]);
     }
 }
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn doctor_names_a_second_gpu_that_the_runtime_leaves_out() {
+    on_amd("gfx1030 gfx1100", "5.2.3", "doctor")
+        .run()
+        .says(&["warning[unsupported-gpu]", "does not know gfx1100"]);
+    on_amd("gfx1030 gfx90a", "5.2.3", "doctor")
+        .run()
+        .omits(&["unsupported-gpu"]);
+}

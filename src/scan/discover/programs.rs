@@ -12,7 +12,7 @@ use crate::bytes::mapping::Mapping;
 use crate::container::DEVICE_SECTIONS;
 use crate::elf::Elf;
 use crate::linker::{Binary, Closure, FoundBy, Search};
-use crate::model::{LoadedFile, MissingLibrary, Observation, Program, Programs};
+use crate::model::{LoadedFile, MissingLibrary, Observation, Program, Programs, UnmetRequest};
 use crate::scan::open_file;
 
 /// Which linked libraries are read along with the inputs.
@@ -28,8 +28,9 @@ pub enum Links {
     Observed(Observation),
 }
 
-/// Where toolkits are installed that the dynamic linker is often not told of.
-const TOOLKIT_FOLDERS: [&str; 3] = ["/opt/rocm/lib", "/opt/rocm/lib64", "/usr/local/cuda/lib64"];
+/// Where toolkits are installed that the dynamic linker is often not told of. Each release has a
+/// folder of its own, whose name starts like this.
+const TOOLKIT_ROOTS: [(&str, &str); 2] = [("/opt", "rocm"), ("/usr/local", "cuda")];
 
 pub fn find(inputs: &[Input], links: &Links) -> Programs {
     let is_for_this_machine = match links {
@@ -109,7 +110,34 @@ fn observed(observation: &Observation) -> Programs {
             ..program
         });
     }
+
+    for request in &observation.unmet_requests {
+        if observation
+            .execution
+            .has_failed_for_lack_of(&request.library)
+            && !programs.lacks(&request.library)
+        {
+            programs.list.push(stranded(request));
+        }
+    }
     programs
+}
+
+/// A child or a plug-in that did not start, since one of its libraries was not found.
+fn stranded(request: &UnmetRequest) -> Program {
+    let binary = Binary::open(&request.requester).unwrap_or_default();
+    let mut program = Program {
+        root: request.requester.clone(),
+        files: vec![loaded_file(&request.requester, &binary)],
+        missing: Vec::new(),
+        is_for_this_machine: true,
+    };
+    program.missing.push(MissingLibrary {
+        name: request.library.clone(),
+        needed_by: 0,
+        near_miss: near_miss(&request.library, &program),
+    });
+    program
 }
 
 /// Opening every file of a large folder a second time would cost more than reading it.
@@ -152,7 +180,7 @@ fn program_of(closure: Closure, input_names: &HashMap<String, &Path>) -> Program
 
 /// A file called `name`, or else another version of it, near the program or in a usual place.
 fn near_miss(name: &str, program: &Program) -> Option<PathBuf> {
-    let mut folders = BTreeSet::from(TOOLKIT_FOLDERS.map(PathBuf::from));
+    let mut folders = toolkit_folders();
     let loaded = program.files.iter();
     folders.extend(loaded.filter_map(|file| Some(file.real_path.parent()?.into())));
     folders.extend(
@@ -175,6 +203,18 @@ fn near_miss(name: &str, program: &Program) -> Option<PathBuf> {
         .filter(|entry| entry.file_name().to_string_lossy().starts_with(&versioned))
         .map(|entry| entry.path())
         .min()
+}
+
+fn toolkit_folders() -> BTreeSet<PathBuf> {
+    let mut folders = BTreeSet::new();
+    for (parent, start) in TOOLKIT_ROOTS {
+        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(start) {
+                folders.extend(["lib", "lib64"].map(|name| entry.path().join(name)));
+            }
+        }
+    }
+    folders
 }
 
 /// The libraries with GPU code that only the `unfollowed` programs bring in.

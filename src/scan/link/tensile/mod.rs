@@ -129,15 +129,17 @@ fn opens(library: &TensileLibrary, path: &InstalledPath, folder: &InstalledPath)
 
 fn no_folder(library: &TensileLibrary, node: NodeId) -> ExternalCode {
     let [usual_folder, ..] = library.folders();
+    let (file, variable) = (top_level_pattern(), library.facts.variable);
+    let pattern = if std::env::var_os(variable).is_some() {
+        format!("{file} in the folder that {variable} names; unset that to use the library's own")
+    } else {
+        format!("{usual_folder}/{file} beside it, or a folder in {variable}")
+    };
     ExternalCode {
         kind: ExternalKind::Tensile,
         node,
         files: Vec::new(),
-        pattern: format!(
-            "{usual_folder}/{} beside it, or a folder in {}",
-            top_level_pattern(),
-            library.facts.variable
-        ),
+        pattern,
         catalogued: Some(Vec::new()),
         needed: Vec::new(),
     }
