@@ -162,18 +162,20 @@ impl Extent {
         let codec = self.codec;
         let fault = |error| codec.fault(error);
         let mut rest = packed;
-        while (cores, codec) == (Cores::Several, Codec::Zstd) {
-            let frames = parallel::zstd_frames(&mut rest);
-            for chunk in frames.iter().flat_map(|frame| frame.chunks(buffer.len())) {
-                if visit(chunk)?.is_break() {
+        if (cores, codec) == (Cores::Several, Codec::Zstd) {
+            loop {
+                let frames = parallel::zstd_frames(&mut rest);
+                for chunk in frames.iter().flat_map(|frame| frame.chunks(buffer.len())) {
+                    if visit(chunk)?.is_break() {
+                        return Ok(());
+                    }
+                }
+                if frames.is_empty() {
+                    break;
+                }
+                if is_zeros(rest) {
                     return Ok(());
                 }
-            }
-            if frames.is_empty() {
-                break;
-            }
-            if is_zeros(rest) {
-                return Ok(());
             }
         }
 

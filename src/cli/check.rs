@@ -80,9 +80,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
     let outcome = pipeline::analyse(request, &policy)?;
     if let Some(path) = &arguments.write_baseline {
-        write_baseline(path, &outcome)?;
+        write_baseline(path, outcome)?;
     }
-    announce(&outcome, &policy, &arguments.output)
+    announce(outcome, &policy, &arguments.output)
 }
 
 fn read_baseline(path: &Path) -> Result<Baseline> {

@@ -35,8 +35,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {
-        Format::Text => text::doctor(out, &outcome, look),
-        Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, None)),
+        Format::Text => text::doctor(out, outcome, look),
+        Format::Json => json_v1::write(out, &json_v1::analysis(outcome, None)),
     })?;
     Ok(Status::of_verdict(outcome.verdicts.overall))
 }

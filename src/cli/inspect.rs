@@ -104,12 +104,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
 
     output.write(|out, look| match output.format {
-        Format::Text => text::inspect(out, &outcome, &listing, look),
-        Format::Json => json_v1::write(out, &json_v1::analysis(&outcome, Some(&listing))),
+        Format::Text => text::inspect(out, outcome, &listing, look),
+        Format::Json => json_v1::write(out, &json_v1::analysis(outcome, Some(&listing))),
     })?;
-
-    // The process ends here, which frees a large inventory sooner than dropping it would.
-    std::mem::forget(outcome);
     Ok(status)
 }
 

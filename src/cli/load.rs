@@ -126,8 +126,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     };
     let outcome = pipeline::analyse(request, &policy)?;
 
-    let status = announce(&outcome, &policy, &arguments.output)?;
-    if status == Status::Trouble && outcome.load.is_some_and(|load| load.attempts.is_empty()) {
+    let status = announce(outcome, &policy, &arguments.output)?;
+    if status == Status::Trouble
+        && outcome
+            .load
+            .as_ref()
+            .is_some_and(|load| load.attempts.is_empty())
+    {
         tell("nothing was loaded");
     }
     Ok(status)

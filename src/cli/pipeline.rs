@@ -90,11 +90,13 @@ impl Machine {
 }
 
 /// Fails if a test-load was asked for and there is no runtime to do it with.
-pub fn analyse(request: Request, policy: &Policy) -> Result<Outcome> {
+///
+/// The outcome is never dropped, since the end of the process frees a large inventory much sooner.
+pub fn analyse(request: Request, policy: &Policy) -> Result<&'static Outcome> {
     let (subject, refusal) = gather(request, policy, false);
     match refusal {
         Some(cause) => Err(miette!("{cause}")),
-        None => Ok(gate::judge(subject, policy)),
+        None => Ok(Box::leak(Box::new(gate::judge(subject, policy)))),
     }
 }
 
