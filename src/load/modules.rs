@@ -4,7 +4,7 @@ use foldhash::HashSet;
 
 use super::Job;
 use super::protocol::{Key, Lookup, Reply, Request, SymbolKind};
-use super::session::Session;
+use super::session::{Failure, Session};
 use super::trial::{Symbol, Trial};
 use crate::api::{self, module_exports};
 use crate::model::{
@@ -88,9 +88,26 @@ pub fn load(job: &Job, session: &mut Session, module: &Module) -> LoadResults {
             results.append(trial.resolve(session));
             session.forget_last();
         }
-        Err(failure) => results.append(trial.not_loaded(session, &failure)),
+        Err(failure) => {
+            results.append(trial.not_loaded(session, &excuse_defaults(image, failure)));
+        }
     }
     results
+}
+
+/// Only a shader's program knows the values of its specialization constants. The defaults are
+/// often placeholders, such as a size of zero, so a failure with them says nothing about the code.
+fn excuse_defaults(image: &Image, failure: Failure) -> Failure {
+    let interface = image.contents.interface.as_ref();
+    let has_constants = interface.is_some_and(|it| !it.specialization_constants.is_empty());
+    match failure {
+        Failure::Refused(cause) | Failure::Crashed(cause) if has_constants => {
+            Failure::Unsupported(format!(
+                "a program sets their specialization constants, and the defaults fail: {cause}"
+            ))
+        }
+        other => other,
+    }
 }
 
 fn symbols(inventory: &Inventory, image: &Image) -> Vec<Symbol> {

@@ -141,13 +141,10 @@ fn describe_exit(status: ExitStatus) -> String {
         let code = status.code().unwrap_or_default();
         return format!("the runtime ended the process with status {code}");
     };
-    match signal {
-        libc::SIGABRT => "the runtime aborted (SIGABRT)".into(),
-        libc::SIGSEGV => "the runtime crashed (SIGSEGV)".into(),
-        libc::SIGBUS => "the runtime crashed (SIGBUS)".into(),
-        libc::SIGILL => "the runtime crashed (SIGILL)".into(),
-        libc::SIGKILL => "the runtime crashed (SIGKILL)".into(),
-        _ => format!("the runtime crashed (signal {signal})"),
+    match signal_hook::low_level::signal_name(signal) {
+        Some("SIGABRT") => "the runtime aborted (SIGABRT)".into(),
+        Some(name) => format!("the runtime crashed ({name})"),
+        None => format!("the runtime crashed (signal {signal})"),
     }
 }
 

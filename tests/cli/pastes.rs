@@ -21,6 +21,17 @@ fn taken(command: Kcheck) -> String {
 }
 
 #[test]
+fn a_paste_with_only_a_version_says_what_is_missing() {
+    let folder = Folder::new();
+    let header = "NVIDIA-SMI 550.163.01   Driver Version: 550.163.01   CUDA Version: 12.4";
+    kcheck("check nvidia/sm90.cubin --system")
+        .arg(folder.write("header.txt", header))
+        .run()
+        .exits(2)
+        .says(&["header.txt", "only a version"]);
+}
+
+#[test]
 fn products_and_the_lists_of_build_systems_name_gpus() {
     for (name, expected) in [
         (

@@ -115,3 +115,18 @@ fn a_large_job_is_shared_among_workers_with_the_same_result() {
     assert_eq!(shared["load"]["failed"], COPIES);
     assert!(alone == shared);
 }
+
+#[test]
+fn a_crash_on_the_defaults_of_specialization_constants_is_no_fault() {
+    let load = |shader: &str| {
+        let flags = "--library $MOCKS/vulkan.so --backend vulkan";
+        scripted(&format!("MOCK_FAULT=divide load {shader} {flags}")).run()
+    };
+    load("vulkan/group-specialized.spv")
+        .exits(2)
+        .says(&["not tried", "specialization constants", "SIGFPE"])
+        .omits(&["load-failed"]);
+    load("spirv/shader.spv")
+        .exits(1)
+        .says(&["error[load-failed]", "SIGFPE"]);
+}

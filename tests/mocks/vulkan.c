@@ -1,5 +1,6 @@
 // A Vulkan loader with one GPU that takes any shader, and a validation layer.
-// With MOCK_FAULT=object, the layer objects to each pipeline.
+// With MOCK_FAULT=object, the layer objects to each pipeline. With MOCK_FAULT=divide, the driver crashes on each.
+#include <signal.h>
 #include <stdint.h>
 #include <stdlib.h>
 #include <string.h>
@@ -52,6 +53,7 @@ static int create_pipelines(void *device, void *cache, uint32_t count, void *inf
     const char *fault = getenv("MOCK_FAULT");
     struct message message = {.rule = "VUID-Mock-00001", .text = "Object 0 | the shader breaks a rule. The Vulkan spec states: no."};
     if (fault && !strcmp(fault, "object")) report(0, 0, &message, NULL);
+    if (fault && !strcmp(fault, "divide")) raise(SIGFPE);
     *made = &object;
     return 0;
 }

@@ -80,14 +80,8 @@ pub fn parse(text: &str) -> Result<System, String> {
         system.add_device(device);
     }
 
-    if system.devices.is_empty()
-        && !system.runtimes.is_empty()
-        && rocminfo::failure(&text).is_none()
-    {
-        return Err("it lists no GPU, only a version: paste the whole output, or use --gpu and --runtime instead".into());
-    }
     if system.devices.is_empty() {
-        let cause = rocminfo::failure(&text).unwrap_or(
+        let cause = rocminfo::failure(&text).or(nvidia_smi::failure(&text)).unwrap_or(
             "it does not look like the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo or collect_env",
         );
         return Err(format!("it lists no GPU: {cause}"));

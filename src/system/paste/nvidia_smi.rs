@@ -35,6 +35,14 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
     Ok(system)
 }
 
+/// Why a text that may be nvidia-smi's lists no GPU.
+pub fn failure(text: &str) -> Option<&'static str> {
+    let is_heading = has(text, "nvidia-smi") && has(text, "driver version");
+    is_heading.then_some(
+        "it has only a version; paste all of nvidia-smi's table, or use --gpu and --runtime",
+    )
+}
+
 /// The name in a row such as `|   0  NVIDIA H200   On  | 00000000:00:06.0 Off |`.
 fn table_row(line: &str) -> Option<String> {
     let words: Vec<&str> = line.split('|').nth(1)?.split_whitespace().collect();
