@@ -180,7 +180,7 @@ impl Execution {
     pub fn last_lines(&self, most: usize) -> Vec<String> {
         let lines = self
             .error_output
-            .lines()
+            .split(['\n', '\r'])
             .filter(|line| !line.trim().is_empty());
         let lines: Vec<String> = lines.map(String::from).collect();
         lines[lines.len().saturating_sub(most)..].to_vec()

@@ -98,8 +98,7 @@ impl<'a> Log<'a> {
     /// The last lines that have a known error or, if none has, the very last.
     pub fn telling_lines(&self, most: usize) -> Vec<String> {
         let lines = || {
-            self.text
-                .lines()
+            self.lines()
                 .map(str::trim)
                 .filter(|line| !line.is_empty())
                 .rev()
@@ -113,6 +112,11 @@ impl<'a> Log<'a> {
         telling
     }
 
+    /// A progress bar ends its lines with a carriage return alone.
+    fn lines(&self) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
+        self.text.split(['\n', '\r'])
+    }
+
     /// The first library or code object that a line with a known error names.
     pub fn file(&self) -> Option<&'a str> {
         let is_code = |word: &&str| {
@@ -123,7 +127,7 @@ impl<'a> Log<'a> {
                 && CODE_ENDINGS.iter().any(has_ending)
                 && !runtime_files::is_runtime_part(name)
         };
-        self.text.lines().find_map(|line| {
+        self.lines().find_map(|line| {
             let path = line
                 .split(|c: char| c.is_whitespace() || "'\"`,:()[]".contains(c))
                 .find(is_code)?;
@@ -133,7 +137,7 @@ impl<'a> Log<'a> {
 
     /// The first GPU that it names as the user's.
     pub fn gpu(&self) -> Option<Gpu> {
-        for line in self.text.lines().map(str::to_lowercase) {
+        for line in self.lines().map(str::to_lowercase) {
             let end = WORDS_OF_A_BUILD
                 .iter()
                 .filter_map(|word| line.find(word))

@@ -166,6 +166,12 @@ fn explain_fills_in_what_the_log_names() {
         .exits(0)
         .says(&["kcheck check /opt/app/libfft.so --gpu gfx1030"]);
 
+    let with_bar = format!("loading /opt/app/libother.so\r{}", log.replace('\n', "\r"));
+    kcheck("explain")
+        .arg(folder.write("with-bar", with_bar))
+        .run()
+        .says(&["kcheck check /opt/app/libfft.so"]);
+
     // One number means different things to different APIs.
     kcheck("explain CUDA error 218")
         .run()
