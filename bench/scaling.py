@@ -99,7 +99,7 @@ def run(kcheck: str, runs: int) -> None:
         Series("kernels", 2_000, compile_bundle),
         Series("bundles", 1_000, link_bundles),
         Series("files", 10_000, write_tree),
-        Series("targets", 1_000, write_targets, "check input --gpu gfx90a --no-detect"),
+        Series("targets", 1_000, write_targets, "inspect input --gpu gfx90a --no-detect"),
         Series("baseline entries", 4_000, partial(write_baseline, kcheck), gate),
         Series("exceptions", 1_000, write_exceptions, gate),
     ]

@@ -92,7 +92,7 @@ fn commutes_elsewhere(opcode: u32) -> bool {
 
 /// Fills `words`, and returns what the code refers to, as offsets from its start. Every byte of
 /// code passes through here, so wider vectors pay.
-#[multiversion::multiversion(targets("x86_64+avx512f", "x86_64+avx2"))]
+#[multiversion::multiversion(targets("x86_64+avx2"))]
 fn normalise(code: &[u8], encoding: Encoding, words: &mut Vec<Word>) -> Vec<i64> {
     let code: &[Word] = code.as_chunks().0;
     words.resize(code.len(), [0; 4]);
