@@ -7,6 +7,7 @@ use miette::{Result, miette};
 use super::inputs::Scanning;
 use super::progress;
 use super::scope::Scope;
+use crate::api;
 use crate::config::Config;
 use crate::gate::{self, OpenChoices, Outcome, Policy, Subject};
 use crate::load::{self, Loader};
@@ -175,7 +176,9 @@ fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject
     let mut refusal = None;
     if let Some(loader) = request.loader {
         match load::run(loader, &inventory, &progress::Bar::new("loading")) {
-            Ok((system, results)) => {
+            Ok((mut system, results)) => {
+                // A library that links another version of the runtime may find that one installed.
+                system.installed = system::libraries::installed(&api::hip::API);
                 return (
                     Subject {
                         inventory,

@@ -5,6 +5,10 @@ use foldhash::HashMap;
 use crate::model::{BundleId, Host, HostAddress, Registration};
 use crate::names::NameId;
 
+/// Far more hosts than share a symbol in one process. A cache can hold thousands of copies of a
+/// library, and comparing each with all others would take quadratic time.
+const MAX_COMPARED: usize = 64;
+
 /// One registration of a handle.
 #[derive(Clone, Copy)]
 pub struct Registered<'a> {
@@ -57,11 +61,9 @@ impl Handles<'_> {
         let new_index = self.list.len();
         if let Some(symbol) = address.shared_symbol() {
             let namesakes = self.exported.entry(symbol).or_default();
-            for &index in namesakes.iter() {
-                if self.list[index]
-                    .iter()
-                    .all(|other| other.host.linkage.can_meet(&host.linkage))
-                {
+            for &index in namesakes.iter().rev().take(MAX_COMPARED).rev() {
+                let mut others = self.list[index].iter().rev().take(MAX_COMPARED);
+                if others.all(|other| other.host.linkage.can_meet(&host.linkage)) {
                     return index;
                 }
             }

@@ -130,3 +130,15 @@ fn a_crash_on_the_defaults_of_specialization_constants_is_no_fault() {
         .exits(1)
         .says(&["error[load-failed]", "SIGFPE"]);
 }
+
+#[test]
+fn loading_through_a_newer_runtime_is_no_mismatch_while_the_linked_one_is_installed() {
+    let line = "load runtimes/libneeds6.so --library $MOCKS/hip.so";
+    scripted(&format!(
+        "MOCK_VERSION=70200000 LD_LIBRARY_PATH=programs/lib {line}"
+    ))
+    .run()
+    .exits(0)
+    .says(&["hip 7.2"])
+    .omits(&["runtime-mismatch"]);
+}

@@ -12,6 +12,7 @@
  *   late    kernels that are registered after hipInit stay unknown, as in the HCC runtime
  *
  * Each process that starts the runtime adds a line to the file that MOCK_STARTS names.
+ * MOCK_VERSION replaces its version.
  */
 #include <stdio.h>
 #include <stdlib.h>
@@ -61,7 +62,13 @@ int hipInit(unsigned flags)
     return 0;
 }
 
-int hipRuntimeGetVersion(int *version) { return *version = 60300000, 0; }
+int hipRuntimeGetVersion(int *version)
+{
+    const char *named = getenv("MOCK_VERSION");
+    *version = named ? atoi(named) : 60300000;
+    return 0;
+}
+
 int hipGetDeviceCount(int *count) { return *count = 1, 0; }
 int hipGetDeviceProperties(char *properties, int device) { return strcpy(properties + 256, "gfx90a"), 0; }
 int hipSetDevice(int device) { return has_fault("taken") ? OUT_OF_MEMORY : 0; }
