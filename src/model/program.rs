@@ -172,19 +172,21 @@ impl Execution {
         /// A Python package may add a page of advice to the error.
         const LINES: usize = 30;
         let complaint = format!("{library}: cannot open shared object file");
-        let lines = self.last_lines(LINES);
-        self.has_failed() && lines.iter().any(|line| line.contains(&complaint))
+        let mut last_lines = log_lines(&self.error_output).rev().take(LINES);
+        self.has_failed() && last_lines.any(|line| line.contains(&complaint))
     }
 
     /// The last lines of its error output that are not blank.
     pub fn last_lines(&self, most: usize) -> Vec<String> {
-        let lines = self
-            .error_output
-            .split(['\n', '\r'])
-            .filter(|line| !line.trim().is_empty());
-        let lines: Vec<String> = lines.map(String::from).collect();
+        let lines: Vec<String> = log_lines(&self.error_output).map(String::from).collect();
         lines[lines.len().saturating_sub(most)..].to_vec()
     }
+}
+
+/// The lines that are not blank. A progress bar ends its lines with a carriage return alone.
+pub fn log_lines(log: &str) -> impl DoubleEndedIterator<Item = &str> {
+    let lines = log.split(['\n', '\r']);
+    lines.filter(|line| !line.trim().is_empty())
 }
 
 /// Completes the sentence "the program".

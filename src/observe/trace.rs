@@ -35,10 +35,12 @@ pub fn read_folder(folder: &Path) -> Trace {
         .collect();
     logs.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
 
-    let mut trace = Trace::default();
+    let mut trace = Trace {
+        has_logs: !logs.is_empty(),
+        ..Trace::default()
+    };
     for log in logs {
         let bytes = fs::read(log).unwrap_or_default();
-        trace.has_logs = true;
         read(&String::from_utf8_lossy(&bytes), &mut trace);
     }
     trace

@@ -6,6 +6,7 @@ use super::{ALL, Rule};
 use crate::api::{self, Api};
 use crate::facts::errors::ErrorCode;
 use crate::facts::runtime_files;
+use crate::model::log_lines;
 use crate::target::Gpu;
 
 /// The words after which a number is an error code, and not a line number in a traceback.
@@ -97,12 +98,7 @@ impl<'a> Log<'a> {
 
     /// The last lines that have a known error or, if none has, the very last.
     pub fn telling_lines(&self, most: usize) -> Vec<String> {
-        let lines = || {
-            self.lines()
-                .map(str::trim)
-                .filter(|line| !line.is_empty())
-                .rev()
-        };
+        let lines = || log_lines(self.text).map(str::trim).rev();
         let known = lines().filter(|line| !Log::read(line).suspects().is_empty());
         let mut telling: Vec<String> = known.take(most).map(String::from).collect();
         if telling.is_empty() {
@@ -110,11 +106,6 @@ impl<'a> Log<'a> {
         }
         telling.reverse();
         telling
-    }
-
-    /// A progress bar ends its lines with a carriage return alone.
-    fn lines(&self) -> impl DoubleEndedIterator<Item = &'a str> + use<'a> {
-        self.text.split(['\n', '\r'])
     }
 
     /// The first library or code object that a line with a known error names.
@@ -127,7 +118,7 @@ impl<'a> Log<'a> {
                 && CODE_ENDINGS.iter().any(has_ending)
                 && !runtime_files::is_runtime_part(name)
         };
-        self.lines().find_map(|line| {
+        log_lines(self.text).find_map(|line| {
             let path = line
                 .split(|c: char| c.is_whitespace() || "'\"`,:()[]".contains(c))
                 .find(is_code)?;
@@ -137,7 +128,7 @@ impl<'a> Log<'a> {
 
     /// The first GPU that it names as the user's.
     pub fn gpu(&self) -> Option<Gpu> {
-        for line in self.lines().map(str::to_lowercase) {
+        for line in log_lines(self.text).map(str::to_lowercase) {
             let end = WORDS_OF_A_BUILD
                 .iter()
                 .filter_map(|word| line.find(word))
