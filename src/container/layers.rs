@@ -11,7 +11,7 @@ use crate::bytes::{Fault, Parsed};
 
 /// No index or manifest comes near this.
 const LARGEST_MANIFEST: usize = 4 << 20;
-const MOST_MANIFESTS: usize = 1000;
+const MAX_MANIFESTS: usize = 1000;
 
 /// An entry of Docker's `manifest.json`.
 #[derive(Deserialize)]
@@ -96,6 +96,11 @@ pub fn replace_files(data: &[u8], children: &mut Children) {
     }
 }
 
+/// Whether a manifest, which often comes last in its archive, may turn this member into a layer.
+pub fn may_be_layer(member: &Child) -> bool {
+    member.label.starts_with("blobs/") || member.label.contains(".tar")
+}
+
 fn add_layers(ranges: &[Option<Range<usize>>], children: &mut Children) -> Parsed<()> {
     layers(ranges)
         .into_iter()
@@ -130,21 +135,21 @@ impl Archive<'_> {
             tag: image.repo_tags.and_then(|tags| tags.into_iter().next()),
             layers: image.layers,
         };
-        Some(images.into_iter().take(MOST_MANIFESTS).map(image).collect())
+        Some(images.into_iter().take(MAX_MANIFESTS).map(image).collect())
     }
 
     /// An index may list platforms that were not saved, and attestations, which hold no files.
     fn oci_images(&self) -> Option<Vec<Image>> {
         let mut waiting = self.json::<OciDocument>("index.json")?.manifests;
         let mut images = Vec::new();
-        for index in 0..MOST_MANIFESTS {
+        for index in 0..MAX_MANIFESTS {
             let Some(descriptor) = waiting.get(index) else {
                 break;
             };
             let Some(document) = self.json::<OciDocument>(&descriptor.path()) else {
                 continue;
             };
-            waiting.extend(document.manifests.into_iter().take(MOST_MANIFESTS));
+            waiting.extend(document.manifests.into_iter().take(MAX_MANIFESTS));
             let archives = document
                 .layers
                 .iter()

@@ -22,7 +22,9 @@ mod windows;
 mod zip;
 
 pub use self::child::{Child, Children, Grouping, Role};
+pub use self::layers::may_be_layer;
 pub use self::sections::DEVICE_SECTIONS;
+pub use self::tar::{sniff as is_tar, whole_members as whole_tar_members};
 use crate::bytes::Parsed;
 
 pub const ALL: &[Container] = &[

@@ -18,7 +18,7 @@ pub const CONTAINER: Container = Container {
 const BLOCK: usize = 512;
 const LARGEST_RECORD: usize = 1 << 20;
 
-fn sniff(head: &[u8]) -> bool {
+pub fn sniff(head: &[u8]) -> bool {
     let Some(block) = head.get(..BLOCK) else {
         return false;
     };
@@ -36,6 +36,28 @@ fn has_checksum(header: &Header) -> bool {
 }
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
+    add_members(data, children)?;
+    layers::replace_files(data, children);
+    Ok(())
+}
+
+/// The members of an unfinished archive that are whole, after the one that ends at `offset`.
+pub fn whole_members(data: &[u8], offset: usize) -> Vec<Child> {
+    let start = offset.next_multiple_of(BLOCK);
+    let mut children = Children::new(&|_| Ok(()));
+    // The listing fails where the data ends.
+    let _ = add_members(data.get(start..).unwrap_or_default(), &mut children);
+
+    let mut members = children.list;
+    members.retain(|member| member.fault.is_none());
+    for member in &mut members {
+        member.extent.range.start += start;
+        member.extent.range.end += start;
+    }
+    members
+}
+
+fn add_members(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut archive = Archive::new(Cursor::new(data));
     let mut end = 0;
     expect_small_records(data, end)?;
@@ -64,7 +86,6 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
 
     // A whole archive ends in a block of zeros, which tells it from one cut between members.
     data.range_at(end, BLOCK, "the end of the tar archive")?;
-    layers::replace_files(data, children);
     Ok(())
 }
 

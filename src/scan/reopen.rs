@@ -128,6 +128,7 @@ impl<'a> OpenRoute<'a> {
             pool,
             blocking: Blocking::GiveUp,
             max_in_memory: BUDGET / 2,
+            watch: None,
         };
         // The scan has held these bytes to the limits already.
         let unpacked = unpacker.unpack(packed, step, self.mapping(), &|_| Ok(()))?;

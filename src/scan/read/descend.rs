@@ -2,8 +2,9 @@
 
 use rayon::prelude::*;
 
+use super::ahead::{Follower, ReadAhead};
 use super::limits::Meter;
-use super::unpack::{Unpacker, verify_checksum};
+use super::unpack::{Unpacked, Unpacker, Watch, verify_checksum};
 use super::{Found, Reader, lost, overlay, quick, recognise};
 use crate::bytes::codec::Codec;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
@@ -39,6 +40,8 @@ struct Position<'a> {
     is_layer: bool,
     /// Its part of the input's size, for the progress bar.
     share: f64,
+    /// Those of its children that were read while it was being unpacked.
+    read_ahead: Option<&'a ReadAhead>,
 }
 
 impl Position<'_> {
@@ -53,6 +56,7 @@ impl Position<'_> {
         Self {
             depth: self.depth + 1,
             share: self.share * size as f64 / total.max(1) as f64,
+            read_ahead: None,
             ..self
         }
     }
@@ -71,6 +75,7 @@ impl Descent<'_> {
             depth: 0,
             is_layer: false,
             share: data.len() as f64,
+            read_ahead: None,
         };
         self.visit(data, Child::new(Role::File, label, 0..data.len()), position)
     }
@@ -116,14 +121,39 @@ impl Descent<'_> {
             return self.read(packed, found, position);
         }
 
-        let may_hold_anything = child.role.may_hold_anything();
-        if may_hold_anything
-            && !recognise::is_worth_reading(&child.label, &child.extent.head(packed)?)
-        {
-            self.finish(position);
-            return Ok(());
+        let mut is_tar = false;
+        if child.role.may_hold_anything() {
+            let head = child.extent.head(packed)?;
+            if !recognise::is_worth_reading(&child.label, &head) {
+                self.finish(position);
+                return Ok(());
+            }
+            is_tar = container::is_tar(&head);
         }
 
+        let read_ahead = ReadAhead::default();
+        let unpacked = if is_tar && !position.holds_buffer {
+            self.unpack_tar(packed, child, position, &read_ahead)?
+        } else {
+            self.unpack(packed, child, position, None)?
+        };
+
+        let inside = Position {
+            mapping: unpacked.mapping(),
+            holds_buffer: position.holds_buffer || unpacked.mapping().is_none(),
+            read_ahead: is_tar.then_some(&read_ahead),
+            ..position
+        };
+        self.read(&unpacked, found, inside)
+    }
+
+    fn unpack(
+        &self,
+        packed: &[u8],
+        child: &Child,
+        position: Position,
+        watch: Option<Watch>,
+    ) -> Parsed<Unpacked<'_>> {
         let unpacker = Unpacker {
             pool: self.reader.pool,
             blocking: if position.holds_buffer {
@@ -131,21 +161,38 @@ impl Descent<'_> {
             } else {
                 Blocking::Wait
             },
-            max_in_memory: if may_hold_anything {
+            max_in_memory: if child.role.may_hold_anything() {
                 MAX_POOLED_FILE
             } else {
                 BUDGET
             },
+            watch,
         };
         let admit = |bytes| self.meter.add_bytes(bytes);
-        let unpacked = unpacker.unpack(packed, &child.extent, position.mapping, &admit)?;
+        unpacker.unpack(packed, &child.extent, position.mapping, &admit)
+    }
 
-        let inside = Position {
-            mapping: unpacked.mapping(),
-            holds_buffer: position.holds_buffer || unpacked.mapping().is_none(),
-            ..position
+    /// Unpacks a tar archive, while other threads read the members that have come out.
+    fn unpack_tar(
+        &self,
+        packed: &[u8],
+        child: &Child,
+        position: Position,
+        results: &ReadAhead,
+    ) -> Parsed<Unpacked<'_>> {
+        let visit = |archive: &Mapping, member: Child| {
+            let below = Position {
+                mapping: Some(archive),
+                ..position.below(0, 0)
+            };
+            self.visit(archive, member, below)
         };
-        self.read(&unpacked, found, inside)
+
+        let mut follower = Follower::new(results, &visit);
+        rayon::in_place_scope(|scope| {
+            let watch: Watch = &mut |file, size| follower.notice(file, size, scope);
+            self.unpack(packed, child, position, Some(watch))
+        })
     }
 
     /// Reads the node's unpacked bytes. A zebin is both an image and a container.
@@ -254,22 +301,24 @@ impl Descent<'_> {
         if found.children.iter().any(|child| child.child.is_layer) {
             overlay::apply(&mut found.children);
         }
-        if quick::needs_the_rest(&found.children, &self.reader.options.only_for) {
+        if found.grouping == Grouping::Bundle {
             self.read_left_entries(data, &mut found.children, position);
         }
         Ok(())
     }
 
     fn read_left_entries(&self, data: &[u8], entries: &mut [Found], position: Position) {
-        for entry in entries
-            .iter_mut()
-            .filter(|entry| entry.child.is_left_unread)
-        {
-            let mut child = std::mem::take(&mut entry.child);
-            child.is_left_unread = false;
-            *entry = self
-                .visit(data, child, position.below(0, 0))
-                .unwrap_or_default();
+        loop {
+            let needed = quick::still_needed(entries, &self.reader.options.only_for);
+            if needed.is_empty() {
+                return;
+            }
+            for index in needed {
+                let mut child = std::mem::take(&mut entries[index].child);
+                child.is_left_unread = false;
+                let found = self.visit(data, child, position.below(0, 0));
+                entries[index] = found.unwrap_or_default();
+            }
         }
     }
 
@@ -299,6 +348,10 @@ impl Descent<'_> {
 
         let visit = |child: Child| {
             let below = position.below(child.extent.range.len(), total);
+            if let Some(found) = position.read_ahead.and_then(|members| members.take(&child)) {
+                self.finish(below);
+                return found;
+            }
             self.visit(data, child, below)
         };
         let read_host = || has_host_code.then(|| self.read_host(data, position))?;

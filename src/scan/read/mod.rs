@@ -1,5 +1,6 @@
 //! Goes down through the containers of one input to its images.
 
+mod ahead;
 mod descend;
 mod found;
 mod limits;

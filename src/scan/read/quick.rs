@@ -2,8 +2,11 @@
 
 use super::Found;
 use crate::container::{Child, Role};
-use crate::model::Stage;
+use crate::model::{Contents, Stage};
 use crate::target::{Fit, Gpu, Target};
+
+/// An entry with its index in the bundle.
+type Candidate<'a> = (usize, &'a Child);
 
 /// Marks the entries that none of `gpus` would get. With no GPUs, all are read.
 pub fn leave_unread(entries: &mut [Child], gpus: &[Gpu]) {
@@ -14,55 +17,87 @@ pub fn leave_unread(entries: &mut [Child], gpus: &[Gpu]) {
     for entry in entries.iter_mut() {
         entry.is_left_unread = entry.target.is_some() && entry.fault.is_none();
     }
+    let candidates = Vec::from_iter(entries.iter().enumerate());
+    for index in choose(&candidates, gpus) {
+        entries[index].is_left_unread = false;
+    }
+}
+
+/// The indexes of the unread entries that the rules need after all, because one that was read
+/// turned out to be empty or unlinked.
+pub fn still_needed(entries: &[Found], gpus: &[Gpu]) -> Vec<usize> {
+    let is_covered = |gpu| entries.iter().any(|entry| suits(entry, gpu));
+    let needs_all = entries.iter().any(is_empty)
+        || entries.iter().any(is_unlinked) && !gpus.iter().all(is_covered);
+
+    let mut needed = if needs_all {
+        Vec::from_iter(0..entries.len())
+    } else {
+        // A runtime passes over an unlinked entry, and takes the next best.
+        let mut candidates = Vec::new();
+        for (index, entry) in entries.iter().enumerate() {
+            if !(is_unlinked(entry) && gpus.iter().any(|gpu| suits(entry, gpu))) {
+                candidates.push((index, &entry.child));
+            }
+        }
+        choose(&candidates, gpus)
+    };
+    needed.retain(|&index| entries[index].child.is_left_unread);
+    needed
+}
+
+/// The indexes of the candidates that the GPUs would get, and of those to compare them with.
+fn choose(candidates: &[Candidate], gpus: &[Gpu]) -> Vec<usize> {
+    let mut chosen = Vec::new();
     for gpu in gpus.iter().flat_map(Gpu::possibilities) {
         let fit = |entry: &Child| entry.target.as_ref()?.fit(&gpu);
-        let best = entries.iter().filter_map(fit).min();
-        for entry in entries.iter_mut() {
+        let best = candidates.iter().filter_map(|(_, entry)| fit(entry)).min();
+        for &(index, entry) in candidates {
             if best.is_some() && fit(entry) == best {
-                entry.is_left_unread = false;
+                chosen.push(index);
             }
         }
 
         // Another GPU's image tells which kernels this one lacks, or gets only as empty shells.
-        if matches!(best, None | Some(Fit::Compiled(_)))
-            && let Some(sample) = sample(entries, &gpu)
-        {
-            sample.is_left_unread = false;
+        if matches!(best, None | Some(Fit::Compiled(_))) {
+            chosen.extend(sample(candidates, &gpu));
         }
     }
+
+    chosen.sort_unstable();
+    chosen.dedup();
+    chosen
 }
 
 /// The last machine code for that kind of GPU, or else any code for it that can be read.
-fn sample<'a>(entries: &'a mut [Child], gpu: &Gpu) -> Option<&'a mut Child> {
-    let is_concerned = |entry: &&mut Child| {
+fn sample(candidates: &[Candidate], gpu: &Gpu) -> Option<usize> {
+    let concerned = candidates.iter().filter(|(_, entry)| {
         let target = entry.target.as_ref();
         entry.role != Role::Opaque && target.is_some_and(|target| target.concerns(gpu))
-    };
-    let concerned = entries.iter_mut().filter(is_concerned);
-    concerned.max_by_key(|entry| entry.target.as_ref().is_some_and(Target::is_machine_code))
+    });
+    let is_machine_code =
+        |entry: &Child| entry.target.as_ref().is_some_and(Target::is_machine_code);
+    let (index, _) = concerned.max_by_key(|(_, entry)| is_machine_code(entry))?;
+    Some(*index)
 }
 
-/// Whether an entry that was read is of no use, so that the rules need the others after all.
-pub fn needs_the_rest(entries: &[Found], gpus: &[Gpu]) -> bool {
-    let suits = |entry: &Found, gpu: &Gpu| {
-        let target = entry.child.target.as_ref();
-        target.is_some_and(|target| target.suits(gpu))
-    };
-    let is_covered = |gpu| entries.iter().any(|entry| suits(entry, gpu));
+fn suits(entry: &Found, gpu: &Gpu) -> bool {
+    let target = entry.child.target.as_ref();
+    target.is_some_and(|target| target.suits(gpu))
+}
 
-    for entry in entries {
-        let Some(contents) = entry.image.as_ref().filter(|it| it.target.is_some()) else {
-            continue;
-        };
-        if contents.kernels.is_empty() && contents.variables.is_empty() {
-            return true;
-        }
-        // An unlinked sample says nothing about a GPU that has an entry of its own.
-        if contents.stage != Stage::Loadable
-            && gpus.iter().any(|gpu| suits(entry, gpu) || !is_covered(gpu))
-        {
-            return true;
-        }
-    }
-    false
+fn is_empty(entry: &Found) -> bool {
+    contents(entry).is_some_and(|image| image.kernels.is_empty() && image.variables.is_empty())
+}
+
+fn is_unlinked(entry: &Found) -> bool {
+    contents(entry).is_some_and(|image| image.stage != Stage::Loadable)
+}
+
+/// `None` if the entry was not read.
+fn contents(entry: &Found) -> Option<&Contents> {
+    entry
+        .image
+        .as_deref()
+        .filter(|image| image.target.is_some())
 }

@@ -3,6 +3,7 @@
 use std::fs::File;
 use std::io::{self, Write};
 use std::ops::Deref;
+use std::sync::Arc;
 
 use flate2::Crc;
 
@@ -20,20 +21,24 @@ pub enum Unpacked<'a> {
     Mapped(Box<Mapping>),
 }
 
-pub struct Unpacker<'a> {
+pub struct Unpacker<'a, 'w> {
     pub pool: &'a Pool,
     pub blocking: Blocking,
     /// Anything larger goes to a temporary file.
     pub max_in_memory: usize,
+    pub watch: Option<Watch<'w>>,
 }
+
+/// Is shown the temporary file, with its size, whenever that has grown.
+pub type Watch<'a> = &'a mut dyn FnMut(&Arc<File>, usize);
 
 /// Is told of unpacked bytes before they are written. An error stops the work.
 type Admit<'a> = &'a dyn Fn(usize) -> Parsed<()>;
 
-impl<'a> Unpacker<'a> {
+impl<'a> Unpacker<'a, '_> {
     /// `source` is the mapping that holds `packed`, if any.
     pub fn unpack(
-        &self,
+        mut self,
         packed: &[u8],
         extent: &Extent,
         source: Option<&Mapping>,
@@ -48,7 +53,7 @@ impl<'a> Unpacker<'a> {
             }
         }
 
-        let file = tempfile::tempfile().map_err(no_room)?;
+        let file = Arc::new(tempfile::tempfile().map_err(no_room)?);
         match extent.unpacked {
             Some(size) if !extent.codec.can_stream() => {
                 let mut out = map_for_writing(&file, size).map_err(no_room)?;
@@ -56,7 +61,7 @@ impl<'a> Unpacker<'a> {
             }
             _ => self.stream_to_file(packed, extent, source, admit, &file)?,
         }
-        let mapping = Mapping::new(file).map_err(no_room)?;
+        let mapping = file.try_clone().and_then(Mapping::new).map_err(no_room)?;
         Ok(Unpacked::Mapped(Box::new(mapping)))
     }
 
@@ -69,15 +74,16 @@ impl<'a> Unpacker<'a> {
     }
 
     fn stream_to_file(
-        &self,
+        &mut self,
         packed: &[u8],
         extent: &Extent,
         source: Option<&Mapping>,
         admit: Admit,
-        mut file: &File,
+        file: &Arc<File>,
     ) -> Parsed<()> {
         let _decoder_memory = self.pool.reserve(extent.decoder_memory(), self.blocking);
         let mut checksum = Checksum::for_extent(extent);
+        let mut size = 0;
         extent.stream(packed, |chunk| {
             if extent.unpacked.is_none() {
                 admit(chunk.len())?;
@@ -86,7 +92,13 @@ impl<'a> Unpacker<'a> {
                 source.note_read(chunk.len());
             }
             checksum.update(chunk);
-            file.write_all(chunk).map_err(no_room)
+            file.as_ref().write_all(chunk).map_err(no_room)?;
+
+            size += chunk.len();
+            if let Some(watch) = &mut self.watch {
+                watch(file, size);
+            }
+            Ok(())
         })?;
         checksum.verify()
     }
@@ -233,6 +245,7 @@ mod tests {
             pool: &pool,
             blocking: Blocking::GiveUp,
             max_in_memory: BUDGET,
+            watch: None,
         };
 
         let unpacked = unpacker.unpack(packed, extent, None, admit)?;
