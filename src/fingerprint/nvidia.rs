@@ -149,8 +149,12 @@ impl Instruction {
 
     /// The constant bank that it reads, if that is one that all kernels of the file share.
     fn shared_bank(self) -> Option<u64> {
-        let has_constant_operand = matches!(self.field(9, 3), 3 | 5);
+        // The bank is tested first, since it rules out nearly every instruction.
         let bank = self.field(54, 10);
-        (has_constant_operand && matches!(bank, VARIABLE_BANK | ADDRESS_BANK)).then_some(bank)
+        if !matches!(bank, VARIABLE_BANK | ADDRESS_BANK) {
+            return None;
+        }
+        let has_constant_operand = matches!(self.field(9, 3), 3 | 5);
+        has_constant_operand.then_some(bank)
     }
 }

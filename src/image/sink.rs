@@ -82,21 +82,26 @@ impl<'a> Sink<'a> {
 
     /// A kernel with this name and code, for the reader to complete and add.
     pub(super) fn new_kernel(&mut self, name: &[u8], code: &[u8]) -> Parsed<Kernel> {
-        self.allowance.spend(code.len())?;
-        Ok(Kernel {
-            code_size: NonZeroU32::new(code.len() as u32),
-            ..Kernel::named(self.intern(name)?)
-        })
+        let name = self.intern(name)?;
+        self.kernel_with_code(name, code)
     }
 
     /// Like [`Self::new_kernel`], for an instruction set in which zeros are never padding.
-    pub(super) fn new_dense_kernel(&mut self, name: &[u8], code: &[u8]) -> Parsed<Kernel> {
+    pub(super) fn new_dense_kernel(&mut self, name: NameId, code: &[u8]) -> Parsed<Kernel> {
         let is_zeroed =
             || !code.is_empty() && is_zeros(code) || code.chunks_exact(ZEROED_BLOCK).any(is_zeros);
         if self.needs.checks && is_zeroed() {
             return malformed("a block of a kernel's code is zeroed");
         }
-        self.new_kernel(name, code)
+        self.kernel_with_code(name, code)
+    }
+
+    fn kernel_with_code(&mut self, name: NameId, code: &[u8]) -> Parsed<Kernel> {
+        self.allowance.spend(code.len())?;
+        Ok(Kernel {
+            code_size: NonZeroU32::new(code.len() as u32),
+            ..Kernel::named(name)
+        })
     }
 
     /// The fingerprint of code that is compared byte for byte, if a rule will want it.

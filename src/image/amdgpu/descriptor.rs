@@ -24,7 +24,8 @@ pub struct KernelDescriptor {
     _reserved0: u32,
     /// The distance from the descriptor to the code.
     pub kernel_code_entry_byte_offset: i64,
-    _reserved1: [u32; 5],
+    _reserved1: u128,
+    _reserved2: u32,
     _compute_pgm_rsrc3: u32,
     compute_pgm_rsrc1: u32,
     _compute_pgm_rsrc2: u32,

@@ -12,6 +12,7 @@ use crate::facts::amd::{Encoding, Processor};
 use crate::fingerprint::amd::{Dependency, Hasher, KernelCode};
 use crate::image::Sink;
 use crate::model::Kernel;
+use crate::names::NameId;
 use crate::target::amd::Isa;
 
 struct Reader<'a> {
@@ -34,9 +35,9 @@ struct Index<'a> {
     /// The addresses of several functions. An empty one has the address of the next.
     shared_addresses: HashSet<u64>,
     /// The functions at those addresses that are not empty, by name.
-    sharing: HashMap<&'a [u8], Definition<'a>>,
+    sharing: HashMap<NameId, Definition<'a>>,
     /// It is empty in a linked object with kernels, where the names would take most of the time.
-    by_name: HashMap<&'a [u8], Definition<'a>>,
+    by_name: HashMap<NameId, Definition<'a>>,
 }
 
 /// Adds the kernels to `sink`, and the functions that other objects can link against.
@@ -52,6 +53,9 @@ pub fn read(elf: &Elf, symbols: &KernelSymbols, isa: &Isa, sink: &mut Sink) -> P
         callers: Vec::new(),
     };
 
+    sink.contents
+        .kernels
+        .reserve_exact(symbols.descriptors.len());
     for kernel in &symbols.v2_kernels {
         reader.read_v2_kernel(kernel, sink)?;
     }
@@ -62,7 +66,7 @@ pub fn read(elf: &Elf, symbols: &KernelSymbols, isa: &Isa, sink: &mut Sink) -> P
 
     for (name, function) in reader.index.by_name {
         if !function.symbol.is_local() {
-            sink.add_export(name)?;
+            sink.contents.exports.push(name);
         }
     }
     Ok(())
@@ -84,8 +88,7 @@ impl<'a> Index<'a> {
 
         if elf.is_relocatable() || symbols.descriptors.is_empty() {
             for &function in &symbols.functions {
-                let name = symbols.table.name(function.symbol)?;
-                sink.allowance.spend(name.len())?;
+                let name = sink.intern(symbols.table.name(function.symbol)?)?;
                 index.by_name.insert(name, function);
             }
         }
@@ -107,8 +110,7 @@ impl<'a> Index<'a> {
 
         for &function in functions {
             if function.size() > 0 && self.shared_addresses.contains(&function.address()) {
-                let name = self.symbols.table.name(function.symbol)?;
-                sink.allowance.spend(name.len())?;
+                let name = sink.intern(self.symbols.table.name(function.symbol)?)?;
                 self.by_address.insert(function.address(), function);
                 self.sharing.insert(name, function);
             }
@@ -117,15 +119,15 @@ impl<'a> Index<'a> {
     }
 
     /// Takes out the function that is the code of a kernel.
-    fn claim(&mut self, name: &[u8], address: u64) -> Option<Definition<'a>> {
+    fn claim(&mut self, name: NameId, address: u64) -> Option<Definition<'a>> {
         if self.shared_addresses.contains(&address) {
-            let function = self.sharing.remove(name)?;
+            let function = self.sharing.remove(&name)?;
             self.by_address.remove(&address);
             return Some(function);
         }
 
         let linked = self.by_address.remove(&address);
-        linked.or_else(|| self.by_name.remove(name))
+        linked.or_else(|| self.by_name.remove(&name))
     }
 
     fn dependency_at(&self, address: u64) -> Option<Dependency<'a>> {
@@ -147,7 +149,8 @@ impl Reader<'_> {
         let distance = descriptor.kernel_code_entry_byte_offset;
         let address = symbol.definition.address().wrapping_add_signed(distance);
 
-        let code = match self.index.claim(symbol.name, address) {
+        let name = sink.intern(symbol.name)?;
+        let code = match self.index.claim(name, address) {
             Some(function) => function.contents(self.elf)?,
             None => &[],
         };
@@ -156,7 +159,7 @@ impl Reader<'_> {
             resources: Some(descriptor.resources(self.processor)),
             argument_bytes: Some(descriptor.kernarg_size),
             wave_size: Some(descriptor.wave_size()),
-            ..sink.new_dense_kernel(symbol.name, code)?
+            ..sink.new_dense_kernel(name, code)?
         };
         self.add(kernel, address, code, sink)
     }
@@ -167,12 +170,13 @@ impl Reader<'_> {
         let contents = symbol.definition.first_bytes(self.elf, size)?;
         let header: KernelCodeHeader = contents.read_at(0, "a kernel's header")?;
         let code = &contents[header_size..];
+        let name = sink.intern(symbol.name)?;
 
         let kernel = Kernel {
             resources: Some(header.resources(self.processor)),
             argument_bytes: Some(header.kernarg_segment_byte_size as u32),
             wave_size: Some(header.wave_size()),
-            ..sink.new_dense_kernel(symbol.name, code)?
+            ..sink.new_dense_kernel(name, code)?
         };
         let address = symbol.definition.address().wrapping_add(header_size as u64);
         self.add(kernel, address, code, sink)

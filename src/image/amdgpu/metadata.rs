@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use foldhash::{HashMap, HashSet};
-use memchr::memmem::{self, Finder};
+use memchr::memmem::Finder;
 
 use super::note::{self, FullEntry, METADATA, Metadata, ShortEntry, from_message_pack};
 use super::symbols::{DESCRIPTOR_SUFFIX, KernelSymbol};
@@ -14,10 +14,10 @@ use crate::names::NameId;
 use crate::wording::count;
 
 /// The key `.symbol` as MessagePack stores it.
-const SYMBOL_KEY: &[u8] = b"\xa7.symbol";
-/// The kind of the hidden argument that holds a hostcall buffer.
+static SYMBOL_KEY: LazyLock<Finder> = LazyLock::new(|| Finder::new(b"\xa7.symbol"));
+/// The kind of the hidden argument that holds a hostcall buffer, as MessagePack stores it.
 static HOSTCALL_ARGUMENT: LazyLock<Finder> =
-    LazyLock::new(|| Finder::new("hidden_hostcall_buffer"));
+    LazyLock::new(|| Finder::new(b"\xb6hidden_hostcall_buffer"));
 /// Parsing the notes above this size would take half of the time on a large library.
 const LARGE_NOTE: usize = 16 << 10;
 
@@ -35,11 +35,18 @@ pub fn apply(elf: &Elf, version: u8, descriptors: &[KernelSymbol], sink: &mut Si
         );
     }
 
-    mark_hostcall_users(&notes, descriptors, sink);
+    let mut skimmed = Vec::with_capacity(descriptors.len());
+    for note in &notes {
+        skim(note, &mut skimmed);
+    }
+    // A compiler lists just the kernels that have descriptors, and in their order.
+    let listed = skimmed.iter().map(|entry| entry.name);
+    let is_as_compiled = listed.eq(descriptors.iter().map(|descriptor| Some(descriptor.name)));
+    mark_hostcall_users(&skimmed, descriptors, sink);
     if let [note] = notes[..]
         && !sink.needs.details
         && note.len() > LARGE_NOTE
-        && lists_exactly(note, descriptors)
+        && is_as_compiled
     {
         return Ok(());
     }
@@ -66,29 +73,35 @@ pub fn apply(elf: &Elf, version: u8, descriptors: &[KernelSymbol], sink: &mut Si
     Ok(())
 }
 
-/// Whether the note names just these descriptors and in this order, as a compiler writes it.
-fn lists_exactly(note: &[u8], descriptors: &[KernelSymbol]) -> bool {
-    let mut expected = descriptors.iter();
-    for key in memmem::find_iter(note, SYMBOL_KEY) {
-        let listed = listed_kernel(&note[key + SYMBOL_KEY.len()..]);
-        if listed.is_none() || listed != expected.next().map(|descriptor| descriptor.name) {
-            return false;
-        }
-    }
-    expected.next().is_none()
+/// What a search finds of one kernel's entry, without parsing it.
+struct SkimmedEntry<'a> {
+    name: Option<&'a [u8]>,
+    needs_hostcall: bool,
 }
 
-/// The keys of an entry are sorted, so its arguments come before its symbol.
-fn mark_hostcall_users(notes: &[&[u8]], descriptors: &[KernelSymbol], sink: &mut Sink) {
-    let mut users = HashSet::default();
-    for mut rest in notes.iter().copied() {
-        while let Some(argument) = HOSTCALL_ARGUMENT.find(rest)
-            && let Some(key) = memmem::find(&rest[argument..], SYMBOL_KEY)
-        {
-            rest = &rest[argument + key + SYMBOL_KEY.len()..];
-            users.extend(listed_kernel(rest));
-        }
+fn skim<'a>(mut note: &'a [u8], entries: &mut Vec<SkimmedEntry<'a>>) {
+    while let Some(key) = SYMBOL_KEY.find(note) {
+        // The keys of an entry are sorted, so its arguments come before its symbol.
+        let needs_hostcall = HOSTCALL_ARGUMENT.find(&note[..key]).is_some();
+        note = &note[key + SYMBOL_KEY.needle().len()..];
+        let name = take_kernel_name(&mut note);
+        entries.push(SkimmedEntry {
+            name,
+            needs_hostcall,
+        });
     }
+}
+
+/// Moves past the string that names a descriptor, and returns the name of its kernel.
+fn take_kernel_name<'a>(note: &mut &'a [u8]) -> Option<&'a [u8]> {
+    let length = rmp::decode::read_str_len(note).ok()?;
+    let symbol = note.split_off(..length as usize)?;
+    symbol.strip_suffix(DESCRIPTOR_SUFFIX.as_bytes())
+}
+
+fn mark_hostcall_users(entries: &[SkimmedEntry], descriptors: &[KernelSymbol], sink: &mut Sink) {
+    let users = entries.iter().filter(|entry| entry.needs_hostcall);
+    let users: HashSet<&[u8]> = users.filter_map(|entry| entry.name).collect();
     if users.is_empty() {
         return;
     }
@@ -98,13 +111,6 @@ fn mark_hostcall_users(notes: &[&[u8]], descriptors: &[KernelSymbol], sink: &mut
     for (kernel, descriptor) in kernels.zip(descriptors.iter().rev()) {
         kernel.needs_hostcall = users.contains(descriptor.name);
     }
-}
-
-/// The name of the kernel whose descriptor is named by the string that starts `value`.
-fn listed_kernel(mut value: &[u8]) -> Option<&[u8]> {
-    let length = rmp::decode::read_str_len(&mut value).ok()?;
-    let symbol = value.get(..length as usize)?;
-    symbol.strip_suffix(DESCRIPTOR_SUFFIX.as_bytes())
 }
 
 /// The kernels that the symbols gave, by name.

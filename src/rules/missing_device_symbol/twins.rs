@@ -55,6 +55,11 @@ impl Twins {
 /// Instances of a template that differ only in numbers have one shape. A C name has none.
 fn shape(name: &[u8]) -> Option<u64> {
     let mut letters = name.strip_prefix(b"_Z")?.to_vec();
-    letters.retain(|byte| !byte.is_ascii_digit());
-    Some(FixedState::default().hash_one(letters))
+    // This is `retain` without its branch, which goes wrong at every number of a long name.
+    let mut length = 0;
+    for index in 0..letters.len() {
+        letters[length] = letters[index];
+        length += usize::from(!letters[length].is_ascii_digit());
+    }
+    Some(FixedState::default().hash_one(&letters[..length]))
 }
