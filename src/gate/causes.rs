@@ -33,8 +33,14 @@ struct Kind<'a> {
 
 /// The causes are in the order of their first findings.
 pub fn merge(inventory: &Inventory, system: &System, findings: &[Finding]) -> Vec<Cause> {
+    let mut consequences = consequences(findings);
+    let is_consequence: BTreeSet<usize> = consequences.values().flatten().copied().collect();
+
     let mut same_files = BTreeMap::<(Kind, BTreeSet<FileId>), Vec<usize>>::new();
     for (index, finding) in findings.iter().enumerate() {
+        if is_consequence.contains(&index) {
+            continue;
+        }
         let files = finding
             .places
             .iter()
@@ -59,13 +65,40 @@ pub fn merge(inventory: &Inventory, system: &System, findings: &[Finding]) -> Ve
     for mut members in same_gpus.into_values() {
         members.sort_unstable();
         let merged: Vec<&Finding> = members.iter().map(|&index| &findings[index]).collect();
-        causes.push(Cause {
-            summary: summarise(inventory, system, &merged),
-            members,
-        });
+        let summary = summarise(inventory, system, &merged);
+
+        let following = members.iter().filter_map(|index| consequences.remove(index));
+        members.extend(Vec::from_iter(following.flatten()));
+        causes.push(Cause { summary, members });
     }
     causes.sort_by_key(|cause| cause.members[0]);
     causes
+}
+
+/// For the index of a finding, the indexes of those that only follow from it.
+fn consequences(findings: &[Finding]) -> BTreeMap<usize, Vec<usize>> {
+    let mut by_place = BTreeMap::new();
+    for (index, finding) in findings.iter().enumerate() {
+        for place in &finding.places {
+            by_place.insert((finding.case.id, &finding.gpu, place), index);
+        }
+    }
+
+    let mut consequences = BTreeMap::<usize, Vec<usize>>::new();
+    for (index, finding) in findings.iter().enumerate() {
+        let Some(case) = finding.case.follows_from else {
+            continue;
+        };
+        let places = finding.places.iter();
+        let causes = distinct(places.map(|place| by_place.get(&(case.id, &finding.gpu, place))));
+        if let [Some(&cause)] = causes[..]
+            && findings[cause].case == case
+            && findings[cause].level >= finding.level
+        {
+            consequences.entry(cause).or_default().push(index);
+        }
+    }
+    consequences
 }
 
 impl<'a> Kind<'a> {

@@ -112,7 +112,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     };
     let mut stale_entries = 0;
     if let Some(baseline) = baseline {
-        stale_entries = baseline.subtract(inventory, &mut findings, &mut accepted);
+        stale_entries = baseline.subtract(inventory, &system.devices, &mut findings, &mut accepted);
     }
 
     let mut causes = causes::merge(inventory, system, &findings);

@@ -30,6 +30,8 @@ pub struct Case {
     /// The message for several of its findings at once, in which [`GPU_LIST`] stands for their GPUs.
     /// Without one, only findings that read the same are shown as one.
     pub headline: Option<&'static str>,
+    /// A case that can cause this one. Where both are found, people are shown that one alone.
+    pub follows_from: Option<&'static Case>,
 }
 
 /// What stands for the GPUs in a case's headline.
@@ -141,13 +143,20 @@ impl Case {
             level,
             effect,
             can_baseline: true,
-            headline: None,
+            headline: None, follows_from: None,
         }
     }
 
     pub const fn with_headline(self, headline: &'static str) -> Self {
         Self {
             headline: Some(headline),
+            ..self
+        }
+    }
+
+    pub const fn following_from(self, cause: &'static Case) -> Self {
+        Self {
+            follows_from: Some(cause),
             ..self
         }
     }

@@ -100,19 +100,8 @@ impl HostAddress {
 }
 
 impl Linkage {
-    /// Whether both could be in the same symbol scope of one process.
-    pub fn can_meet(&self, other: &Self) -> bool {
-        let has_same_soname = self.soname.is_some() && self.soname == other.soname;
-        let is_other_variant = self.variant_of.is_some() && self.variant_of == other.variant_of;
-        let have_own_scopes = self.has_own_scope() && other.has_own_scope();
-        let are_rivals = match (self.installation, other.installation) {
-            (Some(own), Some(other)) => own != other,
-            _ => false,
-        };
-        !(has_same_soname || is_other_variant || have_own_scopes || are_rivals)
-    }
-
-    fn has_own_scope(&self) -> bool {
+    /// Whether its symbols are in a scope that no other program or Python module shares.
+    pub fn has_own_scope(&self) -> bool {
         self.is_executable || self.is_python_module
     }
 }

@@ -38,7 +38,7 @@ pub const RULE: Rule = Rule {
 
 const NO_IMAGE: Case = Case::new("no-image", Level::Warning, Effect::Fails)
     .with_headline("some kernels have no code for {gpus}");
-const EMPTY_IMAGE: Case = Case::new("empty-image", Level::Warning, Effect::Fails)
+pub(super) const EMPTY_IMAGE: Case = Case::new("empty-image", Level::Warning, Effect::Fails)
     .with_headline("some kernels have no code for {gpus}");
 
 const CHOSEN_BY_LIBRARY: Case = Case::new("chosen-by-library", Level::Note, Effect::Loads)

@@ -96,6 +96,7 @@ pub fn finding(
     finding
 }
 
+/// Leaves out the libraries that a program will not find, of which `missing-library` tells.
 pub fn other_sonames<'a>(context: &Context<'a>) -> Vec<OtherSoname<'a>> {
     let mut found = Vec::new();
     for host in &context.inventory.hosts {
@@ -108,6 +109,7 @@ pub fn other_sonames<'a>(context: &Context<'a>) -> Vec<OtherSoname<'a>> {
                 && let Some(runtime) = context.system.runtime(platform)
                 && runtime.versions.is_within(&wanted) == Some(false)
                 && !has_another_runtime(context, host, platform, soname)
+&& !context.inventory.programs.lacks(soname)
             {
                 found.push(OtherSoname {
                     host,

@@ -31,8 +31,8 @@ const MAYBE_DROPPED: Case = Case::new("maybe-dropped", Level::Note, Effect::Fail
 
 fn check(context: &Context, results: &mut Results) {
     for link in refusals::other_sonames(context) {
-        // Those have findings under `runtime-too-old` and `missing-library`.
-        if link.is_runtime_too_old() || context.inventory.programs.lacks(link.soname) {
+        // That has a finding under `runtime-too-old`.
+        if link.is_runtime_too_old() {
             continue;
         }
         let case = if link.runtime.is_inferred {

@@ -107,6 +107,16 @@ fn a_fixed_finding_is_counted() {
 }
 
 #[test]
+fn a_finding_of_a_file_that_was_not_checked_is_not_counted_as_fixed() {
+    let folder = checkout("amd/libhealthy.so", "libother-1.0.so");
+    kcheck(GATE)
+        .inside(&folder)
+        .run()
+        .exits(0)
+        .omits(&["fixed since the baseline"]);
+}
+
+#[test]
 fn it_cannot_accept_a_build_without_device_code() {
     let folder = checkout("amd/host-only", "libdemo.so");
     kcheck("check build --write-baseline accepted.json")

@@ -13,7 +13,7 @@ use self::identity::{Identities, Identity};
 pub use self::key::Key;
 use self::pairing::Files;
 use super::{Remainder, drop_symbols};
-use crate::model::{Amount, Finding, Inventory, Level};
+use crate::model::{Amount, Device, Finding, Inventory, Level};
 use crate::names::{NameId, stable};
 
 /// A longer name is stored as its start and a hash, so that a diff stays readable.
@@ -60,10 +60,12 @@ impl Baseline {
         }
     }
 
-    /// Moves what it knows from `findings` to `accepted`. Returns how many of its faults are gone.
+    /// Moves what it knows from `findings` to `accepted`. Returns how many of its faults are gone
+    /// from the files and GPUs that were judged.
     pub(super) fn subtract(
         &self,
         inventory: &Inventory,
+        devices: &[Device],
         findings: &mut Vec<Finding>,
         accepted: &mut Vec<Finding>,
     ) -> usize {
@@ -94,8 +96,22 @@ impl Baseline {
                 Remainder::Some => findings.push(finding),
             }
         }
-        self.entry_count() - matched.len()
+
+        let present: BTreeSet<&str> = identities.all().map(|file| &*file.pattern).collect();
+        records.retain(|file, _| present.contains(&*file.pattern));
+        let entries = records.values().flat_map(Record::values).flatten();
+        let judged = entries.filter(|entry| is_for_one_of(entry, devices));
+        let faults: BTreeSet<_> = judged.map(|entry| entry.fault()).collect();
+        faults.difference(&matched).count()
     }
+}
+
+/// An entry without a GPU is for all of them.
+fn is_for_one_of(entry: &Entry, devices: &[Device]) -> bool {
+    let Some(gpu) = &entry.gpu else {
+        return true;
+    };
+    devices.iter().any(|device| device.gpu.to_string() == *gpu)
 }
 
 fn can_record(finding: &Finding) -> bool {

@@ -8,7 +8,7 @@ use rayon::prelude::*;
 
 use self::twins::Twins;
 use super::context::ImageInUse;
-use super::{Context, Results, Rule};
+use super::{Context, Results, Rule, partial_coverage};
 use crate::api;
 use crate::model::{BundleId, Case, Device, Effect, Finding, Host, Level};
 use crate::names::NameId;
@@ -44,7 +44,7 @@ pub const RULE: Rule = Rule {
 };
 
 const REGISTERED: Case = Case::new("registered", Level::Warning, Effect::Fails)
-    .with_headline("host code registers names that the device code lacks");
+    .with_headline("host code registers names that the device code lacks").following_from(&partial_coverage::EMPTY_IMAGE);
 
 const ONE_FOR_EACH_FAMILY: Case = Case::new("one-for-each-family", Level::Note, Effect::Loads)
     .with_headline("some kernels have one instance for each family of GPUs");
