@@ -1,54 +1,58 @@
 //! C++, SYCL and Rust names as their authors wrote them.
 
-use std::fmt;
+use std::fmt::{self, Write};
 
 use cpp_demangle::{DemangleOptions, ParseOptions, Symbol};
 
 use super::stable;
 
-const DEEPEST: u32 = 512;
+const MAX_DEPTH: u32 = 512;
 /// Back-references let a short name stand for an exponentially long text.
-const LONGEST: usize = 128 << 10;
+const MAX_LENGTH: usize = 128 << 10;
 
+/// `None` if the name is not mangled, or cannot be demangled within the limits.
 pub fn demangle(name: &str) -> Option<String> {
     let name = stable::without_suffix(name);
-    let mut text = Capped(String::new());
     let is_rust = name.starts_with("_R") || stable::rust_hash_start(name).is_some();
     if is_rust && let Ok(symbol) = rustc_demangle::try_demangle(name) {
-        fmt::write(&mut text, format_args!("{symbol:#}")).ok()?;
+        let mut text = BoundedText::default();
+        write!(text, "{symbol:#}").ok()?;
         return Some(text.0);
     }
+
     // Without this test, a C kernel named `f` would read as the type `float`.
     if !name.starts_with("_Z") {
         return None;
     }
-    Symbol::new_with_options(
-        name.as_bytes(),
-        &ParseOptions::default().recursion_limit(DEEPEST),
-    )
-    .ok()?
-    .structured_demangle(
-        &mut text,
-        &DemangleOptions::new()
-            .no_return_type()
-            .recursion_limit(DEEPEST),
-    )
-    .ok()?;
+    let text = demangle_cpp(name)?;
+
     // SYCL names a kernel after a type.
-    Some(
-        text.0
-            .strip_prefix("typeinfo name for ")
-            .map(String::from)
-            .unwrap_or(text.0),
-    )
+    match text.strip_prefix("typeinfo name for ") {
+        Some(type_name) => Some(type_name.into()),
+        None => Some(text),
+    }
 }
 
-struct Capped(String);
+fn demangle_cpp(name: &str) -> Option<String> {
+    let parsing = ParseOptions::default().recursion_limit(MAX_DEPTH);
+    let symbol = Symbol::new_with_options(name.as_bytes(), &parsing).ok()?;
 
-impl fmt::Write for Capped {
+    let printing = DemangleOptions::new()
+        .no_return_type()
+        .recursion_limit(MAX_DEPTH);
+    let mut text = BoundedText::default();
+    symbol.structured_demangle(&mut text, &printing).ok()?;
+    Some(text.0)
+}
+
+/// A text to which writing fails once it is longer than `MAX_LENGTH`.
+#[derive(Default)]
+struct BoundedText(String);
+
+impl Write for BoundedText {
     fn write_str(&mut self, text: &str) -> fmt::Result {
         self.0.push_str(text);
-        if self.0.len() > LONGEST {
+        if self.0.len() > MAX_LENGTH {
             Err(fmt::Error)
         } else {
             Ok(())

@@ -1,7 +1,8 @@
 //! Gives each distinct name one id, on any thread.
 
-use std::sync::Mutex;
+use std::array;
 use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::{Mutex, MutexGuard};
 
 use foldhash::HashMap;
 use twox_hash::XxHash3_128;
@@ -10,6 +11,7 @@ use super::{Name, NameId, Names};
 
 const SHARDS: usize = 64;
 const MAX_RECENT: usize = 4096;
+const NOT_POISONED: &str = "no panic under the lock";
 
 /// Wide enough to stand for the name, which spares comparing names of kilobytes.
 type Digest = u128;
@@ -20,63 +22,63 @@ type Digest = u128;
 #[repr(align(128))]
 struct Recent(Mutex<HashMap<Digest, NameId>>);
 
-type Shard = Mutex<HashMap<Digest, (NameId, Box<[u8]>)>>;
+/// A part of all names. Each part has a lock of its own, so that threads seldom wait.
+type Shard = Mutex<HashMap<Digest, Entry>>;
+
+struct Entry {
+    id: NameId,
+    bytes: Box<[u8]>,
+}
 
 pub struct Interner {
     recent: [Recent; SHARDS],
     shards: [Shard; SHARDS],
-    next: AtomicU32,
+    next_id: AtomicU32,
 }
 
 impl Interner {
     pub fn new() -> Self {
-        use std::array::from_fn;
         Self {
-            recent: from_fn(|_| Recent::default()),
-            shards: from_fn(|_| Shard::default()),
-            next: AtomicU32::new(0),
+            recent: array::from_fn(|_| Recent::default()),
+            shards: array::from_fn(|_| Shard::default()),
+            next_id: AtomicU32::new(0),
         }
     }
 
     pub fn intern(&self, name: &[u8]) -> NameId {
         let digest = XxHash3_128::oneshot(name);
         let thread = rayon::current_thread_index().unwrap_or(0);
-        let mut recent = self.recent[thread % SHARDS]
-            .0
-            .lock()
-            .expect("no panic under the lock");
+        let mut recent = lock(&self.recent[thread % SHARDS].0);
         if recent.len() == MAX_RECENT {
             recent.clear();
         }
-        *recent.entry(digest).or_insert_with(|| {
-            let mut shard = self.shards[digest as usize % SHARDS]
-                .lock()
-                .expect("no panic under the lock");
-            shard
-                .entry(digest)
-                .or_insert_with(|| {
-                    (
-                        NameId(self.next.fetch_add(1, Ordering::Relaxed)),
-                        name.into(),
-                    )
-                })
-                .0
-        })
+
+        let slot = recent.entry(digest);
+        *slot.or_insert_with(|| self.find_or_add(digest, name))
+    }
+
+    fn find_or_add(&self, digest: Digest, name: &[u8]) -> NameId {
+        let mut shard = lock(&self.shards[digest as usize % SHARDS]);
+        let entry = shard.entry(digest).or_insert_with(|| Entry {
+            id: NameId(self.next_id.fetch_add(1, Ordering::Relaxed)),
+            bytes: name.into(),
+        });
+        entry.id
     }
 
     pub fn finish(self) -> Names {
-        let mut names: Vec<Name> = (0..self.next.into_inner())
-            .map(|_| Name::default())
-            .collect();
+        let mut names = Vec::new();
+        names.resize_with(self.next_id.into_inner() as usize, Name::default);
         for shard in self.shards {
-            for (id, bytes) in shard
-                .into_inner()
-                .expect("no panic under the lock")
-                .into_values()
-            {
-                names[id.index()].bytes = bytes;
+            let entries = shard.into_inner().expect(NOT_POISONED);
+            for entry in entries.into_values() {
+                names[entry.id.index()].bytes = entry.bytes;
             }
         }
         Names(names)
     }
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().expect(NOT_POISONED)
 }

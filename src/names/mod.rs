@@ -19,7 +19,7 @@ pub use self::outline::family;
 pub use self::pattern::NamePattern;
 pub use self::wildcard::Wildcard;
 
-/// Its value depends on thread timing, so its order must never reach the output.
+/// The number of a name. It depends on thread timing, so its order must never reach the output.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct NameId(u32);
 
@@ -35,6 +35,7 @@ struct Name {
     demangled: OnceLock<Option<Box<str>>>,
 }
 
+/// All the names that a scan has found, by their ids.
 #[derive(Default)]
 pub struct Names(Vec<Name>);
 
@@ -49,13 +50,13 @@ impl Names {
         str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
     }
 
-    /// The mangled name, if it cannot be demangled.
+    /// The name as its author wrote it, or the mangled name if it cannot be demangled.
     pub fn demangled(&self, id: NameId) -> Cow<'_, str> {
-        let text = self.0[id.index()]
-            .demangled
-            .get_or_init(|| demangle::demangle(&self.mangled(id)).map(Into::into));
-        text.as_deref()
-            .map_or_else(|| self.mangled(id), Cow::Borrowed)
+        let cache = &self.0[id.index()].demangled;
+        match cache.get_or_init(|| demangle(&self.mangled(id)).map(Into::into)) {
+            Some(text) => Cow::Borrowed(text),
+            None => self.mangled(id),
+        }
     }
 
     /// Demangles, on all cores, names that are about to be shown.

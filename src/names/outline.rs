@@ -2,7 +2,7 @@
 
 const ANONYMOUS: &str = "(anonymous namespace)";
 
-pub fn is_word(c: char) -> bool {
+pub fn is_word_char(c: char) -> bool {
     c.is_alphanumeric() || c == '_'
 }
 
@@ -29,6 +29,7 @@ pub fn split_parameters(name: &str) -> (&str, &str) {
     if !name.ends_with(')') {
         return (name, "");
     }
+
     let mut depth = 0;
     for (offset, bracket) in name.rmatch_indices(['(', ')']) {
         depth += if bracket == ")" { 1 } else { -1 };
@@ -63,7 +64,7 @@ pub fn without_scopes(name: &str, is_unwanted: impl Fn(&str, usize) -> bool) -> 
         depth = depth_after(depth, c);
         kept.push(c);
         if let Some(before) = kept.strip_suffix("::") {
-            let start = before.trim_end_matches(is_word).len();
+            let start = before.trim_end_matches(is_word_char).len();
             if start < before.len() && is_unwanted(&before[start..], depth) {
                 kept.truncate(start);
             }
@@ -72,13 +73,13 @@ pub fn without_scopes(name: &str, is_unwanted: impl Fn(&str, usize) -> bool) -> 
     kept
 }
 
-/// Replaces what is more than `deepest` brackets deep with an ellipsis.
-pub fn down_to_depth(name: &str, deepest: usize) -> String {
+/// Replaces what is more than `max_depth` brackets deep with an ellipsis.
+pub fn down_to_depth(name: &str, max_depth: usize) -> String {
     let mut kept = String::new();
     let mut depth = 0;
     for c in name.chars() {
         let next = depth_after(depth, c);
-        if depth.min(next) <= deepest {
+        if depth.min(next) <= max_depth {
             kept.push(c);
         } else if !kept.ends_with('…') {
             kept.push('…');

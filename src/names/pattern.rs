@@ -5,7 +5,7 @@ use std::str::FromStr;
 
 use rayon::prelude::*;
 
-use super::outline::{self, is_word};
+use super::outline::{self, is_word_char};
 use super::{NameId, Names, Wildcard, shorten};
 
 /// AMD's tools print the name of a kernel's descriptor, which has one of these endings.
@@ -25,6 +25,13 @@ const SPELLINGS: [(&str, &str); 4] = [
 pub struct NamePattern {
     text: String,
     glob: Option<Wildcard>,
+}
+
+/// What becomes of each `scope::` in a name.
+#[derive(Clone, Copy, PartialEq)]
+enum Scopes {
+    Keep,
+    Drop,
 }
 
 impl FromStr for NamePattern {
@@ -48,52 +55,42 @@ impl FromStr for NamePattern {
 
 impl NamePattern {
     pub fn matches(&self, names: &Names, id: NameId) -> bool {
-        let test = |name: &str| {
-            name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
-        };
-        test(&names.mangled(id)) || test(&names.demangled(id))
+        self.matches_text(&names.mangled(id)) || self.matches_text(&names.demangled(id))
+    }
+
+    fn matches_text(&self, name: &str) -> bool {
+        name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
     }
 
     /// Those of `candidates` that match. If none does, the text is taken for a name that another
     /// tool spelt its own way, or that kcheck shortened.
     pub fn select(&self, names: &Names, candidates: &[NameId]) -> Vec<NameId> {
-        let selected = those(candidates, |id| self.matches(names, id));
-        if !selected.is_empty() {
-            return selected;
+        let matching = filter(candidates, |id| self.matches(names, id));
+        if !matching.is_empty() {
+            return matching;
         }
+
         let (text, tag) = split_tag(without_descriptor_suffix(self.text.trim()));
-        let selected = those(candidates, |id| names.bytes(id) == text.as_bytes());
-        if !selected.is_empty() {
-            return selected;
+        let equal = filter(candidates, |id| names.bytes(id) == text.as_bytes());
+        if !equal.is_empty() {
+            return equal;
         }
-        let text = text.strip_prefix("void ").unwrap_or(text);
+
         // Every spelling has the function's own name, which is much quicker to look for.
-        let own_name = outline::family(text)
-            .rsplit("::")
-            .next()
-            .unwrap_or_default();
-        let own_name = own_name.split(|c| !is_word(c)).next().unwrap_or_default();
-        let related = those(candidates, |id| {
+        let text = text.strip_prefix("void ").unwrap_or(text);
+        let function = function_name(text);
+        let related = filter(candidates, |id| {
             let name = names.demangled(id);
-            name.contains(own_name) && tag.is_none_or(|tag| tag == shorten::tag(&name))
+            name.contains(function) && tag.is_none_or(|tag| tag == shorten::tag(&name))
         });
-        for keeps_scopes in [true, false] {
-            let wanted = plain_spelling(text, keeps_scopes);
-            let selected = those(&related, |id| {
-                has_pieces(&plain_spelling(&names.demangled(id), keeps_scopes), &wanted)
-            });
-            if !selected.is_empty() {
-                return selected;
-            }
-        }
-        Vec::new()
+        select_by_plain_spelling(names, &related, text)
     }
 
     /// Whether the text is the whole of the name, or the whole of it up to its parameters.
     pub fn is_whole(&self, names: &Names, id: NameId) -> bool {
         let text = without_descriptor_suffix(self.text.trim());
         let demangled = names.demangled(id);
-        let function = outline::split_parameters(&demangled).0;
+        let (function, _) = outline::split_parameters(&demangled);
         [&*names.mangled(id), &demangled, function].contains(&text)
     }
 }
@@ -104,12 +101,31 @@ impl fmt::Display for NamePattern {
     }
 }
 
-fn those(candidates: &[NameId], is_wanted: impl Fn(NameId) -> bool + Sync) -> Vec<NameId> {
-    candidates
-        .par_iter()
-        .copied()
-        .filter(|&id| is_wanted(id))
-        .collect()
+fn filter(candidates: &[NameId], is_wanted: impl Fn(NameId) -> bool + Sync) -> Vec<NameId> {
+    let ids = candidates.par_iter().copied();
+    ids.filter(|&id| is_wanted(id)).collect()
+}
+
+/// The first word after the scopes of a function, such as `gemm` in `demo::gemm<float>`.
+fn function_name(text: &str) -> &str {
+    let family = outline::family(text);
+    let unscoped = family.rsplit("::").next().unwrap_or_default();
+    let mut words = unscoped.split(|c| !is_word_char(c));
+    words.next().unwrap_or_default()
+}
+
+/// Scopes are left out of the comparison only if no candidate matches with them.
+fn select_by_plain_spelling(names: &Names, candidates: &[NameId], text: &str) -> Vec<NameId> {
+    for scopes in [Scopes::Keep, Scopes::Drop] {
+        let wanted = plain_spelling(text, scopes);
+        let selected = filter(candidates, |id| {
+            has_pieces(&plain_spelling(&names.demangled(id), scopes), &wanted)
+        });
+        if !selected.is_empty() {
+            return selected;
+        }
+    }
+    Vec::new()
 }
 
 fn without_descriptor_suffix(text: &str) -> &str {
@@ -119,6 +135,7 @@ fn without_descriptor_suffix(text: &str) -> &str {
         .unwrap_or(text)
 }
 
+/// Splits off the tag, such as ` #1a2b`, that tells shortened names apart.
 fn split_tag(text: &str) -> (&str, Option<&str>) {
     match text.rsplit_once(" #") {
         Some((name, tag)) if tag.chars().all(|c| c.is_ascii_hexdigit()) => (name, Some(tag)),
@@ -127,15 +144,17 @@ fn split_tag(text: &str) -> (&str, Option<&str>) {
 }
 
 /// The name without what tools disagree on: spaces, `const`, and how a constant shows its type.
-fn plain_spelling(name: &str, keeps_scopes: bool) -> String {
+fn plain_spelling(name: &str, scopes: Scopes) -> String {
     let mut name = name.to_string();
     for (spelling, plain) in SPELLINGS {
         name = name.replace(spelling, plain);
     }
-    let name = outline::without_scopes(&name, |_, _| !keeps_scopes);
+    let name = outline::without_scopes(&name, |_, _| scopes == Scopes::Drop);
+
     let mut plain = String::new();
-    for piece in name.split_inclusive(|c| !is_word(c)) {
-        let (word, separator) = piece.split_at(piece.trim_end_matches(|c| !is_word(c)).len());
+    for piece in name.split_inclusive(|c| !is_word_char(c)) {
+        let word = piece.trim_end_matches(|c| !is_word_char(c));
+        let separator = &piece[word.len()..];
         match word {
             "const" => {}
             "true" => plain.push('1'),
@@ -156,7 +175,8 @@ fn plain_spelling(name: &str, keeps_scopes: bool) -> String {
 
 /// Takes a cast such as `(unsigned int)` off the end.
 fn drop_cast(text: &mut String) {
-    text.truncate(outline::split_parameters(text).0.len());
+    let (before, _cast) = outline::split_parameters(text);
+    text.truncate(before.len());
 }
 
 /// Whether the pieces between the ellipses of `wanted` are in `name`, in their order.
@@ -164,9 +184,10 @@ fn has_pieces(name: &str, wanted: &str) -> bool {
     if !wanted.contains('…') {
         return name.contains(wanted);
     }
+
     let mut rest = name;
     for piece in wanted.split('…') {
-        let piece = piece.trim_matches(|c| !is_word(c));
+        let piece = piece.trim_matches(|c| !is_word_char(c));
         let Some(start) = rest.find(piece) else {
             return false;
         };
@@ -183,8 +204,14 @@ mod tests {
     fn tools_that_spell_a_name_differently_agree() {
         let ours = "(anonymous namespace)::scale<float, 64u, true, -1>(float const*)";
         let nsight = "<unnamed>::scale<float, (unsigned int)64, (bool)1, (int)-1>(const float *)";
-        assert_eq!(plain_spelling(ours, true), "scale<float,64,1,-1>(float*)");
-        assert_eq!(plain_spelling(nsight, true), "scale<float,64,1,-1>(float*)");
+        assert_eq!(
+            plain_spelling(ours, Scopes::Keep),
+            "scale<float,64,1,-1>(float*)"
+        );
+        assert_eq!(
+            plain_spelling(nsight, Scopes::Keep),
+            "scale<float,64,1,-1>(float*)"
+        );
     }
 
     #[test]

@@ -5,17 +5,20 @@ use std::collections::{BTreeMap, BTreeSet};
 use unicode_width::{UnicodeWidthChar, UnicodeWidthStr};
 
 use super::outline::{
-    argument_ends, down_to_depth, family, is_word, split_parameters, without_noise, without_scopes,
+    argument_ends, down_to_depth, family, is_word_char, split_parameters, without_noise,
+    without_scopes,
 };
 use super::stable;
 
 const TAG_DIGITS: usize = 4;
 /// The least of a function's own name that is kept, where arguments compete with it for room.
-const NARROWEST_HEAD: usize = 12;
+const MIN_HEAD_WIDTH: usize = 12;
 
 /// Each of `names` in at most `width` columns. Names that differ stay different.
 pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
     let mut short: Vec<String> = names.iter().map(|name| shorten(name, width)).collect();
+
+    // Names that now look the same show the words in which they differ.
     for group in clashes(names, &short) {
         let plain = Vec::from_iter(group.iter().map(|&index| without_noise(&names[index])));
         let neighbours = Neighbours::of(plain.iter().map(String::as_str));
@@ -23,26 +26,29 @@ pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
             short[index] = with_differences(name, &neighbours.differences(name), width);
         }
     }
+
+    // Those that still look the same get a tag.
+    let width_before_tag = width.saturating_sub(" #".len() + TAG_DIGITS);
     for index in clashes(names, &short).into_iter().flatten() {
-        let name = shorten(&short[index], width.saturating_sub(TAG_DIGITS + 2));
+        let name = shorten(&short[index], width_before_tag);
         short[index] = format!("{name} #{}", tag(&names[index]));
     }
     short
 }
 
-/// The last resort to tell two shortened names apart.
+/// A few digits of a hash, which are the last resort to tell two shortened names apart.
 pub fn tag(name: &str) -> String {
     let after_family = &name[family(name).len()..];
     // The tag is the same whether or not the name stands under its family's heading.
-    let telling = if after_family.is_empty() || name.starts_with('<') {
+    let hashed = if after_family.is_empty() || name.starts_with('<') {
         name
     } else {
         after_family
     };
-    stable::digest(telling.as_bytes(), TAG_DIGITS)
+    stable::digest(hashed.as_bytes(), TAG_DIGITS)
 }
 
-/// Groups of different names that have one short form.
+/// The indexes of each group of different names that have one short form.
 fn clashes(names: &[String], short: &[String]) -> Vec<Vec<usize>> {
     let mut groups = BTreeMap::<&str, Vec<usize>>::new();
     for (index, text) in short.iter().enumerate() {
@@ -54,21 +60,26 @@ fn clashes(names: &[String], short: &[String]) -> Vec<Vec<usize>> {
         .collect()
 }
 
-/// Gives up the least telling parts first, and keeps the brackets balanced.
+/// `name` in at most `width` columns. The parts that say least go first, and the brackets stay
+/// balanced.
 pub fn shorten(name: &str, width: usize) -> String {
     let fits = |form: &str| form.width() <= width;
     if fits(name) {
         return name.into();
     }
+
+    // First go the scopes of the arguments.
     let name = without_scopes(&without_noise(name), |scope, depth| {
         depth > 0 || stable::is_inline_namespace(scope)
     });
     if fits(&name) {
         return name;
     }
+
+    // Then go the parameters, the function's own scopes, and the deepest template arguments.
     let (function, parameters) = split_parameters(&name);
     let parameters = down_to_depth(parameters, 0);
-    let unscoped = without_scopes(function, |_, _| true);
+    let unscoped = without_any_scopes(function);
     for depth in [usize::MAX, 3, 2, 1] {
         for function in [function, &unscoped] {
             let form = down_to_depth(function, depth) + &parameters;
@@ -77,6 +88,8 @@ pub fn shorten(name: &str, width: usize) -> String {
             }
         }
     }
+
+    // Then go the other template arguments, starting with the last.
     let flat = down_to_depth(&unscoped, 1);
     for end in argument_ends(&flat).into_iter().rev() {
         let form = format!("{}, …>{parameters}", &flat[..end]);
@@ -84,17 +97,14 @@ pub fn shorten(name: &str, width: usize) -> String {
             return form;
         }
     }
+
+    // In the end the function's own name is cut.
     let head = own_name(&unscoped);
-    let brackets = if head.len() < unscoped.len() {
-        "<…>"
-    } else {
-        ""
-    };
+    let has_arguments = head.len() < unscoped.len();
+    let brackets = if has_arguments { "<…>" } else { "" };
     let tail = format!("{brackets}{parameters}");
-    cut(
-        &(cut(&head, width.saturating_sub(tail.width())) + &tail),
-        width,
-    )
+    let form = cut(&head, width.saturating_sub(tail.width())) + &tail;
+    cut(&form, width)
 }
 
 /// The name of the function, without scopes and brackets.
@@ -102,7 +112,11 @@ fn own_name(name: &str) -> String {
     if name.starts_with('<') {
         return String::new();
     }
-    without_scopes(family(&without_noise(name)), |_, _| true)
+    without_any_scopes(family(&without_noise(name)))
+}
+
+fn without_any_scopes(name: &str) -> String {
+    without_scopes(name, |_, _| true)
 }
 
 /// The arguments of a C++ name at any depth, or the words of a plain name.
@@ -117,15 +131,15 @@ fn words(name: &str) -> Vec<&str> {
     // What follows a closing bracket, such as `const*` or `::type`, says nothing alone.
     let is_suffix = |word: &str| word.starts_with("::") || word.starts_with("const");
     words
-        .filter(|word| word.contains(is_word) && !is_suffix(word))
+        .filter(|word| word.contains(is_word_char) && !is_suffix(word))
         .collect()
 }
 
 /// Names that would look the same if each were shortened alone.
 struct Neighbours<'a> {
-    /// The words of each name, in order.
+    /// The words of each name. The names are sorted, so the most similar are next to one another.
     sorted: Vec<Vec<&'a str>>,
-    /// How many words each name has in common with the next.
+    /// How many of its first words each name has in common with the next.
     common: Vec<usize>,
 }
 
@@ -140,51 +154,56 @@ impl<'a> Neighbours<'a> {
         Self { sorted, common }
     }
 
-    /// The words at which `name` parts from one of the others.
+    /// The first word in which `name` differs from each of the others, without repeats.
     fn differences(&self, name: &'a str) -> Vec<&'a str> {
         let own = words(name);
-        let (before, after) = self
-            .common
-            .split_at(self.sorted.partition_point(|other| *other < own));
-        let mut partings = BTreeSet::new();
-        for outwards in [Vec::from_iter(before.iter().rev()), Vec::from_iter(after)] {
-            let mut in_common = usize::MAX;
-            for &with_next in outwards {
-                in_common = in_common.min(with_next);
-                partings.insert(in_common);
-            }
-        }
-        partings
-            .into_iter()
-            .filter_map(|place| own.get(place).copied())
-            .collect()
+        let own_index = self.sorted.partition_point(|other| *other < own);
+        let (before, after) = self.common.split_at(own_index);
+
+        // Two names have as many words in common as the least similar pair between them.
+        let mut positions = BTreeSet::new();
+        positions.extend(running_minimum(before.iter().rev()));
+        positions.extend(running_minimum(after.iter()));
+
+        let differing = positions.into_iter().filter_map(|index| own.get(index));
+        differing.copied().collect()
     }
 }
 
-/// As in `sort<…, float, …, 256, …>`. Of too many differences, the last are the most telling.
+/// For each of `numbers`, the smallest so far.
+fn running_minimum<'a>(numbers: impl Iterator<Item = &'a usize>) -> impl Iterator<Item = usize> {
+    let mut smallest = usize::MAX;
+    numbers.map(move |&number| {
+        smallest = smallest.min(number);
+        smallest
+    })
+}
+
+/// A form of `name` that shows only `differences`, as in `sort<…, float, …, 256, …>`. If there are
+/// too many, the last are kept, since they say the most.
 fn with_differences(name: &str, differences: &[&str], width: usize) -> String {
     let head = own_name(name);
-    let mut differences: Vec<String> = differences.iter().map(|word| unscoped_word(word)).collect();
-    while !differences.is_empty() {
-        let tail = if family(name) == name {
-            format!("…{}…", differences.join("…"))
-        } else if name[family(name).len()..].starts_with('(') {
-            format!("(…, {}, …)", differences.join(", …, "))
+    let after_family = &name[family(name).len()..];
+    let differences: Vec<String> = differences.iter().map(|word| unscoped_word(word)).collect();
+
+    for first in 0..differences.len() {
+        let shown = &differences[first..];
+        let tail = if after_family.is_empty() {
+            format!("…{}…", shown.join("…"))
+        } else if after_family.starts_with('(') {
+            format!("(…, {}, …)", shown.join(", …, "))
         } else {
-            format!("<…, {}, …>", differences.join(", …, "))
+            format!("<…, {}, …>", shown.join(", …, "))
         };
-        if head.width().min(NARROWEST_HEAD) + tail.width() <= width {
+        if head.width().min(MIN_HEAD_WIDTH) + tail.width() <= width {
             return (cut(&head, width - tail.width()) + &tail).replace("……", "…");
         }
-        differences.remove(0);
     }
     shorten(name, width)
 }
 
 fn unscoped_word(word: &str) -> String {
-    without_scopes(word, |_, _| true)
-        .trim_start_matches("::")
-        .into()
+    without_any_scopes(word).trim_start_matches("::").into()
 }
 
 /// The start of `text`, in at most `width` columns.
@@ -192,12 +211,18 @@ pub fn cut(text: &str, width: usize) -> String {
     if text.len() <= width || text.width() <= width {
         return text.into();
     }
+
+    // The ellipsis takes one column.
     let mut used = 1;
-    let fitting = text.chars().take_while(|c| {
+    let mut kept = String::new();
+    for c in text.chars() {
         used += c.width().unwrap_or(0);
-        used <= width
-    });
-    fitting.chain(['…']).collect()
+        if used > width {
+            break;
+        }
+        kept.push(c);
+    }
+    kept + "…"
 }
 
 /// The end of `text`, in at most `width` columns.

@@ -6,6 +6,7 @@ use sha2::{Digest, Sha256};
 
 use super::{demangle, outline};
 
+/// What compilers put between the name of a private symbol and the hash that makes it unique.
 const SUFFIXES: &[&str] = &[
     ".intern.",
     ".static.",
@@ -17,58 +18,72 @@ const SUFFIXES: &[&str] = &[
 const OPENMP_PREFIX: &str = "__omp_offloading_";
 /// nvcc puts a hash of the source file's path into these.
 const HASHED_SCOPES: &[&str] = &["_GLOBAL__N__", "_INTERNAL_"];
+/// What ends a name in Rust's legacy mangling, in which the digits vary.
+const RUST_HASH_SHAPE: &str = "17h0123456789abcdefE";
+/// How many digits the length of a hashed scope can have.
+const MAX_LENGTH_DIGITS: usize = 3;
+const PSEUDONYM_DIGITS: usize = 12;
 
-pub fn without_suffix(name: &str) -> &str {
-    let stem = name.trim_end_matches(|c: char| c.is_ascii_hexdigit());
-    let known = SUFFIXES.iter().find_map(|suffix| stem.strip_suffix(suffix));
-    known.filter(|_| stem.len() < name.len()).unwrap_or(name)
+/// The name without a suffix such as `.intern.1a2b`.
+pub(super) fn without_suffix(name: &str) -> &str {
+    let before_hash = name.trim_end_matches(|c: char| c.is_ascii_hexdigit());
+    if before_hash.len() == name.len() {
+        return name;
+    }
+    let mut suffixes = SUFFIXES.iter();
+    let stem = suffixes.find_map(|suffix| before_hash.strip_suffix(suffix));
+    stem.unwrap_or(name)
 }
 
-/// Where `17h<16 hexadecimal digits>E` starts, in a name of Rust's legacy mangling.
-pub fn rust_hash_start(name: &str) -> Option<usize> {
-    let start = name.len().checked_sub(20)?;
+/// Where the hash starts, if the name is in Rust's legacy mangling.
+pub(super) fn rust_hash_start(name: &str) -> Option<usize> {
+    let start = name.len().checked_sub(RUST_HASH_SHAPE.len())?;
     let hash = name.get(start..)?.strip_prefix("17h")?.strip_suffix('E')?;
-    hash.bytes()
-        .all(|byte| byte.is_ascii_hexdigit())
-        .then_some(start)
+    let is_hash = hash.bytes().all(|byte| byte.is_ascii_hexdigit());
+    is_hash.then_some(start)
 }
 
+/// A form of a mangled name that is the same in every build of its source.
 pub fn stable(name: &str) -> Cow<'_, str> {
     let name = without_static_prefix(without_suffix(name));
     // OpenMP names a region after the device and inode of its source file.
-    if let Some(region) = name
-        .strip_prefix(OPENMP_PREFIX)
-        .and_then(|ids| ids.splitn(3, '_').nth(2))
+    if let Some(ids_and_region) = name.strip_prefix(OPENMP_PREFIX)
+        && let Some(region) = ids_and_region.splitn(3, '_').nth(2)
     {
         return format!("{OPENMP_PREFIX}{region}").into();
     }
     if let Some(start) = rust_hash_start(name) {
         return format!("{}E", &name[..start]).into();
     }
-    HASHED_SCOPES
-        .iter()
-        .fold(name.into(), |name, scope| without_scope_hashes(name, scope))
+
+    let mut name = Cow::Borrowed(name);
+    for scope in HASHED_SCOPES {
+        if name.contains(scope) {
+            name = without_scope_hashes(&name, scope).into();
+        }
+    }
+    name
 }
 
 /// Like [`stable`], and the same in every release of a library too. It is slower, since only the
 /// demangled name lets an inline namespace be left out.
 pub fn lasting(name: &str) -> String {
-    let demangled = match rust_hash_start(name) {
-        Some(_) => None,
-        None => demangle(without_static_prefix(without_suffix(name))),
-    };
-    let Some(demangled) = demangled else {
-        return stable(name).into();
-    };
-    without_inline_namespaces(&demangled)
+    if rust_hash_start(name).is_none()
+        && let Some(demangled) = demangle(without_static_prefix(without_suffix(name)))
+    {
+        return without_inline_namespaces(&demangled);
+    }
+    stable(name).into()
 }
 
+/// Drops inline namespaces, the scopes that nvcc hashes, and tags such as `[abi:cxx11]`.
 pub fn without_inline_namespaces(demangled: &str) -> String {
     let mut pieces = demangled.split("[abi:");
     let mut untagged = String::from(pieces.next().unwrap_or_default());
     for piece in pieces {
         untagged.push_str(piece.split_once(']').map_or(piece, |(_, rest)| rest));
     }
+
     outline::without_scopes(&untagged, |scope, _| {
         is_inline_namespace(scope) || HASHED_SCOPES.iter().any(|start| scope.starts_with(start))
     })
@@ -76,7 +91,7 @@ pub fn without_inline_namespaces(demangled: &str) -> String {
 
 /// Whether a library puts its version, or the GPUs that it was built for, into this scope. The
 /// standard libraries do, and so do CUB, Thrust and rocPRIM.
-pub fn is_inline_namespace(scope: &str) -> bool {
+pub(super) fn is_inline_namespace(scope: &str) -> bool {
     let is_number = |text: &str| !text.is_empty() && text.bytes().all(|byte| byte.is_ascii_digit());
     let is_standard = ["__", "__ndk", "__cxx"]
         .iter()
@@ -85,31 +100,32 @@ pub fn is_inline_namespace(scope: &str) -> bool {
     is_standard || is_marked && scope.split('_').any(is_number)
 }
 
-/// nvcc -rdc calls a static kernel `__nv_static_<length>_<module id>_<name>`.
 fn without_static_prefix(name: &str) -> &str {
-    let rest = || {
-        let (length, rest) = name.strip_prefix("__nv_static_")?.split_once('_')?;
-        rest.get(length.parse().ok()?..)?.strip_prefix('_')
-    };
-    rest().unwrap_or(name)
+    static_kernel_name(name).unwrap_or(name)
+}
+
+/// `nvcc -rdc` calls a static kernel `__nv_static_<length>_<module id>_<name>`.
+fn static_kernel_name(symbol: &str) -> Option<&str> {
+    let (length, rest) = symbol.strip_prefix("__nv_static_")?.split_once('_')?;
+    rest.get(length.parse().ok()?..)?.strip_prefix('_')
 }
 
 /// Cuts each length-prefixed identifier that starts with `scope` down to `scope`.
-fn without_scope_hashes<'a>(name: Cow<'a, str>, scope: &str) -> Cow<'a, str> {
-    if !name.contains(scope) {
-        return name;
-    }
-    let (mut kept, mut rest) = (String::new(), &*name);
+fn without_scope_hashes(name: &str, scope: &str) -> String {
+    let mut kept = String::new();
+    let mut rest = name;
     while let Some(start) = rest.find(scope) {
         let stem = rest[..start].trim_end_matches(|c: char| c.is_ascii_digit());
         // The identifier before may end in digits too, so take the longest length that fits.
-        let length = (stem.len().max(start.saturating_sub(3))..start)
-            .filter_map(|digits| rest[digits..start].parse().ok())
+        let first_digit = stem.len().max(start.saturating_sub(MAX_LENGTH_DIGITS));
+        let length = (first_digit..start)
+            .filter_map(|digit| rest[digit..start].parse().ok())
             .find(|&length| length >= scope.len() && rest.is_char_boundary(start + length));
+
         kept.extend([stem, scope]);
         rest = &rest[start + length.unwrap_or(scope.len())..];
     }
-    (kept + rest).into()
+    kept + rest
 }
 
 /// The first `digits` hexadecimal digits of the SHA-256 of `data`.
@@ -121,11 +137,11 @@ pub fn hexadecimal(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }
 
+/// What is shown in place of a hidden name. It is the same in every build.
 pub fn pseudonym(name: &[u8]) -> String {
-    format!(
-        "sym_{}",
-        digest(stable(&String::from_utf8_lossy(name)).as_bytes(), 12)
-    )
+    let name = String::from_utf8_lossy(name);
+    let hash = digest(stable(&name).as_bytes(), PSEUDONYM_DIGITS);
+    format!("sym_{hash}")
 }
 
 #[cfg(test)]
