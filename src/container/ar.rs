@@ -13,8 +13,9 @@ pub const CONTAINER: Container = Container {
     children,
 };
 
-/// ocloc names a member after the size of a pointer and a GPU, or else gives it this other name.
+/// ocloc names a member of native code after the size of a pointer and a GPU.
 const INTEL_GPU_PREFIX: &str = "64.";
+/// The name that ocloc gives to the member that holds SPIR-V.
 const INTEL_SPIRV_MEMBER: &str = "generic_ir";
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {

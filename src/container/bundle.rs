@@ -23,7 +23,9 @@ const SEQUENCE: Sequence = Sequence {
 };
 
 pub const MAGIC: &[u8] = b"__CLANG_OFFLOAD_BUNDLE__";
-const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+pub const COMPRESSED_MAGIC: &[u8] = b"CCOB";
+
+const COMPRESSED_HEADER: &str = "the header of a compressed bundle";
 
 /// The values of `llvm::compression::Format`.
 const ZLIB: u16 = 0;
@@ -165,8 +167,6 @@ impl<'a> Table<'a> {
         Ok(Some(Entry { header, id }))
     }
 }
-
-const COMPRESSED_HEADER: &str = "the header of a compressed bundle";
 
 /// The plain bundle inside a compressed one.
 fn compressed_payload(data: &[u8]) -> Parsed<Child> {

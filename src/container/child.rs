@@ -9,9 +9,10 @@ use crate::model::DeclaredNeeds;
 use crate::target::{Target, intel};
 use crate::wording::size;
 
-/// Linux allows a path 4,096 bytes.
-const LONGEST_PATH: usize = 16 << 10;
+/// This is four times what Linux allows.
+const MAX_PATH_LENGTH: usize = 16 << 10;
 
+/// What a container lists, and what it says about the list as a whole.
 pub struct Children<'a> {
     pub list: Vec<Child>,
     pub grouping: Grouping,
@@ -19,7 +20,7 @@ pub struct Children<'a> {
     pub has_host_code: bool,
     /// Paths that exist in a package without being files of their own.
     pub(super) links: Vec<String>,
-    /// Is told of each child's size. An error ends the listing.
+    /// It is told of each child's size. An error ends the listing.
     admit: &'a dyn Fn(usize) -> Parsed<()>,
 }
 
@@ -34,6 +35,7 @@ pub enum Grouping {
     Alternatives,
 }
 
+/// A stretch of bytes in a container.
 #[derive(Default)]
 pub struct Child {
     pub label: String,
@@ -49,7 +51,7 @@ pub struct Child {
     pub awaits_link: bool,
     /// A search of plain data found it, so it may turn out to be no code.
     pub is_data: bool,
-    /// What the way that it is stored asks of a runtime.
+    /// What a runtime must know in order to unpack it.
     pub feature: Option<Feature>,
     /// The name by which a library asks an archive for it.
     pub key: Option<String>,
@@ -66,6 +68,7 @@ pub struct Child {
 /// Lists the children in some bytes, as [`super::Container::children`] does.
 pub type Lister = Box<dyn Fn(&[u8], &mut Children) -> Parsed<()> + Send + Sync>;
 
+/// What a child is to its container.
 #[derive(Clone, Copy, PartialEq, Default)]
 pub enum Role {
     /// A file of a package, labelled with its path.
@@ -162,17 +165,16 @@ impl<'a> Children<'a> {
         Ok(())
     }
 
-    pub fn empty_files(&self) -> Vec<String> {
-        let empty = self
-            .list
-            .iter()
-            .filter(|child| child.extent.range.is_empty());
-        empty.map(|child| child.label.clone()).collect()
-    }
-
     /// Tells of bytes that were read in search of children.
     pub(super) fn note_searched(&self, size: usize) -> Parsed<()> {
         (self.admit)(size)
+    }
+
+    /// The labels of the children that take no bytes.
+    pub fn empty_files(&self) -> Vec<String> {
+        let children = self.list.iter();
+        let empty = children.filter(|child| child.extent.range.is_empty());
+        empty.map(|child| child.label.clone()).collect()
     }
 
     /// Every path in a package, but for those of empty files.
@@ -195,7 +197,7 @@ impl<'a> Children<'a> {
 }
 
 fn expect_possible_path(path: &str) -> Parsed<()> {
-    if path.len() > LONGEST_PATH {
+    if path.len() > MAX_PATH_LENGTH {
         return Err(name_too_long());
     }
     Ok(())
@@ -204,6 +206,6 @@ fn expect_possible_path(path: &str) -> Parsed<()> {
 pub(super) fn name_too_long() -> Fault {
     Fault::unreadable(format!(
         "a member's name is over the limit of {}",
-        size(LONGEST_PATH as u64)
+        size(MAX_PATH_LENGTH as u64)
     ))
 }

@@ -25,7 +25,7 @@ const SEQUENCE: Sequence = Sequence {
     entries,
 };
 
-const MAGIC: u32 = 0xba55_ed50;
+pub const MAGIC: &[u8] = b"\x50\xed\x55\xba";
 
 const KIND_PTX: u16 = 1;
 const KIND_CUBIN: u16 = 2;
@@ -99,7 +99,7 @@ struct Entry<'a> {
 }
 
 fn sniff(head: &[u8]) -> bool {
-    u32::peek(head) == Some(MAGIC)
+    head.starts_with(MAGIC)
 }
 
 fn header(data: &[u8]) -> Parsed<Header> {
@@ -108,10 +108,8 @@ fn header(data: &[u8]) -> Parsed<Header> {
 
 pub(super) fn length(data: &[u8]) -> Parsed<usize> {
     let header = header(data)?;
-    let length = header
-        .entries_size
-        .saturating_add(header.header_size.into());
-    Ok(length.to_usize())
+    let header_size = u64::from(header.header_size);
+    Ok(header_size.saturating_add(header.entries_size).to_usize())
 }
 
 fn entries(data: &[u8], children: &mut Children) -> Parsed<()> {
@@ -220,13 +218,7 @@ impl EntryHeader {
             KIND_PTX => Form::Ptx,
             KIND_CUBIN => Form::Cubin,
             KIND_LTO_IR => Form::Lto,
-            kind => {
-                let fault = Fault::unsupported(match kind {
-                    KIND_TILE_IR => "CUDA Tile code".into(),
-                    _ => format!("a fatbin entry of kind {kind}"),
-                });
-                return Child::new(Role::Payload, "", payload).with_fault(fault);
-            }
+            kind => return Child::new(Role::Payload, "", payload).with_fault(unread_kind(kind)),
         };
         let isa = Isa {
             form,
@@ -249,5 +241,13 @@ impl EntryHeader {
         } else {
             Scope::Portable
         }
+    }
+}
+
+/// The fault of an entry of a kind that kcheck does not read.
+fn unread_kind(kind: u16) -> Fault {
+    match kind {
+        KIND_TILE_IR => Fault::unsupported("CUDA Tile code"),
+        _ => Fault::unsupported(format!("a fatbin entry of kind {kind}")),
     }
 }

@@ -75,10 +75,8 @@ fn sections_of<Header: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<V
 
     // Without sections, only the segments show that the file is cut short.
     if table.is_empty() {
-        for segment in header
-            .program_headers(endian, data)
-            .reading("the ELF segments")?
-        {
+        let segments = header.program_headers(endian, data);
+        for segment in segments.reading("the ELF segments")? {
             let (offset, size) = segment.file_range(endian);
             data.range_at(offset, size, "an ELF segment")?;
         }

@@ -10,7 +10,7 @@ use super::{Child, Children, Role};
 use crate::bytes::{Fault, Parsed};
 
 /// No index or manifest comes near this.
-const LARGEST_MANIFEST: usize = 4 << 20;
+const MAX_MANIFEST_SIZE: usize = 4 << 20;
 const MAX_MANIFESTS: usize = 1000;
 
 /// An entry of Docker's `manifest.json`.
@@ -43,6 +43,15 @@ struct Image {
     layers: Vec<String>,
 }
 
+/// Where a layer is in the archive. `None` if the archive lacks it.
+type LayerRange = Option<Range<usize>>;
+
+/// An image whose layers have been looked up.
+struct LocatedImage {
+    tag: Option<String>,
+    layers: Vec<LayerRange>,
+}
+
 struct Archive<'a> {
     data: &'a [u8],
     members: HashMap<&'a str, Range<usize>>,
@@ -50,50 +59,46 @@ struct Archive<'a> {
 
 /// If the files of a tar archive are those of container images, puts the layers in their place.
 pub fn replace_files(data: &[u8], children: &mut Children) {
-    let is_index = |child: &Child| child.label == "manifest.json" || child.label == "oci-layout";
-    if !children.list.iter().any(is_index) {
-        return;
-    }
-    let members = children
-        .list
-        .iter()
-        .map(|child| (child.label.as_str(), child.extent.range.clone()));
-    let archive = Archive {
-        data,
-        members: members.collect(),
-    };
-
-    let mut images = Vec::new();
-    for mut image in archive
-        .docker_images()
-        .or_else(|| archive.oci_images())
-        .unwrap_or_default()
-    {
-        // Docker writes a link for a layer that it has written before.
-        image.layers.retain(|path| !children.links.contains(path));
-        let ranges: Vec<_> = image
-            .layers
-            .iter()
-            .map(|path| archive.members.get(path.as_str()).cloned())
-            .collect();
-        images.push((image.tag, ranges));
-    }
+    let images = find_images(data, children);
     if images.is_empty() {
         return;
     }
 
     children.list.clear();
     children.links.clear();
-    if let [(_, ranges)] = images.as_slice() {
-        children.list = layers(ranges);
+    if let [image] = images.as_slice() {
+        children.list = layers(&image.layers);
         return;
     }
-    for (tag, ranges) in images {
-        let label = tag.unwrap_or_else(|| children.next_label("image"));
+    for image in images {
+        let label = image.tag.unwrap_or_else(|| children.next_label("image"));
         let mut child = Child::new(Role::File, label, 0..data.len());
-        child.lister = Some(Box::new(move |_, children| add_layers(&ranges, children)));
+        child.lister = Some(Box::new(move |_, children| {
+            add_layers(&image.layers, children)
+        }));
         children.list.push(child);
     }
+}
+
+fn find_images(data: &[u8], files: &Children) -> Vec<LocatedImage> {
+    let is_index = |file: &Child| file.label == "manifest.json" || file.label == "oci-layout";
+    if !files.list.iter().any(is_index) {
+        return Vec::new();
+    }
+    let archive = Archive::new(data, &files.list);
+    let listed = archive.docker_images().or_else(|| archive.oci_images());
+
+    let mut images = Vec::new();
+    for mut image in listed.unwrap_or_default() {
+        // Docker writes a link for a layer that it has written before.
+        image.layers.retain(|path| !files.links.contains(path));
+        let layers = image.layers.iter().map(|path| archive.range_of(path));
+        images.push(LocatedImage {
+            tag: image.tag,
+            layers: layers.collect(),
+        });
+    }
+    images
 }
 
 /// Whether a manifest, which often comes last in its archive, may turn this member into a layer.
@@ -101,18 +106,17 @@ pub fn may_be_layer(member: &Child) -> bool {
     member.label.starts_with("blobs/") || member.label.contains(".tar")
 }
 
-fn add_layers(ranges: &[Option<Range<usize>>], children: &mut Children) -> Parsed<()> {
-    layers(ranges)
-        .into_iter()
-        .try_for_each(|layer| children.add(layer))
+fn add_layers(ranges: &[LayerRange], children: &mut Children) -> Parsed<()> {
+    for layer in layers(ranges) {
+        children.add(layer)?;
+    }
+    Ok(())
 }
 
-fn layers(ranges: &[Option<Range<usize>>]) -> Vec<Child> {
+fn layers(ranges: &[LayerRange]) -> Vec<Child> {
     let mut layers = Vec::new();
-    for (index, range) in ranges.iter().enumerate() {
-        let range = range
-            .clone()
-            .ok_or(Fault::unreadable("the archive lacks this layer"));
+    for (index, range) in ranges.iter().cloned().enumerate() {
+        let range = range.ok_or(Fault::unreadable("the archive lacks this layer"));
         let mut layer = Child::listed(Role::Member, format!("layer {}", index + 1), range);
         layer.is_layer = true;
         layers.push(layer);
@@ -120,22 +124,37 @@ fn layers(ranges: &[Option<Range<usize>>]) -> Vec<Child> {
     layers
 }
 
-impl Archive<'_> {
+impl<'a> Archive<'a> {
+    fn new(data: &'a [u8], files: &'a [Child]) -> Self {
+        let mut members = HashMap::default();
+        for file in files {
+            members.insert(file.label.as_str(), file.extent.range.clone());
+        }
+        Self { data, members }
+    }
+
+    fn range_of(&self, path: &str) -> Option<Range<usize>> {
+        self.members.get(path).cloned()
+    }
+
     fn json<T: DeserializeOwned>(&self, path: &str) -> Option<T> {
-        let range = self
-            .members
-            .get(path)
-            .filter(|range| range.len() <= LARGEST_MANIFEST)?;
-        serde_json::from_slice(&self.data[range.clone()]).ok()
+        let range = self.range_of(path)?;
+        if range.len() > MAX_MANIFEST_SIZE {
+            return None;
+        }
+        serde_json::from_slice(&self.data[range]).ok()
     }
 
     fn docker_images(&self) -> Option<Vec<Image>> {
-        let images: Vec<DockerImage> = self.json("manifest.json")?;
-        let image = |image: DockerImage| Image {
-            tag: image.repo_tags.and_then(|tags| tags.into_iter().next()),
-            layers: image.layers,
-        };
-        Some(images.into_iter().take(MAX_MANIFESTS).map(image).collect())
+        let entries: Vec<DockerImage> = self.json("manifest.json")?;
+        let mut images = Vec::new();
+        for entry in entries.into_iter().take(MAX_MANIFESTS) {
+            images.push(Image {
+                tag: entry.repo_tags.and_then(|tags| tags.into_iter().next()),
+                layers: entry.layers,
+            });
+        }
+        Some(images)
     }
 
     /// An index may list platforms that were not saved, and attestations, which hold no files.
@@ -150,10 +169,9 @@ impl Archive<'_> {
                 continue;
             };
             waiting.extend(document.manifests.into_iter().take(MAX_MANIFESTS));
-            let archives = document
-                .layers
-                .iter()
-                .filter(|layer| layer.media_type.contains(".tar"));
+
+            let descriptors = document.layers.iter();
+            let archives = descriptors.filter(|layer| layer.media_type.contains(".tar"));
             let layers: Vec<String> = archives.map(Descriptor::path).collect();
             if !layers.is_empty() {
                 images.push(Image { tag: None, layers });

@@ -132,7 +132,7 @@ impl<'a> Binary<'a> {
     }
 
     /// Where in `bytes` an offset of the binary is. One into a missing header lies past their end.
-    fn place(&self, offset: u64) -> u64 {
+    fn position_of(&self, offset: u64) -> u64 {
         offset.wrapping_sub(self.skipped)
     }
 
@@ -143,10 +143,10 @@ impl<'a> Binary<'a> {
             version => return unsupported(format!("an offload binary of version {version}")),
         };
 
-        let mut cursor = Cursor::at(self.bytes, self.place(self.header.entries_offset));
+        let mut cursor = Cursor::at(self.bytes, self.position_of(self.header.entries_offset));
         for _ in 0..count {
             let entry: Entry = cursor.read("the entries of an offload binary")?;
-            let offset = self.place(entry.image_offset);
+            let offset = self.position_of(entry.image_offset);
             let image = self
                 .bytes
                 .range_at(offset, entry.image_size, "an offload image")?;
@@ -172,19 +172,19 @@ impl<'a> Binary<'a> {
     /// The value for `key`, which is empty if the entry has none.
     fn string(&self, entry: &Entry, key: &[u8]) -> Parsed<Cow<'a, str>> {
         const WHAT: &str = "the strings of an offload binary";
-        let mut cursor = Cursor::at(self.bytes, self.place(entry.string_offset));
+        let mut cursor = Cursor::at(self.bytes, self.position_of(entry.string_offset));
         for _ in 0..entry.num_strings.min(MAX_STRINGS) {
             let string: StringEntry = cursor.read(WHAT)?;
             let value_size = match self.header.version {
                 1 => None,
                 _ => Some(cursor.read::<u64>(WHAT)?),
             };
-            let stored_key = self.bytes.tail(self.place(string.key_offset), WHAT)?;
+            let stored_key = self.bytes.tail(self.position_of(string.key_offset), WHAT)?;
             if !stored_key.starts_with(key) {
                 continue;
             }
 
-            let offset = self.place(string.value_offset);
+            let offset = self.position_of(string.value_offset);
             let value = match value_size {
                 Some(size) => self.bytes.bytes_at(offset, size, WHAT)?,
                 None => self.bytes.c_string_at(offset, WHAT)?,

@@ -27,11 +27,10 @@ struct HeaderStart {
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let signature_end = header_end(data, LEAD_SIZE)?;
     let start = header_end(data, signature_end.next_multiple_of(8))?;
-    let payload = data.bytes_at(
-        start,
-        data.len().saturating_sub(start).max(1),
-        "the RPM payload",
-    )?;
+
+    // The payload takes the rest of the file, which has to be at least one byte.
+    let size = data.len().saturating_sub(start).max(1);
+    let payload = data.bytes_at(start, size, "the RPM payload")?;
     if super::recognise(head_of(payload)).is_none() {
         return unsupported("an RPM payload in an unknown form; convert it with rpm2archive");
     }
@@ -40,10 +39,8 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
 
 fn header_end(data: &[u8], offset: usize) -> Parsed<usize> {
     const WHAT: &str = "an RPM header";
-    let header: HeaderStart = data
-        .bytes_at(offset, RECORD_SIZE, WHAT)?
-        .pread_with(0, BE)
-        .reading(WHAT)?;
+    let record = data.bytes_at(offset, RECORD_SIZE, WHAT)?;
+    let header: HeaderStart = record.pread_with(0, BE).reading(WHAT)?;
     if header.magic != HEADER_MAGIC {
         return malformed("an RPM header does not start as one should");
     }

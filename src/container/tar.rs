@@ -16,7 +16,8 @@ pub const CONTAINER: Container = Container {
 };
 
 const BLOCK: usize = 512;
-const LARGEST_RECORD: usize = 1 << 20;
+/// The limit for a long name, or for the pax records of one member.
+const MAX_RECORD_SIZE: usize = 1 << 20;
 
 pub fn sniff(head: &[u8]) -> bool {
     let Some(block) = head.get(..BLOCK) else {
@@ -98,7 +99,7 @@ fn expect_small_records(data: &[u8], mut offset: usize) -> Parsed<()> {
             break;
         }
         let size = header.entry_size().unwrap_or(0).to_usize();
-        if size > LARGEST_RECORD {
+        if size > MAX_RECORD_SIZE {
             return Err(name_too_long());
         }
         offset += BLOCK + size.next_multiple_of(BLOCK);

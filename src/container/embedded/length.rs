@@ -12,7 +12,7 @@ use crate::elf::{Elf, Kind, LE, Section};
 
 const WORD_SIZE: usize = 4;
 const SPIRV_HEADER_WORDS: usize = 5;
-/// The version and the size of the header that follow the magic number in every known fatbin.
+/// The magic number, the version and the size of the header, as every known fatbin has them.
 const FATBIN_PREFIX: &[u8] = b"\x50\xed\x55\xba\x01\x00\x10\x00";
 
 /// The bits of a gzip header's `FLG` that have to be zero.
@@ -121,15 +121,13 @@ pub fn elf(data: &[u8], start: usize) -> Option<Extent> {
     }
     let elf = Elf::parse(&data[start..]).ok()?;
 
-    let section_headers = elf.sections.len() * size_of::<Section>();
-    let program_headers = size_of_val(elf.segments().ok()?);
-    let mut end = usize::max(
-        elf.header.e_shoff(LE).to_usize() + section_headers,
-        elf.header
-            .e_phoff(LE)
-            .to_usize()
-            .checked_add(program_headers)?,
-    );
+    let section_headers_size = elf.sections.len() * size_of::<Section>();
+    let section_headers_end = elf.header.e_shoff(LE).to_usize() + section_headers_size;
+    let program_headers_size = size_of_val(elf.segments().ok()?);
+    let program_headers_start = elf.header.e_phoff(LE).to_usize();
+    let program_headers_end = program_headers_start.checked_add(program_headers_size)?;
+
+    let mut end = section_headers_end.max(program_headers_end);
     for section in elf.sections.iter() {
         if let Some((offset, size @ 1..)) = section.file_range(LE) {
             end = end.max(offset.checked_add(size)?.to_usize());

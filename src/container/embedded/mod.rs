@@ -12,7 +12,7 @@ use std::sync::LazyLock;
 
 use aho_corasick::{AhoCorasick, MatchKind};
 
-use super::{Child, Children, Role, bundle};
+use super::{Child, Children, Role, bundle, fatbin};
 use crate::bytes::Parsed;
 use crate::bytes::codec::Extent;
 use crate::bytes::mapping::HUGE_PAGE;
@@ -33,8 +33,8 @@ const SIGNATURES: &[Signature] = &[
     Signature::of(ptx::DIRECTIVE, ptx::locate),
     Signature::of(b"\x1f\x8b\x08", length::gzip),
     Signature::registrable(bundle::MAGIC, length::bundle),
-    Signature::registrable(b"CCOB", length::bundle),
-    Signature::registrable(b"\x50\xed\x55\xba", length::fatbin),
+    Signature::registrable(bundle::COMPRESSED_MAGIC, length::bundle),
+    Signature::registrable(fatbin::MAGIC, length::fatbin),
 ];
 
 /// No magic number is longer.
@@ -98,8 +98,8 @@ fn search(
     let mut position = region.start;
     while let Some(hit) = next_magic(&data[..region.end], position, children)? {
         let signature = &SIGNATURES[hit.pattern()];
-        let Some(mut extent) = (signature.locate)(&data[floor..region.end], hit.start() - floor)
-        else {
+        let unclaimed = &data[floor..region.end];
+        let Some(mut extent) = (signature.locate)(unclaimed, hit.start() - floor) else {
             position = hit.start() + 1;
             continue;
         };

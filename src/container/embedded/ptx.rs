@@ -35,7 +35,7 @@ pub fn locate(data: &[u8], directive: usize) -> Option<Extent> {
     })
 }
 
-/// Where the comments and blank lines start that `before` ends with.
+/// `before` may end in a run of comments and blank lines. Returns where those comments start.
 fn start_of_comments(before: &[u8]) -> usize {
     let mut start = before.len();
     let mut line_end = before.len();
@@ -74,14 +74,16 @@ fn length(text: &[u8]) -> Option<usize> {
         let code = without_comment(line).trim_ascii();
         let starts_another = position > 0 && code.starts_with(DIRECTIVE);
         let is_foreign = code.first().is_some_and(|byte| !LINE_STARTS.contains(byte));
-        if starts_another || is_foreign && braces.depth == 0 {
+        if starts_another || (is_foreign && braces.depth == 0) {
             break;
         }
 
-        if let Some(junk) = braces.follow(without_comment(line)) {
-            end = position + junk;
+        if let Some(other_data) = braces.follow(without_comment(line)) {
+            end = position + other_data;
             break;
         }
+
+        // Blank lines and comments at the end are left out, since they may belong to what follows.
         let has_newline = rest.get(line.len()) == Some(&b'\n');
         position += line.len() + usize::from(has_newline);
         if braces.depth == 0 && (!code.is_empty() || rest.is_empty() || rest[0] == 0) {

@@ -9,7 +9,7 @@ use crate::bytes::Length;
 use crate::container::Child;
 use crate::names;
 
-/// What compilers and linkers start the names with that no programmer chose.
+/// The prefixes of names that a compiler or a linker made up.
 const GENERATED_PREFIXES: &[&[u8]] = &[b".", b"$", b"??_C@", b"anon."];
 /// What marks the end of one item, and so may have the address of the next.
 const END_SUFFIXES: &[&[u8]] = &[b"_end", b"_size", b"_stop"];
@@ -35,7 +35,7 @@ pub fn name(data: &[u8], items: &mut [Child]) {
     if file.format() == BinaryFormat::Pe {
         symbols.extend(exports_of(&file));
     }
-    symbols.retain(Symbol::is_telling);
+    symbols.retain(Symbol::is_meaningful);
     symbols.sort_by_key(|symbol| (symbol.offset, symbol.size));
 
     for item in items {
@@ -48,11 +48,10 @@ pub fn name(data: &[u8], items: &mut [Child]) {
 }
 
 impl Symbol<'_> {
-    fn is_telling(&self) -> bool {
+    fn is_meaningful(&self) -> bool {
         let name = &self.name;
-        let is_generated = GENERATED_PREFIXES
-            .iter()
-            .any(|start| name.starts_with(start));
+        let mut prefixes = GENERATED_PREFIXES.iter();
+        let is_generated = prefixes.any(|prefix| name.starts_with(prefix));
         let is_end = self.size == 0 && END_SUFFIXES.iter().any(|end| name.ends_with(end));
         !name.is_empty() && !is_generated && !is_end
     }

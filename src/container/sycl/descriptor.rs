@@ -12,7 +12,7 @@ use crate::model::{DeclaredNeeds, DeviceFeature};
 const WORD: u64 = 8;
 const KIND_SYCL: u8 = 4;
 
-/// Where `BinaryStart` is in a descriptor of each version. Version 3 dropped two pointers before it.
+/// Each version of a descriptor, and where `BinaryStart` is in it. Version 3 dropped two pointers.
 const BINARY_START: [(u16, u64); 3] = [(1, 48), (2, 48), (3, 32)];
 /// How far `PropertySetsBegin` is after `BinaryStart`.
 const PROPERTY_SETS: u64 = 32;
@@ -21,8 +21,10 @@ const PROPERTY_SETS: u64 = 32;
 const SET_SIZE: u64 = 3 * WORD;
 /// A property is a name, a pointer to a value, a type, and the value's size.
 const PROPERTY_SIZE: u64 = 4 * WORD;
+const TYPE_FIELD: u64 = 2;
+const SIZE_FIELD: u64 = 3;
 const TYPE_UINT32: u32 = 1;
-/// No compiler writes as many property sets, requirements or values of one.
+/// No compiler writes this many property sets, properties in a set, or values in a property.
 const MAX_ITEMS: usize = 64;
 
 const REQUIREMENTS: &str = "SYCL/device requirements";
@@ -78,9 +80,8 @@ impl<'a> Descriptors<'a> {
             }
         } else if self.is_named(property, "reqd_sub_group_size") {
             let size = *self.numbers::<u32>(property)?.first()?;
-            needs
-                .features
-                .push(DeviceFeature::SubgroupSize(size as u32));
+            let feature = DeviceFeature::SubgroupSize(size as u32);
+            needs.features.push(feature);
         } else if self.is_named(property, "reqd_work_group_size_uint64_t") {
             let dimensions = self.numbers::<u64>(property)?.into_iter();
             needs.workgroup_size = dimensions.reduce(u64::saturating_mul);
@@ -99,10 +100,8 @@ impl<'a> Descriptors<'a> {
 
     /// Whether the property or the set at `address` has this name.
     fn is_named(&self, address: u64, name: &str) -> bool {
-        let own_name = self
-            .memory
-            .follow(address)
-            .and_then(|start| self.memory.bytes(start));
+        let start = self.memory.follow(address);
+        let own_name = start.and_then(|start| self.memory.bytes(start));
         let rest = own_name.and_then(|bytes| bytes.strip_prefix(name.as_bytes()));
         rest.is_some_and(|rest| rest.starts_with(b"\0"))
     }
@@ -110,23 +109,21 @@ impl<'a> Descriptors<'a> {
     /// The value of a property, which is one number or an array of `T`.
     fn numbers<T: Layout + Into<u64>>(&self, property: u64) -> Option<Vec<u64>> {
         let field = |index: u64| self.memory.bytes(property.wrapping_add(index * WORD));
-        let size = u64::peek(field(3)?)?;
-        if u32::peek(field(2)?)? == TYPE_UINT32 {
+        let size = u64::peek(field(SIZE_FIELD)?)?;
+        if u32::peek(field(TYPE_FIELD)?)? == TYPE_UINT32 {
             // A number is kept in place of the size.
             return Some(vec![size]);
         }
 
         // An array starts with a word that holds its length.
         let value = self.memory.follow(property.wrapping_add(WORD))?;
-        let array = self
-            .memory
-            .bytes(value)?
-            .get(WORD as usize..size as usize)?;
+        let bytes = self.memory.bytes(value)?;
+        let array = bytes.get(WORD as usize..size as usize)?;
         Some(T::records(array).take(MAX_ITEMS).map(T::into).collect())
     }
 }
 
-/// Whether a SYCL descriptor starts as far before `field` as it would if that was its `BinaryStart`.
+/// Whether `field` is the `BinaryStart` of a descriptor, which starts with its version and its kind.
 fn is_binary_start(memory: &AddressSpace, field: u64) -> bool {
     BINARY_START.iter().any(|&(version, offset)| {
         let [low, high] = version.to_le_bytes();

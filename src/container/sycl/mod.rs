@@ -45,9 +45,10 @@ pub fn add_from_elf(data: &[u8], children: &mut Children) -> Parsed<()> {
         // lld leaves the address zero on disk and supplies it by a relocation.
         let offset = (index * Record::stored_size()) as u64;
         let address = memory.follow(table.sh_addr(LE).wrapping_add(offset));
-        let (Some(address @ 1..), 1..) = (address, record.size) else {
+        let address = address.unwrap_or(0);
+        if address == 0 || record.size == 0 {
             continue;
-        };
+        }
 
         let mut child = image(data, memory.file_offset(address), record.size, children)?;
         child.declared = declared(descriptors.needs_of(address));
