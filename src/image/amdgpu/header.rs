@@ -58,11 +58,10 @@ pub fn isa(elf: &Elf, version: u8) -> Parsed<Isa> {
         let is_on = flags & (EF_AMDGPU_FEATURE_XNACK_V2 | EF_AMDGPU_FEATURE_XNACK_V3) != 0;
         isa.xnack = isa.has_xnack().then_some(is_on);
     } else {
-        let has = |bit| flags & bit != 0;
-        isa.xnack = isa.has_xnack().then_some(has(EF_AMDGPU_FEATURE_XNACK_V3));
-        isa.sramecc = isa
-            .has_sramecc()
-            .then_some(has(EF_AMDGPU_FEATURE_SRAMECC_V3));
+        let is_xnack_on = flags & EF_AMDGPU_FEATURE_XNACK_V3 != 0;
+        let is_sramecc_on = flags & EF_AMDGPU_FEATURE_SRAMECC_V3 != 0;
+        isa.xnack = isa.has_xnack().then_some(is_xnack_on);
+        isa.sramecc = isa.has_sramecc().then_some(is_sramecc_on);
     }
     Ok(isa)
 }

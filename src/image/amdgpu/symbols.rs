@@ -120,7 +120,7 @@ impl<'a> KernelSymbols<'a> {
     }
 }
 
-/// The loader minds an undefined symbol only if a dynamic relocation uses it, weak or not.
+/// The undefined symbols that dynamic relocations use. The loader needs just these, weak or not.
 fn used_imports<'a>(elf: &Elf<'a>, sink: &mut Sink) -> Parsed<HashSet<&'a [u8]>> {
     let relocations = elf.dynamic_relocations()?.into_iter();
     let indexes: HashSet<_> = relocations

@@ -53,7 +53,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     Ok(())
 }
 
-/// Old bitcode has none, which does no harm to a library such as NVIDIA's libdevice.
+/// Old bitcode has no string table, which does no harm to a library such as NVIDIA's libdevice.
 fn string_table<'a>(module: &Module<'a>) -> Parsed<&'a [u8]> {
     if let Some(strings) = module.strings {
         Ok(strings)

@@ -40,8 +40,8 @@ const ENCODING_BLOB: u64 = 5;
 /// How a record with no abbreviation is stored: its code, and then an array of fields.
 const UNABBREVIATED: &[Operand] = &[Operand::Variable(6), Operand::Array, Operand::Variable(6)];
 
-/// Abbreviations from BLOCKINFO are not kept, since LLVM defines none there for the blocks that
-/// kcheck enters.
+/// A block that is being read. Abbreviations from BLOCKINFO are not kept, since LLVM defines none
+/// there for the blocks that kcheck enters.
 pub struct Block<'a> {
     pub id: u64,
     bits: Bits<'a>,
@@ -98,13 +98,13 @@ impl<'a> Block<'a> {
                     continue;
                 }
                 UNABBREV_RECORD => UNABBREVIATED,
-                id => match self
-                    .abbreviations
-                    .get((id - FIRST_APPLICATION_ABBREV) as usize)
-                {
-                    Some(operands) => operands,
-                    None => return malformed("the bitcode uses an abbreviation that it lacks"),
-                },
+                id => {
+                    let index = (id - FIRST_APPLICATION_ABBREV) as usize;
+                    let Some(operands) = self.abbreviations.get(index) else {
+                        return malformed("the bitcode uses an abbreviation that it lacks");
+                    };
+                    operands
+                }
             };
             return Ok(Some(Item::Record(self.bits.record(operands)?)));
         }
@@ -221,7 +221,7 @@ impl<'a> Bits<'a> {
         Ok(blob)
     }
 
-    /// Each takes at least a bit, which bounds an array by the size of the file.
+    /// Reads one number. Each takes at least a bit, which bounds an array by the size of the file.
     fn scalar(&mut self, operand: Operand) -> Parsed<u64> {
         match operand {
             Operand::Fixed(width) => self.fixed(width),

@@ -77,15 +77,17 @@ struct Record<'a> {
 
 #[derive(Default)]
 pub struct Attributes {
-    /// These two go by the index of a function's symbol.
+    /// The registers of each function, by the index of its symbol.
     registers: HashMap<usize, u32>,
+    /// The stack of each function, by the index of its symbol.
     stack_sizes: HashMap<usize, u32>,
-    /// This goes by the index of a kernel's code section.
-    signatures: HashMap<usize, Signature>,
+    /// What is said of each kernel, by the index of its code section.
+    kernels: HashMap<usize, KernelInfo>,
 }
 
+/// What a kernel's own `.nv.info` section says.
 #[derive(Default)]
-struct Signature {
+struct KernelInfo {
     argument_bytes: u32,
     parameters: Vec<Parameter>,
     workgroup_size: Option<u32>,
@@ -116,15 +118,15 @@ impl Attributes {
             let mut rest = elf.bytes(section)?;
             sink.allowance.spend(rest.len())?;
 
-            let mut signature = Signature::default();
+            let mut info = KernelInfo::default();
             while let Some(record) = Record::take_from(&mut rest)? {
                 attributes.add(&record)?;
-                signature.add(&record, sink.needs.details)?;
+                info.add(&record, sink.needs.details)?;
             }
-            signature.parameters.sort_unstable();
+            info.parameters.sort_unstable();
 
             let code_section = section.sh_info(LE) as usize;
-            attributes.signatures.insert(code_section, signature);
+            attributes.kernels.insert(code_section, info);
         }
         Ok(attributes)
     }
@@ -142,8 +144,8 @@ impl Attributes {
     }
 
     pub fn argument_bytes(&self, kernel: KernelKey) -> u32 {
-        let signature = self.signatures.get(&kernel.section_index);
-        signature.map_or(0, |signature| signature.argument_bytes)
+        let info = self.kernels.get(&kernel.section_index);
+        info.map_or(0, |info| info.argument_bytes)
     }
 
     pub fn resources(&self, kernel: KernelKey, shared_memory: u32) -> Resources {
@@ -158,18 +160,18 @@ impl Attributes {
     }
 
     pub fn detail(&self, kernel: KernelKey, sm: u16, code: &[u8]) -> KernelDetail {
-        let no_signature = Signature::default();
-        let signature = self.signatures.get(&kernel.section_index);
-        let signature = signature.unwrap_or(&no_signature);
+        let no_info = KernelInfo::default();
+        let info = self.kernels.get(&kernel.section_index);
+        let info = info.unwrap_or(&no_info);
 
         // An older ptxas marks no spills, but a kernel with no stack has none.
         let has_stack = self.stack_sizes.get(&kernel.symbol_index) > Some(&0);
         let states_spills = !has_stack
-            || !signature.spill_offsets.is_empty()
-            || signature.toolkit >= Some(FIRST_TOOLKIT_THAT_MARKS_SPILLS);
-        let spills = spills::stored_registers(sm, code, &signature.spill_offsets);
+            || !info.spill_offsets.is_empty()
+            || info.toolkit >= Some(FIRST_TOOLKIT_THAT_MARKS_SPILLS);
+        let spills = spills::stored_registers(sm, code, &info.spill_offsets);
 
-        let arguments = signature.parameters.iter().map(|parameter| Argument {
+        let arguments = info.parameters.iter().map(|parameter| Argument {
             size: parameter.size,
             kind: ArgumentKind::Unknown,
             offset: Some(parameter.offset),
@@ -178,15 +180,15 @@ impl Attributes {
             arguments: Some(arguments.collect()),
             registers: self.registers.get(&kernel.symbol_index).copied(),
             spills: states_spills.then_some(spills),
-            workgroup_size: signature.workgroup_size,
-            has_fixed_workgroup_size: signature.has_fixed_workgroup_size,
-            barriers: signature.barriers,
+            workgroup_size: info.workgroup_size,
+            has_fixed_workgroup_size: info.has_fixed_workgroup_size,
+            barriers: info.barriers,
             ..KernelDetail::default()
         }
     }
 }
 
-impl Signature {
+impl KernelInfo {
     #[inline]
     fn add(&mut self, record: &Record, wants_details: bool) -> Parsed<()> {
         match record.attribute {

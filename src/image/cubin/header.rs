@@ -9,7 +9,7 @@ use crate::bytes::{Layout, Parsed, to_text};
 use crate::elf::{Elf, LE};
 use crate::target::nvidia::{Isa, Scope};
 
-/// The `EI_ABIVERSION` from which on the header has its present form.
+/// The first `EI_ABIVERSION` in which the header has its present form.
 const ELFABIVERSION_CUDA_V2: u8 = 8;
 
 const EF_CUDA_SM: u32 = 0xff;

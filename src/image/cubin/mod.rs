@@ -85,12 +85,12 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     Ok(())
 }
 
-/// They come last in a cubin, so a cut shows there first.
+/// The program headers come last in a cubin, so a cut shows there first.
 fn expect_program_headers(elf: &Elf) -> Parsed<()> {
     let header = elf.header;
     let size = usize::from(header.e_phnum(LE)) * usize::from(header.e_phentsize(LE));
-    elf.data
-        .range_at(header.e_phoff(LE), size, "the ELF segments")?;
+    let offset = header.e_phoff(LE);
+    elf.data.range_at(offset, size, "the ELF segments")?;
     Ok(())
 }
 
@@ -173,11 +173,8 @@ impl Reader<'_> {
             kernel.is_empty_shell = shell::is_empty_shell(code, self.sm);
         }
         if sink.needs.details {
-            kernel.detail = Some(Box::new(self.attributes.detail(
-                key,
-                self.sm.unwrap_or_default(),
-                code,
-            )));
+            let sm = self.sm.unwrap_or_default();
+            kernel.detail = Some(Box::new(self.attributes.detail(key, sm, code)));
         }
 
         let position = sink.add_kernel(kernel);

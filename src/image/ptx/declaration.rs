@@ -12,7 +12,8 @@ pub enum Kind {
     SharedMemory,
 }
 
-/// `'a` is the life of the statement's tokens, and `'text` that of the text which they are in.
+/// A statement, split into its parts. It borrows the list of tokens for `'a`, and the text that
+/// they are in for `'text`.
 pub struct Declaration<'a, 'text> {
     pub kind: Kind,
     pub name: Token<'text>,
@@ -39,9 +40,8 @@ impl Kind {
 impl<'a, 'text> Declaration<'a, 'text> {
     /// `None` if the statement declares nothing.
     pub fn parse(statement: &'a [Token<'text>]) -> Option<Self> {
-        let keyword = statement
-            .iter()
-            .position(|token| Kind::of(token).is_some())?;
+        let mut tokens = statement.iter();
+        let keyword = tokens.position(|token| Kind::of(token).is_some())?;
         let rest = &statement[keyword + 1..];
         let name = name_index(rest)?;
 

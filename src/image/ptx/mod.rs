@@ -28,12 +28,15 @@ const OPENING_TOKENS: usize = 4;
 
 fn sniff(data: &[u8]) -> bool {
     let head = head_of(data);
-    may_start_ptx(head)
-        && opens_as_ptx(if may_follow_comments(head) {
-            data
-        } else {
-            head
-        })
+    if !may_start_ptx(head) {
+        return false;
+    }
+
+    if may_follow_comments(head) {
+        opens_as_ptx(data)
+    } else {
+        opens_as_ptx(head)
+    }
 }
 
 /// Decoding binary data as text is slow, so the first few bytes rule most of it out.
@@ -114,7 +117,7 @@ fn read_declarations<'a>(mut tokens: Tokens<'a>, sink: &mut Sink) -> Parsed<Vec<
     Ok(externs)
 }
 
-/// The driver minds an `.extern` only if something besides its declarations mentions it.
+/// The driver needs an `.extern` to be defined only if something besides its declarations uses it.
 fn add_imports(externs: &[&[u8]], text: &[u8], sink: &mut Sink) -> Parsed<()> {
     // Each name that nothing has used so far, with the number of its declarations still to come.
     let mut unused = HashMap::<&[u8], usize>::default();
@@ -128,7 +131,9 @@ fn add_imports(externs: &[&[u8]], text: &[u8], sink: &mut Sink) -> Parsed<()> {
         && let Some(operand) = operands.next()
     {
         match unused.get_mut(operand) {
-            Some(0) => _ = unused.remove(operand),
+            Some(0) => {
+                unused.remove(operand);
+            }
             Some(declarations) => *declarations -= 1,
             None => {}
         }

@@ -5,13 +5,14 @@ use super::tokens::Tokens;
 /// Printing a message and failing an assertion take less text than this.
 const MAX_SHELL_SIZE: usize = 4096;
 
-/// What the instructions start with that set up a call or leave the kernel.
+/// The prefixes of the instructions that set up a call or leave the kernel.
 const IDLE_INSTRUCTIONS: [&str; 9] = [
     "add.", "bra.", "call.", "cvta.", "ld.param", "mov.", "ret.", "st.local", "st.param",
 ];
 /// The functions that report a failure.
 const MESSAGE_FUNCTIONS: [&[u8]; 2] = [b"vprintf", b"__assertfail"];
 
+/// Whether the kernel does nothing but print a message or fail an assertion, if even that.
 pub fn is_empty_shell(body: &[u8]) -> bool {
     if body.len() > MAX_SHELL_SIZE {
         return false;

@@ -57,7 +57,7 @@ const OPENCL_PREFIXES: &[&[u8]] = &[
     b"vstore",
 ];
 
-/// The functions of `OpenCL.std`, whose instructions put a sign's letter before some names.
+/// The functions of `OpenCL.std`, under their names in OpenCL C, where `s_max` is just `max`.
 static OPENCL_FUNCTIONS: LazyLock<HashSet<Vec<u8>>> = LazyLock::new(|| {
     let mut names = HashSet::default();
     for instruction in (0..=u8::MAX.into()).filter_map(OpenclStd100Op::from_u32) {

@@ -20,9 +20,12 @@ struct Descriptor {
     count: Option<u32>,
 }
 
+/// The state of a walk over the declarations of a module.
 struct Reflection<'a> {
     module: &'a Module,
+    /// The descriptor set of each variable.
     sets: HashMap<Id, u32>,
+    /// The number of each variable's binding in its set.
     numbers: HashMap<Id, u32>,
     /// Before SPIR-V 1.3, a decoration on its structure made a uniform variable a storage buffer.
     buffer_blocks: HashSet<Id>,
@@ -101,9 +104,8 @@ impl Reflection<'_> {
     fn descriptor(&self, opcode: Op, id: Id, operands: &[u32]) -> Option<Descriptor> {
         let kind = match (opcode, operands) {
             (Op::TypeArray | Op::TypeRuntimeArray, &[element, ref length @ ..]) => {
-                let count = length
-                    .first()
-                    .and_then(|&id| self.module.types.constant(id));
+                let types = &self.module.types;
+                let count = length.first().and_then(|&id| types.constant(id));
                 let kind = self.descriptors.get(&element)?.kind;
                 return Some(Descriptor { kind, count });
             }
@@ -148,10 +150,9 @@ impl Reflection<'_> {
         if storage_class == StorageClass::StorageBuffer as u32 {
             binding.kind = DescriptorKind::StorageBuffer;
         }
-        let first = self
-            .bindings
-            .entry((binding.set, number))
-            .or_insert(binding);
+
+        let key = (binding.set, number);
+        let first = self.bindings.entry(key).or_insert(binding);
         first.count = first.count.max(binding.count);
     }
 }

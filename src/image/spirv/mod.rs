@@ -5,6 +5,7 @@ mod built_ins;
 mod interface;
 mod module;
 mod needs;
+mod operands;
 mod reach;
 mod types;
 mod words;

@@ -7,7 +7,7 @@ use std::slice;
 use foldhash::{HashMap, HashSet};
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode, LinkageType, Op};
 
-use super::reach::value_operands;
+use super::operands::value_operands;
 use super::types::Types;
 use super::words::{Words, string, text};
 use crate::bytes::{Parsed, malformed};
@@ -40,16 +40,17 @@ pub struct Module {
     pub built_ins: HashSet<Id>,
     /// The sizes that functions require.
     workgroup_sizes: HashMap<Id, WorkgroupSize>,
-    /// The constant that overrides all of those in a shader, and its parts once they are known.
+    /// The constant that overrides all of those in a shader.
     size_constant: Option<Id>,
-    size_of_all: Option<WorkgroupSize>,
+    /// The parts of that constant, once they are known.
+    overriding_size: Option<WorkgroupSize>,
     pub subgroup_sizes: HashMap<Id, u32>,
 
     /// The types, constants and parameters that hold a `double`.
     doubles: HashSet<Id>,
     /// Every function that some other calls.
     callees: HashSet<Id>,
-    /// Ids with linkage that other instructions than `OpFunction` may have defined.
+    /// Ids with linkage that an instruction other than `OpFunction` may have defined.
     linked_values: HashSet<Id>,
     has_memory_model: bool,
     /// The function whose end has not come yet.
@@ -123,9 +124,8 @@ impl Module {
     }
 
     pub fn is_import(&self, id: Id) -> bool {
-        self.linkage
-            .get(&id)
-            .is_some_and(|linkage| linkage.is_import)
+        let linkage = self.linkage.get(&id);
+        linkage.is_some_and(|linkage| linkage.is_import)
     }
 
     pub fn variables_in_order(&self) -> Vec<&Variable> {
@@ -138,7 +138,7 @@ impl Module {
     /// constant sets it.
     pub fn workgroup_extents(&self, function: Id) -> Option<[Option<u32>; 3]> {
         let own = self.workgroup_sizes.get(&function).copied();
-        Some(match self.size_of_all.or(own)? {
+        Some(match self.overriding_size.or(own)? {
             WorkgroupSize::Literals(sizes) => sizes.map(Some),
             WorkgroupSize::Constants(ids) => ids.map(|id| self.types.constant(id)),
         })
@@ -181,7 +181,7 @@ impl Module {
             (Op::ConstantComposite | Op::SpecConstantComposite, &[_type, id, x, y, z])
                 if self.size_constant == Some(id) =>
             {
-                self.size_of_all = Some(WorkgroupSize::Constants([x, y, z]));
+                self.overriding_size = Some(WorkgroupSize::Constants([x, y, z]));
             }
             (Op::Function, &[_result_type, id, ..]) => {
                 self.open_function = Some(Function {
@@ -201,10 +201,7 @@ impl Module {
                 self.add_variable(id, storage_class, rest.first().copied(), initializer);
             }
             _ => {
-                // An instruction has the id that it defines in one of its first two operands.
-                let ids = operands.iter().take(2);
-                self.linked_values
-                    .extend(ids.filter(|id| self.linkage.contains_key(id)));
+                self.note_linked_value(operands);
                 self.types.add(opcode, operands);
                 self.note_double(opcode, operands);
                 self.note_references(opcode, operands);
@@ -246,6 +243,15 @@ impl Module {
             storage_class,
         };
         self.variables.insert(id, variable);
+    }
+
+    /// An instruction has the id that it defines in one of its first two operands.
+    fn note_linked_value(&mut self, operands: &[u32]) {
+        for &id in operands.iter().take(2) {
+            if self.linkage.contains_key(&id) {
+                self.linked_values.insert(id);
+            }
+        }
     }
 
     /// Takes in any instruction outside a function, and keeps it if it declares a type or a

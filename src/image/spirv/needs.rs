@@ -12,8 +12,7 @@ use crate::model::{Demand, DeviceFeature, FeatureUse, Kernel, Resource};
 
 /// Records what counts as soon as the module declares it, whether or not a kernel uses it.
 pub fn of_module(module: &Module, header: &Header, sink: &mut Sink) {
-    let (major, minor) = header.version_numbers();
-    let mut features = vec![DeviceFeature::SpirvVersion { major, minor }];
+    let mut features = vec![version_feature(header)];
     if header.is_big_endian {
         features.push(DeviceFeature::BigEndian);
     }
@@ -23,13 +22,7 @@ pub fn of_module(module: &Module, header: &Header, sink: &mut Sink) {
     for name in &module.instruction_sets {
         features.push(DeviceFeature::InstructionSet(name.as_str().into()));
     }
-
-    for feature in features {
-        sink.contents.uses.push(FeatureUse {
-            feature,
-            kernel: None,
-        });
-    }
+    add_module_features(features, sink);
 }
 
 /// Records what `kernel` requires, and what it reaches from its entry point.
@@ -71,15 +64,14 @@ pub fn of_kernel(
     Ok(())
 }
 
-/// Records what Vulkan holds a module of shaders to. `module` was parsed from `data`.
+/// Records the features of Vulkan that a module of shaders needs. `module` was parsed from `data`.
 pub fn of_shader_module(
     data: &[u8],
     module: &Module,
     header: &Header,
     sink: &mut Sink,
 ) -> Parsed<()> {
-    let (major, minor) = header.version_numbers();
-    let mut features = vec![DeviceFeature::SpirvVersion { major, minor }];
+    let mut features = vec![version_feature(header)];
     for &number in &module.capabilities {
         features.push(DeviceFeature::Capability(number));
     }
@@ -89,13 +81,7 @@ pub fn of_shader_module(
     for name in atomics::features(data, module)? {
         features.push(DeviceFeature::Vulkan(name.into()));
     }
-
-    for feature in features {
-        sink.contents.uses.push(FeatureUse {
-            feature,
-            kernel: None,
-        });
-    }
+    add_module_features(features, sink);
     Ok(())
 }
 
@@ -136,13 +122,28 @@ pub fn of_shader(
     Ok(())
 }
 
+fn version_feature(header: &Header) -> DeviceFeature {
+    let (major, minor) = header.version_numbers();
+    DeviceFeature::SpirvVersion { major, minor }
+}
+
+/// Records features that the module as a whole needs, and no kernel in particular.
+fn add_module_features(features: Vec<DeviceFeature>, sink: &mut Sink) {
+    for feature in features {
+        sink.contents.uses.push(FeatureUse {
+            feature,
+            kernel: None,
+        });
+    }
+}
+
 /// The bytes of the variables that a workgroup shares. `None` if the size of one is not fixed.
 fn shared_memory(module: &Module, reach: &Reach) -> Option<u64> {
-    let do_overlap = module.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
+    let variables_overlap = module.has_capability(Capability::WorkgroupMemoryExplicitLayoutKHR);
     let mut total: u64 = 0;
     for variable in reach.variables() {
         if variable.storage_class == StorageClass::Workgroup as u32 {
-            total = if do_overlap {
+            total = if variables_overlap {
                 total.max(variable.size?)
             } else {
                 total.saturating_add(variable.size?)

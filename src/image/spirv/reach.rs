@@ -1,7 +1,7 @@
 //! What an entry point reaches: the functions that it calls, and the variables that they use.
 
 use foldhash::HashSet;
-use spirv::{Capability, Op};
+use spirv::Capability;
 
 use super::module::{Id, Module, Variable};
 use crate::bytes::{Allowance, Parsed};
@@ -50,69 +50,13 @@ impl<'a> Reach<'a> {
 
     /// The variables outside functions, in no particular order.
     pub fn variables(&self) -> impl Iterator<Item = &'a Variable> {
-        self.ids
-            .iter()
-            .filter_map(|id| self.module.variables.get(id))
+        let variables = &self.module.variables;
+        self.ids.iter().filter_map(|id| variables.get(id))
     }
 
     pub fn uses_fp64(&self) -> bool {
-        let mut functions = self
-            .ids
-            .iter()
-            .filter_map(|id| self.module.functions.get(id));
+        let ids = self.ids.iter();
+        let mut functions = ids.filter_map(|id| self.module.functions.get(id));
         functions.any(|function| function.uses_fp64)
     }
-}
-
-/// The operands of an instruction that can be a value or its type. Literal numbers are left out,
-/// since one could equal an id by chance.
-pub fn value_operands(opcode: Op, operands: &[u32]) -> impl Iterator<Item = Id> {
-    const NONE: usize = usize::MAX;
-
-    // The positions of the literals, counting the result and its type.
-    let literals = match opcode {
-        Op::Nop
-        | Op::Line
-        | Op::LoopMerge
-        | Op::SelectionMerge
-        | Op::LoopControlINTEL
-        | Op::LifetimeStart
-        | Op::LifetimeStop => 0..NONE,
-        Op::Switch | Op::BranchConditional => 1..NONE,
-        Op::Store | Op::CopyMemory | Op::CooperativeMatrixStoreKHR => 2..NONE,
-        Op::Load
-        | Op::CopyMemorySized
-        | Op::CompositeExtract
-        | Op::GenericCastToPtrExplicit
-        | Op::ArrayLength
-        | Op::ImageWrite
-        | Op::CooperativeMatrixLoadKHR => 3..NONE,
-        Op::CompositeInsert
-        | Op::VectorShuffle
-        | Op::ImageRead
-        | Op::ImageFetch
-        | Op::ImageSampleExplicitLod => 4..NONE,
-        Op::CooperativeMatrixMulAddKHR => 5..NONE,
-        Op::Variable | Op::SpecConstantOp => 2..3,
-        // These also name the type that is pointed at, of which they make no value.
-        Op::UntypedVariableKHR => 2..4,
-        Op::UntypedAccessChainKHR
-        | Op::UntypedInBoundsAccessChainKHR
-        | Op::UntypedPtrAccessChainKHR
-        | Op::UntypedInBoundsPtrAccessChainKHR => 2..3,
-        Op::ExtInst => 3..4,
-        _ if has_group_operation(opcode) => 3..4,
-        _ => NONE..NONE,
-    };
-
-    let numbered = operands.iter().copied().enumerate();
-    numbered.filter_map(move |(position, word)| (!literals.contains(&position)).then_some(word))
-}
-
-/// Whether the instruction is a reduction or a scan, and says with a literal which of them.
-fn has_group_operation(opcode: Op) -> bool {
-    let is_among = |first: Op, last: Op| (first as u32..=last as u32).contains(&(opcode as u32));
-    is_among(Op::GroupIAdd, Op::GroupSMax)
-        || is_among(Op::GroupNonUniformIAdd, Op::GroupNonUniformLogicalXor)
-        || is_among(Op::GroupIMulKHR, Op::GroupLogicalXorKHR)
 }
