@@ -14,7 +14,7 @@ use crate::bytes::Parsed;
 use crate::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::elf::{AddressSpace, Elf, LE, Section};
 
-/// A constructor that registers anything reaches for its module within a dozen instructions.
+/// A constructor that registers anything gets its module within a dozen instructions.
 const MAX_STEPS_BEFORE_MODULE: usize = 48;
 /// Enough for the spills that precede the first call when a source file has many kernels.
 const MAX_STEPS_BETWEEN_CALLS: usize = 4096;
@@ -45,10 +45,11 @@ struct Tracer<'a> {
     module: Option<u64>,
     /// The steps until the running constructor is given up.
     steps_left: usize,
-    /// The steps for the whole file, which a loop of calls would otherwise never end.
+    /// The steps for the whole file. Without this limit, a loop of calls would never end.
     total_steps_left: usize,
     mapping: Option<&'a Mapping>,
-    /// Constructors lie all over the code, so a few bytes of each would make all of it resident.
+    /// The pages that `mapping` was told of, so that it can hand them back. Constructors lie all
+    /// over the code, and a few bytes of each would otherwise make all of it resident.
     pages_read: HashSet<u64>,
 }
 

@@ -32,9 +32,8 @@ pub fn read(elf: &Elf, symbols: &Symbols, names: &Interner) -> Parsed<Linkage> {
         } else if !symbol.is_weak()
             && let Some(kernel) = kernel_of_stub(name)
         {
-            linkage
-                .imported_kernels
-                .push(names.intern(kernel.as_bytes()));
+            let kernel = names.intern(kernel.as_bytes());
+            linkage.imported_kernels.push(kernel);
         }
     }
     Ok(linkage)
@@ -49,13 +48,16 @@ fn kernel_of_stub(name: &[u8]) -> Option<String> {
 
     // In a mangled name the length comes first, and may follow a scope that ends in digits.
     let first_digit = before.trim_end_matches(|c: char| c.is_ascii_digit()).len();
-    (first_digit..before.len()).find_map(|start| {
-        let length = before[start..]
-            .parse::<usize>()
-            .ok()?
-            .checked_sub(STUB_PREFIX.len())?;
-        (length <= after.len()).then(|| format!("{}{length}{after}", &before[..start]))
-    })
+    for start in first_digit..before.len() {
+        let (scopes, digits) = before.split_at(start);
+        if let Ok(stub_length) = digits.parse::<usize>()
+            && let Some(length) = stub_length.checked_sub(STUB_PREFIX.len())
+            && length <= after.len()
+        {
+            return Some(format!("{scopes}{length}{after}"));
+        }
+    }
+    None
 }
 
 #[cfg(test)]

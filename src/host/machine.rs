@@ -6,6 +6,7 @@ use object::SymbolIndex;
 
 use crate::elf::{AddressSpace, Pointer};
 
+/// What is known of the content of a register or of a place in memory.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Value {
     Unknown,
@@ -36,6 +37,8 @@ const CALLER_SAVED: [Register; 9] = [
 const STACK_SPACING: u64 = 1 << 32;
 /// The widest store of any instruction, in bytes.
 const MAX_STORE_SIZE: usize = 64;
+/// The narrowest value in memory that is tracked, in bytes.
+const SLOT_SIZE: usize = 4;
 
 pub struct Machine<'a> {
     pub registers: Registers,
@@ -156,10 +159,7 @@ impl<'a> Machine<'a> {
         }
 
         // A wide store covers the slots that follow its first.
-        for offset in (0..bytes.min(MAX_STORE_SIZE))
-            .step_by(size_of::<u32>())
-            .skip(1)
-        {
+        for offset in (SLOT_SIZE..bytes.min(MAX_STORE_SIZE)).step_by(SLOT_SIZE) {
             let covered = address.plus(Value::Number(offset as u64));
             self.stored.insert(covered, Value::Unknown);
         }
@@ -197,9 +197,10 @@ impl<'a> Machine<'a> {
     pub fn operand(&self, instruction: &Instruction, index: u32) -> Value {
         match instruction.op_kind(index) {
             OpKind::Register => self.get(instruction.op_register(index)),
-            OpKind::Memory => self
-                .load(self.address(instruction))
-                .narrowed(instruction.memory_size().size()),
+            OpKind::Memory => {
+                let value = self.load(self.address(instruction));
+                value.narrowed(instruction.memory_size().size())
+            }
             OpKind::NearBranch64 => Value::Number(instruction.near_branch64()),
             _ => instruction
                 .try_immediate(index)
@@ -211,11 +212,10 @@ impl<'a> Machine<'a> {
     fn write(&mut self, instruction: &Instruction, value: Value) {
         match instruction.op0_kind() {
             OpKind::Register => self.set(instruction.op0_register(), value),
-            OpKind::Memory => self.store(
-                self.address(instruction),
-                instruction.memory_size().size(),
-                value,
-            ),
+            OpKind::Memory => {
+                let bytes = instruction.memory_size().size();
+                self.store(self.address(instruction), bytes, value);
+            }
             _ => {}
         }
     }

@@ -18,6 +18,7 @@ use crate::model::{Linkage, Registration};
 use crate::names::Interner;
 use crate::wording::{agree, count};
 
+/// What was learnt about one host binary.
 #[derive(Default)]
 pub struct Recovered {
     pub linkage: Linkage,

@@ -29,6 +29,7 @@ pub struct Wrapper {
     pub bundle: BundlePlace,
 }
 
+/// Where a bundle is: in the host file itself, or in a kpack archive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub enum BundlePlace {
     FileOffset(usize),
@@ -56,14 +57,10 @@ struct PlacedRecord {
 
 pub fn read(elf: &Elf, memory: &AddressSpace) -> Parsed<Wrappers> {
     let mut wrappers = Wrappers::default();
-    for PlacedRecord {
-        record,
-        address,
-        platform,
-    } in records(elf)?
-    {
-        if let Some(bundle) = record.bundle(address, memory) {
-            wrappers.insert(address, Wrapper { platform, bundle });
+    for placed in records(elf)? {
+        if let Some(bundle) = placed.bundle(memory) {
+            let platform = placed.platform;
+            wrappers.insert(placed.address, Wrapper { platform, bundle });
         }
     }
     Ok(wrappers)
@@ -72,16 +69,14 @@ pub fn read(elf: &Elf, memory: &AddressSpace) -> Parsed<Wrappers> {
 /// How many records point at zeros, or at no byte of the file.
 pub fn count_lost(elf: &Elf, memory: &AddressSpace) -> Parsed<usize> {
     let mut lost = 0;
-    for PlacedRecord {
-        record, address, ..
-    } in records(elf)?
-    {
-        let is_lost = match record.bundle(address, memory) {
+    for placed in records(elf)? {
+        let is_lost = match placed.bundle(memory) {
             Some(BundlePlace::FileOffset(offset)) => {
-                u64::peek(elf.data.get(offset..).unwrap_or_default()).is_none_or(|magic| magic == 0)
+                let bundle = elf.data.get(offset..).unwrap_or_default();
+                u64::peek(bundle).is_none_or(|magic| magic == 0)
             }
             Some(BundlePlace::KpackIndex(_)) => false,
-            None => MAGICS.contains(&record.magic),
+            None => MAGICS.contains(&placed.record.magic),
         };
         lost += usize::from(is_lost);
     }
@@ -108,13 +103,14 @@ fn records(elf: &Elf) -> Parsed<Vec<PlacedRecord>> {
     Ok(records)
 }
 
-impl Record {
-    /// `address` is that of the record itself.
-    fn bundle(&self, address: u64, memory: &AddressSpace) -> Option<BundlePlace> {
-        if self.magic == KPACK_MAGIC {
-            return Some(BundlePlace::KpackIndex(self.reserved as u32));
+impl PlacedRecord {
+    /// `None` if the record points at no byte of the file.
+    fn bundle(&self, memory: &AddressSpace) -> Option<BundlePlace> {
+        if self.record.magic == KPACK_MAGIC {
+            return Some(BundlePlace::KpackIndex(self.record.reserved as u32));
         }
-        let binary = memory.follow(address.wrapping_add(offset_of!(Self, binary) as u64))?;
+        let field = self.address.wrapping_add(offset_of!(Record, binary) as u64);
+        let binary = memory.follow(field)?;
         memory.file_offset(binary).map(BundlePlace::FileOffset)
     }
 }

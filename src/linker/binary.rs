@@ -15,7 +15,8 @@ const MAX_NEEDED: usize = 4096;
 /// No longer name or search path can be opened.
 const MAX_STRING_BYTES: usize = 64 << 10;
 
-/// It is read from the program headers, as the dynamic linker reads it.
+/// An executable or a shared library. It is read from the program headers, as the dynamic linker
+/// reads it.
 #[derive(Debug, Clone, Default)]
 pub struct Binary {
     /// The processor that it is for. A library for another one is passed over.
@@ -62,11 +63,11 @@ impl Binary {
         let has_interpreter = segments.iter().any(is_interpreter);
         let is_executable = kind == elf::ET_EXEC
             || flags & elf::DF_1_PIE.0 != 0
-            || has_interpreter && soname.is_none();
+            || (has_interpreter && soname.is_none());
         Some(Self {
             machine: header.e_machine(LE).0,
             needed: dynamic.strings(elf::DT_NEEDED).take(MAX_NEEDED).collect(),
-            rpath: rpath.filter(|_| runpath.is_none()),
+            rpath: if runpath.is_some() { None } else { rpath },
             runpath,
             soname,
             skips_default_folders: flags & elf::DF_1_NODEFLIB.0 != 0,

@@ -12,6 +12,7 @@ pub struct Closure {
     pub missing: Vec<Missing>,
 }
 
+/// A file that is loaded into the process.
 pub struct Member {
     /// As the search spelled it, with no link resolved.
     pub path: PathBuf,

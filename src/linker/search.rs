@@ -43,9 +43,11 @@ impl Search {
         }
     }
 
-    /// `requesters` are the file that links `name`, the file that links that one, and so on.
+    /// `requesters` are the file that links `name`, the file that links that one, and so on up to
+    /// the program. There is always at least one.
     pub(super) fn candidates(&self, name: &str, requesters: &[&Member]) -> Vec<Candidate> {
-        let requester = requesters.first().copied();
+        let requester = requesters[0];
+        let program = requesters[requesters.len() - 1];
         if name.contains('/') {
             return vec![Candidate {
                 path: expand(name, requester),
@@ -59,19 +61,18 @@ impl Search {
             candidates.extend(paths.map(|path| Candidate { path, found_by }));
         };
 
-        let runpath = requester.and_then(|member| member.binary.runpath.as_deref());
+        let runpath = requester.binary.runpath.as_deref();
         if runpath.is_none() {
             for &member in requesters {
                 let rpath = member.binary.rpath.as_deref().unwrap_or_default();
-                add(FoundBy::RunPath, folders(rpath, Some(member)));
+                add(FoundBy::RunPath, folders(rpath, member));
             }
         }
         let library_path = self.library_path.replace(';', ":");
-        let program = requesters.last().copied();
         add(FoundBy::LibraryPath, folders(&library_path, program));
         add(FoundBy::RunPath, folders(runpath.unwrap_or(""), requester));
 
-        let skips_defaults = requester.is_some_and(|member| member.binary.skips_default_folders);
+        let skips_defaults = requester.binary.skips_default_folders;
         for path in self.system_paths(name, skips_defaults) {
             candidates.push(Candidate {
                 path,
@@ -94,7 +95,7 @@ impl Search {
     }
 }
 
-/// Those of Debian's layout and of Fedora's.
+/// The default folders of Debian's layout and of Fedora's.
 fn default_folders() -> Vec<PathBuf> {
     let mut folders = Vec::new();
     for name in [&multiarch_folder(), "lib64", "lib"] {
@@ -108,7 +109,7 @@ fn multiarch_folder() -> String {
 }
 
 /// Splits a search path. An empty entry is the current folder.
-fn folders(search_path: &str, owner: Option<&Member>) -> Vec<PathBuf> {
+fn folders(search_path: &str, owner: &Member) -> Vec<PathBuf> {
     if search_path.is_empty() {
         return Vec::new();
     }
@@ -117,10 +118,10 @@ fn folders(search_path: &str, owner: Option<&Member>) -> Vec<PathBuf> {
 }
 
 /// Fills in `$ORIGIN`, `$LIB` and `$PLATFORM` for a path that is written in `owner`.
-fn expand(path: &str, owner: Option<&Member>) -> PathBuf {
-    let Some(owner) = owner.filter(|_| path.contains('$')) else {
+fn expand(path: &str, owner: &Member) -> PathBuf {
+    if !path.contains('$') {
         return path.into();
-    };
+    }
 
     let mut lib = multiarch_folder();
     if !Path::new("/usr").join(&lib).is_dir() {

@@ -62,9 +62,8 @@ fn names<'a>(elf: &Elf<'a>) -> Option<Names<'a>> {
         if entry.tag == DT_SONAME {
             names.soname = str::from_utf8(dynamic.string(entry).ok()?).ok()?;
         } else if entry.tag == DT_NEEDED {
-            names
-                .needed
-                .extend(str::from_utf8(dynamic.string(entry).ok()?));
+            let name = dynamic.string(entry).ok()?;
+            names.needed.extend(str::from_utf8(name));
         }
     }
     Some(names)

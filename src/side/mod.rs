@@ -25,7 +25,8 @@ pub const ALL: &[SideFile] = &[
 
 pub struct SideFile {
     pub name: &'static str,
-    /// Sees the file's name without its folder, and its first 4 KiB.
+    /// Whether a file is of this kind. It sees the name without its folder, and the first
+    /// `HEAD_SIZE` bytes.
     pub claims: fn(&str, &[u8]) -> bool,
     /// Returns `None` if the bytes turn out to be something else.
     pub read: fn(&[u8], &Interner) -> Parsed<Option<Manifest>>,

@@ -15,7 +15,7 @@ use crate::target::file_name::target_span;
 
 pub const CATALOGUE: SideFile = SideFile {
     name: "Tensile catalogue",
-    claims,
+    claims: is_catalogue,
     read,
 };
 
@@ -26,6 +26,7 @@ pub const HELPERS_STEM: &str = "Kernels.so-000-";
 pub const MAPPING_STEM: &str = "TensileLiteLibrary_lazy";
 pub const MAPPING_ENDING: &str = "_Mapping.dat";
 pub const SHARED_MAPPING: &str = "TensileLiteLibrary_lazy_Mapping.dat";
+const EXTENSIONS: [&str; 3] = [".dat", ".yaml", ".dat.zlib"];
 
 #[derive(Default)]
 pub struct Catalogue {
@@ -46,21 +47,21 @@ pub fn top_level_suffix(name: &str) -> Option<&str> {
     {
         rest = &rest[gpu.end..];
     }
-    [".dat", ".yaml", ".dat.zlib"]
-        .contains(&rest)
-        .then_some(rest)
+    EXTENSIONS.contains(&rest).then_some(rest)
 }
 
-/// Any other catalogue that is empty is reported with the files that are absent.
-fn claims(name: &str, head: &[u8]) -> bool {
-    let is_catalogue = name.starts_with(STEM) || name.starts_with(MAPPING_STEM);
-    top_level_suffix(name).is_some() || is_catalogue && name.ends_with(".dat") && !head.is_empty()
+/// An empty catalogue counts only if it is a top-level one. Any other is reported with the files
+/// that are absent.
+fn is_catalogue(name: &str, head: &[u8]) -> bool {
+    let has_stem = name.starts_with(STEM) || name.starts_with(MAPPING_STEM);
+    top_level_suffix(name).is_some() || (has_stem && name.ends_with(".dat") && !head.is_empty())
 }
 
 fn read(data: &[u8], _: &Interner) -> Parsed<Option<Manifest>> {
     let catalogue = match data.first() {
         None => return malformed("the Tensile catalogue is empty"),
         Some(0) => return malformed("the Tensile catalogue starts with zeros"),
+        // These bytes start a map in MessagePack.
         Some(0x80..=0x8f | 0xde | 0xdf) => read_message_pack(data)?,
         // YAML and zlib catalogues count as present, and are not looked into.
         Some(_) => Catalogue::default(),

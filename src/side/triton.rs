@@ -31,6 +31,7 @@ pub const METADATA: SideFile = SideFile {
     read: read_metadata,
 };
 
+/// What one file of a cache entry says.
 pub enum Part {
     /// The path of a code object in the temporary folder, which is all that Triton 2 kept.
     Pointer(String),

@@ -10,7 +10,7 @@ const PREFIXES: [(&str, Platform); 3] = [
 ];
 
 /// No package was made for an older runtime, and names such as `cu2qu` are not tags.
-const LEAST_MAJOR: u32 = 3;
+const MIN_MAJOR: u32 = 3;
 
 /// A runtime that a name or a requirement points at.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -32,10 +32,8 @@ impl Tag {
     fn at(text: &str) -> Option<Self> {
         let mut prefixes = PREFIXES.into_iter();
         let (prefix, platform) = prefixes.find(|(prefix, _)| text.starts_with(prefix))?;
-        Self::of_number(
-            platform,
-            text[prefix.len()..].trim_start_matches(['-', '_']),
-        )
+        let number = text[prefix.len()..].trim_start_matches(['-', '_']);
+        Self::of_number(platform, number)
     }
 
     /// Reads the version at the start of `text`, whether or not its numbers are separated.
@@ -44,8 +42,7 @@ impl Tag {
         // No major version under 10 that is still in use starts with a 1.
         let major_digits = if digits.starts_with('1') { 2 } else { 1 };
         let major = digits.get(..major_digits)?.parse().ok()?;
-
-        if major < LEAST_MAJOR {
+        if major < MIN_MAJOR {
             return None;
         }
 
