@@ -24,7 +24,7 @@ pub struct Processor {
     /// The scratch for each work-item that HIP allows a kernel with a dynamic stack.
     pub scratch_bytes: Option<u32>,
     pub simd: Simd,
-    /// No other release of ROCm knows it.
+    /// The releases of ROCm that know it.
     pub rocm: Versions,
     /// The names under which it is sold, without the brand.
     pub products: &'static [&'static str],

@@ -80,7 +80,7 @@ pub struct StandIn {
     pub since: Version,
 }
 
-/// It was read in the release notes of CUDA 13.2.
+/// The source is the release notes of CUDA 13.2.
 pub const STAND_INS: &[StandIn] = &[StandIn {
     sm: 87,
     runs_cubins_of: 86,
@@ -134,7 +134,7 @@ const fn release(major: u32, minor: u32, ptx: Version) -> Release {
     }
 }
 
-/// The oldest first.
+/// The releases that brought a new version of PTX, the oldest first.
 const RELEASES: &[Release] = &[
     release(10, 0, Version::new(6, 3, 0)),
     release(10, 1, Version::new(6, 4, 0)),
@@ -174,7 +174,7 @@ pub const REQUIREMENTS: &[Requirement] = &[Requirement {
     evidence: Read("nvcc's manual, under --compress-mode"),
 }];
 
-/// `None` if every release in the table compiles that version.
+/// The releases that compile this version of PTX. `None` if every release in the table does.
 pub fn ptx_requirement(ptx: Version) -> Option<Requirement> {
     if ptx < RELEASES.first()?.ptx {
         return None;
@@ -209,11 +209,9 @@ pub fn cubin_requirement(toolkit_major: u32) -> Option<Requirement> {
     })
 }
 
-/// Past the end of the table, the two numbers are taken to go on in step.
+/// Guesses the release for a PTX that is newer than the table, from the way both are numbered.
 fn future_release(ptx: Version, newest: &Release) -> Version {
-    let major = newest
-        .version
-        .major
-        .saturating_add(ptx.major - newest.ptx.major);
+    let majors_ahead = ptx.major - newest.ptx.major;
+    let major = newest.version.major.saturating_add(majors_ahead);
     Version::new(major, ptx.minor, 0)
 }

@@ -19,7 +19,7 @@ pub fn name_in(table: &[ErrorCode], code: i64) -> Option<&'static str> {
         .map(|row| row.name)
 }
 
-/// With those of the HSA runtime below it.
+/// HIP's codes, and those of the HSA runtime below it.
 #[rustfmt::skip]
 pub const HIP: &[ErrorCode] = &[
     error(35, "hipErrorInsufficientDriver", &["gpu-unavailable"]),

@@ -65,7 +65,7 @@ impl Feature {
         }
     }
 
-    /// `None` if every release loads it.
+    /// The releases that load it. `None` if every release does.
     pub fn requirement(self) -> Option<Requirement> {
         if let Self::Ptx(version) = self {
             return cuda::ptx_requirement(version);
@@ -85,7 +85,7 @@ impl Requirement {
         self.known_to_work == Some(self.oldest)
     }
 
-    /// `None` if it is not known.
+    /// Whether `runtime` loads the feature. `None` if that is not known.
     pub fn is_met_by(&self, runtime: &Versions) -> Option<bool> {
         if runtime.ends_before(self.oldest) {
             return Some(false);

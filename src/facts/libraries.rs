@@ -13,7 +13,7 @@ pub struct TensileUser {
     pub variable: &'static str,
 }
 
-/// They were read in the source of each, and in Debian's builds of 7.1 and 7.2.
+/// The variables were read in each library's source, and in Debian's builds of 7.1 and 7.2.
 pub const TENSILE_USERS: &[TensileUser] = &[
     TensileUser {
         name: "rocBLAS",

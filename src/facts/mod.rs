@@ -73,10 +73,12 @@ impl Platform {
 
     /// Names some of its versions. For CUDA, that includes the driver's own number.
     pub fn describe(self, versions: Versions) -> String {
-        match cuda::driver_of(versions.oldest).filter(|_| self == Self::Cuda) {
-            Some(driver) => format!("{self} {versions} (driver {driver})"),
-            None => format!("{self} {versions}"),
+        if self == Self::Cuda
+            && let Some(driver) = cuda::driver_of(versions.oldest)
+        {
+            return format!("{self} {versions} (driver {driver})");
         }
+        format!("{self} {versions}")
     }
 }
 

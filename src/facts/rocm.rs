@@ -52,7 +52,7 @@ pub struct HsaRuntime {
     pub releases: Versions,
 }
 
-/// The newest first. They were read in the source of ROCR-Runtime and in public pastes.
+/// The HSA runtimes, the newest first, as read in the source of ROCR-Runtime and in public pastes.
 pub const HSA_RUNTIMES: &[HsaRuntime] = &[
     HsaRuntime {
         runtime_minor: 18,
@@ -160,7 +160,7 @@ pub const REQUIREMENTS: &[Requirement] = &[
 ];
 
 /// What most rows of [`REFUSALS`] have in common.
-const OF_ANY_CODE: Refusal = Refusal {
+const USUAL_REFUSAL: Refusal = Refusal {
     feature: Feature::GenericTarget,
     target: None,
     gpus: &[],
@@ -177,45 +177,45 @@ pub const REFUSALS: &[Refusal] = &[
         versions: Versions::since(Version::new(6, 0, 0)),
         remedy: "build with -mcode-object-version=4 or later",
         evidence: Observed("5.7.1, which loads it, and 6.0.2 to 7.2.4"),
-        ..OF_ANY_CODE
+        ..USUAL_REFUSAL
     },
     Refusal {
         feature: Feature::CodeObject(3),
         versions: Versions::since(Version::new(7, 2, 0)),
         remedy: "build with -mcode-object-version=4 or later",
-        ..OF_ANY_CODE
+        ..USUAL_REFUSAL
     },
     Refusal {
         feature: Feature::CompressedBundle(1),
         remedy: "compress with clang 19 or later, or build without --offload-compress",
         evidence: Observed("5.2.3 to 7.2.4, which misread its header"),
-        ..OF_ANY_CODE
+        ..USUAL_REFUSAL
     },
     Refusal {
         feature: Feature::LongBundleTable,
         versions: Versions::since(Version::new(6, 4, 0)),
         remedy: "build for fewer targets, or for generic ones",
         evidence: Observed("5.2.3 to 6.3.3, which load its early entries, and 6.4.3 and 7.2.4"),
-        ..OF_ANY_CODE
+        ..USUAL_REFUSAL
     },
     Refusal {
         feature: Feature::LateBundleEntry,
         versions: Versions::since(Version::new(6, 0, 0)),
         remedy: "build for fewer targets, or for generic ones",
         evidence: Observed("5.2.3 and 5.7.1, which load it, and 6.0.2 to 7.2.4"),
-        ..OF_ANY_CODE
+        ..USUAL_REFUSAL
     },
     Refusal {
         target: Some("gfx9-generic"),
         is_only_in_bundles: true,
         versions: Versions::since(Version::new(7, 2, 0)),
-        ..OF_ANY_CODE
+        ..USUAL_REFUSAL
     },
     Refusal {
         target: Some("gfx11-generic"),
         gpus: &["gfx1152", "gfx1153"],
         versions: Versions::between(Version::new(6, 4, 0), Version::last_of(6, 4)),
-        ..OF_ANY_CODE
+        ..USUAL_REFUSAL
     },
 ];
 

@@ -11,7 +11,7 @@ pub const TOOLKIT_WORDS: [(&str, Platform); 3] = [
     ("cu", Platform::Cuda),
 ];
 
-/// Digits that start with a lower one than this start with a major version of two digits.
+/// A number that starts with a lower digit has a major version of two digits, as `124` has.
 const LEAST_ONE_DIGIT_MAJOR: char = '4';
 
 /// The release that something was built with.

@@ -106,17 +106,17 @@ impl Versions {
         self.newest.is_some_and(|newest| newest < version)
     }
 
-    /// Whether a version that is one of these is in `other`. `None` if that depends on which it is.
+    /// Whether all of these versions are in `other`, or none is. `None` if only some are.
     pub fn is_within(&self, other: &Self) -> Option<bool> {
         if self.ends_before(other.oldest) || other.ends_before(self.oldest) {
             return Some(false);
         }
 
-        let has_its_end = match self.newest {
+        let contains_newest = match self.newest {
             Some(newest) => other.contains(newest),
             None => other.newest.is_none(),
         };
-        (has_its_end && other.contains(self.oldest)).then_some(true)
+        (contains_newest && other.contains(self.oldest)).then_some(true)
     }
 }
 
@@ -140,7 +140,6 @@ impl fmt::Display for Versions {
             Some(newest) if newest == oldest || *self == Self::release_of(oldest) => {
                 oldest.fmt(out)
             }
-            Some(_) if *self == Self::of_major(oldest.major) => write!(out, "{}.x", oldest.major),
             Some(newest) => write!(out, "{oldest} to {newest}"),
         }
     }

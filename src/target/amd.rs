@@ -11,7 +11,8 @@ const ANY_PROCESSOR: &str = "amdgcn";
 /// No older generation runs HSA.
 const FIRST_GENERATION: u32 = 6;
 
-/// In code, a feature of `None` runs with the feature on or off. In a GPU, it is absent or unknown.
+/// An AMD GPU, or what code was built for. Code whose feature is `None` runs with that feature on
+/// or off. A GPU whose feature is `None` lacks it, or its setting is unknown.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Isa {
     /// It comes first so that gfx9 sorts before gfx10.
@@ -37,7 +38,7 @@ impl Isa {
         }
     }
 
-    /// From the low byte of a code object's `e_flags`.
+    /// Reads the low byte of a code object's `e_flags`.
     pub fn from_machine(machine: u8) -> Option<Self> {
         table::by_elf_machine(machine).map(|row| Self::from_label(row.name))
     }
@@ -46,7 +47,7 @@ impl Isa {
         Self::from_label(&format!("gfx{major}{minor:x}{stepping:x}"))
     }
 
-    /// From a value of `HSA_OVERRIDE_GFX_VERSION`.
+    /// Reads a value of `HSA_OVERRIDE_GFX_VERSION`.
     pub fn from_override(value: &str) -> Option<Self> {
         let numbers: Result<Vec<u32>, _> = value.trim().split('.').map(str::parse).collect();
         let [major, minor, stepping] = numbers.ok()?[..] else {
@@ -164,7 +165,8 @@ pub fn processor_of_triple(version: &str) -> Option<&'static str> {
     })
 }
 
-/// A chip's name ends in two digits that follow its generation. A generic target's has none.
+/// The generation in a name. In a chip's name, two more digits follow it: `gfx1100` gives 11, as
+/// `gfx11-generic` does.
 fn generation_of(processor: &str) -> Option<u32> {
     let name = processor.strip_prefix("gfx")?;
     let digits = match name.split_once('-') {

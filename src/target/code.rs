@@ -87,7 +87,8 @@ impl Target {
 
     /// Whether this code is meant for the kind of GPU that `gpu` is, be it the right one or not.
     pub fn concerns(&self, gpu: &Gpu) -> bool {
-        self.suits(gpu) || self.vendor().is_some() && self.vendor() == gpu.vendor()
+        let is_same_vendor = self.vendor().is_some() && self.vendor() == gpu.vendor();
+        is_same_vendor || self.suits(gpu)
     }
 
     /// How this code suits `gpu`. What is unknown about the GPU counts in favour.
@@ -130,7 +131,7 @@ impl Target {
         matches!(self, Self::Nvidia(isa) if isa.form == nvidia::Form::Lto)
     }
 
-    /// This label with the features that an image's header forces, to which the loader holds the GPU.
+    /// This label with the features that the image's header forces, since the loader goes by those.
     pub fn with_features_of(self, header: &Self) -> Self {
         match (&self, header) {
             (Self::Amd(label), Self::Amd(own)) if label.processor == own.processor => {

@@ -6,6 +6,7 @@ use super::{Gpu, amd};
 use crate::facts::{self, TOOLKIT_WORDS, Toolkit};
 
 const PREFIXES: [&str; 4] = ["gfx", "sm_", "sm", "compute_"];
+const FEATURES: [&str; 2] = ["sramecc", "xnack"];
 const GENERIC_SUFFIX: &str = "-generic";
 
 /// Where `name` has a target such as `gfx90a-xnack+`, `gfx110X`, `gfx11-generic` or `sm90`.
@@ -16,7 +17,7 @@ pub fn target_span(name: &str) -> Option<Range<usize>> {
 
     let mut rest = name[prefix.end..].trim_start_matches(|c: char| c.is_ascii_alphanumeric());
     rest = without_generic_suffix(rest).unwrap_or(rest);
-    for feature in ["sramecc", "xnack"] {
+    for feature in FEATURES {
         rest = without_feature(rest, feature).unwrap_or(rest);
     }
     Some(prefix.start..name.len() - rest.len())
@@ -25,11 +26,12 @@ pub fn target_span(name: &str) -> Option<Range<usize>> {
 /// The processor that `name` has in it, without features.
 pub fn processor(name: &str) -> Option<&str> {
     let target = &name[target_span(name)?];
-    let feature = ["sramecc", "xnack"]
-        .iter()
-        .filter_map(|feature| target.find(feature))
-        .min();
-    Some(feature.map_or(target, |start| &target[..start - 1]))
+    let starts = FEATURES.iter().filter_map(|feature| target.find(feature));
+    match starts.min() {
+        // A separator comes before the feature.
+        Some(start) => Some(&target[..start - 1]),
+        None => Some(target),
+    }
 }
 
 /// The GPU that `name` has in it, if it has exactly one and kcheck knows that one.

@@ -57,37 +57,46 @@ impl FromStr for Gpu {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let name = text.trim().to_ascii_lowercase();
+        let text = text.trim();
+        let name = text.to_ascii_lowercase();
         let name = name.strip_prefix(amd::TRIPLE_PREFIX).unwrap_or(&name);
-
-        let gpu = if name.starts_with("gfx") {
-            amd::Isa::parse_gpu(name).map(Self::Amd)
-        } else if let Some(sm) = nvidia::parse_gpu(name) {
-            Ok(Self::Nvidia(sm))
-        } else if let Some(isa) = intel::Isa::parse(name) {
-            Ok(Self::Intel(isa))
-        } else if name.starts_with("sm_") {
-            Err("an NVIDIA GPU is written like sm_86 or sm_120".into())
-        } else {
-            product::find(name).ok_or_else(|| {
-                let intel_names = intel::platform_names();
-                format!("name one like gfx1100, gfx90a:xnack-, sm_90 or 'RX 7900 XTX', or one of {intel_names}")
-            })
+        let why = match parse_name(name) {
+            Ok(gpu) => return Ok(gpu),
+            Err(why) => why,
         };
 
-        gpu.map_err(|why| {
-            let nearest = product::nearest(name);
-            if nearest.is_empty() || name.contains(':') || name.ends_with("-generic") {
-                format!("'{}' is not a GPU: {why}", text.trim())
-            } else {
-                format!(
-                    "'{}' is not a GPU; the nearest names are {}",
-                    text.trim(),
-                    nearest.join(", ")
-                )
-            }
-        })
+        let nearest = product::nearest(name).join(", ");
+        if nearest.is_empty() || name.contains(':') || name.ends_with("-generic") {
+            Err(format!("'{text}' is not a GPU: {why}"))
+        } else {
+            Err(format!(
+                "'{text}' is not a GPU; the nearest names are {nearest}"
+            ))
+        }
     }
+}
+
+/// Reads a name in lower case. The error says how to write one.
+fn parse_name(name: &str) -> Result<Gpu, String> {
+    if name.starts_with("gfx") {
+        return amd::Isa::parse_gpu(name).map(Gpu::Amd);
+    }
+    if let Some(sm) = nvidia::parse_gpu(name) {
+        return Ok(Gpu::Nvidia(sm));
+    }
+    if let Some(isa) = intel::Isa::parse(name) {
+        return Ok(Gpu::Intel(isa));
+    }
+    if name.starts_with("sm_") {
+        return Err("an NVIDIA GPU is written like sm_86 or sm_120".into());
+    }
+
+    product::find(name).ok_or_else(|| {
+        let intel_names = intel::platform_names();
+        format!(
+            "name one like gfx1100, gfx90a:xnack-, sm_90 or 'RX 7900 XTX', or one of {intel_names}"
+        )
+    })
 }
 
 impl fmt::Display for Gpu {

@@ -45,7 +45,7 @@ impl Isa {
         }
     }
 
-    /// From the notes of a binary, where zero means not stated. As in the driver, the IP version
+    /// Reads the notes of a binary, where zero means not stated. As in the driver, the IP version
     /// decides if there is one.
     pub fn from_notes(core: u32, family: u32, ip_version: u32) -> Self {
         let ip = IpVersion {
@@ -90,6 +90,7 @@ impl Isa {
         isa
     }
 
+    /// The GPU with this PCI device id. The row with the longest matching prefix counts.
     pub fn from_device_id(id: u32) -> Self {
         let id = format!("{id:04x}");
         for length in (1..=id.len()).rev() {
@@ -192,11 +193,12 @@ impl Isa {
 
     /// How code that was built for this suits `gpu`.
     pub fn fit(&self, gpu: &Self) -> Option<Fit> {
-        let is_compatible = self.compatible_chips().any(|chip| chip.matches(gpu));
         if self.matches(gpu) {
             Some(Fit::Native(0))
+        } else if self.compatible_chips().any(|chip| chip.matches(gpu)) {
+            Some(Fit::Native(1))
         } else {
-            is_compatible.then_some(Fit::Native(1))
+            None
         }
     }
 

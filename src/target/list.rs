@@ -4,7 +4,7 @@ use std::str::FromStr;
 
 use super::{Gpu, amd, intel};
 
-/// Such as `gfx90a;gfx1100`, `8.0 8.6+PTX`, `89-real;90` or `MI300X,RX 7900 XTX`.
+/// A list such as `gfx90a;gfx1100`, `8.0 8.6+PTX`, `89-real;90` or `MI300X,RX 7900 XTX`.
 #[derive(Debug, Clone, Default)]
 pub struct GpuList {
     pub gpus: Vec<Gpu>,
@@ -17,18 +17,18 @@ impl FromStr for GpuList {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let mut list = Self::default();
-        for item in text
-            .split([',', ';'])
-            .map(str::trim)
-            .filter(|item| !item.is_empty())
-        {
-            match list.add(item) {
-                Err(_) if is_several(item) => item
-                    .split_whitespace()
-                    .try_for_each(|word| list.add(word))?,
-                result => result?,
+        let items = text.split([',', ';']).map(str::trim);
+        for item in items.filter(|item| !item.is_empty()) {
+            if let Err(error) = list.add(item) {
+                if !is_several(item) {
+                    return Err(error);
+                }
+                for word in item.split_whitespace() {
+                    list.add(word)?;
+                }
             }
         }
+
         if list.gpus.is_empty() {
             return Err("it names no GPU".into());
         }

@@ -88,8 +88,8 @@ impl Isa {
         let Some(sm) = self.sm else {
             return Some(Fit::Generic);
         };
-        let is_renamed = table::current_number(sm) == table::current_number(gpu);
-        let behind = if is_renamed { 0 } else { gpu.checked_sub(sm)? };
+        let is_same_gpu = table::current_number(sm) == table::current_number(gpu);
+        let behind = if is_same_gpu { 0 } else { gpu.checked_sub(sm)? };
 
         let runs = match (self.scope, self.form) {
             _ if behind == 0 => true,
@@ -97,8 +97,11 @@ impl Isa {
             (Scope::Family, _) | (Scope::Portable, Form::Cubin) => is_same_family(sm, gpu),
             (Scope::Portable, Form::Ptx | Form::Lto) => true,
         };
+        if !runs {
+            return None;
+        }
+
         match self.form {
-            _ if !runs => None,
             Form::Cubin => Some(Fit::Native(behind)),
             Form::Ptx | Form::Lto => Some(Fit::Compiled(behind)),
         }

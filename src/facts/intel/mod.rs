@@ -11,14 +11,14 @@ use self::abilities::*;
 
 /// A chip, or a family of chips.
 pub struct Platform {
-    /// As ocloc's `-device` takes them. The first is the one that kcheck prints.
+    /// Its names for ocloc's `-device`. The first is the one that kcheck prints.
     pub names: &'static [&'static str],
     /// Its `GFXCORE_FAMILY`.
     pub core: u32,
     /// Its `PRODUCT_FAMILY`.
     pub family: u32,
-    /// That of the stepping that was sold. `None` in a row that stands for every chip of its
-    /// family. Such a row comes first.
+    /// The IP version of the stepping that was sold. `None` in a row that stands for every chip of
+    /// its family. Such a row comes first.
     pub ip: Option<IpVersion>,
     /// The earlier steppings. Code for one of them loads on no other.
     pub steppings: &'static [Stepping],
