@@ -1,7 +1,7 @@
 //! This machine's AMD GPUs and ROCm installation.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::paste::{self, rocminfo};
 use super::{hardware, libraries, tool, visibility};
@@ -27,11 +27,10 @@ pub fn detect() -> System {
     let mut system = System::default();
     if nodes.is_empty() && !hardware::path(WSL_DEVICE).exists() {
         let fix = "sudo modprobe amdgpu; if the GPU is new, install a newer kernel or AMD's driver";
-        let gpus = hardware::pci_gpus(Vendor::Amd);
-        system.obstacles.extend(
-            gpus.first()
-                .map(|gpu| hardware::no_driver(Vendor::Amd, gpu, fix)),
-        );
+        if let Some(gpu) = hardware::pci_gpus(Vendor::Amd).first() {
+            let obstacle = hardware::no_driver(Vendor::Amd, gpu, fix);
+            system.obstacles.push(obstacle);
+        }
         return system;
     }
 
@@ -57,16 +56,14 @@ pub fn detect() -> System {
     }
 
     let variables = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
-    system.obstacles.extend(visibility::apply(
-        &mut system.devices,
-        &variables,
-        Vendor::Amd,
-    ));
+    let hidden = visibility::apply(&mut system.devices, &variables, Vendor::Amd);
+    system.obstacles.extend(hidden);
+
     if let Ok(version) = std::env::var(OVERRIDE) {
         for device in &mut system.devices {
-            device
-                .gfx_override
-                .get_or_insert_with(|| format!("{OVERRIDE}={version} is in force"));
+            if device.gfx_override.is_none() {
+                device.gfx_override = Some(format!("{OVERRIDE}={version} is in force"));
+            }
         }
     }
     if let Some(runtime) = installed_runtime() {
@@ -75,7 +72,7 @@ pub fn detect() -> System {
     system
 }
 
-/// The kernel keeps the real chip under an override.
+/// Under an override rocminfo shows the posed chip, and only the kernel knows the real one.
 fn copy_overrides(of_kernel: &[Device], devices: &mut [Device]) {
     if of_kernel.len() != devices.len() {
         return;
@@ -102,9 +99,8 @@ fn access_obstacle(nodes: &[Node]) -> Option<Obstacle> {
 }
 
 fn from_rocminfo() -> Option<System> {
-    let mut programs = [PathBuf::from("rocminfo")]
-        .into_iter()
-        .chain(libraries::rocm_roots().map(|root| root.join("bin/rocminfo")));
+    let in_roots = libraries::rocm_roots().map(|root| root.join("bin/rocminfo"));
+    let mut programs = std::iter::once(PathBuf::from("rocminfo")).chain(in_roots);
     let output = programs.find_map(|program| tool::output_of(program, &[]))?;
     let system = rocminfo::read(&paste::clean(&output), "rocminfo").ok()?;
     (!system.devices.is_empty()).then_some(system)
@@ -117,18 +113,12 @@ fn nodes() -> Vec<Node> {
     numbers.into_iter().filter_map(node).collect()
 }
 
-/// `None` for a CPU. The kernel knows nothing of xnack or overrides, so the latter are applied here.
+/// The GPU with this number, or `None` if it is a CPU. The kernel knows nothing of overrides, so
+/// they are applied here.
 fn node(number: u32) -> Option<Node> {
-    let properties =
-        fs::read_to_string(hardware::path(&format!("{TOPOLOGY}/{number}/properties"))).ok()?;
-    let property = |name| {
-        let mut values = properties
-            .lines()
-            .filter_map(|line| line.strip_prefix(name));
-        values
-            .find_map(|value| value.trim().parse::<u64>().ok())
-            .filter(|&value| value != 0)
-    };
+    let path = hardware::path(&format!("{TOPOLOGY}/{number}/properties"));
+    let properties = fs::read_to_string(path).ok()?;
+    let property = |name| property_in(&properties, name);
 
     let version = u32::try_from(property("gfx_target_version ")?).ok()?;
     let real = Isa::from_version(version / 10_000, version / 100 % 100, version % 100);
@@ -142,7 +132,7 @@ fn node(number: u32) -> Option<Node> {
         .iter()
         .find_map(|name| Isa::from_override(&std::env::var(name).ok()?));
     if let Some(posed) = posed.filter(|posed| *posed != real) {
-        device.gfx_override = Some(rocminfo::disguise(&real));
+        device.gfx_override = Some(rocminfo::describe_override(&real));
         device.real_chip = Some(Gpu::Amd(real));
         device.gpu = Gpu::Amd(posed);
     }
@@ -154,21 +144,31 @@ fn node(number: u32) -> Option<Node> {
     })
 }
 
-/// The HIP library's real name carries its version, as in `libamdhip64.so.6.3.42134`.
+/// The number that follows `name` on its line. Zero counts as none.
+fn property_in(properties: &str, name: &str) -> Option<u64> {
+    let mut values = properties
+        .lines()
+        .filter_map(|line| line.strip_prefix(name));
+    let value = values.find_map(|value| value.trim().parse().ok())?;
+    (value != 0).then_some(value)
+}
+
 fn installed_runtime() -> Option<Runtime> {
-    let library = libraries::find(rocm::HIP_LIBRARIES)
-        .first()?
-        .canonicalize()
-        .ok()?;
-    let named = || Version::parse_release(library.file_name()?.to_str()?.split_once(".so.")?.1);
-    let noted = || {
-        Version::parse_release(
-            &fs::read_to_string(library.parent()?.with_file_name(".info/version")).ok()?,
-        )
-    };
-    Some(Runtime::of_release(
-        Platform::Rocm,
-        named().or_else(noted)?,
-        library.to_string_lossy(),
-    ))
+    let candidates = libraries::find(rocm::HIP_LIBRARIES);
+    let library = candidates.first()?.canonicalize().ok()?;
+    let release = release_in_name(&library).or_else(|| release_of_installation(&library))?;
+    let source = library.to_string_lossy();
+    Some(Runtime::of_release(Platform::Rocm, release, source))
+}
+
+/// The HIP library's real name carries its version, as in `libamdhip64.so.6.3.42134`.
+fn release_in_name(library: &Path) -> Option<Version> {
+    let (_, version) = library.file_name()?.to_str()?.split_once(".so.")?;
+    Version::parse_release(version)
+}
+
+/// An installation of ROCm notes its release beside the folder of its libraries.
+fn release_of_installation(library: &Path) -> Option<Version> {
+    let note = library.parent()?.with_file_name(".info/version");
+    Version::parse_release(&fs::read_to_string(note).ok()?)
 }

@@ -1,8 +1,9 @@
 //! What a bug report says about this machine, and what it must not.
 
+use std::path::Path;
 use std::{env, fs};
 
-/// Those that change which code is chosen or how it is loaded. Others may hold secrets.
+/// The variables that change which code is chosen or how it is loaded. Others may hold secrets.
 #[rustfmt::skip]
 const GPU_VARIABLES: &[&str] = &[
     "HSA_OVERRIDE_GFX_VERSION", "HSA_XNACK", "HSA_ENABLE_SRAMECC", "ROCR_VISIBLE_DEVICES", "HIP_VISIBLE_DEVICES",
@@ -23,61 +24,65 @@ pub struct Environment {
 
 impl Environment {
     pub fn read() -> Self {
-        let file = |path| {
-            fs::read_to_string(path)
-                .unwrap_or_default()
-                .trim()
-                .to_owned()
-        };
-        let release = file("/etc/os-release");
-        let distribution = release
-            .lines()
-            .find_map(|line| line.strip_prefix("PRETTY_NAME="))
-            .unwrap_or(env::consts::OS);
-        let os = format!(
-            "{}, kernel {}, {}",
-            distribution.trim_matches('"'),
-            file("/proc/sys/kernel/osrelease"),
-            env::consts::ARCH
-        );
-
-        let all = env::vars_os().map(|(name, value)| {
-            (
-                name.to_string_lossy().into(),
-                value.to_string_lossy().into(),
-            )
-        });
-        let matters = |name: &str| {
-            GPU_VARIABLES.contains(&name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_'))
-        };
-        let mut variables: Vec<(String, String)> = all
-            .filter(|(name, _): &(String, String)| matters(name))
-            .collect();
-        variables.sort();
-
         let home = env::home_dir().filter(|home| home.file_name().is_some());
-        let mut users: Vec<String> = ["USER", "LOGNAME", "SUDO_USER"]
-            .iter()
-            .filter_map(|name| env::var(name).ok())
-            .collect();
-        users.extend(
-            home.iter()
-                .filter_map(|home| Some(home.file_name()?.to_string_lossy().into())),
-        );
-        let hosts = [
-            file("/proc/sys/kernel/hostname"),
-            env::var("HOSTNAME").unwrap_or_default(),
-        ];
-        let short_hosts = hosts
-            .clone()
-            .map(|host| host.split('.').next().unwrap_or_default().to_owned());
-        let home = home.map(|home| home.to_string_lossy().trim_end_matches('/').to_owned());
         Self {
-            os,
-            variables,
-            home,
-            users,
-            hosts: [hosts, short_hosts].concat(),
+            os: operating_system(),
+            variables: gpu_variables(),
+            users: user_names(home.as_deref()),
+            hosts: host_names(),
+            home: home.map(|home| home.to_string_lossy().trim_end_matches('/').to_owned()),
         }
     }
+}
+
+fn operating_system() -> String {
+    let release = read_trimmed("/etc/os-release");
+    let distribution = release
+        .lines()
+        .find_map(|line| line.strip_prefix("PRETTY_NAME="))
+        .unwrap_or(env::consts::OS)
+        .trim_matches('"');
+    let kernel = read_trimmed("/proc/sys/kernel/osrelease");
+    format!("{distribution}, kernel {kernel}, {}", env::consts::ARCH)
+}
+
+fn gpu_variables() -> Vec<(String, String)> {
+    let mut variables = Vec::new();
+    for (name, value) in env::vars_os() {
+        let name = name.to_string_lossy();
+        // A variable for one GPU has that GPU's number after its name.
+        let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
+        if GPU_VARIABLES.contains(&stem) {
+            variables.push((name.into(), value.to_string_lossy().into()));
+        }
+    }
+    variables.sort();
+    variables
+}
+
+fn user_names(home: Option<&Path>) -> Vec<String> {
+    let mut users = Vec::new();
+    for variable in ["USER", "LOGNAME", "SUDO_USER"] {
+        users.extend(env::var(variable).ok());
+    }
+    if let Some(name) = home.and_then(Path::file_name) {
+        users.push(name.to_string_lossy().into());
+    }
+    users
+}
+
+/// This machine's names, first with their domain and then without it.
+fn host_names() -> Vec<String> {
+    let full = [
+        read_trimmed("/proc/sys/kernel/hostname"),
+        env::var("HOSTNAME").unwrap_or_default(),
+    ];
+    let without_domain = |host: &String| host.split('.').next().unwrap_or_default().to_owned();
+    let short = full.each_ref().map(without_domain);
+    [full, short].concat()
+}
+
+fn read_trimmed(path: &str) -> String {
+    let text = fs::read_to_string(path).unwrap_or_default();
+    text.trim().to_owned()
 }

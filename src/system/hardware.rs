@@ -52,18 +52,25 @@ pub fn pci_gpus(vendor: Vendor) -> Vec<PciGpu> {
         if number("vendor") == Some(vendor_id)
             && number("class").is_some_and(|class| GPU_CLASSES.contains(&(class >> 16)))
         {
-            let driver = fs::read_link(folder.join("driver")).ok();
-            let nodes = names_in(&folder.join("drm"))
-                .into_iter()
-                .filter(|name| name.starts_with("renderD"));
             gpus.push(PciGpu {
                 device_id: number("device").unwrap_or_default(),
-                driver: driver.and_then(|link| Some(link.file_name()?.to_string_lossy().into())),
-                render_nodes: nodes.map(|name| format!("/dev/dri/{name}")).collect(),
+                driver: driver_of(&folder),
+                render_nodes: render_nodes_of(&folder),
             });
         }
     }
     gpus
+}
+
+fn driver_of(device: &Path) -> Option<String> {
+    let link = fs::read_link(device.join("driver")).ok()?;
+    Some(link.file_name()?.to_string_lossy().into())
+}
+
+fn render_nodes_of(device: &Path) -> Vec<String> {
+    let names = names_in(&device.join("drm"));
+    let nodes = names.iter().filter(|name| name.starts_with("renderD"));
+    nodes.map(|name| format!("/dev/dri/{name}")).collect()
 }
 
 fn hexadecimal(file: &Path) -> Option<u32> {
@@ -71,38 +78,36 @@ fn hexadecimal(file: &Path) -> Option<u32> {
     u32::from_str_radix(text.trim().trim_start_matches("0x"), 16).ok()
 }
 
-/// Applies if none of `device_files` can be opened. A container is often given only one GPU's.
+/// The obstacle, if none of `device_files` can be opened. One is enough, since a container is often
+/// given only one GPU.
 pub fn access_obstacle(
     vendor: Vendor,
     device_files: &[String],
     container_options: &str,
 ) -> Option<Obstacle> {
-    let can_open = |file: &String| {
-        File::options()
-            .read(true)
-            .write(true)
-            .open(path(file))
-            .is_ok()
-    };
-    if device_files.is_empty() || device_files.iter().any(can_open) {
+    let first = device_files.first()?;
+    if device_files.iter().any(|file| can_open(file)) {
         return None;
     }
 
-    let present = device_files
-        .iter()
-        .find_map(|file| Some((file, path(file).metadata().ok()?)));
-    Some(match present {
-        Some((file, metadata)) => no_access(vendor, file, metadata.gid()),
-        None => Obstacle {
-            kind: ObstacleKind::NoDeviceFile,
-            vendor,
-            message: format!(
-                "the kernel drives a GPU of {vendor}'s, but {} is not here, as in a container without the devices",
-                device_files[0]
-            ),
-            fix: format!("start the container with {container_options}"),
-        },
+    for file in device_files {
+        if let Ok(metadata) = path(file).metadata() {
+            return Some(no_access(vendor, file, metadata.gid()));
+        }
+    }
+    Some(Obstacle {
+        kind: ObstacleKind::NoDeviceFile,
+        vendor,
+        message: format!(
+            "the kernel drives a GPU of {vendor}'s, but {first} is not here, as in a container without the devices"
+        ),
+        fix: format!("start the container with {container_options}"),
     })
+}
+
+fn can_open(device_file: &str) -> bool {
+    let file = path(device_file);
+    File::options().read(true).write(true).open(file).is_ok()
 }
 
 fn no_access(vendor: Vendor, file: &str, group_id: u32) -> Obstacle {
@@ -131,7 +136,7 @@ fn group_name(id: u32) -> Option<String> {
     line.split(':').next().map(String::from)
 }
 
-/// For GPUs on the bus that the vendor's driver has not claimed.
+/// The obstacle for a GPU on the bus that the vendor's driver has not claimed.
 pub fn no_driver(vendor: Vendor, gpu: &PciGpu, fix: &str) -> Obstacle {
     let state = match &gpu.driver {
         Some(driver) => format!("its driver, {driver}, offers no compute interface"),

@@ -6,6 +6,7 @@ use crate::target::intel::Isa;
 use crate::target::{Gpu, Vendor};
 
 const DRIVERS: [&str; 2] = ["i915", "xe"];
+const CONTAINER_OPTIONS: &str = "--device /dev/dri";
 
 pub fn detect() -> System {
     let mut system = System::default();
@@ -15,24 +16,17 @@ pub fn detect() -> System {
             continue;
         }
 
-        if gpu
-            .driver
-            .as_deref()
-            .is_some_and(|driver| DRIVERS.contains(&driver))
-        {
-            system
-                .devices
-                .push(Device::new(Gpu::Intel(isa), "PCI sysfs"));
-            system.obstacles.extend(hardware::access_obstacle(
-                Vendor::Intel,
-                &gpu.render_nodes,
-                "--device /dev/dri",
-            ));
+        let driver = gpu.driver.as_deref();
+        if driver.is_some_and(|driver| DRIVERS.contains(&driver)) {
+            let device = Device::new(Gpu::Intel(isa), "PCI sysfs");
+            system.devices.push(device);
+            let obstacle =
+                hardware::access_obstacle(Vendor::Intel, &gpu.render_nodes, CONTAINER_OPTIONS);
+            system.obstacles.extend(obstacle);
         } else {
             let fix = "sudo modprobe -a i915 xe; a new GPU may need a newer kernel";
-            system
-                .obstacles
-                .push(hardware::no_driver(Vendor::Intel, &gpu, fix));
+            let obstacle = hardware::no_driver(Vendor::Intel, &gpu, fix);
+            system.obstacles.push(obstacle);
         }
     }
     system

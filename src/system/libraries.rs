@@ -24,36 +24,27 @@ pub fn rocm_roots() -> impl Iterator<Item = PathBuf> {
 /// The libraries called one of `names`, in the dynamic linker's order. ROCm's programs have a search
 /// path of their own, so a ROCm that the user names comes before the system's, and any other last.
 pub fn find(names: &[&str]) -> Vec<PathBuf> {
+    let is_hip = names == HIP_LIBRARIES;
     let in_folder = |folder: PathBuf| names.iter().map(move |name| folder.join(name));
-    let in_rocm = |root: PathBuf| {
-        ["lib", "lib64"]
-            .map(|folder| root.join(folder))
-            .into_iter()
-            .flat_map(in_folder)
-    };
+    let in_rocm = |root: PathBuf| in_folder(root.join("lib")).chain(in_folder(root.join("lib64")));
 
     let search_path = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
     let folders = env::split_paths(&search_path).filter(|folder| !folder.as_os_str().is_empty());
     let mut paths: Vec<PathBuf> = folders.flat_map(in_folder).collect();
-    if names == HIP_LIBRARIES {
+    if is_hip {
         paths.extend(named_rocm_roots().flat_map(in_rocm));
     }
     let search = Search::from_environment();
-    paths.extend(
-        names
-            .iter()
-            .flat_map(|name| search.system_paths(name, false)),
-    );
-    if names == HIP_LIBRARIES {
+    for name in names {
+        paths.extend(search.system_paths(name, false));
+    }
+    if is_hip {
         paths.extend(in_rocm(USUAL_ROCM_ROOT.into()));
     }
 
     let own_machine = Binary::open("/proc/self/exe".as_ref()).map(|binary| binary.machine);
-    paths.retain(|path| {
-        !is_stub(path)
-            && Binary::open(path)
-                .is_some_and(|binary| own_machine.is_none_or(|own| own == binary.machine))
-    });
+    let is_for_this_cpu = |binary: Binary| own_machine.is_none_or(|own| own == binary.machine);
+    paths.retain(|path| !is_stub(path) && Binary::open(path).is_some_and(is_for_this_cpu));
     paths
 }
 
@@ -67,21 +58,21 @@ fn is_stub(path: &Path) -> bool {
 /// Each different library of the API, the one that a program would get first.
 pub fn installed(api: &Api) -> Vec<InstalledRuntime> {
     let mut found: Vec<InstalledRuntime> = Vec::new();
-    for path in find(api.library_names)
-        .into_iter()
-        .flat_map(|path| path.canonicalize())
-    {
-        if found.iter().all(|earlier| earlier.path != path) {
-            let soname = Binary::open(&path).and_then(|binary| binary.soname);
-            let namesake = found.iter().find(|earlier| earlier.soname == soname);
-            let hidden_by = namesake.map(|earlier| earlier.path.clone());
-            found.push(InstalledRuntime {
-                api: api.name,
-                path,
-                soname,
-                hidden_by,
-            });
+    let paths = find(api.library_names);
+    for path in paths.iter().flat_map(|path| path.canonicalize()) {
+        if found.iter().any(|earlier| earlier.path == path) {
+            continue;
         }
+
+        let soname = Binary::open(&path).and_then(|binary| binary.soname);
+        let namesake = found.iter().find(|earlier| earlier.soname == soname);
+        let hidden_by = namesake.map(|earlier| earlier.path.clone());
+        found.push(InstalledRuntime {
+            api: api.name,
+            path,
+            soname,
+            hidden_by,
+        });
     }
     found
 }

@@ -58,7 +58,7 @@ fn cuda_version(report: &str) -> Option<Version> {
     lines.find_map(|line| Version::parse_release(line.split_once(':')?.1))
 }
 
-/// `None` if there is no sign of an NVIDIA GPU, or of a fault.
+/// Why nvidia-smi has failed. `None` if there is no sign of an NVIDIA GPU, or of a fault.
 fn why_not_working() -> Option<Obstacle> {
     let Some(module) = kernel_module_version() else {
         let gpus = hardware::pci_gpus(Vendor::Nvidia);
@@ -79,38 +79,33 @@ fn kernel_module_version() -> Option<String> {
         .map(String::from)
 }
 
+/// The obstacle, if the driver's library is missing or is of another version than its module.
 fn library_obstacle(module: &str) -> Option<Obstacle> {
-    let obstacle = |kind, message, fix| {
-        Some(Obstacle {
-            kind,
-            vendor: Vendor::Nvidia,
-            message,
-            fix,
-        })
-    };
     let Some(library) = libraries::find(cuda::DRIVER_LIBRARIES).into_iter().next() else {
-        return obstacle(
-            ObstacleKind::NoRuntime,
-            format!(
-                "NVIDIA's driver {module} runs, but its library {} is not installed",
-                cuda::DRIVER_LIBRARIES[0]
+        let name = cuda::DRIVER_LIBRARIES[0];
+        return Some(Obstacle {
+            kind: ObstacleKind::NoRuntime,
+            vendor: Vendor::Nvidia,
+            message: format!(
+                "NVIDIA's driver {module} runs, but its library {name} is not installed"
             ),
-            format!(
+            fix: format!(
                 "install the driver's libraries, or start the container with {CONTAINER_OPTIONS}"
             ),
-        );
+        });
     };
 
-    // The library for forward compatibility is meant to be newer than the module.
     let path = library.canonicalize().ok()?.to_string_lossy().into_owned();
     let (_, version) = path.rsplit_once(".so.")?;
-    if version == module || cuda::releases_of_driver(version).is_none() || path.contains("/compat")
-    {
+    // The library for forward compatibility is meant to be newer than the module.
+    let may_differ = path.contains("/compat");
+    if version == module || cuda::releases_of_driver(version).is_none() || may_differ {
         return None;
     }
-    obstacle(
-        ObstacleKind::DriverMismatch,
-        format!("the kernel runs NVIDIA's driver {module}, and {path} is of {version}"),
-        "sudo reboot, which loads the driver that an upgrade has installed".into(),
-    )
+    Some(Obstacle {
+        kind: ObstacleKind::DriverMismatch,
+        vendor: Vendor::Nvidia,
+        message: format!("the kernel runs NVIDIA's driver {module}, and {path} is of {version}"),
+        fix: "sudo reboot, which loads the driver that an upgrade has installed".into(),
+    })
 }

@@ -8,31 +8,29 @@ use std::time::Duration;
 
 use crate::bytes::to_text;
 
-const PATIENCE: Duration = Duration::from_secs(15);
+const MAX_RUN_TIME: Duration = Duration::from_secs(15);
 
-/// `None` if the program is absent, fails or hangs.
+/// What a program prints. `None` if it is absent, fails or hangs.
 pub fn output_of(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<String> {
-    let mut command = Command::new(program);
-    let mut child = command
+    let mut child = Command::new(program)
         .args(arguments)
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())
         .spawn()
         .ok()?;
+
     let mut stdout = child.stdout.take()?;
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut output = Vec::new();
         sender.send(stdout.read_to_end(&mut output).map(|_| output))
     });
-    let Ok(Ok(output)) = receiver.recv_timeout(PATIENCE) else {
+    let Ok(Ok(output)) = receiver.recv_timeout(MAX_RUN_TIME) else {
         let _ = child.kill();
         return None;
     };
-    child
-        .wait()
-        .ok()?
-        .success()
-        .then(|| to_text(&output).into_owned())
+
+    let status = child.wait().ok()?;
+    status.success().then(|| to_text(&output).into_owned())
 }

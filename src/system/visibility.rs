@@ -5,16 +5,16 @@ use crate::target::Vendor;
 
 /// Applies the first of `variables` that is set. Returns an obstacle if that leaves no GPU.
 pub fn apply(devices: &mut Vec<Device>, variables: &[&str], vendor: Vendor) -> Option<Obstacle> {
-    let is_set = |name: &&str| Some((name.to_string(), std::env::var(name).ok()?));
-    let (name, list) = variables.iter().find_map(is_set)?;
+    let setting = |name| Some((name, std::env::var(name).ok()?));
+    let (name, list) = variables.iter().find_map(setting)?;
 
     let all = std::mem::take(devices);
     let mut indexes = Vec::new();
-    // The list ends at its first bad entry.
-    for index in list
-        .split(',')
-        .map_while(|entry| index_of(entry.trim(), &all))
-    {
+    for entry in list.split(',') {
+        // The list ends at its first bad entry.
+        let Some(index) = index_of(entry.trim(), &all) else {
+            break;
+        };
         if !indexes.contains(&index) {
             indexes.push(index);
         }
@@ -32,8 +32,11 @@ pub fn apply(devices: &mut Vec<Device>, variables: &[&str], vendor: Vendor) -> O
     })
 }
 
-/// An entry is a number or the start of a UUID.
+/// Finds the device that an entry names, by its number or by the start of its UUID.
 fn index_of(entry: &str, devices: &[Device]) -> Option<usize> {
+    if entry.is_empty() {
+        return None;
+    }
     if let Ok(index) = entry.parse() {
         return (index < devices.len()).then_some(index);
     }
@@ -41,14 +44,7 @@ fn index_of(entry: &str, devices: &[Device]) -> Option<usize> {
     if entry.starts_with("MIG-") {
         return (!devices.is_empty()).then_some(0);
     }
-    let is_named = |device: &Device| {
-        device
-            .uuid
-            .as_ref()
-            .is_some_and(|uuid| uuid.starts_with(entry))
-    };
-    devices
-        .iter()
-        .position(is_named)
-        .filter(|_| !entry.is_empty())
+
+    let mut uuids = devices.iter().map(|device| device.uuid.as_deref());
+    uuids.position(|uuid| uuid.is_some_and(|uuid| uuid.starts_with(entry)))
 }

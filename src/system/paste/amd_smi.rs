@@ -15,22 +15,17 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
         } else if let Some(value) =
             after(line, "target_graphics_version").or_else(|| after(line, "gfx version"))
         {
-            let gpu = lines::amd_gpu(value).or_else(|| product::find_in(name));
-            system
-                .devices
-                .extend(gpu.map(|gpu| lines::device(gpu, name, source)));
+            if let Some(gpu) = lines::amd_gpu(value).or_else(|| product::find_in(name)) {
+                system.devices.push(lines::device(gpu, name, source));
+            }
         } else if has_table {
             system.devices.extend(table_row(line, source));
         }
     }
 
     if !system.devices.is_empty() {
-        system.runtimes.extend(lines::runtime_after(
-            text,
-            "rocm version",
-            Platform::Rocm,
-            source,
-        ));
+        let runtime = lines::runtime_after(text, "rocm version", Platform::Rocm, source);
+        system.runtimes.extend(runtime);
     }
     Ok(system)
 }
@@ -41,10 +36,12 @@ fn table_row(line: &str, source: &str) -> Option<Device> {
     if address.matches(':').count() != 2 {
         return None;
     }
-    // A long name loses its start.
+
     let name = name.trim();
-    let whole_words = name
-        .strip_prefix("...")
-        .map_or(Some(name), |rest| Some(rest.split_once(' ')?.1))?;
+    // A long name loses its start, which may leave a part of a word.
+    let whole_words = match name.strip_prefix("...") {
+        Some(rest) => rest.split_once(' ')?.1,
+        None => name,
+    };
     Some(lines::device(product::find_in(whole_words)?, name, source))
 }

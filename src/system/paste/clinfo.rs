@@ -10,8 +10,9 @@ const BARE_LABEL: &str = "name:";
 
 pub fn read(text: &str, source: &str) -> Result<System, String> {
     let mut system = System::default();
+    let is_clinfo = has(text, "number of platforms") || has(text, "platform #");
     // rocminfo tells more, and has fields of the same names.
-    if has(text, "hsa agents") || !has(text, "number of platforms") && !has(text, "platform #") {
+    if !is_clinfo || has(text, "hsa agents") {
         return Ok(system);
     }
 
@@ -21,15 +22,13 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
             break;
         }
         if let Some(name) = device_name(line) {
-            system
-                .devices
-                .extend(gpu_called(name).map(|gpu| lines::device(gpu, name, source)));
-        } else if let Some(version) =
-            word_after(line, "driver version").and_then(Version::parse_release)
-            && system
-                .devices
-                .last()
-                .is_some_and(|device| device.gpu.vendor() == Some(Vendor::Intel))
+            if let Some(gpu) = gpu_called(name) {
+                system.devices.push(lines::device(gpu, name, source));
+            }
+        } else if let Some(number) = word_after(line, "driver version")
+            && let Some(version) = Version::parse_release(number)
+            && let Some(device) = system.devices.last()
+            && device.gpu.vendor() == Some(Vendor::Intel)
         {
             system.offer(Runtime::of_release(Platform::Intel, version, source));
         }
@@ -41,11 +40,15 @@ fn device_name(line: &str) -> Option<&str> {
     if let Some(numbered) = after(line, "device #") {
         return Some(numbered.split_once(':')?.1.trim());
     }
-    let is_bare = line
-        .trim_start_matches([' ', '>'])
-        .to_ascii_lowercase()
-        .starts_with(BARE_LABEL);
-    after(line, "device name").or_else(|| after(line, BARE_LABEL).filter(|_| is_bare))
+    if let Some(name) = after(line, "device name") {
+        return Some(name);
+    }
+
+    let unquoted = line.trim_start_matches([' ', '>']).to_ascii_lowercase();
+    if unquoted.starts_with(BARE_LABEL) {
+        return after(line, BARE_LABEL);
+    }
+    None
 }
 
 fn gpu_called(name: &str) -> Option<Gpu> {

@@ -26,14 +26,9 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
     }
 
     // The lines about the CUDA runtime tell of a toolkit, which has no say in what loads.
-    system
-        .runtimes
-        .extend(lines::driver_after(text, "nvidia driver version", source));
-    system.runtimes.extend(lines::runtime_after(
-        text,
-        "hip runtime version",
-        Platform::Rocm,
-        source,
-    ));
+    let driver = lines::driver_after(text, "nvidia driver version", source);
+    let hip = lines::runtime_after(text, "hip runtime version", Platform::Rocm, source);
+    system.runtimes.extend(driver);
+    system.runtimes.extend(hip);
     Ok(system)
 }

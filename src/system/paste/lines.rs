@@ -11,11 +11,8 @@ pub fn has(text: &str, label: &str) -> bool {
 /// What follows `label`, without a colon or an equals sign before it. `label` is in lower case.
 pub fn after<'a>(line: &'a str, label: &str) -> Option<&'a str> {
     let start = line.to_ascii_lowercase().find(label)?;
-    Some(
-        line[start + label.len()..]
-            .trim_start_matches([' ', ':', '='])
-            .trim_end(),
-    )
+    let rest = &line[start + label.len()..];
+    Some(rest.trim_start_matches([' ', ':', '=']).trim_end())
 }
 
 /// The word that follows `label`.

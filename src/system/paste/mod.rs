@@ -58,6 +58,8 @@ const READERS: &[Reader] = &[
     },
 ];
 
+const UNKNOWN_KIND: &str = "it does not look like the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo or collect_env";
+
 /// Reads any paste that names GPUs. The error says why this one names none.
 pub fn parse(text: &str) -> Result<System, String> {
     let text = clean(text);
@@ -75,15 +77,16 @@ pub fn parse(text: &str) -> Result<System, String> {
         }
     }
     target_ids::restore_features(&text, &mut system.devices);
-    // It tells of the same GPUs what no other tool does.
+
+    // vulkaninfo adds to what the other tools say of the same GPUs, so it is not among the readers.
     for device in vulkaninfo::read(&text, "pasted vulkaninfo")? {
         system.add_device(device);
     }
 
     if system.devices.is_empty() {
-        let cause = rocminfo::failure(&text).or(nvidia_smi::failure(&text)).unwrap_or(
-            "it does not look like the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo or collect_env",
-        );
+        let cause = rocminfo::failure(&text)
+            .or(nvidia_smi::failure(&text))
+            .unwrap_or(UNKNOWN_KIND);
         return Err(format!("it lists no GPU: {cause}"));
     }
     Ok(system)

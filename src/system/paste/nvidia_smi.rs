@@ -12,10 +12,8 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
     let mut system = System::default();
     let has_table = has(text, "nvidia-smi");
     for line in text.lines() {
-        let name = table_row(line)
-            .filter(|_| has_table)
-            .or_else(|| listed_name(line));
-        match name {
+        let in_table = if has_table { table_row(line) } else { None };
+        match in_table.or_else(|| listed_name(line)) {
             Some(name) if name.contains("...") => {
                 return Err(format!(
                     "nvidia-smi has cut the name '{name}' short; paste the output of nvidia-smi -L"
@@ -27,10 +25,9 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
     }
 
     if !system.devices.is_empty() {
-        let supported = lines::runtime_after(text, "cuda version", Platform::Cuda, source);
-        system
-            .runtimes
-            .extend(supported.or_else(|| lines::driver_after(text, "driver version", source)));
+        let runtime = lines::runtime_after(text, "cuda version", Platform::Cuda, source)
+            .or_else(|| lines::driver_after(text, "driver version", source));
+        system.runtimes.extend(runtime);
     }
     Ok(system)
 }
@@ -54,6 +51,7 @@ fn table_row(line: &str) -> Option<String> {
     is_row.then(|| name.join(" "))
 }
 
+/// The name in a line that `-L` or `-q` prints.
 fn listed_name(line: &str) -> Option<String> {
     if let Some(end) = line.to_ascii_lowercase().find("(uuid: gpu-") {
         return Some(line[..end].split_once(':')?.1.trim().into());

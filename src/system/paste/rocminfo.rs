@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use super::lines;
 use crate::facts::{self, Platform, Version, Versions, rocm};
 use crate::model::{Device, Runtime, System};
 use crate::target::Gpu;
@@ -48,11 +49,26 @@ const FAILURES: &[(&str, &str)] = &[
     ("device type", "it lists only CPUs and other agents"),
 ];
 
+/// A label, and the rest of its line.
+struct Field<'a> {
+    label: Label,
+    value: &'a str,
+}
+
+/// Where a label is in the text.
+struct LabelSpan {
+    label: Label,
+    start: usize,
+    /// The offset after its colon.
+    end: usize,
+}
+
+/// A CPU, a GPU or another device that rocminfo lists.
 #[derive(Default)]
 struct Agent {
     isa: Option<Isa>,
-    /// Its ISA line, which has the features, was seen.
-    is_complete: bool,
+    /// The paste has its ISA line, which gives the features.
+    has_isa_line: bool,
     /// False if the paste has only its ISA line.
     is_named: bool,
     marketing_name: Option<String>,
@@ -64,36 +80,20 @@ struct Agent {
 /// Why a text that may be rocminfo's lists no GPU.
 pub fn failure(text: &str) -> Option<&'static str> {
     let lower = text.to_ascii_lowercase();
-    let known = FAILURES.iter().find(|(sign, _)| lower.contains(sign));
+    let known = FAILURES.iter().find(|(words, _)| lower.contains(words));
     known.map(|(_, cause)| *cause)
 }
 
 pub fn read(text: &str, source: &str) -> Result<System, String> {
-    let lower = text.to_ascii_lowercase();
-    // What a person wrote above the paste may name GPUs too.
-    let start = lower
-        .find("hsa system attributes")
-        .or_else(|| lower.find("hsa agents"))
-        .unwrap_or(0);
-    // So may what follows it, unless that is a second paste.
-    let end = lower
-        .rfind("*** done ***")
-        .filter(|&end| end > start && !lower[end..].contains("hsa agents"));
-    let paste = start..end.unwrap_or(text.len());
-    let fields = fields(&text[paste.clone()], &lower[paste]);
-
+    let fields = fields(without_surrounding_text(text));
     let mut agents = agents(&fields)?;
-    let is_in_order = !drop_repeated_names(&mut agents);
-    let gpus = agents
-        .into_iter()
-        .filter_map(|agent| device(agent, source))
-        .enumerate();
-    let devices: Vec<Device> = gpus
-        .map(|(ordinal, device)| Device {
-            ordinal: is_in_order.then_some(ordinal),
-            ..device
-        })
-        .collect();
+    let was_sorted = drop_repeated_names(&mut agents);
+
+    let gpus = agents.into_iter().filter_map(|agent| device(agent, source));
+    let mut devices: Vec<Device> = gpus.collect();
+    if !was_sorted {
+        devices = lines::numbered(devices);
+    }
     if devices.is_empty() {
         return Ok(System::default());
     }
@@ -104,76 +104,102 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
     })
 }
 
-pub fn disguise(real: &Isa) -> String {
+/// Says which chip poses as another.
+pub fn describe_override(real: &Isa) -> String {
     format!(
         "the chip is a {}, relabelled by HSA_OVERRIDE_GFX_VERSION",
         real.processor
     )
 }
 
-fn fields<'a>(text: &'a str, lower: &str) -> Vec<(Label, &'a str)> {
-    let label_before = |(colon, _): (usize, _)| {
-        let before = lower[..colon].trim_end_matches(' ');
-        let (name, label) = LABELS.iter().find(|(name, _)| before.ends_with(name))?;
-        Some((*label, before.len() - name.len(), colon + 1))
-    };
-    let labels: Vec<_> = lower.match_indices(':').filter_map(label_before).collect();
-    let ends = labels.iter().skip(1).map(|next| next.1).chain([text.len()]);
-    let field = |(&(label, _, start), end): (&(Label, usize, usize), usize)| {
-        // A mail program may have wrapped the line, but a marketing name is often just empty.
-        let value = if label == Label::MarketingName {
-            &text[start..end]
-        } else {
-            text[start..end].trim_start()
-        };
-        (label, value.lines().next().unwrap_or_default().trim())
-    };
-    labels.iter().zip(ends).map(field).collect()
+/// What a person wrote above or below the paste may name GPUs too.
+fn without_surrounding_text(text: &str) -> &str {
+    let lower = text.to_ascii_lowercase();
+    let start = lower
+        .find("hsa system attributes")
+        .or_else(|| lower.find("hsa agents"))
+        .unwrap_or(0);
+    match lower.rfind("*** done ***") {
+        // What follows may be a second paste.
+        Some(end) if end > start && !lower[end..].contains("hsa agents") => &text[start..end],
+        _ => &text[start..],
+    }
 }
 
-fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
-    let (mut agents, mut agent) = (Vec::new(), Agent::default());
+fn label_spans(text: &str) -> Vec<LabelSpan> {
+    let lower = text.to_ascii_lowercase();
+    let mut spans = Vec::new();
+    for (colon, _) in lower.match_indices(':') {
+        let before = lower[..colon].trim_end_matches(' ');
+        if let Some(&(name, label)) = LABELS.iter().find(|(name, _)| before.ends_with(name)) {
+            spans.push(LabelSpan {
+                label,
+                start: before.len() - name.len(),
+                end: colon + 1,
+            });
+        }
+    }
+    spans
+}
+
+fn fields(text: &str) -> Vec<Field<'_>> {
+    let spans = label_spans(text);
+    let mut fields = Vec::new();
+    for (index, span) in spans.iter().enumerate() {
+        let end = spans.get(index + 1).map_or(text.len(), |next| next.start);
+        let mut rest = &text[span.end..end];
+        // A mail program may have wrapped the line, but a marketing name is often just empty.
+        if span.label != Label::MarketingName {
+            rest = rest.trim_start();
+        }
+        fields.push(Field {
+            label: span.label,
+            value: rest.lines().next().unwrap_or_default().trim(),
+        });
+    }
+    fields
+}
+
+fn agents(fields: &[Field]) -> Result<Vec<Agent>, String> {
+    let mut agents = Vec::new();
+    let mut agent = Agent::default();
     let mut is_group_segment = false;
-    for &(label, value) in fields {
-        let value_lower = value.to_ascii_lowercase();
-        let number = value
-            .split(|c: char| !c.is_ascii_digit())
-            .next()
-            .and_then(|digits| digits.parse::<u32>().ok());
+    for &Field { label, value } in fields {
+        let lower = value.to_ascii_lowercase();
         match label {
-            Label::Name if value_lower.contains("-generic") => {}
-            Label::Name if value_lower.starts_with("amdgcn") => {
-                let isa = isa(&value_lower)
+            Label::Name if lower.contains("-generic") => {}
+            Label::Name if lower.starts_with("amdgcn") => {
+                let isa = isa(&lower)
                     .ok_or_else(|| format!("the ISA name '{value}' is cut short or damaged"))?;
-                if agent.isa.is_none() || agent.is_complete && !agent.is_named {
-                    agents.push(std::mem::take(&mut agent));
+                // In a paste without the agents' names, each ISA line is a GPU of its own.
+                if agent.isa.is_none() || (agent.has_isa_line && !agent.is_named) {
+                    agents.push(agent);
+                    agent = Agent::default();
                 }
-                if !agent.is_complete {
-                    (agent.isa, agent.is_complete) = (Some(isa), true);
+                if !agent.has_isa_line {
+                    agent.isa = Some(isa);
+                    agent.has_isa_line = true;
                 }
             }
             Label::Name => {
-                let isa = value_lower
-                    .starts_with("gfx")
-                    .then(|| isa(&value_lower))
-                    .flatten();
-                agents.push(std::mem::replace(
-                    &mut agent,
-                    Agent {
-                        isa,
-                        is_named: true,
-                        ..Agent::default()
-                    },
-                ));
+                agents.push(agent);
+                agent = Agent {
+                    is_named: true,
+                    ..Agent::default()
+                };
+                if lower.starts_with("gfx") {
+                    agent.isa = isa(&lower);
+                }
             }
             Label::MarketingName => {
-                agent.marketing_name = Some(value.into()).filter(|_| !value.is_empty())
+                agent.marketing_name = (!value.is_empty()).then(|| value.into())
             }
             Label::Uuid => agent.uuid = Some(value.into()),
-            Label::ChipId => agent.chip = number,
-            Label::Segment => is_group_segment = value_lower.starts_with("group"),
-            Label::Size if std::mem::take(&mut is_group_segment) => {
-                agent.shared_memory = number.and_then(|kib| kib.checked_mul(1024))
+            Label::ChipId => agent.chip = leading_number(value),
+            Label::Segment => is_group_segment = lower.starts_with("group"),
+            Label::Size if is_group_segment => {
+                agent.shared_memory = leading_number(value).and_then(|kib| kib.checked_mul(1024));
+                is_group_segment = false;
             }
             _ => {}
         }
@@ -182,7 +208,14 @@ fn agents(fields: &[(Label, &str)]) -> Result<Vec<Agent>, String> {
     Ok(agents)
 }
 
-/// `sort` parts each GPU's name from its ISA line. Returns whether that has happened.
+/// The first number of a value such as `64(0x40) KB`.
+fn leading_number(value: &str) -> Option<u32> {
+    let digits = value.split(|c: char| !c.is_ascii_digit()).next()?;
+    digits.parse().ok()
+}
+
+/// A paste that went through `sort` has each GPU twice: as a name, and as an ISA line far from it.
+/// Drops the names, and returns whether there were any.
 fn drop_repeated_names(agents: &mut Vec<Agent>) -> bool {
     let processor = |agent: &Agent| agent.isa.as_ref().map(|isa| isa.processor.clone());
     let unnamed: BTreeSet<_> = agents
@@ -191,7 +224,7 @@ fn drop_repeated_names(agents: &mut Vec<Agent>) -> bool {
         .filter_map(processor)
         .collect();
     let is_repeat = |agent: &mut Agent| {
-        !agent.is_complete && processor(agent).is_some_and(|it| unnamed.contains(&it))
+        !agent.has_isa_line && processor(agent).is_some_and(|it| unnamed.contains(&it))
     };
     agents.extract_if(.., is_repeat).count() > 0
 }
@@ -202,19 +235,13 @@ fn isa(value: &str) -> Option<Isa> {
         .split(|c: char| !(c.is_ascii_alphanumeric() || ":+-".contains(c)))
         .next()?;
     // Old runtimes wrote `gfx906+sram-ecc`.
-    let (processor, _) = id.split_at(
-        id.find(|c: char| !c.is_ascii_alphanumeric())
-            .unwrap_or(id.len()),
-    );
-    let signed = |feature: &&str| feature.ends_with(['+', '-']);
-    let label = [processor]
-        .into_iter()
-        .chain(id.split(':').skip(1).filter(signed))
-        .collect::<Vec<_>>()
-        .join(":");
-    Isa::parse_gpu(processor)
-        .ok()
-        .map(|_| Isa::from_label(&label))
+    let processor = id.split(|c: char| !c.is_ascii_alphanumeric()).next()?;
+    Isa::parse_gpu(processor).ok()?;
+
+    let features = id.split(':').skip(1);
+    let mut parts = vec![processor];
+    parts.extend(features.filter(|feature| feature.ends_with(['+', '-'])));
+    Some(Isa::from_label(&parts.join(":")))
 }
 
 fn device(agent: Agent, source: &str) -> Option<Device> {
@@ -222,33 +249,25 @@ fn device(agent: Agent, source: &str) -> Option<Device> {
     let real = agent
         .chip
         .and_then(facts::amd::by_pci_id)
-        .filter(|chip| chip.name != &*isa.processor);
+        .filter(|chip| chip.name != &*isa.processor)
+        .map(|chip| Isa::from_label(chip.name));
     Some(Device {
         name: agent.marketing_name,
         uuid: agent.uuid,
         shared_memory: agent.shared_memory.filter(|&size| size != 0),
-        real_chip: real.map(|chip| Gpu::Amd(Isa::from_label(chip.name))),
-        gfx_override: real.map(|chip| disguise(&Isa::from_label(chip.name))),
+        gfx_override: real.as_ref().map(describe_override),
+        real_chip: real.map(Gpu::Amd),
         ..Device::new(Gpu::Amd(isa), source)
     })
 }
 
-/// Many builds report runtime 1.1 whatever their age, and 6.2 and 6.3 report the same.
-fn runtime(fields: &[(Label, &str)], source: &str) -> Option<Runtime> {
-    let minor = |wanted| {
-        let version = fields
-            .iter()
-            .find(|field| field.0 == wanted)
-            .and_then(|field| Version::parse_release(field.1));
-        version
-            .filter(|version| version.major == 1)
-            .map_or(0, |version| version.minor)
-    };
-    let lists_generic = fields
-        .iter()
-        .any(|field| field.0 == Label::Name && field.1.to_ascii_lowercase().contains("-generic"));
-    let runtime_minor = minor(Label::RuntimeVersion);
-    let extension_minor = minor(Label::ExtensionVersion);
+/// The releases of ROCm that could have printed these fields. Many builds report runtime 1.1
+/// whatever their age, and 6.2 and 6.3 report the same.
+fn runtime(fields: &[Field], source: &str) -> Option<Runtime> {
+    let runtime_minor = minor_version(fields, Label::RuntimeVersion).unwrap_or(0);
+    let extension_minor = minor_version(fields, Label::ExtensionVersion).unwrap_or(0);
+    let mut names = fields.iter().filter(|field| field.label == Label::Name);
+    let lists_generic = names.any(|name| lines::has(name.value, "-generic"));
 
     let row = rocm::HSA_RUNTIMES
         .iter()
@@ -264,4 +283,11 @@ fn runtime(fields: &[(Label, &str)], source: &str) -> Option<Runtime> {
         source: source.into(),
         is_inferred: true,
     })
+}
+
+/// The second number of a version that starts with 1, as all of HSA's do.
+fn minor_version(fields: &[Field], label: Label) -> Option<u32> {
+    let field = fields.iter().find(|field| field.label == label)?;
+    let version = Version::parse_release(field.value)?;
+    (version.major == 1).then_some(version.minor)
 }

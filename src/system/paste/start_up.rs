@@ -39,11 +39,11 @@ fn llama_device(line: &str, source: &str) -> Option<Device> {
 
 pub fn read_ollama(text: &str, source: &str) -> Result<System, String> {
     let mut system = System::default();
-    let mut ids = Vec::new();
-    for line in text
-        .lines()
-        .filter(|line| has(line, "inference compute") || has(line, "gpu_type="))
-    {
+    let mut seen = Vec::new();
+    for line in text.lines() {
+        if !has(line, "inference compute") && !has(line, "gpu_type=") {
+            continue;
+        }
         let target = word_after(line, " compute=").or_else(|| word_after(line, "gpu_type="));
         let Some(gpu) = target.and_then(|target| target.parse::<Gpu>().ok()) else {
             continue;
@@ -56,18 +56,19 @@ pub fn read_ollama(text: &str, source: &str) -> Result<System, String> {
             system.offer(Runtime::of_release(Platform::Cuda, version, source));
         }
 
-        let id = (
-            word_after(line, " id=").or_else(|| word_after(line, " gpu=")),
-            gpu.clone(),
-        );
-        if !ids.contains(&id) {
-            ids.push(id);
-            let name = after(line, "description=\"").or_else(|| after(line, " name=\""));
-            let name = name.and_then(|rest| rest.split('"').next());
-            system
-                .devices
-                .push(lines::device(gpu, name.unwrap_or_default(), source));
+        // A log names each GPU many times.
+        let id = word_after(line, " id=").or_else(|| word_after(line, " gpu="));
+        let key = (id, gpu.clone());
+        if !seen.contains(&key) {
+            seen.push(key);
+            let name = ollama_name(line).unwrap_or_default();
+            system.devices.push(lines::device(gpu, name, source));
         }
     }
     Ok(system)
+}
+
+fn ollama_name(line: &str) -> Option<&str> {
+    let rest = after(line, "description=\"").or_else(|| after(line, " name=\""))?;
+    rest.split('"').next()
 }
