@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use super::read::is_worth_reading;
 use crate::bytes::HEAD_SIZE;
 
-/// It has no name, so it goes when the process does.
+/// The copy of standard input. The file has no name, so it goes when the process does.
 static COPY: LazyLock<io::Result<File>> = LazyLock::new(copy);
 
 pub fn label_of(path: &Path) -> String {

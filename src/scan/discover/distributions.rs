@@ -12,6 +12,8 @@ use crate::scan::paths::normalised;
 
 /// The names of the folders that Python installs distributions into.
 const SITE_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
+/// The words that mark a link as the one for bug reports.
+const ISSUE_WORDS: [&str; 3] = ["issue", "bug", "tracker"];
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Distribution {
@@ -22,7 +24,7 @@ pub struct Distribution {
     pub issues: Option<String>,
 }
 
-/// Remembers the environments that it has read.
+/// Finds the owners of files, and reads each Python environment only once.
 #[derive(Default)]
 pub struct Distributions {
     /// For each folder that was looked into, the `.dist-info` folder of each file installed from there.
@@ -30,8 +32,8 @@ pub struct Distributions {
 }
 
 impl Distributions {
-    /// `root` is the path that was given. It may be an environment under any name, as
-    /// `pip install --target` makes them.
+    /// The distribution that installed `file`. `root` is the path that was given, which may be an
+    /// environment under any name, as `pip install --target` makes them.
     pub fn owner_of(&mut self, file: &Path, root: &Path) -> Option<Distribution> {
         let file = absolute(file);
         let root = absolute(root);
@@ -77,11 +79,8 @@ fn read_environment(folder: &Path) -> HashMap<PathBuf, PathBuf> {
     for info in infos {
         for line in read_text(&info.join("RECORD")).lines() {
             // A line is the path, a hash and a size. Only the path can have commas, and then quotes.
-            let path = line
-                .rsplitn(3, ',')
-                .last()
-                .unwrap_or_default()
-                .trim_matches('"');
+            let quoted = line.rsplitn(3, ',').last().unwrap_or_default();
+            let path = quoted.trim_matches('"');
             if !path.ends_with(".py") && !path.ends_with(".pyc") {
                 owners.insert(normalised(&folder.join(path)), info.clone());
             }
@@ -120,10 +119,7 @@ fn issue_address(metadata: &str) -> Option<String> {
         let address = address.trim().trim_end_matches('/');
 
         let label = label.to_ascii_lowercase();
-        if ["issue", "bug", "tracker"]
-            .iter()
-            .any(|word| label.contains(word))
-        {
+        if ISSUE_WORDS.iter().any(|word| label.contains(word)) {
             return Some(address.into());
         }
         let repository = address.strip_prefix("https://github.com/");

@@ -7,7 +7,7 @@ use crate::facts::{Platform, Version, Versions, rocm, runtime_files};
 use crate::linker::Binary;
 use crate::model::{LoadedFile, Runtime};
 
-/// It is not yet tied to the file that brought it in.
+/// Describes the file at `path`, without saying which file brought it in.
 pub fn loaded_file(path: &Path, binary: &Binary) -> LoadedFile {
     let mut file = LoadedFile {
         path: shortened(path),
@@ -54,17 +54,11 @@ fn hip_versions(library: &Path, binary: &Binary) -> Option<Versions> {
         return Some(rocm::releases_with_hip(release));
     }
 
-    let major: u32 = binary
-        .soname
-        .as_ref()?
-        .rsplit_once(".so.")?
-        .1
-        .parse()
-        .ok()?;
-    Some(Versions::of_major(major))
+    let (_, major) = binary.soname.as_ref()?.rsplit_once(".so.")?;
+    Some(Versions::of_major(major.parse().ok()?))
 }
 
-/// `folder` is the one above the library's.
+/// The release that ROCm or PyTorch has noted in `folder`, which is the one above the library's.
 fn noted_release(folder: &Path) -> Option<Version> {
     let read = |name| {
         let path = folder.join(name);

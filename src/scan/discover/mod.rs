@@ -81,14 +81,13 @@ impl Discovery {
                 Err(error) => self.add_error(origin.clone(), error),
             }
 
+            for input in &self.waiting[earlier_inputs..] {
+                if is_package(&input.origin) {
+                    self.expected.push(input.origin.clone());
+                }
+            }
             // A path that overlaps an earlier one may have its code counted there.
-            let own = &self.waiting[earlier_inputs..];
             let is_overlapping = earlier_inputs > 0 && self.repeats > earlier_repeats;
-            let packages = own
-                .iter()
-                .map(|input| &input.origin)
-                .filter(|origin| is_package(origin));
-            self.expected.extend(packages.cloned());
             if !is_overlapping {
                 self.expected.push(origin);
             }
@@ -164,7 +163,7 @@ impl Discovery {
         }
     }
 
-    /// Returns the links to folders that it met.
+    /// Adds the files below `folder`, and returns the links to folders that it met.
     fn add_folder(&mut self, folder: &Path, root: &Path) -> Vec<PathBuf> {
         let mut linked_folders = Vec::new();
         let mut walk = WalkDir::new(folder).sort_by_file_name().into_iter();

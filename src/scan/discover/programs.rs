@@ -62,7 +62,7 @@ pub fn find(inputs: &[Input], links: &Links) -> Programs {
                 |library: &MissingLibrary| input_names.contains_key(&library.name);
             program.missing.retain(|library| !is_among_inputs(library));
         }
-        if matches!(links, Links::OfAll) || is_executable && is_named {
+        if matches!(links, Links::OfAll) || (is_executable && is_named) {
             programs.list.push(program);
         } else {
             unfollowed.push(program);
@@ -112,19 +112,16 @@ fn observed(observation: &Observation) -> Programs {
     }
 
     for request in &observation.unmet_requests {
-        if observation
-            .execution
-            .has_failed_for_lack_of(&request.library)
-            && !programs.lacks(&request.library)
-        {
-            programs.list.push(stranded(request));
+        let library = &request.library;
+        if observation.execution.has_failed_for_lack_of(library) && !programs.lacks(library) {
+            programs.list.push(unstarted_program(request));
         }
     }
     programs
 }
 
 /// A child or a plug-in that did not start, since one of its libraries was not found.
-fn stranded(request: &UnmetRequest) -> Program {
+fn unstarted_program(request: &UnmetRequest) -> Program {
     let binary = Binary::open(&request.requester).unwrap_or_default();
     let mut program = Program {
         root: request.requester.clone(),
@@ -183,14 +180,8 @@ fn near_miss(name: &str, program: &Program) -> Option<PathBuf> {
     let mut folders = toolkit_folders();
     let loaded = program.files.iter();
     folders.extend(loaded.filter_map(|file| Some(file.real_path.parent()?.into())));
-    folders.extend(
-        program.files[0]
-            .real_path
-            .ancestors()
-            .skip(1)
-            .take(2)
-            .map(|up| up.join("lib")),
-    );
+    let above_program = program.files[0].real_path.ancestors().skip(1).take(2);
+    folders.extend(above_program.map(|folder| folder.join("lib")));
 
     let mut namesakes = folders.iter().map(|folder| folder.join(name));
     if let Some(namesake) = namesakes.find(|path| path.is_file()) {
@@ -233,26 +224,25 @@ fn unread_libraries(unfollowed: &[Program], followed: &[Program], inputs: &[Inpu
     libraries.retain(|path, _| has_device_section(path));
 
     if !libraries.is_empty() {
-        for path in inputs
-            .iter()
-            .flat_map(|input| input.origin.path.canonicalize())
-        {
-            libraries.remove(path.as_path());
+        for input in inputs {
+            if let Ok(path) = input.origin.path.canonicalize() {
+                libraries.remove(path.as_path());
+            }
         }
     }
+
     let names = libraries.values().map(|file| file.name().into_owned());
-    let names = BTreeSet::from_iter(names);
-    Vec::from_iter(names)
+    Vec::from_iter(BTreeSet::from_iter(names))
 }
 
 fn has_device_section(path: &Path) -> bool {
     let Ok(data) = open_file(path).and_then(Mapping::new) else {
         return false;
     };
-    let has_one = |elf: Elf| {
-        DEVICE_SECTIONS
-            .iter()
-            .any(|name| elf.section(name).is_some())
+    let Ok(elf) = Elf::parse(&data) else {
+        return false;
     };
-    Elf::parse(&data).is_ok_and(has_one)
+    DEVICE_SECTIONS
+        .iter()
+        .any(|name| elf.section(name).is_some())
 }

@@ -20,12 +20,8 @@ pub fn lift(found: &mut Found) {
 
 /// The claims of the metadata file directly in `archive`, which may be wrapped in several layers.
 fn take_claims(archive: &mut Found) -> Option<Claims> {
-    let is_one_distribution = archive
-        .listing
-        .iter()
-        .filter(|path| is_metadata(path))
-        .count()
-        == 1;
+    let metadata_files = archive.listing.iter().filter(|path| is_metadata(path));
+    let is_one_distribution = metadata_files.count() == 1;
 
     let mut own = None;
     for child in &mut archive.children {
@@ -52,7 +48,7 @@ fn is_metadata(path: &str) -> bool {
     let folder = Path::new(path).parent().unwrap_or(Path::new(""));
     let is_in_dist_info =
         folder.iter().count() == 1 && folder.extension() == Some("dist-info".as_ref());
-    path == "control" || is_in_dist_info && path.ends_with("/METADATA")
+    path == "control" || (is_in_dist_info && path.ends_with("/METADATA"))
 }
 
 pub fn assign(inventory: &mut Inventory, manifests: &[PlacedManifest]) {

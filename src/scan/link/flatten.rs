@@ -62,10 +62,8 @@ pub fn flatten(roots: Vec<Found>) -> Flattened {
         ..
     } = &mut flattened.inventory;
     for bundle in bundles.values_mut() {
-        bundle.awaits_link |= bundle
-            .images
-            .iter()
-            .all(|&image| is_bitcode(&images[image]));
+        let is_all_bitcode = bundle.images.iter().all(|&id| is_bitcode(&images[id]));
+        bundle.awaits_link |= is_all_bitcode;
     }
     for file in files.values_mut() {
         file.bundles
@@ -174,9 +172,8 @@ impl Flattened {
             awaits_link: false,
             is_whole: grouping != Grouping::Alternatives,
         });
-        inventory.files[inventory.nodes[node].file]
-            .bundles
-            .push(bundle);
+        let file = inventory.nodes[node].file;
+        inventory.files[file].bundles.push(bundle);
 
         if let Some(HostOffset { host, offset }) = in_host {
             self.bundle_places

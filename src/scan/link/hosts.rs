@@ -47,12 +47,8 @@ pub fn link(
         }
     }
     if missed > 0 {
-        gap.get_or_insert_with(|| {
-            format!(
-                "the constructors of {} were not found",
-                count(missed, "bundle")
-            )
-        });
+        let bundles = count(missed, "bundle");
+        gap.get_or_insert_with(|| format!("the constructors of {bundles} were not found"));
     }
 
     let mut linkage = recovered.linkage;
@@ -74,16 +70,15 @@ pub fn link(
     });
 }
 
+/// Whether the runtime that `file` links comes with it, and not from the system.
 fn brings_runtime(installation: &Installation, file: FileId, needed: &[String]) -> bool {
-    let Some(name) = needed
-        .iter()
-        .find(|name| runtime_files::runtime_in(name).is_some())
-    else {
+    let is_runtime = |name: &&String| runtime_files::runtime_in(name).is_some();
+    let Some(name) = needed.iter().find(is_runtime) else {
         return false;
     };
     let installed = installation.path(file);
     if installed.tree.is_some() {
-        return installation.lists_name(name);
+        return installation.has_library(name);
     }
     if installation.exists(&installed.beside(name)) {
         return true;
@@ -99,10 +94,8 @@ fn mark_constants(inventory: &mut Inventory, registrations: &[Registration<Bundl
     let mut constants = HashMap::<BundleId, HashSet<NameId>>::default();
     for registration in registrations {
         if registration.variable == Some(VariableKind::Constant) {
-            constants
-                .entry(registration.bundle)
-                .or_default()
-                .insert(registration.name);
+            let names = constants.entry(registration.bundle).or_default();
+            names.insert(registration.name);
         }
     }
 

@@ -4,6 +4,7 @@
 use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::ffi::{OsStr, OsString};
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -41,7 +42,7 @@ pub struct Installation {
     rivals: HashSet<FileId>,
     /// The paths that packages hold. The tree is `None` for a package that fits any.
     listed: HashSet<InstalledPath>,
-    /// The names of the shared libraries among them.
+    /// The names of the versioned shared libraries among them.
     library_names: HashSet<OsString>,
 }
 
@@ -70,22 +71,25 @@ impl Installation {
             installation.paths.insert(id, path);
         }
 
-        for Listing { package, paths } in listings {
-            let is_rival = installation.rivals.contains(&package);
-            let tree = is_rival.then(|| installation.trees[package]);
-            for path in paths {
-                if path.contains(".so.") {
-                    installation
-                        .library_names
-                        .extend(Path::new(&path).file_name().map(OsString::from));
-                }
-                installation.listed.insert(InstalledPath {
-                    tree,
-                    path: normalised(path.as_ref()),
-                });
-            }
+        for listing in listings {
+            installation.add_listing(listing);
         }
         installation
+    }
+
+    fn add_listing(&mut self, Listing { package, paths }: Listing) {
+        let tree = self.rivals.contains(&package).then(|| self.trees[package]);
+        for path in paths {
+            if path.contains(".so.")
+                && let Some(name) = Path::new(&path).file_name()
+            {
+                self.library_names.insert(name.into());
+            }
+            self.listed.insert(InstalledPath {
+                tree,
+                path: normalised(path.as_ref()),
+            });
+        }
     }
 
     /// Puts each package into the first tree after those that have one of its paths already.
@@ -132,13 +136,10 @@ impl Installation {
             .is_none_or(|package| !self.rivals.contains(package))
     }
 
-    /// An empty file, as a full disk leaves, is as good as none.
+    /// Whether there is a file at `path`. An empty one, as a full disk leaves, is as good as none.
     pub fn exists(&self, path: &InstalledPath) -> bool {
         if path.tree.is_none() || path.path.is_absolute() {
-            return path
-                .path
-                .metadata()
-                .is_ok_and(|metadata| metadata.len() > 0);
+            return fs::metadata(&path.path).is_ok_and(|metadata| metadata.len() > 0);
         }
         let in_any_tree = InstalledPath {
             tree: None,
@@ -147,14 +148,14 @@ impl Installation {
         self.listed.contains(path) || self.listed.contains(&in_any_tree)
     }
 
-    /// Whether any package has a file of this name, in any folder.
-    pub fn lists_name(&self, name: &str) -> bool {
+    /// Whether any package has a versioned shared library of this name, in any folder.
+    pub fn has_library(&self, name: &str) -> bool {
         self.library_names.contains(OsStr::new(name))
     }
 
     /// In a package, an empty file is known only if it has the name of a library or code object.
     pub fn is_empty_file(&self, path: &InstalledPath) -> bool {
-        let is_there = self.files.contains_key(path) || path.tree.is_none() && path.path.exists();
+        let is_there = self.files.contains_key(path) || (path.tree.is_none() && path.path.exists());
         is_there && !self.exists(path)
     }
 }

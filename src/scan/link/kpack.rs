@@ -32,16 +32,13 @@ pub fn link(
             continue;
         };
         let library = inventory.nodes[*node].file;
+        let library_path = installation.path(library);
         let key = reference.library_key.as_str();
 
         let mut bundles = Bundles::new();
         for (&file, archive) in &archives {
             if installation.can_coexist(library, file)
-                && finds(
-                    reference,
-                    installation.path(library),
-                    installation.path(file),
-                )
+                && finds(reference, library_path, installation.path(file))
             {
                 claimed.insert((file, key));
                 for (&index, images) in archive.get(key).into_iter().flatten() {
@@ -80,15 +77,10 @@ fn archives<'a>(
         let node = &inventory.nodes[*node];
         if let (Manifest::KpackEntry(key), Some(image)) = (manifest, node.image) {
             let (library, index) = key.rsplit_once('#').unwrap_or((key, ""));
-            let bundles = archives
-                .entry(node.file)
-                .or_default()
-                .entry(library)
-                .or_default();
-            bundles
-                .entry(index.parse().unwrap_or(0))
-                .or_default()
-                .push(image);
+            let index = index.parse().unwrap_or(0);
+            let archive = archives.entry(node.file).or_default();
+            let bundles = archive.entry(library).or_default();
+            bundles.entry(index).or_default().push(image);
         }
     }
     archives

@@ -27,7 +27,7 @@ struct PlacedManifest {
     manifest: Manifest,
 }
 
-/// `expected` are the paths that get a node even if nothing was found in them.
+/// Builds the inventory. The `expected` paths get a node even if nothing was found in them.
 pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory {
     let Flattened {
         mut inventory,
@@ -37,6 +37,7 @@ pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory
         mut bundle_places,
     } = flatten::flatten(prune::prune(roots));
     inventory.names = names;
+
     let archives = listings.iter().map(|listing| listing.package).collect();
     packages::add_empty(&mut inventory, expected, &listings);
     let installation = Installation::new(&inventory, listings);
@@ -53,6 +54,7 @@ pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory
     proposals.extend(variants::link(&mut inventory, &installation));
     groups::build(&mut inventory, proposals);
     siblings::note_gpus_in_names(&mut inventory, &installation);
+
     inventory.compiling_libraries = compiling_libraries(&manifests);
     packages::assign(&mut inventory, &archives);
     claims::assign(&mut inventory, &manifests);

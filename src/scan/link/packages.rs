@@ -22,24 +22,17 @@ enum Owner {
 
 /// Adds the packages in which nothing was found. `candidates` are the ones on disk.
 pub fn add_empty(inventory: &mut Inventory, candidates: Vec<Origin>, listings: &[Listing]) {
-    let nodes = || {
-        inventory
-            .files
-            .values()
-            .map(|file| &inventory.nodes[file.node])
-    };
     let mut used_paths = HashSet::default();
-    for origin in nodes().filter_map(|node| node.origin.as_ref()) {
-        used_paths.extend([origin.path.clone(), origin.root.clone()]);
+    let mut used_members = HashSet::default();
+    for file in inventory.files.values() {
+        let node = &inventory.nodes[file.node];
+        if let Some(origin) = &node.origin {
+            used_paths.extend([origin.path.clone(), origin.root.clone()]);
+        }
+        if let Some(parent) = node.parent {
+            used_members.insert((inventory.nodes[parent].file, node.label.clone()));
+        }
     }
-    let used_members: HashSet<(Option<FileId>, String)> = nodes()
-        .map(|node| {
-            (
-                node.parent.map(|parent| inventory.nodes[parent].file),
-                node.label.clone(),
-            )
-        })
-        .collect();
 
     for origin in candidates {
         if used_paths.insert(origin.path.clone()) {
@@ -50,14 +43,14 @@ pub fn add_empty(inventory: &mut Inventory, candidates: Vec<Origin>, listings: &
     // A CI service hands its wheels out in one archive.
     for Listing { package, paths } in listings {
         for path in paths.iter().filter(|path| release_of(path).is_some()) {
-            if !used_members.contains(&(Some(*package), path.clone())) {
+            if !used_members.contains(&(*package, path.clone())) {
                 placeholder::in_archive(inventory, *package, path);
             }
         }
     }
 }
 
-/// `archives` are the files that list others.
+/// Puts each file into its package. `archives` are the files that list others.
 pub fn assign(inventory: &mut Inventory, archives: &HashSet<FileId>) {
     let mut distributions = Distributions::default();
     let mut packages = BTreeMap::new();

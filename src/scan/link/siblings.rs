@@ -10,7 +10,7 @@ use crate::model::{FileId, GroupReason, Inventory};
 use crate::target::file_name::{only_gpu, target_span};
 use crate::target::{Gpu, Vendor};
 
-/// A file is not named after a target that comes later in it.
+/// How many of a file's images are asked for a target that the file may be named after.
 const MAX_TARGETS_TRIED: usize = 64;
 
 pub fn propose(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
@@ -29,6 +29,7 @@ pub fn note_gpus_in_names(inventory: &mut Inventory, installation: &Installation
 
 fn named_for(inventory: &Inventory, file: FileId, path: &InstalledPath) -> Option<Gpu> {
     let group = &inventory.groups[inventory.files[file].group?];
+    // How many parts of the path may name the GPU, from the file's own name upwards.
     let named_parts = match group.reason {
         GroupReason::NamedAfterTargets | GroupReason::FolderForEachGpu => usize::MAX,
         GroupReason::TritonCache => 0,
@@ -75,10 +76,8 @@ fn named_after_targets(inventory: &Inventory, installation: &Installation) -> Ve
         let installed = installation.path(file);
         let pattern = without_targets(inventory, file, &installed.path);
         if pattern != installed.path {
-            patterns
-                .entry(installed.with_path(pattern))
-                .or_default()
-                .push(file);
+            let pattern = installed.with_path(pattern);
+            patterns.entry(pattern).or_default().push(file);
         }
     }
 
@@ -99,12 +98,8 @@ fn in_folders_for_gpus(inventory: &Inventory, installation: &Installation) -> Ve
             && let Some(folder) = folder_named_after_target(inventory, file, &installed.path)
         {
             let pattern = installed.with_path(without_targets(inventory, file, folder));
-            patterns
-                .entry(pattern)
-                .or_default()
-                .entry(folder)
-                .or_default()
-                .push(file);
+            let folders = patterns.entry(pattern).or_default();
+            folders.entry(folder).or_default().push(file);
         }
     }
 

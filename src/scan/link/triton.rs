@@ -105,16 +105,17 @@ impl Caches<'_> {
         }
     }
 
-    /// A file that is there and empty still fails, since Triton only asks whether it exists.
+    /// Forgets the missing files that Triton would compile again. A file that is there and empty
+    /// still fails, since Triton only asks whether it exists.
     fn forgive_deleted_files(&mut self) {
         for key in &self.recompiled {
             if let Some(entry) = self.entries.get_mut(key)
                 && let Some(name) = &entry.missing
-                && !self
-                    .installation
-                    .is_empty_file(&key.folder.with_path(key.folder.path.join(name)))
             {
-                entry.missing = None;
+                let path = key.folder.with_path(key.folder.path.join(name));
+                if !self.installation.is_empty_file(&path) {
+                    entry.missing = None;
+                }
             }
         }
     }
@@ -133,11 +134,10 @@ impl Caches<'_> {
 
         for image in inventory.images.values_mut() {
             let path = self.installation.path(inventory.nodes[image.node].file);
-            let folder = self
-                .outside_files
-                .get(path)
-                .cloned()
-                .unwrap_or(path.folder());
+            let folder = match self.outside_files.get(path) {
+                Some(entry_folder) => entry_folder.clone(),
+                None => path.folder(),
+            };
             let api = api::for_code(&image.target);
             let reserved = api.map_or(0, |api| api.overhead.reserved_shared_memory);
 

@@ -106,13 +106,15 @@ fn claim_folders<'a>(
     has_folder
 }
 
+/// Whether the library at `path` looks into `folder`.
 fn opens(library: &TensileLibrary, path: &InstalledPath, folder: &InstalledPath) -> bool {
     let searched = library.folders();
     if path.tree.is_some() || folder.tree.is_some() {
         // Where a package will be installed is not known, so the usual names have to do.
         let leads_there = |relative: &String| {
+            let is_named_after_library = relative.starts_with(&library.folder_name());
             path.beside(relative).path == folder.path
-                || relative.starts_with(&library.folder_name()) && folder.path.ends_with(relative)
+                || (is_named_after_library && folder.path.ends_with(relative))
         };
         return searched.iter().any(leads_there);
     }
@@ -129,7 +131,8 @@ fn opens(library: &TensileLibrary, path: &InstalledPath, folder: &InstalledPath)
 
 fn no_folder(library: &TensileLibrary, node: NodeId) -> ExternalCode {
     let [usual_folder, ..] = library.folders();
-    let (file, variable) = (top_level_pattern(), library.facts.variable);
+    let file = top_level_pattern();
+    let variable = library.facts.variable;
     let pattern = if std::env::var_os(variable).is_some() {
         format!("{file} in the folder that {variable} names; unset that to use the library's own")
     } else {

@@ -63,7 +63,7 @@ impl Needs<'_> {
         self.catalogues.get(&file).copied()
     }
 
-    /// `None` if a file of that name is beside `catalogue`.
+    /// The need for a file called `name`, unless one is beside `catalogue`.
     fn plain_file(
         &self,
         catalogue: &InstalledPath,
@@ -81,7 +81,8 @@ impl Needs<'_> {
         })
     }
 
-    /// `None` if one of `names` is beside `catalogue`, with code for `gpu` whatever its features.
+    /// The need for a code object, unless one of `names` is beside `catalogue` and has code for
+    /// `gpu` whatever its features.
     fn code_object(
         &self,
         catalogue: &InstalledPath,
