@@ -29,6 +29,7 @@ pub fn apply(policy: &Policy, findings: &mut Vec<Finding>, skipped: &mut Vec<Ski
 /// The finding at the level that the user gave its rule, unless they turned that off.
 pub fn adjust(policy: &Policy, finding: Finding) -> Option<Finding> {
     let mut level = adjusted(policy, finding.rule, finding.level);
+    // The config cannot turn off a limit that the user has set. Only a flag can.
     if level.is_none() && finding.case.effect == Effect::BreaksUserLimit {
         level = adjusted_by(&policy.flags, finding.rule, Some(finding.level));
     }

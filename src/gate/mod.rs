@@ -13,7 +13,7 @@ use self::audience::Audiences;
 pub use self::audience::OpenChoices;
 use self::baseline::Baseline;
 pub use self::causes::Cause;
-use self::exceptions::Excepted;
+use self::exceptions::{Excepted, Unused};
 pub use self::verdict::{PackageVerdicts, Verdict, Verdicts};
 use crate::config::{Config, Exception, Levels};
 use crate::model::{Finding, Inventory, Level, LoadResults, Skip, System};
@@ -92,10 +92,13 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         unused,
     } = exceptions::apply(config, &subject, &mut findings);
     let excepted = accepted.len();
-    for exception in unused {
-        if could_have_matched(exception.exception, &subject, config, &skipped) {
-            let finding =
-                rules::unused_exception::finding(exception.exception, exception.is_path_present);
+    for Unused {
+        exception,
+        is_path_present,
+    } in unused
+    {
+        if could_have_matched(exception, &subject, config, &skipped) {
+            let finding = rules::unused_exception::finding(exception, is_path_present);
             findings.extend(levels::adjust(policy, finding));
         }
     }
@@ -108,7 +111,10 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     let baseline = match &policy.baseline {
         BaselineUse::None => None,
         BaselineUse::Apply(baseline) => Some(baseline),
-        BaselineUse::Record => Some(&*new_baseline.insert(Baseline::of(inventory, &findings))),
+        BaselineUse::Record => {
+            new_baseline = Some(Baseline::of(inventory, &findings));
+            new_baseline.as_ref()
+        }
     };
     let mut stale_entries = 0;
     if let Some(baseline) = baseline {
@@ -121,6 +127,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     for finding in findings.iter_mut().chain(summaries) {
         provenance.annotate(finding);
     }
+
     let mut verdicts = Verdicts::of(&subject, gaps, &accepted, &findings, &causes);
     audiences.limit(inventory, &mut verdicts);
     Outcome {
@@ -152,13 +159,8 @@ fn could_have_matched(
         return false;
     }
 
-    let was_judged = |gpu: &Gpu| {
-        subject
-            .system
-            .devices
-            .iter()
-            .any(|device| gpu.matches(&device.gpu))
-    };
+    let devices = &subject.system.devices;
+    let was_judged = |gpu: &Gpu| devices.iter().any(|device| gpu.matches(&device.gpu));
     match &exception.gpu {
         Some(gpu) => was_judged(gpu),
         None => config.gpus.iter().all(was_judged),

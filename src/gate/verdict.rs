@@ -52,9 +52,9 @@ pub struct Objection {
     verdict: Verdict,
     /// The GPUs that it is about, among those that are judged.
     gpus: Vec<Gpu>,
-    /// An empty list means all inputs.
+    /// The code that it is about. An empty list means all inputs.
     places: Vec<NodeId>,
-    /// It counts even though it is about none of those GPUs.
+    /// It counts for the overall verdict even if it is about none of those GPUs.
     counts_for_all: bool,
 }
 
@@ -89,17 +89,12 @@ pub fn gaps(subject: &Subject, findings: &[Finding], skipped: &[Skip]) -> Vec<Ob
         let image = inventory.nodes[problem.node].image;
         let may_get_it =
             |gpu: &Gpu| image.is_none_or(|image| inventory.images[image].target.suits(gpu));
-        gaps.push(gap(
-            all_gpus().filter(may_get_it).collect(),
-            vec![problem.node],
-        ));
+        let gpus = all_gpus().filter(may_get_it).collect();
+        gaps.push(gap(gpus, vec![problem.node]));
     }
-    for finding in findings
-        .iter()
-        .filter(|finding| finding.case.effect == Effect::NotChecked)
-    {
-        // Unread code was placed more exactly above.
-        if finding.gpu.is_some() {
+    for finding in findings {
+        // A finding without a GPU is about unread code, which was placed more exactly above.
+        if finding.case.effect == Effect::NotChecked && finding.gpu.is_some() {
             gaps.push(Objection::of(Verdict::Unknown, finding, &devices));
         }
     }
@@ -137,11 +132,10 @@ impl Verdicts {
 
         let mut objections = gaps;
         for (verdict, findings) in [(Verdict::Accepted, accepted), (Verdict::Fail, findings)] {
-            for finding in findings
-                .iter()
-                .filter(|finding| finding.level == Level::Error)
-            {
-                objections.push(Objection::of(verdict, finding, &devices));
+            for finding in findings {
+                if finding.level == Level::Error {
+                    objections.push(Objection::of(verdict, finding, &devices));
+                }
             }
         }
 
@@ -149,22 +143,11 @@ impl Verdicts {
             .iter()
             .map(|device| gpu_verdict(device, &objections, findings, causes))
             .collect();
-        let of_gpus = gpus
-            .iter()
-            .map(|gpu| gpu.verdict)
-            .max()
-            .unwrap_or(Verdict::Unknown);
-        let general = objections
-            .iter()
-            .filter(|objection| objection.counts_for_all);
-        let overall = general
-            .map(|objection| objection.verdict)
-            .fold(of_gpus, Verdict::max);
 
         let has_read_nothing = inventory.unsupported().next().is_some()
             && !inventory.images.values().any(|image| image.was_read());
         Self {
-            overall,
+            overall: overall_verdict(&gpus, &objections),
             packages: package_verdicts(inventory, &devices, &objections),
             gpus,
             has_gaps,
@@ -175,31 +158,39 @@ impl Verdicts {
     }
 }
 
+/// The worst verdict of all. With no GPU to judge by, nothing can pass.
+fn overall_verdict(gpus: &[GpuVerdict], objections: &[Objection]) -> Verdict {
+    let worst_of_gpus = gpus.iter().map(|gpu| gpu.verdict).max();
+    let mut overall = worst_of_gpus.unwrap_or(Verdict::Unknown);
+    for objection in objections {
+        if objection.counts_for_all {
+            overall = overall.max(objection.verdict);
+        }
+    }
+    overall
+}
+
 fn gpu_verdict(
     device: &Device,
     objections: &[Objection],
     findings: &[Finding],
     causes: &[Cause],
 ) -> GpuVerdict {
-    let own = objections
-        .iter()
-        .filter(|objection| objection.gpus.contains(&device.gpu));
     let mut verdict = GpuVerdict {
         device: device.clone(),
-        verdict: own
-            .map(|objection| objection.verdict)
-            .max()
-            .unwrap_or(Verdict::Pass),
+        verdict: Verdict::Pass,
         errors: 0,
         warnings: 0,
     };
+    for objection in objections {
+        if objection.gpus.contains(&device.gpu) {
+            verdict.verdict = verdict.verdict.max(objection.verdict);
+        }
+    }
 
+    let affects_it = |&index: &usize| findings[index].affects(&device.gpu);
     for cause in causes {
-        if cause
-            .members
-            .iter()
-            .any(|&index| findings[index].affects(&device.gpu))
-        {
+        if cause.members.iter().any(affects_it) {
             match cause.summary.level {
                 Level::Error => verdict.errors += 1,
                 Level::Warning => verdict.warnings += 1,

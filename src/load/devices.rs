@@ -6,12 +6,14 @@ use super::protocol::{Description, Identity};
 use crate::model::Device;
 use crate::wording::list;
 
+const MAX_LISTED_GPUS: usize = 8;
+
 pub struct Devices {
     pub chosen: Vec<Device>,
     pub others: Vec<Device>,
 }
 
-/// The error says which GPUs there are, if none is one that was asked for.
+/// Picks the GPUs that were asked for. If there are none, the error says which ones there are.
 pub fn choose(
     backend: &Backend,
     description: &Description,
@@ -29,7 +31,8 @@ pub fn choose(
         return Err(format!("{library} finds no GPU"));
     }
     let numbered = others.iter().enumerate();
-    let found = list(numbered.map(|(n, device)| format!("{n}: {device}")), 8);
+    let entries = numbered.map(|(ordinal, device)| format!("{ordinal}: {device}"));
+    let found = list(entries, MAX_LISTED_GPUS);
     Err(format!("{library} has no such GPU; it has {found}"))
 }
 

@@ -10,7 +10,7 @@ use super::session::{Failure, Session};
 use super::trial::{Symbol, Trial};
 use crate::model::{FileId, Host, LoadResults, VariableKind};
 
-const WHAT_IT_TAKES: &str =
+const UNSUITABLE_FILE: &str =
     "--host takes unpacked x86-64 libraries that link HIP or CUDA dynamically";
 
 struct HostLibrary<'a> {
@@ -31,7 +31,7 @@ pub fn load(job: &Job, session: &mut Session) -> LoadResults {
         }
         match host_library(job, file) {
             Some(library) => opened.extend(open(job, session, library, &mut results)),
-            None => results.record_skipped(1, "file", WHAT_IT_TAKES),
+            None => results.record_skipped(1, "file", UNSUITABLE_FILE),
         }
     }
 
@@ -88,7 +88,8 @@ fn open<'a>(
     None
 }
 
-/// Those that the GPU's image lacks come last, since each of them may kill the worker.
+/// The symbols that the library registers. Those that the GPU's image lacks come last, since each
+/// of them may kill the worker.
 fn symbols(job: &Job, library: &HostLibrary, results: &mut LoadResults) -> Vec<Symbol> {
     let inventory = job.inventory;
     let file = inventory.nodes[library.host.node].file;

@@ -64,7 +64,8 @@ impl Provider {
     }
 }
 
-/// A name such as `_C.cpython-312-x86_64-linux-gnu.so` gives the version. Any other takes any.
+/// The names of libpython that suit a module. One such as `_C.cpython-312-x86_64-linux-gnu.so`
+/// needs that version, and one without a tag takes any.
 fn python_libraries(module: &str) -> Vec<String> {
     let tag = module.rsplit_once(".cpython-3");
     match tag.and_then(|(_, rest)| rest.split(['-', '.']).next()) {

@@ -11,7 +11,7 @@ use crate::model::{Claims, Finding, Image, Inventory, Level, NodeId, Runtime, Sy
 use crate::rules::{self, Context, Results};
 
 impl Audiences {
-    /// `subject` has the GPUs of all audiences.
+    /// Runs the rules once for each audience. `subject` has the GPUs of all of them.
     pub fn run_rules(&self, subject: &Subject, budgets: Budgets) -> Results {
         let mut all = Results::default();
         for audience in &self.0 {
@@ -90,6 +90,7 @@ impl Audience {
         self.packages.contains(&inventory.package_of(place))
     }
 
+    /// Keeps only the findings and skips that are about this audience.
     fn keep_own(&self, subject: &Subject, results: &mut Results) {
         let inventory = &subject.inventory;
         results

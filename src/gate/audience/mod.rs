@@ -20,7 +20,7 @@ pub struct OpenChoices {
     pub platforms: Vec<Platform>,
 }
 
-/// There is always at least one.
+/// The audiences of one run. There is always at least one.
 pub struct Audiences(Vec<Audience>);
 
 /// The packages that are judged by the same GPUs and runtimes.
@@ -37,14 +37,14 @@ struct Terms {
     is_listed: bool,
     /// The GPUs that it claims, beyond `devices`.
     claimed_devices: Vec<Device>,
-    /// Of several for one platform, the first counts.
+    /// The runtimes to judge by. Of several for one platform, the first counts.
     runtimes: Vec<Runtime>,
-    /// The code has to load on these too.
+    /// The runtimes that it claims. The code has to load on these too.
     claimed_runtimes: Vec<Runtime>,
 }
 
 impl Audiences {
-    /// `shared` is what applies to a package that has nothing of its own.
+    /// Sorts the packages into audiences. `shared` applies to one that has nothing of its own.
     pub fn of(inventory: &Inventory, shared: &System, policy: &Policy) -> Self {
         let mut all: Vec<Audience> = Vec::new();
         for (id, package) in inventory.packages.iter() {

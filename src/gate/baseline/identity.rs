@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use la_arena::ArenaMap;
 
-use crate::model::file_key::{self, FileKey};
+use crate::model::file_key;
 use crate::model::{FileId, Finding, Inventory, TENSILE_FOLDER};
 use crate::target::file_name::target_span;
 
@@ -23,7 +23,7 @@ pub struct Identity {
 pub struct Identities<'a> {
     inventory: &'a Inventory,
     files: ArenaMap<FileId, Identity>,
-    /// That of a finding which is about all inputs.
+    /// The identity for a finding that is about all inputs.
     nowhere: Identity,
 }
 
@@ -47,14 +47,8 @@ impl Identity {
 impl<'a> Identities<'a> {
     pub fn new(inventory: &'a Inventory) -> Self {
         let mut files = ArenaMap::new();
-        for (
-            id,
-            FileKey {
-                pattern, versions, ..
-            },
-        ) in file_key::all(inventory)
-        {
-            files.insert(id, Identity::new(&pattern, &versions));
+        for (id, key) in file_key::all(inventory) {
+            files.insert(id, Identity::new(&key.pattern, &key.versions));
         }
         Self {
             inventory,

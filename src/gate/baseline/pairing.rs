@@ -22,11 +22,8 @@ struct Namesakes<'a> {
 pub fn pair<'a>(recorded: &Files<'a>, present: &Files<'a>) -> BTreeMap<&'a Identity, &'a Identity> {
     let mut patterns = BTreeMap::<&str, Namesakes>::new();
     for &file in recorded.keys() {
-        patterns
-            .entry(&file.pattern)
-            .or_default()
-            .recorded
-            .push(file);
+        let namesakes = patterns.entry(&file.pattern).or_default();
+        namesakes.recorded.push(file);
     }
     for &file in present.keys() {
         if let Some(namesakes) = patterns.get_mut(file.pattern.as_str()) {
@@ -43,6 +40,7 @@ pub fn pair<'a>(recorded: &Files<'a>, present: &Files<'a>) -> BTreeMap<&'a Ident
         // The others were renamed by a new version, hash or tag.
         namesakes.present.retain(|file| !present[file].is_empty());
         namesakes.pair_by(|file| Some(&recorded[file]), |file| Some(&present[file]));
+        // Whatever is left is paired in order.
         namesakes.pair_by(|_| Some(()), |_| Some(()));
         pairs.extend(namesakes.pairs);
     }
@@ -80,7 +78,7 @@ impl<'a> Namesakes<'a> {
         self.pair_by(telling_version, telling_version);
     }
 
-    /// Pairs the files whose keys are equal, in order.
+    /// Pairs the files whose keys are equal, in order. A file without a key stays unpaired.
     fn pair_by<K: Ord>(
         &mut self,
         recorded_key: impl Fn(&'a Identity) -> Option<K>,
@@ -88,10 +86,8 @@ impl<'a> Namesakes<'a> {
     ) {
         let mut waiting = BTreeMap::<Option<K>, VecDeque<&Identity>>::new();
         for file in std::mem::take(&mut self.recorded) {
-            waiting
-                .entry(recorded_key(file))
-                .or_default()
-                .push_back(file);
+            let key = recorded_key(file);
+            waiting.entry(key).or_default().push_back(file);
         }
 
         for file in std::mem::take(&mut self.present) {

@@ -12,7 +12,7 @@ use crate::model::{FileId, Finding, Inventory, Node, NodeId};
 use crate::names::NameId;
 use crate::scan::normalised;
 
-/// It names exceptions by their index in the config.
+/// An index of the exceptions. It names each by its position in the config.
 pub struct Matcher<'a> {
     exceptions: &'a [Exception],
     inventory: &'a Inventory,
@@ -64,9 +64,8 @@ impl<'a> Matcher<'a> {
 
     /// The exceptions for the file of `place` that are not limited to some names.
     pub fn for_place(&self, place: NodeId) -> Vec<usize> {
-        let of_file = self.by_file[self.inventory.nodes[place].file]
-            .iter()
-            .copied();
+        let file = self.inventory.nodes[place].file;
+        let of_file = self.by_file[file].iter().copied();
         of_file
             .filter(|&index| self.exceptions[index].name.is_none())
             .collect()
@@ -117,9 +116,8 @@ fn match_files(config: &Config, inventory: &Inventory) -> ArenaMap<FileId, BTree
         for path in paths_of(node, config) {
             let path = path.to_string_lossy();
             for index in prefilter.candidates(&path) {
-                let pattern = config.exceptions[index].path.as_ref();
-                if pattern
-                    .is_some_and(|pattern| endings(&path).any(|ending| pattern.is_match(ending)))
+                if let Some(pattern) = &config.exceptions[index].path
+                    && endings(&path).any(|ending| pattern.is_match(ending))
                 {
                     matching.insert(index);
                 }

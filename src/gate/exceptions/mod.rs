@@ -86,23 +86,14 @@ impl<'a> Judge<'a> {
         let mut of_places = Vec::new();
         for &place in &finding.places {
             let candidates = self.matcher.for_place(place);
-            of_places.push(general.joined(&self.excuse_of(candidates, finding)));
+            of_places.push(general.union(&self.excuse_of(candidates, finding)));
         }
-
-        // A fault that lies in its places together goes with any one of them.
-        let of_whole = match of_places.split_first() {
-            Some((first, rest)) if finding.is_joint => {
-                rest.iter().fold(first.clone(), |all, one| all.joined(one))
-            }
-            Some((first, rest)) => rest
-                .iter()
-                .fold(first.clone(), |all, one| all.shared_with(one)),
-            None => general,
-        };
+        let of_whole = excuse_of_whole(finding, &of_places).unwrap_or(general);
 
         let excused_names = self.excused_names(finding, &of_whole);
         let open_places = self.open_places(finding, &of_places);
-        if self.covers(&of_whole, finding) || open_places.is_empty() && !finding.places.is_empty() {
+        let are_all_places_excused = open_places.is_empty() && !finding.places.is_empty();
+        if self.covers(&of_whole, finding) || are_all_places_excused {
             return Remainder::None;
         }
 
@@ -151,7 +142,7 @@ impl<'a> Judge<'a> {
         for &name in &finding.symbols {
             let candidates = self.matcher.for_name(name, finding);
             if !candidates.is_empty() {
-                let excuse = of_whole.joined(&self.excuse_of(candidates, finding));
+                let excuse = of_whole.union(&self.excuse_of(candidates, finding));
                 if self.covers(&excuse, finding) {
                     excused.insert(name);
                 }
@@ -162,14 +153,15 @@ impl<'a> Judge<'a> {
 
     /// Whether the finding is limited to the excused GPUs.
     fn covers(&self, excuse: &Excuse, finding: &Finding) -> bool {
-        if excuse.is_for_every_gpu || excuse.gpus.is_empty() {
-            return excuse.is_for_every_gpu;
+        if excuse.is_for_every_gpu {
+            return true;
         }
-        finding.gpu.is_some()
-            || finding
-                .targets
-                .iter()
-                .all(|target| self.covers_target(excuse, finding, target))
+        if excuse.gpus.is_empty() {
+            return false;
+        }
+
+        let is_covered = |target| self.covers_target(excuse, finding, target);
+        finding.gpu.is_some() || finding.targets.iter().all(is_covered)
     }
 
     /// Code for a family of GPUs is excused only if every judged GPU that gets it is.
@@ -193,6 +185,21 @@ impl<'a> Judge<'a> {
     }
 }
 
+/// The excuse for a finding as a whole, from those of its places. `None` if it has no place.
+fn excuse_of_whole<'a>(finding: &Finding, of_places: &[Excuse<'a>]) -> Option<Excuse<'a>> {
+    let (first, rest) = of_places.split_first()?;
+    let mut whole = first.clone();
+    for excuse in rest {
+        // A fault that lies in its places together goes with any one of them.
+        whole = if finding.is_joint {
+            whole.union(excuse)
+        } else {
+            whole.intersection(excuse)
+        };
+    }
+    Some(whole)
+}
+
 /// A finding about no particular GPU or target, such as damage, is not any one GPU's to excuse.
 fn is_for_its_gpu(exception: &Exception, finding: &Finding) -> bool {
     match (&exception.gpu, &finding.gpu) {
@@ -207,14 +214,14 @@ impl Excuse<'_> {
         self.gpus.iter().any(|excused| excused.matches(gpu))
     }
 
-    fn joined(&self, other: &Self) -> Self {
+    fn union(&self, other: &Self) -> Self {
         Self {
             is_for_every_gpu: self.is_for_every_gpu || other.is_for_every_gpu,
             gpus: &self.gpus | &other.gpus,
         }
     }
 
-    fn shared_with(&self, other: &Self) -> Self {
+    fn intersection(&self, other: &Self) -> Self {
         match (self.is_for_every_gpu, other.is_for_every_gpu) {
             (true, _) => other.clone(),
             (false, true) => self.clone(),

@@ -19,7 +19,7 @@ pub use self::library::{Binding, Library};
 use super::protocol::{Error, Gpu, SymbolKind};
 use crate::api::Api;
 
-/// Of those that take an image, the first that starts is used.
+/// The back ends. Of those that take an image, the first that starts is used.
 pub const ALL: &[Backend] = &[
     hip::BACKEND,
     cuda::BACKEND,

@@ -118,7 +118,7 @@ fn check(status: Status) -> Result<()> {
     Err(Error::with_code(name.map(String::from), status))
 }
 
-/// For the calls that return an object and leave their status in an argument.
+/// Makes a call that returns an object and leaves its status in an argument.
 fn create(make: impl FnOnce(*mut Status) -> Result<Handle>) -> Result<Handle> {
     let mut status = 0;
     let object = make(&mut status)?;
@@ -126,7 +126,7 @@ fn create(make: impl FnOnce(*mut Status) -> Result<Handle>) -> Result<Handle> {
     Ok(object)
 }
 
-/// For the calls that fill an array of the given room, and say how many handles there are.
+/// Makes a call that fills an array of the given room, and says how many handles there are.
 fn handles(ask: impl FnOnce(u32, *mut Handle, *mut u32) -> Result<Status>) -> Result<Vec<Handle>> {
     let mut handles = vec![null_mut(); MAX_HANDLES];
     let mut count = 0;

@@ -17,7 +17,7 @@ const MAX_MEMBERS: usize = 64;
 pub struct PhysicalDevice {
     handle: vk::PhysicalDevice,
     pub description: VulkanDevice,
-    /// Those that shaders can depend on.
+    /// Its extensions that shaders can depend on.
     extensions: Vec<CString>,
 }
 
@@ -106,17 +106,17 @@ impl PhysicalDevice {
         Ok(device)
     }
 
-    /// The structures that the device knows. Those that a version has taken in may not be chained
-    /// beside that version's own.
+    /// The structures that the device knows. One that was promoted to a version of Vulkan may not
+    /// be chained beside that version's own.
     fn structures(&self) -> Vec<&'static Structure> {
         let mut structures = Vec::<&Structure>::new();
         let mut core_members = Vec::<&str>::new();
         for structure in facts::FEATURE_STRUCTURES {
-            let is_taken_in = structure
+            let is_promoted = structure
                 .members
                 .iter()
                 .any(|name| core_members.contains(name));
-            if is_taken_in || !self.description.has_any(structure.requires) {
+            if is_promoted || !self.description.has_any(structure.requires) {
                 continue;
             }
             if matches!(structure.requires, [only] if only.starts_with("VK_VERSION")) {

@@ -1,6 +1,6 @@
 //! Creates the pipelines of one module, with a layout that is read from the module itself.
 
-use std::ffi::CString;
+use std::ffi::{CStr, CString};
 use std::io::Cursor;
 
 use ash::vk;
@@ -71,13 +71,13 @@ impl<'a> Objects<'a> {
         if interface.has_push_constants {
             info = info.push_constant_ranges(&ranges);
         }
-        // SAFETY: the same, and the layouts of the sets were just made.
+        // SAFETY: the device exists, and the layouts of the sets were just made.
         self.layout =
             unsafe { self.device.create_pipeline_layout(&info, None) }.map_err(refusal)?;
         Ok(())
     }
 
-    fn create_pipeline(&self, name: &std::ffi::CStr) -> Result<()> {
+    fn create_pipeline(&self, name: &CStr) -> Result<()> {
         let stage = vk::PipelineShaderStageCreateInfo::default()
             .stage(vk::ShaderStageFlags::COMPUTE)
             .module(self.module)
