@@ -60,7 +60,7 @@ enum Cores {
 impl Extent {
     fn cores(&self) -> Cores {
         let has_parts = matches!(self.codec, Codec::Xz | Codec::Zstd);
-        if has_parts && self.range.len() >= parallel::SHORTEST_STREAM {
+        if has_parts && self.range.len() >= parallel::MIN_STREAM_SIZE {
             Cores::Several
         } else {
             Cores::One

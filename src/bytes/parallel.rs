@@ -8,12 +8,12 @@ use liblzma::bufread::XzDecoder;
 use liblzma::stream::MtStreamBuilder;
 
 /// A shorter stream is not worth the threads.
-pub const SHORTEST_STREAM: usize = 4 << 20;
+pub const MIN_STREAM_SIZE: usize = 4 << 20;
 /// What the threads may allocate together.
 pub const MEMORY: usize = 192 << 20;
 
-const LARGEST_PACKED_FRAME: usize = 16 << 20;
-const LARGEST_FRAME: usize = 32 << 20;
+const MAX_PACKED_FRAME_SIZE: usize = 16 << 20;
+const MAX_FRAME_SIZE: usize = 32 << 20;
 const MAX_FRAMES_AT_ONCE: usize = 4;
 
 /// liblzma uses fewer threads if the blocks are large, and one if there is a single block.
@@ -50,7 +50,7 @@ fn next_frames(mut input: &[u8]) -> Vec<&[u8]> {
     let mut frames = Vec::new();
     let mut length = 0;
     while frames.len() < rayon::current_num_threads().min(MAX_FRAMES_AT_ONCE) {
-        let near = &input[length..input.len().min(LARGEST_PACKED_FRAME)];
+        let near = &input[length..input.len().min(MAX_PACKED_FRAME_SIZE)];
         let Ok(size) = zstd::zstd_safe::find_frame_compressed_size(near) else {
             break;
         };
@@ -67,9 +67,9 @@ fn next_frames(mut input: &[u8]) -> Vec<&[u8]> {
 fn unpack(frame: &[u8]) -> Option<Vec<u8>> {
     let mut bytes = Vec::new();
     let decoder = zstd::Decoder::with_buffer(frame).ok()?;
-    let mut decoder = decoder.take(LARGEST_FRAME as u64 + 1);
+    let mut decoder = decoder.take(MAX_FRAME_SIZE as u64 + 1);
     decoder.read_to_end(&mut bytes).ok()?;
-    (bytes.len() <= LARGEST_FRAME).then_some(bytes)
+    (bytes.len() <= MAX_FRAME_SIZE).then_some(bytes)
 }
 
 #[cfg(test)]
@@ -84,7 +84,7 @@ mod tests {
 
     /// Bytes that do not compress, and are long enough for the threads.
     fn noise() -> Vec<u8> {
-        let words = 0..SHORTEST_STREAM as u64 / 7;
+        let words = 0..MIN_STREAM_SIZE as u64 / 7;
         let hash = |word: u64| twox_hash::XxHash3_64::oneshot(&word.to_le_bytes());
         words.flat_map(|word| hash(word).to_le_bytes()).collect()
     }

@@ -178,7 +178,9 @@ fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject
         match load::run(loader, &inventory, &progress::Bar::new("loading")) {
             Ok((mut system, results)) => {
                 // A library that links another version of the runtime may find that one installed.
-                if inventory.vendors().contains(&Vendor::Amd) { system.installed = system::libraries::installed(&api::hip::API); }
+                if inventory.vendors().contains(&Vendor::Amd) {
+                    system.installed = system::libraries::installed(&api::hip::API);
+                }
                 return (
                     Subject {
                         inventory,

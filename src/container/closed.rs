@@ -23,7 +23,11 @@ const KINDS: &[(&[u8], &str)] = &[
 
 fn kind(head: &[u8]) -> Option<&'static str> {
     let (_, kind) = KINDS.iter().find(|(magic, _)| head.starts_with(magic))?;
-    Some(kind)
+    // Some of the magic numbers are letters, with which a text may start too.
+    let is_text = head
+        .iter()
+        .all(|byte| byte.is_ascii_graphic() || byte.is_ascii_whitespace());
+    (!is_text).then_some(kind)
 }
 
 fn children(data: &[u8], _: &mut Children) -> Parsed<()> {

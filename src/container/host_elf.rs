@@ -36,7 +36,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
 
     if sections.iter().any(|section| is_from_hcc(data, section)) {
         return unsupported(
-            "code from the HCC compiler, whose runtime missed libraries loaded after GPU start-up",
+            "code from the HCC compiler; its runtime does not see a library that is opened after the GPU has started",
         );
     }
 

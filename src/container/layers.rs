@@ -43,6 +43,9 @@ struct Image {
     layers: Vec<String>,
 }
 
+/// For the path of each link in the archive, the path that it stands for.
+pub type Links = HashMap<String, String>;
+
 /// Where a layer is in the archive. `None` if the archive lacks it.
 type LayerRange = Option<Range<usize>>;
 
@@ -58,8 +61,8 @@ struct Archive<'a> {
 }
 
 /// If the files of a tar archive are those of container images, puts the layers in their place.
-pub fn replace_files(data: &[u8], children: &mut Children) {
-    let images = find_images(data, children);
+pub fn replace_files(data: &[u8], links: &Links, children: &mut Children) {
+    let images = find_images(data, links, children);
     if images.is_empty() {
         return;
     }
@@ -80,7 +83,7 @@ pub fn replace_files(data: &[u8], children: &mut Children) {
     }
 }
 
-fn find_images(data: &[u8], files: &Children) -> Vec<LocatedImage> {
+fn find_images(data: &[u8], links: &Links, files: &Children) -> Vec<LocatedImage> {
     let is_index = |file: &Child| file.label == "manifest.json" || file.label == "oci-layout";
     if !files.list.iter().any(is_index) {
         return Vec::new();
@@ -89,10 +92,16 @@ fn find_images(data: &[u8], files: &Children) -> Vec<LocatedImage> {
     let listed = archive.docker_images().or_else(|| archive.oci_images());
 
     let mut images = Vec::new();
-    for mut image in listed.unwrap_or_default() {
+    for image in listed.unwrap_or_default() {
+        if image.layers.is_empty() {
+            continue;
+        }
         // Docker writes a link for a layer that it has written before.
-        image.layers.retain(|path| !files.links.contains(path));
-        let layers = image.layers.iter().map(|path| archive.range_of(path));
+        let paths = image
+            .layers
+            .iter()
+            .map(|path| links.get(path).unwrap_or(path));
+        let layers = paths.map(|path| archive.range_of(path));
         images.push(LocatedImage {
             tag: image.tag,
             layers: layers.collect(),

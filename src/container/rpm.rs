@@ -42,7 +42,7 @@ fn header_end(data: &[u8], offset: usize) -> Parsed<usize> {
     let record = data.bytes_at(offset, RECORD_SIZE, WHAT)?;
     let header: HeaderStart = record.pread_with(0, BE).reading(WHAT)?;
     if header.magic != HEADER_MAGIC {
-        return malformed("an RPM header does not start as one should");
+        return malformed("an RPM header has the wrong magic number");
     }
     Ok(offset + RECORD_SIZE * (1 + header.entries as usize) + header.data_size as usize)
 }

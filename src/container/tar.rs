@@ -5,6 +5,7 @@ use std::io::Cursor;
 use tar::{Archive, Entry, Header};
 
 use super::child::name_too_long;
+use super::layers::Links;
 use super::{Child, Children, Container, Role, layers};
 use crate::bytes::codec::Codec;
 use crate::bytes::{Fault, Fields, Length, Parsed, Reading};
@@ -37,8 +38,8 @@ fn has_checksum(header: &Header) -> bool {
 }
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
-    add_members(data, children)?;
-    layers::replace_files(data, children);
+    let links = add_members(data, children)?;
+    layers::replace_files(data, &links, children);
     Ok(())
 }
 
@@ -58,7 +59,8 @@ pub fn whole_members(data: &[u8], offset: usize) -> Vec<Child> {
     members
 }
 
-fn add_members(data: &[u8], children: &mut Children) -> Parsed<()> {
+fn add_members(data: &[u8], children: &mut Children) -> Parsed<Links> {
+    let mut links = Links::default();
     let mut archive = Archive::new(Cursor::new(data));
     let mut end = 0;
     expect_small_records(data, end)?;
@@ -80,6 +82,11 @@ fn add_members(data: &[u8], children: &mut Children) -> Parsed<()> {
         } else if kind.is_dir() && !path.ends_with('/') {
             children.add_link(path + "/")?;
         } else {
+            if let Some(target) = entry.link_name_bytes() {
+                let target = String::from_utf8_lossy(&target);
+                let base = if kind.is_symlink() { path.as_str() } else { "" };
+                links.insert(path.clone(), beside(base, &target));
+            }
             children.add_link(path)?;
         }
         expect_small_records(data, end)?;
@@ -87,7 +94,21 @@ fn add_members(data: &[u8], children: &mut Children) -> Parsed<()> {
 
     // A whole archive ends in a block of zeros, which tells it from one cut between members.
     data.range_at(end, BLOCK, "the end of the tar archive")?;
-    Ok(())
+    Ok(links)
+}
+
+/// The path that `relative` leads to, from the folder that holds `member`.
+fn beside(member: &str, relative: &str) -> String {
+    let mut steps = Vec::from_iter(member.split('/'));
+    steps.pop();
+    for step in relative.split('/') {
+        match step {
+            "" | "." => {}
+            ".." => _ = steps.pop(),
+            name => steps.push(name),
+        }
+    }
+    steps.join("/")
 }
 
 /// The reader copies a long name or the pax records into memory, however large they are.

@@ -30,7 +30,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         let member = archive.by_index_raw(index).reading("a zip member")?;
         let path = String::from_utf8_lossy(member.name_raw()).into_owned();
         if !member.is_file() {
-            children.links.push(path);
+            children.add_link(path)?;
             continue;
         }
 

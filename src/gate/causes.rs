@@ -67,7 +67,9 @@ pub fn merge(inventory: &Inventory, system: &System, findings: &[Finding]) -> Ve
         let merged: Vec<&Finding> = members.iter().map(|&index| &findings[index]).collect();
         let summary = summarise(inventory, system, &merged);
 
-        let following = members.iter().filter_map(|index| consequences.remove(index));
+        let following = members
+            .iter()
+            .filter_map(|index| consequences.remove(index));
         members.extend(Vec::from_iter(following.flatten()));
         causes.push(Cause { summary, members });
     }

@@ -188,21 +188,21 @@ fn drop_symbols(finding: &mut Finding, why: &str, is_known: impl Fn(NameId) -> b
 
     let dropped = finding.symbols.len() - unknown.len();
     if dropped == 0 {
-        return Remainder::Some;
+        return Remainder::Something;
     }
     if unknown.is_empty() {
-        return Remainder::None;
+        return Remainder::Nothing;
     }
     finding.symbols = unknown;
     finding
         .details
         .push(format!("not listed: {} {why}", count(dropped, "name")));
-    Remainder::Some
+    Remainder::Something
 }
 
 /// What is left of a finding once its accepted parts are taken out.
 #[derive(PartialEq)]
 enum Remainder {
-    None,
-    Some,
+    Nothing,
+    Something,
 }

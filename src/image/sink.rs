@@ -31,7 +31,7 @@ const BOOKKEEPING: &[&[u8]] = &[
 const ZEROED_BLOCK: usize = 256;
 
 /// The longest name in a published library has some tens of kilobytes.
-const LONGEST_NAME: usize = 1 << 20;
+const MAX_NAME_LENGTH: usize = 1 << 20;
 const MAX_SYMBOLS: u64 = 2_000_000;
 
 pub struct Sink<'a> {
@@ -62,8 +62,8 @@ impl<'a> Sink<'a> {
     }
 
     pub(super) fn intern(&mut self, name: &[u8]) -> Parsed<NameId> {
-        if name.len() > LONGEST_NAME {
-            let limit = size(LONGEST_NAME as u64);
+        if name.len() > MAX_NAME_LENGTH {
+            let limit = size(MAX_NAME_LENGTH as u64);
             return Err(Fault::unreadable(format!(
                 "a symbol's name is over the limit of {limit}"
             )));

@@ -143,7 +143,8 @@ impl Case {
             level,
             effect,
             can_baseline: true,
-            headline: None, follows_from: None,
+            headline: None,
+            follows_from: None,
         }
     }
 

@@ -109,7 +109,7 @@ pub fn other_sonames<'a>(context: &Context<'a>) -> Vec<OtherSoname<'a>> {
                 && let Some(runtime) = context.system.runtime(platform)
                 && runtime.versions.is_within(&wanted) == Some(false)
                 && !has_another_runtime(context, host, platform, soname)
-&& !context.inventory.programs.lacks(soname)
+                && !context.inventory.programs.lacks(soname)
             {
                 found.push(OtherSoname {
                     host,

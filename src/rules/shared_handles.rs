@@ -133,7 +133,9 @@ impl<'a> HostKind<'a> {
 impl<'a> Scope<'a> {
     fn admits(&self, host: HostKind) -> bool {
         let has_its_soname = host.soname.is_some_and(|name| self.sonames.contains(name));
-        let has_its_variant = host.variant_of.is_some_and(|id| self.variants.contains(&id));
+        let has_its_variant = host
+            .variant_of
+            .is_some_and(|id| self.variants.contains(&id));
         let is_rival = match (self.installation, host.installation) {
             (Some(own), Some(other)) => own != other,
             _ => false,

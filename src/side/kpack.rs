@@ -11,7 +11,7 @@ use crate::names::Interner;
 
 pub const REFERENCE: SideFile = SideFile {
     name: "kpack reference",
-    claims: |name, _| name == ".rocm_kpack_ref" || name == ".kpackrf",
+    matches: |name, _| name == ".rocm_kpack_ref" || name == ".kpackrf",
     read,
 };
 

@@ -27,7 +27,7 @@ pub struct SideFile {
     pub name: &'static str,
     /// Whether a file is of this kind. It sees the name without its folder, and the first
     /// `HEAD_SIZE` bytes.
-    pub claims: fn(&str, &[u8]) -> bool,
+    pub matches: fn(&str, &[u8]) -> bool,
     /// Returns `None` if the bytes turn out to be something else.
     pub read: fn(&[u8], &Interner) -> Parsed<Option<Manifest>>,
 }

@@ -15,7 +15,7 @@ use crate::target::file_name::target_span;
 
 pub const CATALOGUE: SideFile = SideFile {
     name: "Tensile catalogue",
-    claims: is_catalogue,
+    matches: is_catalogue,
     read,
 };
 

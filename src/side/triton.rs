@@ -15,19 +15,19 @@ pub const GROUP_PREFIX: &str = "__grp__";
 
 pub const POINTER: SideFile = SideFile {
     name: "Triton pointer",
-    claims: |name, _| name.ends_with(".hsaco_path"),
+    matches: |name, _| name.ends_with(".hsaco_path"),
     read: read_pointer,
 };
 
 pub const GROUP: SideFile = SideFile {
     name: "Triton group",
-    claims: |name, _| name.starts_with(GROUP_PREFIX) && name.ends_with(".json"),
+    matches: |name, _| name.starts_with(GROUP_PREFIX) && name.ends_with(".json"),
     read: read_group,
 };
 
 pub const METADATA: SideFile = SideFile {
     name: "Triton metadata",
-    claims: |name, head| name.ends_with(".json") && contains(head, b"\"num_warps\""),
+    matches: |name, head| name.ends_with(".json") && contains(head, b"\"num_warps\""),
     read: read_metadata,
 };
 

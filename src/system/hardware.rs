@@ -99,7 +99,7 @@ pub fn access_obstacle(
         kind: ObstacleKind::NoDeviceFile,
         vendor,
         message: format!(
-            "the kernel drives a GPU of {vendor}'s, but {first} is not here, as in a container without the devices"
+            "the kernel drives an {vendor} GPU, but {first} is not here, as in a container without the devices"
         ),
         fix: format!("start the container with {container_options}"),
     })
@@ -146,7 +146,7 @@ pub fn no_driver(vendor: Vendor, gpu: &PciGpu, fix: &str) -> Obstacle {
         kind: ObstacleKind::NoDriver,
         vendor,
         message: format!(
-            "there is a GPU of {vendor}'s (PCI id {:04x}), but {state}",
+            "there is an {vendor} GPU (PCI id {:04x}), but {state}",
             gpu.device_id
         ),
         fix: fix.into(),

@@ -4,7 +4,7 @@ use std::ffi::OsStr;
 use std::io::Read;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::bytes::to_text;
 
@@ -20,17 +20,23 @@ pub fn output_of(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<Strin
         .spawn()
         .ok()?;
 
+    let deadline = Instant::now() + MAX_RUN_TIME;
     let mut stdout = child.stdout.take()?;
     let (sender, receiver) = mpsc::channel();
     std::thread::spawn(move || {
         let mut output = Vec::new();
         sender.send(stdout.read_to_end(&mut output).map(|_| output))
     });
-    let Ok(Ok(output)) = receiver.recv_timeout(MAX_RUN_TIME) else {
-        let _ = child.kill();
-        return None;
-    };
 
-    let status = child.wait().ok()?;
-    status.success().then(|| to_text(&output).into_owned())
+    // A tool may hang after it has closed its output, too.
+    if let Ok(Ok(output)) = receiver.recv_timeout(MAX_RUN_TIME) {
+        while Instant::now() < deadline {
+            if let Some(status) = child.try_wait().ok()? {
+                return status.success().then(|| to_text(&output).into_owned());
+            }
+            std::thread::sleep(Duration::from_millis(1));
+        }
+    }
+    let _ = child.kill();
+    None
 }

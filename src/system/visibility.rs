@@ -24,10 +24,12 @@ pub fn apply(devices: &mut Vec<Device>, variables: &[&str], vendor: Vendor) -> O
     (devices.is_empty() && !all.is_empty()).then(|| Obstacle {
         kind: ObstacleKind::Hidden,
         vendor,
-        message: format!(
-            "{name}={list} hides every {vendor} GPU; they are numbered from 0 to {}",
-            all.len() - 1
-        ),
+        message: match all.len() - 1 {
+            0 => format!("{name}={list} hides the only {vendor} GPU, whose number is 0"),
+            last => format!(
+                "{name}={list} hides every {vendor} GPU; they are numbered from 0 to {last}"
+            ),
+        },
         fix: format!("unset {name}"),
     })
 }

@@ -19,13 +19,12 @@ impl FromStr for GpuList {
         let mut list = Self::default();
         let items = text.split([',', ';']).map(str::trim);
         for item in items.filter(|item| !item.is_empty()) {
-            if let Err(error) = list.add(item) {
-                if !is_several(item) {
-                    return Err(error);
-                }
+            if is_several(item) {
                 for word in item.split_whitespace() {
                     list.add(word)?;
                 }
+            } else {
+                list.add(item)?;
             }
         }
 
@@ -38,8 +37,12 @@ impl FromStr for GpuList {
 
 /// Whether spaces separate GPUs in `item`, and not the words of one product's name.
 fn is_several(item: &str) -> bool {
-    let first = item.split_whitespace().next();
-    first.is_some_and(|word| word.parse::<Gpu>().is_ok())
+    let is_gpu = |text: &str| text.parse::<Gpu>().is_ok();
+    let mut words = item.split_whitespace();
+
+    // Without its space, `5.0 6.0` would be the product 5060.
+    let has_only_numbers = !item.contains(char::is_alphabetic);
+    words.next().is_some_and(is_gpu) && (has_only_numbers || !is_gpu(item))
 }
 
 impl GpuList {
@@ -59,4 +62,23 @@ fn override_remark(name: &str, taken: &intel::Isa) -> Option<String> {
     Some(format!(
         "{name} is taken for Intel's {taken}; if it is a value of HSA_OVERRIDE_GFX_VERSION, name {posed}"
     ))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn names(text: &str) -> Vec<String> {
+        let list: GpuList = text.parse().unwrap();
+        list.gpus.iter().map(Gpu::to_string).collect()
+    }
+
+    #[test]
+    fn numbers_are_not_joined_into_a_product() {
+        assert_eq!(names("5.0 6.0"), ["sm_50", "sm_60"]);
+        assert_eq!(names("50 80"), ["sm_50", "sm_80"]);
+        assert_eq!(names("5.0 6.0+PTX"), ["sm_50", "sm_60"]);
+        assert_eq!(names("RTX 5060"), ["sm_120"]);
+        assert_eq!(names("H100 PCIe"), ["sm_90"]);
+    }
 }

@@ -1,6 +1,6 @@
 //! GPUs by the names under which they are sold.
 
-use super::{Gpu, known};
+use super::{Gpu, Vendor, known};
 
 /// The words of brands, series and forms, none of which tells one chip from another.
 #[rustfmt::skip]
@@ -11,10 +11,13 @@ const IGNORED_WORDS: &[&str] = &[
 ];
 
 /// For each vendor, the words that mark a product as that vendor's.
-const BRANDS: [&[&str]; 3] = [
-    &["rx", "radeon", "amd"],
-    &["rtx", "gtx", "geforce", "nvidia", "quadro"],
-    &["arc", "intel"],
+const BRANDS: [(Vendor, &[&str]); 3] = [
+    (Vendor::Amd, &["rx", "radeon", "amd"]),
+    (
+        Vendor::Nvidia,
+        &["rtx", "gtx", "geforce", "nvidia", "quadro"],
+    ),
+    (Vendor::Intel, &["arc", "intel"]),
 ];
 
 const MAX_SUGGESTIONS: usize = 3;
@@ -25,14 +28,19 @@ const MIN_SIMILARITY: f64 = 0.8;
 pub fn find(name: &str) -> Option<Gpu> {
     let whole = words_of(name).concat();
     let model = model_of(name);
+    let vendor = vendor_named_in(name);
 
     let mut best = None;
     for known in known::all() {
+        // Vendors reuse one another's numbers.
+        if vendor.is_some() && vendor != known.gpu.vendor() {
+            continue;
+        }
         for product in known.products {
             if words_of(product).concat() == whole {
                 return Some(known.gpu);
             }
-            if best.is_none() && model_of(product) == model && brands_agree(name, product) {
+            if best.is_none() && model_of(product) == model && series_agree(name, product) {
                 best = Some(known.gpu.clone());
             }
         }
@@ -48,21 +56,21 @@ pub fn find_in(name: &str) -> Option<Gpu> {
         .find_map(|length| find(&words[..length].join(" ")))
 }
 
-/// Vendors reuse numbers, so a series or a brand in the name must not be another's.
-fn brands_agree(name: &str, product: &str) -> bool {
+/// A name with a brand has to say `PRO` if the product does: `Quadro RTX 6000` is no `RTX PRO 6000`.
+fn series_agree(name: &str, product: &str) -> bool {
     let is_pro = |text: &str| words_of(text).iter().any(|word| word == "pro");
-    match (brand_of(name), brand_of(product)) {
-        // `Quadro RTX 6000` is not `RTX PRO 6000`.
-        (Some(one), Some(other)) => one == other && (is_pro(name) || !is_pro(product)),
-        _ => true,
-    }
+    let have_brands = vendor_named_in(name).is_some() && vendor_named_in(product).is_some();
+    !have_brands || is_pro(name) || !is_pro(product)
 }
 
-/// The index in [`BRANDS`] of the vendor that `name` mentions.
-fn brand_of(name: &str) -> Option<usize> {
+fn vendor_named_in(name: &str) -> Option<Vendor> {
     let words = words_of(name);
-    let is_mentioned = |brand: &&[&str]| words.iter().any(|word| brand.contains(&word.as_str()));
-    BRANDS.iter().position(is_mentioned)
+    for (vendor, brand) in BRANDS {
+        if words.iter().any(|word| brand.contains(&word.as_str())) {
+            return Some(vendor);
+        }
+    }
+    None
 }
 
 fn words_of(name: &str) -> Vec<String> {
@@ -106,4 +114,18 @@ pub fn nearest(name: &str) -> Vec<String> {
     candidates.sort_by(|one, other| other.0.total_cmp(&one.0));
     candidates.truncate(MAX_SUGGESTIONS);
     candidates.into_iter().map(|(_, name)| name).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_product_is_not_taken_for_another_vendors_with_the_same_number() {
+        let vendor = |name| find(name).and_then(|gpu| gpu.vendor());
+        assert_eq!(vendor("NVIDIA A40"), Some(Vendor::Nvidia));
+        assert_ne!(vendor("Intel Arc Pro A40"), Some(Vendor::Nvidia));
+        assert_eq!(vendor("Radeon 860M"), Some(Vendor::Amd));
+        assert_ne!(vendor("GeForce GTX 860M"), Some(Vendor::Amd));
+    }
 }

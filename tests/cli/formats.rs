@@ -411,3 +411,40 @@ fn a_parser_does_not_give_away_a_hidden_name() {
         .says(&["cannot read the kernel metadata"])
         .omits(&["  log   ", "secret", "add@kd"]);
 }
+
+#[test]
+fn ptx_that_no_compiler_would_write_is_read_as_ptxas_reads_it() {
+    let folder = Folder::new();
+    folder.write(
+        "hand.ptx",
+        r#".version 7.0
+        .target sm_53
+        .address_size 64
+        .global .align 16 .v4 .f32 a_vector;
+        .global .f16x2 b_pair;
+        .global .b8 c_bytes[0x10];
+        .global .u32 d_first[2], e_second;
+        .global .u64 f_pointer = generic(e_second);
+        .entry k() { .pragma "a//b}"; ret; }"#,
+    );
+    let document = kcheck("inspect hand.ptx --variables")
+        .inside(&folder)
+        .json();
+    let variables = items(&document["variables"]).iter();
+    let mut sizes = Vec::from_iter(
+        variables.map(|it| format!("{} {}", it["name"].as_str().unwrap(), it["size"])),
+    );
+    sizes.sort();
+    assert_eq!(
+        sizes,
+        [
+            "a_vector 16",
+            "b_pair 4",
+            "c_bytes 16",
+            "d_first 8",
+            "e_second 4",
+            "f_pointer 8"
+        ]
+    );
+    assert_eq!(document["totals"]["kernels"], 1);
+}

@@ -114,3 +114,48 @@ fn a_package_can_come_through_a_pipe() {
         "{printed}"
     );
 }
+
+#[test]
+fn a_layer_that_is_a_link_to_an_earlier_one_is_applied_again() {
+    let folder = saved_image("touch 2/opt/old/.wh.libold.so");
+    folder.write(
+        "manifest.json",
+        r#"[{"Layers": ["b.tar", "a.tar.gz", "again/layer.tar"]}]"#,
+    );
+    folder.shell(
+        "mkdir again; ln -s ../b.tar again/layer.tar
+        tar -cf image.tar a.tar.gz b.tar again manifest.json",
+    );
+    check_image(&folder)
+        .run()
+        .exits(1)
+        .says(&["layer 3", "opt/old/libold.so"]);
+}
+
+#[test]
+fn a_manifest_without_layers_hides_no_file() {
+    let folder = Folder::new();
+    folder.write("manifest.json", r#"[{"Layers": []}]"#);
+    folder.copy("amd/libhealthy.so", "libdemo.so");
+    folder.shell("tar -cf image.tar manifest.json libdemo.so");
+    assert_eq!(check_image(&folder).json()["totals"]["images"], 4);
+}
+
+#[test]
+fn members_that_are_read_while_a_tar_unpacks_give_what_a_plain_tar_gives() {
+    let folder = Folder::new();
+    for number in 0..6 {
+        folder.copy(
+            "amd/libpartial.so",
+            format!("tree/{number}/libdemo{number}.so"),
+        );
+        folder.write(format!("tree/{number}/filler"), vec![0; 5 << 20]);
+    }
+    folder.shell("tar -cf image.tar tree");
+    let plain = check_image(&folder).json();
+
+    folder.shell("gzip -1 image.tar; mv image.tar.gz image.tar");
+    let packed = check_image(&folder).json();
+    assert_eq!(packed["totals"]["images"], 18);
+    assert_eq!(packed["findings"], plain["findings"]);
+}

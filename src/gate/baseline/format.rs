@@ -54,7 +54,10 @@ impl Baseline {
     pub fn parse(text: &str) -> Result<Self, String> {
         let not_a_baseline = |error: serde_json::Error| format!("it is not a baseline: {error}");
         let Versioned { version } = serde_json::from_str(text).map_err(not_a_baseline)?;
-        if !(1..=VERSION).contains(&version) {
+        if version == 0 {
+            return Err("it is not a baseline: there is no version 0".into());
+        }
+        if version > VERSION {
             return Err(format!(
                 "it is a baseline of version {version}, and this kcheck reads up to version \
                     {VERSION}; upgrade it"

@@ -92,8 +92,8 @@ impl Baseline {
             matched.extend(entries.iter().map(|entry| entry.fault()));
 
             match subtract_entries(inventory, entries, &mut finding) {
-                Remainder::None => accepted.push(finding),
-                Remainder::Some => findings.push(finding),
+                Remainder::Nothing => accepted.push(finding),
+                Remainder::Something => findings.push(finding),
             }
         }
 
@@ -187,15 +187,15 @@ fn subtract_entries(inventory: &Inventory, entries: &[&Entry], finding: &mut Fin
     let mut entries = entries.to_vec();
     entries.retain(|entry| finding.case.can_baseline && !has_grown(finding, entry));
     if entries.is_empty() {
-        return Remainder::Some;
+        return Remainder::Something;
     }
 
     if finding.symbols.is_empty() {
         let is_known = entries.iter().any(|entry| allows(entry, finding.amount));
         return if is_known {
-            Remainder::None
+            Remainder::Nothing
         } else {
-            Remainder::Some
+            Remainder::Something
         };
     }
 

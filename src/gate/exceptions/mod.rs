@@ -62,7 +62,7 @@ pub fn apply<'a>(
         used: HashSet::default(),
     };
     let accepted = findings
-        .extract_if(.., |finding| judge.excuse(finding) == Remainder::None)
+        .extract_if(.., |finding| judge.excuse(finding) == Remainder::Nothing)
         .collect();
 
     let present = judge.matcher.with_present_paths();
@@ -94,7 +94,7 @@ impl<'a> Judge<'a> {
         let open_places = self.open_places(finding, &of_places);
         let are_all_places_excused = open_places.is_empty() && !finding.places.is_empty();
         if self.covers(&of_whole, finding) || are_all_places_excused {
-            return Remainder::None;
+            return Remainder::Nothing;
         }
 
         let dropped = finding.places.len() - open_places.len();

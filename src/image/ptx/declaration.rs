@@ -14,6 +14,7 @@ pub enum Kind {
 
 /// A statement, split into its parts. It borrows the list of tokens for `'a`, and the text that
 /// they are in for `'text`.
+#[derive(Clone, Copy)]
 pub struct Declaration<'a, 'text> {
     pub kind: Kind,
     pub name: Token<'text>,
@@ -21,7 +22,7 @@ pub struct Declaration<'a, 'text> {
     linkage: &'a [Token<'a>],
     /// The tokens between that one and the name, such as a variable's type.
     before_name: &'a [Token<'a>],
-    after_name: &'a [Token<'a>],
+    after_name: &'a [Token<'text>],
 }
 
 impl Kind {
@@ -69,7 +70,27 @@ impl<'a, 'text> Declaration<'a, 'text> {
 
     pub fn variable_size(&self) -> Option<u64> {
         let element = element_size(self.before_name)?;
-        Some(element.saturating_mul(element_count(self.after_name)))
+        let own = self.next_name_index().unwrap_or(self.after_name.len());
+        Some(element.saturating_mul(element_count(&self.after_name[..own])))
+    }
+
+    /// The next variable of a statement such as `.global .u32 a, b`.
+    pub fn next_variable(&self) -> Option<Self> {
+        if !matches!(self.kind, Kind::Variable(_)) {
+            return None;
+        }
+        let index = self.next_name_index()?;
+        Some(Self {
+            name: self.after_name[index],
+            after_name: &self.after_name[index + 1..],
+            ..*self
+        })
+    }
+
+    /// An initialiser holds names too, so none after an `=` counts.
+    fn next_name_index(&self) -> Option<usize> {
+        let index = name_index(self.after_name)?;
+        (!has(&self.after_name[..index], "=")).then_some(index)
     }
 
     /// The parameters of a kernel.
@@ -118,13 +139,28 @@ fn name_index(tokens: &[Token]) -> Option<usize> {
     None
 }
 
-/// The bytes of the first type among `tokens`, such as `.b8` or `.f32`.
+/// The bytes of the first type among `tokens`, such as `.b8`, `.f16x2` or `.v4 .f32`.
 fn element_size(tokens: &[Token]) -> Option<u64> {
-    let bits = tokens.iter().find_map(|token| match token {
-        [b'.', b'b' | b's' | b'u' | b'f', bits @ ..] => integer(bits),
+    let mut lanes = 1;
+    for token in tokens {
+        // A vector's two directives may be written as one word.
+        for directive in token.split(|&byte| byte == b'.').skip(1) {
+            if let Some(count) = directive.strip_prefix(b"v").and_then(integer) {
+                lanes = count;
+            } else if let Some(bits) = type_bits(directive) {
+                return Some((bits / 8).saturating_mul(lanes));
+            }
+        }
+    }
+    None
+}
+
+fn type_bits(name: &[u8]) -> Option<u64> {
+    match name {
+        b"f16x2" => Some(32),
+        [b'b' | b's' | b'u' | b'f', bits @ ..] => integer(bits),
         _ => None,
-    })?;
-    Some(bits / 8)
+    }
 }
 
 /// The product of the lengths in brackets, as in `table[4][16]`.
@@ -135,5 +171,9 @@ fn element_count(tokens: &[Token]) -> u64 {
 }
 
 fn integer(token: Token) -> Option<u64> {
-    str::from_utf8(token).ok()?.parse().ok()
+    let text = str::from_utf8(token).ok()?;
+    match text.strip_prefix("0x").or(text.strip_prefix("0X")) {
+        Some(digits) => u64::from_str_radix(digits, 16).ok(),
+        None => text.parse().ok(),
+    }
 }

@@ -4,6 +4,8 @@ mod declaration;
 mod shell;
 mod tokens;
 
+use std::iter::successors;
+
 use foldhash::HashMap;
 
 use self::declaration::{Declaration, Kind};
@@ -102,10 +104,12 @@ fn read_declarations<'a>(mut tokens: Tokens<'a>, sink: &mut Sink) -> Parsed<Vec<
             }
         };
 
-        match Declaration::parse(&statement) {
-            Some(declaration) if declaration.is_import() => externs.push(declaration.name),
-            Some(declaration) => add(&declaration, body, sink)?,
-            None => {}
+        for declaration in successors(Declaration::parse(&statement), Declaration::next_variable) {
+            if declaration.is_import() {
+                externs.push(declaration.name);
+            } else {
+                add(&declaration, body, sink)?;
+            }
         }
         statement.clear();
     }

@@ -1,6 +1,6 @@
 //! Splits PTX into words, strings and punctuation. Comments and commas are left out.
 
-use memchr::{memchr, memchr3, memmem};
+use memchr::{memchr, memchr2, memchr2_iter, memchr3, memmem};
 
 use crate::bytes::{Parsed, malformed};
 
@@ -52,7 +52,13 @@ impl<'a> Tokens<'a> {
             let Some(distance) = memchr3(b'{', b'}', b'/', self.rest) else {
                 return malformed("cut short: a brace is never closed");
             };
-            self.advance(distance);
+            let passed = self.advance(distance);
+            if ends_inside_string(passed)
+                && let Some(end) = memchr2(b'"', b'\n', self.rest)
+            {
+                self.advance(end + 1);
+                continue;
+            }
 
             match self.rest[0] {
                 b'{' => depth += 1,
@@ -82,6 +88,12 @@ impl<'a> Tokens<'a> {
         self.rest = rest;
         passed
     }
+}
+
+/// A string ends on its line, so only the last line of `text` counts.
+fn ends_inside_string(text: &[u8]) -> bool {
+    let marks = memchr2_iter(b'"', b'\n', text).rev();
+    marks.take_while(|&index| text[index] == b'"').count() % 2 == 1
 }
 
 impl<'a> Iterator for Tokens<'a> {

@@ -44,7 +44,8 @@ pub const RULE: Rule = Rule {
 };
 
 const REGISTERED: Case = Case::new("registered", Level::Warning, Effect::Fails)
-    .with_headline("host code registers names that the device code lacks").following_from(&partial_coverage::EMPTY_IMAGE);
+    .with_headline("host code registers names that the device code lacks")
+    .following_from(&partial_coverage::EMPTY_IMAGE);
 
 const ONE_FOR_EACH_FAMILY: Case = Case::new("one-for-each-family", Level::Note, Effect::Loads)
     .with_headline("some kernels have one instance for each family of GPUs");

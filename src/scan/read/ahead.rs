@@ -18,7 +18,7 @@ use crate::container::{self, Child};
 /// How much the archive grows between two looks at it.
 const STEP: usize = 8 << 20;
 /// Smaller members take little time, and an archive can hold millions of them.
-const SMALLEST_MEMBER: usize = 16 << 10;
+const MIN_MEMBER_SIZE: usize = 16 << 10;
 
 /// Reads one member of the archive that is mapped. `None` if there is nothing to tell about it.
 type Visit<'a> = &'a (dyn Fn(&Mapping, Child) -> Option<Found> + Sync);
@@ -83,7 +83,7 @@ impl<'a> Follower<'a> {
         self.next_look = size + STEP.max((size - self.listed_size) / 2);
 
         members.retain(|member| {
-            member.extent.range.len() >= SMALLEST_MEMBER && !container::may_be_layer(member)
+            member.extent.range.len() >= MIN_MEMBER_SIZE && !container::may_be_layer(member)
         });
         if !members.is_empty() {
             let Self { results, visit, .. } = *self;

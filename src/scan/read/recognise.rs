@@ -17,7 +17,7 @@ pub fn is_worth_reading(label: &str, head: &[u8]) -> bool {
 pub fn side_file(label: &str, data: &[u8]) -> Option<&'static SideFile> {
     let name = label.rsplit('/').next().unwrap_or(label);
     let mut all = side::ALL.iter();
-    all.find(|side| (side.claims)(name, head_of(data)))
+    all.find(|side| (side.matches)(name, head_of(data)))
 }
 
 /// Judges a child that is in no known format by what its container says it is.

@@ -12,13 +12,13 @@ use crate::target::Target;
 
 pub const DEBIAN_CONTROL: SideFile = SideFile {
     name: "Debian control file",
-    claims: |name, head| name == "control" && contains(head, b"Package:"),
+    matches: |name, head| name == "control" && contains(head, b"Package:"),
     read: read_control,
 };
 
 pub const WHEEL_METADATA: SideFile = SideFile {
     name: "Python metadata",
-    claims: |name, head| name == "METADATA" && contains(head, b"Metadata-Version:"),
+    matches: |name, head| name == "METADATA" && contains(head, b"Metadata-Version:"),
     read: read_metadata,
 };
 

@@ -66,7 +66,16 @@ fn csv_row(line: &str, source: &str) -> Option<Device> {
     let name = cells
         .clone()
         .find(|cell| cell.to_ascii_lowercase().starts_with("nvidia "))?;
-    let capability = cells.find_map(|cell| cell.parse::<Gpu>().ok().filter(|_| cell.contains('.')));
+    let capability = cells.find_map(compute_capability);
     let gpu = capability.or_else(|| product::find(name))?;
     Some(lines::device(gpu, name, source))
+}
+
+/// `None` for any other cell, such as a driver's version.
+fn compute_capability(cell: &str) -> Option<Gpu> {
+    let (_, minor) = cell.split_once('.')?;
+    match cell.parse() {
+        Ok(gpu @ Gpu::Nvidia(_)) if minor.len() == 1 => Some(gpu),
+        _ => None,
+    }
 }

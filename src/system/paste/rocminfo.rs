@@ -45,9 +45,14 @@ const FAILURES: &[(&str, &str)] = &[
         "its user could not open /dev/kfd, and may need to join the render group",
     ),
     ("hsa_status_error", "the HSA runtime did not start"),
-    ("not found", "rocminfo was not installed"),
-    ("device type", "it lists only CPUs and other agents"),
+    ("rocminfo: command not found", NOT_INSTALLED),
+    ("rocminfo: not found", NOT_INSTALLED),
+    ("'rocminfo' not found", NOT_INSTALLED),
+    ("not found: rocminfo", NOT_INSTALLED),
+    ("marketing name", "it lists only CPUs and other agents"),
 ];
+
+const NOT_INSTALLED: &str = "rocminfo was not installed";
 
 /// A label, and the rest of its line.
 struct Field<'a> {
