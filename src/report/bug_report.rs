@@ -98,7 +98,8 @@ fn write_section(
     }
 }
 
-/// The author of a report has a bug, which a warning may explain, so a warning is not a pass.
+/// Whoever writes a report has met a bug, which a warning may explain. So a pass with warnings is
+/// headed by their number.
 fn headline(outcome: &Outcome) -> String {
     let warnings = outcome.count(Level::Warning);
     match outcome.verdicts.overall {
@@ -112,12 +113,9 @@ fn write_program(document: &mut Document, outcome: &Outcome) {
         return;
     };
     let mut lines = vec![format!("$ {}", without_secrets(&execution.command))];
-    lines.extend(
-        execution
-            .last_lines(MAX_ERROR_LINES)
-            .iter()
-            .map(|line| without_secrets(line)),
-    );
+    for line in execution.last_lines(MAX_ERROR_LINES) {
+        lines.push(without_secrets(&line));
+    }
 
     document.heading("Program");
     document.block(&lines);

@@ -9,6 +9,7 @@ use crate::diff::{Change, Comparison, Summary, Values};
 use crate::names::shorten::{cut, shorten_all};
 use crate::wording::{count, list, list_all, number, printable, size};
 
+const MAX_TARGETS: usize = 12;
 const MAX_VALUE_WIDTH: usize = 160;
 const MAX_MARKDOWN_NAME_WIDTH: usize = 100;
 /// A comment on a pull request has to stay short.
@@ -17,17 +18,12 @@ const MAX_MARKDOWN_ROWS_OF_A_KIND: usize = 15;
 /// What a release note would say: each topic, and how it changed.
 pub fn summary(comparison: &Comparison) -> Vec<(&'static str, String)> {
     let [old, new] = &comparison.summaries;
-    let mut size = growth(old.stored, new.stored, size);
-    if [old.stored, new.stored] != [old.totals.bytes, new.totals.bytes] {
-        let unpacked = growth(old.totals.bytes, new.totals.bytes, self::size);
-        size = format!("{size} as shipped; device code {unpacked}");
-    }
-    let kernels = [old, new].map(|summary| summary.totals.kernels as u64);
+    let kernels = growth(old.totals.kernels as u64, new.totals.kernels as u64, number);
     let mut topics = vec![
         ("GPUs", targets(old, new)),
         ("oldest runtime", from_to(runtimes(old), runtimes(new))),
-        ("size", size),
-        ("kernels", growth(kernels[0], kernels[1], number)),
+        ("size", sizes(old, new)),
+        ("kernels", kernels),
     ];
     topics.retain(|(_, text)| !text.is_empty());
     topics
@@ -40,25 +36,33 @@ fn targets(old: &Summary, new: &Summary) -> String {
         ("kept", &old.targets & &new.targets),
     ];
     let mut parts = Vec::new();
-    for (word, targets) in groups
-        .into_iter()
-        .filter(|(_, targets)| !targets.is_empty())
-    {
-        parts.push(format!("{word} {}", list(targets, 12)));
+    for (word, targets) in groups {
+        if !targets.is_empty() {
+            parts.push(format!("{word} {}", list(targets, MAX_TARGETS)));
+        }
     }
     parts.join("; ")
 }
 
 fn runtimes(summary: &Summary) -> String {
-    list_all(
-        summary
-            .runtimes
-            .iter()
-            .map(|(platform, needed)| match needed {
-                Some(needed) => needed.to_string(),
-                None => format!("any {platform}"),
-            }),
-    )
+    let mut parts = Vec::new();
+    for (platform, needed) in &summary.runtimes {
+        parts.push(match needed {
+            Some(needed) => needed.to_string(),
+            None => format!("any {platform}"),
+        });
+    }
+    list_all(parts)
+}
+
+/// The size on disk and, if it is another, that of the unpacked device code.
+fn sizes(old: &Summary, new: &Summary) -> String {
+    let stored = growth(old.stored, new.stored, size);
+    if old.stored == old.totals.bytes && new.stored == new.totals.bytes {
+        return stored;
+    }
+    let unpacked = growth(old.totals.bytes, new.totals.bytes, size);
+    format!("{stored} as shipped; device code {unpacked}")
 }
 
 fn from_to(old: String, new: String) -> String {
@@ -98,13 +102,18 @@ pub fn tally(comparison: &Comparison) -> String {
 /// What was not compared, if anything.
 pub fn caveat(comparison: &Comparison) -> Option<String> {
     let kernels: usize = comparison.uncompared.values().sum();
-    (kernels > 0).then(|| {
-        let targets = list(comparison.uncompared.keys(), 3);
-        format!(
-            "the instructions of {} on {targets}",
-            count(kernels, "kernel")
-        )
-    })
+    if kernels == 0 {
+        return None;
+    }
+    let kernels = count(kernels, "kernel");
+    let targets = list(comparison.uncompared.keys(), 3);
+    Some(format!("the instructions of {kernels} on {targets}"))
+}
+
+/// The changes, in one group for each kind.
+pub fn by_kind<'a>(comparison: &'a Comparison) -> Vec<&'a [Change<'a>]> {
+    let changes = &comparison.changes;
+    changes.chunk_by(|a, b| a.kind == b.kind).collect()
 }
 
 /// The names of the changed symbols, shortened so that they can be told apart.
@@ -116,6 +125,7 @@ pub fn names(changes: &[&Change], width: usize) -> Vec<String> {
     shorten_all(&Vec::from_iter(changes.iter().map(name)), width)
 }
 
+/// As in `24 → 32`. It is empty for what was gained or lost.
 pub fn values(change: &Change) -> String {
     match &change.values {
         Some(Values::Numbers(old, new)) => format!("{} → {}", number(old), number(new)),
@@ -138,32 +148,33 @@ pub fn markdown(out: &mut dyn Write, comparison: &Comparison, shows_all: bool) -
     document.table(Table::new([("what", Column::Text), ("change", Column::Text)]).with_rows(rows));
 
     let most = if shows_all {
-        usize::MAX
+        markdown::MAX_ROWS
     } else {
         MAX_MARKDOWN_ROWS_OF_A_KIND
     };
-    for group in comparison
-        .changes
-        .chunk_by(|one, other| one.kind == other.kind)
-    {
-        let shown = Vec::from_iter(group.iter().take(most).take(markdown::MAX_ROWS));
-        let mut table =
-            Table::new(["name", "change", "targets", "file"].map(|title| (title, Column::Text)));
-        for (change, name) in shown.iter().zip(names(&shown, MAX_MARKDOWN_NAME_WIDTH)) {
-            let file = change.file.clone().unwrap_or_default();
-            table
-                .rows
-                .push(vec![name, values(change), list(&change.targets, 4), file]);
-        }
+    for group in by_kind(comparison) {
+        let shown = Vec::from_iter(group.iter().take(most));
         document.heading(group[0].kind.name());
-        document.table(table.compact());
+        document.table(table(&shown));
         if group.len() > shown.len() {
             document.sentence(&format!("And {} more", number(group.len() - shown.len())));
         }
     }
+
     if let Some(caveat) = caveat(comparison) {
         document.heading("Not compared");
         document.block(&[caveat]);
     }
     out.write_all(document.into_text().as_bytes())
+}
+
+fn table(changes: &[&Change]) -> Table {
+    let titles = ["name", "change", "targets", "file"];
+    let mut table = Table::new(titles.map(|title| (title, Column::Text)));
+    for (change, name) in changes.iter().zip(names(changes, MAX_MARKDOWN_NAME_WIDTH)) {
+        let targets = list(&change.targets, 4);
+        let file = change.file.clone().unwrap_or_default();
+        table.rows.push(vec![name, values(change), targets, file]);
+    }
+    table.compact()
 }

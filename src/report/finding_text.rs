@@ -19,17 +19,18 @@ pub struct FindingText {
     pub unlisted_names: usize,
     pub details: Vec<String>,
     pub log: Vec<String>,
+    /// What a user would see when it goes wrong.
     pub seen: Option<String>,
     pub fix: Option<String>,
 }
 
 impl FindingText {
     pub fn of(inventory: &Inventory, finding: &Finding, shows_all: bool) -> Self {
-        // Counting one name would take as much room as showing it.
         let mut symbols = &finding.symbols[..];
         if shows_all {
             inventory.names.prepare(symbols.iter().copied());
         } else if symbols.len() > MAX_NAMES + 1 {
+            // Counting just one name would take as much room as showing it.
             symbols = &symbols[..MAX_NAMES];
         }
         let names = symbols.iter().map(|&name| inventory.names.demangled(name));

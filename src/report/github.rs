@@ -62,11 +62,8 @@ impl Annotation<'_> {
 
         if let Some(place) = self.place {
             let file = escape(&inventory.lineage(place)[0].label);
-            write!(
-                out,
-                "file={},",
-                file.replace(':', "%3A").replace(',', "%2C")
-            )?;
+            let file = file.replace(':', "%3A").replace(',', "%2C");
+            write!(out, "file={file},")?;
         }
         let lines: Vec<String> = self.lines.iter().map(|line| escape(line)).collect();
         writeln!(out, "title={}::{}", self.title, lines.join("%0A"))

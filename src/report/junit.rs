@@ -65,14 +65,13 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
 fn tests(outcome: &Outcome) -> Vec<Test<'_>> {
     let mut tests = Vec::from_iter(outcome.inventory.unreadable().map(Test::Unreadable));
     for rule in rules::ALL.iter().map(|rule| rule.id) {
-        let before = tests.len();
-        let findings = outcome.findings.iter();
-        tests.extend(
-            findings
-                .filter(|finding| finding.rule == rule)
-                .map(Test::Finding),
-        );
-        let is_clean = tests.len() == before;
+        let mut is_clean = true;
+        for finding in &outcome.findings {
+            if finding.rule == rule {
+                tests.push(Test::Finding(finding));
+                is_clean = false;
+            }
+        }
 
         if let Some(skip) = outcome.skipped.iter().find(|skip| skip.rule == rule) {
             let reason = &skip.reason;

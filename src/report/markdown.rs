@@ -13,7 +13,8 @@ use crate::wording::{number, printable};
 
 /// About what a code block on GitHub shows without scrolling.
 const BLOCK_WIDTH: usize = 110;
-const MAX_CELL_WIDTH: usize = 200;
+const MAX_PATH_CELL_WIDTH: usize = 200;
+const MAX_TEXT_CELL_WIDTH: usize = 800;
 const MAX_LINE_WIDTH: usize = 400;
 pub(super) const MAX_ROWS: usize = 200;
 const MAX_FINDING_LINES: usize = 400;
@@ -135,7 +136,7 @@ impl<'a> Document<'a> {
     }
 }
 
-pub(super) fn table(table: Table) -> String {
+fn table(table: Table) -> String {
     if table.rows.is_empty() {
         return String::new();
     }
@@ -156,8 +157,8 @@ pub(super) fn table(table: Table) -> String {
         for (cell, (_, column)) in row.iter().zip(&table.columns) {
             cells.push(match column {
                 Column::Number => cell.clone(),
-                Column::Text => code(&cut(cell, MAX_LINE_WIDTH * 2)),
-                Column::Path => code(&cut(cell, MAX_CELL_WIDTH)),
+                Column::Text => code(&cut(cell, MAX_TEXT_CELL_WIDTH)),
+                Column::Path => code(&cut(cell, MAX_PATH_CELL_WIDTH)),
             });
         }
         text += &table_line(&cells);
@@ -185,7 +186,7 @@ pub(super) fn code(text: &str) -> String {
     format!("{fence}{space}{text}{space}{fence}")
 }
 
-pub(super) fn block(lines: &[String]) -> String {
+fn block(lines: &[String]) -> String {
     let mut text = String::new();
     for line in lines {
         text += &cut(&printable(line), MAX_LINE_WIDTH);

@@ -58,14 +58,12 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         invocations: [invocation(outcome)],
         results: Stream::new(results),
     };
-    json_v1::write(
-        out,
-        &Document {
-            schema: SCHEMA,
-            version: "2.1.0",
-            runs: [run],
-        },
-    )
+    let document = Document {
+        schema: SCHEMA,
+        version: "2.1.0",
+        runs: [run],
+    };
+    json_v1::write(out, &document)
 }
 
 /// Tells of what was not read or not checked.
@@ -101,23 +99,19 @@ fn descriptor(rule: &Rule) -> Value {
 
 fn result(inventory: &Inventory, finding: &Finding, fingerprint: &str, occurrence: usize) -> Value {
     // GitHub refuses a result with no location, so one about all inputs is put on the first.
-    let place = finding
-        .places
-        .first()
-        .copied()
-        .or(inventory.nodes.iter().next().map(|(id, _)| id));
-    let lines = [
-        vec![printable(&finding.message).into()],
-        finding_lines(inventory, finding),
-    ]
-    .concat();
-    let everything = json!({"physicalLocation": physical_location(".")});
+    let first_input = inventory.nodes.iter().next().map(|(id, _)| id);
+    let place = finding.places.first().copied().or(first_input);
+
+    let mut lines = finding_lines(inventory, finding);
+    lines.insert(0, printable(&finding.message).into());
+
+    let current_folder = json!({"physicalLocation": physical_location(".")});
     json!({
         "ruleId": finding.rule,
         "ruleIndex": rules::ALL.iter().position(|rule| rule.id == finding.rule),
         "level": finding.level.name(),
         "message": message(&lines.join("\n")),
-        "locations": [place.map_or(everything, |place| location(inventory, place))],
+        "locations": [place.map_or(current_folder, |place| location(inventory, place))],
         "partialFingerprints": {
             "kcheck/v1": fingerprint,
             // GitHub follows an alert from run to run by this one alone.
@@ -128,22 +122,19 @@ fn result(inventory: &Inventory, finding: &Finding, fingerprint: &str, occurrenc
 
 /// Brackets would make a link, and braces a placeholder.
 fn message(text: &str) -> Value {
-    json!({"text": text.replace('[', "\\[").replace(']', "\\]").replace('{', "{{").replace('}', "}}")})
+    let text = text.replace('[', "\\[").replace(']', "\\]");
+    json!({"text": text.replace('{', "{{").replace('}', "}}")})
 }
 
 fn location(inventory: &Inventory, node: NodeId) -> Value {
-    let path = inventory.lineage(node)[0]
-        .origin
-        .clone()
-        .unwrap_or_default()
-        .path;
+    let file_on_disk = inventory.lineage(node)[0];
+    let path = file_on_disk.origin.clone().unwrap_or_default().path;
     let relative = path.strip_prefix(".").unwrap_or(&path);
-    let uri = percent_encode(relative.as_os_str().as_encoded_bytes(), ESCAPED).to_string();
-    let uri = if path.is_absolute() {
-        format!("file://{uri}")
-    } else {
-        uri
-    };
+    let mut uri = percent_encode(relative.as_os_str().as_encoded_bytes(), ESCAPED).to_string();
+    if path.is_absolute() {
+        uri.insert_str(0, "file://");
+    }
+
     json!({
         "physicalLocation": physical_location(&uri),
         "logicalLocations": [{"fullyQualifiedName": inventory.location(node)}],

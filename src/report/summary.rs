@@ -12,13 +12,13 @@ use crate::target::{Gpu, Target};
 use crate::wording::{count, list, list_all, number, size};
 
 /// With more GPUs than this, those with the same result share a row.
-const MOST_GPUS_IN_OWN_ROWS: usize = 4;
+const MAX_GPUS_IN_OWN_ROWS: usize = 4;
 
 /// A longer list of GPUs would be cut in a narrow terminal.
-const SHARED_ROW_WIDTH: usize = 40;
+const MAX_SHARED_ROW_WIDTH: usize = 40;
 
 /// Such as `1 error, 2 notes`. The counts are in the order of [`Level::ALL`].
-pub fn level_counts(counts: impl IntoIterator<Item = usize>) -> String {
+fn level_counts(counts: impl IntoIterator<Item = usize>) -> String {
     let mut parts = Vec::new();
     for (amount, level) in counts.into_iter().zip(Level::ALL) {
         if amount > 0 {
@@ -57,15 +57,11 @@ pub fn tally(outcome: &Outcome, filter: &Filter) -> String {
         }
     }
 
-    if outcome.inventory.nodes.is_empty() {
-        return parts.join("; ");
+    if !outcome.inventory.nodes.is_empty() {
+        let totals = filter.totals(outcome.inventory.images.values());
+        let kernels = count(totals.kernels, "kernel");
+        parts.push(format!("{kernels} in {}", count(totals.images, "image")));
     }
-    let totals = filter.totals(outcome.inventory.images.values());
-    parts.push(format!(
-        "{} in {}",
-        count(totals.kernels, "kernel"),
-        count(totals.images, "image")
-    ));
     parts.join("; ")
 }
 
@@ -76,7 +72,7 @@ pub fn verdicts(outcome: &Outcome) -> Table {
         ("findings", Column::Text),
         ("GPU", Column::Text),
     ]);
-    let has_many_gpus = outcome.verdicts.gpus.len() > MOST_GPUS_IN_OWN_ROWS;
+    let has_many_gpus = outcome.verdicts.gpus.len() > MAX_GPUS_IN_OWN_ROWS;
     for gpu in &outcome.verdicts.gpus {
         let result = [
             gpu.verdict.name().into(),
@@ -85,7 +81,7 @@ pub fn verdicts(outcome: &Outcome) -> Table {
         let name = gpu.device.to_string();
         let shared = table.rows.iter_mut().rfind(|row| row.starts_with(&result));
         match shared {
-            Some(row) if has_many_gpus && row[2].len() + name.len() <= SHARED_ROW_WIDTH => {
+            Some(row) if has_many_gpus && row[2].len() + name.len() <= MAX_SHARED_ROW_WIDTH => {
                 row[2] += &format!(", {name}")
             }
             _ => table.rows.push([result.as_slice(), &[name]].concat()),
@@ -127,10 +123,10 @@ pub fn package_verdicts(outcome: &Outcome) -> Table {
         ("on", Column::Text),
     ]);
     let packages = &outcome.verdicts.packages;
-    if packages
+    let are_alike = packages
         .iter()
-        .all(|one| one.verdicts == packages[0].verdicts)
-    {
+        .all(|one| one.verdicts == packages[0].verdicts);
+    if are_alike {
         return table;
     }
 
@@ -150,8 +146,8 @@ pub fn package_verdicts(outcome: &Outcome) -> Table {
     table
 }
 
-/// One line for each reason why rules were skipped. Unless `shows_all`, those are left out about
-/// which the user can do nothing.
+/// One line for each reason why rules were skipped. A reason about which the user can do nothing
+/// is left out, unless `shows_all`.
 pub fn skips(outcome: &Outcome, shows_all: bool) -> Vec<String> {
     #[derive(Default)]
     struct Skipped<'a> {
@@ -271,14 +267,11 @@ pub fn system_notes(system: &System) -> Vec<String> {
     }
     for library in &system.installed {
         let path = library.path.display();
-        notes.push(match &library.hidden_by {
-            Some(winner) => format!(
-                "{} library: {path}, which {} hides",
-                library.api,
-                winner.display()
-            ),
-            None => format!("{} library: {path}", library.api),
-        });
+        let mut note = format!("{} library: {path}", library.api);
+        if let Some(winner) = &library.hidden_by {
+            note += &format!(", which {} hides", winner.display());
+        }
+        notes.push(note);
     }
     notes
 }

@@ -9,6 +9,7 @@ use serde::Serialize;
 use super::others::{Device, Runtime};
 use super::symbols::{Image, Kernel, Variable};
 use super::{SCHEMA, Stream};
+use crate::facts;
 use crate::gate::{self, Outcome};
 use crate::model::{self, Ending, Filter, Inventory};
 use crate::report::listing::Listing;
@@ -224,61 +225,35 @@ struct Log<'a> {
     text: &'a str,
 }
 
+/// Only `inspect` has a `listing`.
 pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analysis<'a> {
     let inventory = &outcome.inventory;
     let filter = listing.map_or(&*EVERYTHING, |listing| &listing.filter);
     let files = inventory.files_with_code();
-    let files = files.filter_map(|id| file(inventory, id, filter));
-    let skip = |skip: &'a model::Skip| Skip {
-        rule: skip.rule,
-        location: skip.place.map(|place| inventory.location(place)),
-        reason: &skip.reason,
-    };
+    let gpus = outcome.verdicts.gpus.iter();
+    let packages = outcome.verdicts.packages.iter();
+    let accepted = outcome.accepted.iter();
+    let skipped = outcome.skipped.iter();
+    let problems = inventory.unreadable();
+    let load_results = outcome.load.as_ref();
+
     Analysis {
         schema: SCHEMA,
         verdict: verdict_name(outcome.verdicts.overall),
         totals: filter.totals(inventory.images.values()).into(),
         targets: targets(filter.totals_by_target(inventory.images.values())),
-        files: Stream::new(files),
+        files: Stream::new(files.filter_map(|id| file(inventory, id, filter))),
         devices: outcome.system.devices.iter().map(Into::into).collect(),
         runtimes: outcome.system.runtimes.iter().map(Into::into).collect(),
-        verdicts: outcome
-            .verdicts
-            .gpus
-            .iter()
-            .map(|gpu| Verdict {
-                gpu: gpu.device.gpu.to_string(),
-                verdict: verdict_name(gpu.verdict),
-            })
-            .collect(),
-        packages: outcome
-            .verdicts
-            .packages
-            .iter()
-            .map(|verdicts| package(outcome, verdicts))
-            .collect(),
+        verdicts: gpus.map(|gpu| verdict(&gpu.device, gpu.verdict)).collect(),
+        packages: packages.map(|one| package(outcome, one)).collect(),
         findings: Stream::new(findings(outcome)),
-        accepted: Stream::new(
-            outcome
-                .accepted
-                .iter()
-                .map(|found| finding(inventory, found)),
-        ),
-        skipped: outcome.skipped.iter().map(skip).collect(),
-        unreadable: inventory
-            .unreadable()
-            .map(|problem| (problem.node, problem.fault.cause()))
-            .map(|(node, cause)| Unreadable {
-                location: inventory.location(node),
-                cause,
-            })
-            .collect(),
+        accepted: Stream::new(accepted.map(|one| finding(inventory, one))),
+        skipped: skipped.map(|one| skip(inventory, one)).collect(),
+        unreadable: problems.map(|one| unreadable(inventory, one)).collect(),
         excepted: outcome.excepted,
         baselined: outcome.baselined,
-        load: outcome
-            .load
-            .as_ref()
-            .map(|results| load(inventory, results)),
+        load: load_results.map(|results| load(inventory, results)),
         program: inventory.programs.execution.as_ref().map(Into::into),
         images: listing.map(|_| Image::all(inventory, filter)),
         kernels: listing
@@ -291,20 +266,24 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
 }
 
 impl From<model::Totals> for Totals {
-    fn from(
-        model::Totals {
-            images,
-            kernels,
-            variables,
-            bytes,
-            ..
-        }: model::Totals,
-    ) -> Self {
+    fn from(totals: model::Totals) -> Self {
         Self {
-            images,
-            kernels,
-            variables,
-            bytes,
+            images: totals.images,
+            kernels: totals.kernels,
+            variables: totals.variables,
+            bytes: totals.bytes,
+        }
+    }
+}
+
+impl From<facts::Requirement> for Requirement {
+    fn from(needed: facts::Requirement) -> Self {
+        Self {
+            platform: needed.platform.id(),
+            version: needed.oldest.to_string(),
+            known_to_work: needed.known_to_work.map(|version| version.to_string()),
+            reason: needed.feature.to_string(),
+            evidence: needed.evidence.to_string(),
         }
     }
 }
@@ -329,24 +308,25 @@ fn file(inventory: &Inventory, id: model::FileId, filter: &Filter) -> Option<Fil
 }
 
 fn targets(by_target: BTreeMap<&crate::target::Target, model::Totals>) -> Vec<Target> {
-    let requirement = |needed: crate::facts::Requirement| Requirement {
-        platform: needed.platform.id(),
-        version: needed.oldest.to_string(),
-        known_to_work: needed.known_to_work.map(|version| version.to_string()),
-        reason: needed.feature.to_string(),
-        evidence: needed.evidence.to_string(),
-    };
-    by_target
-        .into_iter()
-        .map(|(target, totals)| Target {
+    let mut targets = Vec::new();
+    for (target, totals) in by_target {
+        targets.push(Target {
             target: target.to_string(),
-            oldest_runtime: totals.requirement.map(requirement),
+            oldest_runtime: totals.requirement.map(Into::into),
             totals: totals.into(),
-        })
-        .collect()
+        });
+    }
+    targets
 }
 
-/// Accepted faults have always counted as a pass here. The list of them tells the two apart.
+fn verdict(device: &model::Device, verdict: gate::Verdict) -> Verdict {
+    Verdict {
+        gpu: device.gpu.to_string(),
+        verdict: verdict_name(verdict),
+    }
+}
+
+/// This schema has no verdict "accepted". It is a pass, with a list of accepted findings.
 fn verdict_name(verdict: gate::Verdict) -> &'static str {
     if verdict.is_good() {
         gate::Verdict::Pass.name()
@@ -357,12 +337,9 @@ fn verdict_name(verdict: gate::Verdict) -> &'static str {
 
 fn package<'a>(outcome: &'a Outcome, of_package: &gate::PackageVerdicts) -> Package<'a> {
     let mut verdicts = Vec::new();
-    for (verdict, gpu) in of_package.verdicts.iter().zip(&outcome.verdicts.gpus) {
-        if let Some(verdict) = verdict {
-            verdicts.push(Verdict {
-                gpu: gpu.device.gpu.to_string(),
-                verdict: verdict_name(*verdict),
-            });
+    for (own, gpu) in of_package.verdicts.iter().zip(&outcome.verdicts.gpus) {
+        if let Some(own) = *own {
+            verdicts.push(verdict(&gpu.device, own));
         }
     }
     Package {
@@ -386,24 +363,18 @@ fn findings(outcome: &Outcome) -> impl Iterator<Item = Finding<'_>> {
 }
 
 fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding<'a> {
+    let places = finding.places.iter();
+    let symbols = finding.symbols.iter();
     Finding {
         cause: None,
         rule: finding.rule,
         level: finding.level.name(),
         case: finding.case.id,
         message: &finding.message,
-        locations: finding
-            .places
-            .iter()
-            .map(|&place| inventory.location(place))
-            .collect(),
+        locations: places.map(|&place| inventory.location(place)).collect(),
         gpu: finding.gpu.as_ref().map(ToString::to_string),
         targets: finding.targets.iter().map(ToString::to_string).collect(),
-        symbols: finding
-            .symbols
-            .iter()
-            .map(|&symbol| inventory.names.mangled(symbol))
-            .collect(),
+        symbols: symbols.map(|&name| inventory.names.mangled(name)).collect(),
         details: &finding.details,
         log: &finding.log,
         seen: finding.seen.as_deref(),
@@ -411,44 +382,60 @@ fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding
     }
 }
 
+fn skip<'a>(inventory: &Inventory, skip: &'a model::Skip) -> Skip<'a> {
+    Skip {
+        rule: skip.rule,
+        location: skip.place.map(|place| inventory.location(place)),
+        reason: &skip.reason,
+    }
+}
+
+fn unreadable<'a>(inventory: &Inventory, problem: &'a model::Problem) -> Unreadable<'a> {
+    Unreadable {
+        location: inventory.location(problem.node),
+        cause: problem.fault.cause(),
+    }
+}
+
 fn load<'a>(inventory: &Inventory, load: &'a model::LoadResults) -> Load<'a> {
-    let (kernels, variables) = (
-        load.total(|attempt| Some(attempt.kernels)),
-        load.total(|attempt| Some(attempt.variables)),
-    );
-    let log = |attempt: &'a model::Attempt| Log {
-        location: inventory.location(attempt.node),
-        gpu: attempt.device.gpu.to_string(),
-        text: &attempt.log,
-    };
+    let mut backends = Vec::new();
+    for runtime in &load.runtimes {
+        backends.push(Backend {
+            name: runtime.backend,
+            library: &runtime.library,
+            version: &runtime.version,
+        });
+    }
+
+    let mut not_tried = Vec::new();
+    for entry in &load.not_tried {
+        not_tried.push(NotTried {
+            count: entry.amount,
+            unit: entry.noun,
+            reason: &entry.reason,
+        });
+    }
+
+    let mut logs = Vec::new();
+    for attempt in &load.attempts {
+        if !attempt.log.is_empty() {
+            logs.push(Log {
+                location: inventory.location(attempt.node),
+                gpu: attempt.device.gpu.to_string(),
+                text: &attempt.log,
+            });
+        }
+    }
+
+    let kernels = load.total(|attempt| Some(attempt.kernels));
+    let variables = load.total(|attempt| Some(attempt.variables));
     Load {
         resolved: kernels.resolved,
         failed: kernels.failed,
         variables_resolved: variables.resolved,
         variables_failed: variables.failed,
-        backends: load
-            .runtimes
-            .iter()
-            .map(|runtime| Backend {
-                name: runtime.backend,
-                library: &runtime.library,
-                version: &runtime.version,
-            })
-            .collect(),
-        not_tried: load
-            .not_tried
-            .iter()
-            .map(|entry| NotTried {
-                count: entry.amount,
-                unit: entry.noun,
-                reason: &entry.reason,
-            })
-            .collect(),
-        logs: load
-            .attempts
-            .iter()
-            .filter(|attempt| !attempt.log.is_empty())
-            .map(log)
-            .collect(),
+        backends,
+        not_tried,
+        logs,
     }
 }

@@ -100,13 +100,14 @@ fn runtimes(row: &Row) -> Vec<RuntimeRange> {
 }
 
 fn cell(cell: &Cell) -> MatrixCell<'_> {
+    let platform = cell.platform();
     MatrixCell {
         gpu: cell.gpu.to_string(),
         verdict: cell.verdict.name(),
         support: cell.support.name(),
         settings: &cell.settings,
         rules: cell.rules.iter().copied().collect(),
-        runtime: cell.platform().and_then(|it| range(it, cell.runtimes)),
+        runtime: platform.and_then(|platform| range(platform, cell.runtimes)),
     }
 }
 

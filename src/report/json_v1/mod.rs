@@ -10,6 +10,7 @@ mod shown;
 mod sizes;
 mod symbols;
 
+use std::cell::RefCell;
 use std::io::{self, Write};
 
 use serde::{Serialize, Serializer};
@@ -26,20 +27,19 @@ const SCHEMA: u32 = 1;
 pub fn write(out: &mut dyn Write, document: &impl Serialize) -> io::Result<()> {
     // A writer of a known type lets the many small writes be inlined.
     let mut out = io::BufWriter::with_capacity(1 << 16, out);
-    document.serialize(&mut serde_json::Serializer::with_formatter(
-        &mut out,
-        InertFormatter::default(),
-    ))?;
+    let formatter = InertFormatter::default();
+    let mut serializer = serde_json::Serializer::with_formatter(&mut out, formatter);
+    document.serialize(&mut serializer)?;
     writeln!(out)?;
     out.flush()
 }
 
 /// A list whose items are made as they are written.
-pub(super) struct Stream<'a, T>(std::cell::RefCell<Box<dyn Iterator<Item = T> + 'a>>);
+pub(super) struct Stream<'a, T>(RefCell<Box<dyn Iterator<Item = T> + 'a>>);
 
 impl<'a, T> Stream<'a, T> {
     pub(super) fn new(items: impl Iterator<Item = T> + 'a) -> Self {
-        Self(std::cell::RefCell::new(Box::new(items)))
+        Self(RefCell::new(Box::new(items)))
     }
 }
 

@@ -9,7 +9,8 @@ use serde_json::Value;
 use super::analysis::Totals;
 use super::{SCHEMA, Stream};
 use crate::diff::{self, Values};
-use crate::model::{self, Inventory, System};
+use crate::model::{self, ImageId, Inventory, System};
+use crate::rules;
 
 /// From devices.
 #[derive(Serialize)]
@@ -168,27 +169,26 @@ impl From<&diff::Summary<'_>> for Build {
     }
 }
 
-pub fn changes<'a>(comparison: &'a diff::Comparison) -> Changes<'a> {
-    let change = |change: &'a diff::Change| {
+impl<'a> From<&'a diff::Change<'_>> for Change<'a> {
+    fn from(change: &'a diff::Change) -> Self {
         let (old, new) = match change.values.clone() {
             Some(Values::Numbers(old, new)) => (old.into(), new.into()),
             Some(Values::Texts(old, new)) => (old.into(), new.into()),
             None => (Value::Null, Value::Null),
         };
-        let (symbol, targets) = (
-            change.symbol.map(|(names, name)| names.mangled(name)),
-            change.targets.iter().map(ToString::to_string).collect(),
-        );
-        Change {
+        Self {
             kind: change.kind.name(),
             file: change.file.as_deref(),
-            symbol,
-            targets,
+            symbol: change.symbol.map(|(names, name)| names.mangled(name)),
+            targets: change.targets.iter().map(ToString::to_string).collect(),
             old,
             new,
             regression: change.is_regression,
         }
-    };
+    }
+}
+
+pub fn changes<'a>(comparison: &'a diff::Comparison) -> Changes<'a> {
     let [old, new] = &comparison.summaries;
     let uncompared = comparison.uncompared.iter();
     Changes {
@@ -200,52 +200,49 @@ pub fn changes<'a>(comparison: &'a diff::Comparison) -> Changes<'a> {
         uncompared: uncompared
             .map(|(target, &count)| (target.to_string(), count))
             .collect(),
-        changes: Stream::new(comparison.changes.iter().map(change)),
+        changes: Stream::new(comparison.changes.iter().map(Into::into)),
     }
 }
 
+/// `names` has the name of the file for each of `images`.
 pub fn extracted<'a>(
     inventory: &Inventory,
-    indexes: &[model::ImageId],
+    images: &[ImageId],
     names: &'a [String],
 ) -> Extracted<'a> {
-    let entry = |(&index, file): (&model::ImageId, &'a String)| {
-        let image = &inventory.images[index];
-        ExtractedFile {
+    let mut extracted = Vec::new();
+    for (&id, file) in images.iter().zip(names) {
+        let image = &inventory.images[id];
+        extracted.push(ExtractedFile {
             file,
             target: image.target.to_string(),
             location: inventory.location(image.node),
-        }
-    };
+        });
+    }
     Extracted {
         schema: SCHEMA,
-        extracted: indexes.iter().zip(names).map(entry).collect(),
+        extracted,
     }
 }
 
-pub fn rules(rules: &[&crate::rules::Rule]) -> Rules {
-    let rule = |&&crate::rules::Rule {
-                    id,
-                    cases,
-                    summary,
-                    levels,
-                    cause,
-                    symptom,
-                    fix,
-                    command,
-                    ..
-                }| Rule {
-        rule: id,
-        cases: cases.iter().map(|case| case.id).collect(),
-        summary,
-        levels,
-        cause,
-        symptom,
-        fix,
-        command,
-    };
+impl From<&rules::Rule> for Rule {
+    fn from(rule: &rules::Rule) -> Self {
+        Self {
+            rule: rule.id,
+            cases: rule.cases.iter().map(|case| case.id).collect(),
+            summary: rule.summary,
+            levels: rule.levels,
+            cause: rule.cause,
+            symptom: rule.symptom,
+            fix: rule.fix,
+            command: rule.command,
+        }
+    }
+}
+
+pub fn rules(rules: &[&rules::Rule]) -> Rules {
     Rules {
         schema: SCHEMA,
-        rules: rules.iter().map(rule).collect(),
+        rules: rules.iter().map(|&rule| rule.into()).collect(),
     }
 }

@@ -34,15 +34,13 @@ pub fn shown<'a>(inventory: &'a Inventory, profile: &'a Profile, launch: Launch)
     let mut kernels = Vec::new();
     for instance in &profile.instances {
         let source = instance.source.as_ref();
+        let disassembly = instance.disassembly.as_ref();
         kernels.push(Instance {
             kernel: Kernel::new(inventory, instance.image, instance.kernel, launch),
             copies: instance.copies,
             source_file: source.map(|source| source.file.as_str()),
             source_line: source.map(|source| source.line),
-            disassembly: instance
-                .disassembly
-                .as_ref()
-                .and_then(|listing| listing.as_deref().ok()),
+            disassembly: disassembly.and_then(|listing| listing.as_deref().ok()),
         });
     }
     Shown {

@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::Stream;
 use crate::model::{self, Filter, Inventory, Stage};
 use crate::occupancy::{self, Launch};
-use crate::report::listing::{KernelRow, Listing, VariableRow};
+use crate::report::listing::Listing;
 
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
@@ -55,16 +55,21 @@ struct Binding {
     count: Option<u32>,
 }
 
-impl<'a> From<&'a model::ShaderInterface> for ShaderInterface<'a> {
-    fn from(interface: &'a model::ShaderInterface) -> Self {
-        let binding = |binding: &model::Binding| Binding {
+impl From<&model::Binding> for Binding {
+    fn from(binding: &model::Binding) -> Self {
+        Self {
             set: binding.set,
             binding: binding.number,
             kind: binding.kind.name(),
             count: binding.count,
-        };
+        }
+    }
+}
+
+impl<'a> From<&'a model::ShaderInterface> for ShaderInterface<'a> {
+    fn from(interface: &'a model::ShaderInterface) -> Self {
         Self {
-            bindings: interface.bindings.iter().map(binding).collect(),
+            bindings: interface.bindings.iter().map(Into::into).collect(),
             push_constants: interface.push_constant_bytes,
             specialization_constants: &interface.specialization_constants,
         }
@@ -138,6 +143,16 @@ struct Argument {
     offset: Option<u16>,
 }
 
+impl From<&model::Argument> for Argument {
+    fn from(argument: &model::Argument) -> Self {
+        Self {
+            size: argument.size,
+            kind: argument.kind.name(),
+            offset: argument.offset,
+        }
+    }
+}
+
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Variable<'a> {
@@ -152,41 +167,43 @@ pub struct Variable<'a> {
 
 impl<'a> Image<'a> {
     pub(super) fn all(inventory: &'a Inventory, filter: &'a Filter) -> Stream<'a, Self> {
-        Stream::new(filter.images(inventory).map(|image| {
-            let contents = &image.contents;
-            let totals = filter.totals([image]);
-            let mut imports: Vec<_> = image
-                .open_imports()
-                .map(|name| inventory.names.mangled(name))
-                .collect();
-            imports.sort();
-            Self {
-                location: inventory.location(image.node),
-                target: image.target.to_string(),
-                format: inventory.nodes[image.node].format,
-                version: &contents.version,
-                compiler: contents.compiler.as_deref(),
-                size: image.size,
-                read: image.was_read(),
-                linked: contents.stage == Stage::Loadable,
-                kept_as_data: inventory.is_data(image.node),
-                kernels: totals.kernels,
-                variables: totals.variables,
-                imports,
-                capabilities: &contents.capabilities,
-                extensions: &contents.extensions,
-                shader: contents.interface.as_deref().map(Into::into),
-            }
-        }))
+        let images = filter.images(inventory);
+        Stream::new(images.map(|image| Self::new(inventory, image, filter)))
+    }
+
+    fn new(inventory: &'a Inventory, image: &'a model::Image, filter: &Filter) -> Self {
+        let contents = &image.contents;
+        let totals = filter.totals([image]);
+        let imports = image.open_imports();
+        let mut imports = Vec::from_iter(imports.map(|name| inventory.names.mangled(name)));
+        imports.sort();
+
+        Self {
+            location: inventory.location(image.node),
+            target: image.target.to_string(),
+            format: inventory.nodes[image.node].format,
+            version: &contents.version,
+            compiler: contents.compiler.as_deref(),
+            size: image.size,
+            read: image.was_read(),
+            linked: contents.stage == Stage::Loadable,
+            kept_as_data: inventory.is_data(image.node),
+            kernels: totals.kernels,
+            variables: totals.variables,
+            imports,
+            capabilities: &contents.capabilities,
+            extensions: &contents.extensions,
+            shader: contents.interface.as_deref().map(Into::into),
+        }
     }
 }
 
 impl<'a> Kernel<'a> {
     pub(super) fn all(inventory: &'a Inventory, listing: &'a Listing) -> Stream<'a, Self> {
         let mut rows = listing.kernels(inventory);
-        rows.truncate(listing.limit.unwrap_or(usize::MAX));
-        listing.prepare(inventory, rows.iter().map(|row| row.1.name));
-        Stream::new(rows.into_iter().map(|(image, kernel, _): KernelRow| Self {
+        rows.truncate(listing.max_rows());
+        listing.prepare(inventory, rows.iter().map(|(_, kernel)| kernel.name));
+        Stream::new(rows.into_iter().map(|(image, kernel)| Self {
             name: listing.name(inventory, kernel.name),
             ..Self::new(inventory, image, kernel, listing.launch)
         }))
@@ -199,20 +216,13 @@ impl<'a> Kernel<'a> {
         launch: Launch,
     ) -> Self {
         let detail = kernel.detail();
-        let argument = |argument: &model::Argument| Argument {
-            size: argument.size,
-            kind: argument.kind.name(),
-            offset: argument.offset,
-        };
+        let arguments = detail.arguments.as_ref();
         Self {
             name: inventory.names.demangled(kernel.name),
             mangled: inventory.names.mangled(kernel.name),
             target: image.target.to_string(),
             location: inventory.location(image.node),
-            arguments: detail
-                .arguments
-                .as_ref()
-                .map(|arguments| arguments.iter().map(argument).collect()),
+            arguments: arguments.map(|list| list.iter().map(Into::into).collect()),
             argument_bytes: kernel.argument_bytes.unwrap_or(0),
             registers: detail.registers,
             accumulation_registers: detail.accumulation_registers,
@@ -235,11 +245,9 @@ impl<'a> Kernel<'a> {
 
 impl<'a> Variable<'a> {
     pub(super) fn all(inventory: &'a Inventory, listing: &'a Listing) -> Stream<'a, Self> {
-        let rows = listing
-            .variables(inventory)
-            .into_iter()
-            .take(listing.limit.unwrap_or(usize::MAX));
-        Stream::new(rows.map(|(image, variable): VariableRow| Self {
+        let mut rows = listing.variables(inventory);
+        rows.truncate(listing.max_rows());
+        Stream::new(rows.into_iter().map(|(image, variable)| Self {
             name: listing.name(inventory, variable.name),
             mangled: inventory.names.mangled(variable.name),
             target: image.target.to_string(),

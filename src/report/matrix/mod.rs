@@ -22,7 +22,7 @@ struct Section<'a> {
     columns: Vec<Column<'a>>,
 }
 
-/// The packages that support the same, as the wheels for several versions of Python do.
+/// Packages that support the same GPUs and runtimes, such as wheels for several versions of Python.
 struct Column<'a> {
     packages: Vec<&'a str>,
     /// The releases that load them on at least one GPU, such as `ROCm 6.2 or later`.
@@ -34,7 +34,8 @@ struct Column<'a> {
 fn sections<'a>(outcome: &'a Outcome, matrix: &Matrix) -> Vec<Section<'a>> {
     let mut sections = Vec::new();
     for vendor in Vendor::ALL {
-        let mut gpus: Vec<&Gpu> = outcome.system.devices.iter().map(|it| &it.gpu).collect();
+        let devices = outcome.system.devices.iter();
+        let mut gpus: Vec<&Gpu> = devices.map(|device| &device.gpu).collect();
         gpus.retain(|gpu| gpu.vendor() == Some(vendor));
 
         let mut columns: Vec<Column> = Vec::new();
@@ -64,7 +65,8 @@ impl<'a> Column<'a> {
     /// `None` if the package has nothing to do with these GPUs.
     fn of(name: &'a str, row: &Row, gpus: &[&Gpu]) -> Option<Self> {
         let first = row.cells.iter().find(|cell| gpus.contains(&&cell.gpu))?;
-        let range = first.platform().and_then(|it| row.runtimes(it));
+        let platform = first.platform();
+        let range = platform.and_then(|platform| row.runtimes(platform));
 
         let mut cells = Vec::new();
         for &gpu in gpus {
@@ -73,7 +75,7 @@ impl<'a> Column<'a> {
         }
         Some(Self {
             packages: vec![name],
-            runtimes: Option::zip(first.platform(), range)
+            runtimes: Option::zip(platform, range)
                 .map(|(platform, range)| format!("{platform} {range}")),
             cells,
         })

@@ -34,7 +34,8 @@ pub fn text(
     }
 
     let mut cells = matrix.rows.iter().flat_map(|row| &row.cells);
-    if cells.any(|cell| (Support::Partial..Support::None).contains(&cell.support)) {
+    let faults = [Support::Partial, Support::Unknown, Support::Broken];
+    if cells.any(|cell| faults.contains(&cell.support)) {
         page.prose("", "'kcheck check PATH --gpu GPU' says what is wrong");
     }
     page.write(out)
@@ -73,7 +74,7 @@ fn title(index: usize) -> String {
     format!("[{}]", index + 1)
 }
 
-/// With the gap after it, and room for a title.
+/// The width of a column, with room for its title and with the gap after it.
 fn width(column: &Column) -> usize {
     let widest = column.cells.iter().map(String::len).max();
     widest.unwrap_or(0).max("[10]".len()) + GAP
@@ -105,7 +106,7 @@ fn table_of(gpus: &[&Gpu], columns: &[Column], first: usize, products_room: usiz
         rows.push(row);
     }
 
-    let columns = titles.into_iter().map(|it| (it, table::Column::Text));
+    let columns = titles.into_iter().map(|title| (title, table::Column::Text));
     Table::new(columns).with_rows(rows).compact()
 }
 

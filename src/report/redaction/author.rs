@@ -33,6 +33,7 @@ pub struct Author {
     secrets: Vec<Secret>,
 }
 
+/// The name of a user or a machine.
 struct Secret {
     /// In lower case.
     name: String,
@@ -75,7 +76,7 @@ impl Author {
         text
     }
 
-    /// `name` may be mangled or not.
+    /// Hides the author in the name of a symbol, which may be mangled or not.
     pub fn hide_in_symbol(&self, name: &str) -> String {
         let mut name = replace(name, &home_folders(name), USER);
         for secret in &self.secrets {
@@ -170,7 +171,7 @@ fn lower_case(text: &str) -> String {
     lower
 }
 
-/// `ranges` are in order of their starts.
+/// Puts `stand_in` in place of each of `ranges`, which are in order of their starts.
 fn replace(text: &str, ranges: &[Range<usize>], stand_in: &str) -> String {
     let mut result = String::new();
     let mut copied = 0;

@@ -48,12 +48,19 @@ impl Redaction {
         }
     }
 
-    /// Names every field, so that a new one does not compile until it is dealt with here.
+    /// The redacted words of a finding. Every field is named here, so that a new one does not
+    /// compile until it is dealt with.
     pub(super) fn finding(&self, inventory: &Inventory, finding: &Finding) -> FindingText {
         let text = FindingText::of(inventory, finding, false);
         let mut names = Vec::new();
         for (&symbol, demangled) in finding.symbols.iter().zip(&text.names) {
             names.push(self.symbol(&inventory.names.mangled(symbol), demangled));
+        }
+        let mut log = Vec::new();
+        if !self.hides_names() {
+            for line in &text.log {
+                log.push(self.text(&without_secrets(line)));
+            }
         }
 
         FindingText {
@@ -64,19 +71,13 @@ impl Redaction {
             names,
             unlisted_names: text.unlisted_names,
             details: self.lines(&text.details),
-            log: if self.hides_names() {
-                Vec::new()
-            } else {
-                self.lines(&Vec::from_iter(
-                    text.log.iter().map(|line| without_secrets(line)),
-                ))
-            },
+            log,
             seen: text.seen.map(|seen| self.text(&seen)),
             fix: text.fix.map(|fix| self.text(&fix)),
         }
     }
 
-    pub(super) fn lines(&self, lines: &[String]) -> Vec<String> {
+    fn lines(&self, lines: &[String]) -> Vec<String> {
         lines.iter().map(|line| self.text(line)).collect()
     }
 
@@ -89,7 +90,7 @@ impl Redaction {
         }
     }
 
-    /// If so, logs are left out: a runtime or a parser may quote any part of a name.
+    /// Hiding names also leaves out the logs, since they may quote any part of a name.
     fn hides_names(&self) -> bool {
         self.symbols.is_some()
     }

@@ -1,6 +1,7 @@
 //! Leaves out the folders above the paths that the user gave.
 
 use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
@@ -40,20 +41,21 @@ impl InputPaths {
 
     pub fn shorten(&self, text: &str) -> String {
         let mut result = String::new();
-        self.whole
-            .replace_all_with(text, &mut result, |found, path, result| {
-                let before = text[..found.start()].chars().next_back();
-                let after = text[found.end()..].chars().next();
-                let is_whole_path = before.is_none_or(|c| " '\"(".contains(c))
-                    && after.is_none_or(|c| " '\"),;:/".contains(c));
-
-                result.push_str(if is_whole_path {
-                    &self.short[found.pattern()]
-                } else {
-                    path
-                });
-                true
-            });
-        result
+        let mut copied = 0;
+        for found in self.whole.find_iter(text) {
+            if is_whole_path(text, found.range()) {
+                result.push_str(&text[copied..found.start()]);
+                result.push_str(&self.short[found.pattern()]);
+                copied = found.end();
+            }
+        }
+        result + &text[copied..]
     }
+}
+
+/// Whether `range` of `text` starts where a path does, and ends where a path or a folder does.
+fn is_whole_path(text: &str, range: Range<usize>) -> bool {
+    let before = text[..range.start].chars().next_back();
+    let after = text[range.end..].chars().next();
+    before.is_none_or(|c| " '\"(".contains(c)) && after.is_none_or(|c| " '\"),;:/".contains(c))
 }

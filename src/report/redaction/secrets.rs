@@ -26,11 +26,11 @@ fn names_a_secret(name: &str) -> bool {
 }
 
 fn hide_in_word(word: &str) -> String {
-    if let Some((end, _)) = word
-        .match_indices('=')
-        .find(|(end, _)| names_a_secret(&word[..*end]))
-    {
-        return format!("{}={HIDDEN}", &word[..end]);
+    for (offset, _) in word.match_indices('=') {
+        let name = &word[..offset];
+        if names_a_secret(name) {
+            return format!("{name}={HIDDEN}");
+        }
     }
     if let Some((scheme, rest)) = word.split_once("://")
         && let Some((user, host)) = rest.split_once('@')

@@ -48,11 +48,11 @@ pub fn is_word_part(c: char) -> bool {
 /// `range` of `text`, with the characters around it for which `is_part` holds.
 fn widen(text: &str, range: Range<usize>, is_part: fn(char) -> bool) -> &str {
     /// Bounds the work for each match in a text without spaces.
-    const REACH: usize = 256;
+    const MAX_REACH: usize = 256;
 
-    let before = text[..range.start].chars().rev().take(REACH);
+    let before = text[..range.start].chars().rev().take(MAX_REACH);
     let before: usize = before.take_while(|&c| is_part(c)).map(char::len_utf8).sum();
-    let after = text[range.end..].chars().take(REACH);
+    let after = text[range.end..].chars().take(MAX_REACH);
     let after: usize = after.take_while(|&c| is_part(c)).map(char::len_utf8).sum();
     &text[range.start - before..range.end + after]
 }

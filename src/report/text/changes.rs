@@ -11,7 +11,10 @@ use crate::wording::{list, number};
 
 const MAX_LINES: usize = 60;
 const MAX_OF_A_KIND: usize = 8;
+/// The spaces before a name and after it.
+const NAME_MARGINS: usize = 4;
 
+/// Shows fewer changes of each kind until the page is short enough.
 pub fn changes(out: &mut dyn Write, comparison: &Comparison, look: TextOptions) -> io::Result<()> {
     let mut most_of_a_kind = MAX_OF_A_KIND;
     loop {
@@ -31,11 +34,8 @@ fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Pa
         }
         page.gap();
     }
-    let groups = Vec::from_iter(
-        comparison
-            .changes
-            .chunk_by(|one, other| one.kind == other.kind),
-    );
+
+    let groups = words::by_kind(comparison);
     let shown_of = |group: &[Change]| page.how_many_fit(group.len(), most_of_a_kind);
     let amounts = Vec::from_iter(groups.iter().map(|group| shown_of(group)));
     let mut shown = Vec::new();
@@ -45,16 +45,7 @@ fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Pa
 
     // All names are shortened together, so that a lost one never reads like a gained one.
     let facts = Vec::from_iter(shown.iter().map(|change| facts(change)));
-    let named = shown
-        .iter()
-        .zip(&facts)
-        .filter(|(change, _)| change.symbol.is_some());
-    let widths = named.map(|(_, facts)| facts.width());
-    let facts_width = widths
-        .filter(|&width| width <= page.width() / 2)
-        .max()
-        .unwrap_or(0);
-    let names = words::names(&shown, page.width() - facts_width - 4);
+    let names = words::names(&shown, name_width(page.width(), &shown, &facts));
 
     let mut rows = names.iter().zip(&facts);
     for (group, amount) in groups.into_iter().zip(amounts) {
@@ -66,11 +57,23 @@ fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Pa
         }
     }
     page.gap();
+
     if let Some(caveat) = words::caveat(comparison) {
         page.prose("not compared: ", &caveat);
     }
     page.prose("", &words::tally(comparison));
     page
+}
+
+/// The room that the facts leave for names. Facts wider than half a page get a line of their own.
+fn name_width(page_width: usize, changes: &[&Change], facts: &[String]) -> usize {
+    let mut facts_width = 0;
+    for (change, facts) in changes.iter().zip(facts) {
+        if change.symbol.is_some() && facts.width() <= page_width / 2 {
+            facts_width = facts_width.max(facts.width());
+        }
+    }
+    page_width - facts_width - NAME_MARGINS
 }
 
 fn draw_heading(page: &mut Page, group: &[Change]) {
@@ -80,10 +83,8 @@ fn draw_heading(page: &mut Page, group: &[Change]) {
     } else {
         style::GOOD
     };
-    page.line(
-        colour,
-        &format!("{} ({})", group[0].kind.name(), number(group.len())),
-    );
+    let heading = format!("{} ({})", group[0].kind.name(), number(group.len()));
+    page.line(colour, &heading);
 }
 
 fn draw_rows(page: &mut Page, rows: &[(&String, &String)]) {

@@ -127,7 +127,7 @@ pub fn uneven_coverage(page: &mut Page, inventory: &Inventory) {
     }
 }
 
-/// The files that lack a target come first.
+/// Shows which file has which targets. The files that lack a target come first.
 fn draw_coverage(page: &mut Page, inventory: &Inventory, units: &[Unit]) {
     if units.len() < 2 {
         return;
@@ -191,17 +191,13 @@ fn all_targets<'a>(units: &[Unit<'a>]) -> BTreeSet<&'a Target> {
 
 /// Those of `targets` that are for the unit's vendor, and whose GPU runs none of the unit's code.
 fn lacking<'a>(unit: &Unit, targets: &BTreeSet<&'a Target>) -> Vec<&'a Target> {
+    let built = || unit.totals.keys();
     let mut lacking = Vec::new();
     for &target in targets {
-        let has_vendor = unit
-            .totals
-            .keys()
-            .any(|own| own.vendor() == target.vendor());
-        let is_covered = match target.namesake() {
-            _ if unit.totals.contains_key(target) => true,
-            Some(gpu) => unit.totals.keys().any(|own| own.suits(&gpu)),
-            None => false,
-        };
+        let has_vendor = built().any(|own| own.vendor() == target.vendor());
+        let gpu = target.namesake();
+        let is_covered = unit.totals.contains_key(target)
+            || gpu.is_some_and(|gpu| built().any(|own| own.suits(&gpu)));
         if has_vendor && !is_covered && !target.is_fallback() {
             lacking.push(target);
         }

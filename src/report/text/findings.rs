@@ -61,21 +61,18 @@ impl FindingList<'_> {
         let mut drawn = BTreeMap::new();
         let mut used = LEFT_OUT_LINES;
         let mut lowest_level = Level::Note;
-        for Turn {
-            level,
-            round,
-            index,
-        } in turns(findings)
-        {
+        for turn in turns(findings) {
+            let Reverse(level) = turn.level;
+            let index = turn.index;
             if self.look.shows_all {
                 drawn.insert(index, self.draw_one(findings[index]));
                 continue;
             }
-            if level.0 < lowest_level {
+            if level < lowest_level {
                 break;
             }
-            if round >= self.most_of_a_kind(level.0) {
-                lowest_level = level.0;
+            if turn.round >= self.most_of_a_kind(level) {
+                lowest_level = level;
                 continue;
             }
 

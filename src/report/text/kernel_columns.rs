@@ -11,8 +11,8 @@ const SPECIALIZED: &str = "?";
 
 /// The words that a vendor's own tools use.
 pub struct Vocabulary {
-    /// The title of a column.
-    pub shared: &'static str,
+    /// The title of the column for shared memory.
+    shared: &'static str,
     pub shared_memory: &'static str,
     pub waves_per_unit: &'static str,
 }
@@ -96,12 +96,16 @@ impl KernelColumns {
         ]
     }
 
+    /// One for each of the titles.
     pub fn cells(&self, image: &Image, kernel: &Kernel) -> Vec<String> {
         let detail = kernel.detail();
-        let arguments = detail.arguments.as_ref().map(|list| list.len() as u32);
         let occupancy = occupancy::of(&image.target, kernel, self.launch);
         let limit = occupancy.and_then(|occupancy| occupancy.limit);
 
+        let mut arguments = String::new();
+        if kernel.shader_stage.is_none() {
+            arguments = stated(detail.arguments.as_ref().map(|list| list.len() as u32));
+        }
         let mut scratch = stated(kernel.scratch());
         if kernel.has_dynamic_stack() {
             scratch.push('+');
@@ -110,7 +114,6 @@ impl KernelColumns {
         if self.has_scalar_spills {
             scalar_spills = stated(detail.scalar_spills);
         }
-
         let mut shared_memory = stated(image.shared_memory(kernel));
         if is_specialized(image, kernel, Resource::SharedMemory) {
             shared_memory = SPECIALIZED.into();
@@ -118,7 +121,7 @@ impl KernelColumns {
 
         let mut cells = shader_cells(image, kernel).to_vec();
         cells.extend([
-            stated(arguments.filter(|_| kernel.shader_stage.is_none())),
+            arguments,
             stated(detail.registers),
             stated(detail.scalar_registers),
             stated(detail.spills),
@@ -126,7 +129,10 @@ impl KernelColumns {
             shared_memory,
             scratch,
             stated(kernel.code_size.map(u32::from)),
-            occupancy.map(|full| full.to_string()).unwrap_or_default(),
+            occupancy
+                .as_ref()
+                .map(ToString::to_string)
+                .unwrap_or_default(),
             limit.map_or("", |limit| self.limit_word(limit)).into(),
         ]);
         cells
@@ -183,18 +189,17 @@ fn shader_cells(image: &Image, kernel: &Kernel) -> [String; 5] {
     if is_specialized(image, kernel, Resource::WorkgroupSize) {
         workgroup = SPECIALIZED.into();
     }
+    let push_constants = interface.push_constant_bytes.map(number);
     [
         kernel.stage_name().unwrap_or_default(),
         workgroup,
-        interface
-            .push_constant_bytes
-            .map(number)
-            .unwrap_or_default(),
+        push_constants.unwrap_or_default(),
         number(interface.bindings.len()),
         number(interface.specialization_constants.len()),
     ]
 }
 
+/// Whether a specialization constant sets how much of `resource` a shader takes.
 fn is_specialized(image: &Image, kernel: &Kernel, resource: Resource) -> bool {
     kernel.shader_stage.is_some()
         && image
@@ -202,6 +207,7 @@ fn is_specialized(image: &Image, kernel: &Kernel, resource: Resource) -> bool {
             .is_some_and(|demand| demand.amount.is_none())
 }
 
+/// The cell for a number, which is empty if the code does not state it.
 fn stated(value: Option<u32>) -> String {
     value.map(number).unwrap_or_default()
 }

@@ -6,24 +6,24 @@ use super::page::{Page, TextOptions, style};
 use crate::rules::{Log, Rule};
 use crate::wording::printable;
 
-/// Paragraphs are wrapped even in a pipe, and never wider than is pleasant to read.
+/// Wider paragraphs are tiring to read.
+const MAX_WIDTH: usize = 100;
+
+/// A page whose paragraphs are wrapped even in a pipe.
 fn page(look: TextOptions) -> Page {
     Page::new(TextOptions {
-        width: Some(look.width.unwrap_or(usize::MAX).min(100)),
+        width: Some(look.width.unwrap_or(MAX_WIDTH).min(MAX_WIDTH)),
         ..look
     })
 }
 
 pub fn rule_list(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io::Result<()> {
     let mut page = page(look);
-    let width = rules
-        .iter()
-        .map(|rule| rule.id.len() + 2)
-        .max()
-        .unwrap_or(0);
-    rules
-        .iter()
-        .for_each(|rule| page.prose(&format!("{:width$}", rule.id), rule.summary));
+    let longest_id = rules.iter().map(|rule| rule.id.len()).max();
+    let width = longest_id.unwrap_or(0) + 2;
+    for rule in rules {
+        page.prose(&format!("{:width$}", rule.id), rule.summary);
+    }
     page.write(out)
 }
 
@@ -40,6 +40,7 @@ pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io
     page.write(out)
 }
 
+/// The rules that may explain the error in `log`, and the commands that would tell.
 pub fn suspects(
     out: &mut dyn Write,
     log: &Log,

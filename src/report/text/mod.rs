@@ -73,11 +73,8 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Re
         files::uneven_coverage(&mut page, &outcome.inventory);
     }
     if let Some(execution) = &outcome.inventory.programs.execution {
-        page.headed(
-            style::BOLD,
-            "kcheck: ",
-            &format!("the program {}", execution.ending),
-        );
+        let text = format!("the program {}", execution.ending);
+        page.headed(style::BOLD, "kcheck: ", &text);
     }
     if !outcome.inventory.programs.list.is_empty() {
         for runtime in &outcome.system.runtimes {
@@ -107,6 +104,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Re
     page.write(out)
 }
 
+/// The most lines that the whole output may take.
 fn room(outcome: &Outcome, lines_for_one: usize) -> usize {
     lines_for_one * outcome.inventory.groups.len().clamp(1, MAX_ROOM_FACTOR)
 }
@@ -139,11 +137,8 @@ fn draw_last_line(page: &mut Page, outcome: &Outcome) {
         Verdict::Fail => style::ERROR,
     };
     let heading = format!("{}: ", summary::verdict_word(verdict));
-    page.headed(
-        colour,
-        &heading,
-        &summary::tally(outcome, &Filter::default()),
-    );
+    let tally = summary::tally(outcome, &Filter::default());
+    page.headed(colour, &heading, &tally);
 }
 
 pub fn devices(out: &mut dyn Write, system: &System, look: TextOptions) -> io::Result<()> {

@@ -18,16 +18,11 @@ pub fn labels(names: &[String], width: Option<usize>) -> Vec<Label> {
     let mut texts = Vec::new();
     for run in names.chunk_by(|one, next| family(one) == family(next)) {
         let template = family(&run[0]);
-        let has_heading = run.iter().any(|name| *name != run[0])
-            && run
-                .iter()
-                .all(|name| name[template.len()..].starts_with('<'))
-            && run
-                .iter()
-                .any(|name| width.is_some_and(|width| name.width() > width));
+        let has_heading = width.is_some_and(|width| needs_heading(run, template, width));
+        let start = if has_heading { template.len() } else { 0 };
         for (index, name) in run.iter().enumerate() {
             headings.push((has_heading && index == 0).then(|| template.to_string()));
-            texts.push(name[if has_heading { template.len() } else { 0 }..].to_string());
+            texts.push(name[start..].to_string());
         }
     }
 
@@ -40,7 +35,15 @@ pub fn labels(names: &[String], width: Option<usize>) -> Vec<Label> {
         .collect()
 }
 
-/// Equal names stay equal, and others stay apart.
+/// Whether `names` are different instances of `template`, of which some are too wide.
+fn needs_heading(names: &[String], template: &str, width: usize) -> bool {
+    let has_arguments = |name: &String| name[template.len()..].starts_with('<');
+    names.iter().any(|name| *name != names[0])
+        && names.iter().all(has_arguments)
+        && names.iter().any(|name| name.width() > width)
+}
+
+/// Shortens names that may repeat. Equal names stay equal, and others stay apart.
 fn shorten_repeating(names: &[String], width: usize) -> Vec<String> {
     let mut distinct = names.to_vec();
     distinct.sort_unstable();

@@ -170,14 +170,9 @@ impl Page {
         table.shorten_paths(self.width());
 
         for (index, line) in table.lines().iter().enumerate() {
-            self.line(
-                if index == 0 {
-                    style::BOLD
-                } else {
-                    style::PLAIN
-                },
-                line,
-            );
+            let is_header = index == 0;
+            let style = if is_header { style::BOLD } else { style::PLAIN };
+            self.line(style, line);
         }
         self.left_out(total - table.rows.len());
     }
@@ -196,9 +191,4 @@ impl Page {
         }
         Ok(())
     }
-}
-
-/// The end of a path, which is what tells files apart, in at most `width` columns.
-pub fn path_end(path: &str, width: usize) -> String {
-    crate::names::shorten::cut_start(&printable(path), width)
 }

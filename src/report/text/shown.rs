@@ -4,16 +4,20 @@ use std::io::{self, Write};
 
 use super::kernel_columns::Vocabulary;
 use super::page::{Page, TextOptions, style};
-use crate::model::{Argument, Inventory, Kernel};
+use crate::model::{Argument, Inventory};
 use crate::occupancy::{self, Launch, Limit};
 use crate::report::table::{Column, Table};
 use crate::show::{Instance, Profile};
 use crate::wording::{list, list_all, number, printable};
 
-const MOST_FILES: usize = 3;
+const MAX_FILES: usize = 3;
 
-/// A title and a value, which is empty if the code does not state it.
-type Fact = (String, String);
+/// The column of one instance of the kernel.
+struct TargetColumn {
+    target: String,
+    /// Titles and values, in the same order in all columns. `None` if the code does not state it.
+    facts: Vec<(&'static str, Option<String>)>,
+}
 
 pub fn shown(
     out: &mut dyn Write,
@@ -29,23 +33,17 @@ pub fn shown(
     });
     heading(&mut page, inventory, profile);
 
-    let words = Vocabulary::of(
-        profile
-            .instances
-            .iter()
-            .map(|instance| &instance.image.target),
-    );
-    let columns = profile.instances.iter().map(|instance| {
-        (
-            instance.image.target.to_string(),
-            facts(instance, words, launch),
-        )
-    });
-    side_by_side(&mut page, &columns.collect::<Vec<_>>());
+    let instances = &profile.instances;
+    let words = Vocabulary::of(instances.iter().map(|instance| &instance.image.target));
+    let mut columns = Vec::new();
+    for instance in instances {
+        columns.push(target_column(instance, words, launch));
+    }
+    side_by_side(&mut page, &columns);
     argument_tables(&mut page, profile);
     page.write(out)?;
 
-    for instance in &profile.instances {
+    for instance in instances {
         if let Some(Ok(listing)) = &instance.disassembly {
             writeln!(out, "{}:", instance.image.target)?;
             for line in listing.lines() {
@@ -69,18 +67,18 @@ fn heading(page: &mut Page, inventory: &Inventory, profile: &Profile) {
     }
 
     let instances = profile.instances.iter();
-    let files = distinct(
-        instances
-            .clone()
-            .map(|instance| inventory.location(inventory.file_node(instance.image.node))),
-    );
-    page.prose("file:    ", &list(files, MOST_FILES));
+    let files = instances
+        .clone()
+        .map(|instance| inventory.file_node(instance.image.node));
+    let files = distinct(files.map(|file| inventory.location(file)));
+    page.prose("file:    ", &list(files, MAX_FILES));
     for source in distinct(instances.filter_map(|instance| instance.source.as_ref())) {
         page.prose("source:  ", &source.to_string());
     }
     page.gap();
 }
 
+/// The items without repeats, in their own order.
 fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
     let mut seen = Vec::new();
     for item in items {
@@ -91,73 +89,51 @@ fn distinct<T: PartialEq>(items: impl Iterator<Item = T>) -> Vec<T> {
     seen
 }
 
-fn facts(instance: &Instance, words: &Vocabulary, launch: Launch) -> Vec<Fact> {
-    let Instance {
-        image,
-        kernel,
-        copies,
-        ..
-    } = *instance;
+fn target_column(instance: &Instance, words: &Vocabulary, launch: Launch) -> TargetColumn {
+    let Instance { image, kernel, .. } = *instance;
     let detail = kernel.detail();
-    let occupancy = occupancy::of(&image.target, kernel, launch);
-    let bound = if detail.has_fixed_workgroup_size {
-        "exactly "
-    } else {
-        ""
-    };
-    let stack = if kernel.has_dynamic_stack() {
-        " or more"
-    } else {
-        ""
-    };
     let bytes = |amount: u32| format!("{} B", number(amount));
 
-    let facts = [
+    let mut launch_bound = detail.workgroup_size.map(number);
+    if detail.has_fixed_workgroup_size {
+        launch_bound = launch_bound.map(|size| format!("exactly {size}"));
+    }
+    let mut scratch = kernel.scratch().map(bytes);
+    if kernel.has_dynamic_stack() {
+        scratch = scratch.map(|size| format!("{size} or more"));
+    }
+    let agprs = detail.accumulation_registers.filter(|&count| count > 0);
+    let copies = (instance.copies > 1).then_some(instance.copies);
+
+    let occupancy = occupancy::of(&image.target, kernel, launch);
+    let waves =
+        occupancy.map(|occupancy| format!("{} of {}", occupancy.waves, occupancy.max_waves));
+    let block_size = occupancy.map(|occupancy| occupancy.block_size);
+    let limit = occupancy.and_then(|occupancy| occupancy.limit);
+    let limit = limit.map(|limit| limit_name(limit, words));
+
+    let facts = vec![
         ("stage", kernel.stage_name()),
-        (
-            "launch bound",
-            detail
-                .workgroup_size
-                .map(|size| format!("{bound}{}", number(size))),
-        ),
+        ("launch bound", launch_bound),
         ("wave size", kernel.wave_size.map(number)),
         ("registers", detail.registers.map(number)),
-        (
-            "  of them AGPRs",
-            detail
-                .accumulation_registers
-                .filter(|&count| count > 0)
-                .map(number),
-        ),
+        ("  of them AGPRs", agprs.map(number)),
         ("scalar registers", detail.scalar_registers.map(number)),
         ("spills", detail.spills.map(number)),
         ("scalar spills", detail.scalar_spills.map(number)),
         (words.shared_memory, image.shared_memory(kernel).map(bytes)),
-        (
-            "scratch",
-            kernel.scratch().map(|amount| bytes(amount) + stack),
-        ),
+        ("scratch", scratch),
         ("arguments", kernel.argument_bytes.map(bytes)),
         ("code", kernel.code_size.map(|amount| bytes(amount.get()))),
-        (
-            words.waves_per_unit,
-            occupancy.map(|full| format!("{} of {}", full.waves, full.max_waves)),
-        ),
-        (
-            "  in blocks of",
-            occupancy.map(|full| number(full.block_size)),
-        ),
-        (
-            "  limited by",
-            occupancy
-                .and_then(|full| full.limit)
-                .map(|limit| limit_name(limit, words).into()),
-        ),
-        ("copies", (copies > 1).then(|| number(copies))),
+        (words.waves_per_unit, waves),
+        ("  in blocks of", block_size.map(number)),
+        ("  limited by", limit.map(String::from)),
+        ("copies", copies.map(number)),
     ];
-    facts
-        .map(|(title, value)| (title.into(), value.unwrap_or_default()))
-        .into()
+    TargetColumn {
+        target: image.target.to_string(),
+        facts,
+    }
 }
 
 fn limit_name(limit: Limit, words: &Vocabulary) -> &'static str {
@@ -171,7 +147,7 @@ fn limit_name(limit: Limit, words: &Vocabulary) -> &'static str {
 }
 
 /// Draws as many columns in each table as fit the page.
-fn side_by_side(page: &mut Page, columns: &[(String, Vec<Fact>)]) {
+fn side_by_side(page: &mut Page, columns: &[TargetColumn]) {
     let mut rest = columns;
     while !rest.is_empty() {
         let fitting = (2..=rest.len()).take_while(|&amount| page.fits(&table(&rest[..amount])));
@@ -181,14 +157,19 @@ fn side_by_side(page: &mut Page, columns: &[(String, Vec<Fact>)]) {
     }
 }
 
-fn table(columns: &[(String, Vec<Fact>)]) -> Table {
-    let titles = columns
-        .iter()
-        .map(|(target, _)| (target.as_str(), Column::Number));
-    let mut table = Table::new([("", Column::Text)].into_iter().chain(titles));
-    for (index, (title, _)) in columns[0].1.iter().enumerate() {
-        let mut row = vec![title.clone()];
-        row.extend(columns.iter().map(|(_, facts)| facts[index].1.clone()));
+/// A fact that no column states gets no row.
+fn table(columns: &[TargetColumn]) -> Table {
+    let mut table = Table::new([("", Column::Text)]);
+    for column in columns {
+        table.columns.push((column.target.clone(), Column::Number));
+    }
+
+    for (index, &(title, _)) in columns[0].facts.iter().enumerate() {
+        let mut row = vec![title.to_owned()];
+        for column in columns {
+            let (_, value) = &column.facts[index];
+            row.push(value.clone().unwrap_or_default());
+        }
         if row[1..].iter().any(|value| !value.is_empty()) {
             table.rows.push(row);
         }
@@ -196,46 +177,45 @@ fn table(columns: &[(String, Vec<Fact>)]) -> Table {
     table
 }
 
-/// One table for each distinct layout. Code without offsets adds none beside code that has them.
+/// Draws a table for each distinct layout of the arguments. If some layouts have offsets, those
+/// without are left out.
 fn argument_tables(page: &mut Page, profile: &Profile) {
-    let arguments = |kernel: &Kernel| kernel.detail().arguments.clone().unwrap_or_default();
-    let mut layouts = distinct(
-        profile
-            .instances
-            .iter()
-            .map(|instance| arguments(instance.kernel)),
-    );
+    let mut layouts = distinct(profile.instances.iter().map(arguments));
     let has_offsets = |layout: &[Argument]| layout.iter().any(|argument| argument.offset.is_some());
     if layouts.iter().any(|layout| has_offsets(layout)) {
         layouts.retain(|layout| has_offsets(layout));
     }
 
-    for layout in &layouts {
+    for &layout in &layouts {
         if layouts.len() > 1 {
-            let alike = profile
-                .instances
-                .iter()
-                .filter(|instance| arguments(instance.kernel) == *layout);
-            page.prose(
-                "On ",
-                &list_all(distinct(alike.map(|instance| &instance.image.target))),
-            );
+            let instances = profile.instances.iter();
+            let alike = instances.filter(|instance| arguments(instance) == layout);
+            let targets = distinct(alike.map(|instance| &instance.image.target));
+            page.prose("On ", &list_all(targets));
         }
-        let mut table = Table::new([
-            ("argument", Column::Number),
-            ("offset", Column::Number),
-            ("size", Column::Number),
-            ("kind", Column::Text),
-        ]);
-        for (index, argument) in layout.iter().enumerate() {
-            let offset = argument.offset.map(number).unwrap_or_default();
-            table.rows.push(vec![
-                number(index + 1),
-                offset,
-                number(argument.size),
-                argument.kind.name().into(),
-            ]);
-        }
-        page.table(table.compact());
+        page.table(argument_table(layout));
     }
+}
+
+fn arguments<'a>(instance: &Instance<'a>) -> &'a [Argument] {
+    let detail = instance.kernel.detail();
+    detail.arguments.as_deref().unwrap_or_default()
+}
+
+fn argument_table(arguments: &[Argument]) -> Table {
+    let mut table = Table::new([
+        ("argument", Column::Number),
+        ("offset", Column::Number),
+        ("size", Column::Number),
+        ("kind", Column::Text),
+    ]);
+    for (index, argument) in arguments.iter().enumerate() {
+        table.rows.push(vec![
+            number(index + 1),
+            argument.offset.map(number).unwrap_or_default(),
+            number(argument.size),
+            argument.kind.name().into(),
+        ]);
+    }
+    table.compact()
 }

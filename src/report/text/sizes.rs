@@ -8,17 +8,33 @@ use crate::report::table::{Column, Table};
 use crate::size::{Breakdown, Grouping, Row, Saving, Way};
 use crate::wording::{list_all, number, size};
 
-const MOST_ROWS: usize = 14;
+const MAX_ROWS: usize = 14;
 const BAR_WIDTH: usize = 12;
+const MIN_NAME_WIDTH: usize = 24;
 /// The columns beside the name, with their gaps.
-const OTHER_COLUMNS: usize = 56;
+const OTHER_COLUMNS_WIDTH: usize = 56;
 const EIGHTHS: [&str; 8] = ["", "▏", "▎", "▍", "▌", "▋", "▊", "▉"];
 
 pub fn sizes(out: &mut dyn Write, breakdown: &Breakdown, look: TextOptions) -> io::Result<()> {
     let mut page = Page::new(look);
-    let (shown, others) = breakdown
-        .rows
-        .split_at(page.how_many_fit(breakdown.rows.len(), MOST_ROWS));
+    let rows = shown_rows(&page, breakdown);
+    let name_room = page.width().saturating_sub(OTHER_COLUMNS_WIDTH);
+    page.table(table(breakdown, &rows, name_room.max(MIN_NAME_WIDTH)));
+
+    if rows.iter().any(|row| row.is_estimate) {
+        page.prose("~: ", "an estimated share of a compressed stream");
+    }
+    for saving in &breakdown.savings {
+        page.prose("", &sentence(saving, breakdown.total.stored));
+    }
+    page.write(out)
+}
+
+/// The largest rows, then one that sums the others, and one for all other bytes.
+fn shown_rows(page: &Page, breakdown: &Breakdown) -> Vec<Row> {
+    let amount = page.how_many_fit(breakdown.rows.len(), MAX_ROWS);
+    let (shown, others) = breakdown.rows.split_at(amount);
+
     let mut rows = shown.to_vec();
     if !others.is_empty() {
         let mut sum = Row::sum(&format!("{} more (--all)", number(others.len())), others);
@@ -31,19 +47,7 @@ pub fn sizes(out: &mut dyn Write, breakdown: &Breakdown, look: TextOptions) -> i
     if breakdown.rest.stored > 0 {
         rows.push(breakdown.rest.clone());
     }
-
-    let name_width = page
-        .width()
-        .saturating_sub(OTHER_COLUMNS)
-        .max(BAR_WIDTH * 2);
-    page.table(table(breakdown, &rows, name_width));
-    if rows.iter().any(|row| row.is_estimate) {
-        page.prose("~: ", "an estimated share of a compressed stream");
-    }
-    for saving in &breakdown.savings {
-        page.prose("", &sentence(saving, breakdown.total.stored));
-    }
-    page.write(out)
+    rows
 }
 
 fn table(breakdown: &Breakdown, rows: &[Row], name_width: usize) -> Table {
@@ -84,14 +88,14 @@ fn table(breakdown: &Breakdown, rows: &[Row], name_width: usize) -> Table {
             bar(row.stored, largest),
         ]);
     }
-    let blank = String::new;
+
     table.rows.push(vec![
         total.name.clone(),
-        blank(),
+        String::new(),
         size(total.unpacked),
         size(total.stored),
-        blank(),
-        blank(),
+        String::new(),
+        String::new(),
     ]);
     table
 }

@@ -7,18 +7,18 @@ use unicode_width::UnicodeWidthStr;
 
 use super::kernel_columns::KernelColumns;
 use super::name_column::labels;
-use super::page::{Page, TextOptions, path_end, style};
-use crate::model::{Image, Inventory};
+use super::page::{Page, TextOptions, style};
+use crate::model::{Image, Inventory, Variable};
 use crate::names::NameId;
-use crate::names::shorten::shorten;
-use crate::report::listing::{KernelRow, Listing, VariableRow};
+use crate::names::shorten::{cut_start, shorten};
+use crate::report::listing::Listing;
 use crate::report::table::{Column, Table};
 use crate::wording::{count, number, printable};
 
 /// A table holds all its rows, so a long list is a series of tables.
 const ROWS_PER_TABLE: usize = 1000;
 /// With less room, a name gets a line of its own.
-const NARROWEST_NAME: usize = 30;
+const MIN_NAME_WIDTH: usize = 30;
 const INDENT: &str = "    ";
 
 struct Lister<'a> {
@@ -34,9 +34,11 @@ struct Places {
     targets: bool,
 }
 
+/// One symbol of a list.
 struct Line<'a> {
     image: &'a Image,
     name: NameId,
+    /// What is known of it, apart from its name and its place.
     cells: Vec<String>,
 }
 
@@ -52,66 +54,50 @@ pub fn list(
         look,
     };
     if listing.kernels {
-        let rows = listing.kernels(inventory);
-        let shown = rows.iter().take(listing.limit.unwrap_or(usize::MAX));
-        let columns = KernelColumns::of(shown.map(|row| (row.0, row.1)), listing.launch);
-        let cells = |&(image, kernel, _): &KernelRow| (kernel.name, columns.cells(image, kernel));
-        lister.write(out, "kernel", &columns.titles(), &rows, |row| row.0, cells)?;
-        columns.explain(look).write(out)?;
+        lister.kernels(out)?;
     }
     if listing.variables {
-        let cells = |&(_, variable): &VariableRow| {
-            (
-                variable.name,
-                vec![
-                    variable.kind.name().into(),
-                    variable.size.map(number).unwrap_or_default(),
-                ],
-            )
-        };
-        lister.write(
-            out,
-            "variable",
-            &["kind", "size"],
-            &listing.variables(inventory),
-            |row| row.0,
-            cells,
-        )?;
+        lister.variables(out)?;
     }
     Ok(())
 }
 
 impl Lister<'_> {
-    fn write<Row>(
+    fn kernels(&self, out: &mut dyn Write) -> io::Result<()> {
+        let rows = self.listing.kernels(self.inventory);
+        let shown = rows.iter().copied().take(self.listing.max_rows());
+        let columns = KernelColumns::of(shown, self.listing.launch);
+
+        self.write(out, "kernel", &columns.titles(), &rows, |image, kernel| {
+            Line {
+                image,
+                name: kernel.name,
+                cells: columns.cells(image, kernel),
+            }
+        })?;
+        columns.explain(self.look).write(out)
+    }
+
+    fn variables(&self, out: &mut dyn Write) -> io::Result<()> {
+        let rows = self.listing.variables(self.inventory);
+        self.write(out, "variable", &["kind", "size"], &rows, variable_line)
+    }
+
+    /// Writes as many of `rows` as the limit allows, and counts the rest.
+    fn write<'a, Symbol>(
         &self,
         out: &mut dyn Write,
         noun: &str,
         titles: &[&str],
-        rows: &[Row],
-        image: impl Fn(&Row) -> &Image,
-        cells: impl Fn(&Row) -> (NameId, Vec<String>),
+        rows: &[(&'a Image, &'a Symbol)],
+        line: impl Fn(&'a Image, &'a Symbol) -> Line<'a>,
     ) -> io::Result<()> {
-        let shown = &rows[..rows.len().min(self.listing.limit.unwrap_or(usize::MAX))];
-        let file = |row: &Row| self.inventory.file_node(image(row).node);
-        let targets = self
-            .listing
-            .filter
-            .totals_by_target(self.inventory.images.values());
-        let places = Places {
-            files: shown.iter().any(|row| file(row) != file(&shown[0])),
-            targets: targets.len() > 1,
-        };
+        let shown = &rows[..rows.len().min(self.listing.max_rows())];
+        let places = self.places(shown);
+
         let mut is_shortened = false;
         for chunk in shown.chunks(ROWS_PER_TABLE) {
-            let mut lines = Vec::new();
-            for row in chunk {
-                let (name, cells) = cells(row);
-                lines.push(Line {
-                    image: image(row),
-                    name,
-                    cells,
-                });
-            }
+            let lines = Vec::from_iter(chunk.iter().map(|&(image, symbol)| line(image, symbol)));
             let table = self.table(titles, &lines, places);
             is_shortened |= self.draw(out, noun, table, &lines)?;
         }
@@ -123,48 +109,51 @@ impl Lister<'_> {
             );
             page.write(out)?;
         }
-        match rows.len() - shown.len() {
-            _ if rows.is_empty() => writeln!(out, "no {noun}s\n"),
-            0 => writeln!(out),
-            rest => writeln!(
-                out,
-                "… and {}; see --limit, --name and --target\n",
-                count(rest, &format!("more {noun}"))
-            ),
+
+        if rows.is_empty() {
+            writeln!(out, "no {noun}s")?;
+        } else if rows.len() > shown.len() {
+            let rest = count(rows.len() - shown.len(), &format!("more {noun}"));
+            writeln!(out, "… and {rest}; see --limit, --name and --target")?;
+        }
+        writeln!(out)
+    }
+
+    fn places<Symbol>(&self, rows: &[(&Image, &Symbol)]) -> Places {
+        let inventory = self.inventory;
+        let mut files = rows
+            .iter()
+            .map(|(image, _)| inventory.file_node(image.node));
+        let first_file = files.next();
+
+        let filter = &self.listing.filter;
+        Places {
+            files: files.any(|file| Some(file) != first_file),
+            targets: filter.totals_by_target(inventory.images.values()).len() > 1,
         }
     }
 
-    fn table<'a>(&self, titles: &[&str], lines: &[Line<'a>], places: Places) -> Table {
+    /// The table of all columns but the names.
+    fn table(&self, titles: &[&str], lines: &[Line], places: Places) -> Table {
         let inventory = self.inventory;
-        let key = |line: &Line<'a>| {
-            (
-                inventory.file_node(line.image.node),
-                &line.image.target,
-                line.name,
-            )
-        };
-        let mut first_images = HashMap::default();
-        let has_namesakes = lines.iter().any(|line| {
-            *first_images.entry(key(line)).or_insert(line.image.node) != line.image.node
-        });
+        let has_namesakes = has_namesakes(inventory, lines);
+        let path_width = self.look.width.map_or(usize::MAX, |width| width / 6);
+        // The end of a path is what tells files apart.
+        let path_end = |path: &str| cut_start(&printable(path), path_width);
 
         let place_columns = ["file", "target", "in"].map(|title| (title, Column::Text));
         let number_columns = titles.iter().map(|&title| (title, Column::Number));
         let mut table = Table::new(place_columns.into_iter().chain(number_columns));
-        let path_width = self.look.width.map_or(usize::MAX, |width| width / 6);
         for Line { image, cells, .. } in lines {
-            let mut row = vec![String::new(); 3];
+            let mut row = vec![String::new(); place_columns.len()];
             if places.files {
-                row[0] = path_end(
-                    &inventory.location(inventory.file_node(image.node)),
-                    path_width,
-                );
+                row[0] = path_end(&inventory.location(inventory.file_node(image.node)));
             }
             if places.targets {
                 row[1] = image.target.to_string();
             }
             if has_namesakes {
-                row[2] = path_end(bundle_label(inventory, image), path_width);
+                row[2] = path_end(bundle_label(inventory, image));
             }
             row.extend_from_slice(cells);
             table.rows.push(row);
@@ -181,53 +170,75 @@ impl Lister<'_> {
         lines: &[Line],
     ) -> io::Result<bool> {
         let rows = table.lines();
-        let is_below = self
-            .look
-            .width
-            .is_some_and(|width| width < rows[0].width() + NARROWEST_NAME);
-        let taken = if is_below {
+        let row_width = rows[0].width();
+        let width = self.look.width;
+        let names_go_below = width.is_some_and(|width| width < row_width + MIN_NAME_WIDTH);
+        let name_start = if names_go_below {
             INDENT.len()
         } else {
-            rows[0].width()
+            row_width
         };
-
-        self.listing
-            .prepare(self.inventory, lines.iter().map(|line| line.name));
-        let whole =
-            |line: &Line| printable(&self.listing.name(self.inventory, line.name)).into_owned();
-        let names: Vec<String> = lines.iter().map(whole).collect();
-        let labels = labels(&names, self.look.width.map(|width| width - taken));
+        let labels = labels(&self.names(lines), width.map(|width| width - name_start));
 
         let mut page = Page::new(TextOptions {
             shows_all: true,
             ..self.look
         });
-        let title = if is_below { "" } else { noun };
+        let title = if names_go_below { "" } else { noun };
         page.line(style::BOLD, format!("{}{title}", rows[0]).trim_end());
         for (row, label) in rows[1..].iter().zip(&labels) {
             if let Some(template) = &label.heading {
                 page.line(style::DIM, &shorten(template, page.width()));
             }
-            if is_below {
+            if names_go_below {
                 page.line(style::PLAIN, row);
+                page.line(style::PLAIN, &format!("{INDENT}{}", label.text));
+            } else {
+                page.line(style::PLAIN, &format!("{row}{}", label.text));
             }
-            let start = if is_below { INDENT } else { row };
-            page.line(style::PLAIN, &format!("{start}{}", label.text));
         }
         page.write(out)?;
         Ok(labels.iter().any(|label| label.text.contains('…')))
     }
+
+    fn names(&self, lines: &[Line]) -> Vec<String> {
+        let ids = lines.iter().map(|line| line.name);
+        self.listing.prepare(self.inventory, ids.clone());
+        ids.map(|id| printable(&self.listing.name(self.inventory, id)).into_owned())
+            .collect()
+    }
+}
+
+fn variable_line<'a>(image: &'a Image, variable: &Variable) -> Line<'a> {
+    let size = variable.size.map(number).unwrap_or_default();
+    Line {
+        image,
+        name: variable.name,
+        cells: vec![variable.kind.name().into(), size],
+    }
+}
+
+/// Whether two images for one target in one file have a symbol of the same name.
+fn has_namesakes(inventory: &Inventory, lines: &[Line]) -> bool {
+    let mut first_images = HashMap::default();
+    for Line { image, name, .. } in lines {
+        let key = (inventory.file_node(image.node), &image.target, *name);
+        if *first_images.entry(key).or_insert(image.node) != image.node {
+            return true;
+        }
+    }
+    false
 }
 
 /// What tells an image from the others for its target in its file, such as `bundle 2`.
 fn bundle_label<'a>(inventory: &'a Inventory, image: &Image) -> &'a str {
     let file = inventory.file_node(image.node);
-    let around = inventory
-        .ancestors(image.node)
-        .skip(1)
-        .take_while(|&node| node != file);
-    let mut labels = around
-        .map(|node| &inventory.nodes[node])
-        .filter(|node| !node.is_section && !node.label.is_empty());
-    &labels.next().unwrap_or(&inventory.nodes[image.node]).label
+    let ancestors = inventory.ancestors(image.node).skip(1);
+    for id in ancestors.take_while(|&id| id != file) {
+        let node = &inventory.nodes[id];
+        if !node.is_section && !node.label.is_empty() {
+            return &node.label;
+        }
+    }
+    &inventory.nodes[image.node].label
 }

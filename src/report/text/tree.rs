@@ -22,7 +22,7 @@ pub fn draw(page: &mut Page, inventory: &Inventory, listing: &Listing) {
 
     let nodes = remarks.keys().flat_map(|&node| inventory.ancestors(node));
     let nodes: BTreeSet<NodeId> = nodes.collect();
-    let limit = listing.limit.unwrap_or(usize::MAX);
+    let limit = listing.max_rows();
     for &id in nodes.iter().take(limit) {
         let node = &inventory.nodes[id];
         let mut parts = describe_node(inventory, node);
