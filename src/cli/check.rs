@@ -1,3 +1,5 @@
+//! `kcheck check`.
+
 use std::path::{Path, PathBuf};
 
 use clap::Args;
@@ -54,6 +56,15 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     )?;
     let mut policy = arguments.policy.read()?;
     let machine = arguments.gpus.machine(&policy.config)?;
+    policy.open_choices = machine.open_choices.clone();
+
+    let configured_baseline = policy.config.baseline.as_ref();
+    if arguments.write_baseline.is_some() {
+        policy.baseline = BaselineUse::Record;
+    } else if let Some(path) = arguments.baseline.as_ref().or(configured_baseline) {
+        policy.baseline = BaselineUse::Apply(read_baseline(path)?);
+    }
+
     let request = Request {
         paths: &arguments.paths,
         scanning: &arguments.scanning,
@@ -65,19 +76,6 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         machine,
         loader: None,
     };
-
-    policy.open_choices = request.machine.open_choices.clone();
-
-    if arguments.write_baseline.is_some() {
-        policy.baseline = BaselineUse::Record;
-    } else if let Some(path) = arguments
-        .baseline
-        .as_ref()
-        .or(policy.config.baseline.as_ref())
-    {
-        policy.baseline = BaselineUse::Apply(read_baseline(path)?);
-    }
-
     let outcome = pipeline::analyse(request, &policy)?;
     if let Some(path) = &arguments.write_baseline {
         write_baseline(path, outcome)?;
@@ -103,14 +101,10 @@ fn write_baseline(path: &Path, outcome: &Outcome) -> Result<()> {
     }
 
     if let Some(baseline) = &outcome.new_baseline {
-        emit(Some(path), |out, _| {
-            out.write_all(baseline.to_text().as_bytes())
-        })?;
-        tell(&format!(
-            "wrote {} to {}",
-            count(baseline.entry_count(), "finding"),
-            path.display()
-        ));
+        let text = baseline.to_text();
+        emit(Some(path), |out, _| out.write_all(text.as_bytes()))?;
+        let findings = count(baseline.entry_count(), "finding");
+        tell(&format!("wrote {findings} to {}", path.display()));
     }
     Ok(())
 }

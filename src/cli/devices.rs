@@ -1,3 +1,5 @@
+//! `kcheck devices`.
+
 use clap::Args;
 use miette::Result;
 
@@ -23,14 +25,11 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(
-    Arguments {
-        gpus,
-        config,
-        output,
-    }: Arguments,
-) -> Result<Status> {
-    let system = gpus.machine(&config.read()?)?.resolve(&Vendor::ALL);
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let config = arguments.config.read()?;
+    let system = arguments.gpus.machine(&config)?.resolve(&Vendor::ALL);
+
+    let output = &arguments.output;
     output.write(|out, look| match output.format {
         Format::Text => text::devices(out, &system, look),
         Format::Json => json_v1::write(out, &json_v1::devices(&system)),

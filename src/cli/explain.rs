@@ -30,7 +30,8 @@ pub struct Arguments {
     output: Output,
 }
 
-pub fn run(Arguments { words, output }: Arguments) -> Result<Status> {
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let Arguments { words, output } = arguments;
     let mut question = words.join(" ");
     let named = rule_id(&question, &rules::ids()).ok();
     if named.is_none() && (question == "-" || Path::new(&question).is_file()) {
@@ -57,12 +58,11 @@ pub fn run(Arguments { words, output }: Arguments) -> Result<Status> {
 }
 
 fn not_understood(question: &str) -> miette::Report {
-    const LONGEST_RULE: usize = 40;
+    /// The question may be a whole log, of which only this much is compared with the rules' ids.
+    const MAX_ID_LENGTH: usize = 40;
 
-    let mut hint = suggestion(
-        question.get(..LONGEST_RULE).unwrap_or(question),
-        rules::ids(),
-    );
+    let start = question.get(..MAX_ID_LENGTH).unwrap_or(question);
+    let mut hint = suggestion(start, rules::ids());
     if hint.is_empty() {
         hint = "; 'kcheck run -- COMMAND' looks at the program itself".into();
     }

@@ -1,13 +1,15 @@
+//! `kcheck extract`.
+
 use std::fs;
-use std::io::Write;
-use std::path::PathBuf;
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
 
 use clap::Args;
-use miette::{Result, miette};
+use miette::Result;
 
 use super::Status;
 use super::inputs::Scanning;
-use super::output::{Format, about, emit};
+use super::output::{Format, about, emit, printable_error};
 use super::selection::Selection;
 use crate::extract;
 use crate::model::{ImageId, Needs};
@@ -39,53 +41,60 @@ pub struct Arguments {
     scanning: Scanning,
 }
 
-pub fn run(
-    Arguments {
+pub fn run(arguments: Arguments) -> Result<Status> {
+    let Arguments {
         paths,
-        output,
-        force,
-        format,
+        output: folder,
         selection,
         scanning,
-    }: Arguments,
-) -> Result<Status> {
-    let (inventory, status) = scanning.scan_whole(&paths, Needs::default());
-    let selected = selection.within(&inventory);
-    let images = inventory.images.iter();
-    let wanted = images.filter(|(_, image)| image.size > 0 && selected.has_image(image));
-    let indexes: Vec<ImageId> = wanted.map(|(id, _)| id).collect();
-    if indexes.is_empty() {
-        miette::bail!("{}", printable(&selection.why_empty(&inventory)));
-    }
-    let names: Vec<String> = indexes
-        .iter()
-        .map(|&index| extract::file_name(&inventory, index))
-        .collect();
-    fs::create_dir_all(&output).map_err(|error| about(&output, error))?;
-    for path in names
-        .iter()
-        .map(|name| output.join(name))
-        .filter(|path| path.symlink_metadata().is_ok())
-    {
-        // Removed, not opened: it may be a link to somewhere else.
-        if force {
-            fs::remove_file(&path).map_err(|error| about(&path, error))?
-        } else {
-            return Err(about(&path, "it exists; --force replaces it"));
+        ..
+    } = &arguments;
+    let (inventory, status) = scanning.scan_whole(paths, Needs::default());
+
+    let filter = selection.within(&inventory);
+    let mut images: Vec<ImageId> = Vec::new();
+    let mut names = Vec::new();
+    for (id, image) in inventory.images.iter() {
+        if image.size > 0 && filter.has_image(image) {
+            images.push(id);
+            names.push(extract::file_name(&inventory, id));
         }
     }
-    let save = |name: String, bytes: &[u8]| {
-        let path = output.join(name);
-        fs::File::create_new(&path)
-            .and_then(|mut file| file.write_all(bytes))
-            .map_err(|error| about(&path, error).to_string())
-    };
-    extract::each(&inventory, &indexes, save).map_err(|cause| miette!("{}", printable(&cause)))?;
-    emit(None, |out, _| match format {
-        Format::Text => names.iter().try_for_each(|name| {
-            writeln!(out, "{}", printable(&output.join(name).to_string_lossy()))
-        }),
-        Format::Json => json_v1::write(out, &json_v1::extracted(&inventory, &indexes, &names)),
+    if images.is_empty() {
+        return Err(printable_error(selection.why_empty(&inventory)));
+    }
+
+    fs::create_dir_all(folder).map_err(|error| about(folder, error))?;
+    for path in names.iter().map(|name| folder.join(name)) {
+        if path.symlink_metadata().is_ok() {
+            if !arguments.force {
+                return Err(about(&path, "it exists; --force replaces it"));
+            }
+            // It is removed and not opened, since it may be a link to somewhere else.
+            fs::remove_file(&path).map_err(|error| about(&path, error))?;
+        }
+    }
+    extract::each(&inventory, &images, |name, bytes| {
+        save(&folder.join(name), bytes)
+    })
+    .map_err(printable_error)?;
+
+    emit(None, |out, _| match arguments.format {
+        Format::Text => write_paths(out, folder, &names),
+        Format::Json => json_v1::write(out, &json_v1::extracted(&inventory, &images, &names)),
     })?;
     Ok(status)
+}
+
+fn save(path: &Path, bytes: &[u8]) -> Result<(), String> {
+    fs::File::create_new(path)
+        .and_then(|mut file| file.write_all(bytes))
+        .map_err(|error| about(path, error).to_string())
+}
+
+fn write_paths(out: &mut dyn Write, folder: &Path, names: &[String]) -> io::Result<()> {
+    for name in names {
+        writeln!(out, "{}", printable(&folder.join(name).to_string_lossy()))?;
+    }
+    Ok(())
 }

@@ -27,10 +27,8 @@ fn man_pages_are_fresh() {
     let mut root = Cli::command().disable_help_subcommand(true);
     root.build();
     for command in [&root].into_iter().chain(root.get_subcommands()) {
-        let (manual, mut page) = (
-            clap_mangen::Man::new(command.clone()).source("kcheck"),
-            Vec::new(),
-        );
+        let manual = clap_mangen::Man::new(command.clone()).source("kcheck");
+        let mut page = Vec::new();
         manual.render(&mut page).unwrap();
         keep_fresh(&format!("man/{}", manual.get_filename()), &page);
     }
@@ -57,23 +55,20 @@ fn rule_pages_are_fresh() {
          `kcheck explain RULE` prints these pages, which are made from `src/rules`.\n\n\
          | Rule | Fires when |\n|---|---|\n",
     );
-    page.extend(
-        rules::ALL
-            .iter()
-            .map(|rule| format!("| [`{0}`](#{0}) | {1} |\n", rule.id, rule.summary)),
-    );
+    for rule in rules::ALL {
+        page += &format!("| [`{0}`](#{0}) | {1} |\n", rule.id, rule.summary);
+    }
+
+    let wrapping = textwrap::Options::new(120)
+        .subsequent_indent("  ")
+        .word_separator(textwrap::WordSeparator::AsciiSpace)
+        .word_splitter(textwrap::WordSplitter::NoHyphenation);
     for rule in rules::ALL {
         page += &format!("\n## {}\n\n{}.\n\n", rule.id, rule.summary);
-        let item = |(title, text)| {
-            textwrap::fill(
-                &format!("- **{title}:** {text}"),
-                textwrap::Options::new(120)
-                    .subsequent_indent("  ")
-                    .word_separator(textwrap::WordSeparator::AsciiSpace)
-                    .word_splitter(textwrap::WordSplitter::NoHyphenation),
-            )
-        };
-        page += &(rule.sections().map(item).join("\n") + "\n");
+        for (title, text) in rule.sections() {
+            page += &textwrap::fill(&format!("- **{title}:** {text}"), &wrapping);
+            page.push('\n');
+        }
     }
     keep_fresh("docs/rules.md", page.as_bytes());
 }

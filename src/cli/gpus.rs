@@ -91,23 +91,16 @@ impl Machine {
     }
 }
 
+/// Tells the user which GPUs and runtimes were found in a paste.
 fn what_was_taken(pasted: &System) -> String {
-    let gpus = pasted
-        .distinct_devices()
-        .into_iter()
-        .map(ToString::to_string);
-    let runtimes = pasted.runtimes.iter().map(ToString::to_string);
-    let mut sources: Vec<&str> = pasted
-        .devices
-        .iter()
-        .map(|device| device.source.as_str())
-        .collect();
+    let devices = pasted.devices.iter();
+    let mut sources: Vec<&str> = devices.map(|device| device.source.as_str()).collect();
     sources.dedup();
-    format!(
-        "from the {}: {}",
-        list_all(sources),
-        list_all(gpus.chain(runtimes))
-    )
+
+    let gpus = pasted.distinct_devices();
+    let mut taken: Vec<String> = gpus.iter().map(ToString::to_string).collect();
+    taken.extend(pasted.runtimes.iter().map(ToString::to_string));
+    format!("from the {}: {}", list_all(sources), list_all(taken))
 }
 
 fn add_devices(system: &mut System, gpus: &[Gpu], source: &str) {

@@ -1,9 +1,11 @@
+//! `kcheck init`.
+
 use std::fs::File;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
-use miette::{Result, miette};
+use miette::{Result, bail, miette};
 
 use super::Status;
 use super::inputs::Scanning;
@@ -48,13 +50,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
     let survey = pipeline::survey(&arguments.paths, &arguments.scanning)?;
     if survey.verdicts.is_unfinished {
-        return Err(miette!(
-            "no config was written, since an input was not read"
-        ));
+        bail!("no config was written, since an input was not read");
     }
     let mut template = promise::template(&survey.inventory, &Matrix::of(&survey))
         .ok_or_else(|| miette!("no config was written, since no code is for a particular GPU"))?;
 
+    // A trial of the new config shows whether it can deny warnings from the start.
     let config = config::parse(path, &template.to_string(), &rules::ids())?;
     let trial = pipeline::judge_again(survey, config);
     template.denies_warnings = trial.count(Level::Warning) == 0;

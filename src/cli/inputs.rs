@@ -13,8 +13,8 @@ use crate::model::{Inventory, Needs};
 use crate::scan::{self, Limits};
 use crate::wording::{parse_size, size};
 
-/// For a paste, a config or a baseline.
-const LARGEST_TEXT: u64 = 64 << 20;
+/// The limit for a paste, a config or a baseline.
+const MAX_TEXT_SIZE: u64 = 64 << 20;
 
 #[derive(Args)]
 #[command(next_help_heading = "Limits on each input file")]
@@ -51,7 +51,7 @@ impl Scanning {
         self.scan_with(paths, options)
     }
 
-    /// Says at once what could not be read.
+    /// Scans within the limits, and says at once what could not be read.
     pub fn scan_with(&self, paths: &[PathBuf], options: scan::Options) -> Inventory {
         let limits = Limits {
             unpacked: self.max_unpacked,
@@ -66,25 +66,19 @@ impl Scanning {
             files::protect(path);
         }
         for problem in inventory.unreadable() {
-            tell(&format!(
-                "{}: {}",
-                inventory.location(problem.node),
-                problem.fault.cause()
-            ));
+            let location = inventory.location(problem.node);
+            tell(&format!("{location}: {}", problem.fault.cause()));
         }
         inventory
     }
 
-    /// For commands that have no findings in which to tell of damage.
+    /// Scans, and also says what is damaged. This is for commands that have no findings to say so.
     pub fn scan_whole(&self, paths: &[PathBuf], needs: Needs) -> (Inventory, Status) {
         let inventory = self.scan(paths, needs, &[]);
         let damaged = inventory.malformed().chain(inventory.lost());
         for problem in damaged.chain(inventory.unsupported()) {
-            tell(&format!(
-                "{}: not read: {}",
-                inventory.location(problem.node),
-                problem.fault.cause()
-            ));
+            let location = inventory.location(problem.node);
+            tell(&format!("{location}: not read: {}", problem.fault.cause()));
         }
 
         let status = if inventory.problems.is_empty() {
@@ -96,7 +90,7 @@ impl Scanning {
     }
 }
 
-/// `-` is standard input.
+/// Reads a small text file. `-` is standard input.
 pub fn read_text(path: &Path) -> Result<String> {
     files::protect(path);
     let source: Box<dyn Read> = if path == "-" {
@@ -104,20 +98,14 @@ pub fn read_text(path: &Path) -> Result<String> {
     } else {
         Box::new(std::fs::File::open(path).map_err(|error| about(path, error))?)
     };
+
     let mut bytes = Vec::new();
-    if source
-        .take(LARGEST_TEXT + 1)
-        .read_to_end(&mut bytes)
-        .map_err(|error| about(path, error))? as u64
-        > LARGEST_TEXT
-    {
-        return Err(about(
-            path,
-            format!(
-                "it is over {}, the limit for a text file",
-                size(LARGEST_TEXT)
-            ),
-        ));
+    let read = source.take(MAX_TEXT_SIZE + 1).read_to_end(&mut bytes);
+    read.map_err(|error| about(path, error))?;
+    if bytes.len() as u64 > MAX_TEXT_SIZE {
+        let limit = size(MAX_TEXT_SIZE);
+        let cause = format!("it is over {limit}, the limit for a text file");
+        return Err(about(path, cause));
     }
     Ok(to_text(&bytes).into_owned())
 }

@@ -1,3 +1,5 @@
+//! `kcheck inspect`.
+
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
@@ -9,12 +11,14 @@ use super::inputs::Scanning;
 use super::launch::LaunchFlags;
 use super::output::{Format, Output, tell};
 use super::pipeline::{self, Request};
+use super::scope::Scope;
 use super::selection::Selection;
 use crate::gate::Policy;
 use crate::model::Filter;
 use crate::report::listing::{Listing, Order};
 use crate::report::{json_v1, text};
 
+/// The rows of a list on a terminal, unless `--limit` or `--all` says otherwise.
 const TERMINAL_ROWS: usize = 40;
 
 /// Show the targets, kernels and variables in GPU code, and what is wrong with it
@@ -75,6 +79,21 @@ enum SortKey {
     Occupancy,
 }
 
+impl From<SortKey> for Order {
+    fn from(key: SortKey) -> Self {
+        match key {
+            SortKey::Name => Self::Name,
+            SortKey::Size => Self::Size,
+            SortKey::Registers => Self::Registers,
+            SortKey::Spills => Self::Spills,
+            SortKey::ScalarSpills => Self::ScalarSpills,
+            SortKey::Lds => Self::SharedMemory,
+            SortKey::Scratch => Self::Scratch,
+            SortKey::Occupancy => Self::Occupancy,
+        }
+    }
+}
+
 pub fn run(arguments: Arguments) -> Result<Status> {
     let Arguments {
         paths,
@@ -91,7 +110,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scanning,
         details: listing.kernels.then_some(&selection.target),
         machine: gpus.machine(&policy.config)?,
-        scope: Default::default(),
+        scope: Scope::default(),
         loader: None,
     };
     let outcome = pipeline::analyse(request, &policy)?;
@@ -110,40 +129,33 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     Ok(status)
 }
 
+/// Its filter is left open, since that can be made only after the scan.
 fn listing(arguments: &Arguments) -> Listing {
-    let Arguments {
-        kernels,
-        variables,
-        tree,
-        output,
-        ..
-    } = arguments;
-    // Asking for names or for an order is asking for a list.
-    let is_implied = !(*kernels || *variables || *tree);
-    let has_names = is_implied && !arguments.selection.name.is_empty();
+    let mut kernels = arguments.kernels;
+    let mut variables = arguments.variables;
+    if !kernels && !variables && !arguments.tree {
+        // Asking for names, an order or a launch is asking for a list.
+        let has_names = !arguments.selection.name.is_empty();
+        kernels = has_names || arguments.sort.is_some() || arguments.launch.is_given();
+        variables = has_names;
+    }
+
+    let output = &arguments.output;
     let is_for_a_person = output.is_terminal() && output.format == Format::Text && !output.all;
+    let limit = match arguments.limit {
+        Some(0) => None,
+        None if is_for_a_person => Some(TERMINAL_ROWS),
+        limit => limit,
+    };
+
     Listing {
         filter: Filter::default(),
-        kernels: *kernels
-            || has_names
-            || is_implied && (arguments.sort.is_some() || arguments.launch.is_given()),
-        variables: *variables || has_names,
-        tree: *tree,
-        order: arguments.sort.map_or(Order::Input, |key| match key {
-            SortKey::Name => Order::Name,
-            SortKey::Size => Order::Size,
-            SortKey::Registers => Order::Registers,
-            SortKey::Spills => Order::Spills,
-            SortKey::ScalarSpills => Order::ScalarSpills,
-            SortKey::Occupancy => Order::Occupancy,
-            SortKey::Lds => Order::SharedMemory,
-            SortKey::Scratch => Order::Scratch,
-        }),
+        kernels,
+        variables,
+        tree: arguments.tree,
+        order: arguments.sort.map_or(Order::Input, Order::from),
         launch: arguments.launch.launch(),
         is_mangled: arguments.mangled,
-        limit: arguments
-            .limit
-            .or(is_for_a_person.then_some(TERMINAL_ROWS))
-            .filter(|&limit| limit > 0),
+        limit,
     }
 }

@@ -1,3 +1,5 @@
+//! `kcheck matrix`.
+
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};

@@ -82,6 +82,7 @@ enum Command {
     Explain(explain::Arguments),
 }
 
+/// The exit status.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Status {
     Clean = 0,
@@ -109,16 +110,14 @@ impl Status {
 }
 
 pub fn run() -> ExitCode {
-    if std::env::args_os()
-        .nth(1)
-        .is_some_and(|argument| argument == worker::WORKER_FLAG)
-    {
-        return if worker::serve().is_ok() {
-            ExitCode::SUCCESS
-        } else {
-            ExitCode::FAILURE
+    let first_argument = std::env::args_os().nth(1).unwrap_or_default();
+    if first_argument == worker::WORKER_FLAG {
+        return match worker::serve() {
+            Ok(_) => ExitCode::SUCCESS,
+            Err(_) => ExitCode::FAILURE,
         };
     }
+
     let command = match Cli::try_parse() {
         Ok(cli) => cli.command,
         Err(error) => match advice_for_path(&error) {
@@ -129,16 +128,11 @@ pub fn run() -> ExitCode {
             None => error.exit(),
         },
     };
-    let pool = rayon::ThreadPoolBuilder::new()
-        .stack_size(STACK_SIZE)
-        .build()
-        .into_diagnostic();
-    let status = pool
-        .and_then(|pool| pool.install(|| dispatch(command)))
-        .unwrap_or_else(|error| {
-            output::complain_of(&error);
-            Status::Trouble
-        });
+
+    let status = run_in_pool(command).unwrap_or_else(|error| {
+        output::complain_of(&error);
+        Status::Trouble
+    });
     ExitCode::from(status as u8)
 }
 
@@ -146,17 +140,30 @@ pub fn run() -> ExitCode {
 fn advice_for_path(error: &clap::Error) -> Option<String> {
     let word = error.get(ContextKind::InvalidSubcommand)?.to_string();
     let path = Path::new(&word);
-    if Binary::open(path).is_some_and(|binary| binary.is_executable)
-        || path.extension() == Some("sh".as_ref())
-    {
+    let is_executable = Binary::open(path).is_some_and(|binary| binary.is_executable);
+
+    if is_executable || path.extension() == Some("sh".as_ref()) {
         Some(format!(
-            "{word} is a program: 'kcheck run -- {word}' runs it and judges what it loads, and 'kcheck check {word}' judges it without running it"
+            "{word} is a program: 'kcheck run -- {word}' runs it and judges what it loads, and \
+            'kcheck check {word}' judges it without running it"
         ))
     } else if word.starts_with("python") || word.ends_with(".py") {
         Some("to judge what a Python program loads, try 'kcheck run -- python SCRIPT'".into())
+    } else if path.exists() {
+        Some(format!(
+            "a command comes first: 'kcheck check {word}' judges it, and 'kcheck inspect {word}' \
+            shows what is in it"
+        ))
     } else {
-        path.exists().then(|| format!("a command comes first: 'kcheck check {word}' judges it, and 'kcheck inspect {word}' shows what is in it"))
+        None
     }
+}
+
+/// Runs the command on threads that have a stack of [`STACK_SIZE`].
+fn run_in_pool(command: Command) -> Result<Status> {
+    let builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE);
+    let pool = builder.build().into_diagnostic()?;
+    pool.install(|| dispatch(command))
 }
 
 fn dispatch(command: Command) -> Result<Status> {

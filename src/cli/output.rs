@@ -101,11 +101,17 @@ pub fn about(path: &Path, cause: impl Display) -> miette::Report {
     )
 }
 
+/// An error whose message may quote an input.
+pub fn printable_error(message: String) -> miette::Report {
+    miette!("{}", printable(&message))
+}
+
 /// Writes one line to standard error.
 pub fn tell(message: &str) {
     let _ = writeln!(io::stderr(), "kcheck: {}", printable(message));
 }
 
+/// Writes an error to standard error.
 pub fn complain_of(error: &miette::Report) {
     if let Some(excerpt) = excerpt(error) {
         let _ = writeln!(anstream::stderr(), "{excerpt}");

@@ -54,17 +54,19 @@ pub enum GateFormat {
     Markdown,
 }
 
+/// Reads the value of `--deny` or `--allow`.
 fn settable(word: &str) -> Result<&'static str, String> {
     config::rule_id(word, &[rules::ids(), vec![WARNINGS]].concat())
 }
 
 impl ConfigChoice {
     pub fn read(&self) -> Result<Config> {
-        match self
-            .config
-            .clone()
-            .or_else(|| config::find().filter(|_| !self.no_config))
-        {
+        let path = match &self.config {
+            Some(path) => Some(path.clone()),
+            None if self.no_config => None,
+            None => config::find(),
+        };
+        match path {
             Some(path) => config::parse(&path, &read_text(&path)?, &rules::ids()),
             None => Ok(Config::default()),
         }
@@ -95,7 +97,7 @@ impl PolicyFlags {
     }
 }
 
-/// When a program gets the result in a file, a person still gets it on standard output.
+/// Writes the result of a gate, and returns its exit status.
 pub fn announce(outcome: &Outcome, policy: &Policy, output: &Output<GateFormat>) -> Result<Status> {
     output.write(|out, look| match output.format {
         GateFormat::Text => text::gate(out, outcome, look),
@@ -105,14 +107,16 @@ pub fn announce(outcome: &Outcome, policy: &Policy, output: &Output<GateFormat>)
         GateFormat::Github => github::gate(out, outcome, look.shows_all),
         GateFormat::Markdown => markdown::gate(out, outcome, look.shows_all),
     })?;
+
+    // When a program gets the result in a file, a person still gets it on standard output.
     if output.format != GateFormat::Text
-        && output
-            .output
-            .as_ref()
-            .is_some_and(|file| file.is_file() && !file.starts_with("/dev"))
+        && let Some(file) = &output.output
+        && file.is_file()
+        && !file.starts_with("/dev")
     {
         emit(None, |out, look| text::gate(out, outcome, look))?;
     }
+
     let status = match outcome.verdicts.overall {
         Verdict::Fail => Status::Findings,
         _ if outcome.verdicts.is_unfinished => Status::Trouble,

@@ -1,17 +1,19 @@
 //! A progress bar on a terminal, for work that takes long enough to want one.
 
+use std::sync::Once;
 use std::time::{Duration, Instant};
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressFinish, ProgressStyle};
 
 use crate::scan::Progress;
 
+/// Work that ends sooner than this gets no bar.
 const QUIET_TIME: Duration = Duration::from_millis(300);
 
 pub struct Bar {
     bar: ProgressBar,
     start: Instant,
-    shown: std::sync::Once,
+    shown: Once,
 }
 
 impl Bar {
@@ -25,7 +27,7 @@ impl Bar {
                 .with_message(activity)
                 .with_finish(ProgressFinish::AndClear),
             start: Instant::now(),
-            shown: std::sync::Once::new(),
+            shown: Once::new(),
         }
     }
 }

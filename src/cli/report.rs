@@ -76,6 +76,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let policy = Policy::default();
     let gpus = &arguments.gpus;
     let mut machine = gpus.machine(&policy.config)?;
+    // With no inputs, the report is about this machine, which is then judged as `doctor` would.
     machine.named.must_work =
         arguments.paths.is_empty() && machine.may_detect && machine.named.devices.is_empty();
     let request = Request {

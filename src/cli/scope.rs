@@ -1,4 +1,4 @@
-//! How much is read beyond the paths that were given, and how much less.
+//! What a scan reads: which linked libraries, and whether the code for all GPUs.
 
 use clap::Args;
 

@@ -1,3 +1,5 @@
+//! `kcheck show`.
+
 use std::path::PathBuf;
 
 use clap::Args;
@@ -6,7 +8,7 @@ use miette::{Report, Result, bail, miette};
 use super::Status;
 use super::inputs::Scanning;
 use super::launch::LaunchFlags;
-use super::output::{Format, Output, about, tell};
+use super::output::{Format, Output, about, printable_error, tell};
 use super::selection::Selection;
 use crate::model::{Image, Inventory, Needs};
 use crate::names::NameId;
@@ -15,7 +17,7 @@ use crate::report::{json_v1, text};
 use crate::show::{self, CodeObjectUri, Profile};
 use crate::wording::{count, printable};
 
-const MOST_CANDIDATES: usize = 10;
+const MAX_CANDIDATES: usize = 10;
 const CANDIDATE_WIDTH: usize = 68;
 
 /// Show all that is known of one kernel, with its targets side by side
@@ -57,9 +59,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         details: true,
         checks: false,
     };
-    let (inventory, mut status) = arguments
-        .scanning
-        .scan_whole(std::slice::from_ref(path), needs);
+    let scanning = &arguments.scanning;
+    let (inventory, mut status) = scanning.scan_whole(std::slice::from_ref(path), needs);
 
     let selection = Selection {
         target: arguments.target.clone(),
@@ -70,20 +71,20 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         return Err(about(path, selection.why_empty(&inventory)));
     }
     if let Some(uri) = &uri {
-        images.retain(|image| uri.names(&inventory, image));
+        images.retain(|image| uri.points_at(&inventory, image));
         if images.is_empty() {
-            return Err(about(
-                path,
-                "no code object starts at that offset; the file may be another build",
-            ));
+            let cause = "no code object starts at that offset; the file may be another build";
+            return Err(about(path, cause));
         }
     }
 
     let mut profile = find(&arguments, &inventory, &images)?;
     profile
         .read_code(&inventory, arguments.disassemble)
-        .map_err(plain)?;
-    let (output, launch) = (&arguments.output, arguments.launch.launch());
+        .map_err(printable_error)?;
+
+    let output = &arguments.output;
+    let launch = arguments.launch.launch();
     output.write(|out, look| match output.format {
         Format::Text => text::shown(out, &inventory, &profile, launch, look),
         Format::Json => json_v1::write(out, &json_v1::shown(&inventory, &profile, launch)),
@@ -98,6 +99,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     Ok(status)
 }
 
+/// The one kernel that the user means, by its address or by its name.
 fn find<'a>(
     arguments: &Arguments,
     inventory: &Inventory,
@@ -120,7 +122,8 @@ fn find<'a>(
         };
     }
 
-    let names = show::kernels_named(inventory, images, &wanted.parse().map_err(plain)?);
+    let pattern = wanted.parse().map_err(printable_error)?;
+    let names = show::kernels_named(inventory, images, &pattern);
     match names.as_slice() {
         [name] => Ok(Profile::new(images, *name, None)),
         [] => bail!(
@@ -132,25 +135,18 @@ fn find<'a>(
 }
 
 fn ambiguous(inventory: &Inventory, names: &[NameId]) -> Report {
-    let first = names.iter().take(MOST_CANDIDATES);
+    let first = names.iter().take(MAX_CANDIDATES);
     let whole: Vec<String> = first
         .map(|&name| printable(&inventory.names.demangled(name)).into())
         .collect();
-    let mut lines = vec![format!(
-        "{} match; give one of them:",
-        count(names.len(), "kernel")
-    )];
-    lines.extend(
-        shorten_all(&whole, CANDIDATE_WIDTH)
-            .iter()
-            .map(|name| format!("  {name}")),
-    );
-    if names.len() > MOST_CANDIDATES {
+
+    let kernels = count(names.len(), "kernel");
+    let mut lines = vec![format!("{kernels} match; give one of them:")];
+    for name in shorten_all(&whole, CANDIDATE_WIDTH) {
+        lines.push(format!("  {name}"));
+    }
+    if names.len() > MAX_CANDIDATES {
         lines.push("'kcheck inspect --name' lists the others".into());
     }
     miette!("{}", lines.join("\n"))
-}
-
-fn plain(cause: String) -> Report {
-    miette!("{}", printable(&cause))
 }

@@ -1,16 +1,17 @@
+//! `kcheck size`.
+
 use std::path::PathBuf;
 
 use clap::{Args, ValueEnum};
-use miette::{Result, bail, miette};
+use miette::{Result, bail};
 
 use super::Status;
 use super::inputs::Scanning;
-use super::output::{Format, Output, tell};
+use super::output::{Format, Output, printable_error, tell};
 use crate::model::Needs;
 use crate::report::{json_v1, text};
 use crate::size::{Breakdown, Grouping};
 use crate::target::{Gpu, GpuList};
-use crate::wording::printable;
 
 /// Show what fills a library or a package, and what would make it smaller
 ///
@@ -50,18 +51,14 @@ enum Key {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let (inventory, status) = arguments
-        .scanning
-        .scan_whole(&arguments.paths, Needs::default());
+    let scanning = &arguments.scanning;
+    let (inventory, status) = scanning.scan_whole(&arguments.paths, Needs::default());
     if inventory.images.is_empty() {
         bail!("the inputs hold no GPU code");
     }
 
-    let kept: Vec<Gpu> = arguments
-        .keep
-        .iter()
-        .flat_map(|list| list.gpus.clone())
-        .collect();
+    let lists = arguments.keep.iter();
+    let kept: Vec<Gpu> = lists.flat_map(|list| list.gpus.clone()).collect();
     for gpu in &kept {
         let mut bundles = inventory.bundles.iter();
         if bundles.all(|(bundle, _)| inventory.choose(bundle, gpu).is_none()) {
@@ -70,14 +67,14 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             ));
         }
     }
+
     let grouping = match arguments.by {
         Key::Target => Grouping::Target,
         Key::File => Grouping::File,
         Key::Section => Grouping::Section,
         Key::Family => Grouping::Family,
     };
-    let breakdown = Breakdown::of(&inventory, grouping, &kept)
-        .map_err(|cause| miette!("{}", printable(&cause)))?;
+    let breakdown = Breakdown::of(&inventory, grouping, &kept).map_err(printable_error)?;
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {

@@ -27,9 +27,9 @@ pub struct Profile<'a> {
 pub struct Instance<'a> {
     pub image: &'a Image,
     pub kernel: &'a Kernel,
-    /// The images for this target that have it with the same size and needs.
+    /// How many images for this target have it with the same size and needs.
     pub copies: usize,
-    /// Of the kernel's start, or of the address.
+    /// The source line of the address or, without one, of the kernel's start.
     pub source: Option<SourceLine>,
     /// `None` unless it was asked for. The error says what to install.
     pub disassembly: Option<Result<String, String>>,
@@ -42,7 +42,7 @@ pub struct Hit<'a> {
     pub offset: u64,
 }
 
-/// The kernels that a pattern names. One whose whole name it is wins over those that contain it.
+/// The kernels that match `pattern`. If it is the whole name of some, only those are returned.
 pub fn kernels_named(
     inventory: &Inventory,
     images: &[&Image],
@@ -67,45 +67,45 @@ pub fn kernels_at<'a>(inventory: &Inventory, images: &[&'a Image], address: u64)
     let mut reopener = Reopener::new(&pool);
     let mut hits = Vec::new();
     for &image in images {
-        let Ok(elf) = reopener
-            .open(&Route::to(inventory, image.node))
-            .and_then(Elf::parse)
-        else {
-            continue;
-        };
-        let hit = code::functions(&elf).into_iter().find_map(|function| {
-            let offset = address
-                .checked_sub(function.address)
-                .filter(|&offset| offset < function.size)?;
-            let name = image
-                .kernel_names()
-                .find(|&name| inventory.names.bytes(name) == function.name)?;
-            Some(Hit {
+        let bytes = reopener.open(&Route::to(inventory, image.node));
+        if let Ok(elf) = bytes.and_then(Elf::parse) {
+            hits.extend(kernel_at(inventory, image, &elf, address));
+        }
+    }
+    hits
+}
+
+fn kernel_at<'a>(
+    inventory: &Inventory,
+    image: &'a Image,
+    elf: &Elf,
+    address: u64,
+) -> Option<Hit<'a>> {
+    for function in code::functions(elf) {
+        let is_its_name = |&name: &NameId| inventory.names.bytes(name) == function.name;
+        if let Some(offset) = address.checked_sub(function.address)
+            && offset < function.size
+            && let Some(name) = image.kernel_names().find(is_its_name)
+        {
+            return Some(Hit {
                 image,
                 name,
                 offset,
-            })
-        });
-        hits.extend(hit);
+            });
+        }
     }
-    hits
+    None
 }
 
 impl<'a> Profile<'a> {
     pub fn new(images: &[&'a Image], name: NameId, offset: Option<u64>) -> Self {
         let mut instances = Vec::<Instance>::new();
         for &image in images {
-            for kernel in image
-                .contents
-                .kernels
-                .iter()
-                .filter(|kernel| kernel.name == name)
-            {
-                match instances
-                    .iter_mut()
-                    .find(|known| known.is_like(image, kernel))
-                {
-                    Some(known) => known.copies += 1,
+            let kernels = image.contents.kernels.iter();
+            for kernel in kernels.filter(|kernel| kernel.name == name) {
+                let alike = instances.iter_mut().find(|old| old.is_like(image, kernel));
+                match alike {
+                    Some(old) => old.copies += 1,
                     None => instances.push(Instance {
                         image,
                         kernel,
@@ -139,8 +139,8 @@ impl<'a> Profile<'a> {
             let function = functions.iter().find(|function| function.name == name);
 
             if let (Some(elf), Some(function)) = (&elf, function) {
-                instance.source =
-                    source_line::at(elf, function.address.wrapping_add(self.offset.unwrap_or(0)));
+                let address = function.address.wrapping_add(self.offset.unwrap_or(0));
+                instance.source = source_line::at(elf, address);
             }
             if disassembles {
                 instance.disassembly =
@@ -153,14 +153,10 @@ impl<'a> Profile<'a> {
 
 impl Instance<'_> {
     fn is_like(&self, image: &Image, kernel: &Kernel) -> bool {
-        let needs = |kernel: &Kernel| {
-            (
-                kernel.code_size,
-                kernel.resources,
-                kernel.detail().registers,
-                kernel.shader_stage,
-            )
-        };
-        self.image.target == image.target && needs(self.kernel) == needs(kernel)
+        self.image.target == image.target
+            && self.kernel.code_size == kernel.code_size
+            && self.kernel.resources == kernel.resources
+            && self.kernel.detail().registers == kernel.detail().registers
+            && self.kernel.shader_stage == kernel.shader_stage
     }
 }

@@ -10,11 +10,11 @@ use object::read::elf::{CompressionHeader, SectionHeader};
 use super::code::{address_of, is_code};
 use crate::bytes::Fields;
 use crate::bytes::codec::{Codec, Extent};
-use crate::elf::{Elf, LE, Relocation, Symbols};
+use crate::elf::{Elf, LE, Relocation, Section, Symbols};
 
 const ADDRESS_SIZE: u8 = 8;
 /// A compressed section that unpacks to more is left alone.
-const LARGEST_SECTION: usize = 256 << 20;
+const MAX_SECTION_SIZE: usize = 256 << 20;
 
 type Slice<'a> = EndianSlice<'a, LittleEndian>;
 
@@ -34,16 +34,7 @@ impl fmt::Display for SourceLine {
 pub fn at(elf: &Elf, address: u64) -> Option<SourceLine> {
     let table = section(elf, ".debug_line")?;
     let strings = section(elf, ".debug_line_str").unwrap_or_default();
-    let text = |value: AttributeValue<Slice>| {
-        let bytes = match value {
-            AttributeValue::String(text) => text.slice(),
-            AttributeValue::DebugLineStrRef(offset) => {
-                strings.as_slice().c_string_at(offset.0, "a path").ok()?
-            }
-            _ => return None,
-        };
-        Some(String::from_utf8_lossy(bytes).into_owned())
-    };
+    let text = |value| string_of(value, &strings);
 
     let programs = DebugLine::new(&table, LittleEndian);
     let mut offset = 0;
@@ -65,6 +56,16 @@ pub fn at(elf: &Elf, address: u64) -> Option<SourceLine> {
         }
     }
     None
+}
+
+/// A string that is stored in place, or in `strings`.
+fn string_of(value: AttributeValue<Slice>, strings: &[u8]) -> Option<String> {
+    let bytes = match value {
+        AttributeValue::String(text) => text.slice(),
+        AttributeValue::DebugLineStrRef(offset) => strings.c_string_at(offset.0, "a path").ok()?,
+        _ => return None,
+    };
+    Some(String::from_utf8_lossy(bytes).into_owned())
 }
 
 /// The first row for this very address, or else the last one before it that has a line.
@@ -89,52 +90,49 @@ fn row_at(program: gimli::IncompleteLineProgram<Slice>, address: u64) -> Option<
 /// A section of debug information, unpacked and relocated.
 fn section(elf: &Elf, name: &str) -> Option<Vec<u8>> {
     let (index, section) = elf.sections.section_by_name(LE, name.as_bytes())?;
-    let mut bytes = elf.bytes(section).ok()?.to_vec();
-    if let Some((header, offset, size)) = section.compression(LE, elf.data).ok()? {
-        let codec = if header.ch_type(LE) == ELFCOMPRESS_ZSTD {
-            Codec::Zstd
-        } else {
-            Codec::Zlib
-        };
-        let unpacked = usize::try_from(header.ch_size(LE))
-            .ok()
-            .filter(|&size| size <= LARGEST_SECTION)?;
-        bytes = vec![0; unpacked];
-        let extent = Extent {
-            codec,
-            unpacked: Some(unpacked),
-            ..Extent::default()
-        };
-        extent
-            .unpack_into(elf.data.bytes_at(offset, size, name).ok()?, &mut bytes)
-            .ok()?;
-    }
+    let mut bytes = unpacked(elf, section, name)?;
 
     let symbols = Symbols::of(elf, SHT_SYMTAB).ok()?;
-    let applies = |section: &&crate::elf::Section| section.sh_info(LE) as usize == index.0;
+    let applies = |section: &&Section| section.sh_info(LE) as usize == index.0;
     for section in elf.sections_of(SHT_RELA).filter(applies) {
         for entry in section.data_as_array::<Relocation, _>(LE, elf.data).ok()? {
+            let offset = entry.r_offset.get(LE);
             let addend = Some(entry.r_addend.get(LE) as u64);
-            relocate(
-                &mut bytes,
-                &symbols,
-                entry.r_offset.get(LE),
-                entry.r_sym(LE, false),
-                addend,
-            );
+            relocate(&mut bytes, &symbols, offset, entry.r_sym(LE, false), addend);
         }
     }
     for section in elf.sections_of(SHT_REL).filter(applies) {
         for entry in section.data_as_array::<Rel64<LE>, _>(LE, elf.data).ok()? {
-            relocate(
-                &mut bytes,
-                &symbols,
-                entry.r_offset.get(LE),
-                entry.r_sym(LE),
-                None,
-            );
+            let offset = entry.r_offset.get(LE);
+            relocate(&mut bytes, &symbols, offset, entry.r_sym(LE), None);
         }
     }
+    Some(bytes)
+}
+
+fn unpacked(elf: &Elf, section: &Section, name: &str) -> Option<Vec<u8>> {
+    let stored = elf.bytes(section).ok()?;
+    let Some((header, offset, size)) = section.compression(LE, elf.data).ok()? else {
+        return Some(stored.to_vec());
+    };
+    let unpacked_size = usize::try_from(header.ch_size(LE)).ok()?;
+    if unpacked_size > MAX_SECTION_SIZE {
+        return None;
+    }
+
+    let codec = if header.ch_type(LE) == ELFCOMPRESS_ZSTD {
+        Codec::Zstd
+    } else {
+        Codec::Zlib
+    };
+    let extent = Extent {
+        codec,
+        unpacked: Some(unpacked_size),
+        ..Extent::default()
+    };
+    let packed = elf.data.bytes_at(offset, size, name).ok()?;
+    let mut bytes = vec![0; unpacked_size];
+    extent.unpack_into(packed, &mut bytes).ok()?;
     Some(bytes)
 }
 

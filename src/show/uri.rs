@@ -14,10 +14,12 @@ pub struct CodeObjectUri {
 }
 
 impl CodeObjectUri {
-    /// `None` if the text is no URI.
+    /// `None` if the text is not a URI.
     pub fn parse(text: &str) -> Result<Option<Self>, String> {
         if text.starts_with("memory://") {
-            return Err("a memory:// code object is in no file; give the library that it was unpacked from, and the kernel's name".into());
+            let advice = "a memory:// code object is in no file; give the library that it was \
+                unpacked from, and the kernel's name";
+            return Err(advice.into());
         }
         let Some(rest) = text.strip_prefix("file://") else {
             return Ok(None);
@@ -34,18 +36,20 @@ impl CodeObjectUri {
         }))
     }
 
-    pub fn names(&self, inventory: &Inventory, image: &Image) -> bool {
-        let lineage = inventory.lineage(image.node);
-        let extents = || lineage[1..].iter().map(|node| &node.extent);
-        extents().all(|extent| extent.codec == Codec::Stored)
-            && extents()
-                .map(|extent| extent.range.start as u64)
-                .sum::<u64>()
-                == self.offset
+    /// Whether `image` starts at the URI's offset in its file. A compressed image has no offset.
+    pub fn points_at(&self, inventory: &Inventory, image: &Image) -> bool {
+        let mut offset = 0;
+        for node in &inventory.lineage(image.node)[1..] {
+            if node.extent.codec != Codec::Stored {
+                return false;
+            }
+            offset += node.extent.range.start as u64;
+        }
+        offset == self.offset
     }
 }
 
-/// Decimal, or hexadecimal after `0x`.
+/// Reads a number in decimal, or in hexadecimal after `0x`.
 pub fn parse_number(text: &str) -> Result<u64, String> {
     let number = match text.to_ascii_lowercase().strip_prefix("0x") {
         Some(digits) => u64::from_str_radix(digits, 16),
