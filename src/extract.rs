@@ -13,9 +13,8 @@ const MAX_PART_LENGTH: usize = 40;
 /// images, so no two names are equal.
 pub fn file_name(inventory: &Inventory, id: ImageId) -> String {
     let image = &inventory.images[id];
-    let stem = safe(stem(
-        &inventory.nodes[inventory.file_node(image.node)].label,
-    ));
+    let file = &inventory.nodes[inventory.file_node(image.node)];
+    let stem = safe(stem(&file.label));
     let number = id.into_raw().into_u32() + 1;
     let target = safe(&image.target.to_string());
 
@@ -35,6 +34,7 @@ fn stem(path: &str) -> &str {
     parts.find(|part| !part.is_empty()).unwrap_or_default()
 }
 
+/// The start of `text`, with `_` for each character that a shell or a file system might mind.
 fn safe(text: &str) -> String {
     let mut safe = String::new();
     for character in text.chars().take(MAX_PART_LENGTH) {
@@ -56,8 +56,10 @@ pub fn each(
         let node = inventory.images[id].node;
         let describe = |fault: Fault| format!("{}: {}", inventory.location(node), fault.cause);
 
-        let bytes = reopener.open(&Route::to(inventory, node));
-        let kept = keep(file_name(inventory, id), unpadded(bytes.map_err(describe)?));
+        let route = Route::to(inventory, node);
+        let bytes = reopener.open(&route).map_err(describe)?;
+        let kept = keep(file_name(inventory, id), unpadded(bytes));
+        // A file that changed meanwhile is the better explanation if both have failed.
         reopener.expect_unchanged().map_err(describe)?;
         kept?;
     }

@@ -18,7 +18,7 @@ pub fn printable(text: &str) -> Cow<'_, str> {
             escaped.extend(c.escape_default());
             continue;
         }
-        if starts_command && offset == indent || opens_ci_command(text, offset) {
+        if (starts_command && offset == indent) || opens_ci_command(text, offset) {
             escaped.push('\\');
         }
         escaped.push(c);
@@ -56,6 +56,7 @@ pub fn opens_ci_command(text: &str, offset: usize) -> bool {
 /// `12,591`
 pub fn number(value: impl Display) -> String {
     let mut digits = value.to_string();
+    // A comma goes before every third digit from the right.
     for index in (1..digits.len()).rev().skip(2).step_by(3) {
         digits.insert(index, ',');
     }
@@ -126,14 +127,18 @@ pub fn list_all<T: Display>(items: impl IntoIterator<Item = T>) -> String {
 
 /// `; did you mean 'x'?` for the candidate nearest to a misspelt `word`, if one is near.
 pub fn suggestion<'a>(word: &str, candidates: impl IntoIterator<Item = &'a str>) -> String {
-    candidates
+    const MIN_SIMILARITY: f64 = 0.8;
+
+    let nearest = candidates
         .into_iter()
         .map(|candidate| (strsim::jaro_winkler(word, candidate), candidate))
-        .filter(|&(likeness, _)| likeness > 0.8)
-        .max_by(|a, b| a.0.total_cmp(&b.0))
-        .map_or(String::new(), |(_, best)| {
+        .max_by(|(one, _), (other, _)| one.total_cmp(other));
+    match nearest {
+        Some((similarity, best)) if similarity > MIN_SIMILARITY => {
             format!("; did you mean '{best}'?")
-        })
+        }
+        _ => String::new(),
+    }
 }
 
 #[cfg(test)]

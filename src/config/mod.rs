@@ -70,7 +70,7 @@ impl Config {
     }
 }
 
-/// A package goes by its own name and by its project's. A path also goes by its last part.
+/// Whether `pattern` matches the package's name, its project's name or the last part of its path.
 pub fn names_package(pattern: &Wildcard, package: &Package) -> bool {
     let mut names = vec![package.name.clone()];
     if let Some(release) = &package.release {

@@ -103,10 +103,12 @@ fn write_promise(out: &mut impl Write, promise: &Promise) -> fmt::Result {
         "# The GPUs that must keep working. Delete those that you do not support."
     )?;
     writeln!(out, "gpus = [")?;
-    let width = promise.gpus.iter().map(|gpu| gpu.name.len()).max();
+    let longest_name = promise.gpus.iter().map(|gpu| gpu.name.len()).max();
+    // An item is a name with two quotes and a comma.
+    let width = longest_name.unwrap_or(0) + 3;
     for gpu in &promise.gpus {
         let item = format!("{},", Value::from(gpu.name.as_str()));
-        let line = format!("    {item:0$}  {1}", width.unwrap_or(0) + 3, gpu.comment());
+        let line = format!("    {item:width$}  {}", gpu.comment());
         writeln!(out, "{}", line.trim_end())?;
     }
     writeln!(out, "]")?;

@@ -19,6 +19,7 @@ pub fn rule_id(word: &str, known: &[&'static str]) -> Result<&'static str, Strin
     Err(format!("'{word}' is not a rule{hint}"))
 }
 
+/// Refuses a text that is empty or blank.
 pub fn filled(text: &str) -> Result<&str, String> {
     if text.trim().is_empty() {
         return Err("this must not be empty".into());
@@ -26,7 +27,7 @@ pub fn filled(text: &str) -> Result<&str, String> {
     Ok(text)
 }
 
-/// `None` stands for "off".
+/// Reads a level. `None` stands for "off".
 pub fn level(name: &str) -> Result<Option<Level>, String> {
     let word = name.to_ascii_lowercase();
     let level = Level::parse(&word);
@@ -59,6 +60,7 @@ pub fn runtimes(value: &Value, source: &str) -> Result<Vec<Runtime>, String> {
     Ok(runtimes)
 }
 
+/// A value as text, so that `4` and `"4"` read alike.
 pub fn unquoted(value: &Value) -> String {
     match value {
         Value::String(text) => text.clone(),

@@ -12,7 +12,7 @@ use rustix::termios::{self, OptionalActions, OutputModes};
 
 const MAX_KEPT: usize = 64 << 10;
 /// How long to wait for the end of the stream. A child that lives on keeps it open.
-const PATIENCE: Duration = Duration::from_millis(200);
+const MAX_WAIT: Duration = Duration::from_millis(200);
 
 pub struct ErrorStream {
     kept: Arc<Mutex<Vec<u8>>>,
@@ -42,7 +42,7 @@ impl ErrorStream {
 
     /// The last of what was written, without colours.
     pub fn finish(self) -> String {
-        let _ = self.has_ended.recv_timeout(PATIENCE);
+        let _ = self.has_ended.recv_timeout(MAX_WAIT);
         let kept = self.kept.lock().expect("no panic under the lock");
         strip_ansi_escapes::strip_str(String::from_utf8_lossy(&kept).replace('\r', "\n"))
     }

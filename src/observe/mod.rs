@@ -19,20 +19,21 @@ use signal_hook::iterator::Signals;
 use self::error_stream::ErrorStream;
 use crate::model::{Ending, Execution, Observation};
 
-/// `diverts_output` sends what the program prints to standard error.
+/// Runs `command` to its end. `diverts_output` sends what it prints to standard error.
 pub fn run(command: &[OsString], diverts_output: bool) -> io::Result<Observation> {
     let logs = tempfile::tempdir()?;
     let (errors, their_end) = ErrorStream::open()?;
+    let output = if diverts_output {
+        io::stderr().into()
+    } else {
+        Stdio::inherit()
+    };
 
     let mut child = Command::new(&command[0])
         .args(&command[1..])
         .env("LD_DEBUG", "files")
         .env("LD_DEBUG_OUTPUT", logs.path().join("log"))
-        .stdout(if diverts_output {
-            io::stderr().into()
-        } else {
-            Stdio::inherit()
-        })
+        .stdout(output)
         .stderr(their_end)
         .spawn()?;
     let status = wait(&mut child)?;
@@ -41,11 +42,7 @@ pub fn run(command: &[OsString], diverts_output: bool) -> io::Result<Observation
     Ok(Observation {
         executable: locate(command[0].as_ref()),
         execution: Execution {
-            command: command
-                .iter()
-                .map(|word| quoted(&word.to_string_lossy()))
-                .collect::<Vec<_>>()
-                .join(" "),
+            command: command_line(command),
             ending: ending(status),
             error_output: errors.finish(),
             was_observed: trace.has_logs,
@@ -65,9 +62,8 @@ fn wait(child: &mut Child) -> io::Result<ExitStatus> {
     let has_terminal = std::fs::File::open("/dev/tty").is_ok();
     std::thread::spawn(move || {
         for number in &mut signals {
-            if !(has_terminal && [SIGINT, SIGQUIT].contains(&number))
-                && let Some(signal) = Signal::from_named_raw(number)
-            {
+            let is_from_terminal = has_terminal && [SIGINT, SIGQUIT].contains(&number);
+            if !is_from_terminal && let Some(signal) = Signal::from_named_raw(number) {
                 let _ = kill_process(pid, signal);
             }
         }
@@ -83,11 +79,10 @@ fn ending(status: ExitStatus) -> Ending {
     const SHELL_SIGNAL_BASE: i32 = 128;
 
     let code = status.code().unwrap_or_default();
-    let signal = status
-        .signal()
-        .or((code > SHELL_SIGNAL_BASE).then(|| code - SHELL_SIGNAL_BASE));
+    let shell_signal = (code > SHELL_SIGNAL_BASE).then(|| code - SHELL_SIGNAL_BASE);
+    let signal = status.signal().or(shell_signal);
     match signal.and_then(signal_hook::low_level::signal_name) {
-        Some(name) if [SIGINT, SIGTERM, SIGHUP].map(Some).contains(&signal) => {
+        Some(name) if matches!(signal, Some(SIGINT | SIGTERM | SIGHUP)) => {
             Ending::Interrupted(name)
         }
         Some(name) => Ending::Signal(name),
@@ -103,6 +98,12 @@ fn locate(name: &Path) -> Option<PathBuf> {
     let folders = std::env::var_os("PATH")?;
     let mut candidates = std::env::split_paths(&folders).map(|folder| folder.join(name));
     candidates.find(|path| path.is_file())
+}
+
+/// The command as it would be typed into a shell.
+fn command_line(command: &[OsString]) -> String {
+    let words = command.iter().map(|word| quoted(&word.to_string_lossy()));
+    Vec::from_iter(words).join(" ")
 }
 
 fn quoted(word: &str) -> String {

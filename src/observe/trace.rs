@@ -25,7 +25,16 @@ struct Request<'a> {
     is_at_run_time: bool,
 }
 
-/// Each process has a log, named after its id.
+/// A library that was loaded, and the request that it met.
+struct Library<'a> {
+    path: &'a str,
+    request: Request<'a>,
+}
+
+/// The libraries that each file has asked for, by the name of that file.
+type Children<'a> = BTreeMap<&'a str, Vec<&'a Library<'a>>>;
+
+/// Reads the logs in `folder`. Each process has one, named after its id.
 pub fn read_folder(folder: &Path) -> Trace {
     let mut logs: Vec<PathBuf> = fs::read_dir(folder)
         .into_iter()
@@ -33,6 +42,7 @@ pub fn read_folder(folder: &Path) -> Trace {
         .flatten()
         .map(|entry| entry.path())
         .collect();
+    // A shorter number is a smaller one, so this is the order of the ids.
     logs.sort_by_key(|path| (path.as_os_str().len(), path.clone()));
 
     let mut trace = Trace {
@@ -46,48 +56,17 @@ pub fn read_folder(folder: &Path) -> Trace {
     trace
 }
 
-/// A log has several programs if its process has replaced itself.
 fn read(log: &str, trace: &mut Trace) {
-    let mut waiting = Vec::new();
-    let mut loaded = Vec::new();
-    for line in log
-        .lines()
-        .filter_map(|line| Some(line.split_once(":\t")?.1))
-    {
-        if let Some(request) = Request::parse(line) {
-            waiting.push(request);
-        } else if let Some(path) = line.strip_prefix("calling init: ")
-            && let Some(index) = waiting.iter().rposition(|request| request.is_met_by(path))
-        {
-            loaded.push((path, waiting.remove(index)));
-        }
+    let loaded = loaded_libraries(log, &mut trace.unmet_requests);
+    let mut children = Children::new();
+    for library in &loaded {
+        let requester = library.request.requester;
+        children.entry(requester).or_default().push(library);
     }
 
-    // A library is not started if one that it links ends the process, but it has asked for that one.
-    let requesters: Vec<&str> = loaded
-        .iter()
-        .map(|(_, request)| request.requester)
-        .collect();
-    for request in waiting {
-        if let Some(&path) = requesters.iter().find(|path| request.is_met_by(path)) {
-            loaded.push((path, request));
-        } else {
-            let unmet = UnmetRequest {
-                library: request.name.into(),
-                requester: path_of(request.requester),
-            };
-            trace.unmet_requests.insert(request.name.into(), unmet);
-        }
-    }
-
-    let mut children = BTreeMap::<&str, Vec<&(&str, Request)>>::new();
-    for entry in &loaded {
-        children.entry(entry.1.requester).or_default().push(entry);
-    }
-    let programs = children
-        .keys()
-        .filter(|name| loaded.iter().all(|(path, _)| path != *name));
-    for name in programs {
+    // A log has several programs if its process has replaced itself.
+    let is_library = |name: &str| loaded.iter().any(|library| library.path == name);
+    for name in children.keys().filter(|name| !is_library(name)) {
         let process = process(name, &children);
         if !trace.processes.contains(&process) {
             trace.processes.push(process);
@@ -95,12 +74,48 @@ fn read(log: &str, trace: &mut Trace) {
     }
 }
 
+/// Pairs each request in `log` with the library that met it, and adds the others to `unmet`.
+fn loaded_libraries<'a>(
+    log: &'a str,
+    unmet: &mut BTreeMap<String, UnmetRequest>,
+) -> Vec<Library<'a>> {
+    let mut waiting = Vec::new();
+    let mut loaded = Vec::new();
+    for (_process_id, line) in log.lines().filter_map(|line| line.split_once(":\t")) {
+        if let Some(request) = Request::parse(line) {
+            waiting.push(request);
+        } else if let Some(path) = line.strip_prefix("calling init: ")
+            && let Some(index) = waiting.iter().rposition(|request| request.is_met_by(path))
+        {
+            let request = waiting.remove(index);
+            loaded.push(Library { path, request });
+        }
+    }
+
+    // A library never starts if one that it links ends the process. It was loaded all the same, as
+    // its own request for that one shows.
+    let requesters = Vec::from_iter(loaded.iter().map(|library| library.request.requester));
+    for request in waiting {
+        if let Some(&path) = requesters.iter().find(|path| request.is_met_by(path)) {
+            loaded.push(Library { path, request });
+        } else {
+            let unmet_request = UnmetRequest {
+                library: request.name.into(),
+                requester: path_of(request.requester),
+            };
+            unmet.insert(request.name.into(), unmet_request);
+        }
+    }
+    loaded
+}
+
 /// The log calls a program by the name under which it was started.
 fn path_of(name: &str) -> PathBuf {
     super::locate(name.as_ref()).unwrap_or_else(|| name.into())
 }
 
-fn process(name: &str, children: &BTreeMap<&str, Vec<&(&str, Request)>>) -> ObservedProcess {
+/// The program called `name` and all that it has loaded, breadth first.
+fn process(name: &str, children: &Children) -> ObservedProcess {
     let mut files = vec![ObservedFile {
         path: path_of(name),
         loaded_by: None,
@@ -110,7 +125,7 @@ fn process(name: &str, children: &BTreeMap<&str, Vec<&(&str, Request)>>) -> Obse
     let mut indexes = HashMap::from_iter([(name, 0)]);
     let mut queue = VecDeque::from([name]);
     while let Some(parent) = queue.pop_front() {
-        for (path, request) in children.get(parent).into_iter().flatten() {
+        for Library { path, request } in children.get(parent).into_iter().flatten() {
             if !indexes.contains_key(path) {
                 indexes.insert(*path, files.len());
                 queue.push_back(path);

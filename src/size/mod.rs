@@ -60,8 +60,7 @@ type Sums = BTreeMap<String, Sum>;
 impl Breakdown {
     /// `kept` are the GPUs of a narrower build, if one is to be estimated.
     pub fn of(inventory: &Inventory, grouping: Grouping, kept: &[Gpu]) -> Result<Self, String> {
-        let pieces = Pieces::of(inventory)
-            .map_err(|(node, fault)| format!("{}: {}", inventory.location(node), fault.cause()))?;
+        let pieces = Pieces::of(inventory)?;
         let prices = CodePrices::of(&pieces);
         let sums = match grouping {
             Grouping::Target => by_target(inventory, &pieces),
@@ -69,10 +68,7 @@ impl Breakdown {
             Grouping::Section => by_section(inventory, &pieces),
             Grouping::Family => by_family(inventory, &prices),
         };
-        let mut rows: Vec<Row> = sums
-            .into_iter()
-            .map(|(name, sum)| sum.into_row(name))
-            .collect();
+        let mut rows = Vec::from_iter(sums.into_iter().map(|(name, sum)| sum.into_row(name)));
         rows.sort_by_key(|row| Reverse((row.stored, row.unpacked)));
 
         let files: Vec<NodeId> = inventory.files_on_disk().collect();
@@ -174,9 +170,8 @@ fn by_target(inventory: &Inventory, pieces: &Pieces) -> Sums {
 fn by_file(inventory: &Inventory, pieces: &Pieces) -> Sums {
     let mut sums = Sums::new();
     for image in inventory.images.values() {
-        sums.entry(inventory.location(inventory.file_node(image.node)))
-            .or_default()
-            .count += 1;
+        let file = inventory.file_node(image.node);
+        sums.entry(inventory.location(file)).or_default().count += 1;
     }
     for piece in &pieces.all {
         let file = inventory.file_node(piece.node);
@@ -214,12 +209,8 @@ fn by_section(inventory: &Inventory, pieces: &Pieces) -> Sums {
 
 fn by_family(inventory: &Inventory, prices: &CodePrices) -> Sums {
     let names = &inventory.names;
-    names.prepare(
-        inventory
-            .images
-            .values()
-            .flat_map(|image| image.kernel_names()),
-    );
+    let images = inventory.images.values();
+    names.prepare(images.flat_map(|image| image.kernel_names()));
 
     let mut by_name = HashMap::<NameId, Sum>::default();
     for (id, image) in inventory.images.iter() {

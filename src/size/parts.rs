@@ -25,7 +25,7 @@ const DEBUG: [&str; 3] = [".debug_", ".zdebug_", ".nv_debug_"];
 pub enum Part {
     Debug,
     Section(String),
-    /// Headers, padding, and all of what is no ELF file.
+    /// Headers, padding, and the whole of anything that is not an ELF file.
     Rest,
 }
 
@@ -52,7 +52,7 @@ impl Part {
 
 impl Layout {
     pub fn of(bytes: &[u8], children: &[Range<usize>]) -> Self {
-        let (children, gaps) = claim(children, 0..bytes.len());
+        let (children, gaps) = claim(children, bytes.len());
         let mut sections = sections(bytes);
         sections.sort_by_key(|(range, _)| range.start);
 
@@ -61,10 +61,9 @@ impl Layout {
         for gap in gaps {
             let mut position = gap.start;
             while position < gap.end {
-                while sections
-                    .next_if(|(range, _)| range.end <= position)
-                    .is_some()
-                {}
+                let is_behind = |(range, _): &(Range<usize>, Part)| range.end <= position;
+                while sections.next_if(is_behind).is_some() {}
+
                 let (end, part) = match sections.peek() {
                     Some((range, part)) if range.start <= position => (range.end, part.clone()),
                     Some((range, _)) => (range.start, Part::Rest),
@@ -79,22 +78,22 @@ impl Layout {
     }
 }
 
-/// Cuts `wanted` so that none overlaps another or leaves `whole`. Also returns the gaps.
-fn claim(wanted: &[Range<usize>], whole: Range<usize>) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
+/// Cuts `wanted` so that none overlaps another or goes past `length`. Also returns the gaps.
+fn claim(wanted: &[Range<usize>], length: usize) -> (Vec<Range<usize>>, Vec<Range<usize>>) {
     let mut order: Vec<usize> = (0..wanted.len()).collect();
     order.sort_by_key(|&index| wanted[index].start);
 
     let mut claimed = wanted.to_vec();
     let mut gaps = Vec::new();
-    let mut position = whole.start;
+    let mut position = 0;
     for index in order {
-        let start = wanted[index].start.clamp(position, whole.end);
-        let end = wanted[index].end.clamp(start, whole.end);
+        let start = wanted[index].start.clamp(position, length);
+        let end = wanted[index].end.clamp(start, length);
         gaps.push(position..start);
         claimed[index] = start..end;
         position = end;
     }
-    gaps.push(position..whole.end);
+    gaps.push(position..length);
     (claimed, gaps)
 }
 

@@ -7,7 +7,6 @@ use rayon::prelude::*;
 
 use super::parts::{Layout, Part};
 use super::sample::compressed_size;
-use crate::bytes::Fault;
 use crate::bytes::codec::Codec;
 use crate::bytes::pool::Pool;
 use crate::model::{ImageId, Inventory, NodeId};
@@ -30,10 +29,10 @@ pub struct Piece {
 #[derive(Default)]
 pub struct Pieces {
     pub all: Vec<Piece>,
-    /// What each node takes of the file on disk.
     pub costs: HashMap<NodeId, Cost>,
 }
 
+/// What a node takes of the file on disk, and what its children inherit from it.
 #[derive(Clone, Copy)]
 pub struct Cost {
     stored: f64,
@@ -43,8 +42,8 @@ pub struct Cost {
 }
 
 impl Pieces {
-    /// On failure, it returns the node that could not be read again.
-    pub fn of(inventory: &Inventory) -> Result<Self, (NodeId, Fault)> {
+    /// Fails if a file on disk cannot be read again.
+    pub fn of(inventory: &Inventory) -> Result<Self, String> {
         let mut children = HashMap::<NodeId, Vec<NodeId>>::default();
         for (id, node) in inventory.nodes.iter() {
             if let Some(parent) = node.parent {
@@ -73,7 +72,9 @@ impl Pieces {
             let children = children.remove(&node).unwrap_or_default();
             match reopener.open(&Route::to(inventory, node)) {
                 Ok(bytes) => pieces.divide(inventory, node, bytes, &children),
-                Err(fault) if inventory.nodes[node].parent.is_none() => return Err((node, fault)),
+                Err(fault) if inventory.nodes[node].parent.is_none() => {
+                    return Err(format!("{}: {}", inventory.location(node), fault.cause()));
+                }
                 // The scan has told of the damage, and these bytes end up in the row for the rest.
                 Err(_) => continue,
             }
@@ -93,23 +94,20 @@ impl Pieces {
 
         let mut shares: Vec<&[Range<usize>]> = layout.children.chunks(1).collect();
         shares.extend(layout.parts.values().map(Vec::as_slice));
-        let is_estimate = cost.is_estimate || cost.is_compressed && shares.len() > 1;
+        let is_estimate = cost.is_estimate || (cost.is_compressed && shares.len() > 1);
         let mut stored = share_out(cost, bytes, &shares).into_iter();
 
         for (&id, stored) in children.iter().zip(&mut stored) {
             let child = &inventory.nodes[id];
-            let is_compressed = cost.is_compressed || child.extent.codec != Codec::Stored;
-            let image = child.image.or(cost.image);
-            self.costs.insert(
-                id,
-                Cost {
-                    stored,
-                    is_estimate,
-                    is_compressed,
-                    image,
-                },
-            );
+            let child_cost = Cost {
+                stored,
+                is_estimate,
+                is_compressed: cost.is_compressed || child.extent.codec != Codec::Stored,
+                image: child.image.or(cost.image),
+            };
+            self.costs.insert(id, child_cost);
         }
+
         for ((part, stretches), stored) in layout.parts.iter().zip(stored) {
             let mut compressible = 0.0;
             if cost.image.is_some() && !cost.is_compressed {
@@ -128,7 +126,7 @@ impl Pieces {
     }
 }
 
-/// Inside a compressed stream, what compresses worse costs more.
+/// Divides `cost` among `shares`. Inside a compressed stream, what compresses worse costs more.
 fn share_out(cost: Cost, bytes: &[u8], shares: &[&[Range<usize>]]) -> Vec<f64> {
     if !cost.is_compressed && cost.stored == bytes.len() as f64 {
         return shares.iter().map(|share| length(share) as f64).collect();

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 /// Windows this long let a compressor find most of the repeats that it would find in the whole.
 const WINDOW: usize = 32 << 10;
-const MOST_WINDOWS: usize = 4;
+const MAX_WINDOWS: usize = 4;
 const FASTEST_LEVEL: i32 = 1;
 
 /// About what zstd would make of these stretches of `bytes`, taken together.
@@ -22,16 +22,13 @@ pub fn compressed_size(bytes: &[u8], stretches: &[Range<usize>]) -> f64 {
 
 /// A window from the middle of each of a few equal strides, or all the data if it is small.
 fn sample(bytes: &[u8], stretches: &[Range<usize>], total: usize) -> Vec<u8> {
-    let stride = total.div_ceil(MOST_WINDOWS).max(WINDOW);
-    let margin = if stride > WINDOW {
-        (stride - WINDOW) / 2
-    } else {
-        0
-    };
+    let stride = total.div_ceil(MAX_WINDOWS).max(WINDOW);
+    let margin = (stride - WINDOW) / 2;
+
     let mut sample = Vec::new();
     let mut position = 0;
     for stretch in stretches {
-        for window in 0..MOST_WINDOWS {
+        for window in 0..MAX_WINDOWS {
             let window_start = window * stride + margin;
             let start = window_start.saturating_sub(position).min(stretch.len());
             let end = (window_start + WINDOW)

@@ -4,13 +4,13 @@ use foldhash::HashSet;
 
 use super::CodePrices;
 use super::parts::Part;
-use super::pieces::{Piece, Pieces};
+use super::pieces::Pieces;
 use crate::model::{Inventory, NodeId};
 use crate::target::Gpu;
 
 /// A saving below either of these is not worth a line.
-const LEAST_SHARE: f64 = 0.05;
-const LEAST_BYTES: f64 = 4096.0;
+const MIN_SHARE: f64 = 0.05;
+const MIN_BYTES: f64 = 4096.0;
 
 pub struct Saving {
     pub way: Way,
@@ -28,6 +28,7 @@ pub enum Way {
     NoRepeats,
 }
 
+/// The saving from building for only `kept`, if there are such GPUs, and then the largest others.
 pub(super) fn all(
     inventory: &Inventory,
     pieces: &Pieces,
@@ -36,16 +37,12 @@ pub(super) fn all(
     total: u64,
 ) -> Vec<Saving> {
     let mut savings = Vec::new();
-    let debug = pieces.all.iter().filter(|piece| piece.part == Part::Debug);
     for (way, stored) in [
-        (
-            Way::NoDebugInformation,
-            debug.map(|piece| piece.stored).sum(),
-        ),
+        (Way::NoDebugInformation, debug_information(pieces)),
         (Way::Compression, compression(inventory, pieces)),
         (Way::NoRepeats, repeats(inventory, prices)),
     ] {
-        if stored >= LEAST_BYTES.max(LEAST_SHARE * total as f64) {
+        if stored >= MIN_BYTES.max(MIN_SHARE * total as f64) {
             savings.push(Saving {
                 way,
                 stored: stored as u64,
@@ -55,34 +52,38 @@ pub(super) fn all(
     savings.sort_by_key(|saving| std::cmp::Reverse(saving.stored));
 
     if !kept.is_empty() {
-        let stored = unneeded(inventory, pieces, kept) as u64;
-        savings.insert(
-            0,
-            Saving {
-                way: Way::FewerTargets(kept.to_vec()),
-                stored,
-            },
-        );
+        let saving = Saving {
+            way: Way::FewerTargets(kept.to_vec()),
+            stored: unneeded(inventory, pieces, kept) as u64,
+        };
+        savings.insert(0, saving);
     }
     savings
 }
 
-/// Only a bundle can hold a compressed image.
+fn debug_information(pieces: &Pieces) -> f64 {
+    let debug = pieces.all.iter().filter(|piece| piece.part == Part::Debug);
+    debug.map(|piece| piece.stored).sum()
+}
+
+/// What compressing would save. Only the images in a bundle can be compressed.
 fn compression(inventory: &Inventory, pieces: &Pieces) -> f64 {
     let mut bundled = HashSet::default();
     for bundle in inventory.bundles.values() {
         let images = bundle.images.iter().copied();
         bundled.extend(images.filter(|&image| inventory.images[image].node != bundle.node));
     }
-    let is_bundled = |piece: &&Piece| piece.image.is_some_and(|image| bundled.contains(&image));
-    pieces
-        .all
-        .iter()
-        .filter(is_bundled)
-        .map(|piece| piece.compressible)
-        .sum()
+
+    let mut saved = 0.0;
+    for piece in &pieces.all {
+        if piece.image.is_some_and(|image| bundled.contains(&image)) {
+            saved += piece.compressible;
+        }
+    }
+    saved
 }
 
+/// The bytes of each kernel's copies after the first, within one file and for one target.
 fn repeats(inventory: &Inventory, prices: &CodePrices) -> f64 {
     let mut seen = HashSet::default();
     let mut stored = 0.0;
@@ -99,22 +100,21 @@ fn repeats(inventory: &Inventory, prices: &CodePrices) -> f64 {
     stored
 }
 
-/// The images that a runtime picks for none of the GPUs.
+/// The bytes of the images that a runtime picks for none of the GPUs.
 fn unneeded(inventory: &Inventory, pieces: &Pieces, gpus: &[Gpu]) -> f64 {
     let mut needed = HashSet::<NodeId>::default();
     for (bundle, _) in inventory.bundles.iter() {
         let choices = gpus.iter().filter_map(|gpu| inventory.choose(bundle, gpu));
         needed.extend(choices.map(|choice| choice.image.node));
     }
-    let is_unneeded = |piece: &&Piece| {
-        piece
-            .image
-            .is_some_and(|image| !needed.contains(&inventory.images[image].node))
-    };
-    pieces
-        .all
-        .iter()
-        .filter(is_unneeded)
-        .map(|piece| piece.stored)
-        .sum()
+
+    let mut stored = 0.0;
+    for piece in &pieces.all {
+        if let Some(image) = piece.image
+            && !needed.contains(&inventory.images[image].node)
+        {
+            stored += piece.stored;
+        }
+    }
+    stored
 }
