@@ -7,10 +7,10 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use miette::Result;
 
-use super::Status;
 use super::inputs::Scanning;
 use super::output::{Format, about, emit, printable_error};
 use super::selection::Selection;
+use super::{Status, files};
 use crate::extract;
 use crate::model::{ImageId, Needs};
 use crate::report::json_v1;
@@ -65,15 +65,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
 
     fs::create_dir_all(folder).map_err(|error| about(folder, error))?;
-    for path in names.iter().map(|name| folder.join(name)) {
-        if path.symlink_metadata().is_ok() {
-            if !arguments.force {
-                return Err(about(&path, "it exists; --force replaces it"));
-            }
-            // It is removed and not opened, since it may be a link to somewhere else.
-            fs::remove_file(&path).map_err(|error| about(&path, error))?;
-        }
-    }
+    let mut existing = Vec::from_iter(names.iter().map(|name| folder.join(name)));
+    existing.retain(|path| path.symlink_metadata().is_ok());
+    remove_all(&existing, arguments.force)?;
     extract::each(&inventory, &images, |name, bytes| {
         save(&folder.join(name), bytes)
     })
@@ -84,6 +78,24 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         Format::Json => json_v1::write(out, &json_v1::extracted(&inventory, &images, &names)),
     })?;
     Ok(status)
+}
+
+/// Removes none of the files unless it may remove all.
+fn remove_all(paths: &[PathBuf], is_forced: bool) -> Result<()> {
+    for path in paths {
+        if !is_forced {
+            return Err(about(path, "it exists; --force replaces it"));
+        }
+        if !path.is_symlink() && files::is_input(path) {
+            return Err(about(path, "it is an input of this command, so it is not overwritten"));
+        }
+    }
+
+    // A file is removed and not opened, since it may be a link to somewhere else.
+    for path in paths {
+        fs::remove_file(path).map_err(|error| about(path, error))?;
+    }
+    Ok(())
 }
 
 fn save(path: &Path, bytes: &[u8]) -> Result<(), String> {

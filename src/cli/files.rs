@@ -87,11 +87,15 @@ fn is_stream(path: &Path) -> bool {
     is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
-fn reason_to_keep(path: &Path) -> Option<&'static str> {
-    let identity = Identity::of(path)?;
+pub fn is_input(path: &Path) -> bool {
     let inputs = INPUTS.lock().expect("no panic under the lock");
+    Identity::of(path).is_some_and(|identity| inputs.contains(&identity))
+}
 
-    if inputs.contains(&identity) {
+fn reason_to_keep(path: &Path) -> Option<&'static str> {
+    if !path.is_file() {
+        None
+    } else if is_input(path) {
         Some("it is an input of this command")
     } else if destination(path).ends_with(config::FILE_NAME) || path.ends_with("pyproject.toml") {
         Some("it is a config file")

@@ -45,6 +45,11 @@ impl<F: ValueEnum + Send + Sync> Output<F> {
         })
     }
 
+    pub fn goes_to_stdout(&self) -> bool {
+        let file = self.output.as_deref();
+        file.is_none_or(|path| path == "-" || path == "/dev/stdout")
+    }
+
     pub fn is_terminal(&self) -> bool {
         self.output.is_none() && io::stdout().is_terminal()
     }

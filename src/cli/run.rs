@@ -52,7 +52,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
     // A document on standard output must not be mixed with what the program prints.
     let prints_report = report.as_ref().is_some_and(|path| path == "-");
-    let prints_json = output.format == Format::Json && output.output.is_none();
+    let prints_json = output.format == Format::Json && output.goes_to_stdout();
     let prints_document = prints_report || prints_json;
 
     // Asking a driver about its GPUs takes a while, so that is done while the program runs.

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use miette::{LabeledSpan, NamedSource, Report, miette};
 
-use crate::wording::printable;
+use crate::wording::{is_obeyed, printable};
 
 pub struct ConfigError {
     pub message: String,
@@ -18,11 +18,22 @@ impl ConfigError {
         let labels = Vec::from_iter(self.span.map(|span| LabeledSpan::at(span, "here")));
         let message = format!("{}: {}", path.display(), self.message);
 
-        // The source is shown, so it must not carry anything that a terminal would obey.
-        let is_obeyed = |c: char| c.is_ascii_control() && !"\n\r\t".contains(c);
-        let source = NamedSource::new(path.to_string_lossy(), text.replace(is_obeyed, "?"));
+        let source = NamedSource::new(path.to_string_lossy(), harmless(text));
         miette!(labels = labels, "{}", printable(&message)).with_source_code(source)
     }
+}
+
+/// `text` without anything that a terminal would obey. Every offset in it stays as it is.
+fn harmless(text: &str) -> String {
+    let mut shown = String::new();
+    for character in text.chars() {
+        if is_obeyed(character) && !"\n\r\t".contains(character) {
+            shown += &"?".repeat(character.len_utf8());
+        } else {
+            shown.push(character);
+        }
+    }
+    shown
 }
 
 impl From<toml::de::Error> for ConfigError {

@@ -189,12 +189,11 @@ impl<'a> Source<'a> {
 }
 
 fn expect_known_version(version: &u32) -> Result<(), String> {
-    if *version != VERSION {
-        return Err(format!(
-            "this kcheck reads version {VERSION} of the config; upgrade it"
-        ));
+    match *version {
+        VERSION => Ok(()),
+        0 => Err(format!("there is no version 0 of the config; write {VERSION}")),
+        _ => Err(format!("this kcheck reads version {VERSION} of the config; upgrade it")),
     }
-    Ok(())
 }
 
 fn gpus(written: &[Text]) -> Result<Vec<Gpu>> {

@@ -182,3 +182,11 @@ fn explain_fills_in_what_the_log_names() {
         .says(&["malformed"])
         .omits(&["undefined-symbol"]);
 }
+
+#[test]
+fn json_on_standard_output_is_not_mixed_with_what_the_program_prints() {
+    for flags in ["", "-o -", "-o /dev/stdout"] {
+        let run = kcheck(&format!("run --format json {flags} -- echo hello")).run();
+        assert!(run.json().is_object(), "{run}");
+    }
+}

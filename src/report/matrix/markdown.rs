@@ -44,7 +44,7 @@ fn write_section(out: &mut dyn Write, section: &Section) -> io::Result<()> {
 
 fn package_names(names: &[&str]) -> String {
     let spans: Vec<String> = names.iter().map(|name| code(name)).collect();
-    spans.join("<br>").replace('|', "\\|")
+    spans.join("<br>")
 }
 
 fn write_row(

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use serde_json::Value;
 
-use super::Redaction;
+use super::{Redaction, without_secrets};
 
 /// The fields whose values come from a fixed set of kcheck's own.
 const PUBLIC_FIELDS: &[&str] = &[
@@ -27,7 +27,8 @@ impl Redaction {
             Value::String(name) if SYMBOL_FIELDS.contains(&field) => {
                 *name = self.symbol(name, name);
             }
-            Value::String(text) => *text = self.text(text),
+Value::String(line) if LOG_FIELDS.contains(&field) => { *line = self.text(&without_secrets(line)); }
+ Value::String(text) => *text = self.text(text),
             Value::Array(items) if LOG_FIELDS.contains(&field) && self.hides_names() => {
                 items.clear();
             }
