@@ -94,7 +94,7 @@ pub fn parse_size(text: &str) -> Result<u64, String> {
         "kb" => Some(1_000),
         "mb" => Some(1_000_000),
         "gb" => Some(1_000_000_000),
-"tb" => Some(1_000_000_000_000),
+        "tb" => Some(1_000_000_000_000),
         "k" | "kib" => Some(1 << 10),
         "m" | "mib" => Some(1 << 20),
         "g" | "gib" => Some(1 << 30),

@@ -132,12 +132,12 @@ fn lack(abilities: &Abilities, feature: &DeviceFeature) -> Lack {
         },
         DeviceFeature::Extension(_) | DeviceFeature::Capability(_) | DeviceFeature::Vulkan(_) => {
             refused_by_driver(
-                "build without it, as with llvm-spirv's --spirv-ext=-NAME; to declare it is enough to \
-                fail",
+                "build without it, as with llvm-spirv's --spirv-ext=-NAME; even an unused \
+                declaration fails",
             )
         }
         DeviceFeature::InstructionSet(_) => {
-            refused_by_driver("build without it; to import it is enough to fail")
+            refused_by_driver("build without it; even an unused import fails")
         }
         DeviceFeature::SpirvVersion { .. } => refused_by_driver(
             "build for an older version, as with llvm-spirv's --spirv-max-version",

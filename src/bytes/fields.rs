@@ -99,7 +99,7 @@ impl Fields for [u8] {
 #[cold]
 fn cut_short(what: &str, needed: usize, present: usize) -> Fault {
     Fault::malformed(format!(
-        "cut short: it takes {needed} bytes to hold {what}, and there are {present}"
+        "cut short: {needed} bytes are needed to hold {what}, but there are only {present}"
     ))
 }
 

@@ -17,7 +17,7 @@ use crate::wording::{list_all, printable};
 /// Show what changed between two builds
 ///
 /// Files are paired by name, and compared on the targets that both have.
-/// Hashes and inline namespaces that compilers and libraries put into names are no change.
+/// Hashes and inline namespaces that compilers and libraries put into names are ignored.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -29,7 +29,8 @@ pub struct Arguments {
     old: PathBuf,
     /// The later one
     new: PathBuf,
-    /// Exit with 1 on such a change. A measure counts if it got worse; a regression is any loss or worsening
+    /// Exit with 1 on this kind of change. A number, such as spills, counts only if it got worse;
+    /// regression means any change for the worse
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(gates()))]
     fail_on: Vec<String>,

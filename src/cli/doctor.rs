@@ -11,7 +11,7 @@ use super::scope::Scope;
 use crate::gate::Policy;
 use crate::report::{json_v1, text};
 
-/// Judge this machine: its driver, access to the GPUs, variables and runtimes
+/// Judge this machine: its driver, access to the GPUs, environment variables and runtimes
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

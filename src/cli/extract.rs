@@ -87,7 +87,10 @@ fn remove_all(paths: &[PathBuf], is_forced: bool) -> Result<()> {
             return Err(about(path, "it exists; --force replaces it"));
         }
         if !path.is_symlink() && files::is_input(path) {
-            return Err(about(path, "it is an input of this command, so it is not overwritten"));
+            return Err(about(
+                path,
+                "it is an input of this command, so it is not overwritten",
+            ));
         }
     }
 

@@ -19,7 +19,7 @@ use crate::model::Level;
 use crate::rules;
 use crate::wording::count;
 
-/// Write a config that holds these artifacts to what they support today
+/// Write a config that lists the GPUs and runtimes that these files support today
 ///
 /// It never overwrites a file.
 #[derive(Args)]

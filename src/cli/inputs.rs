@@ -19,14 +19,14 @@ const MAX_TEXT_SIZE: u64 = 64 << 20;
 #[derive(Args)]
 #[command(next_help_heading = "Limits on each input file")]
 pub struct Scanning {
-    /// The most that it may unpack to [default: 1 GiB plus 256 times its size]
+    /// The largest unpacked size [default: 1 GiB plus 256 times its size]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true)]
     max_unpacked: Option<u64>,
     /// The deepest that containers may nest
     #[arg(long, value_name = "N", default_value_t = Limits::DEPTH, hide_short_help = true)]
     #[arg(value_parser = clap::builder::RangedU64ValueParser::<usize>::new().range(..=1000))]
     max_depth: usize,
-    /// The most members, bundles and images that it may have
+    /// The most members, bundles and images in one input file
     #[arg(long, value_name = "N", default_value_t = Limits::ENTRIES, hide_short_help = true)]
     max_entries: u64,
 }

@@ -44,7 +44,8 @@ const STACK_SIZE: usize = 32 << 20;
 
 /// Will these GPU kernels load on that GPU, and if not, why?
 ///
-/// kcheck reads AMD, NVIDIA and Intel GPU code in libraries, packages and caches, with no vendor toolkit and no GPU.
+/// kcheck reads AMD, NVIDIA, Intel and Vulkan code in libraries, packages and caches, with no
+/// vendor toolkit and no GPU.
 #[derive(Parser)]
 #[command(
     name = "kcheck",

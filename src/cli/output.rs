@@ -29,7 +29,7 @@ pub struct Output<F: ValueEnum + Send + Sync + 'static = Format> {
     /// Write the result to FILE
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Show everything: notes, all files and, in a pipe, whole names
+    /// Show notes and all files; in a pipe, also show names in full
     #[arg(long)]
     pub all: bool,
 }

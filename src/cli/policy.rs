@@ -28,16 +28,16 @@ pub struct ConfigChoice {
 #[derive(Args)]
 #[command(next_help_heading = "Rules")]
 pub struct PolicyFlags {
-    /// Make a rule's findings, or all warnings, errors
+    /// Treat a rule's findings, or all warnings, as errors
     #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
     deny: Vec<&'static str>,
-    /// Turn a rule, or all warnings, off
+    /// Turn off a rule, or all warnings
     #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
     allow: Vec<&'static str>,
     /// Fail unless all code was read and judged for a GPU
     #[arg(long)]
     strict: bool,
-    /// Make a longer name an error
+    /// Fail if a kernel or variable has a name longer than this
     #[arg(long, value_name = "BYTES")]
     max_name_length: Option<u64>,
     #[command(flatten)]

@@ -37,7 +37,7 @@ pub struct Arguments {
     /// Show only the code for this target
     #[arg(long, value_name = "TARGET", value_delimiter = ',')]
     target: Vec<String>,
-    /// Where the code object was loaded, if the address is one in a process
+    /// Where the code object was loaded, if the address is in a process's memory
     #[arg(long, value_name = "ADDRESS", value_parser = show::parse_number, default_value = "0", hide_default_value = true)]
     loaded_at: u64,
     /// List its instructions, with llvm-objdump, nvdisasm or spirv-dis

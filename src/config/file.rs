@@ -191,8 +191,12 @@ impl<'a> Source<'a> {
 fn expect_known_version(version: &u32) -> Result<(), String> {
     match *version {
         VERSION => Ok(()),
-        0 => Err(format!("there is no version 0 of the config; write {VERSION}")),
-        _ => Err(format!("this kcheck reads version {VERSION} of the config; upgrade it")),
+        0 => Err(format!(
+            "there is no version 0 of the config; write {VERSION}"
+        )),
+        _ => Err(format!(
+            "this kcheck reads version {VERSION} of the config; upgrade it"
+        )),
     }
 }
 

@@ -55,7 +55,7 @@ impl fmt::Display for Template {
 
         writeln!(
             out,
-            "# 'kcheck check' holds the build to what is listed here."
+            "# 'kcheck check' fails unless the build supports what is listed here."
         )?;
         writeln!(out, "version = {VERSION}\n")?;
         writeln!(out, "# Fail unless all code was read and judged for a GPU.")?;

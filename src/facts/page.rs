@@ -58,9 +58,11 @@ fn description(quirk: Quirk) -> &'static str {
         Quirk::RefusesRepeatedVariable => "A variable that is registered twice aborts the program",
         Quirk::CrashesWithoutCode => "A launch with no code for the GPU crashes with no message",
         Quirk::NeedsCodeForEveryGpu => {
-            "Any GPU without code breaks the others; in every release, the first one does"
+            "Any GPU without code breaks the others (in later releases, only the first GPU does)"
         }
-        Quirk::ReadsCompressedBundlesForEachGpu => "That does not happen with compressed bundles",
+        Quirk::ReadsCompressedBundlesForEachGpu => {
+            "A GPU without code does not break the others if the bundles are compressed"
+        }
         Quirk::CrashesOnStrippedCode => "A stripped code object crashes the loader",
     }
 }

@@ -154,7 +154,7 @@ pub const REQUIREMENTS: &[Requirement] = &[
         platform: Platform::Rocm,
         oldest: Version::new(7, 12, 0),
         known_to_work: Some(Version::new(7, 13, 0)),
-        remedy: "install the library from before kpack split it",
+        remedy: "install a build of the library that does not use kpack",
         evidence: Read("TheRock's history; 6.3.3 and 7.2.4 were seen to crash"),
     },
 ];

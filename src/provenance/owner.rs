@@ -164,7 +164,7 @@ impl fmt::Display for Owner {
         let Release { project, version } = &self.release;
         write!(out, "the {kind} package {project} {version}")?;
         match &self.issues {
-            Some(address) => write!(out, ", which takes reports at {address}"),
+            Some(address) => write!(out, ", which takes bug reports at {address}"),
             None => Ok(()),
         }
     }

@@ -7,14 +7,15 @@ pub const RULE: Rule = Rule {
     id: "bad-override",
     level: Level::Error,
     cases: &[&OTHER_FAMILY, &LESSER_CHIP],
-    summary: "HSA_OVERRIDE_GFX_VERSION poses as a chip whose code this one cannot run",
-    levels: "Error for a chip of another family. A warning for one of the same family with more \
-        registers or instructions, since only the kernels that use those fail.",
+    summary: "HSA_OVERRIDE_GFX_VERSION makes a GPU pose as one whose code it cannot run",
+    levels: "Error if the GPU poses as a chip of another family. A warning if it poses as a chip \
+        of its own family that has more registers or instructions, since only the kernels that use \
+        those fail.",
     cause: "The variable makes the runtime load another chip's code, and nothing then checks that \
         the real chip can run it. The value was often copied from a guide for another GPU.",
     symptom: "The code loads, and then gives a memory access fault, an illegal instruction, wrong \
         results or a hang of the whole machine.",
-    fix: "Unset the variable, or pose as the chip that the finding names.",
+    fix: "Unset the variable, or set it to the chip that the finding names.",
     command: "kcheck doctor",
     error_patterns: &[
         "Memory access fault by GPU",

@@ -8,14 +8,15 @@ pub const RULE: Rule = Rule {
     id: "empty-kernel",
     level: Level::Warning,
     cases: &[&IN_FALLBACK, &SOME],
-    summary: "Kernels that are real for another GPU are empty in the code that this GPU gets",
+    summary: "Kernels are empty in this GPU's code, but not in another GPU's",
     levels: "Warning if the GPU gets fallback code in which most of a file's kernels are empty. \
         Otherwise a note, since libraries leave out what they never launch on a GPU.",
-    cause: "A condition on the GPU leaves the kernel's body out. PTX keeps the condition of the GPU \
-        that it was written for, so a newer GPU that compiles it gets the empty body.",
+    cause: "A compile-time test of the GPU architecture leaves out the kernel's body. In PTX, that \
+        test was already decided for the PTX's own target, so a newer GPU that compiles it gets \
+        the empty body.",
     symptom: "The launch succeeds and does nothing, prints a message, or ends in \"unspecified \
         launch failure\".",
-    fix: "Build for the GPU itself, and check that the condition lets it in.",
+    fix: "Build for the GPU itself, and check that the test keeps the kernel's body for it.",
     command: "kcheck check LIBRARY",
     error_patterns: &[
         "unspecified launch failure",
@@ -93,7 +94,7 @@ fn finding(shells: Shells, device: &Device) -> Finding {
         (&SOME, "code")
     };
     let message = format!(
-        "{} of {} {} empty in the {code} for {device}, and real for another GPU",
+        "{} of {} {} empty in the {code} for {device}, but not for another GPU",
         number(shells.names.len()),
         count(shells.all_kernels, "kernel"),
         agree(shells.names.len(), "is", "are")

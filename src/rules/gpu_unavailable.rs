@@ -15,8 +15,8 @@ pub const RULE: Rule = Rule {
         &DRIVER_MISMATCH,
     ],
     summary: "No GPU can be opened",
-    levels: "Error in `doctor` and `run`. Elsewhere a warning, and only if the machine has a GPU and \
-        none was named. Also a warning while the GPU of another vendor works.",
+    levels: "Error in `doctor` and `run`. Other commands give a warning, and only if the machine \
+        has a GPU and you named none. It is also only a warning if another vendor's GPU works.",
     cause: "No driver runs; the user is not in the group that owns the device files; a container \
         was started without them; a variable such as HIP_VISIBLE_DEVICES hides every GPU; or \
         NVIDIA's driver was upgraded and the machine not restarted.",
@@ -84,7 +84,7 @@ fn check(context: &Context, results: &mut Results) {
     }
 
     if system.must_work && system.devices.is_empty() && system.obstacles.is_empty() {
-        let finding = Finding::new(&NO_GPU, "this machine shows no GPU of AMD's, NVIDIA's or Intel's")
+        let finding = Finding::new(&NO_GPU, "this machine shows no AMD, NVIDIA or Intel GPU")
             .fix("in a virtual machine or a container, pass a GPU through; to judge code for another machine, use 'kcheck check --gpu'");
         results.add(finding);
     }

@@ -11,11 +11,11 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[&MODULE, &CRASH, &VALIDATION],
     summary: "The runtime refused the code, crashed or hung",
-    levels: "Error. A warning where a Vulkan driver takes a shader to which the validation layer \
-        objects. Only `kcheck load` and `kcheck report --load` apply it.",
-    cause: "Whatever the runtime says. HIP gives one code for many causes, so the finding names \
-        the static finding that explains it, where there is one. `--host` also catches libraries \
-        that break when opened after the GPU has started.",
+    levels: "Error. A warning where a Vulkan driver accepts a shader that the validation layer \
+        rejects. Only `kcheck load` and `kcheck report --load` apply it.",
+    cause: "Whatever the runtime says. HIP gives one error code for many causes, so kcheck also \
+        names the static finding (one made without loading) that explains it, if there is one. \
+        `--host` also catches libraries that break when opened after the GPU has started.",
     symptom: "The same error, crash or hang in the program.",
     fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to \
         the code's authors.",

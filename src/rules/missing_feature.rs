@@ -25,8 +25,9 @@ pub const RULE: Rule = Rule {
         those do not launch without PCIe atomics.",
     cause: "A kernel reaches double precision on a GPU without it, or requires a subgroup size \
         that the GPU lacks. Or its SPIR-V module declares an extension, an instruction set or a \
-        version that the driver does not take. A `double` that no kernel reaches does not count. \
-        A shader is held to what `vulkaninfo` says of the device, even where a driver lets it pass.",
+        version that the driver does not take. A `double` that no kernel reaches does not count. A \
+        shader is checked against what `vulkaninfo` reports, even if the driver would accept \
+        more.",
     symptom: "The whole module fails to build, with \"Double type is not supported on this \
         platform\" or \"Unsupported required sub group size\", or the driver ends the process.",
     fix: "Do without the feature, or put the kernels that use it in a module of their own and \
@@ -60,7 +61,7 @@ const ENCODING: Case = Case::new("encoding", Level::Error, Effect::Fails)
     .with_headline("some SPIR-V has a version or byte order that does not load on {gpus}");
 
 const HOSTCALL: Case = Case::new("hostcall", Level::Note, Effect::Fails)
-    .with_headline("some kernels call the host, which takes PCIe atomics");
+    .with_headline("some kernels call the host, which requires PCIe atomics");
 
 /// The most features that a message names.
 const MAX_NAMED: usize = 3;
@@ -117,7 +118,7 @@ fn hostcalls(context: &Context, group: &Group) -> Option<Finding> {
     }
 
     let message = format!(
-        "{} {} a hostcall buffer, which takes PCIe atomics",
+        "{} {} a hostcall buffer, which requires PCIe atomics",
         count(names.len(), "kernel"),
         agree(names.len(), "needs", "need")
     );

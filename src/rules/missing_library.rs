@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[&NOT_FOUND, &LEFT_TO_PYTHON],
     summary: "A program links a library that the dynamic linker will not find",
-    levels: "Error. A warning for a Python module, whose package may open the library before it. \
+    levels: "Error. A warning for a Python module, since its package may load the library first. \
         When the GPUs are named and `--deps` is not given, the library is only shown as not \
         checked, since a gate often runs where no runtime is installed.",
     cause: "The library is not installed, is installed in another version, or is in a folder that \

@@ -9,9 +9,9 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[&NONE, &EMPTY_BUILD, &EMPTY_PATH],
     summary: "The inputs hold no device code at all",
-    levels: "Error, so that a gate never passes on nothing. Also an error for one wheel or package \
-        with none, beside another build of the same project that has some. A warning for any other \
-        path that was given and holds none.",
+    levels: "Error, so that a gate never passes on nothing. Also an error for a wheel or package \
+        that has no device code when another build of the same project has some. A warning for any \
+        other path that was given and holds none.",
     cause: "A CPU-only build, a wrong path or a debug-only file. A library that links hipRTC or \
         NVRTC compiles its kernels at run time, and gets the verdict `unknown` instead.",
     symptom: "The program runs on the CPU, or says that it was built without GPU support.",

@@ -21,7 +21,7 @@ pub const RULE: Rule = Rule {
         &OCCUPANCY,
     ],
     summary: "The code exceeds a budget set in kcheck.toml",
-    levels: "Error. Where the code does not state a value, the verdict is unknown.",
+    levels: "Error. If the code does not record the budgeted value, the verdict is `unknown`.",
     cause: "`code-size` bounds the unpacked device code of all inputs together, and \
             `shipped-size` each file on disk that holds some. `scratch` (bytes \
         per work-item), `spills` (vector registers) and `scalar-spills` bound each kernel. \

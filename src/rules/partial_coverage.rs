@@ -10,8 +10,8 @@ pub const RULE: Rule = Rule {
     cases: &[&NO_IMAGE, &EMPTY_IMAGE, &CHOSEN_BY_LIBRARY],
     summary: "Some of a file's bundles have no code for the GPU",
     levels: "Warning, since a library may choose its kernels by GPU. Error on the older releases \
-        of ROCm, where one such bundle breaks the others too. A note in cuBLAS, cuDNN and the \
-        other libraries of NVIDIA that are known to choose.",
+        of ROCm, where one such bundle breaks the others too. A note in cuBLAS, cuDNN and NVIDIA's \
+        other libraries that are known to choose their kernels by GPU.",
     cause: "Each source file has its own bundle, and a runtime picks from each separately. Some \
         were built for fewer targets, or compile to nothing for this one.",
     symptom: "\"invalid device function\" from some kernels only.",

@@ -22,13 +22,13 @@ pub const RULE: Rule = Rule {
         &PUSH_CONSTANTS,
     ],
     summary: "A kernel's static needs exceed the GPU's",
-    levels: "Error. With no GPU known, a kernel is held to the limits of its own target. A note for \
-        variants among which a library chooses.",
+    levels: "Error. With no GPU known, a kernel is checked against the limits of its own target. A \
+        note for variants among which a library chooses.",
     cause: "More LDS, shared or local memory than a workgroup can have, more scratch than HIP \
-        allows beside a dynamic stack, wave32 code for a GPU that has only wave64, or a required \
-        workgroup or a list of arguments that is too large. For Triton, the shared memory in the \
-        cache entry counts. In SPIR-V, only the variables that a kernel reaches count. A shader's \
-        push constants count too.",
+        allows for a kernel with a dynamic stack, wave32 code for a GPU that has only wave64, or a \
+        required workgroup or a list of arguments that is too large. For Triton, the shared memory \
+        in the cache entry counts. In SPIR-V, only the variables that a kernel reaches count. A \
+        shader's push constants count too.",
     symptom: "The image loads and the launch fails: \"invalid argument\", \"No local memory \
         available\" or Triton's \"out of resource: shared memory\". Intel's driver refuses the \
         module or the kernel, with 0x70000003, 0x70000004 or 0x78000013.",

@@ -6,9 +6,9 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[&SONAME, &MAYBE_SONAME, &DROPPED, &MAYBE_DROPPED],
     summary: "The runtime is too new for the code",
-    levels: "Error. A note where newer runtimes refuse the code and the runtime's version is not \
-        known, and for a soname where only rocminfo tells the version, since it does not show \
-        which HIP libraries are installed.",
+    levels: "Error. A note if newer runtimes refuse the code and the runtime's version is not \
+        known. A mismatched soname is also only a note if the version comes from rocminfo, which \
+        does not show which HIP libraries are installed.",
     cause: "The library links HIP under the soname of an older major version, and does not bring \
         that library along. Or the runtime has dropped the form of the code, such as an old \
         code object version or Intel's patch tokens. `docs/runtimes.md` lists those forms.",

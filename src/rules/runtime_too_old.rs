@@ -12,11 +12,12 @@ pub const RULE: Rule = Rule {
     cases: &[&TOO_OLD, &UNSURE, &SONAME, &NOT_YET],
     summary: "The code is in a form that is newer than the runtime",
     levels: "Error. With no GPU known, a warning if only the fallback code of a bundle is too new. \
-        A note where the runtime's version or the boundary is not known exactly enough to tell.",
-    cause: "A new compiler's defaults: the code object version, a compressed bundle, a generic \
-        target, amdgcnspirv, kpack, the PTX version or the toolkit of a cubin. Or the library links \
-        a later major version of the runtime. For CUDA it is the driver that counts. \
-        `kcheck inspect` shows the oldest runtime that loads a file.",
+        A note if the runtime's version, or the first release that loads the code, is not known \
+        exactly enough to tell.",
+    cause: "A new compiler used something that the runtime does not support yet: the code object \
+        version, a compressed bundle, a generic target, amdgcnspirv, kpack, the PTX version or the \
+        toolkit of a cubin. Or the library links a later major version of the runtime. For CUDA it \
+        is the driver that counts. `kcheck inspect` shows the oldest runtime that loads a file.",
     symptom: "\"no kernel image is available\", \"shared object initialization failed\" or a \
         segmentation fault in HIP. \"the provided PTX was compiled with an unsupported toolchain\" \
         in CUDA.",

@@ -9,10 +9,10 @@ pub const RULE: Rule = Rule {
     summary: "A Triton cache entry points at nothing",
     levels: "Error.",
     cause: "Triton 2 for ROCm cached only the path of a code object in the temporary folder, which \
-        is cleaned in time. In Triton 3 the entry's own binary is empty, or was deleted from a \
-        release that does not then compile it again. The cache is keyed by \
-        the kernel's text, so the same kernel in another file hits the same entry, and renaming it \
-        seems to cure a name clash.",
+        is cleaned in time. In Triton 3 the entry's own binary is empty or was deleted, and some \
+        releases do not then compile it again. The cache is keyed by the kernel's text, so the \
+        same kernel in another file hits the same entry, and renaming the kernel helps. That makes \
+        the fault look like a name clash.",
     symptom: "One kernel fails to load, with \"returned NULL without setting an exception\" or a \
         KeyError.",
     fix: "Delete the entry's folder; Triton compiles the kernel again.",

@@ -11,10 +11,10 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[&IMPORT, &HOST_STUB],
     summary: "A loadable image uses a symbol that nothing defines",
-    levels: "Error. On AMD only a symbol that a dynamic relocation uses counts; in SPIR-V, an \
-        import that a kernel reaches, that is not a built-in and that no input exports. Imports are \
-        normal in code that is not linked yet. A warning for a kernel that host code launches and \
-        that no input defines.",
+    levels: "Error. On AMD, a symbol counts only if a dynamic relocation uses it. In SPIR-V, an \
+        import counts only if a kernel reaches it, it is not a built-in, and no input exports it. \
+        Imports are normal in code that is not linked yet. A warning for a kernel that host code \
+        launches and that no input defines.",
     cause: "A device function or variable was declared and never linked in. Names that start with \
         `__ockl_`, `__ocml_` or `__oclc_` come from AMD's device libraries.",
     symptom: "The whole image fails to load: \"no kernel image is available\" or \"shared object \

@@ -9,7 +9,7 @@ pub const RULE: Rule = Rule {
     levels: "Warning.",
     cause: "The format is newer than this kcheck, or one that it does not read. The code may well \
         be sound.",
-    symptom: "None, but no other rule has seen this code.",
+    symptom: "Perhaps nothing, but no other rule could check this code.",
     fix: "Upgrade kcheck. `docs/formats.md` lists what it reads.",
     command: "kcheck inspect LIBRARY --tree",
     error_patterns: &[],

@@ -9,8 +9,8 @@ pub const RULE: Rule = Rule {
     cases: &[&UNKNOWN_TO_RUNTIME],
     summary: "The runtime does not know the GPU",
     levels: "Error. In `doctor`, a warning if the runtime lists another GPU of the machine.",
-    cause: "The GPU is newer than this release of ROCm, so the runtime does not list it, whatever \
-        code there is. `docs/runtimes.md` has the first release for each GPU.",
+    cause: "The GPU is newer than this release of ROCm, so the runtime does not list it, even if \
+        the program has code for it. `docs/runtimes.md` has the first release for each GPU.",
     symptom: "\"no ROCm-capable device is detected\", or a program that sees no GPU and runs on \
         the CPU.",
     fix: "Upgrade ROCm, or install a build of the program that brings a newer one.",

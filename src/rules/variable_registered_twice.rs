@@ -13,7 +13,8 @@ pub const RULE: Rule = Rule {
     cases: &[&ADDRESS],
     summary: "Host code registers one variable's address twice",
     levels: "Error on the older releases of ROCm, which abort; a note on the newer ones; a warning \
-        if the version is not known. Always an error if the two names differ.",
+        if the version is not known. Always an error if the address is registered under two \
+        different names.",
     cause: "With `-fgpu-rdc`, each source file whose host code uses an `inline` or template \
         `__constant__` or `__device__` variable registers it, and the linker gives them all one \
         address. Two libraries that export the variable do the same.",

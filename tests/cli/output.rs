@@ -210,6 +210,8 @@ fn no_lesser_finding_is_shown_while_an_error_is_left_out() {
 fn a_bar_in_a_file_name_stays_inside_its_cell_of_the_matrix() {
     let folder = Folder::new();
     folder.copy("amd/libhealthy.so", "a|b.so");
-    let run = kcheck("matrix a|b.so --format markdown").inside(&folder).run();
+    let run = kcheck("matrix a|b.so --format markdown")
+        .inside(&folder)
+        .run();
     run.says(&[r"a\|b.so"]).omits(&[r"a\\|b.so"]);
 }

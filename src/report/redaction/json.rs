@@ -27,8 +27,10 @@ impl Redaction {
             Value::String(name) if SYMBOL_FIELDS.contains(&field) => {
                 *name = self.symbol(name, name);
             }
-Value::String(line) if LOG_FIELDS.contains(&field) => { *line = self.text(&without_secrets(line)); }
- Value::String(text) => *text = self.text(text),
+            Value::String(line) if LOG_FIELDS.contains(&field) => {
+                *line = self.text(&without_secrets(line));
+            }
+            Value::String(text) => *text = self.text(text),
             Value::Array(items) if LOG_FIELDS.contains(&field) && self.hides_names() => {
                 items.clear();
             }

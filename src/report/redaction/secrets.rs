@@ -43,7 +43,9 @@ fn names_a_secret(name: &str) -> bool {
 fn announces_a_secret(word: &str) -> bool {
     match word.strip_suffix(':') {
         Some(name) => names_a_secret(name),
-        None => word.starts_with('-') && names_a_secret(word) || word.eq_ignore_ascii_case("bearer"),
+        None => {
+            word.starts_with('-') && names_a_secret(word) || word.eq_ignore_ascii_case("bearer")
+        }
     }
 }
 
@@ -88,7 +90,10 @@ mod tests {
             ("serve --api-key 'a b c' -v", "serve --api-key <hidden> -v"),
             ("env 'HF_TOKEN=a b' run", "env 'HF_TOKEN=<hidden> run"),
             ("password:  abc", "password:  <hidden>"),
-            (r#"{"api_key": "abc", "n": 1}"#, r#"{"api_key": <hidden> "n": 1}"#),
+            (
+                r#"{"api_key": "abc", "n": 1}"#,
+                r#"{"api_key": <hidden> "n": 1}"#,
+            ),
             (r#"{"api_key":"abc"}"#, r#"{"api_key":<hidden>"#),
             ("https://token:abc@host/a", "https://<hidden>@host/a"),
             ("KeyError: cache_key::find", "KeyError: cache_key::find"),

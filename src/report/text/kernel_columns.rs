@@ -145,7 +145,7 @@ impl KernelColumns {
             let unit = self.words.waves_per_unit;
             page.prose(
                 "occ: ",
-                &format!("occupancy, in {unit}, of the most that fit"),
+                &format!("occupancy, in {unit}, out of the maximum"),
             );
         }
         if self.has_shaders {

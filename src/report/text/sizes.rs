@@ -116,7 +116,9 @@ fn sentence(saving: &Saving, total: u64) -> String {
         percent(saving.stored, total)
     );
     match &saving.way {
-        Way::FewerTargets(gpus) if saving.stored == 0 => format!("Building for only {} would save nothing.", list_all(gpus)),
+        Way::FewerTargets(gpus) if saving.stored == 0 => {
+            format!("Building for only {} would save nothing.", list_all(gpus))
+        }
         Way::FewerTargets(gpus) => format!(
             "Building for only {} would save {amount}, and leave {}.",
             list_all(gpus),

@@ -105,7 +105,7 @@ impl Lister<'_> {
             let mut page = Page::new(self.look);
             page.prose(
                 "",
-                "In names, … is a part left out and # a tag. A pipe gets whole names.",
+                "In names, … marks a part that is left out, and a # tag tells similar names apart. A pipe gets whole names.",
             );
             page.write(out)?;
         }

@@ -21,13 +21,13 @@ pub const RULE: Rule = Rule {
         &REPEATED_ACROSS_FILES,
     ],
     summary: "One name stands for several kernels or variables",
-    levels: "Error for a name twice in one image. Warning for one host handle whose copies differ \
-        in code, arguments or targets, within a library or across the files given. A note for any \
-        other repeat.",
+    levels: "Error for a name twice in one image. A warning if copies of a kernel share one host \
+        handle (the address by which host code launches it) but differ in code, arguments or \
+        targets, within a library or across the files given. A note for any other repeat.",
     cause: "Each source file that uses a template kernel gets a copy, and the linker gives them \
         one host handle. The first copy to be registered then runs for every caller. That is \
         harmless unless the copies were built with different macros, options or targets. Offsets \
-        that only depend on where the code lies are no difference. Launch bounds, and the tables \
+        that depend only on where the code is placed are ignored. Launch bounds, and the tables \
         that NVIDIA code reads, are not compared. A difference that other code in the source files \
         can cause, as when another kernel calls the same function, is shown as not checked. Now \
         and then a compiler picks other registers for the same source; that counts as a \

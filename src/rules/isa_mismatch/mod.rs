@@ -26,14 +26,14 @@ pub const RULE: Rule = Rule {
         &COMPILED_AT_LOAD,
     ],
     summary: "A file has no code that the GPU can run",
-    levels: "Error. A note where the code runs only after a compile at start-up, or only with one \
-        sign of a feature that `--gpu` left unsaid, or where all of a file's images are empty. \
-        A warning where the GPU can use none of the code that a file keeps as plain data, \
-        or a note if the file is a library of NVIDIA that has other code for the GPU.",
+    levels: "Error. A note if the code must be compiled at start-up, if it needs xnack or sramecc \
+        to be on or off and `--gpu` did not say which, or if all of a file's images are empty. A \
+        warning where the GPU can use none of the code that a file keeps as plain data, or a note \
+        if the file is one of NVIDIA's libraries and has other code for the GPU.",
     cause: "The GPU was not among the build's targets, or its xnack or sramecc setting differs. \
-        Sibling files that are one per target are judged together. Another vendor's code counts \
-        only if no input has any for the GPU. On one machine, an AMD GPU without code can break \
-        the others too.",
+        Files whose paths differ only in the name of a target are judged together. Code for \
+        another vendor's GPUs is reported only if no input has code for this GPU. On one machine, \
+        an AMD GPU without code can break the others too.",
     symptom: "\"invalid device function\" or \"no kernel image is available for execution on the \
         device\" at launch. Older releases of HIP abort with \"hipErrorNoBinaryForGpu\", and the newest \
         crash with no message.",
@@ -203,7 +203,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
         .any(|image| image.is_offered_to(&device.gpu) && image.target.suits(&device.gpu))
     {
         return finding
-            .detail("the code for this GPU is not linked yet, and no runtime loads it so")
+            .detail("the code for this GPU is not linked yet, so no runtime can load it")
             .fix("link the device code first");
     }
 

@@ -39,7 +39,7 @@ pub fn broken_by_another(
     };
 
     let message = format!(
-        "the code for {device} does not load while {} is visible and has none",
+        "the code for {device} does not load while {}, which has no code, is visible",
         culprit.gpu
     );
     let finding = Finding::new(&BROKEN_BY_NEIGHBOUR, message)

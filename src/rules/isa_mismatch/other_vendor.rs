@@ -105,7 +105,7 @@ fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) 
     let mut finding = Finding::new(&OTHER_VENDOR, format!("no input has code for {device}"))
         .on(device)
         .fix(format!(
-            "give the build for this GPU's vendor, made with {option}"
+            "check the build for this GPU's vendor, made with {option}"
         ));
     let vendors = vendors_of(telling_images(inventory).into_iter());
     if !vendors.is_empty() {
@@ -206,7 +206,7 @@ fn installed_for_other_vendors(context: &Context) -> Option<Finding> {
     }
 
     let message = format!(
-        "{} {} built only for {} GPUs, and there is none",
+        "{} {} built only for {} GPUs, and there is no such GPU",
         count(packages.len(), "Python distribution"),
         agree(packages.len(), "is", "are"),
         list(all_vendors, 3)
@@ -215,7 +215,7 @@ fn installed_for_other_vendors(context: &Context) -> Option<Finding> {
         .at(packages.iter().map(|package| package.node))
         .detail(list(packages.iter().map(|package| &package.name), 8))
         .seen(
-            "as a failed import, a missing driver or a fall back to the CPU, if one of them is \
+            "as a failed import, a missing driver or a fallback to the CPU, if one of them is \
             used",
         )
         .fix("install the builds for this machine's GPUs in their place, or uninstall them");

@@ -23,12 +23,12 @@ pub const RULE: Rule = Rule {
     levels: "Warning, since the program may never use it on that GPU. With no GPU known, every \
         image is looked at. A note where a kernel has one instance for each family of GPUs, such \
         as one for wave32 and one for wave64, and the host registers them all.",
-    cause: "Host and device code are compiled separately. A condition on the GPU removed the \
-        kernel or variable from one image, or changed a template argument and with it the kernel's \
-        name.",
+    cause: "Host and device code are compiled separately. A compile-time test of the GPU \
+        architecture removed the kernel or variable from one image, or changed a template argument \
+        and with it the kernel's name.",
     symptom: "The image loads, and first use aborts with \"Cannot find Symbol with name\" or \
         \"Cannot create GlobalVar Obj for symbol\". CUDA says \"named symbol not found\".",
-    fix: "Put the condition inside the kernel's body, so that the kernel exists for every target.",
+    fix: "Put the test inside the kernel's body, so that the kernel exists for every target.",
     command: "kcheck check LIBRARY",
     error_patterns: &[
         "Cannot find Symbol",
