@@ -88,11 +88,12 @@ fn explain_mismatch(mismatch: &Mismatch) -> Advice {
     }
 
     let rebuild = format!("build with {}", build_option(gpu));
-    let is_tied =
+    let is_for_one_gpu =
         |target: &Target| matches!(target, Target::Nvidia(isa) if isa.scope == Scope::Exact);
-    let fix = if mismatch.targets.iter().all(is_tied) {
+    let fix = if mismatch.targets.iter().all(is_for_one_gpu) {
         format!(
-            "use other kernels on {gpu}, since code for a target that ends in \"a\" often does not compile for another GPU; if it does, {rebuild}"
+            "use other kernels on {gpu}, since code for a target that ends in \"a\" often does not \
+                compile for another GPU; if it does, {rebuild}"
         )
     } else {
         rebuild
@@ -100,6 +101,7 @@ fn explain_mismatch(mismatch: &Mismatch) -> Advice {
     Advice { details, fix }
 }
 
+/// Says which drivers would let the GPU run the code for another, if any do.
 fn later_driver(targets: &[Target], gpu: u16) -> Option<String> {
     let row = facts::cuda::STAND_INS.iter().find(|row| row.sm == gpu)?;
     let code = targets
@@ -109,6 +111,7 @@ fn later_driver(targets: &[Target], gpu: u16) -> Option<String> {
     Some(format!("{code} runs on it only with {drivers}"))
 }
 
+/// Says why none of the targets suits the GPU, where their names do not make that plain.
 fn why_not(targets: &[Target], gpu: u16) -> Option<String> {
     let mut older = Vec::new();
     for target in targets {
@@ -119,14 +122,7 @@ fn why_not(targets: &[Target], gpu: u16) -> Option<String> {
         }
     }
 
-    let would_run_without_suffix = |code: &&Isa| {
-        Isa {
-            scope: Scope::Portable,
-            ..**code
-        }
-        .fit(gpu)
-        .is_some()
-    };
+    let would_run_without_suffix = |code: &&Isa| without_suffix(code).fit(gpu).is_some();
     match older.iter().rev().find(would_run_without_suffix) {
         Some(code) if code.scope == Scope::Exact => Some(format!(
             "{code} ends in \"a\", so it runs on that one GPU only"
@@ -139,5 +135,12 @@ fn why_not(targets: &[Target], gpu: u16) -> Option<String> {
             Some("there is no PTX that the driver could compile for it".into())
         }
         None => None,
+    }
+}
+
+fn without_suffix(code: &Isa) -> Isa {
+    Isa {
+        scope: Scope::Portable,
+        ..*code
     }
 }

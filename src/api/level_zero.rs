@@ -5,7 +5,7 @@ use crate::facts::Versions;
 use crate::facts::intel::{Abilities, driver};
 use crate::model::{Device, DeviceFeature, Resource};
 use crate::target::{Gpu, Target, Vendor};
-use crate::wording::list;
+use crate::wording::list_all;
 
 pub const API: Api = Api {
     name: "level-zero",
@@ -39,7 +39,7 @@ pub const API: Api = Api {
 };
 
 const BUILD_FAILURE: &str = "as error 0x70000004 (module build failure), for the whole module";
-const EXIT: &str = "as an exit of the whole process when the module is created";
+const PROCESS_EXIT: &str = "as an exit of the whole process when the module is created";
 
 fn loads(target: &Target) -> bool {
     matches!(target, Target::Intel(_) | Target::Spirv)
@@ -109,7 +109,7 @@ fn takes_extension(abilities: &Abilities, name: &str) -> bool {
 
 fn lack(abilities: &Abilities, feature: &DeviceFeature) -> Lack {
     let refused_by_driver = |fix: &str| Lack {
-        seen: EXIT,
+        seen: PROCESS_EXIT,
         detail: Some(format!("this holds for Intel's driver {}", driver::RELEASE)),
         fix: fix.into(),
     };
@@ -127,13 +127,13 @@ fn lack(abilities: &Abilities, feature: &DeviceFeature) -> Lack {
             detail: None,
             fix: format!(
                 "require one of the sizes {}, or none",
-                list(abilities.subgroup_sizes, usize::MAX)
+                list_all(abilities.subgroup_sizes)
             ),
         },
         DeviceFeature::Extension(_) | DeviceFeature::Capability(_) | DeviceFeature::Vulkan(_) => {
             refused_by_driver(
-                "build without it, as with llvm-spirv's --spirv-ext=-NAME; to declare it is enough to \
-                fail",
+                "build without it, as with llvm-spirv's --spirv-ext=-NAME; to declare it is \
+                enough to fail",
             )
         }
         DeviceFeature::InstructionSet(_) => {

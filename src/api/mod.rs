@@ -18,7 +18,7 @@ use crate::model::{Device, DeviceFeature, Image, Inventory, Resource};
 use crate::names::NameId;
 use crate::target::{Gpu, Target};
 
-/// Of those that take some code or drive some GPU, the first is the usual one.
+/// Every API. Where several take the same code or drive the same GPU, the first is the usual one.
 pub const ALL: &[&Api] = &[
     &hip::API,
     &cuda::API,
@@ -27,6 +27,7 @@ pub const ALL: &[&Api] = &[
     &vulkan::API,
 ];
 
+/// All that the rules need to know about one API.
 pub struct Api {
     /// Its name for `--backend`.
     pub name: &'static str,
@@ -56,7 +57,7 @@ pub struct Api {
     pub errors: &'static [ErrorCode],
     /// Words, in lower case, that show a log to be about this API.
     pub log_words: &'static [&'static str],
-    /// No other release of its platform knows the GPU.
+    /// The releases of its platform that know the GPU.
     pub releases_that_know: fn(&Gpu) -> Versions,
     /// Another GPU whose machine code this one runs too, under these releases.
     pub stand_in: fn(&Gpu, &Versions) -> Option<Gpu>,
@@ -163,11 +164,10 @@ pub fn for_code_on(target: &Target, gpu: &Gpu) -> &'static Api {
     suitable.unwrap_or_else(|| for_gpu(gpu))
 }
 
+/// The API whose runtime is a release of `platform`.
 pub fn for_platform(platform: Platform) -> &'static Api {
-    let own = ALL
-        .iter()
-        .copied()
-        .find(|api| api.platform == Some(platform));
+    let mut apis = ALL.iter().copied();
+    let own = apis.find(|api| api.platform == Some(platform));
     // Level Zero's own version says nothing about Intel's driver, so it names no platform.
     own.unwrap_or(&level_zero::API)
 }
@@ -196,6 +196,11 @@ pub fn module_exports(inventory: &Inventory) -> HashSet<NameId> {
 /// The compiler option that adds `gpu` to a build.
 pub fn build_option(gpu: &Gpu) -> String {
     (for_gpu(gpu).build_option)(gpu)
+}
+
+/// The limits of `device` under the API that loads `image` onto it.
+pub fn limits_for(image: &Image, device: &Device) -> Limits {
+    (for_code_on(&image.target, &device.gpu).limits)(device)
 }
 
 /// The limits of `device` under the API of its own vendor.

@@ -1,13 +1,13 @@
 //! Whether a GPU and its driver have the features that code uses.
 
-use super::for_code_on;
+use super::{for_code_on, limits_for};
 use crate::model::{Device, DeviceFeature, Image, Resource};
 
 /// An API's answer about one feature on one GPU.
 pub enum Support {
     Present,
     Absent(Lack),
-    /// With the reason, which says how to make it known if there is a way.
+    /// The text says why it is not known and, if there is a way, how to find out.
     Unknown(&'static str),
 }
 
@@ -42,21 +42,18 @@ pub fn is_passed_over(image: &Image, device: &Device) -> bool {
         }
     }
 
-    let limits = (for_code_on(&image.target, &device.gpu).limits)(device);
+    let limits = limits_for(image, device);
     if let (Some(size), Some(limit)) = (workgroup_size, limits.workgroup_size)
         && size > limit.into()
     {
         return true;
     }
-    let mut answers = features
-        .into_iter()
-        .map(|feature| support(image, device, feature));
-    answers.any(|answer| matches!(answer, Support::Absent(_)))
+    features.iter().any(|feature| lacks(image, device, feature))
 }
 
 /// False if `device` is known to lack a feature or a resource that `image` needs.
 pub fn can_take(image: &Image, device: &Device) -> bool {
-    let limits = (for_code_on(&image.target, &device.gpu).limits)(device);
+    let limits = limits_for(image, device);
     for demand in &image.contents.demands {
         if let (Some(need), Some(limit)) = (demand.amount, limits.of(demand.resource))
             && need > limit.into()
@@ -66,5 +63,9 @@ pub fn can_take(image: &Image, device: &Device) -> bool {
     }
 
     let mut uses = image.contents.uses.iter();
-    !uses.any(|used| matches!(support(image, device, &used.feature), Support::Absent(_)))
+    !uses.any(|used| lacks(image, device, &used.feature))
+}
+
+fn lacks(image: &Image, device: &Device, feature: &DeviceFeature) -> bool {
+    matches!(support(image, device, feature), Support::Absent(_))
 }

@@ -67,6 +67,7 @@ fn support(device: &Device, feature: &DeviceFeature) -> Support {
     match feature {
         DeviceFeature::Capability(number) => match vulkan::capability(*number) {
             Some(capability) => any_of(device, capability.enables),
+            // SPIR-V has it, and Vulkan offers no way to enable it.
             None if spirv::Capability::from_u32(*number).is_some() => any_of(device, &[]),
             None => Support::Unknown(TOO_NEW),
         },
@@ -75,21 +76,18 @@ fn support(device: &Device, feature: &DeviceFeature) -> Support {
             None => Support::Unknown(TOO_NEW),
         },
         DeviceFeature::SpirvVersion { major, minor } => {
-            let requires = vulkan::needed_for_spirv(*major, *minor);
-            any_of(
-                device,
-                &[Enable {
-                    flag: None,
-                    requires,
-                }],
-            )
+            let version = Enable {
+                flag: None,
+                requires: vulkan::needed_for_spirv(*major, *minor),
+            };
+            any_of(device, &[version])
         }
         DeviceFeature::Vulkan(name) if !device.has(name) => Support::Absent(lack(None)),
         _ => Support::Present,
     }
 }
 
-/// Whether the device has one of the ways to a feature.
+/// Whether the device has one of the ways to enable a feature.
 fn any_of(device: &VulkanDevice, enables: &[Enable]) -> Support {
     let mut missing = Vec::new();
     for enable in enables {

@@ -43,7 +43,7 @@ pub enum Resource {
     SharedMemory,
     /// Bytes for each work-item, beside a dynamic stack.
     Scratch,
-    /// The work-items that run in step. Its limit is the least, not the most.
+    /// The work-items that run in step. Its limit is a minimum, not a maximum.
     Wavefront,
     /// The work-items of one workgroup.
     WorkgroupSize,

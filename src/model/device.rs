@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::Runtime;
+use super::{Runtime, VulkanDevice};
 use crate::facts::{Platform, Quirk};
 use crate::target::{Gpu, Vendor};
 
@@ -30,9 +30,10 @@ pub struct Device {
     /// Says how the GPU is made to pose as another, if it is.
     pub gfx_override: Option<String>,
     /// What its Vulkan driver says of it, if that was asked.
-    pub vulkan: Option<Box<super::VulkanDevice>>,
+    pub vulkan: Option<Box<VulkanDevice>>,
 }
 
+/// The GPUs and runtimes of a machine, which may be this one, a pasted one or an imagined one.
 #[derive(Debug, Clone, Default)]
 pub struct System {
     /// The GPUs of a real machine are in the order in which its runtime lists them.
@@ -99,7 +100,8 @@ impl Device {
         }
     }
 
-    pub fn of_vulkan(vulkan: super::VulkanDevice, source: &str) -> Self {
+    /// The device that a Vulkan driver describes.
+    pub fn of_vulkan(vulkan: VulkanDevice, source: &str) -> Self {
         let gpu = vulkan.gpu();
         Self {
             name: gpu.vendor().map(|_| vulkan.name.clone()),
@@ -148,7 +150,7 @@ impl System {
         }
     }
 
-    /// `None` if the runtime's version is not known well enough to tell.
+    /// Whether the runtime has `quirk`. `None` if its version is not known well enough to tell.
     pub fn has_quirk(&self, quirk: Quirk) -> Option<bool> {
         let row = quirk.row();
         self.runtime(row.platform)?

@@ -1,19 +1,22 @@
 //! One piece of device code for one target.
 
-use super::{DeclaredNeeds, Demand, FeatureUse, Import, Kernel, NodeId, Resource, Variable};
+use super::{
+    DeclaredNeeds, Demand, FeatureUse, Import, Kernel, NodeId, Resource, ShaderInterface, Variable,
+};
 use crate::facts::{Feature, Requirement};
 use crate::names::NameId;
 use crate::target::{Gpu, Target, Vendor, intel};
 
+/// Code for one target, with what its containers say about it.
 pub struct Image {
     pub node: NodeId,
     /// What a runtime chooses it by: the container's label, or else the image's own header.
     pub target: Target,
     /// Its unpacked size.
     pub size: u64,
-    /// The GPU after which its member of an archive by ocloc is named.
+    /// If it is in an archive made by ocloc, the GPU after which its member is named.
     pub member_gpu: Option<intel::Isa>,
-    /// `None` unless it is in a SYCL library.
+    /// What its library says that it needs. `None` unless that is a SYCL library.
     pub declared: Option<Box<DeclaredNeeds>>,
     /// The features of the image and of the containers around it.
     pub features: Vec<Feature>,
@@ -36,11 +39,12 @@ pub struct Contents {
     pub imports: Vec<Import>,
     /// Functions and variables that other modules can link against.
     pub exports: Vec<NameId>,
+    /// The capabilities of SPIR-V that it declares.
     pub capabilities: Vec<String>,
     /// The extensions of SPIR-V that it declares.
     pub extensions: Vec<String>,
     /// `None` unless it holds shaders.
-    pub interface: Option<Box<super::ShaderInterface>>,
+    pub interface: Option<Box<ShaderInterface>>,
     /// What it uses that a GPU or its driver may lack.
     pub uses: Vec<FeatureUse>,
     pub demands: Vec<Demand>,

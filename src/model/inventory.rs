@@ -7,7 +7,7 @@ use la_arena::{Arena, Idx};
 
 use super::{
     CacheEntry, CompilingLibrary, ExternalCode, Group, GroupId, Host, Image, Package, PackageId,
-    Stage,
+    Programs, Stage,
 };
 use crate::bytes::codec::Extent;
 use crate::bytes::{Fault, FaultKind};
@@ -20,8 +20,9 @@ pub type FileId = Idx<File>;
 pub type BundleId = Idx<Bundle>;
 pub type ImageId = Idx<Image>;
 
+/// All that a scan has found. Nothing changes it once the scan has returned it.
+///
 /// Every list is in the order of the inputs, so that it is the same on any number of threads.
-/// Nothing changes it once the scan has returned it.
 #[derive(Default)]
 pub struct Inventory {
     pub nodes: Arena<Node>,
@@ -35,7 +36,7 @@ pub struct Inventory {
     pub external_code: Vec<ExternalCode>,
     pub compiling_libraries: Vec<CompilingLibrary>,
     pub cache_entries: Vec<CacheEntry>,
-    pub programs: super::Programs,
+    pub programs: Programs,
     pub names: Names,
 }
 
@@ -61,6 +62,7 @@ pub struct Node {
     pub origin: Option<Origin>,
 }
 
+/// Where a file is on disk, and how the scan came to it.
 #[derive(Debug, Clone, Default)]
 pub struct Origin {
     pub path: PathBuf,
@@ -230,29 +232,27 @@ impl Inventory {
 
     /// What kept kcheck from its job, as opposed to faults of the inputs.
     pub fn unreadable(&self) -> impl Iterator<Item = &Problem> {
-        self.problems
-            .iter()
-            .filter(|problem| problem.fault.kind == FaultKind::Unreadable)
+        self.problems_of_kind(FaultKind::Unreadable)
     }
 
     /// Code in a form that kcheck does not read.
     pub fn unsupported(&self) -> impl Iterator<Item = &Problem> {
-        self.problems
-            .iter()
-            .filter(|problem| problem.fault.kind == FaultKind::Unsupported)
+        self.problems_of_kind(FaultKind::Unsupported)
     }
 
     /// Files with the name of a library or code object, and nothing of its content.
     pub fn lost(&self) -> impl Iterator<Item = &Problem> {
-        self.problems
-            .iter()
-            .filter(|problem| problem.fault.kind == FaultKind::Lost)
+        self.problems_of_kind(FaultKind::Lost)
     }
 
+    /// Containers and images that are cut short or inconsistent.
     pub fn malformed(&self) -> impl Iterator<Item = &Problem> {
-        self.problems
-            .iter()
-            .filter(|problem| problem.fault.kind == FaultKind::Malformed)
+        self.problems_of_kind(FaultKind::Malformed)
+    }
+
+    fn problems_of_kind(&self, kind: FaultKind) -> impl Iterator<Item = &Problem> {
+        let problems = self.problems.iter();
+        problems.filter(move |problem| problem.fault.kind == kind)
     }
 
     /// Whether no image of the bundle has a kernel or a variable.

@@ -31,6 +31,7 @@ pub struct Attempt {
     pub log: String,
 }
 
+/// How many symbols were looked up, by outcome.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Tally {
     pub resolved: usize,
@@ -72,14 +73,14 @@ pub struct NotTried {
 }
 
 impl LoadResults {
+    /// The sum of the tallies that `of` picks from the attempts.
     pub fn total(&self, of: impl Fn(&Attempt) -> Option<Tally>) -> Tally {
-        self.attempts
-            .iter()
-            .filter_map(of)
-            .fold(Tally::default(), |sum, tally| Tally {
-                resolved: sum.resolved + tally.resolved,
-                failed: sum.failed + tally.failed,
-            })
+        let mut total = Tally::default();
+        for tally in self.attempts.iter().filter_map(of) {
+            total.resolved += tally.resolved;
+            total.failed += tally.failed;
+        }
+        total
     }
 
     /// Adds the results of later work.
@@ -92,19 +93,17 @@ impl LoadResults {
         }
     }
 
+    /// Counts things that were not tried, together with any earlier ones of that kind and reason.
     pub fn record_skipped(&mut self, amount: usize, noun: &'static str, reason: &str) {
-        match self
-            .not_tried
-            .iter_mut()
-            .find(|entry| entry.noun == noun && entry.reason == reason)
-        {
-            Some(entry) => entry.amount += amount,
-            None if amount > 0 => self.not_tried.push(NotTried {
+        let is_same = |entry: &&mut NotTried| entry.noun == noun && entry.reason == reason;
+        if let Some(entry) = self.not_tried.iter_mut().find(is_same) {
+            entry.amount += amount;
+        } else if amount > 0 {
+            self.not_tried.push(NotTried {
                 amount,
                 noun,
                 reason: reason.into(),
-            }),
-            None => {}
+            });
         }
     }
 }

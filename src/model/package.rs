@@ -6,7 +6,7 @@ use super::{Claims, FileId, NodeId};
 
 pub type PackageId = Idx<Package>;
 
-/// Every file is in exactly one package.
+/// What is installed as a whole. Every file is in exactly one package.
 pub struct Package {
     /// An archive's file name, a distribution's name and version, or a path as it was given.
     pub name: String,
@@ -31,10 +31,18 @@ pub enum PackageKind {
     Path,
 }
 
+/// One version of a project, of which there may be several builds.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Release {
     pub project: String,
     pub version: String,
+}
+
+impl Package {
+    /// Whether it is a wheel for macOS. No runtime exists there, so it rightly has no device code.
+    pub fn is_for_macos(&self) -> bool {
+        self.name.contains("-macosx_")
+    }
 }
 
 impl Release {

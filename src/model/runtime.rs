@@ -5,6 +5,7 @@ use std::str::FromStr;
 
 use crate::facts::{Platform, TOOLKIT_WORDS, Toolkit, Version, Versions, cuda, rocm};
 
+/// One release of a platform, such as ROCm 6.4, or a range of releases that it may be.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Runtime {
     pub platform: Platform,
@@ -39,19 +40,21 @@ impl FromStr for Runtime {
 
     fn from_str(text: &str) -> Result<Self, String> {
         let name = text.trim().to_ascii_lowercase();
-        let (word, number) = name.split_at(name.find(|c: char| c.is_ascii_digit()).unwrap_or(0));
-        if let Some((platform, versions)) = parse(word.trim_end_matches(['-', ' ']), number) {
-            return Ok(Self {
-                platform,
-                versions,
-                source: "--runtime".into(),
-                is_inferred: false,
-            });
-        }
-        Err(format!(
-            "'{text}' is not a runtime: name one like {}",
-            Platform::EXAMPLES
-        ))
+        let first_digit = name.find(|c: char| c.is_ascii_digit()).unwrap_or(0);
+        let (word, number) = name.split_at(first_digit);
+
+        let Some((platform, versions)) = parse(word.trim_end_matches(['-', ' ']), number) else {
+            let examples = Platform::EXAMPLES;
+            return Err(format!(
+                "'{text}' is not a runtime: name one like {examples}"
+            ));
+        };
+        Ok(Self {
+            platform,
+            versions,
+            source: "--runtime".into(),
+            is_inferred: false,
+        })
     }
 }
 
@@ -60,29 +63,33 @@ fn parse(word: &str, number: &str) -> Option<(Platform, Versions)> {
     if let "" | "r" | "driver" | "nvidia" | "nvidia-driver" = word {
         return Some((Platform::Cuda, cuda::releases_of_driver(number)?));
     }
-    if word == "hip" {
-        return Some((
-            Platform::Rocm,
-            rocm::releases_with_hip(Versions::parse(number).and(Version::parse_release(number))?),
-        ));
-    }
-    if let Some(platform) = Platform::ALL
-        .into_iter()
-        .find(|platform| platform.id() == word)
-        && let Some(versions) = Versions::parse(number)
-    {
-        return Some((platform, versions));
-    }
 
-    // Packages leave the dot out.
-    let (_, platform) = TOOLKIT_WORDS
-        .into_iter()
-        .find(|(known, _)| *known == word)?;
-    let is_packed = number.len() >= 2 && number.bytes().all(|byte| byte.is_ascii_digit());
-    let toolkit = Toolkit::parse(platform, number).filter(|_| is_packed)?;
-    let is_whole = toolkit.version.major.to_string() != number;
-    (is_whole && platform.releases().contains(&toolkit.version))
-        .then(|| (platform, Versions::release_of(toolkit.version)))
+    let Some(versions) = Versions::parse(number) else {
+        return parse_package_tag(word, number);
+    };
+    if word == "hip" {
+        let release = Version::parse_release(number)?;
+        return Some((Platform::Rocm, rocm::releases_with_hip(release)));
+    }
+    let mut platforms = Platform::ALL.into_iter();
+    let platform = platforms.find(|platform| platform.id() == word)?;
+    Some((platform, versions))
+}
+
+/// Reads a release as packages write it, with the dot left out: `cu124` or `rocm62`.
+fn parse_package_tag(word: &str, number: &str) -> Option<(Platform, Versions)> {
+    if number.len() < 2 || !number.bytes().all(|byte| byte.is_ascii_digit()) {
+        return None;
+    }
+    let mut words = TOOLKIT_WORDS.into_iter();
+    let (_, platform) = words.find(|(known, _)| *known == word)?;
+    let release = Toolkit::parse(platform, number)?.version;
+
+    let has_minor = release.major.to_string() != number;
+    if !has_minor || !platform.releases().contains(&release) {
+        return None;
+    }
+    Some((platform, Versions::release_of(release)))
 }
 
 impl fmt::Display for Runtime {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-const SHORTEST_HASH: usize = 7;
+const MIN_HASH_DIGITS: usize = 7;
 const SEPARATORS: [char; 3] = ['-', '_', '/'];
 const PRE_RELEASES: &[&str] = &["alpha", "beta", "dev", "post", "pre", "rc"];
 const CONDA_EXTENSIONS: &[&str] = &[".conda", ".tar.bz2"];
@@ -112,7 +112,7 @@ fn starts_with_date(text: &str) -> bool {
 /// Where the hash starts that auditwheel, git or conda has put at the end of `stem`.
 fn hash_start(stem: &str) -> Option<usize> {
     let before = stem.trim_end_matches(|c: char| c.is_ascii_hexdigit());
-    if stem.len() - before.len() < SHORTEST_HASH {
+    if stem.len() - before.len() < MIN_HASH_DIGITS {
         return None;
     }
     if before.is_empty() || before == "g" {

@@ -9,7 +9,10 @@ use crate::target::{self, Gpu, intel, product};
 
 const AMD_VENDOR_ID: u32 = 0x1002;
 const INTEL_VENDOR_ID: u32 = 0x8086;
+/// Vulkan gives the minor version ten bits.
+const MAX_MINOR_VERSION: u32 = 1023;
 
+/// One device, as its Vulkan driver describes it.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct VulkanDevice {
     pub name: String,
@@ -23,7 +26,7 @@ pub struct VulkanDevice {
     abilities: BTreeSet<String>,
 }
 
-/// A limit is `None` if the source did not say.
+/// The limits that matter to a compute shader. Each is `None` if the source did not say.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct VulkanLimits {
     pub shared_memory: Option<u32>,
@@ -79,10 +82,10 @@ impl VulkanDevice {
         self.abilities.insert(name.into());
     }
 
+    /// Records that it has Vulkan 1.`minor`, and so all earlier versions too.
     pub fn set_version(&mut self, minor: u32) {
         self.minor_version = Some(minor);
-        // The field has ten bits.
-        for older in 0..=minor.min(1023) {
+        for older in 0..=minor.min(MAX_MINOR_VERSION) {
             self.add(&format!("VK_VERSION_1_{older}"));
         }
     }

@@ -9,11 +9,8 @@ use crate::target::{Gpu, Target};
 pub fn explain(mismatch: &Mismatch) -> Advice {
     let device = mismatch.device;
     let mut rebuild = format!("build with {}", build_option(&device.gpu));
-    if mismatch
-        .images
-        .iter()
-        .any(|image| image.contents.has_forced_features)
-    {
+    let mut images = mismatch.images.iter();
+    if images.any(|image| image.contents.has_forced_features) {
         rebuild += " -mcode-object-version=4";
     }
     let Gpu::Amd(gpu) = &device.gpu else {
@@ -49,10 +46,11 @@ pub fn explain(mismatch: &Mismatch) -> Advice {
     }
 }
 
-fn state(setting: Option<bool>) -> &'static str {
+fn on_or_off(setting: Option<bool>) -> &'static str {
     if setting == Some(true) { "on" } else { "off" }
 }
 
+/// Applies if some of the code would run with the other setting of xnack.
 fn other_xnack(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
     let mut with_any_xnack = gpu.clone();
     with_any_xnack.xnack = None;
@@ -64,13 +62,14 @@ fn other_xnack(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
     Some(Advice {
         details: vec![format!(
             "{code} needs xnack {}, and the GPU has it {}",
-            state(code.xnack),
-            state(gpu.xnack)
+            on_or_off(code.xnack),
+            on_or_off(gpu.xnack)
         )],
         fix: format!("{rebuild}, which suits either setting, or run with HSA_XNACK={switch}"),
     })
 }
 
+/// Applies if some of the code is for this processor. With xnack ruled out, that leaves sramecc.
 fn other_sramecc(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
     let code = built
         .iter()
@@ -78,8 +77,8 @@ fn other_sramecc(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
     Some(Advice {
         details: vec![format!(
             "{code} needs sramecc {}, and the GPU has it {}",
-            state(code.sramecc),
-            state(gpu.sramecc)
+            on_or_off(code.sramecc),
+            on_or_off(gpu.sramecc)
         )],
         fix: format!("{rebuild}, which suits either setting"),
     })
@@ -110,11 +109,12 @@ fn hide_gpu(mismatch: &Mismatch, gpu: &Isa, rebuild: &str) -> Option<Advice> {
     })
 }
 
+/// Advises a rebuild and, where one helps, a setting of the override.
 fn pose_as_another(mismatch: &Mismatch, rebuild: &str) -> Advice {
     let device = mismatch.device;
     let chip = device.real_chip.as_ref().unwrap_or(&device.gpu);
-    let setting =
-        overrides::best_setting(chip, mismatch.targets.iter().filter_map(Target::namesake));
+    let built_for = mismatch.targets.iter().filter_map(Target::namesake);
+    let setting = overrides::best_setting(chip, built_for);
 
     let has_own_code =
         device.real_chip.is_some() && mismatch.targets.iter().any(|target| target.suits(chip));

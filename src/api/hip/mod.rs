@@ -117,9 +117,9 @@ fn build_option(gpu: &Gpu) -> String {
 }
 
 fn library_fix(name: &[u8]) -> Option<&'static str> {
-    let is_theirs = DEVICE_LIBRARY_PREFIXES
-        .iter()
-        .any(|prefix| name.starts_with(prefix));
-    is_theirs
-        .then_some("link AMD's device libraries: drop -nogpulib, or pass --rocm-device-lib-path")
+    let mut prefixes = DEVICE_LIBRARY_PREFIXES.iter();
+    if !prefixes.any(|prefix| name.starts_with(prefix)) {
+        return None;
+    }
+    Some("link AMD's device libraries: drop -nogpulib, or pass --rocm-device-lib-path")
 }

@@ -15,7 +15,7 @@ pub enum Flaw {
     FewerRegisters,
 }
 
-/// `None` if `real` runs all code for `posed`, or if either is not known.
+/// Why `real` may not run code for `posed`. `None` if it runs all of it, or if either is not known.
 pub fn flaw(real: &Gpu, posed: &Gpu) -> Option<Flaw> {
     let (Gpu::Amd(real), Gpu::Amd(posed)) = (real, posed) else {
         return None;
@@ -49,9 +49,9 @@ pub fn best_setting(real: &Gpu, candidates: impl IntoIterator<Item = Gpu>) -> Op
     for candidate in candidates {
         if let Gpu::Amd(isa) = candidate
             && !isa.is_generic()
-            && isa
-                .facts()
-                .is_some_and(|row| row.name != own.name && flaw_of_rows(own, row).is_none())
+            && let Some(posed) = isa.facts()
+            && posed.name != own.name
+            && flaw_of_rows(own, posed).is_none()
         {
             fitting.push(isa);
         }
@@ -65,9 +65,8 @@ pub fn best_setting(real: &Gpu, candidates: impl IntoIterator<Item = Gpu>) -> Op
 
 /// Chips that are alike stand near one another in the table.
 fn position(isa: &Isa) -> usize {
-    let position = PROCESSORS
-        .iter()
-        .position(|row| row.name == &*isa.processor);
+    let mut rows = PROCESSORS.iter();
+    let position = rows.position(|row| row.name == &*isa.processor);
     position.unwrap_or_default()
 }
 
