@@ -11,9 +11,9 @@ use crate::target::Gpu;
 
 /// The words after which a number is an error code, and not a line number in a traceback.
 const WORDS_BEFORE_A_CODE: [&str; 4] = ["error", "code", "status", "returned"];
-/// What the names of libraries and code objects have in them.
-const CODE_ENDINGS: [&str; 7] = [".so", ".hsaco", ".co", ".cubin", ".fatbin", ".spv", ".ptx"];
-/// In a list of what the code was built for, the GPUs are not the user's.
+/// The extensions of libraries and code objects.
+const CODE_EXTENSIONS: [&str; 7] = [".so", ".hsaco", ".co", ".cubin", ".fatbin", ".spv", ".ptx"];
+/// The words that start a list of what the code was built for, whose GPUs are not the user's.
 const WORDS_OF_A_BUILD: [&str; 6] = [
     "supports",
     "available",
@@ -24,7 +24,10 @@ const WORDS_OF_A_BUILD: [&str; 6] = [
 ];
 /// Only the end of a longer log is read, since that is where a program tells why it stopped.
 const MAX_BYTES: usize = 4 << 20;
+/// No line number or size is as large as Level Zero's codes in decimal.
+const MIN_LONG_CODE: i64 = 0x7000_0000;
 
+/// What a program printed, prepared for a search for known errors.
 pub struct Log<'a> {
     text: &'a str,
     /// In lower case, with one space between its words.
@@ -35,61 +38,68 @@ pub struct Log<'a> {
     apis: Vec<&'static Api>,
 }
 
+/// How well an error in a log points at a rule. The least is the best.
+#[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
+struct Rank {
+    /// How many rules can explain the error. One that few rules share says the most.
+    rules: usize,
+    /// Where the rule stands among those, if they are in an order.
+    position: usize,
+}
+
 impl<'a> Log<'a> {
     pub fn read(text: &'a str) -> Self {
-        let start =
-            (text.len().saturating_sub(MAX_BYTES)..).find(|&start| text.is_char_boundary(start));
-        let text = &text[start.unwrap_or_default()..];
-        let flat = Vec::from_iter(text.split_whitespace())
-            .join(" ")
-            .to_lowercase();
-
-        let words: BTreeSet<&str> = flat.split(|c: char| !c.is_alphanumeric()).collect();
-        let is_mentioned = |api: &&Api| {
-            let starts_a_word = |start: &&str| {
-                words
-                    .range(*start..)
-                    .next()
-                    .is_some_and(|word| word == start || start.len() > 2 && word.starts_with(start))
-            };
-            api.log_words.iter().any(starts_a_word)
-        };
-        let mut apis: Vec<&Api> = api::ALL.iter().copied().filter(is_mentioned).collect();
-        if apis.is_empty() {
-            apis = api::ALL.to_vec();
+        let mut start = text.len().saturating_sub(MAX_BYTES);
+        while !text.is_char_boundary(start) {
+            start += 1;
         }
+        let text = &text[start..];
+
+        let words: Vec<&str> = text.split_whitespace().collect();
+        let flat = words.join(" ").to_lowercase();
         Self {
             text,
             codes: codes_in(&flat),
+            apis: apis_in(&flat),
             flat,
-            apis,
         }
     }
 
-    /// The rules that it points at. A sign that few rules share says the most, so their rules come first.
+    /// The rules that it points at, the likeliest first.
     pub fn suspects(&self) -> Vec<&'static Rule> {
-        let errors = self.apis.iter().flat_map(|api| api.errors);
-        let errors: Vec<&ErrorCode> = errors
-            .filter(|error| self.codes.contains(&error.code) || self.has(error.name))
-            .collect();
+        let mut errors = Vec::new();
+        for error in self.apis.iter().flat_map(|api| api.errors) {
+            if self.codes.contains(&error.code) || self.has(error.name) {
+                errors.push(error);
+            }
+        }
 
         let mut found = Vec::new();
         for rule in ALL {
-            let patterns = rule
-                .error_patterns
-                .iter()
-                .filter(|pattern| self.has(pattern));
-            let by_words = patterns.map(|pattern| (rules_with(pattern), 0));
-            let by_code = errors.iter().filter_map(|error| {
-                Some((
-                    error.rules.len(),
-                    error.rules.iter().position(|&id| id == rule.id)?,
-                ))
-            });
-            found.extend(by_words.chain(by_code).min().map(|rank| (rank, rule)));
+            if let Some(rank) = self.best_rank(rule, &errors) {
+                found.push((rank, rule));
+            }
         }
         found.sort_by_key(|&(rank, _)| rank);
         found.into_iter().map(|(_, rule)| rule).collect()
+    }
+
+    /// `None` if neither the log's words nor its `errors` point at `rule`.
+    fn best_rank(&self, rule: &Rule, errors: &[&ErrorCode]) -> Option<Rank> {
+        let mut ranks = Vec::new();
+        for pattern in rule.error_patterns {
+            if self.has(pattern) {
+                let rules = count_rules_with(pattern);
+                ranks.push(Rank { rules, position: 0 });
+            }
+        }
+        for error in errors {
+            if let Some(position) = error.rules.iter().position(|&id| id == rule.id) {
+                let rules = error.rules.len();
+                ranks.push(Rank { rules, position });
+            }
+        }
+        ranks.into_iter().min()
     }
 
     fn has(&self, words: &str) -> bool {
@@ -99,7 +109,7 @@ impl<'a> Log<'a> {
     /// The last lines that have a known error or, if none has, the very last.
     pub fn telling_lines(&self, most: usize) -> Vec<String> {
         let lines = || log_lines(self.text).map(str::trim).rev();
-        let known = lines().filter(|line| !Log::read(line).suspects().is_empty());
+        let known = lines().filter(|line| has_known_error(line));
         let mut telling: Vec<String> = known.take(most).map(String::from).collect();
         if telling.is_empty() {
             telling.extend(lines().take(most).map(String::from));
@@ -110,44 +120,20 @@ impl<'a> Log<'a> {
 
     /// The first library or code object that a line with a known error names.
     pub fn file(&self) -> Option<&'a str> {
-        let is_code = |word: &&str| {
-            let name = word.rsplit('/').next().unwrap_or_default();
-            let has_ending =
-                |ending: &&str| name.ends_with(ending) || name.contains(&format!("{ending}."));
-            word.contains('/')
-                && CODE_ENDINGS.iter().any(has_ending)
-                && !runtime_files::is_runtime_part(name)
-        };
-        log_lines(self.text).find_map(|line| {
-            let path = line
-                .split(|c: char| c.is_whitespace() || "'\"`,:()[]".contains(c))
-                .find(is_code)?;
-            (!Log::read(line).suspects().is_empty()).then_some(path)
-        })
+        for line in log_lines(self.text) {
+            let mut words = line.split(|c: char| c.is_whitespace() || "'\"`,:()[]".contains(c));
+            if let Some(path) = words.find(|word| is_path_of_code(word))
+                && has_known_error(line)
+            {
+                return Some(path);
+            }
+        }
+        None
     }
 
     /// The first GPU that it names as the user's.
     pub fn gpu(&self) -> Option<Gpu> {
-        for line in log_lines(self.text).map(str::to_lowercase) {
-            let end = WORDS_OF_A_BUILD
-                .iter()
-                .filter_map(|word| line.find(word))
-                .min();
-            let words =
-                line[..end.unwrap_or(line.len())].split(|c: char| !c.is_alphanumeric() && c != '_');
-            let mut names = words.filter_map(|word| {
-                word.rsplit_once("_gfx")
-                    .map_or(Some(word), |(before, _)| word.get(before.len() + 1..))
-            });
-            if let Some(gpu) = names.find_map(|name| {
-                name.parse()
-                    .ok()
-                    .filter(|_| name.starts_with("gfx") || name.starts_with("sm_"))
-            }) {
-                return Some(gpu);
-            }
-        }
-        None
+        log_lines(self.text).find_map(|line| users_gpu_in(&line.to_lowercase()))
     }
 
     /// The command that applies `rule`, with what the log tells filled in.
@@ -155,6 +141,7 @@ impl<'a> Log<'a> {
         let Some(command @ ("check" | "load" | "inspect")) = rule.command.split(' ').nth(1) else {
             return rule.command.into();
         };
+        // Such a command names a fixed folder, and has nothing to fill in.
         if rule.command.contains('~') {
             return rule.command.into();
         }
@@ -170,16 +157,66 @@ impl<'a> Log<'a> {
     }
 }
 
-fn rules_with(pattern: &&str) -> usize {
-    ALL.iter()
-        .filter(|rule| rule.error_patterns.contains(pattern))
-        .count()
+fn has_known_error(line: &str) -> bool {
+    !Log::read(line).suspects().is_empty()
 }
 
-fn codes_in(flat: &str) -> BTreeSet<i64> {
-    /// No line number or size is as large as Level Zero's codes in decimal.
-    const LEAST_LONG_CODE: i64 = 0x7000_0000;
+fn count_rules_with(pattern: &str) -> usize {
+    let has_it = |rule: &&Rule| rule.error_patterns.contains(&pattern);
+    ALL.iter().filter(has_it).count()
+}
 
+/// Whether `word` is the path of a library or code object that is no part of a runtime.
+fn is_path_of_code(word: &str) -> bool {
+    let Some((_, name)) = word.rsplit_once('/') else {
+        return false;
+    };
+    let has =
+        |extension: &&str| name.ends_with(extension) || name.contains(&format!("{extension}."));
+    CODE_EXTENSIONS.iter().any(has) && !runtime_files::is_runtime_part(name)
+}
+
+/// The first GPU in a line of lower case, before any list of what the code was built for.
+fn users_gpu_in(line: &str) -> Option<Gpu> {
+    let lists = WORDS_OF_A_BUILD.iter().filter_map(|word| line.find(word));
+    let end = lists.min().unwrap_or(line.len());
+
+    for word in line[..end].split(|c: char| !c.is_alphanumeric() && c != '_') {
+        // The GPU may end a longer name, as in `TensileLibrary_lazy_gfx1100`.
+        let start = word.rfind("_gfx").map_or(0, |underscore| underscore + 1);
+        let name = &word[start..];
+        if (name.starts_with("gfx") || name.starts_with("sm_"))
+            && let Ok(gpu) = name.parse()
+        {
+            return Some(gpu);
+        }
+    }
+    None
+}
+
+/// The APIs that the text mentions or, if it mentions none, all.
+fn apis_in(flat: &str) -> Vec<&'static Api> {
+    let words: BTreeSet<&str> = flat.split(|c: char| !c.is_alphanumeric()).collect();
+
+    let mut apis = api::ALL.to_vec();
+    apis.retain(|api| api.log_words.iter().any(|word| mentions(&words, word)));
+    if apis.is_empty() {
+        return api::ALL.to_vec();
+    }
+    apis
+}
+
+/// Whether one of `words` starts with `prefix`. A prefix of two letters has to be the whole word.
+fn mentions(words: &BTreeSet<&str>, prefix: &str) -> bool {
+    if prefix.len() <= 2 {
+        return words.contains(prefix);
+    }
+    let next = words.range(prefix..).next();
+    next.is_some_and(|word| word.starts_with(prefix))
+}
+
+/// The numbers in the text that are given as error codes.
+fn codes_in(flat: &str) -> BTreeSet<i64> {
     let words = flat.split(|c: char| !c.is_alphanumeric() && c != '.' && c != '-');
     let words: Vec<&str> = words
         .map(|word| word.trim_end_matches('.'))
@@ -188,26 +225,25 @@ fn codes_in(flat: &str) -> BTreeSet<i64> {
 
     let mut codes = BTreeSet::new();
     for (index, word) in words.iter().enumerate() {
-        let before = &words[..index];
-        let is_announced = before.last().is_some_and(|last| {
-            WORDS_BEFORE_A_CODE
-                .iter()
-                .any(|ending| last.ends_with(ending))
-        });
-        let is_of_http = before
-            .iter()
-            .rev()
-            .take(2)
-            .any(|word| word.starts_with("http"));
         if let Some(digits) = word.strip_prefix("0x") {
             codes.extend(i64::from_str_radix(digits, 16));
         } else if let Ok(code) = word.parse::<i64>()
-            && (words.len() == 1 || is_announced && !is_of_http || code >= LEAST_LONG_CODE)
+            && (words.len() == 1 || announce_a_code(&words[..index]) || code >= MIN_LONG_CODE)
         {
             codes.insert(code);
         }
     }
     codes
+}
+
+/// Whether a number that follows these words is an error code, and not one of HTTP's.
+fn announce_a_code(words: &[&str]) -> bool {
+    let Some(last) = words.last() else {
+        return false;
+    };
+    let mut last_two = words.iter().rev().take(2);
+    let is_of_http = last_two.any(|word| word.starts_with("http"));
+    !is_of_http && WORDS_BEFORE_A_CODE.iter().any(|word| last.ends_with(word))
 }
 
 #[cfg(test)]
