@@ -1,7 +1,7 @@
 use super::{Context, Results, Rule};
 use crate::api::hip::overrides::{self, Flaw, VARIABLE};
 use crate::model::{Case, Device, Effect, Finding, Level};
-use crate::target::Gpu;
+use crate::target::{Gpu, Target};
 
 pub const RULE: Rule = Rule {
     id: "bad-override",
@@ -54,13 +54,12 @@ fn finding(context: &Context, device: &Device, real: &Gpu, flaw: Flaw) -> Findin
         device.gpu.processor()
     );
 
-    let images = || context.inventory.images.values();
-    let setting =
-        overrides::best_setting(real, images().filter_map(|image| image.target.namesake()));
-    let fix = match setting {
-        Some(setting) if !images().any(|image| image.target.suits(real)) => {
-            format!("export {setting}")
-        }
+    let images = context.inventory.images.values();
+    let targets: Vec<&Target> = images.map(|image| &image.target).collect();
+    let has_own_code = targets.iter().any(|target| target.suits(real));
+    let built_for = targets.iter().filter_map(|target| target.namesake());
+    let fix = match overrides::best_setting(real, built_for) {
+        Some(setting) if !has_own_code => format!("export {setting}"),
         _ => format!("unset {VARIABLE}"),
     };
     Finding::new(case, message)

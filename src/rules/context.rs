@@ -16,6 +16,7 @@ use crate::model::{
 use crate::names::NameId;
 use crate::target::Gpu;
 
+/// The inputs, the machine and the user's limits, with indexes that the rules share.
 pub struct Context<'a> {
     pub(super) inventory: &'a Inventory,
     pub(super) system: &'a System,
@@ -93,7 +94,7 @@ impl<'a> Context<'a> {
     /// The files of the group that a program may open under the runtime.
     pub(super) fn opened_files(&self, group: &Group) -> Vec<FileId> {
         let files = group.files.iter().copied();
-        files.filter(|file| !self.unopened.contains(file)).collect()
+        files.filter(|&file| self.is_opened_file(file)).collect()
     }
 
     fn is_opened(&self, bundle: BundleId) -> bool {
@@ -101,6 +102,7 @@ impl<'a> Context<'a> {
         self.is_opened_file(self.inventory.nodes[node].file)
     }
 
+    /// False for a build for another toolkit than that of the runtime.
     pub(super) fn is_opened_file(&self, file: FileId) -> bool {
         !self.unopened.contains(&file)
     }
@@ -179,10 +181,13 @@ impl<'a> Context<'a> {
 
     /// The image that the known runtime picks from `bundle` for `gpu`.
     pub(super) fn choose(&self, bundle: BundleId, gpu: &Gpu) -> Option<Choice<'a>> {
-        self.inventory.choose(bundle, gpu).or_else(|| {
-            let stand_in = (api::for_gpu(gpu).stand_in)(gpu, &self.runtime_for(gpu)?.versions)?;
-            self.inventory.choose(bundle, &stand_in)
-        })
+        if let Some(choice) = self.inventory.choose(bundle, gpu) {
+            return Some(choice);
+        }
+
+        let runtime = self.runtime_for(gpu)?;
+        let stand_in = (api::for_gpu(gpu).stand_in)(gpu, &runtime.versions)?;
+        self.inventory.choose(bundle, &stand_in)
     }
 
     /// The runtime that drives `gpu`, if its version is known.
@@ -223,15 +228,10 @@ impl<'a> Context<'a> {
         }
 
         for vendor in self.inventory.vendors() {
-            if !self
-                .devices
-                .iter()
-                .any(|device| device.gpu.vendor() == Some(vendor))
-            {
-                results.ask_user(
-                    None,
-                    format!("no {vendor} GPU is known; name one with --gpu"),
-                );
+            let mut devices = self.devices.iter();
+            if !devices.any(|device| device.gpu.vendor() == Some(vendor)) {
+                let reason = format!("no {vendor} GPU is known; name one with --gpu");
+                results.ask_user(None, reason);
             }
         }
     }
@@ -254,14 +254,9 @@ impl<'a> Context<'a> {
 }
 
 fn index_symbols(image: &Image) -> Symbols<'_> {
-    let contents = &image.contents;
-    let variables = contents
-        .variables
-        .iter()
-        .map(|variable| (variable.name, None));
-    let kernels = contents
-        .kernels
-        .iter()
-        .map(|kernel| (kernel.name, Some(kernel)));
+    let variables = image.contents.variables.iter();
+    let variables = variables.map(|variable| (variable.name, None));
+    let kernels = image.contents.kernels.iter();
+    let kernels = kernels.map(|kernel| (kernel.name, Some(kernel)));
     variables.chain(kernels).collect()
 }

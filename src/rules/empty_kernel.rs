@@ -32,51 +32,53 @@ const SOME: Case = Case::new("some", Level::Note, Effect::Loads)
 
 /// The kernels of one file that are empty on one GPU.
 #[derive(Default)]
-struct Shells<'a> {
+struct EmptyKernels<'a> {
     names: Vec<NameId>,
     images: Vec<&'a Image>,
+    /// How many of them are in fallback code.
     in_fallback: usize,
+    /// How many kernels the GPU gets from the file, empty or not.
     all_kernels: usize,
 }
 
 fn check(context: &Context, results: &mut Results) {
     for file in context.inventory.files_with_code() {
         for device in &context.devices {
-            let shells = shells_of(context, file, device);
-            if !shells.names.is_empty() {
-                results.add(finding(shells, device));
+            let empty = empty_kernels(context, file, device);
+            if !empty.names.is_empty() {
+                results.add(finding(empty, device));
             }
         }
     }
 }
 
-fn shells_of<'a>(context: &Context<'a>, file: FileId, device: &Device) -> Shells<'a> {
-    let mut shells = Shells::default();
+fn empty_kernels<'a>(context: &Context<'a>, file: FileId, device: &Device) -> EmptyKernels<'a> {
+    let mut empty = EmptyKernels::default();
     for bundle in context.inventory.registered_bundles(file) {
-        let Some(choice) = context
-            .choose(bundle, &device.gpu)
-            .filter(|_| context.concerns(bundle, device))
-        else {
+        if !context.concerns(bundle, device) {
+            continue;
+        }
+        let Some(choice) = context.choose(bundle, &device.gpu) else {
             continue;
         };
 
         let image = choice.image;
         let kernels = image.contents.kernels.iter();
-        let empty = kernels.filter(|kernel| {
+        let emptied = kernels.filter(|kernel| {
             kernel.is_empty_shell == Some(true) && is_real_elsewhere(context, bundle, kernel)
         });
-        let names: Vec<NameId> = empty.map(|kernel| kernel.name).collect();
+        let names: Vec<NameId> = emptied.map(|kernel| kernel.name).collect();
 
-        shells.all_kernels += image.contents.kernels.len();
+        empty.all_kernels += image.contents.kernels.len();
         if image.target.is_fallback() {
-            shells.in_fallback += names.len();
+            empty.in_fallback += names.len();
         }
         if !names.is_empty() {
-            shells.images.push(image);
-            shells.names.extend(names);
+            empty.images.push(image);
+            empty.names.extend(names);
         }
     }
-    shells
+    empty
 }
 
 fn is_real_elsewhere(context: &Context, bundle: BundleId, kernel: &Kernel) -> bool {
@@ -85,8 +87,8 @@ fn is_real_elsewhere(context: &Context, bundle: BundleId, kernel: &Kernel) -> bo
     copies.any(|copy| copy.is_empty_shell == Some(false))
 }
 
-fn finding(shells: Shells, device: &Device) -> Finding {
-    let is_mostly_fallback = 2 * shells.in_fallback > shells.all_kernels;
+fn finding(empty: EmptyKernels, device: &Device) -> Finding {
+    let is_mostly_fallback = 2 * empty.in_fallback > empty.all_kernels;
     let (case, code) = if is_mostly_fallback {
         (&IN_FALLBACK, "fallback code")
     } else {
@@ -94,15 +96,15 @@ fn finding(shells: Shells, device: &Device) -> Finding {
     };
     let message = format!(
         "{} of {} {} empty in the {code} for {device}, and real for another GPU",
-        number(shells.names.len()),
-        count(shells.all_kernels, "kernel"),
-        agree(shells.names.len(), "is", "are")
+        number(empty.names.len()),
+        count(empty.all_kernels, "kernel"),
+        agree(empty.names.len(), "is", "are")
     );
 
     let finding = Finding::new(case, message)
         .on(device)
-        .in_images(&shells.images)
-        .naming(shells.names);
+        .in_images(&empty.images)
+        .naming(empty.names);
     if !is_mostly_fallback {
         return finding;
     }

@@ -27,9 +27,9 @@ const SYMPTOM: &str = "as error 0x78000011 from zeKernelCreate, or -46 from clCr
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     for file in inventory.files_with_code() {
-        results.findings.extend(renamed_kernels(inventory, file));
+        results.extend(renamed_kernels(inventory, file));
     }
-    results.findings.extend(no_entry_point(inventory));
+    results.extend(no_entry_point(inventory));
 }
 
 fn renamed_kernels(inventory: &Inventory, file: FileId) -> Option<Finding> {

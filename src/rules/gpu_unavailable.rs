@@ -1,6 +1,6 @@
 use super::{Context, Results, Rule};
 use crate::api;
-use crate::model::{Case, Effect, Finding, Level, Obstacle, ObstacleKind};
+use crate::model::{Case, Device, Effect, Finding, Level, Obstacle, ObstacleKind, System};
 
 pub const RULE: Rule = Rule {
     id: "gpu-unavailable",
@@ -57,40 +57,50 @@ const HIDDEN: Case = case("hidden");
 const DRIVER_MISMATCH: Case = case("driver-mismatch");
 
 fn check(context: &Context, results: &mut Results) {
+    check_obstacles(context, results);
+
     let system = context.system;
-    let with_code = context.inventory.vendors();
-    let is_blocked = |vendor| {
-        system
-            .obstacles
-            .iter()
-            .any(|obstacle| Some(obstacle.vendor) == vendor)
-    };
+    if !system.must_work {
+        return;
+    }
+    if system.devices.is_empty() && system.obstacles.is_empty() {
+        let message = "this machine shows no GPU of AMD's, NVIDIA's or Intel's";
+        let fix = "in a virtual machine or a container, pass a GPU through; to judge code for \
+            another machine, use 'kcheck check --gpu'";
+        results.add(Finding::new(&NO_GPU, message).fix(fix));
+    }
+    if context.inventory.programs.list.is_empty() {
+        for device in context.devices.iter().filter(|device| device.is_detected) {
+            results.extend(absent_runtime(system, device));
+        }
+    }
+}
+
+fn check_obstacles(context: &Context, results: &mut Results) {
+    let system = context.system;
+    let vendors_with_code = context.inventory.vendors();
     let has_working_gpu = context
         .devices
         .iter()
-        .any(|device| !is_blocked(device.gpu.vendor()));
+        .any(|device| !is_blocked(system, device));
 
     for obstacle in &system.obstacles {
-        let is_needed = with_code.contains(&obstacle.vendor);
-        if !is_needed && !with_code.is_empty() && has_working_gpu {
+        let is_needed = vendors_with_code.contains(&obstacle.vendor);
+        if !is_needed && !vendors_with_code.is_empty() && has_working_gpu {
             continue;
         }
-        let is_error = system.must_work && (is_needed || !has_working_gpu);
-        results.add(finding(obstacle).with_level(if is_error {
+        let level = if system.must_work && (is_needed || !has_working_gpu) {
             Level::Error
         } else {
             Level::Warning
-        }));
+        };
+        results.add(finding(obstacle).with_level(level));
     }
+}
 
-    if system.must_work && system.devices.is_empty() && system.obstacles.is_empty() {
-        let finding = Finding::new(&NO_GPU, "this machine shows no GPU of AMD's, NVIDIA's or Intel's")
-            .fix("in a virtual machine or a container, pass a GPU through; to judge code for another machine, use 'kcheck check --gpu'");
-        results.add(finding);
-    }
-    if system.must_work && context.inventory.programs.list.is_empty() {
-        results.findings.extend(absent_runtimes(context));
-    }
+fn is_blocked(system: &System, device: &Device) -> bool {
+    let mut obstacles = system.obstacles.iter();
+    obstacles.any(|obstacle| Some(obstacle.vendor) == device.gpu.vendor())
 }
 
 fn finding(obstacle: &Obstacle) -> Finding {
@@ -108,26 +118,17 @@ fn finding(obstacle: &Obstacle) -> Finding {
 }
 
 /// A wheel may bring its own runtime, so the lack of one on the machine is only a note.
-fn absent_runtimes(context: &Context) -> Vec<Finding> {
-    let mut findings = Vec::new();
-    for device in context.devices.iter().filter(|device| device.is_detected) {
-        let api = api::for_gpu(&device.gpu);
-        if context
-            .system
-            .installed
-            .iter()
-            .all(|library| library.api != api.name)
-        {
-            let message = format!(
-                "{} is not installed, so only programs that bring their own can use {device}",
-                api.library_names[0]
-            );
-            findings.push(
-                Finding::new(&NO_RUNTIME, message)
-                    .with_level(Level::Note)
-                    .on(device),
-            );
-        }
+fn absent_runtime(system: &System, device: &Device) -> Option<Finding> {
+    let api = api::for_gpu(&device.gpu);
+    let mut installed = system.installed.iter();
+    if installed.any(|library| library.api == api.name) {
+        return None;
     }
-    findings
+
+    let message = format!(
+        "{} is not installed, so only programs that bring their own can use {device}",
+        api.library_names[0]
+    );
+    let finding = Finding::new(&NO_RUNTIME, message).with_level(Level::Note);
+    Some(finding.on(device))
 }

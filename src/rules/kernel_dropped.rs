@@ -42,9 +42,7 @@ fn check(context: &Context, results: &mut Results) {
             agree(lost, "does", "do"),
             first.failure.cause
         );
-        results.add(load_failed::describe(
-            Finding::new(&LOOKUP, message),
-            &failures,
-        ));
+        let finding = Finding::new(&LOOKUP, message);
+        results.add(load_failed::describe(finding, &failures));
     }
 }

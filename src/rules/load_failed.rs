@@ -31,7 +31,6 @@ pub const RULE: Rule = Rule {
 
 const MODULE: Case = Case::new("module", Level::Error, Effect::SeenToFail);
 const CRASH: Case = Case::new("crash", Level::Error, Effect::SeenToFail);
-
 const VALIDATION: Case = Case::new("validation", Level::Warning, Effect::Fails);
 
 /// A failure, with the attempt in which it happened.
@@ -82,10 +81,8 @@ pub fn failures<'a>(
         for failure in &attempt.failures {
             if is_wanted(failure.kind) {
                 let key = (file, &attempt.device.gpu, failure.kind, &failure.cause);
-                groups
-                    .entry(key)
-                    .or_default()
-                    .push(Failed { attempt, failure });
+                let group = groups.entry(key).or_default();
+                group.push(Failed { attempt, failure });
             }
         }
     }
@@ -96,10 +93,9 @@ pub fn failures<'a>(
 pub fn describe(mut finding: Finding, failures: &[Failed]) -> Finding {
     let first = failures[0].attempt;
     if !first.undeclared.is_empty() {
-        finding.log.push(format!(
-            "the driver lists instead: {}",
-            list(&first.undeclared, 3)
-        ));
+        let names = list(&first.undeclared, 3);
+        let line = format!("the driver lists instead: {names}");
+        finding.log.push(line);
     }
     finding.log.extend(first.log.lines().map(String::from));
 

@@ -28,9 +28,10 @@ const OVER_FILE_NAME: Case = Case::new("over-file-name", Level::Note, Effect::Lo
     .with_headline("names are too long to name a file after");
 
 /// A file's name has 255 bytes, of which an extension takes three.
-const FILE_NAME_LIMIT: u64 = 252;
-const SPIRV_LIMIT: u64 = 65_535;
+const MAX_FILE_STEM_BYTES: u64 = 252;
+const MAX_SPIRV_STRING_BYTES: u64 = 65_535;
 
+/// A length for names, and what it means to be over it.
 struct Limit {
     case: &'static Case,
     bytes: u64,
@@ -39,6 +40,7 @@ struct Limit {
 
 fn check(context: &Context, results: &mut Results) {
     let budget = context.budgets.name_length.unwrap_or(u64::MAX);
+    // A name is reported only for the first of these that it is over.
     let limits = [
         Limit {
             case: &OVER_BUDGET,
@@ -47,25 +49,23 @@ fn check(context: &Context, results: &mut Results) {
         },
         Limit {
             case: &OVER_SPIRV_LIMIT,
-            bytes: SPIRV_LIMIT,
+            bytes: MAX_SPIRV_STRING_BYTES,
             symptom: Some("as whatever a driver does past SPIR-V's limit for a string"),
         },
         Limit {
             case: &OVER_FILE_NAME,
-            bytes: FILE_NAME_LIMIT,
+            bytes: MAX_FILE_STEM_BYTES,
             symptom: Some("only where a tool names a file after a kernel"),
         },
     ];
 
     let inventory = context.inventory;
     for group in inventory.groups.values() {
-        let mut unreported = names_over(inventory, group, FILE_NAME_LIMIT.min(budget));
+        let mut unreported = names_over(inventory, group, MAX_FILE_STEM_BYTES.min(budget));
         for limit in &limits {
             let is_over = |name: &mut NameId| length(inventory, *name) > limit.bytes;
             let names = unreported.extract_if(.., is_over).collect();
-            results
-                .findings
-                .extend(finding(inventory, group, limit, names));
+            results.extend(finding(inventory, group, limit, names));
         }
     }
 }
@@ -77,11 +77,8 @@ fn length(inventory: &Inventory, name: NameId) -> u64 {
 fn names_over(inventory: &Inventory, group: &Group, bytes: u64) -> Vec<NameId> {
     let mut long = HashSet::default();
     for image in inventory.images_of(&group.bundles) {
-        long.extend(
-            image
-                .symbol_names()
-                .filter(|&name| length(inventory, name) > bytes),
-        );
+        let names = image.symbol_names();
+        long.extend(names.filter(|&name| length(inventory, name) > bytes));
     }
     long.into_iter().collect()
 }

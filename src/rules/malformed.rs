@@ -41,45 +41,40 @@ const LOST: Case = Case::new("lost", Level::Warning, Effect::NotChecked).never_i
 const STRIPPED: Case = Case::new("stripped", Level::Error, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
-    let images = context.inventory.images.values();
+    let inventory = context.inventory;
+    let images = inventory.images.values();
     let unread = images.filter(|image| image.contents.is_left_unread).count();
     if unread > 0 {
-        let images = crate::wording::count(unread, "image");
-        results.ask_user(
-            None,
-            format!("left unread, to be quick: {images} for other GPUs"),
-        );
+        let images = count(unread, "image");
+        let reason = format!("left unread, to be quick: {images} for other GPUs");
+        results.ask_user(None, reason);
     }
 
-    let inventory = context.inventory;
     for problems in by_file(inventory, inventory.malformed()) {
         let finding = finding_about(&DAMAGED, "", &problems)
             .seen("as an invalid image, a crash or missing kernels")
             .fix("fetch or build the file again");
         results.add(finding);
     }
-    results.findings.extend(lost_files(inventory));
+    results.extend(lost_files(inventory));
     for group in inventory.groups.values() {
-        results.findings.extend(stripped(context, group));
+        results.extend(stripped(context, group));
     }
 }
 
 fn lost_files(inventory: &Inventory) -> Vec<Finding> {
-    // Other rules tell of the files that a catalogue or a cache entry names.
-    let needed = inventory.external_code.iter().flat_map(|code| &code.needed);
-    let cached = inventory
-        .cache_entries
-        .iter()
-        .flat_map(|entry| &entry.missing);
-    let told_of: HashSet<&str> = needed
-        .map(|file| &file.name)
-        .chain(cached)
-        .map(|path| file_name(path))
-        .collect();
+    // Other rules report the files that a catalogue or a cache entry names.
+    let mut reported = HashSet::default();
+    for code in &inventory.external_code {
+        reported.extend(code.needed.iter().map(|file| file_name(&file.name)));
+    }
+    for entry in &inventory.cache_entries {
+        reported.extend(entry.missing.as_deref().map(file_name));
+    }
 
     let mut findings = Vec::new();
     for problem in inventory.lost() {
-        if !told_of.contains(file_name(&inventory.nodes[problem.node].label)) {
+        if !reported.contains(file_name(&inventory.nodes[problem.node].label)) {
             let finding = finding_about(&LOST, "", &[problem])
                 .seen("as \"file too short\", \"invalid ELF header\" or an invalid image")
                 .fix("fetch or build the file again; for a Git LFS pointer, run git lfs pull");
@@ -94,10 +89,8 @@ fn file_name(path: &str) -> &str {
 }
 
 fn stripped(context: &Context, group: &Group) -> Option<Finding> {
-    let images = context
-        .images_in_use(&group.bundles)
-        .into_iter()
-        .map(|in_use| in_use.image);
+    let in_use = context.images_in_use(&group.bundles);
+    let images = in_use.iter().map(|in_use| in_use.image);
     let stripped: Vec<&Image> = images.filter(|image| image.contents.is_stripped).collect();
     if stripped.is_empty() {
         return None;
@@ -120,10 +113,8 @@ pub fn by_file<'a>(
 ) -> Vec<Vec<&'a Problem>> {
     let mut files = BTreeMap::<_, Vec<&Problem>>::new();
     for problem in problems {
-        files
-            .entry(inventory.nodes[problem.node].file)
-            .or_default()
-            .push(problem);
+        let file = inventory.nodes[problem.node].file;
+        files.entry(file).or_default().push(problem);
     }
     files.into_values().collect()
 }

@@ -58,7 +58,6 @@ const EXTENSION: Case = Case::new("extension", Level::Error, Effect::Fails)
     .with_headline("some code needs extensions that are missing on {gpus}");
 const ENCODING: Case = Case::new("encoding", Level::Error, Effect::Fails)
     .with_headline("some SPIR-V has a version or byte order that does not load on {gpus}");
-
 const HOSTCALL: Case = Case::new("hostcall", Level::Note, Effect::Fails)
     .with_headline("some kernels call the host, which takes PCIe atomics");
 
@@ -97,7 +96,7 @@ fn check(context: &Context, results: &mut Results) {
         }
     }
     for group in inventory.groups.values() {
-        results.findings.extend(hostcalls(context, group));
+        results.extend(hostcalls(context, group));
     }
 }
 
@@ -105,12 +104,11 @@ fn check(context: &Context, results: &mut Results) {
 fn hostcalls(context: &Context, group: &Group) -> Option<Finding> {
     let mut names = HashSet::default();
     for in_use in context.images_in_use(&group.bundles) {
-        let kernels = in_use.image.contents.kernels.iter();
-        names.extend(
-            kernels
-                .filter(|kernel| kernel.needs_hostcall)
-                .map(|kernel| kernel.name),
-        );
+        for kernel in &in_use.image.contents.kernels {
+            if kernel.needs_hostcall {
+                names.insert(kernel.name);
+            }
+        }
     }
     if names.is_empty() {
         return None;
@@ -124,8 +122,14 @@ fn hostcalls(context: &Context, group: &Group) -> Option<Finding> {
     let finding = Finding::new(&HOSTCALL, message)
         .at([group.node])
         .naming(names)
-        .seen("as \"the operation cannot be performed in the present state\", in a virtual machine or a slot without them")
-        .fix("take printf, assert and malloc out of those kernels, or build with -mprintf-kind=buffered and -DNDEBUG");
+        .seen(
+            "as \"the operation cannot be performed in the present state\", in a virtual \
+            machine or a slot without them",
+        )
+        .fix(
+            "take printf, assert and malloc out of those kernels, or build with \
+            -mprintf-kind=buffered and -DNDEBUG",
+        );
     Some(finding)
 }
 
@@ -192,11 +196,8 @@ impl<'a> Unmet<'a> {
     fn add(&mut self, image: &'a Image, feature: &'a DeviceFeature, kernel: Option<NameId>) {
         self.features.insert(feature);
         self.kernels.extend(kernel);
-        if self
-            .images
-            .last()
-            .is_none_or(|last| last.node != image.node)
-        {
+        let last = self.images.last();
+        if last.is_none_or(|last| last.node != image.node) {
             self.images.push(image);
         }
     }

@@ -39,16 +39,12 @@ fn check(context: &Context, results: &mut Results) {
     let mut absent = BTreeSet::new();
     for program in &programs.list {
         for library in &program.missing {
-            if program.is_for_this_machine {
-                let is_in_doubt = programs.execution.is_none() && is_in_python_package(program);
-                let case = if is_in_doubt {
-                    &LEFT_TO_PYTHON
-                } else {
-                    &NOT_FOUND
-                };
-                results.add(finding(case, program, library));
-            } else {
+            if !program.is_for_this_machine {
                 absent.insert(&library.name);
+            } else if programs.execution.is_none() && is_in_python_package(program) {
+                results.add(finding(&LEFT_TO_PYTHON, program, library));
+            } else {
+                results.add(finding(&NOT_FOUND, program, library));
             }
         }
     }
@@ -69,27 +65,25 @@ fn check(context: &Context, results: &mut Results) {
 
 fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> Finding {
     let name = &library.name;
+    let chain = program.chain(library.needed_by);
     let finding = Finding::new(case, format!("the dynamic linker will not find {name}"))
-        .detail(format!(
-            "needed as {} > {name}",
-            program.chain(library.needed_by)
-        ))
+        .detail(format!("needed as {chain} > {name}"))
         .seen(format!("as \"{name}: cannot open shared object file\""));
+
     match &library.near_miss {
         Some(path) if path.ends_with(name) => {
             let folder = path.parent().unwrap_or(path).display();
-            finding.fix(format!(
-                "export LD_LIBRARY_PATH=\"{folder}:$LD_LIBRARY_PATH\""
-            ))
+            let fix = format!("export LD_LIBRARY_PATH=\"{folder}:$LD_LIBRARY_PATH\"");
+            finding.fix(fix)
         }
-        Some(path) => finding
-            .detail(format!(
-                "{} is another version, which cannot stand in",
-                path.display()
-            ))
-            .fix(format!(
+        Some(path) => {
+            let path = path.display();
+            let detail = format!("{path} is another version, which cannot stand in");
+            let fix = format!(
                 "install a build of the program for that version, or install {name} beside it"
-            )),
+            );
+            finding.detail(detail).fix(fix)
+        }
         None if runtime_files::is_nvidia_driver(name) => {
             finding.fix("install NVIDIA's driver; in a container, start it with --gpus all")
         }

@@ -2,8 +2,8 @@ use std::collections::BTreeSet;
 
 use super::{Context, Results, Rule};
 use crate::model::{
-    Amount, Case, Device, Effect, ExternalCode, ExternalKind, Finding, GPU_PLACEHOLDER, Level,
-    NeededFile,
+    Amount, Case, Device, Effect, ExternalCode, ExternalKind, FileId, Finding, GPU_PLACEHOLDER,
+    Level, NeededFile,
 };
 use crate::wording::{agree, count, list};
 
@@ -44,27 +44,23 @@ fn check(context: &Context, results: &mut Results) {
         devices.retain(|device| device.gpu.vendor() == Some(code.vendor()));
 
         if devices.is_empty() {
-            results.ask_user(
-                None,
-                format!("no {} GPU is known; name one with --gpu", code.vendor()),
-            );
-            results.findings.extend(no_archive_at_all(context, code));
-            results.findings.extend(absent_files(code, None));
+            let reason = format!("no {} GPU is known; name one with --gpu", code.vendor());
+            results.ask_user(None, reason);
+            results.extend(no_archive_at_all(context, code));
+            results.extend(absent_files(code, None));
         }
         for device in devices {
             if !serves(context, code, device) {
                 results.add(nothing_for_gpu(context, code, device));
             }
-            results.findings.extend(absent_files(code, Some(device)));
+            results.extend(absent_files(code, Some(device)));
         }
     }
 }
 
 fn no_archive_at_all(context: &Context, code: &ExternalCode) -> Option<Finding> {
-    let has_code = code
-        .files
-        .iter()
-        .any(|&file| !context.inventory.files[file].bundles.is_empty());
+    let mut files = code.files.iter();
+    let has_code = files.any(|&file| !context.inventory.files[file].bundles.is_empty());
     let lacks_catalogues = code.catalogued.as_ref().is_some_and(Vec::is_empty);
     let message = match code.kind {
         ExternalKind::Kpack if !has_code => "the device code is in kpack archives",
@@ -81,11 +77,9 @@ fn serves(context: &Context, code: &ExternalCode, device: &Device) -> bool {
         return catalogued.iter().any(|target| target.suits(&device.gpu));
     }
 
-    let mut files = code
-        .files
-        .iter()
-        .map(|&file| &context.inventory.files[file]);
-    files.any(|file| context.has_code_for(&file.bundles, &device.gpu))
+    let bundles_of = |file: FileId| &context.inventory.files[file].bundles;
+    let mut files = code.files.iter();
+    files.any(|&file| context.has_code_for(bundles_of(file), &device.gpu))
 }
 
 fn nothing_for_gpu(context: &Context, code: &ExternalCode, device: &Device) -> Finding {
@@ -93,13 +87,10 @@ fn nothing_for_gpu(context: &Context, code: &ExternalCode, device: &Device) -> F
         ExternalKind::Kpack => "kpack archive",
         ExternalKind::Tensile => "Tensile library",
     };
-    let images = code
-        .files
-        .iter()
-        .flat_map(|&file| context.inventory.file_images(file));
-    let wanted = code
-        .pattern
-        .replace(GPU_PLACEHOLDER, &device.gpu.processor());
+    let files = code.files.iter();
+    let images = files.flat_map(|&file| context.inventory.file_images(file));
+    let processor = device.gpu.processor();
+    let wanted = code.pattern.replace(GPU_PLACEHOLDER, &processor);
 
     finding(code, &NO_STORE, format!("there is no {noun} for {device}"))
         .on(device)
@@ -149,5 +140,8 @@ fn finding(code: &ExternalCode, case: &'static Case, message: impl Into<String>)
     Finding::new(case, message)
         .at([code.node])
         .seen(symptom)
-        .fix("install the library's device package for this GPU; if it is a separate package, check both together")
+        .fix(
+            "install the library's device package for this GPU; if it is a separate package, \
+            check both together",
+        )
 }

@@ -42,7 +42,7 @@ pub use self::isa_mismatch::lacks_listed_gpu;
 pub use self::runner::{Results, run, run_only};
 use crate::model::{Case, Level};
 
-/// Findings of one level are shown in this order: causes before their effects.
+/// Every rule. Findings of one level are shown in this order: causes before their effects.
 pub const ALL: &[Rule] = &[
     malformed::RULE,
     unsupported::RULE,
@@ -93,6 +93,7 @@ pub const OF_RUNTIMES: &[Rule] = &[
 /// The rules that hold code to the runtime that its package claims.
 pub const OF_RUNTIME_CLAIMS: &[Rule] = &[runtime_too_old::RULE, runtime_mismatch::RULE];
 
+/// One check, with its page of the manual.
 pub struct Rule {
     pub id: &'static str,
     /// Its usual level. `levels` tells of the others.

@@ -2,7 +2,7 @@ use foldhash::HashSet;
 
 use super::{Context, Results, Rule};
 use crate::bytes::FaultKind;
-use crate::model::{Case, Effect, FileId, Finding, Inventory, Level, Package, PackageKind};
+use crate::model::{Case, Effect, FileId, Finding, Inventory, Level, NodeId, Package, PackageKind};
 
 pub const RULE: Rule = Rule {
     id: "no-device-code",
@@ -32,31 +32,23 @@ fn check(context: &Context, results: &mut Results) {
         return;
     }
 
-    let telling = files_that_tell_of_code(inventory);
-    if telling.is_empty() {
+    let files = files_with_signs_of_code(inventory);
+    if files.is_empty() {
         results.add(nothing_at_all(inventory));
         return;
     }
 
-    let has_code = |package: &Package| package.files.iter().any(|file| telling.contains(file));
+    let has_code = |package: &&Package| package.files.iter().any(|file| files.contains(file));
+    let (with_code, without_code): (Vec<&Package>, Vec<&Package>) =
+        inventory.packages.values().partition(has_code);
     let mut projects_with_code = HashSet::default();
-    for package in inventory
-        .packages
-        .values()
-        .filter(|package| has_code(package))
-    {
+    for package in with_code {
         projects_with_code.extend(package.release.as_ref().map(|release| &release.project));
     }
 
-    let has_wheels = inventory
-        .packages
-        .values()
-        .any(|package| package.name.ends_with(".whl"));
-    for package in inventory
-        .packages
-        .values()
-        .filter(|package| !has_code(package))
-    {
+    let mut packages = inventory.packages.values();
+    let has_wheels = packages.any(|package| package.name.ends_with(".whl"));
+    for package in without_code {
         // A build tool leaves the source distribution beside the wheels.
         if has_wheels && package.name.ends_with(".tar.gz") {
             continue;
@@ -64,15 +56,15 @@ fn check(context: &Context, results: &mut Results) {
 
         let release = package.release.as_ref();
         if release.is_some_and(|release| projects_with_code.contains(&release.project)) {
-            results.findings.extend(empty_build(package));
+            results.extend(empty_build(package));
         } else if is_empty_path(inventory, package) {
             results.add(empty_path(package));
         }
     }
 }
 
-/// The files with code, and those whose code is damaged, unread or absent. Other rules tell of these.
-fn files_that_tell_of_code(inventory: &Inventory) -> HashSet<FileId> {
+/// The files with code, and those whose code is damaged, unread or absent.
+fn files_with_signs_of_code(inventory: &Inventory) -> HashSet<FileId> {
     let mut nodes = Vec::new();
     for image in inventory.images.values() {
         if !image.is_empty() || !image.contents.exports.is_empty() {
@@ -84,24 +76,20 @@ fn files_that_tell_of_code(inventory: &Inventory) -> HashSet<FileId> {
             nodes.push(problem.node);
         }
     }
-    nodes.extend(inventory.external_code.iter().map(|code| code.node));
-    nodes.extend(
-        inventory
-            .compiling_libraries
-            .iter()
-            .map(|library| library.node),
-    );
-    for entry in inventory
-        .cache_entries
-        .iter()
-        .filter(|entry| entry.missing.is_some())
-    {
-        nodes.push(entry.node);
+    for code in &inventory.external_code {
+        nodes.push(code.node);
     }
-    nodes
-        .into_iter()
-        .map(|node| inventory.nodes[node].file)
-        .collect()
+    for library in &inventory.compiling_libraries {
+        nodes.push(library.node);
+    }
+    for entry in &inventory.cache_entries {
+        if entry.missing.is_some() {
+            nodes.push(entry.node);
+        }
+    }
+
+    let file_of = |node: NodeId| inventory.nodes[node].file;
+    nodes.into_iter().map(file_of).collect()
 }
 
 fn nothing_at_all(inventory: &Inventory) -> Finding {
@@ -115,31 +103,28 @@ fn nothing_at_all(inventory: &Inventory) -> Finding {
 }
 
 fn empty_build(package: &Package) -> Option<Finding> {
-    // None of the runtimes exists for macOS, so its wheels are rightly built without them.
-    if package.kind != PackageKind::Archive || package.name.contains("-macosx_") {
+    if package.kind != PackageKind::Archive || package.is_for_macos() {
         return None;
     }
 
-    let finding = Finding::new(
-        &EMPTY_BUILD,
-        "this build holds no device code, though another build of the project does",
-    )
-    .at([package.node])
-    .detail("the two cannot be installed together")
-    .seen("as a program that runs on the CPU, or says that it was built without GPU support")
-    .fix("build it again with the GPU toolkit at hand, or leave it out if it is meant for CPUs");
+    let message = "this build holds no device code, though another build of the project does";
+    let finding = Finding::new(&EMPTY_BUILD, message)
+        .at([package.node])
+        .detail("the two cannot be installed together")
+        .seen("as a program that runs on the CPU, or says that it was built without GPU support")
+        .fix(
+            "build it again with the GPU toolkit at hand, or leave it out if it is meant for CPUs",
+        );
     Some(finding)
 }
 
 /// Whether the package is a path that was given, in which nothing at all was recognised.
 fn is_empty_path(inventory: &Inventory, package: &Package) -> bool {
     let node = &inventory.nodes[package.node];
-    let was_given = node
-        .origin
-        .as_ref()
-        .is_some_and(|origin| origin.path == origin.root);
-    let is_told_of = inventory.lost().any(|problem| problem.node == package.node);
-    was_given && node.format.is_empty() && !is_told_of
+    let origin = node.origin.as_ref();
+    let was_given = origin.is_some_and(|origin| origin.path == origin.root);
+    let is_lost = inventory.lost().any(|problem| problem.node == package.node);
+    was_given && node.format.is_empty() && !is_lost
 }
 
 fn empty_path(package: &Package) -> Finding {

@@ -23,7 +23,7 @@ pub const RULE: Rule = Rule {
     summary: "The code exceeds a budget set in kcheck.toml",
     levels: "Error. Where the code does not state a value, the verdict is unknown.",
     cause: "`code-size` bounds the unpacked device code of all inputs together, and \
-            `shipped-size` each file on disk that holds some. `scratch` (bytes \
+        `shipped-size` each file on disk that holds some. `scratch` (bytes \
         per work-item), `spills` (vector registers) and `scalar-spills` bound each kernel. \
         `occupancy` is the least that each kernel must reach, in waves or as a percentage.",
     symptom: "A larger download, or slower kernels.",
@@ -50,6 +50,7 @@ enum KernelBudget {
     Occupancy(LeastOccupancy, Launch),
 }
 
+/// How one kernel compares with a budget.
 enum Measurement {
     Within,
     /// The code does not state the value.
@@ -57,6 +58,7 @@ enum Measurement {
     Over(Overrun),
 }
 
+/// How one kernel is over its budget.
 #[derive(Clone, Copy)]
 struct Overrun {
     /// It grows as the kernel gets worse. For occupancy it is the percentage that stays idle.
@@ -73,7 +75,7 @@ struct Overruns<'a> {
 }
 
 fn check(context: &Context, results: &mut Results) {
-    results.findings.extend(code_size(context));
+    results.extend(code_size(context));
     shipped_sizes(context, results);
 
     for budget in KernelBudget::all(context.budgets) {
@@ -96,10 +98,8 @@ fn code_size(context: &Context) -> Option<Finding> {
         size(total - budget),
         size(budget)
     );
-    Some(
-        Finding::new(&CODE_SIZE, message)
-            .fix("find what grew with 'kcheck diff', or raise the budget"),
-    )
+    let fix = "find what grew with 'kcheck diff', or raise the budget";
+    Some(Finding::new(&CODE_SIZE, message).fix(fix))
 }
 
 fn shipped_sizes(context: &Context, results: &mut Results) {
@@ -115,11 +115,8 @@ fn shipped_sizes(context: &Context, results: &mut Results) {
                 size(stored - budget),
                 size(budget)
             );
-            results.add(
-                Finding::new(&SHIPPED_SIZE, message)
-                    .at([file])
-                    .fix("see what fills it with 'kcheck size', or raise the budget"),
-            );
+            let fix = "see what fills it with 'kcheck size', or raise the budget";
+            results.add(Finding::new(&SHIPPED_SIZE, message).at([file]).fix(fix));
         }
     }
 }
@@ -206,6 +203,7 @@ impl KernelBudget {
             },
             Self::Spills(most) => at_most(most, detail.spills),
             Self::ScalarSpills(most) => {
+                // A GPU with no scalar registers spills none.
                 let has_one_kind = detail.registers.is_some() && detail.scalar_registers.is_none();
                 at_most(most, detail.scalar_spills.or(has_one_kind.then_some(0)))
             }

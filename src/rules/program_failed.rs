@@ -1,3 +1,5 @@
+use std::cmp::Reverse;
+
 use super::error_matching::Log;
 use super::{Context, Results, Rule};
 use crate::model::{Case, Effect, Ending, Execution, Finding, Level};
@@ -60,46 +62,49 @@ pub fn suspects(execution: &Execution) -> Vec<&'static str> {
     if let Ending::Signal(name) = execution.ending {
         text += &format!("\n{name}");
     }
-    Log::read(&text)
-        .suspects()
-        .iter()
-        .map(|rule| rule.id)
-        .collect()
+    let rules = Log::read(&text).suspects();
+    rules.iter().map(|rule| rule.id).collect()
 }
 
 /// Puts the findings that fit the failure first, and points the failure at them.
 pub fn name_cause(execution: &Execution, findings: &mut [Finding]) {
     let suspects = suspects(execution);
-    let likelihood = |finding: &Finding| suspects.iter().position(|&rule| rule == finding.rule);
     findings.sort_by_key(|finding| {
-        (
-            std::cmp::Reverse(finding.level),
-            likelihood(finding).unwrap_or(usize::MAX),
-        )
+        let position = suspects.iter().position(|&rule| rule == finding.rule);
+        (Reverse(finding.level), position.unwrap_or(usize::MAX))
     });
 
-    // A warning is common in a healthy program, so it has to fit the error that was printed.
-    let mut suspects: Vec<&Finding> = findings.iter().collect();
-    suspects.retain(|finding| {
-        finding.case.effect != Effect::SeenToFail
-            && (finding.level == Level::Error
-                || finding.level == Level::Warning && likelihood(finding).is_some())
-    });
-    if suspects
-        .iter()
-        .any(|finding| finding.level == Level::Error && likelihood(finding).is_some())
-    {
-        suspects.retain(|finding| finding.level == Level::Error);
-    }
-    let mut causes: Vec<&str> = suspects.iter().map(|finding| finding.rule).collect();
-    causes.dedup();
-
+    let causes = likely_causes(findings, &suspects);
     let fix = if causes.is_empty() {
-        "nothing that kcheck found explains it; 'kcheck run --report FILE' writes a report for the program's authors".into()
+        "nothing that kcheck found explains it; 'kcheck run --report FILE' writes a report for the \
+            program's authors"
+            .into()
     } else {
         format!("see {} for the likely cause", list(causes, 3))
     };
     if let Some(failure) = findings.iter_mut().find(|finding| finding.rule == RULE.id) {
         failure.fix = Some(fix);
     }
+}
+
+/// The rules whose findings can explain the failure. `suspects` are those that fit its error.
+fn likely_causes(findings: &[Finding], suspects: &[&str]) -> Vec<&'static str> {
+    let is_error = |finding: &Finding| finding.level == Level::Error;
+    let fits = |finding: &Finding| suspects.contains(&finding.rule);
+
+    // A warning is common in a healthy program, so it has to fit the error that was printed.
+    let mut causes = Vec::new();
+    for finding in findings {
+        let is_suspect = is_error(finding) || finding.level == Level::Warning && fits(finding);
+        if is_suspect && finding.case.effect != Effect::SeenToFail {
+            causes.push(finding);
+        }
+    }
+    if causes.iter().any(|cause| is_error(cause) && fits(cause)) {
+        causes.retain(|cause| is_error(cause));
+    }
+
+    let mut rules: Vec<&str> = causes.iter().map(|cause| cause.rule).collect();
+    rules.dedup();
+    rules
 }

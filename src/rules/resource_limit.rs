@@ -59,7 +59,6 @@ const WORKGROUP_SIZE: Case = Case::new("workgroup-size", Level::Error, Effect::F
     .with_headline("kernels require larger workgroups than there are on {gpus}");
 const ARGUMENTS: Case = Case::new("arguments", Level::Error, Effect::Fails)
     .with_headline("kernels have more bytes of arguments than are allowed on {gpus}");
-
 const PUSH_CONSTANTS: Case = Case::new("push-constants", Level::Error, Effect::Fails)
     .with_headline("shaders have more bytes of push constants than are allowed on {gpus}");
 
@@ -85,6 +84,7 @@ struct Key {
     symptom: &'static str,
 }
 
+/// The excesses so far, sorted into the findings that they will make.
 struct Excesses<'a, 'b> {
     context: &'a Context<'b>,
     by_finding: BTreeMap<Key, Vec<Excess>>,
@@ -98,7 +98,7 @@ fn check(context: &Context, results: &mut Results) {
     };
     for group in inventory.groups.values() {
         let bundles = [group.bundles.as_slice(), &group.data].concat();
-        for ImageInUse { image, device, .. } in context.images_in_use(&bundles) {
+        for ImageInUse { image, device } in context.images_in_use(&bundles) {
             if let Some(device) = device {
                 excesses.check_image(image, device);
                 record_gaps(context, image, device, results);
@@ -121,7 +121,7 @@ fn check(context: &Context, results: &mut Results) {
 /// Records the needs of `image` that could not be held against a limit.
 fn record_gaps(context: &Context, image: &Image, device: &Device, results: &mut Results) {
     let contents = &image.contents;
-    let limits = (api::for_code_on(&image.target, &device.gpu).limits)(device);
+    let limits = api::limits_for(image, device);
 
     let is_measured = |kernel: &Kernel| kernel.resources.is_some() || !contents.demands.is_empty();
     let is_checked = limits.shared_memory.is_some() && contents.kernels.iter().all(is_measured);
@@ -141,24 +141,16 @@ fn implied_device(target: &Target) -> Option<Device> {
     target.namesake().map(|gpu| Device::new(gpu, ""))
 }
 
+/// The GPUs that may launch the kernel of a cache entry.
 fn devices_for(context: &Context, entry: &CacheEntry) -> Vec<Device> {
+    let target = entry.target.as_ref();
     if context.devices.is_empty() {
-        return Vec::from_iter(entry.target.as_ref().and_then(implied_device));
+        return Vec::from_iter(target.and_then(implied_device));
     }
 
-    let suits = |device: &Device| {
-        entry
-            .target
-            .as_ref()
-            .is_none_or(|target| target.suits(&device.gpu))
-    };
-    context
-        .devices
-        .iter()
-        .copied()
-        .filter(|device| suits(device))
-        .cloned()
-        .collect()
+    let mut devices = context.devices.clone();
+    devices.retain(|device| target.is_none_or(|target| target.suits(&device.gpu)));
+    devices.into_iter().cloned().collect()
 }
 
 impl Excesses<'_, '_> {
@@ -174,7 +166,7 @@ impl Excesses<'_, '_> {
         for demand in &image.contents.demands {
             if let (Some(need), Some(limit)) = (demand.amount, limits.of(demand.resource))
                 && need > limit.into()
-                && !is_told_by_total(demand, found.last())
+                && !is_axis_of_large_workgroup(demand, found.last())
             {
                 found.push(Excess {
                     resource: demand.resource,
@@ -210,10 +202,9 @@ impl Excesses<'_, '_> {
     fn add(&mut self, api: &Api, gpu: &Gpu, excess: Excess, is_variant: bool) {
         let inventory = self.context.inventory;
         let file = inventory.file_of(excess.place);
+        let group = file.group.map(|group| inventory.groups[group].node);
         let key = Key {
-            group: file
-                .group
-                .map_or(file.node, |group| inventory.groups[group].node),
+            group: group.unwrap_or(file.node),
             gpu: gpu.clone(),
             resource: excess.resource,
             is_variant,
@@ -224,7 +215,7 @@ impl Excesses<'_, '_> {
 }
 
 /// A workgroup that is too large as a whole needs no second finding for one of its axes.
-fn is_told_by_total(demand: &Demand, last: Option<&Excess>) -> bool {
+fn is_axis_of_large_workgroup(demand: &Demand, last: Option<&Excess>) -> bool {
     matches!(demand.resource, Resource::WorkgroupExtent(_))
         && last.is_some_and(|last| {
             last.resource == Resource::WorkgroupSize && last.kernel == Some(demand.kernel)

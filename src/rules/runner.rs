@@ -7,6 +7,7 @@ use super::{ALL, Context, Rule, load_failed};
 use crate::model::{Device, Effect, Finding, Inventory, Level, NodeId, Skip};
 use crate::target::Gpu;
 
+/// What the rules found, and what they could not check.
 #[derive(Default)]
 pub struct Results {
     pub findings: Vec<Finding>,
@@ -16,6 +17,10 @@ pub struct Results {
 impl Results {
     pub(super) fn add(&mut self, finding: Finding) {
         self.findings.push(finding);
+    }
+
+    pub(super) fn extend(&mut self, findings: impl IntoIterator<Item = Finding>) {
+        self.findings.extend(findings);
     }
 
     /// Records that the rule was not applied to `place`, or to anything if that is `None`.
@@ -122,11 +127,8 @@ fn mark_unaffected(inventory: &Inventory, gpu: &Gpu, findings: &mut [Finding]) {
     }
 
     for finding in findings {
-        let is_elsewhere = finding
-            .places
-            .iter()
-            .all(|place| not_chosen.contains(place));
-        if is_elsewhere && !finding.targets.is_empty() {
+        let mut places = finding.places.iter();
+        if places.all(|place| not_chosen.contains(place)) && !finding.targets.is_empty() {
             finding.unaffected_gpus.push(gpu.clone());
         }
     }

@@ -48,20 +48,14 @@ fn copies_in(program: &Program, platform: Platform) -> Vec<String> {
     let mut copies = Vec::new();
     for (index, file) in program.files.iter().enumerate() {
         if is_runtime(&file.name()) {
-            copies.push(format!(
-                "{}, from {}",
-                program.chain(index),
-                file.path.display()
-            ));
+            let chain = program.chain(index);
+            copies.push(format!("{chain}, from {}", file.path.display()));
         }
     }
     for library in &program.missing {
         if is_runtime(&library.name) {
-            copies.push(format!(
-                "{} > {}",
-                program.chain(library.needed_by),
-                library.name
-            ));
+            let chain = program.chain(library.needed_by);
+            copies.push(format!("{chain} > {}", library.name));
         }
     }
     copies

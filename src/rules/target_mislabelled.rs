@@ -32,42 +32,44 @@ const FILE_NAME: Case = Case::new("file-name", Level::Warning, Effect::Fails)
     .with_headline("files are named for one GPU and hold code for another");
 
 fn check(context: &Context, results: &mut Results) {
-    let inventory = context.inventory;
-    for file in inventory.files_with_code() {
-        let images = inventory.file_images(file);
-        let wrong: Vec<&Image> = images
-            .filter(|image| contradiction(image).is_some())
-            .collect();
-
-        if let Some(first) = wrong.first()
-            && let Some(header) = contradiction(first)
-        {
-            let message = format!("an image labelled {} is built for {header}", first.target);
-            let finding = Finding::new(&HEADER, message)
-                .in_images(&wrong)
-                .seen("as \"no kernel image is available\" on the GPU that the label names")
-                .fix("bundle each image under its own target");
-            results.add(finding);
-        }
-        results.findings.extend(misleading_name(context, file));
+    for file in context.inventory.files_with_code() {
+        results.extend(wrong_labels(context, file));
+        results.extend(misleading_name(context, file));
     }
+}
+
+fn wrong_labels(context: &Context, file: FileId) -> Option<Finding> {
+    let mut wrong: Vec<&Image> = context.inventory.file_images(file).collect();
+    wrong.retain(|image| contradiction(image).is_some());
+    let first = wrong.first()?;
+    let header = contradiction(first)?;
+
+    let message = format!("an image labelled {} is built for {header}", first.target);
+    let finding = Finding::new(&HEADER, message)
+        .in_images(&wrong)
+        .seen("as \"no kernel image is available\" on the GPU that the label names")
+        .fix("bundle each image under its own target");
+    Some(finding)
 }
 
 fn misleading_name(context: &Context, id: FileId) -> Option<Finding> {
     let file = &context.inventory.files[id];
     let gpu = file.named_for.as_ref()?;
-    let mut images = context.inventory.file_images(id);
-    let targets: BTreeSet<&Target> = images.clone().map(|image| &image.target).collect();
+    // Other rules report the files that a catalogue names, and those that were not fully read.
+    if file.uses_external_code || context.may_hide_code(id) {
+        return None;
+    }
 
-    // The rule `missing-side-file` tells of the files that a catalogue names.
-    let is_told_of = file.uses_external_code || context.may_hide_code(id);
+    let images = context.inventory.file_images(id);
+    let targets: BTreeSet<&Target> = images.map(|image| &image.target).collect();
+
     // A processor's name may go on past what is taken for a GPU's, as in `gfx1250-strict`.
     let name = &context.inventory.nodes[file.node].label;
-    let has_own_name = |target: &&Target| {
+    let is_in_name = |target: &Target| {
         name.contains(&target.processor()) && target.processor().starts_with(&gpu.processor())
     };
-    if is_told_of || images.any(|image| image.target.suits(gpu)) || targets.iter().any(has_own_name)
-    {
+    let fits_name = |target: &&Target| target.suits(gpu) || is_in_name(target);
+    if targets.iter().any(fits_name) {
         return None;
     }
 

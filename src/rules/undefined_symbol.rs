@@ -44,28 +44,35 @@ pub const RULE: Rule = Rule {
 };
 
 const IMPORT: Case = Case::new("import", Level::Error, Effect::Fails);
-
 const HOST_STUB: Case = Case::new("host-stub", Level::Warning, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     for host in &inventory.hosts {
-        results.findings.extend(undefined_kernels(inventory, host));
+        results.extend(undefined_kernels(inventory, host));
     }
 
     let exports = api::module_exports(inventory);
     for file in inventory.files_with_code() {
-        let mut images = Vec::new();
-        let mut names = HashSet::default();
-        for image in linked_images(inventory, file) {
-            let undefined = undefined_imports(image, &exports);
-            if !undefined.is_empty() {
-                images.push(image);
-                names.extend(undefined);
-            }
-        }
-        results.findings.extend(finding(inventory, &images, names));
+        results.extend(undefined_in_file(inventory, file, &exports));
     }
+}
+
+fn undefined_in_file(
+    inventory: &Inventory,
+    file: FileId,
+    exports: &HashSet<NameId>,
+) -> Option<Finding> {
+    let mut images = Vec::new();
+    let mut names = HashSet::default();
+    for image in linked_images(inventory, file) {
+        let undefined = undefined_imports(image, exports);
+        if !undefined.is_empty() {
+            images.push(image);
+            names.extend(undefined);
+        }
+    }
+    finding(inventory, &images, names)
 }
 
 fn undefined_kernels(inventory: &Inventory, host: &Host) -> Option<Finding> {
@@ -87,11 +94,14 @@ fn undefined_kernels(inventory: &Inventory, host: &Host) -> Option<Finding> {
         .at([inventory.file_node(host.node)])
         .naming(names)
         .seen("as \"undefined symbol: __device_stub__...\" when the library is opened or imported")
-        .fix("instantiate each template or link its source file; if another library defines it, add --deps");
+        .fix(
+            "instantiate each template or link its source file; if another library defines it, \
+            add --deps",
+        );
     Some(finding)
 }
 
-/// Imports are normal in code that a linker has yet to see, which code that is kept as data may be.
+/// The images that no linker will see again. Code that is kept as data may still go to one.
 fn linked_images(inventory: &Inventory, file: FileId) -> impl Iterator<Item = &Image> {
     let bundles = inventory.registered_bundles(file);
     bundles

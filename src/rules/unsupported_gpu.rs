@@ -30,15 +30,13 @@ const UNKNOWN_TO_RUNTIME: Case = Case::new("unknown-to-runtime", Level::Error, E
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
+    let vendors_with_code = inventory.vendors();
     for device in &context.devices {
         // With no inputs, it is the machine that is judged.
-        let is_wanted = inventory.nodes.is_empty()
-            || device
-                .gpu
-                .vendor()
-                .is_some_and(|vendor| inventory.vendors().contains(&vendor));
-        if let Some(runtime) = context.runtime_for(&device.gpu)
-            && is_wanted
+        let vendor = device.gpu.vendor();
+        let has_code = vendor.is_some_and(|vendor| vendors_with_code.contains(&vendor));
+        if (has_code || inventory.nodes.is_empty())
+            && let Some(runtime) = context.runtime_for(&device.gpu)
             && is_unknown(&device.gpu, runtime)
         {
             results.add(finding(device, runtime));
@@ -69,17 +67,14 @@ fn finding(device: &Device, runtime: &Runtime) -> Finding {
     let mut fix = format!("use {}", runtime.platform.describe(known_by));
 
     let others = known::all().into_iter().map(|known| known.gpu);
-    if let Some(setting) =
-        overrides::best_setting(&device.gpu, others.filter(|gpu| !is_unknown(gpu, runtime)))
-    {
+    let candidates = others.filter(|gpu| !is_unknown(gpu, runtime));
+    if let Some(setting) = overrides::best_setting(&device.gpu, candidates) {
         fix += &format!("; until then {setting} may work");
     }
 
-    Finding::new(
-        &UNKNOWN_TO_RUNTIME,
-        format!("{runtime} does not know {device}"),
-    )
-    .on(device)
-    .seen("as \"no ROCm-capable device is detected\"")
-    .fix(fix)
+    let message = format!("{runtime} does not know {device}");
+    Finding::new(&UNKNOWN_TO_RUNTIME, message)
+        .on(device)
+        .seen("as \"no ROCm-capable device is detected\"")
+        .fix(fix)
 }

@@ -30,10 +30,8 @@ pub fn finding(exception: &Exception, is_path_present: bool) -> Finding {
     let mut finding = if is_path_present {
         Finding::new(&UNUSED, format!("{subject} matches nothing")).fix("delete or correct it")
     } else {
-        Finding::new(
-            &OTHER_FILES,
-            format!("{subject} is for files that are not among the inputs"),
-        )
+        let message = format!("{subject} is for files that are not among the inputs");
+        Finding::new(&OTHER_FILES, message)
     };
     finding.rule = RULE.id;
     finding.detail(format!("its reason: {}", exception.reason))

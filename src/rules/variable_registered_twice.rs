@@ -45,13 +45,11 @@ fn check(context: &Context, results: &mut Results) {
         hosts.dedup();
 
         let names_differ = handle.iter().any(|entry| entry.name != name);
-        variables
-            .entry(Key {
-                hosts,
-                names_differ,
-            })
-            .or_default()
-            .push(name);
+        let key = Key {
+            hosts,
+            names_differ,
+        };
+        variables.entry(key).or_default().push(name);
     }
 
     for (key, names) in variables {

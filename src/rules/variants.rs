@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use crate::facts::Version;
+use crate::facts::{Toolkit, Version};
 use crate::model::{FileId, Group, GroupReason, Inventory, System};
 
 /// The files that the runtime's version is known to leave unopened.
@@ -16,28 +16,24 @@ pub fn unopened_files(inventory: &Inventory, system: &System) -> HashSet<FileId>
     unopened
 }
 
-/// A package opens the newest build that is not newer than the runtime, or else the oldest.
 fn unopened_in(inventory: &Inventory, system: &System, group: &Group) -> Vec<FileId> {
-    let toolkit_of = |file: FileId| inventory.files[file].toolkit;
-    let toolkits: Vec<_> = group
-        .files
-        .iter()
-        .filter_map(|&file| toolkit_of(file))
-        .collect();
+    let toolkit_of = |file: &FileId| inventory.files[*file].toolkit;
+    let toolkits: Vec<Toolkit> = group.files.iter().filter_map(toolkit_of).collect();
     let Some(runtime) = system.runtime(toolkits[0].platform) else {
         return Vec::new();
     };
 
-    let opened_under = |runtime: Option<Version>| {
-        let fitting = toolkits
-            .iter()
-            .filter(|toolkit| runtime.is_none_or(|runtime| toolkit.version <= runtime));
-        fitting.max().or(toolkits.iter().min()).copied()
-    };
-    let opened =
-        opened_under(Some(runtime.versions.oldest))..=opened_under(runtime.versions.newest);
-
+    let oldest = opened_under(&toolkits, Some(runtime.versions.oldest));
+    let newest = opened_under(&toolkits, runtime.versions.newest);
     let mut files = group.files.clone();
-    files.retain(|&file| !opened.contains(&toolkit_of(file)));
+    files.retain(|file| !(oldest..=newest).contains(&toolkit_of(file)));
     files
+}
+
+/// A package opens the newest build that is not newer than the runtime, or else the oldest.
+/// A `runtime` of `None` is newer than any build.
+fn opened_under(toolkits: &[Toolkit], runtime: Option<Version>) -> Option<Toolkit> {
+    let fits = |toolkit: &&Toolkit| runtime.is_none_or(|runtime| toolkit.version <= runtime);
+    let newest_that_fits = toolkits.iter().filter(fits).max();
+    newest_that_fits.or(toolkits.iter().min()).copied()
 }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use super::{ARGUMENTS_DIFFER, CODE_DIFFERS, TARGETS_DIFFER};
 use crate::api::{self, Overhead};
 use crate::fingerprint::{Comparison, Doubt};
-use crate::model::{BundleId, Finding, Image, Kernel, NodeId};
+use crate::model::{BundleId, Finding, Image, Kernel, NodeId, Registration};
 use crate::names::NameId;
 use crate::rules::shared_handles::{Registered, shared_handles};
 use crate::rules::{Context, Results};
@@ -30,6 +30,7 @@ struct Conflict {
     difference: Difference,
 }
 
+/// The kernels that have one conflict, and the bundles that hold their copies.
 #[derive(Default)]
 struct Copies {
     bundles: BTreeSet<BundleId>,
@@ -48,9 +49,8 @@ struct Pairing<'a> {
 pub fn check(context: &Context, results: &mut Results) {
     let mut pairings = HashMap::default();
     let mut conflicts = BTreeMap::<Conflict, Copies>::new();
-    for handle in shared_handles(context.hosts(results), |registration| {
-        registration.variable.is_none()
-    }) {
+    let is_kernel = |registration: &Registration<BundleId>| registration.variable.is_none();
+    for handle in shared_handles(context.hosts(results), is_kernel) {
         let first = &handle[0];
         let mut differences = Vec::new();
         for other in handle.iter().filter(|other| other.bundle != first.bundle) {
@@ -64,13 +64,12 @@ pub fn check(context: &Context, results: &mut Results) {
         }
 
         if let Some((difference, other_host, other_bundle)) = differences.into_iter().min() {
-            let copies = conflicts
-                .entry(Conflict {
-                    host: first.host.node,
-                    other_host,
-                    difference,
-                })
-                .or_default();
+            let conflict = Conflict {
+                host: first.host.node,
+                other_host,
+                difference,
+            };
+            let copies = conflicts.entry(conflict).or_default();
             copies.bundles.extend([first.bundle, other_bundle]);
             copies.names.push(first.name);
         }
@@ -119,13 +118,9 @@ fn report(context: &Context, conflict: &Conflict, copies: Copies, results: &mut 
         count(amount, "kernel"),
         agree(amount, "has", "each have")
     );
+    let bundles = copies.bundles.into_iter();
     let finding = Finding::new(case, message)
-        .between(
-            copies
-                .bundles
-                .into_iter()
-                .map(|bundle| inventory.bundles[bundle].node),
-        )
+        .between(bundles.map(|bundle| inventory.bundles[bundle].node))
         .naming(copies.names)
         .seen(symptom);
 
@@ -210,10 +205,8 @@ fn compare([image, other_image]: [&Image; 2], one: &Kernel, other: &Kernel) -> O
         return Some(Difference::Arguments);
     }
 
-    let shared_memory_gap = one
-        .shared_memory()
-        .unwrap_or(0)
-        .abs_diff(other.shared_memory().unwrap_or(0));
+    let shared_memory = |kernel: &Kernel| kernel.shared_memory().unwrap_or(0);
+    let shared_memory_gap = shared_memory(one).abs_diff(shared_memory(other));
     let has_same_needs = one.argument_bytes == other.argument_bytes
         && shared_memory_gap <= overhead.shared_memory_slack;
     match one.fingerprint.compare(&other.fingerprint) {

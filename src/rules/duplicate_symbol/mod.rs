@@ -107,20 +107,13 @@ enum Namespace {
 fn defined_twice(image: &Image) -> Vec<NameId> {
     let mut keys = Vec::new();
     for kernel in &image.contents.kernels {
-        keys.push((
-            kernel.name,
-            Namespace::Kernels {
-                shader_stage: kernel.shader_stage,
-            },
-        ));
+        let shader_stage = kernel.shader_stage;
+        keys.push((kernel.name, Namespace::Kernels { shader_stage }));
     }
-    for variable in image
-        .contents
-        .variables
-        .iter()
-        .filter(|variable| variable.is_visible)
-    {
-        keys.push((variable.name, Namespace::Variables));
+    for variable in &image.contents.variables {
+        if variable.is_visible {
+            keys.push((variable.name, Namespace::Variables));
+        }
     }
 
     keys.sort_unstable();

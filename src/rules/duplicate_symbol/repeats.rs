@@ -46,15 +46,12 @@ pub fn check(context: &Context, results: &mut Results) {
 
     let mut by_target = BTreeMap::<&Target, Vec<(GroupId, &Image)>>::new();
     for (id, group) in inventory.groups.iter() {
-        // Nearly every shader is called `main`.
-        for image in inventory
-            .images_of(&group.bundles)
-            .filter(|image| !image.target.is_shader())
-        {
-            by_target
-                .entry(&image.target)
-                .or_default()
-                .push((id, image));
+        for image in inventory.images_of(&group.bundles) {
+            // Nearly every shader is called `main`.
+            if !image.target.is_shader() {
+                let images = by_target.entry(&image.target).or_default();
+                images.push((id, image));
+            }
         }
     }
     let of_each_target: Vec<_> = by_target
@@ -81,10 +78,8 @@ fn find_repeats(
     let mut scopes = BTreeMap::<Scope, Repeats>::new();
     let mut latest = HashMap::default();
     let mut earlier_code = HashSet::default();
-    for definition in images
-        .iter()
-        .flat_map(|&(group, image)| definitions(group, image))
-    {
+    let images = images.iter();
+    for definition in images.flat_map(|&(group, image)| definitions(group, image)) {
         let Definition { name, group, .. } = definition;
         let Some(earlier) = latest.insert(name, definition) else {
             continue;
@@ -117,11 +112,8 @@ fn definitions(group: GroupId, image: &Image) -> impl Iterator<Item = Definition
         code: kernel.fingerprint.identity(),
         code_size: kernel.code_size.map_or(0, u32::from),
     });
-    let visible = image
-        .contents
-        .variables
-        .iter()
-        .filter(|variable| variable.is_visible);
+    let variables = image.contents.variables.iter();
+    let visible = variables.filter(|variable| variable.is_visible);
     let variables = visible.map(move |variable| Definition {
         name: variable.name,
         group,

@@ -34,6 +34,7 @@ pub fn feature_unsaid(
     Some(finding)
 }
 
+/// Applies if the driver has to compile some of the code for the GPU.
 pub fn compiled_at_load(
     context: &Context,
     bundles: &[BundleId],

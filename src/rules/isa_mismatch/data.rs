@@ -16,7 +16,7 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
     let images: Vec<&Image> = inventory.images_of(&group.data).collect();
     let own: Vec<&Image> = images.iter().copied().filter(is_for_its_vendor).collect();
 
-    let mut suited = images.clone();
+    let mut suited = images;
     suited.retain(|image| {
         image.target.suits(&device.gpu) && !image.target.is_shader() && !image.is_empty()
     });
@@ -35,25 +35,23 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
         .built_for(own.iter().map(|image| &image.target))
         .detail("a library chooses among such code as it runs, and may be able to do without");
 
-    if group
-        .files
-        .iter()
-        .all(|&file| context.chooses_kernels_by_gpu(file))
-        && has_other_code(context, group, device)
+    let mut files = group.files.iter();
+    if files.all(|&file| context.chooses_kernels_by_gpu(file))
+        && context.has_code_for(&group.bundles, &device.gpu)
     {
         return Some(finding.with_level(Level::Note));
     }
-    Some(if suited.is_empty() {
+    if suited.is_empty() {
         let option = api::build_option(&device.gpu);
-        finding.seen(api.symptoms.no_code).fix(format!(
-            "if the GPU needs that code, build it with {option}"
-        ))
-    } else {
-        finding
-            .detail("the code for this GPU is too new for the runtime")
-            .seen(api.symptoms.runtime_too_old)
-            .fix("if the GPU needs that code, upgrade the runtime")
-    })
+        let fix = format!("if the GPU needs that code, build it with {option}");
+        return Some(finding.seen(api.symptoms.no_code).fix(fix));
+    }
+
+    let finding = finding
+        .detail("the code for this GPU is too new for the runtime")
+        .seen(api.symptoms.runtime_too_old)
+        .fix("if the GPU needs that code, upgrade the runtime");
+    Some(finding)
 }
 
 /// Judges the shaders that the group keeps as plain data.
@@ -84,11 +82,6 @@ pub fn check_shaders(context: &Context, group: &Group, device: &Device, results:
             .fix("update the driver, or ship variants that need less");
         results.add(finding);
     }
-}
-
-fn has_other_code(context: &Context, group: &Group, device: &Device) -> bool {
-    let mut bundles = group.bundles.iter();
-    bundles.any(|&bundle| context.choose(bundle, &device.gpu).is_some())
 }
 
 fn is_too_new(context: &Context, image: &Image) -> bool {

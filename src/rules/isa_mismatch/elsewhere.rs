@@ -26,11 +26,10 @@ pub fn check_compiling_libraries(context: &Context, results: &mut Results) {
     }
 }
 
-/// Many packages link a compiler for a few special kernels, beside those that they ship.
+/// Whether the library's package gets its main kernels by compiling them. Many packages link a
+/// compiler only for a few special kernels, beside those that they ship.
 fn is_main_source(inventory: &Inventory, library: &CompilingLibrary) -> bool {
-    let package = &inventory.packages[inventory.package_of(library.node)];
-    let files = package.files.iter();
-    let mut images = files.flat_map(|&file| inventory.file_images(file));
+    let mut images = inventory.package_images(inventory.package_of(library.node));
     library.known_as.is_some() || images.all(|image| image.contents.kernels.is_empty())
 }
 

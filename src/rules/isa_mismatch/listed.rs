@@ -4,7 +4,7 @@ use super::{OTHER_VENDOR, RULE};
 use crate::api;
 use crate::model::{Device, Finding, Inventory, NodeId, PackageId};
 
-/// `known` are the findings so far, of which one may say so already.
+/// The finding for a package with no code for `device`, unless one of the `known` says so already.
 pub fn lacks_listed_gpu(
     inventory: &Inventory,
     id: PackageId,
@@ -12,11 +12,10 @@ pub fn lacks_listed_gpu(
     known: &[Finding],
 ) -> Option<Finding> {
     let package = &inventory.packages[id];
-    let is_told = known.iter().any(|finding| {
-        let is_here = finding.places.is_empty() || finding.places == [package.node];
-        *finding.case == OTHER_VENDOR && finding.gpu.as_ref() == Some(&device.gpu) && is_here
-    });
-    if is_told || inventory.package_concerns(id, &device.gpu) || is_excused(inventory, id) {
+    let is_reported = known
+        .iter()
+        .any(|finding| says_the_same(finding, package.node, device));
+    if is_reported || inventory.package_concerns(id, &device.gpu) || is_excused(inventory, id) {
         return None;
     }
 
@@ -32,20 +31,21 @@ pub fn lacks_listed_gpu(
     })
 }
 
+fn says_the_same(finding: &Finding, package: NodeId, device: &Device) -> bool {
+    let is_here = finding.places.is_empty() || finding.places == [package];
+    *finding.case == OTHER_VENDOR && finding.gpu.as_ref() == Some(&device.gpu) && is_here
+}
+
 /// Whether the package's code is elsewhere or was not read, or it is rightly built without any.
 fn is_excused(inventory: &Inventory, id: PackageId) -> bool {
     let is_inside = |node: NodeId| inventory.package_of(node) == id;
     let package = &inventory.packages[id];
     let is_source = package.release.is_none() && inventory.package_images(id).next().is_none();
 
-    inventory
-        .external_code
-        .iter()
-        .any(|code| is_inside(code.node))
-        || inventory
-            .problems
-            .iter()
-            .any(|problem| is_inside(problem.node))
+    let mut external_code = inventory.external_code.iter();
+    let mut problems = inventory.problems.iter();
+    external_code.any(|code| is_inside(code.node))
+        || problems.any(|problem| is_inside(problem.node))
         || is_source
-        || package.name.contains("-macosx_")
+        || package.is_for_macos()
 }

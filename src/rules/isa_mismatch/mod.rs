@@ -89,19 +89,15 @@ fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     context.skip_without_gpu(results);
     for problem in inventory.unsupported() {
-        results.skip(
-            Some(inventory.file_node(problem.node)),
-            "some of its code was not read",
-        );
+        let file = inventory.file_node(problem.node);
+        results.skip(Some(file), "some of its code was not read");
     }
 
     for device in &context.devices {
         for group in inventory.groups.values() {
             check_group(context, group, device, results);
             data::check_shaders(context, group, device, results);
-            results
-                .findings
-                .extend(data::none_is_usable(context, group, device));
+            results.extend(data::none_is_usable(context, group, device));
         }
     }
     elsewhere::check_compiling_libraries(context, results);
@@ -117,21 +113,14 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
 
     if context.has_code_for(&bundles, &device.gpu) {
         elsewhere::check_variants(context, group, device, results);
-        results.findings.extend(neighbours::broken_by_another(
+        results.extend(neighbours::broken_by_another(
             context, group, &bundles, device,
         ));
-        results
-            .findings
-            .extend(caveats::feature_unsaid(context, group, &bundles, device));
-        results
-            .findings
-            .extend(caveats::compiled_at_load(context, &bundles, device));
+        results.extend(caveats::feature_unsaid(context, group, &bundles, device));
+        results.extend(caveats::compiled_at_load(context, &bundles, device));
     } else if group.files.iter().any(|&file| context.may_hide_code(file)) {
-        results.leave_undecided(
-            Some(group.node),
-            device,
-            "the code for the GPU may be in the part that was not read",
-        );
+        let reason = "the code for the GPU may be in the part that was not read";
+        results.leave_undecided(Some(group.node), device, reason);
     } else if inventory.file_of(group.node).uses_external_code {
         // The rule `missing-side-file` says which file is absent.
     } else if has_only_compiled_kernels(inventory, group) {
@@ -141,11 +130,8 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
     {
         let message =
             format!("no image for {device}, and no kernel or variable in the other images");
-        results.add(
-            Finding::new(&ONLY_EMPTY, message)
-                .at([group.node])
-                .on(device),
-        );
+        let finding = Finding::new(&ONLY_EMPTY, message).at([group.node]);
+        results.add(finding.on(device));
     } else {
         results.add(no_code(context, group, &bundles, device));
     }
@@ -183,11 +169,9 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
     let files = context.opened_files(group);
     let mut finding = match files.len() {
         1 => Finding::new(&NO_CODE, format!("no code for {device}")),
-        files => {
-            let message = format!(
-                "none of {} has code for {device}",
-                count(files, "sibling file")
-            );
+        amount => {
+            let siblings = count(amount, "sibling file");
+            let message = format!("none of {siblings} has code for {device}");
             Finding::new(&NO_CODE, message)
                 .detail(format!("they are judged together because {}", group.reason))
         }
@@ -198,10 +182,9 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
         .built_for(images.iter().map(|image| &image.target))
         .seen(context.no_code_symptom(device));
 
-    if images
-        .iter()
-        .any(|image| image.is_offered_to(&device.gpu) && image.target.suits(&device.gpu))
-    {
+    let suits =
+        |image: &&Image| image.is_offered_to(&device.gpu) && image.target.suits(&device.gpu);
+    if images.iter().any(suits) {
         return finding
             .detail("the code for this GPU is not linked yet, and no runtime loads it so")
             .fix("link the device code first");

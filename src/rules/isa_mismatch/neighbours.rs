@@ -22,19 +22,17 @@ pub fn broken_by_another(
 
     // A module is loaded for one GPU at a time.
     let is_registered = inventory.hosts.iter().any(|host| host.node == group.node);
-    if !is_registered || group.files.len() > 1 || is_spared(context, bundles) {
+    if !is_registered || group.files.len() > 1 || is_saved_by_compression(context, bundles) {
         return None;
     }
 
-    let mut machine = context
-        .system
-        .devices
-        .iter()
-        .filter(|other| other.ordinal.is_some() && is_driven_alike(other));
+    let devices = context.system.devices.iter();
+    let mut machine = devices.filter(|other| other.ordinal.is_some() && is_driven_alike(other));
     let lacks_code = |other: &&Device| !context.has_code_for(bundles, &other.gpu);
     let culprit = if context.suffers_from(device, Quirk::NeedsCodeForEveryGpu) {
         machine.find(lacks_code)?
     } else {
+        // Even without that quirk, the first GPU has to have code.
         machine.next().filter(lacks_code)?
     };
 
@@ -51,14 +49,10 @@ pub fn broken_by_another(
 }
 
 /// Whether the bundles are compressed, and the runtime may be one that then copes.
-fn is_spared(context: &Context, bundles: &[BundleId]) -> bool {
-    let mut features = context
-        .inventory
-        .images_of(bundles)
-        .flat_map(|image| &image.features);
+fn is_saved_by_compression(context: &Context, bundles: &[BundleId]) -> bool {
+    let images = context.inventory.images_of(bundles);
+    let mut features = images.flat_map(|image| &image.features);
+    let quirk = Quirk::ReadsCompressedBundlesForEachGpu;
     features.any(|feature| matches!(feature, Feature::CompressedBundle(_)))
-        && context
-            .system
-            .has_quirk(Quirk::ReadsCompressedBundlesForEachGpu)
-            != Some(false)
+        && context.system.has_quirk(quirk) != Some(false)
 }

@@ -5,7 +5,9 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::{OTHER_VENDOR, OTHER_VENDOR_INSTALLED};
 use crate::api;
 use crate::bytes::FaultKind;
-use crate::model::{Device, Finding, Image, Inventory, Level, Package, PackageKind, Release};
+use crate::model::{
+    Device, Finding, Image, Inventory, Level, Package, PackageKind, Problem, Release,
+};
 use crate::rules::{Context, Results};
 use crate::target::Vendor;
 use crate::wording::{agree, count, list};
@@ -22,10 +24,8 @@ pub fn check(context: &Context, results: &mut Results) {
     }
 
     if is_any_gpu_served {
-        results.findings.extend(builds_for_other_vendors(context));
-        results
-            .findings
-            .extend(installed_for_other_vendors(context));
+        results.extend(builds_for_other_vendors(context));
+        results.extend(installed_for_other_vendors(context));
     }
 }
 
@@ -35,12 +35,10 @@ fn has_kernels(image: &Image) -> bool {
     !image.target.is_shader() && (!image.was_read() || !image.contents.kernels.is_empty())
 }
 
+/// Whether some input has, refers to or compiles code for the vendor of `device`.
 fn has_vendors_code(inventory: &Inventory, device: &Device) -> bool {
-    if inventory
-        .external_code
-        .iter()
-        .any(|code| Some(code.vendor()) == device.gpu.vendor())
-    {
+    let mut external_code = inventory.external_code.iter();
+    if external_code.any(|code| Some(code.vendor()) == device.gpu.vendor()) {
         return true;
     }
 
@@ -50,25 +48,25 @@ fn has_vendors_code(inventory: &Inventory, device: &Device) -> bool {
         return true;
     }
 
-    let images = telling_images(inventory);
-    let any_has_kernels = images.iter().copied().any(has_kernels);
-    let mut images = images.into_iter();
+    let mut images = main_images(inventory);
+    if images.iter().copied().any(has_kernels) {
+        images.retain(|image| has_kernels(image));
+    }
     images
-        .any(|image| image.target.concerns(&device.gpu) && (has_kernels(image) || !any_has_kernels))
+        .iter()
+        .any(|image| image.target.concerns(&device.gpu))
 }
 
-/// The images that tell which vendors a package is built for. Code that is kept as plain data
-/// tells only where no kernel is registered.
-fn telling_images(inventory: &Inventory) -> Vec<&Image> {
+/// The images that show which vendors the packages are built for. Code that is kept as plain data
+/// counts only in a package that registers no kernel.
+fn main_images(inventory: &Inventory) -> Vec<&Image> {
     let is_registered = |image: &Image| !inventory.is_data(image.node);
+    let is_launchable = |image: &&Image| is_registered(image) && has_kernels(image);
+
     let mut all = Vec::new();
-    for package in inventory.packages.values() {
-        let files = package.files.iter();
-        let mut images = Vec::from_iter(files.flat_map(|&file| inventory.file_images(file)));
-        if images
-            .iter()
-            .any(|image| is_registered(image) && has_kernels(image))
-        {
+    for (package, _) in inventory.packages.iter() {
+        let mut images: Vec<&Image> = inventory.package_images(package).collect();
+        if images.iter().any(is_launchable) {
             images.retain(|image| is_registered(image));
         }
         all.extend(images);
@@ -78,57 +76,54 @@ fn telling_images(inventory: &Inventory) -> Vec<&Image> {
 
 fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) {
     let inventory = context.inventory;
-    let has_unread_code = inventory
-        .problems
-        .iter()
-        .filter(|problem| problem.fault.kind != FaultKind::Lost)
-        .any(|problem| inventory.nodes[problem.node].image.is_none());
-    if has_unread_code {
-        results.leave_undecided(
-            None,
-            device,
-            "no code for this GPU was found, but some input was not read",
-        );
+    let images = main_images(inventory);
+    if let Some(reason) = reason_for_doubt(inventory, &images) {
+        results.leave_undecided(None, device, reason);
         return;
     }
 
-    let mut images = telling_images(inventory).into_iter();
-    if images.any(|image| {
-        has_kernels(image) && image.target.is_standard_spirv() && image.vendor().is_none()
-    }) {
-        let reason = "OpenCL's SPIR-V runs on this GPU only under a driver such as rusticl or PoCL; \
-                      'kcheck load' asks those that are installed";
-        return results.leave_undecided(None, device, reason);
-    }
-
     let option = api::build_option(&device.gpu);
+    let fix = format!("give the build for this GPU's vendor, made with {option}");
     let mut finding = Finding::new(&OTHER_VENDOR, format!("no input has code for {device}"))
         .on(device)
-        .fix(format!(
-            "give the build for this GPU's vendor, made with {option}"
-        ));
-    let vendors = vendors_of(telling_images(inventory).into_iter());
+        .fix(fix);
+    let vendors = vendors_of(images.into_iter());
     if !vendors.is_empty() {
         finding = finding.detail(format!("their code is for {} GPUs", list(vendors, 3)));
     }
 
-    // Nobody asked for a GPU that happens to be in this machine, but nothing was judged for it either.
+    // Nobody asked for a GPU that happens to be in this machine, but it was not judged either.
     if device.is_detected {
-        if context
-            .devices
-            .iter()
-            .any(|other| has_vendors_code(inventory, other))
-        {
+        let mut devices = context.devices.iter();
+        if devices.any(|other| has_vendors_code(inventory, other)) {
             return;
         }
         finding = finding.with_level(Level::Warning);
-        results.leave_undecided(
-            None,
-            device,
-            "none of the code is for this machine's GPUs; name one with --gpu",
-        );
+        let reason = "none of the code is for this machine's GPUs; name one with --gpu";
+        results.leave_undecided(None, device, reason);
     }
     results.add(finding);
+}
+
+/// Why the inputs may run on a GPU after all, though none of `images` is for its vendor.
+fn reason_for_doubt(inventory: &Inventory, images: &[&Image]) -> Option<&'static str> {
+    let may_hide_code = |problem: &Problem| {
+        problem.fault.kind != FaultKind::Lost && inventory.nodes[problem.node].image.is_none()
+    };
+    if inventory.problems.iter().any(may_hide_code) {
+        return Some("no code for this GPU was found, but some input was not read");
+    }
+
+    let is_for_opencl = |image: &&Image| {
+        has_kernels(image) && image.target.is_standard_spirv() && image.vendor().is_none()
+    };
+    if images.iter().any(is_for_opencl) {
+        return Some(
+            "OpenCL's SPIR-V runs on this GPU only under a driver such as rusticl or PoCL; \
+            'kcheck load' asks those that are installed",
+        );
+    }
+    None
 }
 
 fn vendors_of<'a>(images: impl Iterator<Item = &'a Image>) -> BTreeSet<Vendor> {
@@ -140,16 +135,13 @@ fn vendors_of<'a>(images: impl Iterator<Item = &'a Image>) -> BTreeSet<Vendor> {
 
 /// The vendors that a package is built for, if none of their GPUs is known.
 fn absent_vendors(context: &Context, package: &Package) -> Option<BTreeSet<Vendor>> {
-    let images = package
-        .files
-        .iter()
-        .flat_map(|&file| context.inventory.file_images(file));
-    let vendors = vendors_of(images.filter(|image| !context.inventory.is_data(image.node)));
+    let inventory = context.inventory;
+    let files = package.files.iter();
+    let images = files.flat_map(|&file| inventory.file_images(file));
+    let vendors = vendors_of(images.filter(|image| !inventory.is_data(image.node)));
 
-    let mut known = context
-        .devices
-        .iter()
-        .filter_map(|device| device.gpu.vendor());
+    let devices = context.devices.iter();
+    let mut known = devices.filter_map(|device| device.gpu.vendor());
     let is_absent = !vendors.is_empty() && !known.any(|vendor| vendors.contains(&vendor));
     is_absent.then_some(vendors)
 }
@@ -162,32 +154,31 @@ fn builds_for_other_vendors(context: &Context) -> Vec<Finding> {
             releases.entry(release).or_default().push(package);
         }
     }
+    releases.retain(|_, builds| builds.len() > 1);
 
     let mut findings = Vec::new();
-    for package in releases
-        .into_values()
-        .filter(|builds| builds.len() > 1)
-        .flatten()
-    {
+    for package in releases.into_values().flatten() {
         let Some(vendors) = absent_vendors(context, package) else {
             continue;
         };
         for device in context.devices.iter().filter(|device| !device.is_detected) {
-            let finding = Finding::new(
-                &OTHER_VENDOR,
-                format!("this build has no code for {device}"),
-            )
-            .on(device)
-            .at([package.node])
-            .detail(format!(
-                "its code is for {} GPUs, and no other build can be installed beside it",
-                list(&vendors, 3)
-            ))
-            .fix(format!("build it with {}", api::build_option(&device.gpu)));
-            findings.push(finding);
+            findings.push(wrong_build(package, &vendors, device));
         }
     }
     findings
+}
+
+fn wrong_build(package: &Package, vendors: &BTreeSet<Vendor>, device: &Device) -> Finding {
+    let message = format!("this build has no code for {device}");
+    let detail = format!(
+        "its code is for {} GPUs, and no other build can be installed beside it",
+        list(vendors, 3)
+    );
+    Finding::new(&OTHER_VENDOR, message)
+        .on(device)
+        .at([package.node])
+        .detail(detail)
+        .fix(format!("build it with {}", api::build_option(&device.gpu)))
 }
 
 fn installed_for_other_vendors(context: &Context) -> Option<Finding> {
