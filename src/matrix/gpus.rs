@@ -9,7 +9,8 @@ use crate::target::{Fit, Gpu, Target};
 
 /// Every GPU that some of the code runs on.
 pub fn candidates(inventory: &Inventory) -> System {
-    let launchable = inventory.images.values().filter(|it| is_launchable(it));
+    let images = inventory.images.values();
+    let launchable = images.filter(|image| is_launchable(image));
     let targets: BTreeSet<&Target> = launchable.map(|image| &image.target).collect();
 
     let mut gpus = BTreeSet::new();
@@ -41,26 +42,26 @@ fn is_served(target: &Target, known: &KnownGpu) -> bool {
 
 /// The settings, such as `xnack-`, without which `gpu` gets less of the code.
 pub fn needed_settings(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> Vec<String> {
-    let variants = gpu.possibilities();
-    let most = variants
-        .iter()
-        .map(|variant| served_files(inventory, bundles, variant))
-        .max();
+    let served = |variant: &Gpu| served_files(inventory, bundles, variant);
+    let mut best = gpu.possibilities();
+    let most = best.iter().map(served).max();
+    best.retain(|variant| Some(served(variant)) == most);
 
-    let mut shared: Option<Vec<String>> = None;
-    for variant in variants {
-        if Some(served_files(inventory, bundles, &variant)) == most {
-            let name = variant.to_string();
-            let settings: Vec<String> = name.split(':').skip(1).map(String::from).collect();
-            shared
-                .get_or_insert_with(|| settings.clone())
-                .retain(|setting| settings.contains(setting));
-        }
+    let mut shared = best.first().map(settings_of).unwrap_or_default();
+    for variant in &best {
+        let settings = settings_of(variant);
+        shared.retain(|setting| settings.contains(setting));
     }
-    shared.unwrap_or_default()
+    shared
 }
 
-/// Files that are judged together count as one.
+/// The parts of the GPU's name that follow its processor.
+fn settings_of(gpu: &Gpu) -> Vec<String> {
+    let name = gpu.to_string();
+    name.split(':').skip(1).map(String::from).collect()
+}
+
+/// How many files have code for `gpu`. Files that are judged together count as one.
 fn served_files(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> usize {
     let mut groups = BTreeSet::new();
     for &bundle in bundles {

@@ -10,7 +10,7 @@ pub use self::gpus::candidates;
 use crate::api;
 use crate::facts::{Platform, Versions};
 use crate::gate::{Outcome, PackageVerdicts, Verdict};
-use crate::model::{BundleId, Effect, Finding, Image, Inventory, Level, PackageId};
+use crate::model::{BundleId, Effect, Finding, Image, Inventory, Level, NodeId, PackageId};
 use crate::rules;
 use crate::target::{Fit, Gpu};
 
@@ -19,6 +19,7 @@ pub struct Matrix {
     pub rows: Vec<Row>,
 }
 
+/// One package on all GPUs.
 pub struct Row {
     pub package: PackageId,
     /// One for each judged GPU of the vendors that the package is built for.
@@ -43,7 +44,8 @@ pub struct Cell {
     pub runtimes: Option<Versions>,
 }
 
-/// From the best to the worst. The first four say what most of the kernels are.
+/// How well a package serves a GPU, from the best to the worst. The first four say what kind of
+/// code most of the kernels are.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Support {
     Native,
@@ -87,10 +89,10 @@ impl Row {
         let mut cells = Vec::new();
         for (verdict, column) in verdicts.verdicts.iter().zip(&outcome.verdicts.gpus) {
             let gpu = &column.device.gpu;
-            let is_for_vendor = inventory
-                .images_of(&bundles)
-                .any(|it| it.target.concerns(gpu));
-            if let (Some(verdict), true) = (verdict, is_for_vendor) {
+            let mut images = inventory.images_of(&bundles);
+            if let Some(verdict) = verdict
+                && images.any(|image| image.target.concerns(gpu))
+            {
                 cells.push(Cell::of(inventory, &bundles, &findings, gpu, *verdict));
             }
         }
@@ -105,10 +107,8 @@ impl Row {
 
     /// The releases of `platform` that load the package on at least one GPU.
     pub fn runtimes(&self, platform: Platform) -> Option<Versions> {
-        let own = self
-            .cells
-            .iter()
-            .filter(|it| it.platform() == Some(platform));
+        let cells = self.cells.iter();
+        let own = cells.filter(|cell| cell.platform() == Some(platform));
         own.filter_map(|cell| cell.runtimes).reduce(spanning)
     }
 }
@@ -127,8 +127,8 @@ impl Cell {
         let support = match usual_support(inventory, bundles, gpu) {
             None if verdict == Verdict::Unknown => Support::Unknown,
             None => Support::None,
-            Some(_) if findings.iter().any(|it| is_damage(it)) => Support::Broken,
-            Some(_) if findings.iter().any(|it| is_gap(it)) => Support::Partial,
+            Some(_) if findings.iter().copied().any(is_damage) => Support::Broken,
+            Some(_) if findings.iter().copied().any(is_gap) => Support::Partial,
             Some(_) if verdict == Verdict::Unknown => Support::Unknown,
             Some(usual) => usual,
         };
@@ -199,8 +199,8 @@ fn alarms_in<'a>(
     let mut alarms = Vec::new();
     for finding in findings {
         let may_fail = finding.level == Level::Warning && finding.case.effect == Effect::Fails;
-        let mut packages = finding.places.iter().map(|&it| inventory.package_of(it));
-        if (finding.level == Level::Error || may_fail) && packages.any(|it| it == package) {
+        let is_inside = |&place: &NodeId| inventory.package_of(place) == package;
+        if (finding.level == Level::Error || may_fail) && finding.places.iter().any(is_inside) {
             alarms.push(finding);
         }
     }
@@ -214,6 +214,7 @@ fn is_gap(finding: &Finding) -> bool {
         .any(|rule| rule.id == finding.rule)
 }
 
+/// Whether the finding is an error in code that is present.
 fn is_damage(finding: &Finding) -> bool {
     finding.level == Level::Error && !is_gap(finding)
 }
@@ -227,7 +228,7 @@ fn usual_support(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> Opti
             *total += choice.image.contents.kernels.len();
         }
     }
-    kernels.keys().copied().max_by_key(|it| kernels[it])
+    kernels.keys().copied().max_by_key(|kind| kernels[kind])
 }
 
 /// The smallest range that holds both.

@@ -9,12 +9,13 @@ use crate::model::{Inventory, Package, PackageKind, file_key};
 use crate::names::Wildcard;
 use crate::target::known;
 
+/// A package, with what it supports today.
 struct Promised<'a> {
     package: &'a Package,
     promise: Promise,
 }
 
-/// `None` if no package has code for any GPU.
+/// The config that holds each package to what it supports. `None` if none has code for any GPU.
 pub fn template(inventory: &Inventory, matrix: &Matrix) -> Option<Template> {
     let mut all = Vec::new();
     for row in &matrix.rows {
@@ -58,9 +59,8 @@ fn promise_of(row: &Row) -> Promise {
     }
     for platform in Platform::ALL {
         if let Some(version) = oldest_for_all(&kept, platform) {
-            promise
-                .runtimes
-                .push(format!("{}-{version}", platform.id()));
+            let runtime = format!("{}-{version}", platform.id());
+            promise.runtimes.push(runtime);
         }
     }
     promise
@@ -85,7 +85,9 @@ fn described(cell: &Cell) -> ListedGpu {
 
 /// The oldest release that loads the package on every one of these GPUs, if there is one.
 fn oldest_for_all(cells: &[&Cell], platform: Platform) -> Option<Version> {
-    let own = cells.iter().filter(|it| it.platform() == Some(platform));
+    let own = cells
+        .iter()
+        .filter(|cell| cell.platform() == Some(platform));
     let mut ranges = own.filter_map(|cell| cell.runtimes);
     let oldest = ranges.clone().map(|range| range.oldest).max()?;
     ranges.all(|range| range.contains(oldest)).then_some(oldest)
@@ -93,21 +95,20 @@ fn oldest_for_all(cells: &[&Cell], platform: Platform) -> Option<Version> {
 
 /// The widest pattern that outlives a release and names no package with another promise.
 fn pattern_for(own: &Promised, all: &[Promised]) -> String {
-    let others = all.iter().filter(|other| other.promise != own.promise);
     for pattern in patterns(own.package) {
-        if let Ok(wildcard) = pattern.parse::<Wildcard>()
-            && names_package(&wildcard, own.package)
-            && !others
-                .clone()
-                .any(|it| names_package(&wildcard, it.package))
-        {
+        let Ok(wildcard) = pattern.parse::<Wildcard>() else {
+            continue;
+        };
+        let is_named = |promised: &Promised| names_package(&wildcard, promised.package);
+        let mut others = all.iter().filter(|other| other.promise != own.promise);
+        if is_named(own) && !others.any(is_named) {
             return pattern;
         }
     }
     globset::escape(&own.package.name)
 }
 
-/// From the widest to the narrowest.
+/// The patterns that may name the package in any release, from the widest to the narrowest.
 fn patterns(package: &Package) -> Vec<String> {
     let name = globset::escape(&package.name);
     let Some(release) = &package.release else {
@@ -117,21 +118,17 @@ fn patterns(package: &Package) -> Vec<String> {
     };
 
     let mut patterns = vec![release.project.clone()];
+    let version = &release.version;
     // The part of a version after a `+` names the build, and stays from release to release.
-    let (public, local) = release
-        .version
-        .split_once('+')
-        .unwrap_or((&release.version, ""));
+    let (public, local) = version.split_once('+').unwrap_or((version, ""));
     if package.kind == PackageKind::Archive
-        && let Some((start, _)) = name.split_once(&release.version)
+        && let Some((start, _)) = name.split_once(version)
     {
         if !local.is_empty() {
             patterns.push(format!("{start}*+{local}*"));
         }
-        patterns.push(format!(
-            "{start}{}",
-            name[start.len()..].replacen(public, "*", 1)
-        ));
+        let rest = name[start.len()..].replacen(public, "*", 1);
+        patterns.push(format!("{start}{rest}"));
     }
     patterns
 }

@@ -17,6 +17,7 @@ struct Trial<'a> {
     failures: HashSet<(PackageId, &'a Gpu)>,
 }
 
+/// Sets `runtimes` in each cell that has code.
 pub fn fill_in(outcome: &Outcome, rows: &mut [Row]) {
     for platform in Platform::ALL {
         let mut cells = rows.iter().flat_map(|row| &row.cells);
@@ -48,11 +49,10 @@ fn try_release(outcome: &Outcome, platform: Platform, release: Version) -> Trial
         }
 
         // A finding about no place, such as a GPU that the runtime lacks, is about all packages.
-        let mut packages: HashSet<PackageId> = finding
-            .places
-            .iter()
-            .map(|&it| inventory.package_of(it))
-            .collect();
+        let mut packages = HashSet::default();
+        for &place in &finding.places {
+            packages.insert(inventory.package_of(place));
+        }
         if packages.is_empty() {
             packages.extend(inventory.packages.iter().map(|(id, _)| id));
         }
@@ -84,25 +84,21 @@ fn working_range(
 ) -> Option<Versions> {
     let fails = |trial: &Trial| trial.failures.contains(&(package, &cell.gpu));
     let last = trials.iter().rposition(|trial| !fails(trial))?;
-    let first = trials[..last]
-        .iter()
-        .rposition(fails)
-        .map_or(0, |it| it + 1);
+    let last_failure = trials[..last].iter().rposition(fails);
+    let first = last_failure.map_or(0, |index| index + 1);
 
-    let is_open_ended = last + 1 == trials.len();
-    Some(Versions {
-        oldest: trials[first]
-            .release
-            .max(required.unwrap_or(Version::EARLIEST)),
-        newest: Versions::release_of(trials[last].release)
-            .newest
-            .filter(|_| !is_open_ended),
-    })
+    let required = required.unwrap_or(Version::EARLIEST);
+    let mut range = Versions::since(trials[first].release.max(required));
+    if last + 1 < trials.len() {
+        range.newest = Versions::release_of(trials[last].release).newest;
+    }
+    Some(range)
 }
 
 /// The oldest version that reads the form of the code. Unlike a trial, it can name a patch.
 fn required_version(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> Option<Version> {
-    let choices = bundles.iter().filter_map(|&it| inventory.choose(it, gpu));
+    let bundles = bundles.iter();
+    let choices = bundles.filter_map(|&bundle| inventory.choose(bundle, gpu));
     let requirements = choices.flat_map(|choice| choice.image.requirements());
     requirements.map(|requirement| requirement.oldest).max()
 }

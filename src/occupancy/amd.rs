@@ -48,11 +48,16 @@ pub fn occupancy(
 
 impl Unit {
     fn of(processor: &Processor, uses_workgroup_processor: bool) -> Self {
-        let is_paired = processor.simd.has_workgroup_processor;
-        let is_half = is_paired && !uses_workgroup_processor;
-        let compute_units = if is_paired && !is_half { 2 } else { 1 };
+        // Where compute units are paired, the pair has the SIMDs that one unit has elsewhere.
+        let (simds, compute_units) = if !processor.simd.has_workgroup_processor {
+            (SIMDS_PER_UNIT, 1)
+        } else if uses_workgroup_processor {
+            (SIMDS_PER_UNIT, 2)
+        } else {
+            (SIMDS_PER_UNIT / 2, 1)
+        };
         Self {
-            simds: SIMDS_PER_UNIT / if is_half { 2 } else { 1 },
+            simds,
             lds_bytes: processor.lds_bytes * compute_units,
             barriers: BARRIERS_PER_UNIT * compute_units,
         }

@@ -17,6 +17,7 @@ pub struct Launch {
     pub dynamic_shared_memory: u32,
 }
 
+/// How full one kernel can make a GPU.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Occupancy {
     /// Waves on one SIMD of an AMD GPU, or warps on one SM of an NVIDIA GPU.
@@ -28,6 +29,7 @@ pub struct Occupancy {
     pub block_size: u32,
 }
 
+/// The resource that runs out first.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Limit {
     SharedMemory,
@@ -44,8 +46,8 @@ struct Room {
     waves: u32,
 }
 
-/// On the GPU that the code was built for. `None` for code that is not machine code of a known AMD
-/// or NVIDIA GPU, and if the kernel's details were not read.
+/// The occupancy on the GPU that the code was built for. `None` for code that is not machine code
+/// of a known AMD or NVIDIA GPU, and if the kernel's details were not read.
 pub fn of(target: &Target, kernel: &Kernel, launch: Launch) -> Option<Occupancy> {
     match target {
         Target::Amd(isa) => amd::occupancy(isa.facts()?, kernel, launch),
@@ -54,7 +56,7 @@ pub fn of(target: &Target, kernel: &Kernel, launch: Launch) -> Option<Occupancy>
     }
 }
 
-/// On a GPU that runs the code, and that may be a later one than it was built for.
+/// The occupancy on a GPU that runs the code, which may be a later one than it was built for.
 pub fn on(gpu: &Gpu, kernel: &Kernel, launch: Launch) -> Option<Occupancy> {
     match gpu {
         Gpu::Amd(isa) => amd::occupancy(isa.facts()?, kernel, launch),

@@ -7,7 +7,7 @@ use crate::model::Kernel;
 
 const WARP_SIZE: u32 = nvidia::WARP_SIZE as u32;
 /// A block's registers have to fit an SM of this many partitions, even on a GPU with fewer.
-const MOST_PARTITIONS: u32 = 4;
+const MAX_PARTITIONS: u32 = 4;
 
 /// What one kernel needs of one GPU.
 struct Demand {
@@ -74,7 +74,7 @@ impl Demand {
         let sm = self.gpu.multiprocessor;
         let needed = self.registers.clamp(1, sm.registers) * WARP_SIZE;
         let warp_registers = needed.next_multiple_of(REGISTER_GRANULE);
-        if warp_registers * block_warps.next_multiple_of(MOST_PARTITIONS) > sm.block_registers {
+        if warp_registers * block_warps.next_multiple_of(MAX_PARTITIONS) > sm.block_registers {
             return 0;
         }
 

@@ -36,13 +36,10 @@ pub fn reword_fix(inventory: &Inventory, finding: &mut Finding, owners: &BTreeSe
 
 fn what_to_install(finding: &Finding, owners: &BTreeSet<Owner>) -> String {
     let names = BTreeSet::from_iter(owners.iter().map(|owner| owner.release.project.as_str()));
+    let listed = list(&names, 3);
     let mut advice = match &finding.gpu {
-        Some(gpu) => format!(
-            "install a build of {} for {}",
-            list(&names, 3),
-            gpu.processor()
-        ),
-        None => format!("install another build of {}", list(&names, 3)),
+        Some(gpu) => format!("install a build of {listed} for {}", gpu.processor()),
+        None => format!("install another build of {listed}"),
     };
     if let Some(page) = names.iter().find_map(|name| projects::builds_page(name)) {
         advice += &format!(" (see {page})");

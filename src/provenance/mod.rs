@@ -14,9 +14,10 @@ use self::owner::{Owner, Owners};
 use crate::model::{Finding, Inventory, Level, Node};
 use crate::wording::count;
 
-/// For each finding, so that one cause in many files stays short.
+/// The most chains, and the most owners, that one finding lists.
 const MAX_LINES: usize = 3;
 
+/// Knows which program loads each file, and which package manager installed it.
 pub struct Provenance<'a> {
     inventory: &'a Inventory,
     /// How each library comes into the first program that has it, by its real path.
@@ -46,13 +47,14 @@ impl<'a> Provenance<'a> {
             return;
         }
 
-        let files = finding
-            .places
-            .iter()
-            .map(|&place| self.inventory.lineage(place)[0].file);
+        let mut files_on_disk = BTreeSet::new();
+        for &place in &finding.places {
+            files_on_disk.insert(self.inventory.lineage(place)[0].file);
+        }
+
         let mut chains = BTreeSet::new();
         let mut owners = BTreeSet::<Owner>::new();
-        for file in BTreeSet::from_iter(files) {
+        for file in files_on_disk {
             let node = self.inventory.files[file].node;
             let Some(path) = real_path(&self.inventory.nodes[node]) else {
                 continue;

@@ -11,6 +11,7 @@ use crate::model::{Package, PackageKind, Release};
 
 const DPKG_FOLDER: &str = "/var/lib/dpkg";
 
+/// An installed package, with the package manager that installed it.
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Owner {
     pub release: Release,
@@ -35,7 +36,8 @@ pub struct Owners {
 }
 
 impl Owners {
-    /// `path` has no links in it. `package` is what the scan took the file to be a part of.
+    /// The owner of the file at `path`, which has no links in it. `package` is what the scan took
+    /// the file to be a part of.
     pub fn of(&mut self, path: &Path, package: &Package) -> Option<Owner> {
         // conda leaves a `.dist-info` folder too, and pip must not be used on its packages.
         if let Some(release) = self.conda_package(path) {
@@ -99,9 +101,11 @@ fn read_conda(folder: &Path) -> HashMap<PathBuf, Release> {
     packages
 }
 
+/// dpkg's lists of the installed packages.
 struct Dpkg {
     /// The name of the package that has each path.
     packages: HashMap<String, String>,
+    /// The text of the `status` file, with a paragraph for each package.
     status: String,
 }
 
@@ -113,6 +117,7 @@ impl Dpkg {
             let stem = list.file_stem().unwrap_or_default().to_string_lossy();
             let name = stem.split(':').next().unwrap_or_default();
             for path in read_text(&list).lines() {
+                // Most of the paths are data and headers, which hold no device code.
                 if !path.starts_with("/usr/share/") && !path.starts_with("/usr/include/") {
                     packages.insert(path.to_owned(), name.to_owned());
                 }
@@ -133,11 +138,10 @@ impl Dpkg {
         let heading = format!("Package: {name}\n");
         let mut paragraphs = self.status.split("\n\n");
         let mut fields = paragraphs.find(|text| text.starts_with(&heading))?.lines();
+        let version = fields.find_map(|line| line.strip_prefix("Version: "))?;
         Some(Release {
             project: name.clone(),
-            version: fields
-                .find_map(|line| line.strip_prefix("Version: "))?
-                .into(),
+            version: version.into(),
         })
     }
 }
