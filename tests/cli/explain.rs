@@ -32,3 +32,15 @@ fn a_line_number_is_no_error_code() {
         .exits(2)
         .says(&["no error that kcheck knows"]);
 }
+
+#[test]
+fn a_log_that_lists_many_libraries_is_read_quickly() {
+    let folder = Folder::new();
+    let listing = "/opt/libfine.so\n".repeat(50_000);
+    folder.write("log", listing + "/opt/libbad.so: invalid device function\n");
+
+    let start = std::time::Instant::now();
+    let run = kcheck("explain log").inside(&folder).run();
+    run.says(&["kcheck check /opt/libbad.so"]);
+    assert!(start.elapsed().as_secs() < 30);
+}

@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::kcheck;
+use crate::support::{Folder, kcheck};
 
 #[test]
 fn colour_is_for_terminals_and_no_color_wins() {
