@@ -168,13 +168,17 @@ fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject
         let devices = machine.devices().iter();
         options.only_for = devices.map(|device| device.gpu.clone()).collect();
     }
+    let mut loader = request.loader;
+    if let Some(loader) = &mut loader {
+        loader.anticipate(request.paths);
+    }
     let inventory = request.scanning.scan_with(request.paths, options);
     for runtime in inventory.programs.runtimes() {
         machine.named.offer(runtime);
     }
 
     let mut refusal = None;
-    if let Some(loader) = request.loader {
+    if let Some(loader) = loader {
         match load::run(loader, &inventory, &progress::Bar::new("loading")) {
             Ok((mut system, results)) => {
                 // A library that links another version of the runtime may find that one installed.

@@ -14,52 +14,100 @@ const MAX_WORKERS: usize = 4;
 const SYMBOLS_PER_WORKER: usize = 3000;
 /// A driver takes at least as long to compile this much PTX or SPIR-V as to look up a symbol.
 const COMPILED_BYTES_PER_SYMBOL: usize = 100;
+/// A library has some thousands of symbols for one GPU in this many bytes.
+const INPUT_BYTES_PER_WORKER: u64 = 64 << 20;
 
 /// The indexes of the modules that no worker has taken. The next one is at the end.
 type Queue = Mutex<Vec<usize>>;
 
-/// The results are in the order of `modules`, whichever worker took each.
-pub fn load(job: &Job, session: &mut Session, modules: &[Module]) -> LoadResults {
-    let symbols = modules.iter().map(symbol_count).sum::<usize>();
-    job.progress.add_work(symbols as u64);
+/// The sessions of one runtime. Only a large job has helpers.
+pub struct Crew {
+    pub lead: Session,
+    helpers: Vec<Session>,
+}
 
-    let efforts = Vec::from_iter(modules.iter().map(effort));
-    let workers = (efforts.iter().sum::<usize>() / SYMBOLS_PER_WORKER)
-        .min(modules.len())
-        .min(rayon::current_num_threads())
-        .min(MAX_WORKERS);
-    let mut order = Vec::from_iter((0..modules.len()).rev());
-    if workers > 1 {
-        // The large ones go first, so that no worker is left alone with one at the end.
-        order.sort_by_key(|&index| (efforts[index], Reverse(index)));
+impl Crew {
+    pub fn new(lead: Session) -> Self {
+        Self {
+            lead,
+            helpers: Vec::new(),
+        }
     }
-    let queue = Mutex::new(order);
 
-    let mut done = std::thread::scope(|scope| {
-        let mut helpers = Vec::new();
-        for _ in 1..workers {
-            let helper = session.twin();
-            helpers.push(scope.spawn(|| help(job, helper, modules, &queue)));
+    /// Starts the helpers that inputs of this size are likely to need, since preparing a GPU takes
+    /// as long as reading them.
+    pub fn anticipate(&mut self, input_bytes: u64) {
+        let workers = (input_bytes / INPUT_BYTES_PER_WORKER) as usize;
+        // With few cores, they would only slow the reading down.
+        if rayon::current_num_threads() > MAX_WORKERS {
+            self.set_size(workers.min(MAX_WORKERS));
         }
-        let mut done = work(job, session, modules, &queue);
-        for helper in helpers {
-            done.extend(helper.join().expect("a helper does not panic"));
-        }
-        done
-    });
+    }
 
-    done.sort_by_key(|(index, _)| *index);
-    let mut results = LoadResults::default();
-    for (index, result) in done {
-        // Several workers may exhaust a small GPU, so a failure counts only if it repeats alone.
-        if workers > 1 && result.attempts.iter().any(|it| !it.failures.is_empty()) {
-            job.progress.add_work(symbol_count(&modules[index]) as u64);
-            results.append(modules::load(job, session, &modules[index]));
-        } else {
+    /// Has this many workers, all on the lead's GPU.
+    fn set_size(&mut self, workers: usize) {
+        self.helpers.retain(|helper| helper.is_twin_of(&self.lead));
+        let helpers = workers.saturating_sub(1);
+        self.helpers.resize_with(helpers, || self.lead.twin());
+    }
+
+    /// The results are in the order of `modules`, whichever worker took each.
+    pub fn load(&mut self, job: &Job, modules: &[Module]) -> LoadResults {
+        let symbols = modules.iter().map(symbol_count).sum::<usize>();
+        job.progress.add_work(symbols as u64);
+
+        let efforts = Vec::from_iter(modules.iter().map(effort));
+        let workers = (efforts.iter().sum::<usize>() / SYMBOLS_PER_WORKER)
+            .min(modules.len())
+            .min(rayon::current_num_threads())
+            .min(MAX_WORKERS);
+        self.set_size(workers);
+
+        let mut order = Vec::from_iter((0..modules.len()).rev());
+        if workers > 1 {
+            // The large ones go first, so that no worker is left alone with one at the end.
+            order.sort_by_key(|&index| (efforts[index], Reverse(index)));
+        }
+        let mut done = self.share(job, modules, &Mutex::new(order));
+        done.sort_by_key(|(index, _)| *index);
+
+        let mut results = LoadResults::default();
+        for (index, mut result) in done {
+            // Several workers may exhaust a small GPU, so a failure counts only if it repeats alone.
+            if workers > 1 && result.attempts.iter().any(|it| !it.failures.is_empty()) {
+                self.helpers.clear();
+                job.progress.add_work(symbol_count(&modules[index]) as u64);
+                result = modules::load(job, &mut self.lead, &modules[index]);
+            }
             results.append(result);
         }
+        results
     }
-    results
+
+    /// Lets all workers take modules until none is left.
+    fn share(&mut self, job: &Job, modules: &[Module], queue: &Queue) -> Vec<(usize, LoadResults)> {
+        std::thread::scope(|scope| {
+            let mut threads = Vec::new();
+            for helper in &mut self.helpers {
+                threads.push(scope.spawn(|| help(job, helper, modules, queue)));
+            }
+            let mut done = work(job, &mut self.lead, modules, queue);
+            for thread in threads {
+                done.extend(thread.join().expect("a helper does not panic"));
+            }
+            done
+        })
+    }
+}
+
+impl Drop for Crew {
+    /// A driver takes a while to release a GPU, so all workers start to end before any is awaited.
+    fn drop(&mut self) {
+        self.lead.dismiss();
+        for helper in &mut self.helpers {
+            helper.dismiss();
+        }
+    }
 }
 
 fn symbol_count(module: &Module) -> usize {
@@ -78,12 +126,12 @@ fn effort(module: &Module) -> usize {
 /// A helper that cannot open the GPU leaves the work to the others.
 fn help(
     job: &Job,
-    mut session: Session,
+    session: &mut Session,
     modules: &[Module],
     queue: &Queue,
 ) -> Vec<(usize, LoadResults)> {
     match session.wait_until_ready() {
-        Ok(()) => work(job, &mut session, modules, queue),
+        Ok(()) => work(job, session, modules, queue),
         Err(_) => Vec::new(),
     }
 }

@@ -24,6 +24,7 @@ use foldhash::HashSet;
 
 pub use self::backends::ALL as BACKENDS;
 use self::backends::Backend;
+use self::crew::Crew;
 use self::protocol::Description;
 use self::session::{Launch, Session};
 use crate::facts::Version;
@@ -54,7 +55,7 @@ pub struct Options {
 pub struct Loader {
     options: Options,
     /// The runtimes that start meanwhile.
-    early_sessions: Vec<Session>,
+    early_crews: Vec<Crew>,
 }
 
 /// A test-load in progress.
@@ -107,11 +108,11 @@ impl Options {
         self.library.is_none().then(|| file.real_path.clone())
     }
 
-    fn begin(&self, backend: &'static Backend) -> Session {
+    fn begin(&self, backend: &'static Backend) -> Crew {
         self.begin_with(backend, self.library.clone())
     }
 
-    fn begin_with(&self, backend: &'static Backend, library: Option<PathBuf>) -> Session {
+    fn begin_with(&self, backend: &'static Backend, library: Option<PathBuf>) -> Crew {
         let mut session = Session::begin(Launch {
             backend,
             library,
@@ -121,7 +122,7 @@ impl Options {
         if self.gpus.is_empty() {
             session.select(self.device.unwrap_or(0));
         }
-        session
+        Crew::new(session)
     }
 }
 
@@ -129,8 +130,20 @@ impl Loader {
     pub fn new(options: Options) -> Self {
         let early = options.backends().filter(|backend| backend.starts_early);
         Self {
-            early_sessions: early.map(|backend| options.begin(backend)).collect(),
+            early_crews: early.map(|backend| options.begin(backend)).collect(),
             options,
+        }
+    }
+
+    /// Prepares for the files that are about to be read.
+    pub fn anticipate(&mut self, paths: &[PathBuf]) {
+        if self.options.through_host || !self.options.gpus.is_empty() {
+            return;
+        }
+        let files = paths.iter().filter_map(|path| path.metadata().ok());
+        let bytes = files.map(|file| file.len()).sum();
+        for crew in &mut self.early_crews {
+            crew.anticipate(bytes);
         }
     }
 }
@@ -154,19 +167,19 @@ pub fn run(
     };
 
     for backend in options.backends() {
-        let is_own = |session: &mut Session| session.launch.backend.api.name == backend.api.name;
-        let early = loader.early_sessions.extract_if(.., is_own).next();
+        let is_own = |crew: &mut Crew| crew.lead.launch.backend.api.name == backend.api.name;
+        let early = loader.early_crews.extract_if(.., is_own).next();
         let mut waiting = run.waiting.iter();
         if !waiting.any(|&bundle| takes(backend, inventory, bundle)) {
             continue;
         }
 
-        let session = match (options.program_library(backend, inventory), early) {
+        let crew = match (options.program_library(backend, inventory), early) {
             (Some(library), _) => options.begin_with(backend, Some(library)),
             (None, Some(early)) => early,
             (None, None) => options.begin(backend),
         };
-        if let Err(cause) = run.load_with(session) {
+        if let Err(cause) = run.load_with(crew) {
             run.refusals.push(Refusal { backend, cause });
         }
     }
@@ -179,11 +192,11 @@ fn takes(backend: &Backend, inventory: &Inventory, bundle: BundleId) -> bool {
 }
 
 impl Run<'_> {
-    /// Loads what the session's runtime takes, on one GPU of each kind that was asked for. The
+    /// Loads what the crew's runtime takes, on one GPU of each kind that was asked for. The
     /// error says why that runtime cannot be used at all.
-    fn load_with(&mut self, mut session: Session) -> Result<(), String> {
-        let backend = session.launch.backend;
-        let description = session.description()?;
+    fn load_with(&mut self, mut crew: Crew) -> Result<(), String> {
+        let backend = crew.lead.launch.backend;
+        let description = crew.lead.description()?;
         let devices = devices::choose(backend, &description, self.options)?;
         let machine = System {
             devices: devices.chosen,
@@ -198,7 +211,7 @@ impl Run<'_> {
             .waiting
             .iter()
             .partition(|&&bundle| takes(backend, self.inventory, bundle));
-        let unusable = self.load_on_each(&mut session, &machine, &bundles)?;
+        let unusable = self.load_on_each(&mut crew, &machine, &bundles)?;
         self.waiting = rest;
 
         // HIP looks for code for every GPU that it sees, when a library registers itself.
@@ -236,7 +249,7 @@ impl Run<'_> {
     /// Returns the kinds of GPU that could not be opened. It is an error if that is all of them.
     fn load_on_each(
         &mut self,
-        session: &mut Session,
+        crew: &mut Crew,
         machine: &System,
         bundles: &[BundleId],
     ) -> Result<Vec<Gpu>, String> {
@@ -245,8 +258,8 @@ impl Run<'_> {
         let mut causes = Vec::new();
         let mut tried = HashSet::default();
         for &device in &devices {
-            session.select(device.ordinal.unwrap_or(0));
-            if let Err(cause) = session.wait_until_ready() {
+            crew.lead.select(device.ordinal.unwrap_or(0));
+            if let Err(cause) = crew.lead.wait_until_ready() {
                 unusable.push(device.gpu.clone());
                 causes.push(format!("{device} cannot be opened: {cause}"));
                 continue;
@@ -256,15 +269,15 @@ impl Run<'_> {
                 options: self.options,
                 inventory: self.inventory,
                 progress: self.progress,
-                backend: session.launch.backend,
+                backend: crew.lead.launch.backend,
                 device,
             };
             if self.options.through_host {
-                self.results.append(host::load(&job, session));
+                self.results.append(host::load(&job, &mut crew.lead));
             } else {
                 let modules = modules::choose(&job, bundles);
                 tried.extend(modules.iter().map(|module| module.image.node));
-                self.results.append(crew::load(&job, session, &modules));
+                self.results.append(crew.load(&job, &modules));
             }
         }
 

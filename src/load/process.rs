@@ -94,6 +94,12 @@ impl Process {
         })
     }
 
+    /// The reaper kills the worker when the channel closes. Runtimes crash and hang in their exit
+    /// handlers too, so they get no time for them.
+    pub fn dismiss(&self) {
+        let _ = self.channel.get_ref().shutdown(Shutdown::Both);
+    }
+
     fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
         let deadline = Instant::now() + patience;
         loop {
@@ -128,10 +134,8 @@ impl Process {
 }
 
 impl Drop for Process {
-    /// The reaper kills the worker when the channel closes. Runtimes crash and hang in their exit
-    /// handlers too, so they get no time for them.
     fn drop(&mut self) {
-        let _ = self.channel.get_ref().shutdown(Shutdown::Both);
+        self.dismiss();
         self.wait(MAX_EXIT_TIME);
     }
 }

@@ -49,9 +49,18 @@ impl Session {
             backend: launch.backend.api.name.into(),
             library: launch.library.clone().map(Into::into),
         };
+        Self::with_history(launch, vec![start])
+    }
+
+    /// Begins another session in the same state.
+    pub fn twin(&self) -> Self {
+        Self::with_history(self.launch.clone(), self.history.clone())
+    }
+
+    fn with_history(launch: Launch, history: Vec<Request>) -> Self {
         let mut session = Self {
             launch,
-            history: vec![start],
+            history,
             worker: None,
             answered: 0,
             log: String::new(),
@@ -61,14 +70,22 @@ impl Session {
         session
     }
 
-    /// Another session in the same state. Its worker starts with the first request.
-    pub fn twin(&self) -> Self {
-        Self {
-            launch: self.launch.clone(),
-            history: self.history.clone(),
-            worker: None,
-            answered: 0,
-            log: String::new(),
+    /// Whether both have chosen the same GPU, and done nothing else.
+    pub fn is_twin_of(&self, other: &Self) -> bool {
+        self.selected_gpu().is_some() && self.selected_gpu() == other.selected_gpu()
+    }
+
+    fn selected_gpu(&self) -> Option<usize> {
+        match self.history[SELECT_STEP..] {
+            [Request::Select(gpu)] => Some(gpu),
+            _ => None,
+        }
+    }
+
+    /// Tells the worker to end, and returns at once.
+    pub fn dismiss(&mut self) {
+        if let Some(worker) = &self.worker {
+            worker.dismiss();
         }
     }
 
