@@ -1,6 +1,9 @@
 //! Collects what a reader finds in one image.
 
 use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use foldhash::HashMap;
 
 use crate::bytes::{Allowance, Fault, Parsed, is_zeros, malformed};
 use crate::fingerprint::{CallerSet, Fingerprint};
@@ -59,6 +62,22 @@ impl<'a> Sink<'a> {
             names,
             symbols: 0,
         }
+    }
+
+    /// Most kernels have the same arguments as others, so those are made to share one list.
+    pub fn finish(mut self) -> Contents {
+        let mut lists = HashMap::default();
+        for kernel in &mut self.contents.kernels {
+            if let Some(detail) = &mut kernel.detail
+                && let Some(list) = &mut detail.arguments
+            {
+                let first = lists
+                    .entry(Arc::clone(list))
+                    .or_insert_with(|| Arc::clone(list));
+                *list = Arc::clone(first);
+            }
+        }
+        self.contents
     }
 
     pub(super) fn intern(&mut self, name: &[u8]) -> Parsed<NameId> {

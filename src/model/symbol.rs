@@ -1,6 +1,7 @@
 //! The kernels, variables and imports of an image.
 
 use std::num::{NonZeroU16, NonZeroU32};
+use std::sync::Arc;
 
 use spirv::ExecutionModel;
 
@@ -51,7 +52,7 @@ pub struct Resources {
 #[derive(Debug, Clone, Default)]
 pub struct KernelDetail {
     /// The arguments that the source declares, without those that the runtime adds.
-    pub arguments: Option<Box<[Argument]>>,
+    pub arguments: Option<Arc<[Argument]>>,
     pub registers: Option<u32>,
     /// AMD's AGPRs, which `registers` takes into account.
     pub accumulation_registers: Option<u16>,
@@ -68,7 +69,7 @@ pub struct KernelDetail {
     pub barriers: Option<u8>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Argument {
     pub size: u32,
     pub kind: ArgumentKind,
@@ -76,7 +77,7 @@ pub struct Argument {
     pub offset: Option<u16>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum ArgumentKind {
     Pointer,
     Value,

@@ -72,7 +72,7 @@ fn check(context: &Context, results: &mut Results) {
                 continue;
             }
             if context.chooses_kernels_by_gpu(file) {
-                results.findings.extend(coverage.chosen_by_library());
+                results.extend(coverage.chosen_by_library());
                 continue;
             }
             if !coverage.lacking.is_empty() && !context.may_hide_code(file) {
@@ -171,7 +171,7 @@ impl<'a> Coverage<'a> {
     fn empty_image(&self) -> Finding {
         self.finding(&EMPTY_IMAGE, &self.emptied)
             .detail("the image for this GPU is there, and empty")
-            .seen("as a missing symbol, if one of them is launched on this GPU")
+            .seen(api::for_gpu(&self.device.gpu).symptoms.missing_symbol)
             .fix("look for a preprocessor condition on the GPU around them")
     }
 

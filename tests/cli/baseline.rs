@@ -44,7 +44,7 @@ fn it_survives_a_new_version_in_another_folder() {
 #[test]
 fn a_new_name_or_file_is_a_new_finding() {
     let folder = checkout("amd/libempty-gfx1100.so", "libdemo-1.0.so");
-    kcheck(GATE)
+    kcheck(&format!("{GATE} --allow partial-coverage"))
         .inside(&folder)
         .run()
         .says(&["warning[missing-device-symbol]", "1 name from the baseline"]);

@@ -1,4 +1,4 @@
-use crate::support::{column, kcheck};
+use crate::support::{Folder, column, kcheck};
 
 fn suspects(text: &str) -> Vec<String> {
     column(&kcheck("explain").arg(text).json()["rules"], "rule")

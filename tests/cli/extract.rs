@@ -72,16 +72,15 @@ fn a_member_cannot_name_a_place_outside_the_folder() {
 #[test]
 fn force_does_not_replace_an_input() {
     let folder = Folder::new();
-    folder.copy("amd/add.hsaco", "images/add.hsaco");
-    let extract = |flags| {
-        kcheck(&format!("extract images -o images {flags}"))
+    folder.copy("amd/add.hsaco", "add.hsaco");
+    let extract = |rest: &str| {
+        kcheck(&format!("extract -o . add.hsaco {rest}"))
             .inside(&folder)
             .run()
     };
     let written = extract("").exits(0).stdout;
 
-    extract("--force")
-        .exits(2)
-        .says(&["it is an input of this command"]);
+    let again = extract(&format!("{} --force", written.trim()));
+    again.exits(2).says(&["it is an input of this command"]);
     assert!(folder.path(written.trim()).exists());
 }

@@ -1,5 +1,7 @@
 //! A statement at the top level of PTX that declares a kernel, a function or a variable.
 
+use std::sync::Arc;
+
 use crate::model::{Argument, ArgumentKind, VariableKind};
 
 type Token<'a> = &'a [u8];
@@ -94,7 +96,7 @@ impl<'a, 'text> Declaration<'a, 'text> {
     }
 
     /// The parameters of a kernel.
-    pub fn arguments(&self) -> Box<[Argument]> {
+    pub fn arguments(&self) -> Arc<[Argument]> {
         let mut parts = self.after_name.split(|token| token == b")");
         let list = parts.next().unwrap_or_default();
 

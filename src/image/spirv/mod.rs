@@ -10,6 +10,8 @@ mod reach;
 mod types;
 mod words;
 
+use std::sync::Arc;
+
 use foldhash::HashMap;
 use spirv::{Capability, ExecutionModel, StorageClass};
 
@@ -111,7 +113,7 @@ fn kernel(module: &Module, entry: &EntryPoint, data: &[u8], sink: &mut Sink) -> 
     };
     let code = &data[function.bytes.clone()];
     let parameter_types = function.parameter_types.iter();
-    let arguments: Box<[Argument]> = parameter_types
+    let arguments: Arc<[Argument]> = parameter_types
         .map(|&parameter| module.types.argument(parameter))
         .collect();
 

@@ -1,6 +1,7 @@
 //! The `.ze_info` section, which describes a zebin's kernels in YAML.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
 use serde::Deserialize;
 
@@ -75,7 +76,7 @@ impl KernelInfo {
     }
 
     /// The arguments that the source declares. One that is passed by value may come in pieces.
-    pub fn arguments(&self) -> Box<[Argument]> {
+    pub fn arguments(&self) -> Arc<[Argument]> {
         let mut by_index = BTreeMap::<u32, Argument>::new();
         for payload in &self.payload_arguments {
             let kind = match payload.arg_type.as_str() {

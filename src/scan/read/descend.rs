@@ -235,7 +235,7 @@ impl Descent<'_> {
         (format.read)(data, &mut sink)?;
 
         if sink.contents.target.is_some() {
-            found.image = Some(Box::new(sink.contents));
+            found.image = Some(Box::new(sink.finish()));
         }
         Ok(())
     }
