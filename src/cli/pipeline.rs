@@ -12,7 +12,7 @@ use crate::config::Config;
 use crate::gate::{self, OpenChoices, Outcome, Policy, Subject};
 use crate::load::{self, Loader};
 use crate::matrix;
-use crate::model::{Device, LoadResults, Needs, System};
+use crate::model::{Device, Inventory, LoadResults, Needs, System};
 use crate::target::{Target, Vendor};
 use crate::{scan, system};
 
@@ -38,6 +38,13 @@ pub struct Machine {
     pub local: Option<System>,
     /// What the command line leaves to each package.
     pub open_choices: OpenChoices,
+}
+
+/// Whose GPUs to look for on this machine.
+#[derive(Clone, Copy, PartialEq)]
+enum Vendors {
+    OfTheCode,
+    All,
 }
 
 impl Machine {
@@ -94,7 +101,7 @@ impl Machine {
 ///
 /// The outcome is never dropped, since the end of the process frees a large inventory much sooner.
 pub fn analyse(request: Request, policy: &Policy) -> Result<&'static Outcome> {
-    let (subject, refusal) = gather(request, policy, false);
+    let (subject, refusal) = gather(request, policy, Vendors::OfTheCode);
     match refusal {
         Some(cause) => Err(miette!("{cause}")),
         None => Ok(Box::leak(Box::new(gate::judge(subject, policy)))),
@@ -112,7 +119,7 @@ pub fn survey(paths: &[PathBuf], scanning: &Scanning) -> Result<Outcome> {
         loader: None,
     };
     let policy = Policy::default();
-    let (mut subject, _) = gather(request, &policy, false);
+    let (mut subject, _) = gather(request, &policy, Vendors::OfTheCode);
     if subject.inventory.images.is_empty() {
         return Err(miette!("the inputs hold no device code that could be read"));
     }
@@ -139,7 +146,7 @@ pub fn judge_again(earlier: Outcome, config: Config) -> Outcome {
 
 /// For a bug report, which describes every vendor's GPUs and where a lack of runtimes may be the bug.
 pub fn gather_for_report(request: Request, policy: &Policy) -> Subject {
-    let (mut subject, refusal) = gather(request, policy, true);
+    let (mut subject, refusal) = gather(request, policy, Vendors::All);
     if let Some(cause) = refusal {
         let images = subject.inventory.images.len();
         subject.load.insert(LoadResults::default()).record_skipped(
@@ -152,50 +159,63 @@ pub fn gather_for_report(request: Request, policy: &Policy) -> Subject {
 }
 
 /// Also returns why no runtime would load anything, if that was asked for.
-fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject, Option<String>) {
-    let needs = Needs {
-        details: request.details.is_some() || policy.config.budgets.needs_details(),
-        checks: true,
+fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Option<String>) {
+    if let Some(loader) = &mut request.loader {
+        loader.anticipate(request.paths);
+    }
+    let inventory = read_inputs(&mut request, policy);
+
+    let mut load = None;
+    let mut refusal = None;
+    let loaded = request
+        .loader
+        .map(|loader| load::run(loader, &inventory, &progress::Bar::new("loading")));
+    let system = match loaded {
+        Some(Ok((mut system, results))) => {
+            // A library that links another version of HIP may find that one installed.
+            if inventory.vendors().contains(&Vendor::Amd) {
+                system.installed = system::libraries::installed(&api::hip::API);
+            }
+            load = Some(results);
+            system
+        }
+        Some(Err(cause)) => {
+            refusal = Some(cause);
+            system_for(&inventory, request.machine, asked)
+        }
+        None => system_for(&inventory, request.machine, asked),
     };
-    let mut machine = request.machine;
+    (
+        Subject {
+            inventory,
+            system,
+            load,
+        },
+        refusal,
+    )
+}
+
+fn read_inputs(request: &mut Request, policy: &Policy) -> Inventory {
     let mut options = scan::Options {
-        needs,
+        needs: Needs {
+            details: request.details.is_some() || policy.config.budgets.needs_details(),
+            checks: true,
+        },
         detailed_targets: request.details.unwrap_or_default().to_vec(),
-        links: request.scope.links,
+        links: std::mem::take(&mut request.scope.links),
         ..scan::Options::default()
     };
     if request.scope.is_quick {
-        let devices = machine.devices().iter();
+        let devices = request.machine.devices().iter();
         options.only_for = devices.map(|device| device.gpu.clone()).collect();
     }
-    let mut loader = request.loader;
-    if let Some(loader) = &mut loader {
-        loader.anticipate(request.paths);
-    }
-    let inventory = request.scanning.scan_with(request.paths, options);
+    request.scanning.scan_with(request.paths, options)
+}
+
+/// The GPUs and runtimes to judge by, when no test-load has chosen them.
+fn system_for(inventory: &Inventory, mut machine: Machine, asked: Vendors) -> System {
     for runtime in inventory.programs.runtimes() {
         machine.named.offer(runtime);
-    }
-
-    let mut refusal = None;
-    if let Some(loader) = loader {
-        match load::run(loader, &inventory, &progress::Bar::new("loading")) {
-            Ok((mut system, results)) => {
-                // A library that links another version of the runtime may find that one installed.
-                if inventory.vendors().contains(&Vendor::Amd) {
-                    system.installed = system::libraries::installed(&api::hip::API);
-                }
-                return (
-                    Subject {
-                        inventory,
-                        system,
-                        load: Some(results),
-                    },
-                    None,
-                );
-            }
-            Err(cause) => refusal = Some(cause),
-        }
     }
 
     let has_code = |target| {
@@ -204,21 +224,16 @@ fn gather(request: Request, policy: &Policy, asks_all_vendors: bool) -> (Subject
             .values()
             .any(|image| image.target == target)
     };
-    let mut vendors = inventory.vendors();
-    if asks_all_vendors || has_code(Target::Spirv) {
-        vendors = Vendor::ALL.to_vec();
-    }
+    let vendors = if asked == Vendors::All || has_code(Target::Spirv) {
+        Vendor::ALL.to_vec()
+    } else {
+        inventory.vendors()
+    };
+
     let is_local = machine.may_detect && machine.named.devices.is_empty();
     let mut system = machine.resolve(&vendors);
     if is_local && has_code(Target::Shader) {
         system::detect_vulkan(&mut system);
     }
-    (
-        Subject {
-            inventory,
-            system,
-            load: None,
-        },
-        refusal,
-    )
+    system
 }

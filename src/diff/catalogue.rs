@@ -43,6 +43,7 @@ impl<'a> Catalogue<'a> {
         for &image in images {
             targets.entry(&image.target).or_default().push(image);
         }
+
         let mut most_copies = HashMap::default();
         for images in targets.values() {
             let mut copies = HashMap::<Key, usize>::default();

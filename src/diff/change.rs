@@ -3,7 +3,7 @@
 use crate::names::{NameId, Names};
 use crate::target::Target;
 
-/// In the order that they are shown.
+/// The kinds of change, in the order that they are shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Kind {
     TargetLost,
@@ -29,7 +29,7 @@ pub enum Kind {
 
 pub struct Change<'a> {
     pub kind: Kind,
-    /// Where the builds have several files.
+    /// The file that changed, if the builds have several.
     pub file: Option<String>,
     pub symbol: Option<(&'a Names, NameId)>,
     pub targets: Vec<&'a Target>,

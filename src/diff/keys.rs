@@ -20,19 +20,22 @@ impl Key {
 
 /// The keys of the names in the images of each build.
 pub fn of_both(builds: [(&Names, &[&Image]); 2]) -> [Keys; 2] {
-    let mut keys = builds.map(|(names, images)| without_hashes(names, images));
-    let [in_old, in_new] = keys
-        .each_ref()
-        .map(|keys| HashSet::from_iter(keys.values().copied()));
-    // Demangling is slow, so only names without a partner are tried without inline namespaces.
-    for (side, partners) in [in_new, in_old].iter().enumerate() {
-        let names = builds[side].0;
-        let lone = keys[side]
-            .par_iter_mut()
-            .filter(|(_, key)| !partners.contains(key));
-        lone.for_each(|(&name, key)| *key = Key::of(&stable::lasting(&names.mangled(name))));
-    }
-    keys
+    let [mut old, mut new] = builds.map(|(names, images)| without_hashes(names, images));
+    let in_old = HashSet::from_iter(old.values().copied());
+    let in_new = HashSet::from_iter(new.values().copied());
+
+    loosen_lone_keys(&mut old, builds[0].0, &in_new);
+    loosen_lone_keys(&mut new, builds[1].0, &in_old);
+    [old, new]
+}
+
+/// Demangling is slow, so only names without a partner are tried without inline namespaces.
+fn loosen_lone_keys(keys: &mut Keys, names: &Names, partners: &HashSet<Key>) {
+    keys.par_iter_mut().for_each(|(&name, key)| {
+        if !partners.contains(key) {
+            *key = Key::of(&stable::lasting(&names.mangled(name)));
+        }
+    });
 }
 
 fn without_hashes(names: &Names, images: &[&Image]) -> Keys {

@@ -32,9 +32,9 @@ pub struct Build<'a> {
 }
 
 pub struct Comparison<'a> {
-    /// Of the old build and the new.
+    /// The summary of the old build, and that of the new.
     pub summaries: [Summary<'a>; 2],
-    /// By kind, and the largest first.
+    /// The changes, sorted by kind and with the largest first.
     pub changes: Vec<Change<'a>>,
     /// For each target, the kernels that are in a form whose code cannot be compared.
     pub uncompared: BTreeMap<&'a Target, usize>,
@@ -87,6 +87,7 @@ pub fn compare<'a>(builds: &[Build<'a>; 2], launch: Launch) -> Comparison<'a> {
         summaries,
         uncompared: BTreeMap::new(),
     };
+
     for pair in pairing::pairs(builds[0].inventory, builds[1].inventory) {
         let catalogues = catalogues(builds, &pair);
         let mut changes = target_changes(&catalogues);
@@ -100,6 +101,7 @@ pub fn compare<'a>(builds: &[Build<'a>; 2], launch: Launch) -> Comparison<'a> {
             comparison.changes.push(change);
         }
     }
+
     comparison.changes.par_sort_by_key(|change| {
         (
             change.kind,
@@ -166,11 +168,10 @@ fn target_changes<'a>([before, after]: &[Catalogue<'a>; 2]) -> Vec<Change<'a>> {
         (Kind::TargetLost, before, after),
         (Kind::TargetGained, after, before),
     ] {
-        for &target in one
-            .targets
-            .keys()
-            .filter(|target| !other.targets.contains_key(*target))
-        {
+        for &target in one.targets.keys() {
+            if other.targets.contains_key(target) {
+                continue;
+            }
             changes.push(Change {
                 kind,
                 file: None,
@@ -217,6 +218,7 @@ fn symbol_changes<'a>(
             change.targets.push(target);
         }
     }
+
     let mut changes: Vec<Change> = merged.into_values().collect();
     changes.par_sort_by_key(|change| {
         let name = change.symbol.map(|(names, name)| names.bytes(name));

@@ -3,9 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::repeat;
 
+use la_arena::ArenaMap;
+
 use crate::model::file_key::{self, FileKey};
 use crate::model::{FileId, Image, Inventory};
 use crate::wording::list;
+
+const MAX_NAMED_FILES: usize = 2;
 
 pub struct Pair<'a> {
     /// `None` if it is all that the builds hold.
@@ -14,104 +18,143 @@ pub struct Pair<'a> {
     pub new: Vec<&'a Image>,
 }
 
-/// Files are paired by their path with the versions that tell namesakes apart, by their path without
-/// versions, and by their name alone. Those without a namesake may have
-/// been renamed, merged or split, so they form one last pair.
+/// The files of one build.
+struct Side<'a> {
+    inventory: &'a Inventory,
+    keys: ArenaMap<FileId, FileKey>,
+    unpaired: Vec<FileId>,
+}
+
+/// The files of both builds that go by one name.
+#[derive(Default)]
+struct Namesakes {
+    old: Vec<FileId>,
+    new: Vec<FileId>,
+}
+
+/// What the files of a pair have in common.
+#[derive(Clone, Copy)]
+enum Match {
+    /// Their path, with the versions that tell it from others like it.
+    PathAndVersions,
+    Path,
+    FileName,
+}
+
+/// Versions, each with the pattern of the path that it is in.
+type Versions = BTreeSet<(String, String)>;
+
+/// Pairs the files that are most alike first. Those that are left may have been renamed, merged or
+/// split, so they form one last pair.
 pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
-    let builds = [old, new];
-    let keys = builds.map(file_key::all);
-    let mut left: [Vec<FileId>; 2] = builds.map(|build| build.files_with_code().collect());
-    let has_names = left.iter().any(|files| files.len() > 1);
-    let pair = |name: String, files: &[Vec<FileId>; 2]| {
-        let images = |side: usize| {
-            files[side]
-                .iter()
-                .flat_map(|&file| builds[side].file_images(file))
-                .collect()
-        };
-        Pair {
-            name: has_names.then_some(name),
-            old: images(0),
-            new: images(1),
-        }
-    };
-    let telling = telling_versions(&keys);
-    let by_versions = |side: usize, file: FileId| {
-        let FileKey {
-            pattern, versions, ..
-        } = &keys[side][file];
-        let versions = versions
-            .iter()
-            .filter(|&version| telling.contains(&(pattern, version)));
-        versions.fold(pattern.clone(), |key, version| key + " " + version)
-    };
-    let by_path = |side: usize, file: FileId| keys[side][file].pattern.clone();
-    let by_name = |side: usize, file| {
-        file_key::without_versions(
-            label(builds[side], file)
-                .rsplit('/')
-                .next()
-                .unwrap_or_default(),
-        )
-    };
+    let mut old = Side::of(old);
+    let mut new = Side::of(new);
+    let has_names = old.unpaired.len() > 1 || new.unpaired.len() > 1;
+    let mut telling = old.telling_versions(&new);
+    telling.append(&mut new.telling_versions(&old));
+
     let mut pairs = Vec::new();
-    for key in [
-        &by_versions as &dyn Fn(usize, FileId) -> String,
-        &by_path,
-        &by_name,
-    ] {
-        let mut groups = BTreeMap::<String, [Vec<FileId>; 2]>::new();
-        for (side, files) in left.iter_mut().enumerate() {
-            files
-                .drain(..)
-                .for_each(|file| groups.entry(key(side, file)).or_default()[side].push(file));
+    for by in [Match::PathAndVersions, Match::Path, Match::FileName] {
+        let mut groups = BTreeMap::<String, Namesakes>::new();
+        for file in std::mem::take(&mut old.unpaired) {
+            let name = old.name(file, by, &telling);
+            groups.entry(name).or_default().old.push(file);
         }
+        for file in std::mem::take(&mut new.unpaired) {
+            let name = new.name(file, by, &telling);
+            groups.entry(name).or_default().new.push(file);
+        }
+
         for files in groups.into_values() {
-            if files.iter().any(Vec::is_empty) {
-                left.iter_mut()
-                    .zip(files)
-                    .for_each(|(left, files)| left.extend(files));
+            if files.old.is_empty() || files.new.is_empty() {
+                old.unpaired.extend(files.old);
+                new.unpaired.extend(files.new);
             } else {
-                pairs.push(pair(path(new, files[1][0]), &files));
+                pairs.push(Pair {
+                    name: has_names.then(|| new.path(files.new[0])),
+                    old: old.images(&files.old),
+                    new: new.images(&files.new),
+                });
             }
         }
     }
-    let names =
-        (0..2).flat_map(|side| left[side].iter().map(move |&file| path(builds[side], file)));
-    pairs.push(pair(list(names, 2), &left));
+
+    let paths = old.unpaired_paths().chain(new.unpaired_paths());
+    pairs.push(Pair {
+        name: has_names.then(|| list(paths, MAX_NAMED_FILES)),
+        old: old.images(&old.unpaired),
+        new: new.images(&new.unpaired),
+    });
     pairs
 }
 
-/// With their patterns: the versions that tell namesakes apart in one build, and that the other has too.
-fn telling_versions(
-    [old, new]: &[la_arena::ArenaMap<FileId, FileKey>; 2],
-) -> BTreeSet<(&String, &String)> {
-    let mut telling = BTreeSet::new();
-    for (one, other) in [(old, new), (new, old)] {
-        let present: BTreeSet<_> = other
-            .values()
-            .flat_map(|key| repeat(&key.pattern).zip(&key.versions))
-            .collect();
-        let own = one
-            .values()
-            .flat_map(|key| repeat(&key.pattern).zip(&key.own_versions));
-        telling.extend(own.filter(|version| present.contains(version)));
+impl<'a> Side<'a> {
+    fn of(inventory: &'a Inventory) -> Self {
+        Self {
+            inventory,
+            keys: file_key::all(inventory),
+            unpaired: inventory.files_with_code().collect(),
+        }
     }
-    telling
-}
 
-fn label(inventory: &Inventory, file: FileId) -> &str {
-    &inventory.nodes[inventory.files[file].node].label
-}
+    /// The versions that tell this build's namesakes apart, and that the other build has too.
+    fn telling_versions(&self, other: &Self) -> Versions {
+        let mut in_other = BTreeSet::new();
+        for key in other.keys.values() {
+            in_other.extend(repeat(&key.pattern).zip(&key.versions));
+        }
 
-/// Below the folder that was given.
-fn path(inventory: &Inventory, file: FileId) -> String {
-    let steps = inventory
-        .file_lineage(inventory.files[file].node)
-        .into_iter()
-        .map(|step| match &step.origin {
-            Some(origin) => origin.relative.to_string_lossy().into_owned(),
-            None => step.label.clone(),
-        });
-    Vec::from_iter(steps).join(" > ")
+        let mut telling = Versions::new();
+        for key in self.keys.values() {
+            for version in &key.own_versions {
+                if in_other.contains(&(&key.pattern, version)) {
+                    telling.insert((key.pattern.clone(), version.clone()));
+                }
+            }
+        }
+        telling
+    }
+
+    /// A text that is the same for files that are alike in that way.
+    fn name(&self, file: FileId, by: Match, telling: &Versions) -> String {
+        let key = &self.keys[file];
+        match by {
+            Match::PathAndVersions => {
+                let mut name = key.pattern.clone();
+                for version in &key.versions {
+                    if telling.contains(&(key.pattern.clone(), version.clone())) {
+                        name = format!("{name} {version}");
+                    }
+                }
+                name
+            }
+            Match::Path => key.pattern.clone(),
+            Match::FileName => {
+                let label = &self.inventory.nodes[self.inventory.files[file].node].label;
+                file_key::without_versions(label.rsplit('/').next().unwrap_or_default())
+            }
+        }
+    }
+
+    fn images(&self, files: &[FileId]) -> Vec<&'a Image> {
+        let inventory = self.inventory;
+        let images = files.iter().flat_map(|&file| inventory.file_images(file));
+        images.collect()
+    }
+
+    fn unpaired_paths(&self) -> impl Iterator<Item = String> {
+        self.unpaired.iter().map(|&file| self.path(file))
+    }
+
+    /// The path of a file below the folder that was given.
+    fn path(&self, file: FileId) -> String {
+        let mut steps = Vec::new();
+        for step in self.inventory.file_lineage(self.inventory.files[file].node) {
+            steps.push(match &step.origin {
+                Some(origin) => origin.relative.to_string_lossy().into_owned(),
+                None => step.label.clone(),
+            });
+        }
+        steps.join(" > ")
+    }
 }

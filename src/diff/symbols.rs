@@ -36,7 +36,9 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
             changes: Vec::new(),
             uncompared: 0,
         };
-        let (old, new) = (before.symbols(target), after.symbols(target));
+
+        let old = before.symbols(target);
+        let new = after.symbols(target);
         for (key, was) in &old {
             if let Some(is) = new.get(key) {
                 comparison.compare_copies(was, is);
@@ -65,6 +67,7 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
             lost = without(lost, &old);
             gained = without(gained, &new);
         }
+
         for was in lost {
             let name = (self.before.names, was.name);
             self.changes.push(SymbolChange {

@@ -80,7 +80,7 @@ fn s_getpc_b64(encoding: Encoding) -> u32 {
 
 /// Whether a VOP2 opcode of `Encoding::Gfx8` is an add, multiply, min, max, and, or or xor.
 #[inline]
-fn is_commutative(opcode: u32) -> bool {
+fn commutes_on_gfx8(opcode: u32) -> bool {
     matches!(opcode, 1 | 5..=15 | 19..=21 | 25 | 52)
 }
 
@@ -98,7 +98,7 @@ fn normalise(code: &[u8], encoding: Encoding, words: &mut Vec<Word>) -> Vec<i64>
     words.resize(code.len(), [0; 4]);
     if encoding == Encoding::Gfx8 {
         for (out, &word) in words.iter_mut().zip(code) {
-            *out = with_sorted_operands(word, is_commutative);
+            *out = with_sorted_operands(word, commutes_on_gfx8);
         }
     } else {
         for (out, &word) in words.iter_mut().zip(code) {
