@@ -25,6 +25,8 @@ const MAX_CALL_DEPTH: usize = 3;
 /// A linker writes one list of constructors.
 const MAX_LISTS: usize = 4;
 const MAX_INSTRUCTION_SIZE: usize = 15;
+/// How much code one decoder is given.
+const DECODER_WINDOW: usize = 4096;
 
 #[derive(Default)]
 pub struct Trace {
@@ -51,6 +53,8 @@ struct Tracer<'a> {
     /// The pages that `mapping` was told of, so that it can hand them back. Constructors lie all
     /// over the code, and a few bytes of each would otherwise make all of it resident.
     pages_read: HashSet<u64>,
+    /// It is kept from one instruction to the next, since making one takes longer than decoding.
+    decoder: Decoder<'a>,
 }
 
 /// A function that is being followed.
@@ -87,6 +91,7 @@ pub fn trace(
         total_steps_left: elf.data.len().clamp(MIN_TOTAL_STEPS, MAX_TOTAL_STEPS),
         mapping,
         pages_read: HashSet::default(),
+        decoder: Decoder::new(u64::BITS, &[], DecoderOptions::NONE),
     };
 
     let sections = elf.sections.iter();
@@ -166,6 +171,14 @@ impl Tracer<'_> {
     }
 
     fn decode(&mut self, address: u64) -> Instruction {
+        let bytes_left = self.decoder.max_position() - self.decoder.position();
+        if self.decoder.ip() != address || bytes_left < MAX_INSTRUCTION_SIZE {
+            self.move_decoder(address);
+        }
+        self.decoder.decode()
+    }
+
+    fn move_decoder(&mut self, address: u64) {
         if self.pages_read.insert(address / HUGE_PAGE as u64)
             && let Some(mapping) = self.mapping
         {
@@ -173,8 +186,8 @@ impl Tracer<'_> {
         }
 
         let code = self.memory.bytes(address).unwrap_or_default();
-        let code = &code[..code.len().min(MAX_INSTRUCTION_SIZE)];
-        Decoder::with_ip(u64::BITS, code, address, DecoderOptions::NONE).decode()
+        let code = &code[..code.len().min(DECODER_WINDOW)];
+        self.decoder = Decoder::with_ip(u64::BITS, code, address, DecoderOptions::NONE);
     }
 
     /// A jump that leaves the file is a tail call.

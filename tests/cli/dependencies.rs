@@ -128,3 +128,15 @@ fn an_older_runtime_that_the_search_finds_is_no_mismatch() {
     let check = check.env("LD_LIBRARY_PATH", fixture("programs/old-runtime"));
     assert_eq!(check.alarms(), ["runtime-conflict:warning"]);
 }
+
+#[test]
+fn a_runtime_library_that_will_not_be_found_is_not_also_too_old() {
+    let folder = Folder::new();
+    folder.copy("programs/lib/libblas.so", "libblas.so");
+    let check = kcheck("check libblas.so --deps --gpu gfx90a --runtime rocm-5.7");
+    let alarms = check.inside(&folder).alarms();
+    assert!(
+        !alarms.contains(&"runtime-too-old:error".into()),
+        "{alarms:?}"
+    );
+}
