@@ -5,6 +5,7 @@ use std::io::sink;
 use crate::gate::{self, Outcome, Policy, Subject, baseline::Baseline};
 use crate::model::{Device, Needs, System};
 use crate::report::listing::Listing;
+use crate::report::redaction::without_secrets;
 use crate::report::{json_v1, text};
 use crate::scan::{self, Limits};
 use crate::{config, rules, system};
@@ -34,7 +35,14 @@ pub fn text(data: &[u8]) {
     let _ = system::paste::parse(&text);
     let _ = config::parse(config::FILE_NAME.as_ref(), &text, &rules::ids());
     let _ = Baseline::parse(&text);
-    rules::Log::read(&text).suspects();
+
+    let log = rules::Log::read(&text);
+    for rule in log.suspects() {
+        log.command_for(rule);
+    }
+    for line in log.telling_lines(usize::MAX) {
+        without_secrets(&line);
+    }
 }
 
 fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
