@@ -10,7 +10,7 @@ use liblzma::stream::MtStreamBuilder;
 /// A shorter stream is not worth the threads.
 pub const MIN_STREAM_SIZE: usize = 4 << 20;
 /// What the threads may allocate together.
-pub const MEMORY: usize = 192 << 20;
+pub const MEMORY: usize = 176 << 20;
 
 const MAX_PACKED_FRAME_SIZE: usize = 16 << 20;
 const MAX_FRAME_SIZE: usize = 32 << 20;

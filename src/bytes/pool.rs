@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex};
 
 use memmap2::MmapMut;
 
-pub const BUDGET: usize = 240 << 20;
+pub const BUDGET: usize = 224 << 20;
 const MIN_SIZE_STEP: usize = 256 << 10;
 
 #[derive(Default)]
@@ -103,9 +103,13 @@ fn rounded(size: usize) -> usize {
 }
 
 impl State {
-    /// The smallest idle memory that holds `size` bytes.
+    /// The smallest idle memory that holds `size` bytes. If all are too small, new memory is to
+    /// replace the largest, so that there are never more buffers than were once lent together.
     fn take_idle(&mut self, size: usize) -> Option<MmapMut> {
-        let index = self.idle.iter().position(|idle| idle.len() >= size)?;
+        let Some(index) = self.idle.iter().position(|idle| idle.len() >= size) else {
+            self.idle.pop();
+            return None;
+        };
         Some(self.idle.remove(index))
     }
 
@@ -175,6 +179,15 @@ mod tests {
     fn nobody_waits_for_more_than_the_budget() {
         let pool = Pool::default();
         assert!(pool.lend(BUDGET + 1, Blocking::Wait).unwrap().is_none());
+    }
+
+    #[test]
+    fn ever_larger_buffers_do_not_pile_up() {
+        let pool = Pool::default();
+        for megabytes in 1..=8 {
+            drop(try_lend(&pool, megabytes << 20));
+        }
+        assert_eq!(pool.state.lock().unwrap().idle_bytes(), 8 << 20);
     }
 
     #[test]

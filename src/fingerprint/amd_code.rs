@@ -78,16 +78,34 @@ fn s_getpc_b64(encoding: Encoding) -> u32 {
     }
 }
 
-/// Whether a VOP2 opcode of `Encoding::Gfx8` is an add, multiply, min, max, and, or or xor.
-#[inline]
-fn commutes_on_gfx8(opcode: u32) -> bool {
-    matches!(opcode, 1 | 5..=15 | 19..=21 | 25 | 52)
+/// The VOP2 opcodes that add, multiply, or take the min, max, and, or or xor.
+#[derive(Clone, Copy)]
+struct CommutativeOpcodes {
+    /// One bit for each opcode below 32, which a vector instruction tests at once.
+    low: u32,
+    /// The only higher one, which adds without a carry.
+    high: u32,
 }
 
-/// The same for the other encodings.
-#[inline]
-fn commutes_elsewhere(opcode: u32) -> bool {
-    matches!(opcode, 3 | 8..=20 | 27..=29 | 37)
+impl CommutativeOpcodes {
+    fn of(encoding: Encoding) -> Self {
+        let bits = |first: u32, last: u32| (2 << last) - (1 << first);
+        match encoding {
+            Encoding::Gfx8 => Self {
+                low: bits(1, 1) | bits(5, 15) | bits(19, 21) | bits(25, 25),
+                high: 52,
+            },
+            Encoding::Gfx6 | Encoding::Gfx10 | Encoding::Gfx11 => Self {
+                low: bits(3, 3) | bits(8, 20) | bits(27, 29),
+                high: 37,
+            },
+        }
+    }
+
+    #[inline]
+    fn contains(self, opcode: u32) -> bool {
+        (self.low.unbounded_shr(opcode) & 1 == 1) | (opcode == self.high)
+    }
 }
 
 /// Fills `words`, and returns what the code refers to, as offsets from its start. Every byte of
@@ -96,23 +114,17 @@ fn commutes_elsewhere(opcode: u32) -> bool {
 fn normalise(code: &[u8], encoding: Encoding, words: &mut Vec<Word>) -> Vec<i64> {
     let code: &[Word] = code.as_chunks().0;
     words.resize(code.len(), [0; 4]);
-    if encoding == Encoding::Gfx8 {
-        for (out, &word) in words.iter_mut().zip(code) {
-            *out = with_sorted_operands(word, commutes_on_gfx8);
-        }
-    } else {
-        for (out, &word) in words.iter_mut().zip(code) {
-            *out = with_sorted_operands(word, commutes_elsewhere);
-        }
-    }
-
-    // Most kernels refer to nothing. A fold has no early exit, which lets it run on vectors.
+    let commutative = CommutativeOpcodes::of(encoding);
     let getpc = s_getpc_b64(encoding);
     let is_getpc = |word: &Word| u32::from_le_bytes(*word) & !SDST == getpc;
-    let has_getpc = words
-        .iter()
-        .fold(false, |found, word| found | is_getpc(word));
-    if !has_getpc {
+
+    let mut getpc_count = 0;
+    for (out, word) in words.iter_mut().zip(code) {
+        *out = with_sorted_operands(*word, commutative);
+        getpc_count += u32::from(is_getpc(word));
+    }
+    // Most kernels refer to nothing.
+    if getpc_count == 0 {
         return Vec::new();
     }
 
@@ -128,13 +140,13 @@ fn normalise(code: &[u8], encoding: Encoding, words: &mut Vec<Word>) -> Vec<i64>
 /// Sorts the two vector registers of a commutative VOP2 instruction, whose order LLVM leaves to
 /// chance. It has no branches, so that it runs on vectors.
 #[inline]
-fn with_sorted_operands(word: Word, commutes: impl Fn(u32) -> bool) -> Word {
+fn with_sorted_operands(word: Word, commutative: CommutativeOpcodes) -> Word {
     let word = u32::from_le_bytes(word);
     let first = word & 0xff;
     let second = (word >> VOP2_VSRC1_SHIFT) & 0xff;
 
-    let is_swapped =
-        commutes(word >> VOP2_OP_SHIFT) & (word & SRC0_IS_VGPR != 0) & (first > second);
+    let commutes = commutative.contains(word >> VOP2_OP_SHIFT);
+    let is_swapped = commutes & (word & SRC0_IS_VGPR != 0) & (first > second);
     let difference = if is_swapped { first ^ second } else { 0 };
     (word ^ difference ^ (difference << VOP2_VSRC1_SHIFT)).to_le_bytes()
 }

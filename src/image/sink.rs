@@ -105,22 +105,23 @@ impl<'a> Sink<'a> {
         self.kernel_with_code(name, code)
     }
 
-    /// Like [`Self::new_kernel`], for an instruction set in which zeros are never padding.
-    pub(super) fn new_dense_kernel(&mut self, name: NameId, code: &[u8]) -> Parsed<Kernel> {
-        let is_zeroed =
-            || !code.is_empty() && is_zeros(code) || code.chunks_exact(ZEROED_BLOCK).any(is_zeros);
-        if self.needs.checks && is_zeroed() {
-            return malformed("a block of a kernel's code is zeroed");
-        }
-        self.kernel_with_code(name, code)
-    }
-
-    fn kernel_with_code(&mut self, name: NameId, code: &[u8]) -> Parsed<Kernel> {
+    /// Like [`Self::new_kernel`], for a name that is interned already.
+    pub(super) fn kernel_with_code(&mut self, name: NameId, code: &[u8]) -> Parsed<Kernel> {
         self.allowance.spend(code.len())?;
         Ok(Kernel {
             code_size: NonZeroU32::new(code.len() as u32),
             ..Kernel::named(name)
         })
+    }
+
+    /// Checks a kernel's code in an instruction set in which zeros are never padding.
+    pub(super) fn expect_dense(&self, code: &[u8]) -> Parsed<()> {
+        let is_zeroed =
+            || !code.is_empty() && is_zeros(code) || code.chunks_exact(ZEROED_BLOCK).any(is_zeros);
+        if self.needs.checks && is_zeroed() {
+            return malformed("a block of a kernel's code is zeroed");
+        }
+        Ok(())
     }
 
     /// The fingerprint of code that is compared byte for byte, if a rule will want it.

@@ -70,6 +70,8 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
         all_found.extend(found);
     }
 
+    // Linking takes memory too, so the buffers go first.
+    drop(pool);
     Inventory {
         programs,
         ..link::link(all_found, discovery.expected, names.finish())

@@ -59,8 +59,11 @@ pub fn read(elf: &Elf, symbols: &KernelSymbols, isa: &Isa, sink: &mut Sink) -> P
     for kernel in &symbols.v2_kernels {
         reader.read_v2_kernel(kernel, sink)?;
     }
-    for descriptor in &symbols.descriptors {
-        reader.read_kernel(descriptor, sink)?;
+    // All names come first, since reading code pushes the table of names out of the CPU's cache.
+    let names = symbols.descriptors.iter().map(|it| sink.intern(it.name));
+    let names = names.collect::<Parsed<Vec<NameId>>>()?;
+    for (descriptor, name) in symbols.descriptors.iter().zip(names) {
+        reader.read_kernel(descriptor, name, sink)?;
     }
     sink.mark_callers(reader.callers);
 
@@ -143,13 +146,12 @@ impl<'a> Index<'a> {
 }
 
 impl Reader<'_> {
-    fn read_kernel(&mut self, symbol: &KernelSymbol, sink: &mut Sink) -> Parsed<()> {
+    fn read_kernel(&mut self, symbol: &KernelSymbol, name: NameId, sink: &mut Sink) -> Parsed<()> {
         let contents = symbol.definition.contents(self.elf)?;
         let descriptor: KernelDescriptor = contents.read_at(0, "a kernel descriptor")?;
         let distance = descriptor.kernel_code_entry_byte_offset;
         let address = symbol.definition.address().wrapping_add_signed(distance);
 
-        let name = sink.intern(symbol.name)?;
         let code = match self.index.claim(name, address) {
             Some(function) => function.contents(self.elf)?,
             None => &[],
@@ -159,7 +161,7 @@ impl Reader<'_> {
             resources: Some(descriptor.resources(self.processor)),
             argument_bytes: Some(descriptor.kernarg_size),
             wave_size: Some(descriptor.wave_size()),
-            ..sink.new_dense_kernel(name, code)?
+            ..sink.kernel_with_code(name, code)?
         };
         self.add(kernel, address, code, sink)
     }
@@ -176,7 +178,7 @@ impl Reader<'_> {
             resources: Some(header.resources(self.processor)),
             argument_bytes: Some(header.kernarg_segment_byte_size as u32),
             wave_size: Some(header.wave_size()),
-            ..sink.new_dense_kernel(name, code)?
+            ..sink.kernel_with_code(name, code)?
         };
         let address = symbol.definition.address().wrapping_add(header_size as u64);
         self.add(kernel, address, code, sink)
@@ -190,27 +192,27 @@ impl Reader<'_> {
         bytes: &[u8],
         sink: &mut Sink,
     ) -> Parsed<()> {
+        if let Some(hasher) = &mut self.hasher {
+            let code = KernelCode {
+                address,
+                bytes,
+                shared_memory: kernel.shared_memory().unwrap_or(0),
+            };
+            let dependency_at = |address| self.index.dependency_at(address);
+            let hashed = hasher.hash(&code, dependency_at, &mut sink.allowance)?;
+
+            kernel.fingerprint = hashed.fingerprint;
+            if hashed.calls_functions {
+                self.callers.push(sink.contents.kernels.len());
+            }
+        }
+
+        // Hashing has brought the code into the CPU's cache, which makes these checks cheap.
+        sink.expect_dense(bytes)?;
         if let Some(encoding) = self.encoding {
             kernel.is_empty_shell = shell::is_empty_shell(bytes, encoding);
         }
-        let Some(hasher) = &mut self.hasher else {
-            sink.add_kernel(kernel);
-            return Ok(());
-        };
-
-        let code = KernelCode {
-            address,
-            bytes,
-            shared_memory: kernel.shared_memory().unwrap_or(0),
-        };
-        let dependency_at = |address| self.index.dependency_at(address);
-        let hashed = hasher.hash(&code, dependency_at, &mut sink.allowance)?;
-
-        kernel.fingerprint = hashed.fingerprint;
-        let position = sink.add_kernel(kernel);
-        if hashed.calls_functions {
-            self.callers.push(position);
-        }
+        sink.add_kernel(kernel);
         Ok(())
     }
 }

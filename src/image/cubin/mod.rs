@@ -153,12 +153,12 @@ impl Reader<'_> {
     ) -> Parsed<()> {
         let shared_memory = self.shared_memory.get(&key.section_index);
         let shared_memory = shared_memory.map_or(0, |section| section.sh_size(LE) as u32);
-        let name = sink.intern(name)?;
+        sink.expect_dense(code)?;
         let mut kernel = Kernel {
             argument_bytes: Some(self.attributes.argument_bytes(key)),
             resources: Some(self.attributes.resources(key, shared_memory)),
             wave_size: Some(nvidia::WARP_SIZE),
-            ..sink.new_dense_kernel(name, code)?
+            ..sink.new_kernel(name, code)?
         };
 
         if let Some(hasher) = &self.hasher {
