@@ -5,7 +5,7 @@ use std::sync::{Condvar, Mutex};
 
 use memmap2::MmapMut;
 
-pub const BUDGET: usize = 224 << 20;
+pub const BUDGET: usize = 200 << 20;
 const MIN_SIZE_STEP: usize = 256 << 10;
 
 #[derive(Default)]

@@ -117,6 +117,7 @@ impl Options {
             backend,
             library,
             timeout: self.timeout,
+            is_helper: false,
         });
         // Preparing a GPU can take longer than starting the runtime, so the likely one is begun.
         if self.gpus.is_empty() {

@@ -39,7 +39,7 @@ pub enum Silence {
 }
 
 impl Process {
-    pub fn spawn(environment: &[Setting], timeout: Duration) -> io::Result<Self> {
+    pub fn spawn(environment: &[&Setting], timeout: Duration) -> io::Result<Self> {
         let (ours, theirs) = UnixStream::pair()?;
         ours.set_read_timeout(Some(timeout))?;
         ours.set_write_timeout(Some(timeout))?;

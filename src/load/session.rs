@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::time::Duration;
 
-use super::backends::Backend;
+use super::backends::{Backend, Setting};
 use super::process::{Process, Silence};
 use super::protocol::{Description, Error, Lookup, Reply, Request};
 
@@ -17,6 +17,17 @@ pub struct Launch {
     pub library: Option<PathBuf>,
     /// How long one step may take.
     pub timeout: Duration,
+    pub is_helper: bool,
+}
+
+impl Launch {
+    fn environment(&self) -> Vec<&'static Setting> {
+        let mut settings = Vec::from_iter(self.backend.environment);
+        if self.is_helper {
+            settings.extend(self.backend.helper_environment);
+        }
+        settings
+    }
 }
 
 pub struct Session {
@@ -52,9 +63,13 @@ impl Session {
         Self::with_history(launch, vec![start])
     }
 
-    /// Begins another session in the same state.
+    /// Begins a helper's session in the same state.
     pub fn twin(&self) -> Self {
-        Self::with_history(self.launch.clone(), self.history.clone())
+        let launch = Launch {
+            is_helper: true,
+            ..self.launch.clone()
+        };
+        Self::with_history(launch, self.history.clone())
     }
 
     fn with_history(launch: Launch, history: Vec<Request>) -> Self {
@@ -173,7 +188,7 @@ impl Session {
             return Ok(worker);
         }
 
-        let mut worker = Process::spawn(self.launch.backend.environment, self.launch.timeout)
+        let mut worker = Process::spawn(&self.launch.environment(), self.launch.timeout)
             .map_err(|error| Failure::Unsupported(format!("cannot start a worker: {error}")))?;
         for request in &self.history {
             worker.send(request);

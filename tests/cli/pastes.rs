@@ -99,6 +99,7 @@ fn each_kind_of_paste_reads_the_same_however_it_was_saved() {
     for (name, expected) in [
         ("nvidia-smi", "sm_90 sm_89 cuda-12.4"),
         ("nvidia-smi-list", "sm_80"),
+        ("nvidia-smi-csv", "sm_90"),
         ("amd-smi", "gfx942 rocm-7.0"),
         ("amd-smi-static", "gfx1100"),
         ("clinfo", "acm-g10 gfx90a:sramecc+:xnack- intel-26.27"),

@@ -1,7 +1,7 @@
 //! `load` on a physical NVIDIA GPU, whichever it is.
 
 use crate::differential::{Pair, expect_agreement};
-use crate::support::{fixture, kcheck, under};
+use crate::support::{Folder, fixture, kcheck, under};
 
 /// The flags that name the first GPU and its driver.
 fn local() -> String {
@@ -15,26 +15,31 @@ fn local() -> String {
     )
 }
 
+/// The names of the fixtures that the driver takes as they are.
+fn modules() -> Vec<String> {
+    let mut names = Vec::new();
+    for entry in std::fs::read_dir(fixture("nvidia")).unwrap() {
+        let name = entry.unwrap().file_name().into_string().unwrap();
+        let endings = [".cubin", ".fatbin", ".ptx"];
+        // A program asks nothing of an empty one.
+        if endings.iter().any(|ending| name.ends_with(ending)) && name != "empty.fatbin" {
+            names.push(name);
+        }
+    }
+    names
+}
+
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn check_and_load_agree_on_every_module() {
-    let names = std::fs::read_dir(fixture("nvidia"))
-        .unwrap()
-        .map(|entry| entry.unwrap().file_name().into_string().unwrap());
-    let modules = names.filter(|name| {
-        [".cubin", ".fatbin", ".ptx"]
-            .iter()
-            .any(|ending| name.ends_with(ending))
-    });
-    // A program asks nothing of an empty one.
-    let modules = modules.filter(|name| name != "empty.fatbin");
     let local = local();
     let pair = |name: String| Pair {
         check: format!("check nvidia/{name} {local}"),
         load: kcheck(&format!("load nvidia/{name} --force --device 0")),
     };
     expect_agreement(
-        modules
+        modules()
+            .into_iter()
             .chain(["libhealthy.so", "libpartial.so", "librdc.so"].map(String::from))
             .map(pair)
             .collect(),
@@ -51,4 +56,26 @@ fn a_refusal_has_the_drivers_name_number_and_log() {
         "Unresolved extern function",
         "see undefined-symbol",
     ]);
+}
+
+/// Helpers load eagerly, and the driver then names other causes for some failures.
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn several_workers_find_what_one_does() {
+    let folder = Folder::new();
+    for name in modules().into_iter().chain(["rdc.o".into()]) {
+        for copy in 0..100 {
+            folder.copy(&format!("nvidia/{name}"), format!("lib/{copy}/{name}"));
+        }
+    }
+
+    let [alone, shared] = ["1", "4"].map(|threads| {
+        kcheck("load lib --force --device 0")
+            .env("RAYON_NUM_THREADS", threads)
+            .inside(&folder)
+            .json()
+    });
+    assert!(alone["load"]["resolved"].as_u64() > Some(0));
+    assert!(alone["load"]["failed"].as_u64() > Some(0));
+    assert!(alone == shared);
 }

@@ -3,14 +3,25 @@
 use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
 
-use super::{Backend, Handle, Library, Result, Runtime, Started, c_functions, text_at, text_in};
+use super::{
+    Backend, Handle, Library, Result, Runtime, Setting, Started, c_functions, text_at, text_in,
+};
 use crate::api;
 use crate::load::protocol::{Error, Gpu, Identity, SymbolKind};
 
 pub const BACKEND: Backend = Backend {
     api: &api::cuda::API,
     starts_early: true,
-    environment: &[],
+    environment: &[Setting {
+        // No kernel is launched, and a context with one work queue opens and closes much sooner.
+        name: "CUDA_DEVICE_MAX_CONNECTIONS",
+        value: "1",
+    }],
+    helper_environment: &[Setting {
+        // The driver then loads a module's kernels in one step, and not each by itself.
+        name: "CUDA_MODULE_LOADING",
+        value: "EAGER",
+    }],
     start,
 };
 

@@ -29,6 +29,7 @@ pub const BACKEND: Backend = Backend {
             value: "0",
         },
     ],
+    helper_environment: &[],
     start,
 };
 

@@ -13,6 +13,7 @@ pub const BACKEND: Backend = Backend {
     api: &api::level_zero::API,
     starts_early: false,
     environment: &[],
+    helper_environment: &[],
     start,
 };
 

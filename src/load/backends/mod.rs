@@ -34,6 +34,9 @@ pub struct Backend {
     pub starts_early: bool,
     /// Variables that its workers get, unless the user has set them.
     pub environment: &'static [Setting],
+    /// Further variables for the helpers of a large job. They may blur the cause of a failure,
+    /// since the lead tries that module again without them.
+    pub helper_environment: &'static [Setting],
     pub start: fn(&Library) -> Result<Started>,
 }
 

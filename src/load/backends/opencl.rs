@@ -14,6 +14,7 @@ pub const BACKEND: Backend = Backend {
     api: &api::opencl::API,
     starts_early: false,
     environment: &[],
+    helper_environment: &[],
     start,
 };
 

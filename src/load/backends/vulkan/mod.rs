@@ -33,6 +33,7 @@ pub const BACKEND: Backend = Backend {
             value: "VK_VALIDATION_FEATURE_DISABLE_SHADER_VALIDATION_CACHE_EXT",
         },
     ],
+    helper_environment: &[],
     start,
 };
 
