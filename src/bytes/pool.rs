@@ -6,6 +6,8 @@ use std::sync::{Condvar, Mutex};
 use memmap2::MmapMut;
 
 pub const BUDGET: usize = 200 << 20;
+/// Larger memory is not lent again, since a small payload in it would keep other threads waiting.
+const MAX_REUSED_SIZE: usize = BUDGET * 2 / 3;
 const MIN_SIZE_STEP: usize = 256 << 10;
 
 #[derive(Default)]
@@ -141,7 +143,9 @@ impl Drop for PooledBuffer<'_> {
         };
 
         state.lent_bytes -= self.charged_bytes;
-        state.idle.extend(self.memory.take());
+        let memory = self.memory.take();
+        let reusable = memory.filter(|memory| memory.len() <= MAX_REUSED_SIZE);
+        state.idle.extend(reusable);
         state.idle.sort_by_key(|idle| idle.len());
         self.pool.buffer_returned.notify_all();
     }
@@ -191,9 +195,18 @@ mod tests {
     }
 
     #[test]
+    fn a_small_payload_does_not_take_the_whole_budget_after_a_huge_one() {
+        let pool = Pool::default();
+        drop(try_lend(&pool, BUDGET));
+
+        let _small = try_lend(&pool, 1000).unwrap();
+        assert!(try_lend(&pool, BUDGET / 2).is_some());
+    }
+
+    #[test]
     fn idle_memory_makes_room_for_a_larger_buffer() {
         let pool = Pool::default();
-        drop(try_lend(&pool, BUDGET / 2));
+        drop([try_lend(&pool, BUDGET / 4), try_lend(&pool, BUDGET / 4)]);
 
         let _large = try_lend(&pool, BUDGET).unwrap();
         assert_eq!(pool.state.lock().unwrap().idle_bytes(), 0);
