@@ -13,6 +13,9 @@ const ROOT_VARIABLE: &str = "KCHECK_SYSROOT";
 /// The first byte of a PCI class, for display controllers and for accelerators.
 const GPU_CLASSES: [u32; 2] = [0x03, 0x12];
 
+/// Joining it would give a user access to much more than the GPU.
+const ROOT_GROUP: u32 = 0;
+
 pub struct PciGpu {
     pub device_id: u32,
     /// The kernel's driver that has claimed it.
@@ -111,20 +114,26 @@ fn can_open(device_file: &str) -> bool {
 }
 
 fn no_access(vendor: Vendor, file: &str, group_id: u32) -> Obstacle {
-    let fix = match group_name(group_id) {
-        Some(group) if group_id != 0 => format!(
-            "sudo usermod -aG {group} $USER, and log in again; in a container, --group-add {group_id}"
-        ),
-        Some(_) => format!(
-            "sudo chgrp render {file} && sudo chmod g+rw {file} && sudo usermod -aG render $USER"
-        ),
-        None => format!("start the container with --group-add {group_id}"),
-    };
     Obstacle {
         kind: ObstacleKind::NoAccess,
         vendor,
         message: format!("this user cannot open {file}"),
-        fix,
+        fix: way_to_access(file, group_id, group_name(group_id)),
+    }
+}
+
+/// A group with no name is one of the host's, seen from a container.
+fn way_to_access(file: &str, group_id: u32, group_name: Option<String>) -> String {
+    if group_id == ROOT_GROUP {
+        return format!(
+            "sudo chgrp render {file} && sudo chmod g+rw {file} && sudo usermod -aG render $USER"
+        );
+    }
+    match group_name {
+        Some(group) => format!(
+            "sudo usermod -aG {group} $USER, and log in again; in a container, --group-add {group_id}"
+        ),
+        None => format!("start the container with --group-add {group_id}"),
     }
 }
 
@@ -150,5 +159,19 @@ pub fn no_driver(vendor: Vendor, gpu: &PciGpu, fix: &str) -> Obstacle {
             gpu.device_id
         ),
         fix: fix.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_user_is_told_to_join_the_files_group_unless_it_is_roots() {
+        let fix = |id, name: Option<&str>| way_to_access("/dev/kfd", id, name.map(String::from));
+        assert!(fix(44, Some("video")).starts_with("sudo usermod -aG video $USER"));
+        assert_eq!(fix(992, None), "start the container with --group-add 992");
+        assert!(fix(0, Some("root")).starts_with("sudo chgrp render /dev/kfd"));
+        assert!(fix(0, None).starts_with("sudo chgrp render /dev/kfd"));
     }
 }

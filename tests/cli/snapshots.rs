@@ -29,17 +29,7 @@ fn transcribe(line: &str) -> String {
         .replace(&out, "$OUT")
         .replace(mocks().canonicalize().unwrap().to_str().unwrap(), "$MOCKS")
         .replace(root().to_str().unwrap(), "$ROOT");
-    // A bug report names the operating system.
-    let lines: Vec<&str> = printed
-        .lines()
-        .map(|line| {
-            if line.ends_with(std::env::consts::ARCH) && line.contains(", kernel ") {
-                "$OS"
-            } else {
-                line
-            }
-        })
-        .collect();
+    let lines: Vec<&str> = printed.lines().map(without_local_facts).collect();
     format!(
         "{PROMPT}{line}\n{}\n[exit {}]\n\n",
         lines.join("\n"),
@@ -110,4 +100,15 @@ fn findings_read_as_they_did() {
         ));
     }
     expect_none(differences);
+}
+
+/// Stands in for a line that depends on the machine, or on who runs the tests.
+fn without_local_facts(line: &str) -> &str {
+    if line.ends_with(std::env::consts::ARCH) && line.contains(", kernel ") {
+        "$OS"
+    } else if line.contains("--group-add") || line.contains("sudo chgrp") {
+        "$FIX_FOR_THE_GROUP_THAT_OWNS_THE_CHECKOUT"
+    } else {
+        line
+    }
 }
