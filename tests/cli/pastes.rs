@@ -32,6 +32,25 @@ fn a_paste_with_only_a_version_says_what_is_missing() {
 }
 
 #[test]
+fn an_unknown_gpu_in_a_list_is_not_passed_over() {
+    let folder = Folder::new();
+    kcheck("devices --system")
+        .arg(folder.write("list.csv", "name\nNVIDIA H100 PCIe\nNVIDIA Z9000\n"))
+        .run()
+        .exits(2)
+        .says(&["NVIDIA Z9000", "--gpu"]);
+}
+
+#[test]
+fn a_number_under_another_heading_is_no_compute_capability() {
+    let folder = Folder::new();
+    let devices = |text| kcheck("devices --system").arg(folder.write("list.csv", text));
+    assert_eq!(taken(devices("name, compute_cap\nGRID Z1, 7.5\n")), "sm_75");
+    let other = devices("name, version\nsome-package, 7.5\n").run();
+    other.exits(2).says(&["lists no GPU"]);
+}
+
+#[test]
 fn products_and_the_lists_of_build_systems_name_gpus() {
     for (name, expected) in [
         (
@@ -99,7 +118,8 @@ fn each_kind_of_paste_reads_the_same_however_it_was_saved() {
     for (name, expected) in [
         ("nvidia-smi", "sm_90 sm_89 cuda-12.4"),
         ("nvidia-smi-list", "sm_80"),
-        ("nvidia-smi-csv", "sm_90"),
+        ("nvidia-smi-csv", "sm_90 sm_75 sm_80 cuda-12.2"),
+        ("nvidia-smi-no-header", "sm_75 sm_70"),
         ("amd-smi", "gfx942 rocm-7.0"),
         ("amd-smi-static", "gfx1100"),
         ("clinfo", "acm-g10 gfx90a:sramecc+:xnack- intel-26.27"),

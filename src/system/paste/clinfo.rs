@@ -44,8 +44,8 @@ fn device_name(line: &str) -> Option<&str> {
         return Some(name);
     }
 
-    let unquoted = line.trim_start_matches([' ', '>']).to_ascii_lowercase();
-    if unquoted.starts_with(BARE_LABEL) {
+    let lowered = line.trim_start().to_ascii_lowercase();
+    if lowered.starts_with(BARE_LABEL) {
         return after(line, BARE_LABEL);
     }
     None

@@ -12,7 +12,7 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
         return Ok(system);
     };
 
-    let lines = rest.lines().map(|line| line.trim_matches([' ', '>']));
+    let lines = rest.lines().map(str::trim);
     for (index, line) in lines.filter(|line| !line.is_empty()).enumerate() {
         let name = match line.split_once(':') {
             Some((label, name)) if label.to_ascii_lowercase().starts_with("gpu ") => name.trim(),

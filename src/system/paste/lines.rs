@@ -30,12 +30,15 @@ pub fn runtime_after(text: &str, label: &str, platform: Platform, source: &str) 
 
 /// The driver of NVIDIA's whose number some line gives after `label`.
 pub fn driver_after(text: &str, label: &str, source: &str) -> Option<Runtime> {
-    let versions = text
-        .lines()
-        .find_map(|line| cuda::releases_of_driver(word_after(line, label)?))?;
+    text.lines()
+        .find_map(|line| driver(word_after(line, label)?, source))
+}
+
+/// The driver of NVIDIA's with this number, such as `535.104.05`.
+pub fn driver(number: &str, source: &str) -> Option<Runtime> {
     Some(Runtime {
         platform: Platform::Cuda,
-        versions,
+        versions: cuda::releases_of_driver(number)?,
         source: source.into(),
         is_inferred: false,
     })

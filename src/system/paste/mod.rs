@@ -4,6 +4,7 @@ mod amd_smi;
 mod clinfo;
 mod collect_env;
 mod lines;
+mod nvidia_csv;
 mod nvidia_smi;
 pub mod rocminfo;
 mod start_up;
@@ -53,6 +54,10 @@ const READERS: &[Reader] = &[
         read: nvidia_smi::read,
     },
     Reader {
+        name: "nvidia-smi",
+        read: nvidia_csv::read,
+    },
+    Reader {
         name: "target IDs",
         read: target_ids::read,
     },
@@ -62,7 +67,7 @@ const UNKNOWN_KIND: &str = "it does not look like the output of rocminfo, nvidia
 
 /// Reads any paste that names GPUs. The error says why this one names none.
 pub fn parse(text: &str) -> Result<System, String> {
-    let text = clean(text);
+    let text = without_quote_marks(&clean(text));
     let mut system = System::default();
     for reader in READERS {
         let mut found = (reader.read)(&text, &format!("pasted {}", reader.name))?;
@@ -96,4 +101,19 @@ pub fn parse(text: &str) -> Result<System, String> {
 pub fn clean(text: &str) -> String {
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
     strip_ansi_escapes::strip_str(text.replace(['\t', '\u{a0}'], " "))
+}
+
+/// Mail programs and Markdown put `>` before each line that they quote.
+fn without_quote_marks(text: &str) -> String {
+    let mut plain = String::with_capacity(text.len());
+    for line in text.lines() {
+        let is_quoted = line.trim_start().starts_with('>');
+        plain += if is_quoted {
+            line.trim_start_matches(['>', ' '])
+        } else {
+            line
+        };
+        plain.push('\n');
+    }
+    plain
 }

@@ -1,9 +1,9 @@
-//! nvidia-smi's table, and what it prints with `-L`, `-q` or `--query-gpu`.
+//! nvidia-smi's table, and what it prints with `-L` or `-q`.
 
 use super::lines::{self, after, has};
 use crate::facts::Platform;
-use crate::model::{Device, System};
-use crate::target::{Gpu, Vendor, product};
+use crate::model::System;
+use crate::target::{Vendor, product};
 
 /// The words that follow the name in a row of the table.
 const PERSISTENCE_MODES: [&str; 4] = ["on", "off", "wddm", "tcc"];
@@ -20,7 +20,7 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
                 ));
             }
             Some(name) => system.devices.push(lines::named_device(&name, source)?),
-            None => system.devices.extend(csv_row(line, source)),
+            None => {}
         }
     }
 
@@ -58,24 +58,4 @@ fn listed_name(line: &str) -> Option<String> {
     }
     let name = after(line, "product name")?;
     (product::find_in(name)?.vendor() == Some(Vendor::Nvidia)).then(|| name.into())
-}
-
-/// A row such as `NVIDIA H100 PCIe, 9.0`.
-fn csv_row(line: &str, source: &str) -> Option<Device> {
-    let mut cells = line.split(',').map(str::trim);
-    let name = cells
-        .clone()
-        .find(|cell| cell.to_ascii_lowercase().starts_with("nvidia "))?;
-    let capability = cells.find_map(compute_capability);
-    let gpu = capability.or_else(|| product::find(name))?;
-    Some(lines::device(gpu, name, source))
-}
-
-/// `None` for any other cell, such as a driver's version.
-fn compute_capability(cell: &str) -> Option<Gpu> {
-    let (_, minor) = cell.split_once('.')?;
-    match cell.parse() {
-        Ok(gpu @ Gpu::Nvidia(_)) if minor.len() == 1 => Some(gpu),
-        _ => None,
-    }
 }

@@ -44,9 +44,7 @@ fn device(vulkan: VulkanDevice, source: &str) -> Device {
 
 fn read_text(text: &str) -> Vec<VulkanDevice> {
     let mut devices = Vec::<VulkanDevice>::new();
-    let lines = text
-        .lines()
-        .map(|line| line.trim_start_matches([' ', '>']).trim_end());
+    let lines = text.lines().map(str::trim);
     let mut lines = lines.filter(|line| !line.is_empty());
     while let Some(line) = lines.next() {
         let (name, value) = line.split_once(['=', ':']).unwrap_or((line, ""));
