@@ -16,7 +16,11 @@ const PROMPT: &str = "$ kcheck ";
 fn transcribe(line: &str) -> String {
     let folder = Folder::new();
     let out = folder.path("out").display().to_string();
-    let command = scripted(&line.replace("$OUT", &out)).env_remove("LD_LIBRARY_PATH");
+    let mut command = scripted(&line.replace("$OUT", &out)).env("HOME", "/");
+    // A bug report hides the name of its author, wherever that occurs.
+    for name in ["LD_LIBRARY_PATH", "USER", "LOGNAME", "SUDO_USER"] {
+        command = command.env_remove(name);
+    }
     // Where a line wraps would depend on the length of the path to the mocks.
     let columns = if line.contains("$MOCKS") {
         "1000"

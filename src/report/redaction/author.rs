@@ -19,6 +19,13 @@ const ANONYMOUS: &[&str] = &[
     "rocm",
     "cuda",
 ];
+/// Installers and cloud images name the user or the machine after the system. Hiding such a name
+/// would hide the system and its compilers too.
+#[rustfmt::skip]
+const DISTRIBUTIONS: &[&str] = &[
+    "almalinux", "alpine", "arch", "archlinux", "centos", "debian", "fedora", "gentoo", "linux",
+    "manjaro", "nixos", "opensuse", "ubuntu",
+];
 /// A shorter name is hidden only where it is a word of its own.
 const MIN_LENGTH_INSIDE_WORDS: usize = 4;
 /// The folders that hold everyone's home folder, on Linux, macOS and Windows.
@@ -45,7 +52,7 @@ impl Author {
         let mut secrets = Vec::new();
         for (names, stand_in) in [(&environment.users, USER), (&environment.hosts, "HOST")] {
             for name in names.iter().map(|name| lower_case(name)) {
-                if !ANONYMOUS.contains(&name.as_str()) {
+                if !ANONYMOUS.contains(&name.as_str()) && !DISTRIBUTIONS.contains(&name.as_str()) {
                     secrets.push(Secret { name, stand_in });
                 }
             }
@@ -206,6 +213,7 @@ mod tests {
             ("ann", r"C:\Users\Bob Lee\a.dll", r"C:\Users\USER\a.dll"),
             ("ann", r"c:\\users\\bob\\a.dll", r"c:\\users\\USER\\a.dll"),
             ("ann", "/home/bob is gone", "/home/USER is gone"),
+            ("ubuntu", "Ubuntu clang 18", "Ubuntu clang 18"),
             ("build", "build it in /srv/build", "build it in /srv/USER"),
         ] {
             assert_eq!(author(user).hide_in_text(text, &vocabulary), expected);
