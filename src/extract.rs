@@ -5,6 +5,7 @@ use crate::bytes::pool::Pool;
 use crate::image;
 use crate::model::{ImageId, Inventory};
 use crate::scan::{Reopener, Route};
+use crate::wording;
 
 /// The most characters that a file's name takes over from a path or from a target.
 const MAX_PART_LENGTH: usize = 40;
@@ -29,7 +30,7 @@ pub fn file_name(inventory: &Inventory, id: ImageId) -> String {
 
 /// A file's name without its folder and its extensions.
 fn stem(path: &str) -> &str {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = wording::file_name(path);
     let mut parts = name.split('.');
     parts.find(|part| !part.is_empty()).unwrap_or_default()
 }

@@ -7,7 +7,7 @@ use la_arena::ArenaMap;
 
 use crate::model::file_key::{self, FileKey};
 use crate::model::{FileId, Image, Inventory};
-use crate::wording::list;
+use crate::wording::{file_name, list};
 
 const MAX_NAMED_FILES: usize = 2;
 
@@ -131,7 +131,7 @@ impl<'a> Side<'a> {
             Match::Path => key.pattern.clone(),
             Match::FileName => {
                 let label = &self.inventory.nodes[self.inventory.files[file].node].label;
-                file_key::without_versions(label.rsplit('/').next().unwrap_or_default())
+                file_key::without_versions(file_name(label))
             }
         }
     }

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::{Context, Results, Rule};
 use crate::facts::Quirk;
 use crate::model::{Case, Effect, Finding, Group, Image, Inventory, Level, Problem};
-use crate::wording::count;
+use crate::wording::{count, file_name};
 
 pub const RULE: Rule = Rule {
     id: "malformed",
@@ -82,10 +82,6 @@ fn lost_files(inventory: &Inventory) -> Vec<Finding> {
         }
     }
     findings
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn stripped(context: &Context, group: &Group) -> Option<Finding> {

@@ -1,7 +1,7 @@
 //! `load` on a physical NVIDIA GPU, whichever it is.
 
 use crate::differential::{Pair, expect_agreement};
-use crate::support::{Folder, fixture, kcheck, under};
+use crate::support::{Folder, files_in, kcheck, under};
 
 /// The flags that name the first GPU and its driver.
 fn local() -> String {
@@ -18,12 +18,12 @@ fn local() -> String {
 /// The names of the fixtures that the driver takes as they are.
 fn modules() -> Vec<String> {
     let mut names = Vec::new();
-    for entry in std::fs::read_dir(fixture("nvidia")).unwrap() {
-        let name = entry.unwrap().file_name().into_string().unwrap();
+    for path in files_in("fixtures/nvidia") {
+        let name = path.file_name().unwrap().to_str().unwrap();
         let endings = [".cubin", ".fatbin", ".ptx"];
         // A program asks nothing of an empty one.
         if endings.iter().any(|ending| name.ends_with(ending)) && name != "empty.fatbin" {
-            names.push(name);
+            names.push(name.to_owned());
         }
     }
     names

@@ -172,13 +172,12 @@ impl Reader<'_> {
         let contents = symbol.definition.first_bytes(self.elf, size)?;
         let header: KernelCodeHeader = contents.read_at(0, "a kernel's header")?;
         let code = &contents[header_size..];
-        let name = sink.intern(symbol.name)?;
 
         let kernel = Kernel {
             resources: Some(header.resources(self.processor)),
             argument_bytes: Some(header.kernarg_segment_byte_size as u32),
             wave_size: Some(header.wave_size()),
-            ..sink.kernel_with_code(name, code)?
+            ..sink.new_kernel(symbol.name, code)?
         };
         let address = symbol.definition.address().wrapping_add(header_size as u64);
         self.add(kernel, address, code, sink)

@@ -7,22 +7,11 @@ use super::vocabulary::Vocabulary;
 use crate::system::environment::Environment;
 
 /// Names that tell nothing about anybody, and are often part of a path or of a GPU's name.
-const ANONYMOUS: &[&str] = &[
-    "",
-    "root",
-    "user",
-    "host",
-    "localhost",
-    "gpu",
-    "amd",
-    "nvidia",
-    "rocm",
-    "cuda",
-];
-/// Installers and cloud images name the user or the machine after the system. Hiding such a name
-/// would hide the system and its compilers too.
 #[rustfmt::skip]
-const DISTRIBUTIONS: &[&str] = &[
+const ANONYMOUS: &[&str] = &[
+    "", "root", "user", "host", "localhost", "gpu", "amd", "nvidia", "rocm", "cuda",
+    // Installers and cloud images name the user or the machine after the system. Hiding such a
+    // name would hide the system and its compilers too.
     "almalinux", "alpine", "arch", "archlinux", "centos", "debian", "fedora", "gentoo", "linux",
     "manjaro", "nixos", "opensuse", "ubuntu",
 ];
@@ -52,7 +41,7 @@ impl Author {
         let mut secrets = Vec::new();
         for (names, stand_in) in [(&environment.users, USER), (&environment.hosts, "HOST")] {
             for name in names.iter().map(|name| lower_case(name)) {
-                if !ANONYMOUS.contains(&name.as_str()) && !DISTRIBUTIONS.contains(&name.as_str()) {
+                if !ANONYMOUS.contains(&name.as_str()) {
                     secrets.push(Secret { name, stand_in });
                 }
             }

@@ -7,6 +7,7 @@ use crate::model::{Inventory, NodeId};
 use crate::names::NameId;
 use crate::names::stable::pseudonym;
 use crate::target::Gpu;
+use crate::wording::file_name;
 
 /// A shorter identifier tells nothing, and would match many words by chance.
 const MIN_LENGTH: usize = 3;
@@ -57,7 +58,7 @@ impl SymbolWords {
         mut kernels: impl Iterator<Item = NameId>,
     ) {
         let path = &inventory.nodes[inventory.file_node(node)].label;
-        let name = path.rsplit('/').next().unwrap_or(path);
+        let name = file_name(path);
         let stem = without_prefix(name.split('.').next().unwrap_or(name));
         if kernels.any(|kernel| inventory.names.mangled(kernel).starts_with(stem)) {
             self.add(stem);

@@ -11,6 +11,7 @@ use crate::model::{
     Claims, FileId, Inventory, Node, NodeId, Origin, Package, PackageKind, Release,
 };
 use crate::scan::discover::{Distribution, Distributions};
+use crate::wording::file_name;
 
 /// What the files of one package have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
@@ -129,10 +130,6 @@ fn new_package(inventory: &Inventory, owner: &Owner, first_file: NodeId) -> Pack
             claims: Claims::default(),
         },
     }
-}
-
-fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
 }
 
 fn release_of(path: &str) -> Option<Release> {

@@ -5,6 +5,7 @@ use foldhash::HashSet;
 
 use super::Found;
 use crate::container::Role;
+use crate::wording::file_name;
 
 /// A file named `.wh.NAME` deletes `NAME`.
 const WHITEOUT: &str = ".wh.";
@@ -46,7 +47,7 @@ pub fn apply(layers: &mut Vec<Found>) {
 
 /// It is empty and has the name of a library, but it is not a damaged one.
 fn is_whiteout(path: &str) -> bool {
-    let name = path.rsplit('/').next().unwrap_or(path);
+    let name = file_name(path);
     name.starts_with(WHITEOUT)
 }
 

@@ -5,6 +5,7 @@ use crate::container::{self, Child, Role};
 use crate::image;
 use crate::side::{self, SideFile};
 use crate::target::Target;
+use crate::wording::file_name;
 
 pub fn is_worth_reading(label: &str, head: &[u8]) -> bool {
     container::recognise(head).is_some()
@@ -15,7 +16,7 @@ pub fn is_worth_reading(label: &str, head: &[u8]) -> bool {
 }
 
 pub fn side_file(label: &str, data: &[u8]) -> Option<&'static SideFile> {
-    let name = label.rsplit('/').next().unwrap_or(label);
+    let name = file_name(label);
     let mut all = side::ALL.iter();
     all.find(|side| (side.matches)(name, head_of(data)))
 }
