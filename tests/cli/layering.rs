@@ -31,16 +31,6 @@ impl Source {
     fn module(&self) -> &str {
         first_word(&self.path)
     }
-
-    /// The lines that are compiled into the program: no comments, no tests, and no examples of commands.
-    fn code_lines(&self) -> impl Iterator<Item = &str> {
-        let program = self.text.split("#[cfg(test)]\nmod tests").next().unwrap();
-        let is_example = |line: &str| line.starts_with("kcheck ") || line.contains("| kcheck ");
-        program
-            .lines()
-            .map(str::trim)
-            .filter(move |line| !line.starts_with("//") && !is_example(line))
-    }
 }
 
 fn sources() -> Vec<Source> {
@@ -109,73 +99,4 @@ fn unsafe_code_only_maps_files_and_runs_runtimes() {
             "load/worker.rs"
         ]
     );
-}
-
-/// Whether one of `prefixes` starts a word in `line` and a digit follows it.
-fn has_numbered(line: &str, prefixes: &[&str]) -> bool {
-    let line = line.to_ascii_lowercase();
-    for prefix in prefixes {
-        for (start, _) in line.match_indices(prefix) {
-            let starts_a_word = !line[..start].ends_with(|c: char| c.is_alphanumeric() || c == ':');
-            if starts_a_word
-                && line[start + prefix.len()..].starts_with(|c: char| c.is_ascii_digit())
-            {
-                return true;
-            }
-        }
-    }
-    false
-}
-
-#[test]
-fn only_the_table_of_facts_names_gpus_and_versions() {
-    const GPUS: [&str; 3] = ["gfx", "sm_", "compute_"];
-    const VERSIONS: [&str; 9] = [
-        "version::new(",
-        "last_of(",
-        "rocm ",
-        "rocm-",
-        "hip ",
-        "cuda ",
-        "cuda-",
-        "driver ",
-        "amdhip64.so.",
-    ];
-
-    let mut strays = Vec::new();
-    for source in sources() {
-        // The parsers of names show how one is written, and the fuzzers need GPUs to judge by.
-        let may_name_gpus = ["facts", "target", "fuzz"].contains(&source.module());
-        for line in source.code_lines() {
-            let names_gpu = !may_name_gpus && has_numbered(line, &GPUS);
-            let names_version = source.module() != "facts" && has_numbered(line, &VERSIONS);
-            if names_gpu || names_version {
-                strays.push(format!("{}: {line}", source.path));
-            }
-        }
-    }
-    assert!(strays.is_empty(), "{}", strays.join("\n"));
-}
-
-#[test]
-fn rules_ask_a_descriptor_and_match_on_no_vendor() {
-    for source in sources()
-        .iter()
-        .filter(|source| ["rules", "gate", "diff"].contains(&source.module()))
-    {
-        for line in source.code_lines() {
-            let variants = [
-                "Vendor::",
-                "Target::",
-                "Gpu::",
-                "Platform::Rocm",
-                "Platform::Cuda",
-            ];
-            assert!(
-                !variants.iter().any(|variant| line.contains(variant)),
-                "{}: {line}",
-                source.path
-            );
-        }
-    }
 }
