@@ -2,13 +2,14 @@
 
 use std::io::sink;
 
-use crate::gate::{self, Outcome, Policy, Subject, baseline::Baseline};
+use crate::judge::gate::{self, Outcome, Policy, Subject, baseline::Baseline};
+use crate::judge::{config, rules};
+use crate::machine::system;
 use crate::model::{Device, Needs, System};
 use crate::report::listing::Listing;
 use crate::report::redaction::without_secrets;
 use crate::report::{json_v1, text};
 use crate::scan::{self, Limits};
-use crate::{config, rules, system};
 
 /// As a file called `name`.
 pub fn input(name: &str, data: &[u8]) {
@@ -31,7 +32,7 @@ pub fn input(name: &str, data: &[u8]) {
 
 /// As each kind of text that a user supplies.
 pub fn text(data: &[u8]) {
-    let text = crate::bytes::to_text(data);
+    let text = crate::base::bytes::to_text(data);
     let _ = system::paste::parse(&text);
     let _ = config::parse(config::FILE_NAME.as_ref(), &text, &rules::ids());
     let _ = Baseline::parse(&text);
@@ -83,7 +84,7 @@ mod tests {
     use proptest::test_runner::{RngSeed, TestRunner};
 
     use super::*;
-    use crate::api;
+    use crate::model::api;
     use crate::model::{Image, Level, Stage, Totals};
 
     fn fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {

@@ -13,9 +13,9 @@ use super::output::{Output, about, emit, tell};
 use super::pipeline::{self, Request};
 use super::policy::{GateFormat, PolicyFlags, announce};
 use super::scope::{Dependencies, Scope};
-use crate::gate::baseline::Baseline;
-use crate::gate::{BaselineUse, Outcome};
-use crate::wording::count;
+use crate::base::wording::count;
+use crate::judge::gate::baseline::Baseline;
+use crate::judge::gate::{BaselineUse, Outcome};
 
 /// Judge GPU code for a set of GPUs, and fail if it will not load
 #[derive(Args)]

@@ -7,8 +7,8 @@ use super::Status;
 use super::gpus::Gpus;
 use super::output::{Format, Output};
 use super::policy::ConfigChoice;
+use crate::base::target::Vendor;
 use crate::report::{json_v1, text};
-use crate::target::Vendor;
 
 /// Show the GPUs and runtime that a check would assume, and where that knowledge came from
 #[derive(Args)]

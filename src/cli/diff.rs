@@ -9,10 +9,10 @@ use super::inputs::Scanning;
 use super::launch::LaunchFlags;
 use super::output::{Output, tell};
 use super::selection::Selection;
-use crate::diff::{self, Build, Kind};
+use crate::base::wording::{list_all, printable};
 use crate::model::{Filter, Needs};
+use crate::queries::diff::{self, Build, Kind};
 use crate::report::{changes, json_v1, text};
-use crate::wording::{list_all, printable};
 
 /// Show what changed between two builds
 ///

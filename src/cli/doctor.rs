@@ -8,7 +8,7 @@ use super::inputs::Scanning;
 use super::output::{Format, Output};
 use super::pipeline::{self, Machine, Request};
 use super::scope::Scope;
-use crate::gate::Policy;
+use crate::judge::gate::Policy;
 use crate::report::{json_v1, text};
 
 /// Judge this machine: its driver, access to the GPUs, environment variables and runtimes

@@ -8,10 +8,10 @@ use miette::{Result, miette};
 use super::Status;
 use super::inputs::read_text;
 use super::output::{Format, Output};
-use crate::config::rule_id;
+use crate::base::wording::suggestion;
+use crate::judge::config::rule_id;
+use crate::judge::rules::{self, Log, Rule};
 use crate::report::{json_v1, text};
-use crate::rules::{self, Log, Rule};
-use crate::wording::suggestion;
 
 /// Explain a rule, or name the causes behind a run-time error or a whole log
 #[derive(Args)]

@@ -11,10 +11,10 @@ use super::inputs::Scanning;
 use super::output::{Format, about, emit, printable_error};
 use super::selection::Selection;
 use super::{Status, files};
-use crate::extract;
+use crate::base::wording::printable;
 use crate::model::{ImageId, Needs};
+use crate::queries::extract;
 use crate::report::json_v1;
-use crate::wording::printable;
 
 /// Write the images out, decompressed
 #[derive(Args)]

@@ -9,7 +9,7 @@ use std::sync::Mutex;
 use miette::Result;
 
 use super::output::about;
-use crate::config;
+use crate::judge::config;
 
 /// The first member of a bug report's zip, by which an earlier report is recognised.
 pub const REPORT_MEMBER: &str = "report.md";

@@ -8,8 +8,8 @@ use clap::CommandFactory;
 use clap_complete::Shell;
 
 use super::Cli;
+use crate::judge::rules;
 use crate::report::json_v1;
-use crate::rules;
 
 fn keep_fresh(path: &str, content: &[u8]) {
     let file = Path::new(env!("CARGO_MANIFEST_DIR")).join(path);
@@ -52,7 +52,7 @@ fn rule_pages_are_fresh() {
     let mut page = String::from(
         "# Rules\n\nAn **error** will fail. A **warning** can fail, or run the wrong code. A **note** is \
          worth knowing.\n\
-         `kcheck explain RULE` prints these pages, which are made from `src/rules`.\n\n\
+         `kcheck explain RULE` prints these pages, which are made from `src/judge/rules`.\n\n\
          | Rule | Fires when |\n|---|---|\n",
     );
     for rule in rules::ALL {
@@ -77,7 +77,7 @@ fn rule_pages_are_fresh() {
 fn the_page_of_facts_is_fresh() {
     keep_fresh(
         "docs/runtimes.md",
-        crate::facts::page::markdown().as_bytes(),
+        crate::base::facts::page::markdown().as_bytes(),
     );
 }
 

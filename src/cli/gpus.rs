@@ -8,13 +8,13 @@ use miette::Result;
 use super::inputs::read_text;
 use super::output::{about, tell};
 use super::pipeline::Machine;
-use crate::config::Config;
-use crate::facts::Platform;
-use crate::gate::OpenChoices;
+use crate::base::facts::Platform;
+use crate::base::target::{Gpu, GpuList};
+use crate::base::wording::list_all;
+use crate::judge::config::Config;
+use crate::judge::gate::OpenChoices;
+use crate::machine::system;
 use crate::model::{Device, Runtime, System};
-use crate::system;
-use crate::target::{Gpu, GpuList};
-use crate::wording::list_all;
 
 #[derive(Args)]
 #[command(next_help_heading = "GPUs")]

@@ -11,13 +11,13 @@ use super::Status;
 use super::inputs::Scanning;
 use super::output::{about, emit, tell};
 use super::pipeline;
-use crate::config;
-use crate::config::template::Template;
-use crate::gate::{Outcome, Verdict};
-use crate::matrix::{Matrix, promise};
+use crate::base::wording::count;
+use crate::judge::config;
+use crate::judge::config::template::Template;
+use crate::judge::gate::{Outcome, Verdict};
+use crate::judge::matrix::{Matrix, promise};
+use crate::judge::rules;
 use crate::model::Level;
-use crate::rules;
-use crate::wording::count;
 
 /// Write a config that lists the GPUs and runtimes that these files support today
 ///

@@ -8,10 +8,10 @@ use miette::Result;
 
 use super::output::{about, tell};
 use super::{Status, files, progress};
-use crate::bytes::to_text;
+use crate::base::bytes::to_text;
+use crate::base::wording::{parse_size, size};
 use crate::model::{Inventory, Needs};
 use crate::scan::{self, Limits};
-use crate::wording::{parse_size, size};
 
 /// The limit for a paste, a config or a baseline.
 const MAX_TEXT_SIZE: u64 = 64 << 20;

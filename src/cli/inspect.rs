@@ -13,7 +13,7 @@ use super::output::{Format, Output, tell};
 use super::pipeline::{self, Request};
 use super::scope::Scope;
 use super::selection::Selection;
-use crate::gate::Policy;
+use crate::judge::gate::Policy;
 use crate::model::Filter;
 use crate::report::listing::{Listing, Order};
 use crate::report::{json_v1, text};

@@ -2,8 +2,8 @@
 
 use clap::Args;
 
-use crate::occupancy::Launch;
-use crate::wording::parse_size;
+use crate::base::wording::parse_size;
+use crate::model::occupancy::Launch;
 
 #[derive(Args)]
 #[command(next_help_heading = "Occupancy")]

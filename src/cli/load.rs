@@ -11,8 +11,8 @@ use super::output::{Output, tell};
 use super::pipeline::{self, Machine, Request};
 use super::policy::{GateFormat, PolicyFlags, announce};
 use super::scope::Dependencies;
-use crate::load;
-use crate::target::{Gpu, GpuList};
+use crate::base::target::{Gpu, GpuList};
+use crate::machine::load;
 
 /// Load GPU code through the real runtime, and resolve every kernel and variable
 ///

@@ -9,7 +9,7 @@ use super::Status;
 use super::inputs::Scanning;
 use super::output::Output;
 use super::pipeline;
-use crate::matrix::Matrix;
+use crate::judge::matrix::Matrix;
 use crate::report::{self, json_v1};
 
 /// Show which GPUs and runtimes each package supports

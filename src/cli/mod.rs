@@ -34,9 +34,9 @@ use clap::error::ContextKind;
 use clap::{Parser, Subcommand};
 use miette::{IntoDiagnostic, Result};
 
-use crate::gate::Verdict;
-use crate::linker::Binary;
-use crate::load::worker;
+use crate::base::linker::Binary;
+use crate::judge::gate::Verdict;
+use crate::machine::load::worker;
 use crate::model::Inventory;
 
 /// Demangling and nested containers recurse deeply. Only what is touched becomes memory.

@@ -9,8 +9,8 @@ use clap::{Args, ValueEnum};
 use miette::{Result, miette};
 
 use super::files;
+use crate::base::wording::printable;
 use crate::report::text::TextOptions;
-use crate::wording::printable;
 
 const MIN_WIDTH: usize = 40;
 

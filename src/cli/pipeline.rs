@@ -7,14 +7,15 @@ use miette::{Result, miette};
 use super::inputs::Scanning;
 use super::progress;
 use super::scope::Scope;
-use crate::api;
-use crate::config::Config;
-use crate::gate::{self, OpenChoices, Outcome, Policy, Subject};
-use crate::load::{self, Loader};
-use crate::matrix;
+use crate::base::target::{Target, Vendor};
+use crate::judge::config::Config;
+use crate::judge::gate::{self, OpenChoices, Outcome, Policy, Subject};
+use crate::judge::matrix;
+use crate::machine::load::{self, Loader};
+use crate::machine::system;
+use crate::model::api;
 use crate::model::{Device, Inventory, LoadResults, Needs, System};
-use crate::target::{Target, Vendor};
-use crate::{scan, system};
+use crate::scan;
 
 pub struct Request<'a> {
     pub paths: &'a [PathBuf],

@@ -8,11 +8,11 @@ use miette::Result;
 use super::Status;
 use super::inputs::read_text;
 use super::output::{Output, emit, tell};
-use crate::config::{self, Config, Levels, WARNINGS};
-use crate::gate::{Outcome, Policy, Verdict};
+use crate::judge::config::{self, Config, Levels, WARNINGS};
+use crate::judge::gate::{Outcome, Policy, Verdict};
+use crate::judge::rules;
 use crate::model::Level;
 use crate::report::{github, json_v1, junit, markdown, sarif, text};
-use crate::rules;
 
 #[derive(Args)]
 #[command(next_help_heading = "Config")]

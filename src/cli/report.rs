@@ -18,12 +18,12 @@ use super::load::Loading;
 use super::output::{emit, tell};
 use super::pipeline::{self, Request};
 use super::scope::Dependencies;
-use crate::extract;
-use crate::gate::{self, Outcome, Policy};
+use crate::judge::gate::{self, Outcome, Policy};
+use crate::machine::system::environment::Environment;
 use crate::model::{Finding, ImageId, Level, NodeId};
+use crate::queries::extract;
 use crate::report::redaction::Redaction;
 use crate::report::{bug_report, json_v1};
-use crate::system::environment::Environment;
 
 /// Write a Markdown attachment for a bug report
 ///

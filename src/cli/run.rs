@@ -12,8 +12,8 @@ use super::pipeline::{self, Machine, Request};
 use super::report::BugReport;
 use super::scope::Scope;
 use super::{Status, files};
-use crate::gate::Policy;
-use crate::observe;
+use crate::judge::gate::Policy;
+use crate::machine::observe;
 use crate::report::{json_v1, text};
 use crate::scan::Links;
 

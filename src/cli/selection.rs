@@ -4,9 +4,9 @@ use std::collections::BTreeSet;
 
 use clap::Args;
 
+use crate::base::names::NamePattern;
+use crate::base::wording::list_all;
 use crate::model::{Filter, Inventory};
-use crate::names::NamePattern;
-use crate::wording::list_all;
 
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]

@@ -10,12 +10,12 @@ use super::inputs::Scanning;
 use super::launch::LaunchFlags;
 use super::output::{Format, Output, about, printable_error, tell};
 use super::selection::Selection;
+use crate::base::names::NameId;
+use crate::base::names::shorten::shorten_all;
+use crate::base::wording::{count, printable};
 use crate::model::{Image, Inventory, Needs};
-use crate::names::NameId;
-use crate::names::shorten::shorten_all;
+use crate::queries::show::{self, CodeObjectUri, Profile};
 use crate::report::{json_v1, text};
-use crate::show::{self, CodeObjectUri, Profile};
-use crate::wording::{count, printable};
 
 const MAX_CANDIDATES: usize = 10;
 const CANDIDATE_WIDTH: usize = 68;

@@ -8,10 +8,10 @@ use miette::{Result, bail};
 use super::Status;
 use super::inputs::Scanning;
 use super::output::{Format, Output, printable_error, tell};
+use crate::base::target::{Gpu, GpuList};
 use crate::model::Needs;
+use crate::queries::size::{Breakdown, Grouping};
 use crate::report::{json_v1, text};
-use crate::size::{Breakdown, Grouping};
-use crate::target::{Gpu, GpuList};
 
 /// Show what fills a library or a package, and what would make it smaller
 ///

@@ -1,7 +1,7 @@
 //! What a package says about itself.
 
 use super::Runtime;
-use crate::target::Target;
+use crate::base::target::Target;
 
 /// The GPUs and runtimes that a package's name and metadata promise.
 #[derive(Default, Clone)]

@@ -2,8 +2,8 @@
 
 use std::fmt;
 
-use crate::facts::vulkan;
-use crate::names::NameId;
+use crate::base::facts::vulkan;
+use crate::base::names::NameId;
 
 /// Something that one GPU or driver has and another lacks.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

@@ -4,8 +4,8 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::{Runtime, VulkanDevice};
-use crate::facts::{Platform, Quirk};
-use crate::target::{Gpu, Vendor};
+use crate::base::facts::{Platform, Quirk};
+use crate::base::target::{Gpu, Vendor};
 
 /// One GPU, with what is known of it beyond its instruction set.
 #[derive(Debug, Clone, PartialEq)]

@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::HashSet;
 
 use super::{Image, Inventory, NodeId, Totals};
-use crate::names::{NameId, NamePattern};
-use crate::target::Target;
+use crate::base::names::{NameId, NamePattern};
+use crate::base::target::Target;
 
 /// Decides what is shown, and never what is judged. The default selects everything.
 #[derive(Default)]

@@ -6,9 +6,9 @@ use std::fmt;
 use foldhash::HashMap;
 
 use super::{Device, NodeId};
-use crate::facts::Version;
-use crate::names::NameId;
-use crate::target::{Gpu, Target};
+use crate::base::facts::Version;
+use crate::base::names::NameId;
+use crate::base::target::{Gpu, Target};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Level {
@@ -271,7 +271,7 @@ impl Amount {
         if let Ok(count) = text.parse() {
             return Some(Self::Count(count));
         }
-        let versions = crate::facts::Versions::parse(text)?;
+        let versions = crate::base::facts::Versions::parse(text)?;
         versions.newest.map(Self::Version)
     }
 }

@@ -1,8 +1,8 @@
 //! What a host binary tells the runtime when it starts.
 
 use super::{BundleId, GroupId, NodeId, VariableKind};
-use crate::facts::Platform;
-use crate::names::NameId;
+use crate::base::facts::Platform;
+use crate::base::names::NameId;
 
 /// An executable or library for the CPU that carries device code.
 pub struct Host {

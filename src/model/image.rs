@@ -3,9 +3,9 @@
 use super::{
     DeclaredNeeds, Demand, FeatureUse, Import, Kernel, NodeId, Resource, ShaderInterface, Variable,
 };
-use crate::facts::{Feature, Requirement};
-use crate::names::NameId;
-use crate::target::{Gpu, Target, Vendor, intel};
+use crate::base::facts::{Feature, Requirement};
+use crate::base::names::NameId;
+use crate::base::target::{Gpu, Target, Vendor, intel};
 
 /// Code for one target, with what its containers say about it.
 pub struct Image {

@@ -9,11 +9,11 @@ use super::{
     CacheEntry, CompilingLibrary, ExternalCode, Group, GroupId, Host, Image, Package, PackageId,
     Programs, Stage,
 };
-use crate::bytes::codec::Extent;
-use crate::bytes::{Fault, FaultKind};
-use crate::facts::Toolkit;
-use crate::names::Names;
-use crate::target::{Fit, Gpu, Vendor};
+use crate::base::bytes::codec::Extent;
+use crate::base::bytes::{Fault, FaultKind};
+use crate::base::facts::Toolkit;
+use crate::base::names::Names;
+use crate::base::target::{Fit, Gpu, Vendor};
 
 pub type NodeId = Idx<Node>;
 pub type FileId = Idx<File>;

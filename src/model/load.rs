@@ -1,7 +1,7 @@
 //! What real runtimes did with the images.
 
 use super::{Device, NodeId};
-use crate::names::NameId;
+use crate::base::names::NameId;
 
 #[derive(Default)]
 pub struct LoadResults {

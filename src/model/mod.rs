@@ -1,6 +1,7 @@
 //! What kcheck knows about its inputs and the machine. It is plain data, with no I/O and no wire
 //! formats. `docs/architecture.md` has a diagram and a glossary.
 
+pub mod api;
 mod claims;
 mod demand;
 mod device;
@@ -12,6 +13,7 @@ mod host;
 mod image;
 mod inventory;
 mod load;
+pub mod occupancy;
 mod package;
 mod program;
 mod runtime;

@@ -5,7 +5,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::Runtime;
-use crate::facts::runtime_files;
+use crate::base::facts::runtime_files;
 
 /// What is known about the way that the inputs come together in processes.
 #[derive(Default, Clone)]

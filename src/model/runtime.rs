@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::facts::{Platform, TOOLKIT_WORDS, Toolkit, Version, Versions, cuda, rocm};
+use crate::base::facts::{Platform, TOOLKIT_WORDS, Toolkit, Version, Versions, cuda, rocm};
 
 /// One release of a platform, such as ROCm 6.4, or a range of releases that it may be.
 #[derive(Debug, Clone, PartialEq)]

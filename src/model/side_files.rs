@@ -1,9 +1,9 @@
 //! Device code that a library keeps outside itself, and opens by name as it runs.
 
 use super::{FileId, NodeId};
-use crate::facts::Platform;
-use crate::names::NameId;
-use crate::target::{Target, Vendor};
+use crate::base::facts::Platform;
+use crate::base::names::NameId;
+use crate::base::target::{Target, Vendor};
 
 /// What stands for the GPU in the pattern of a side file's name.
 pub const GPU_PLACEHOLDER: &str = "@GFXARCH@";

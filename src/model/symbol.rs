@@ -5,8 +5,8 @@ use std::sync::Arc;
 
 use spirv::ExecutionModel;
 
-use crate::fingerprint::Fingerprint;
-use crate::names::NameId;
+use crate::base::fingerprint::Fingerprint;
+use crate::base::names::NameId;
 
 /// A library has up to a million kernels, so what few commands need is kept in `detail`.
 #[derive(Debug, Clone)]

@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use super::Image;
-use crate::facts::Requirement;
-use crate::target::Target;
+use crate::base::facts::Requirement;
+use crate::base::target::Target;
 
 #[derive(Default, Clone)]
 pub struct Totals {

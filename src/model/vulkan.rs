@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::facts::amd;
-use crate::target::{self, Gpu, intel, product};
+use crate::base::facts::amd;
+use crate::base::target::{self, Gpu, intel, product};
 
 const AMD_VENDOR_ID: u32 = 0x1002;
 const INTEL_VENDOR_ID: u32 = 0x8086;

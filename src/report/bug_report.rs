@@ -11,12 +11,12 @@ use super::redaction::{Redaction, without_secrets};
 use super::table::{Column, Table};
 use super::text::FindingList;
 use super::{VERSION, summary};
-use crate::gate::{Outcome, Verdict};
+use crate::base::names::stable::hexadecimal;
+use crate::base::wording::{count, list, list_all, number};
+use crate::judge::gate::{Outcome, Verdict};
+use crate::machine::system::environment::Environment;
 use crate::model::{FileId, Inventory, Level, Node, Totals};
-use crate::names::stable::hexadecimal;
 use crate::scan::open_file;
-use crate::system::environment::Environment;
-use crate::wording::{count, list, list_all, number};
 
 /// GitHub's limit is in characters, of which bytes are an upper bound.
 const MAX_COMMENT_SIZE: usize = 65_536;

@@ -5,9 +5,9 @@ use std::io::{self, Write};
 
 use super::markdown::{self, Document};
 use super::table::{Column, Table};
-use crate::diff::{Change, Comparison, Summary, Values};
-use crate::names::shorten::{cut, shorten_all};
-use crate::wording::{count, list, list_all, number, printable, size};
+use crate::base::names::shorten::{cut, shorten_all};
+use crate::base::wording::{count, list, list_all, number, printable, size};
+use crate::queries::diff::{Change, Comparison, Summary, Values};
 
 const MAX_TARGETS: usize = 12;
 const MAX_VALUE_WIDTH: usize = 160;

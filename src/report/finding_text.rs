@@ -1,8 +1,8 @@
 //! The words of one finding, before they are laid out for a format.
 
+use crate::base::wording::list_all;
 use crate::model::{Finding, Inventory, Level, NodeId};
 use crate::report::summary::first_of;
-use crate::wording::list_all;
 
 const MAX_NAMES: usize = 3;
 const MAX_FILES: usize = 3;

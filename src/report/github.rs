@@ -4,9 +4,9 @@ use std::io::{self, Write};
 
 use super::summary;
 use super::text::finding_lines;
-use crate::gate::Outcome;
+use crate::base::wording::printable;
+use crate::judge::gate::Outcome;
 use crate::model::{Filter, Inventory, Level, NodeId};
-use crate::wording::printable;
 
 struct Annotation<'a> {
     level: Level,

@@ -6,10 +6,10 @@ use quick_xml::Writer;
 use quick_xml::events::{BytesDecl, BytesText, Event};
 
 use super::text::finding_lines;
-use crate::gate::Outcome;
+use crate::base::wording::printable;
+use crate::judge::gate::Outcome;
+use crate::judge::rules;
 use crate::model::{Effect, Finding, Inventory, Level, Problem};
-use crate::rules;
-use crate::wording::printable;
 
 type Xml<'a> = Writer<&'a mut dyn Write>;
 

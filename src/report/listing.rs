@@ -5,9 +5,9 @@ use std::cmp::Reverse;
 
 use rayon::prelude::*;
 
+use crate::base::names::NameId;
+use crate::model::occupancy::{self, Launch};
 use crate::model::{Filter, Image, Inventory, Kernel, Variable};
-use crate::names::NameId;
-use crate::occupancy::{self, Launch};
 
 /// What the user has asked `inspect` to list.
 #[derive(Default)]

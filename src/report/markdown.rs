@@ -6,10 +6,10 @@ use super::redaction::Redaction;
 use super::summary;
 use super::table::{Column, Table};
 use super::text::{FindingList, TextOptions};
-use crate::gate::Outcome;
+use crate::base::names::shorten::cut;
+use crate::base::wording::{number, printable};
+use crate::judge::gate::Outcome;
 use crate::model::Filter;
-use crate::names::shorten::cut;
-use crate::wording::{number, printable};
 
 /// About what a code block on GitHub shows without scrolling.
 const BLOCK_WIDTH: usize = 110;

@@ -10,11 +10,11 @@ use serde_json::{Value, json};
 use super::json_v1::{self, Stream};
 use super::text::finding_lines;
 use super::{VERSION, summary};
-use crate::gate::Outcome;
-use crate::gate::baseline::Key;
+use crate::base::wording::printable;
+use crate::judge::gate::Outcome;
+use crate::judge::gate::baseline::Key;
+use crate::judge::rules::{self, Rule};
 use crate::model::{Finding, Inventory, NodeId, file_key};
-use crate::rules::{self, Rule};
-use crate::wording::printable;
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";

@@ -3,13 +3,13 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::table::{Column, Table};
-use crate::facts::Requirement;
-use crate::gate::{Cause, Outcome, Verdict};
+use crate::base::facts::Requirement;
+use crate::base::target::{Gpu, Target};
+use crate::base::wording::{count, list, list_all, number, size};
+use crate::judge::gate::{Cause, Outcome, Verdict};
 use crate::model::{
     Device, Filter, Group, Inventory, Level, LoadResults, NodeId, Runtime, System, Tally, Totals,
 };
-use crate::target::{Gpu, Target};
-use crate::wording::{count, list, list_all, number, size};
 
 /// With more GPUs than this, those with the same result share a row.
 const MAX_GPUS_IN_OWN_ROWS: usize = 4;

@@ -3,8 +3,8 @@
 use comfy_table::{CellAlignment, presets};
 use unicode_width::UnicodeWidthStr;
 
-use crate::names::shorten::cut_start;
-use crate::wording::printable;
+use crate::base::names::shorten::cut_start;
+use crate::base::wording::printable;
 
 /// The spaces between two columns.
 const GAP: u16 = 2;

@@ -21,10 +21,10 @@ pub use self::paths::{normalised, open_file};
 pub use self::read::Limits;
 use self::read::{Found, Reader};
 pub use self::reopen::{Reopener, Route};
-use crate::bytes::pool::Pool;
+use crate::base::bytes::pool::Pool;
+use crate::base::names::Interner;
+use crate::base::target::Gpu;
 use crate::model::{Inventory, Needs};
-use crate::names::Interner;
-use crate::target::Gpu;
 
 #[derive(Default)]
 pub struct Options {

@@ -7,10 +7,10 @@ use serde::{Deserialize, Serialize};
 
 use super::read::unpack::{Unpacked, Unpacker};
 use super::{open_file, standard_input};
-use crate::bytes::codec::{Codec, Extent};
-use crate::bytes::mapping::Mapping;
-use crate::bytes::pool::{BUDGET, Blocking, Pool};
-use crate::bytes::{Fault, Fields, Parsed};
+use crate::base::bytes::codec::{Codec, Extent};
+use crate::base::bytes::mapping::Mapping;
+use crate::base::bytes::pool::{BUDGET, Blocking, Pool};
+use crate::base::bytes::{Fault, Fields, Parsed};
 use crate::model::{Inventory, NodeId};
 
 /// The way from a file on disk down to a node.

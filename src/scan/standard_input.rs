@@ -7,7 +7,7 @@ use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::read::is_worth_reading;
-use crate::bytes::HEAD_SIZE;
+use crate::base::bytes::HEAD_SIZE;
 
 /// The copy of standard input. The file has no name, so it goes when the process does.
 static COPY: LazyLock<io::Result<File>> = LazyLock::new(copy);

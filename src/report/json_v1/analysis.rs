@@ -9,8 +9,8 @@ use serde::Serialize;
 use super::others::{Device, Runtime};
 use super::symbols::{Image, Kernel, Variable};
 use super::{SCHEMA, Stream};
-use crate::facts;
-use crate::gate::{self, Outcome};
+use crate::base::facts;
+use crate::judge::gate::{self, Outcome};
 use crate::model::{self, Ending, Filter, Inventory};
 use crate::report::listing::Listing;
 
@@ -307,7 +307,7 @@ fn file(inventory: &Inventory, id: model::FileId, filter: &Filter) -> Option<Fil
     })
 }
 
-fn targets(by_target: BTreeMap<&crate::target::Target, model::Totals>) -> Vec<Target> {
+fn targets(by_target: BTreeMap<&crate::base::target::Target, model::Totals>) -> Vec<Target> {
     let mut targets = Vec::new();
     for (target, totals) in by_target {
         targets.push(Target {

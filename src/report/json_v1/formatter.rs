@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use serde_json::ser::{Formatter, PrettyFormatter};
 
-use crate::wording::{is_obeyed, is_plain, opens_ci_command};
+use crate::base::wording::{is_obeyed, is_plain, opens_ci_command};
 
 /// Writes as `\uXXXX` the characters that JSON allows in a string and that a reader of the raw text
 /// would obey. A parser gets the same strings either way.

@@ -3,10 +3,10 @@
 use serde::Serialize;
 
 use super::SCHEMA;
-use crate::facts::{Platform, Version, Versions};
-use crate::gate::Outcome;
-use crate::matrix::{self, Cell, Row};
-use crate::target::known;
+use crate::base::facts::{Platform, Version, Versions};
+use crate::base::target::known;
+use crate::judge::gate::Outcome;
+use crate::judge::matrix::{self, Cell, Row};
 
 /// From matrix.
 #[derive(Serialize)]

@@ -8,9 +8,9 @@ use serde_json::Value;
 
 use super::analysis::Totals;
 use super::{SCHEMA, Stream};
-use crate::diff::{self, Values};
+use crate::judge::rules;
 use crate::model::{self, ImageId, Inventory, System};
-use crate::rules;
+use crate::queries::diff::{self, Values};
 
 /// From devices.
 #[derive(Serialize)]

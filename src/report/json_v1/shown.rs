@@ -5,8 +5,8 @@ use serde::Serialize;
 use super::SCHEMA;
 use super::symbols::Kernel;
 use crate::model::Inventory;
-use crate::occupancy::Launch;
-use crate::show::Profile;
+use crate::model::occupancy::Launch;
+use crate::queries::show::Profile;
 
 /// From show.
 #[derive(Serialize)]

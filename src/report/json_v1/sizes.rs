@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::SCHEMA;
-use crate::size::{self, Breakdown, Way};
+use crate::queries::size::{self, Breakdown, Way};
 
 /// From size.
 #[derive(Serialize)]

@@ -5,8 +5,8 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Stream;
+use crate::model::occupancy::{self, Launch};
 use crate::model::{self, Filter, Inventory, Stage};
-use crate::occupancy::{self, Launch};
 use crate::report::listing::Listing;
 
 #[derive(Serialize)]

@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use super::{Section, legend, remarks, sections};
-use crate::gate::Outcome;
-use crate::matrix::Matrix;
+use crate::base::target::known;
+use crate::judge::gate::Outcome;
+use crate::judge::matrix::Matrix;
 use crate::report::markdown::code;
-use crate::target::known;
 
 pub fn markdown(out: &mut dyn Write, outcome: &Outcome, matrix: &Matrix) -> io::Result<()> {
     for section in sections(outcome, matrix) {

@@ -7,10 +7,10 @@ use std::collections::BTreeSet;
 
 pub use self::markdown::markdown;
 pub use self::text::text;
-use crate::facts::Versions;
-use crate::gate::Outcome;
-use crate::matrix::{Cell, Matrix, Row, Support};
-use crate::target::{Gpu, Vendor};
+use crate::base::facts::Versions;
+use crate::base::target::{Gpu, Vendor};
+use crate::judge::gate::Outcome;
+use crate::judge::matrix::{Cell, Matrix, Row, Support};
 
 const NO_CODE: &str = "-";
 const SHADERS: &str = "has Vulkan shaders, which need features of a driver and no particular GPU";

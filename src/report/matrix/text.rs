@@ -3,12 +3,12 @@
 use std::io::{self, Write};
 
 use super::{Column, Section, legend, remarks, sections};
-use crate::gate::Outcome;
-use crate::matrix::{Matrix, Support};
+use crate::base::target::{Gpu, known};
+use crate::base::wording::list;
+use crate::judge::gate::Outcome;
+use crate::judge::matrix::{Matrix, Support};
 use crate::report::table::{self, Table};
 use crate::report::text::{Page, TextOptions, style};
-use crate::target::{Gpu, known};
-use crate::wording::list;
 
 /// The room that is kept for the names of products.
 const PRODUCTS_WIDTH: usize = 24;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use super::vocabulary::Vocabulary;
-use crate::system::environment::Environment;
+use crate::machine::system::environment::Environment;
 
 /// Names that tell nothing about anybody, and are often part of a path or of a GPU's name.
 #[rustfmt::skip]

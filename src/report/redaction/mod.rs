@@ -16,9 +16,9 @@ pub use self::secrets::without_secrets;
 use self::symbols::SymbolWords;
 use self::vocabulary::Vocabulary;
 use super::finding_text::FindingText;
+use crate::base::names::stable::pseudonym;
+use crate::machine::system::environment::Environment;
 use crate::model::{Finding, Inventory};
-use crate::names::stable::pseudonym;
-use crate::system::environment::Environment;
 
 pub struct Redaction {
     vocabulary: Vocabulary,

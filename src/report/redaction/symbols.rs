@@ -3,11 +3,11 @@
 use foldhash::HashSet;
 
 use super::vocabulary::{Vocabulary, is_word_part};
+use crate::base::names::NameId;
+use crate::base::names::stable::pseudonym;
+use crate::base::target::Gpu;
+use crate::base::wording::file_name;
 use crate::model::{Inventory, NodeId};
-use crate::names::NameId;
-use crate::names::stable::pseudonym;
-use crate::target::Gpu;
-use crate::wording::file_name;
 
 /// A shorter identifier tells nothing, and would match many words by chance.
 const MIN_LENGTH: usize = 3;

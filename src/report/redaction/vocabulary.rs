@@ -7,7 +7,7 @@ use std::ops::Range;
 
 use foldhash::HashSet;
 
-use crate::rules;
+use crate::judge::rules;
 
 /// The words of a report that the pages of the rules may lack.
 const REPORT_WORDS: &str = "kcheck kernel kernels variables images runtime known from accepted \

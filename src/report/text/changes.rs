@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{Page, TextOptions, style};
-use crate::diff::{Change, Comparison};
+use crate::base::wording::{list, number};
+use crate::queries::diff::{Change, Comparison};
 use crate::report::changes as words;
-use crate::wording::{list, number};
 
 const MAX_LINES: usize = 60;
 const MAX_OF_A_KIND: usize = 8;

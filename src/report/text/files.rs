@@ -3,12 +3,12 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::page::{Page, style};
+use crate::base::names::shorten::shorten_all;
+use crate::base::target::Target;
+use crate::base::wording::{count, list, list_all, number, size};
 use crate::model::{Filter, Group, Image, Inventory, Kernel, Totals};
-use crate::names::shorten::shorten_all;
 use crate::report::summary::{self, group_name};
 use crate::report::table::{Column, Table};
-use crate::target::Target;
-use crate::wording::{count, list, list_all, number, size};
 
 /// Files that would take more lines than this share one table of targets.
 const MAX_SEPARATE_LINES: usize = 40;

@@ -6,12 +6,12 @@ use std::collections::BTreeMap;
 use unicode_width::UnicodeWidthStr;
 
 use super::page::{Page, TextOptions, style};
-use crate::gate::Outcome;
+use crate::base::names::shorten::{cut, shorten_all};
+use crate::base::wording::{agree, count, list, number, printable};
+use crate::judge::gate::Outcome;
 use crate::model::{Finding, Inventory, Level};
-use crate::names::shorten::{cut, shorten_all};
 use crate::report::finding_text::FindingText;
 use crate::report::redaction::Redaction;
-use crate::wording::{agree, count, list, number, printable};
 
 const INDENT: &str = "        ";
 const MAX_LOG_LINES: usize = 6;

@@ -1,10 +1,10 @@
 //! The columns of the table of kernels, and what their words and marks mean.
 
 use super::page::{Page, TextOptions};
+use crate::base::target::{Target, Vendor};
+use crate::base::wording::number;
+use crate::model::occupancy::{self, Launch, Limit};
 use crate::model::{Image, Kernel, Resource};
-use crate::occupancy::{self, Launch, Limit};
-use crate::target::{Target, Vendor};
-use crate::wording::number;
 
 /// Stands for a size that a specialization constant sets.
 const SPECIALIZED: &str = "?";

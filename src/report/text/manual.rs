@@ -3,8 +3,8 @@
 use std::io::{self, Write};
 
 use super::page::{Page, TextOptions, style};
-use crate::rules::{Log, Rule};
-use crate::wording::printable;
+use crate::base::wording::printable;
+use crate::judge::rules::{Log, Rule};
 
 /// Wider paragraphs are tiring to read.
 const MAX_WIDTH: usize = 100;

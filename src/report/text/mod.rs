@@ -23,7 +23,7 @@ pub use self::shown::shown;
 pub use self::sizes::sizes;
 use super::listing::Listing;
 use super::summary;
-use crate::gate::{Outcome, Verdict};
+use crate::judge::gate::{Outcome, Verdict};
 use crate::model::{Filter, System};
 
 /// The lines that `inspect` takes at most for one library.

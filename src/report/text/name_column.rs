@@ -2,8 +2,8 @@
 
 use unicode_width::UnicodeWidthStr;
 
-use crate::names::family;
-use crate::names::shorten::shorten_all;
+use crate::base::names::family;
+use crate::base::names::shorten::shorten_all;
 
 /// What one row shows of its name.
 pub struct Label {

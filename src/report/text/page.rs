@@ -5,9 +5,9 @@ use std::io::{self, Write};
 use anstyle::Style;
 use textwrap::{Options, WordSeparator, WordSplitter, WrapAlgorithm};
 
-use crate::names::shorten::cut;
+use crate::base::names::shorten::cut;
+use crate::base::wording::{number, printable};
 use crate::report::table::Table;
-use crate::wording::{number, printable};
 
 pub mod style {
     use anstyle::{AnsiColor, Style};

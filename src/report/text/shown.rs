@@ -4,11 +4,11 @@ use std::io::{self, Write};
 
 use super::kernel_columns::Vocabulary;
 use super::page::{Page, TextOptions, style};
+use crate::base::wording::{list, list_all, number, printable};
+use crate::model::occupancy::{self, Launch, Limit};
 use crate::model::{Argument, Inventory};
-use crate::occupancy::{self, Launch, Limit};
+use crate::queries::show::{Instance, Profile};
 use crate::report::table::{Column, Table};
-use crate::show::{Instance, Profile};
-use crate::wording::{list, list_all, number, printable};
 
 const MAX_FILES: usize = 3;
 

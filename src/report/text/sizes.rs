@@ -3,10 +3,10 @@
 use std::io::{self, Write};
 
 use super::page::{Page, TextOptions};
-use crate::names::shorten::shorten;
+use crate::base::names::shorten::shorten;
+use crate::base::wording::{list_all, number, size};
+use crate::queries::size::{Breakdown, Grouping, Row, Saving, Way};
 use crate::report::table::{Column, Table};
-use crate::size::{Breakdown, Grouping, Row, Saving, Way};
-use crate::wording::{list_all, number, size};
 
 const MAX_ROWS: usize = 14;
 const BAR_WIDTH: usize = 12;

@@ -8,12 +8,12 @@ use unicode_width::UnicodeWidthStr;
 use super::kernel_columns::KernelColumns;
 use super::name_column::labels;
 use super::page::{Page, TextOptions, style};
+use crate::base::names::NameId;
+use crate::base::names::shorten::{cut_start, shorten};
+use crate::base::wording::{count, number, printable};
 use crate::model::{Image, Inventory, Variable};
-use crate::names::NameId;
-use crate::names::shorten::{cut_start, shorten};
 use crate::report::listing::Listing;
 use crate::report::table::{Column, Table};
-use crate::wording::{count, number, printable};
 
 /// A table holds all its rows, so a long list is a series of tables.
 const ROWS_PER_TABLE: usize = 1000;

@@ -3,10 +3,10 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::page::{Page, style};
-use crate::bytes::codec::Codec;
+use crate::base::bytes::codec::Codec;
+use crate::base::wording::{count, size};
 use crate::model::{Filter, Image, Inventory, Node, NodeId};
 use crate::report::listing::Listing;
-use crate::wording::{count, size};
 
 /// Draws a line for each selected image, each problem, and the containers around them.
 pub fn draw(page: &mut Page, inventory: &Inventory, listing: &Listing) {

@@ -4,11 +4,11 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
-use crate::container::Role;
+use crate::formats::container::Role;
+use crate::formats::side::library::TensileLibrary;
+use crate::formats::side::{Manifest, kpack, triton};
 use crate::scan::paths::beside_real_file;
 use crate::scan::read::Found;
-use crate::side::library::TensileLibrary;
-use crate::side::{Manifest, kpack, triton};
 
 pub struct Dependency {
     pub path: PathBuf,

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
-use crate::bytes::to_text;
+use crate::base::bytes::to_text;
 use crate::model::Release;
 use crate::scan::paths::normalised;
 

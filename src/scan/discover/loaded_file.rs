@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use crate::facts::{Platform, Version, Versions, rocm, runtime_files};
-use crate::linker::Binary;
+use crate::base::facts::{Platform, Version, Versions, rocm, runtime_files};
+use crate::base::linker::Binary;
 use crate::model::{LoadedFile, Runtime};
 
 /// Describes the file at `path`, without saying which file brought it in.

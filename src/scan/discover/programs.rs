@@ -8,10 +8,10 @@ use foldhash::HashMap;
 
 use super::Input;
 use super::loaded_file::loaded_file;
-use crate::bytes::mapping::Mapping;
-use crate::container::DEVICE_SECTIONS;
-use crate::elf::Elf;
-use crate::linker::{Binary, Closure, FoundBy, Search};
+use crate::base::bytes::mapping::Mapping;
+use crate::base::elf::Elf;
+use crate::base::linker::{Binary, Closure, FoundBy, Search};
+use crate::formats::container::DEVICE_SECTIONS;
 use crate::model::{LoadedFile, MissingLibrary, Observation, Program, Programs, UnmetRequest};
 use crate::scan::open_file;
 

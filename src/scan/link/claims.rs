@@ -5,10 +5,10 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::PlacedManifest;
-use crate::container::Role;
+use crate::formats::container::Role;
+use crate::formats::side::{self, Manifest};
 use crate::model::{Claims, Inventory, PackageKind};
 use crate::scan::read::Found;
-use crate::side::{self, Manifest};
 
 /// Moves the claims in a package's metadata file up to the package, and forgets that file: it has
 /// nothing to do with device code.

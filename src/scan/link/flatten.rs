@@ -5,17 +5,17 @@ use foldhash::HashMap;
 use super::hosts::ReadHost;
 use super::installation::Listing;
 use super::{PlacedManifest, placeholder};
-use crate::api;
-use crate::bytes::codec::Codec;
-use crate::container::{Child, Grouping, Role};
-use crate::facts::Feature;
-use crate::host::BundlePlace;
+use crate::base::bytes::codec::Codec;
+use crate::base::facts::Feature;
+use crate::base::target::{Target, intel};
+use crate::formats::container::{Child, Grouping, Role};
+use crate::formats::host::BundlePlace;
+use crate::model::api;
 use crate::model::{
     Bundle, BundleId, Contents, DeclaredNeeds, FileId, Image, Inventory, Node, NodeId, Problem,
     Stage,
 };
 use crate::scan::read::Found;
-use crate::target::{Target, intel};
 
 /// The bundle that each host means by each of its ways to name one.
 pub type BundlePlaces = HashMap<(NodeId, BundlePlace), BundleId>;

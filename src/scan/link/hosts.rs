@@ -4,14 +4,14 @@ use foldhash::{HashMap, HashSet};
 
 use super::flatten::BundlePlaces;
 use super::installation::Installation;
-use crate::facts::runtime_files;
-use crate::host::Recovered;
-use crate::linker::{Closure, FoundBy, Search};
+use crate::base::facts::runtime_files;
+use crate::base::linker::{Closure, FoundBy, Search};
+use crate::base::names::NameId;
+use crate::base::wording::count;
+use crate::formats::host::Recovered;
 use crate::model::{
     BundleId, FileId, GroupReason, Host, Inventory, NodeId, Registration, VariableKind,
 };
-use crate::names::NameId;
-use crate::wording::count;
 
 /// A host whose registrations still name their bundles by offset or index.
 pub struct ReadHost {

@@ -8,11 +8,11 @@ use foldhash::HashSet;
 use super::PlacedManifest;
 use super::flatten::BundlePlaces;
 use super::installation::{Installation, InstalledPath};
-use crate::host::BundlePlace;
+use crate::formats::host::BundlePlace;
+use crate::formats::side::Manifest;
+use crate::formats::side::kpack::{Reference, is_archive_for};
 use crate::model::{Bundle, BundleId, ExternalCode, ExternalKind, FileId, ImageId, Inventory};
 use crate::scan::paths::beside_real_file;
-use crate::side::Manifest;
-use crate::side::kpack::{Reference, is_archive_for};
 
 /// One library's images, by the index of their bundle.
 type Bundles = BTreeMap<u32, Vec<ImageId>>;

@@ -17,9 +17,9 @@ mod variants;
 use self::flatten::Flattened;
 use self::installation::Installation;
 use super::read::Found;
+use crate::base::names::Names;
+use crate::formats::side::Manifest;
 use crate::model::{CompilingLibrary, Inventory, NodeId, Origin};
-use crate::names::Names;
-use crate::side::Manifest;
 
 /// What a side file says, and where that file is.
 struct PlacedManifest {

@@ -7,11 +7,11 @@ use foldhash::HashSet;
 
 use super::installation::Listing;
 use super::placeholder;
+use crate::base::wording::file_name;
 use crate::model::{
     Claims, FileId, Inventory, Node, NodeId, Origin, Package, PackageKind, Release,
 };
 use crate::scan::discover::{Distribution, Distributions};
-use crate::wording::file_name;
 
 /// What the files of one package have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]

@@ -1,8 +1,8 @@
 //! Takes out of the trees that were read what does not belong in an inventory.
 
 use super::claims;
+use crate::formats::side::Manifest;
 use crate::scan::read::Found;
-use crate::side::Manifest;
 
 pub fn prune(mut roots: Vec<Found>) -> Vec<Found> {
     // Metadata on disk is in no package.

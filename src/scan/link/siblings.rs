@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
+use crate::base::target::file_name::{only_gpu, target_span};
+use crate::base::target::{Gpu, Vendor};
 use crate::model::{FileId, GroupReason, Inventory};
-use crate::target::file_name::{only_gpu, target_span};
-use crate::target::{Gpu, Vendor};
 
 /// How many of a file's images are asked for a target that the file may be named after.
 const MAX_TARGETS_TRIED: usize = 64;

@@ -5,10 +5,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::PlacedManifest;
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
-use crate::api;
+use crate::formats::side::Manifest;
+use crate::formats::side::triton::{GROUP_PREFIX, Part};
+use crate::model::api;
 use crate::model::{CacheEntry, FileId, GroupReason, Inventory, NodeId};
-use crate::side::Manifest;
-use crate::side::triton::{GROUP_PREFIX, Part};
 
 /// The endings of the files without which an entry cannot be loaded.
 const CODE_ENDINGS: [&str; 5] = [".hsaco", ".cubin", ".hsaco_path", ".spv", ".zebin"];

@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
-use crate::facts::Toolkit;
+use crate::base::facts::Toolkit;
+use crate::base::target::file_name::toolkit_span;
 use crate::model::{FileId, GroupReason, Inventory};
-use crate::target::file_name::toolkit_span;
 
 /// Also gives each such file its toolkit.
 pub fn link(inventory: &mut Inventory, installation: &Installation) -> Vec<Proposal> {

@@ -11,9 +11,9 @@ use rayon::Scope;
 use rayon::prelude::*;
 
 use super::Found;
-use crate::bytes::codec::Extent;
-use crate::bytes::mapping::Mapping;
-use crate::container::{self, Child};
+use crate::base::bytes::codec::Extent;
+use crate::base::bytes::mapping::Mapping;
+use crate::formats::container::{self, Child};
 
 /// How much the archive grows between two looks at it.
 const STEP: usize = 8 << 20;

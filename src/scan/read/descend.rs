@@ -6,16 +6,16 @@ use super::ahead::{Follower, ReadAhead};
 use super::limits::Meter;
 use super::unpack::{Unpacked, Unpacker, Watch, verify_checksum};
 use super::{Found, Reader, lost, overlay, quick, recognise};
-use crate::bytes::codec::Codec;
-use crate::bytes::mapping::{HUGE_PAGE, Mapping};
-use crate::bytes::pool::{BUDGET, Blocking};
-use crate::bytes::{Parsed, head_of};
-use crate::container::{self, Child, Children, Grouping, Role};
-use crate::host::{self, Recovered};
-use crate::image::{self, Format, Sink};
+use crate::base::bytes::codec::Codec;
+use crate::base::bytes::mapping::{HUGE_PAGE, Mapping};
+use crate::base::bytes::pool::{BUDGET, Blocking};
+use crate::base::bytes::{Parsed, head_of};
+use crate::base::target::Target;
+use crate::formats::container::{self, Child, Children, Grouping, Role};
+use crate::formats::host::{self, Recovered};
+use crate::formats::image::{self, Format, Sink};
+use crate::formats::side::library;
 use crate::model::Needs;
-use crate::side::library;
-use crate::target::Target;
 
 /// A larger file of a package goes to a temporary file, where several threads can share it.
 const MAX_POOLED_FILE: usize = 16 << 20;

@@ -1,10 +1,10 @@
 //! The tree that reading one input gives.
 
-use crate::bytes::{Fault, FaultKind};
-use crate::container::{Child, Grouping, Role};
-use crate::host::Recovered;
+use crate::base::bytes::{Fault, FaultKind};
+use crate::formats::container::{Child, Grouping, Role};
+use crate::formats::host::Recovered;
+use crate::formats::side::Manifest;
 use crate::model::{Contents, Origin};
-use crate::side::Manifest;
 
 /// A node with all that is below it.
 #[derive(Default)]

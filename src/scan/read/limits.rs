@@ -3,8 +3,8 @@
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use crate::bytes::{Fault, Parsed};
-use crate::wording::{number, size};
+use crate::base::bytes::{Fault, Parsed};
+use crate::base::wording::{number, size};
 
 /// Any input may unpack to this much, and to `UNPACKED_RATIO` times its size on top.
 const UNPACKED_FLOOR: u64 = 1 << 30;

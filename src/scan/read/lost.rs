@@ -1,6 +1,6 @@
 //! Libraries and code objects whose content is gone. This is the only use of a file's ending.
 
-use crate::bytes::{Fault, FaultKind, head_of, is_zeros};
+use crate::base::bytes::{Fault, FaultKind, head_of, is_zeros};
 
 const ENDINGS: [&str; 14] = [
     "so", "dll", "pyd", "hsaco", "co", "hipfb", "kpack", "cubin", "fatbin", "ptx", "spv", "zebin",

@@ -20,10 +20,10 @@ use self::limits::Meter;
 pub use self::recognise::is_worth_reading;
 use super::discover::Input;
 use super::{Options, Progress, open_file, standard_input};
-use crate::bytes::mapping::Mapping;
-use crate::bytes::pool::Pool;
-use crate::bytes::{Fault, HEAD_SIZE};
-use crate::names::Interner;
+use crate::base::bytes::mapping::Mapping;
+use crate::base::bytes::pool::Pool;
+use crate::base::bytes::{Fault, HEAD_SIZE};
+use crate::base::names::Interner;
 
 /// What all inputs of one scan share.
 pub struct Reader<'a> {

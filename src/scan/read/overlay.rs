@@ -4,8 +4,8 @@
 use foldhash::HashSet;
 
 use super::Found;
-use crate::container::Role;
-use crate::wording::file_name;
+use crate::base::wording::file_name;
+use crate::formats::container::Role;
 
 /// A file named `.wh.NAME` deletes `NAME`.
 const WHITEOUT: &str = ".wh.";

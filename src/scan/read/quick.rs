@@ -1,9 +1,9 @@
 //! Picks the entries of a bundle that are worth unpacking when only some GPUs matter.
 
 use super::Found;
-use crate::container::{Child, Role};
+use crate::base::target::{Fit, Gpu, Target};
+use crate::formats::container::{Child, Role};
 use crate::model::{Contents, Stage};
-use crate::target::{Fit, Gpu, Target};
 
 /// An entry with its index in the bundle.
 type Candidate<'a> = (usize, &'a Child);

@@ -1,11 +1,11 @@
 //! Tells from the name and the first bytes of a file whether to read it.
 
-use crate::bytes::{Parsed, head_of, malformed, unsupported};
-use crate::container::{self, Child, Role};
-use crate::image;
-use crate::side::{self, SideFile};
-use crate::target::Target;
-use crate::wording::file_name;
+use crate::base::bytes::{Parsed, head_of, malformed, unsupported};
+use crate::base::target::Target;
+use crate::base::wording::file_name;
+use crate::formats::container::{self, Child, Role};
+use crate::formats::image;
+use crate::formats::side::{self, SideFile};
 
 pub fn is_worth_reading(label: &str, head: &[u8]) -> bool {
     container::recognise(head).is_some()

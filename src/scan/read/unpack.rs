@@ -7,10 +7,10 @@ use std::sync::Arc;
 
 use flate2::Crc;
 
-use crate::bytes::codec::Extent;
-use crate::bytes::mapping::{HUGE_PAGE, Mapping, map_for_writing};
-use crate::bytes::pool::{Blocking, Pool, PooledBuffer};
-use crate::bytes::{Fault, Parsed, malformed};
+use crate::base::bytes::codec::Extent;
+use crate::base::bytes::mapping::{HUGE_PAGE, Mapping, map_for_writing};
+use crate::base::bytes::pool::{Blocking, Pool, PooledBuffer};
+use crate::base::bytes::{Fault, Parsed, malformed};
 
 pub enum Unpacked<'a> {
     Pooled {
@@ -187,9 +187,9 @@ mod tests {
     use flate2::read::{DeflateEncoder, GzEncoder, ZlibEncoder};
 
     use super::*;
-    use crate::bytes::FaultKind;
-    use crate::bytes::codec::Codec;
-    use crate::bytes::pool::BUDGET;
+    use crate::base::bytes::FaultKind;
+    use crate::base::bytes::codec::Codec;
+    use crate::base::bytes::pool::BUDGET;
 
     const CODECS: [Codec; 7] = [
         Codec::Zstd,

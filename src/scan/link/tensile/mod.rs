@@ -9,16 +9,16 @@ use self::needs::Needs;
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
 use super::{PlacedManifest, placeholder};
+use crate::base::target::Target;
+use crate::base::target::file_name::{processor, target_span};
+use crate::formats::side::Manifest;
+use crate::formats::side::library::{Mapping, TensileLibrary};
+use crate::formats::side::tensile::{Catalogue, HELPERS_STEM, STEM, top_level_suffix};
 use crate::model::{
     ExternalCode, ExternalKind, FileId, GPU_PLACEHOLDER, GroupReason, Inventory, NodeId,
     TENSILE_FOLDER,
 };
 use crate::scan::paths::beside_real_file;
-use crate::side::Manifest;
-use crate::side::library::{Mapping, TensileLibrary};
-use crate::side::tensile::{Catalogue, HELPERS_STEM, STEM, top_level_suffix};
-use crate::target::Target;
-use crate::target::file_name::{processor, target_span};
 
 /// A `library` folder. Newer builds have a folder for each GPU inside it.
 struct Folder<'a> {

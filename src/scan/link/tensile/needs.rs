@@ -2,14 +2,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use crate::model::{FileId, Inventory, NeededFile};
-use crate::scan::link::installation::{Installation, InstalledPath};
-use crate::side::library::Mapping;
-use crate::side::tensile::{
+use crate::base::target::Target;
+use crate::base::target::file_name::processor;
+use crate::formats::side::library::Mapping;
+use crate::formats::side::tensile::{
     Catalogue, HELPERS_STEM, MAPPING_ENDING, MAPPING_STEM, SHARED_MAPPING, top_level_suffix,
 };
-use crate::target::Target;
-use crate::target::file_name::processor;
+use crate::model::{FileId, Inventory, NeededFile};
+use crate::scan::link::installation::{Installation, InstalledPath};
 
 /// What Tensile tries before the extension of a code object, and the feature that each stands for.
 const XNACK_VARIANTS: [(&str, &str); 3] =

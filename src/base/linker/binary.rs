@@ -1,0 +1,124 @@
+//! What an executable or a shared library tells the dynamic linker.
+
+use std::fs::File;
+use std::path::Path;
+
+use object::elf::{self, Dyn64, DynamicTag};
+use object::read::elf::{Dyn, FileHeader, ProgramHeader};
+
+use crate::base::bytes::Fields;
+use crate::base::bytes::mapping::Mapping;
+use crate::base::elf::{Header, Kind, LE, Segment};
+
+/// Real files link a few hundred libraries at most.
+const MAX_NEEDED: usize = 4096;
+/// No longer name or search path can be opened.
+const MAX_STRING_BYTES: usize = 64 << 10;
+
+/// An executable or a shared library. It is read from the program headers, as the dynamic linker
+/// reads it.
+#[derive(Debug, Clone, Default)]
+pub struct Binary {
+    /// The processor that it is for. A library for another one is passed over.
+    pub machine: u16,
+    pub soname: Option<String>,
+    /// The libraries that it links, in order.
+    pub needed: Vec<String>,
+    /// `None` if it has a `runpath`, which cancels it.
+    pub rpath: Option<String>,
+    pub runpath: Option<String>,
+    /// It was linked with `-z nodefaultlib`.
+    pub skips_default_folders: bool,
+    pub is_executable: bool,
+    /// It names a dynamic linker to start it. A static program does not.
+    pub has_interpreter: bool,
+}
+
+impl Binary {
+    /// `None` if the file is not a linked 64-bit ELF file for a CPU.
+    pub fn open(path: &Path) -> Option<Self> {
+        // Opening a FIFO would wait for a writer.
+        if !path.is_file() {
+            return None;
+        }
+        Self::parse(&Mapping::new(File::open(path).ok()?).ok()?)
+    }
+
+    pub fn parse(data: &[u8]) -> Option<Self> {
+        let header = Header::parse(data).ok()?;
+        let kind = header.e_type(LE);
+        if Kind::of(data) != Some(Kind::Host) || ![elf::ET_EXEC, elf::ET_DYN].contains(&kind) {
+            return None;
+        }
+
+        let segments = header.program_headers(LE, data).ok()?;
+        let dynamic = Dynamic::read(segments, data);
+        let soname = dynamic.strings(elf::DT_SONAME).next();
+        let runpath = dynamic.strings(elf::DT_RUNPATH).next();
+        let rpath = dynamic.strings(elf::DT_RPATH).next();
+        let flags = dynamic.values(elf::DT_FLAGS_1).next().unwrap_or(0);
+
+        // A library may have an interpreter too, as glibc does.
+        let is_interpreter = |segment: &Segment| segment.p_type(LE) == elf::PT_INTERP;
+        let has_interpreter = segments.iter().any(is_interpreter);
+        let is_executable = kind == elf::ET_EXEC
+            || flags & elf::DF_1_PIE.0 != 0
+            || (has_interpreter && soname.is_none());
+        Some(Self {
+            machine: header.e_machine(LE).0,
+            needed: dynamic.strings(elf::DT_NEEDED).take(MAX_NEEDED).collect(),
+            rpath: if runpath.is_some() { None } else { rpath },
+            runpath,
+            soname,
+            skips_default_folders: flags & elf::DF_1_NODEFLIB.0 != 0,
+            is_executable,
+            has_interpreter,
+        })
+    }
+}
+
+/// The dynamic segment, which is empty in a static program.
+struct Dynamic<'a> {
+    entries: &'a [Dyn64<LE>],
+    string_table: &'a [u8],
+}
+
+impl<'a> Dynamic<'a> {
+    fn read(segments: &[Segment], data: &'a [u8]) -> Self {
+        let entries = segments
+            .iter()
+            .find_map(|segment| segment.dynamic(LE, data).ok()?);
+        let mut dynamic = Self {
+            entries: entries.unwrap_or_default(),
+            string_table: &[],
+        };
+
+        let address = dynamic.values(elf::DT_STRTAB).next().unwrap_or(0);
+        let size = dynamic.values(elf::DT_STRSZ).next().unwrap_or(0);
+        let table = segments
+            .iter()
+            .filter(|segment| segment.p_type(LE) == elf::PT_LOAD)
+            .find_map(|segment| segment.data_range(LE, data, address, size).ok()?);
+        dynamic.string_table = table.unwrap_or_default();
+        dynamic
+    }
+
+    fn values(&self, tag: DynamicTag) -> impl Iterator<Item = u64> + use<'a> {
+        let entries = self.entries.iter();
+        entries
+            .take_while(|entry| entry.tag(LE) != elf::DT_NULL)
+            .filter(move |entry| entry.tag(LE) == tag)
+            .map(|entry| entry.val(LE))
+    }
+
+    fn strings(&self, tag: DynamicTag) -> impl Iterator<Item = String> {
+        self.values(tag).filter_map(|offset| self.string_at(offset))
+    }
+
+    fn string_at(&self, offset: u64) -> Option<String> {
+        let rest = self.string_table.tail(offset, "a name").ok()?;
+        let window = &rest[..rest.len().min(MAX_STRING_BYTES)];
+        let name = window.c_string_at(0usize, "a name").ok()?;
+        Some(String::from_utf8_lossy(name).into_owned())
+    }
+}

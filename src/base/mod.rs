@@ -1,0 +1,11 @@
+//! What every layer builds on: bytes, object files, names, and the facts of GPUs and runtimes.
+
+pub mod bytes;
+pub mod elf;
+pub mod facts;
+pub mod fingerprint;
+pub mod linker;
+pub mod names;
+pub mod pe;
+pub mod target;
+pub mod wording;

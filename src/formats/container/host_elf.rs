@@ -1,0 +1,113 @@
+//! Host executables, libraries and objects in ELF, for any CPU.
+
+use object::Endianness;
+use object::elf::{FileHeader32, FileHeader64, SHF_ALLOC, SHF_EXECINSTR, SHT_PROGBITS};
+use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
+
+use super::embedded::{self, HostData};
+use super::sections::{self, Section};
+use super::{Children, Container, bundle, sycl};
+use crate::base::bytes::{Fields, Length, Parsed, Reading, contains, malformed, unsupported};
+use crate::base::elf::{Kind, Prefix};
+
+pub const CONTAINER: Container = Container {
+    name: "ELF",
+    sniff: |head| Kind::of(head) == Some(Kind::Host),
+    children,
+};
+
+/// How far into a file with no section headers the names of imported functions are looked for.
+const MAX_SEARCHED_BYTES: usize = 16 << 20;
+
+fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
+    let sections = if Prefix::of(data).is_some_and(|prefix| prefix.is_32_bit()) {
+        sections_of::<FileHeader32<Endianness>>(data)?
+    } else {
+        sections_of::<FileHeader64<Endianness>>(data)?
+    };
+
+    if !sections.is_empty() && sections.iter().all(|section| section.name.is_empty()) {
+        return malformed("the ELF section headers are zeroed");
+    }
+    sections::add(data, &sections, children)?;
+    if sections.iter().any(|section| section.is(sycl::TABLE)) {
+        sycl::add_from_elf(data, children)?;
+    }
+
+    if sections.iter().any(|section| is_from_hcc(data, section)) {
+        return unsupported(
+            "code from the HCC compiler; its runtime does not see a library that is opened after the GPU has started",
+        );
+    }
+
+    if sections.is_empty() {
+        return search_whole_file(data, children);
+    }
+    let plain_data = HostData {
+        regions: sections::plain_data(&sections),
+        holds_registered_code: false,
+    };
+    embedded::add(data, plain_data, children)
+}
+
+/// Without section headers, nothing tells data from instructions or from registered bundles.
+fn search_whole_file(data: &[u8], children: &mut Children) -> Parsed<()> {
+    let holds_registered_code = mentions_registration(data);
+    let whole = HostData {
+        regions: vec![0..data.len(); 1],
+        holds_registered_code,
+    };
+    embedded::add(data, whole, children)?;
+
+    if holds_registered_code && children.list.iter().all(|child| child.is_data) {
+        return unsupported(
+            "a file that registers device code and has no section headers to find it by",
+        );
+    }
+    Ok(())
+}
+
+fn sections_of<Header: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<Vec<Section<'_>>> {
+    let header = Header::parse(data).reading("the ELF header")?;
+    let endian = header.endian().reading("the ELF header")?;
+    data.tail(header.e_shoff(endian).into(), "the ELF section headers")?;
+    let table = header.sections(endian, data).reading("the ELF sections")?;
+
+    // Without sections, only the segments show that the file is cut short.
+    if table.is_empty() {
+        let segments = header.program_headers(endian, data);
+        for segment in segments.reading("the ELF segments")? {
+            let (offset, size) = segment.file_range(endian);
+            data.range_at(offset, size, "an ELF segment")?;
+        }
+    }
+
+    let mut sections = Vec::new();
+    for section in table.iter().skip(1) {
+        let name = table.section_name(endian, section);
+        let (offset, size) = section.file_range(endian).unwrap_or_default();
+        let flags = section.sh_flags(endian);
+        if section.sh_name(endian) != 0 && name.is_ok_and(<[u8]>::is_empty) {
+            return malformed("the names of the ELF sections are zeroed");
+        }
+        sections.push(Section {
+            name: name.reading("a section's name")?,
+            offset: offset.to_usize(),
+            size: size.to_usize(),
+            is_data: section.sh_type(endian) == SHT_PROGBITS
+                && flags.contains(SHF_ALLOC)
+                && !flags.contains(SHF_EXECINSTR),
+        });
+    }
+    Ok(sections)
+}
+
+fn mentions_registration(data: &[u8]) -> bool {
+    let start = &data[..data.len().min(MAX_SEARCHED_BYTES)];
+    contains(start, b"RegisterFatBinary\0")
+}
+
+fn is_from_hcc(data: &[u8], section: &Section) -> bool {
+    let bytes = data.get(section.offset..).unwrap_or_default();
+    section.name == b".kernel" && bytes.starts_with(bundle::MAGIC)
+}

@@ -1,0 +1,116 @@
+//! The records by which constructors name their bundles to a runtime.
+
+use std::mem::offset_of;
+
+use foldhash::HashMap;
+use object::read::elf::SectionHeader;
+use scroll::{Pread, SizeWith};
+
+use crate::base::bytes::{Layout, Parsed};
+use crate::base::elf::{AddressSpace, Elf, LE};
+use crate::base::facts::Platform;
+
+const SECTIONS: [(&str, Platform); 2] = [
+    (".hipFatBinSegment", Platform::Rocm),
+    (".nvFatBinSegment", Platform::Cuda),
+];
+
+/// The magic numbers of HIP's wrappers and of CUDA's.
+const MAGICS: [[u8; 4]; 2] = [*b"FPIH", *b"\xb1\x43\x62\x46"];
+/// The magic number of a wrapper whose bundle kpack has moved into an archive.
+const KPACK_MAGIC: [u8; 4] = *b"HIPK";
+
+/// The wrappers of a host, by address.
+pub type Wrappers = HashMap<u64, Wrapper>;
+
+#[derive(Clone, Copy)]
+pub struct Wrapper {
+    pub platform: Platform,
+    pub bundle: BundlePlace,
+}
+
+/// Where a bundle is: in the host file itself, or in a kpack archive.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub enum BundlePlace {
+    FileOffset(usize),
+    KpackIndex(u32),
+}
+
+/// `__CudaFatBinaryWrapper`, which HIP shares with CUDA.
+#[derive(Pread, SizeWith)]
+#[repr(C)]
+struct Record {
+    magic: [u8; 4],
+    version: u32,
+    /// The address of the bundle, which a relocation may replace.
+    binary: u64,
+    /// With kpack, the index of the bundle.
+    reserved: u64,
+}
+
+/// A record with the place where it is.
+struct PlacedRecord {
+    record: Record,
+    address: u64,
+    platform: Platform,
+}
+
+pub fn read(elf: &Elf, memory: &AddressSpace) -> Parsed<Wrappers> {
+    let mut wrappers = Wrappers::default();
+    for placed in records(elf)? {
+        if let Some(bundle) = placed.bundle(memory) {
+            let platform = placed.platform;
+            wrappers.insert(placed.address, Wrapper { platform, bundle });
+        }
+    }
+    Ok(wrappers)
+}
+
+/// How many records point at zeros, or at no byte of the file.
+pub fn count_lost(elf: &Elf, memory: &AddressSpace) -> Parsed<usize> {
+    let mut lost = 0;
+    for placed in records(elf)? {
+        let is_lost = match placed.bundle(memory) {
+            Some(BundlePlace::FileOffset(offset)) => {
+                let bundle = elf.data.get(offset..).unwrap_or_default();
+                u64::peek(bundle).is_none_or(|magic| magic == 0)
+            }
+            Some(BundlePlace::KpackIndex(_)) => false,
+            None => MAGICS.contains(&placed.record.magic),
+        };
+        lost += usize::from(is_lost);
+    }
+    Ok(lost)
+}
+
+fn records(elf: &Elf) -> Parsed<Vec<PlacedRecord>> {
+    let mut records = Vec::new();
+    for (name, platform) in SECTIONS {
+        let Some(section) = elf.section(name) else {
+            continue;
+        };
+
+        let mut address = section.sh_addr(LE);
+        for record in Record::records(elf.bytes(section)?) {
+            records.push(PlacedRecord {
+                record,
+                address,
+                platform,
+            });
+            address = address.wrapping_add(Record::stored_size() as u64);
+        }
+    }
+    Ok(records)
+}
+
+impl PlacedRecord {
+    /// `None` if the record points at no byte of the file.
+    fn bundle(&self, memory: &AddressSpace) -> Option<BundlePlace> {
+        if self.record.magic == KPACK_MAGIC {
+            return Some(BundlePlace::KpackIndex(self.record.reserved as u32));
+        }
+        let field = self.address.wrapping_add(offset_of!(Record, binary) as u64);
+        let binary = memory.follow(field)?;
+        memory.file_offset(binary).map(BundlePlace::FileOffset)
+    }
+}

@@ -1,0 +1,208 @@
+//! Turns what the rules found into a verdict: levels, exceptions and the baseline.
+
+mod audience;
+pub mod baseline;
+mod causes;
+mod exceptions;
+mod levels;
+mod verdict;
+
+use std::cmp::Reverse;
+
+use self::audience::Audiences;
+pub use self::audience::OpenChoices;
+use self::baseline::Baseline;
+pub use self::causes::Cause;
+use self::exceptions::{Excepted, Unused};
+pub use self::verdict::{PackageVerdicts, Verdict, Verdicts};
+use crate::base::names::NameId;
+use crate::base::target::Gpu;
+use crate::base::wording::count;
+use crate::judge::config::{Config, Exception, Levels};
+use crate::judge::provenance::Provenance;
+use crate::judge::rules::{self, Results};
+use crate::model::{Finding, Inventory, Level, LoadResults, Skip, System};
+
+/// What is judged: the code, the GPUs and runtimes, and what a test-load did.
+pub struct Subject {
+    pub inventory: Inventory,
+    pub system: System,
+    pub load: Option<LoadResults>,
+}
+
+/// What the user accepts and what they do not.
+#[derive(Default)]
+pub struct Policy {
+    pub config: Config,
+    /// The levels from the command line, which take precedence over those of the config.
+    pub flags: Levels,
+    pub baseline: BaselineUse,
+    pub open_choices: OpenChoices,
+}
+
+#[derive(Default)]
+pub enum BaselineUse {
+    #[default]
+    None,
+    Apply(Baseline),
+    /// Make a baseline that accepts the present findings, and apply it.
+    Record,
+}
+
+/// All that a report shows.
+pub struct Outcome {
+    pub inventory: Inventory,
+    pub system: System,
+    pub load: Option<LoadResults>,
+    pub verdicts: Verdicts,
+    /// One for each fault of each file on each GPU, the gravest first.
+    pub findings: Vec<Finding>,
+    /// The same findings, merged for people to read.
+    pub causes: Vec<Cause>,
+    /// The findings that the exceptions removed, and then those that the baseline did.
+    pub accepted: Vec<Finding>,
+    pub skipped: Vec<Skip>,
+    /// How many findings the exceptions removed.
+    pub excepted: usize,
+    /// How many findings the baseline removed.
+    pub baselined: usize,
+    /// How many entries of the baseline matched nothing.
+    pub stale_entries: usize,
+    /// The baseline that was recorded, if that was asked for.
+    pub new_baseline: Option<Baseline>,
+}
+
+pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
+    let audiences = Audiences::of(&subject.inventory, &subject.system, policy);
+    audiences.describe(&mut subject.system);
+
+    let Subject {
+        inventory, system, ..
+    } = &subject;
+    let config = &policy.config;
+    let Results {
+        mut findings,
+        mut skipped,
+    } = audiences.run_rules(&subject, config.budgets);
+    let gaps = verdict::gaps(&subject, &findings, &skipped);
+
+    levels::apply(policy, &mut findings, &mut skipped);
+    let Excepted {
+        mut accepted,
+        unused,
+    } = exceptions::apply(config, &subject, &mut findings);
+    let excepted = accepted.len();
+    for Unused {
+        exception,
+        is_path_present,
+    } in unused
+    {
+        if could_have_matched(exception, &subject, config, &skipped) {
+            let finding = rules::unused_exception::finding(exception, is_path_present);
+            findings.extend(levels::adjust(policy, finding));
+        }
+    }
+    findings.sort_by_key(|finding| Reverse(finding.level));
+    if let Some(execution) = &inventory.programs.execution {
+        rules::program_failed::name_cause(execution, &mut findings);
+    }
+
+    let mut new_baseline = None;
+    let baseline = match &policy.baseline {
+        BaselineUse::None => None,
+        BaselineUse::Apply(baseline) => Some(baseline),
+        BaselineUse::Record => {
+            new_baseline = Some(Baseline::of(inventory, &findings));
+            new_baseline.as_ref()
+        }
+    };
+    let mut stale_entries = 0;
+    if let Some(baseline) = baseline {
+        stale_entries = baseline.subtract(inventory, &system.devices, &mut findings, &mut accepted);
+    }
+
+    let mut causes = causes::merge(inventory, system, &findings);
+    let mut provenance = Provenance::new(inventory);
+    let summaries = causes.iter_mut().map(|cause| &mut cause.summary);
+    for finding in findings.iter_mut().chain(summaries) {
+        provenance.annotate(finding);
+    }
+
+    let mut verdicts = Verdicts::of(&subject, gaps, &accepted, &findings, &causes);
+    audiences.limit(inventory, &mut verdicts);
+    Outcome {
+        verdicts,
+        inventory: subject.inventory,
+        system: subject.system,
+        load: subject.load,
+        findings,
+        causes,
+        skipped,
+        excepted,
+        baselined: accepted.len() - excepted,
+        accepted,
+        stale_entries,
+        new_baseline,
+    }
+}
+
+/// An exception for something that was not checked in this run may well be needed in another.
+fn could_have_matched(
+    exception: &Exception,
+    subject: &Subject,
+    config: &Config,
+    skipped: &[Skip],
+) -> bool {
+    // A test-load judges only the local GPUs.
+    let is_partial = subject.load.is_some() || subject.inventory.unreadable().next().is_some();
+    if is_partial || skipped.iter().any(|skip| skip.rule == exception.rule) {
+        return false;
+    }
+
+    let devices = &subject.system.devices;
+    let was_judged = |gpu: &Gpu| devices.iter().any(|device| gpu.matches(&device.gpu));
+    match &exception.gpu {
+        Some(gpu) => was_judged(gpu),
+        None => config.gpus.iter().all(was_judged),
+    }
+}
+
+impl Outcome {
+    /// One finding for each cause, the gravest first.
+    pub fn summaries(&self) -> impl Iterator<Item = &Finding> {
+        self.causes.iter().map(|cause| &cause.summary)
+    }
+
+    /// How many causes have this level.
+    pub fn count(&self, level: Level) -> usize {
+        self.summaries()
+            .filter(|finding| finding.level == level)
+            .count()
+    }
+}
+
+/// Takes the names that `is_known` accepts out of `finding`. If that would leave none, it is left whole.
+fn drop_symbols(finding: &mut Finding, why: &str, is_known: impl Fn(NameId) -> bool) -> Remainder {
+    let mut unknown = finding.symbols.clone();
+    unknown.retain(|&symbol| !is_known(symbol));
+
+    let dropped = finding.symbols.len() - unknown.len();
+    if dropped == 0 {
+        return Remainder::Something;
+    }
+    if unknown.is_empty() {
+        return Remainder::Nothing;
+    }
+    finding.symbols = unknown;
+    finding
+        .details
+        .push(format!("not listed: {} {why}", count(dropped, "name")));
+    Remainder::Something
+}
+
+/// What is left of a finding once its accepted parts are taken out.
+#[derive(PartialEq)]
+enum Remainder {
+    Nothing,
+    Something,
+}

@@ -1,0 +1,85 @@
+//! Tells how the file of a finding came onto this machine and into the program.
+//!
+//! It looks at the disk, and only for the few files that have findings, so it runs after the rules.
+
+mod advice;
+mod owner;
+
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
+
+use foldhash::HashMap;
+
+use self::owner::{Owner, Owners};
+use crate::base::wording::count;
+use crate::model::{Finding, Inventory, Level, Node};
+
+/// The most chains, and the most owners, that one finding lists.
+const MAX_LINES: usize = 3;
+
+/// Knows which program loads each file, and which package manager installed it.
+pub struct Provenance<'a> {
+    inventory: &'a Inventory,
+    /// How each library comes into the first program that has it, by its real path.
+    chains: HashMap<&'a Path, String>,
+    owners: Owners,
+}
+
+impl<'a> Provenance<'a> {
+    pub fn new(inventory: &'a Inventory) -> Self {
+        let mut chains = HashMap::default();
+        for program in &inventory.programs.list {
+            for (index, file) in program.files.iter().enumerate().skip(1) {
+                let entry = chains.entry(file.real_path.as_path());
+                entry.or_insert_with(|| program.chain(index));
+            }
+        }
+        Self {
+            inventory,
+            chains,
+            owners: Owners::default(),
+        }
+    }
+
+    /// Adds the chains and the owners of its files, and words its fix for whoever installed them.
+    pub fn annotate(&mut self, finding: &mut Finding) {
+        if finding.level == Level::Note {
+            return;
+        }
+
+        let mut files_on_disk = BTreeSet::new();
+        for &place in &finding.places {
+            files_on_disk.insert(self.inventory.lineage(place)[0].file);
+        }
+
+        let mut chains = BTreeSet::new();
+        let mut owners = BTreeSet::<Owner>::new();
+        for file in files_on_disk {
+            let node = self.inventory.files[file].node;
+            let Some(path) = real_path(&self.inventory.nodes[node]) else {
+                continue;
+            };
+            chains.extend(self.chains.get(path.as_path()));
+            let package = &self.inventory.packages[self.inventory.package_of(node)];
+            owners.extend(self.owners.of(&path, package));
+        }
+
+        let chains = chains.iter().map(|chain| format!("loaded as {chain}"));
+        add_lines(finding, chains.collect(), "more chain");
+        let parts = owners.iter().map(|owner| format!("part of {owner}"));
+        add_lines(finding, parts.collect(), "more package");
+        advice::reword_fix(self.inventory, finding, &owners);
+    }
+}
+
+fn real_path(node: &Node) -> Option<PathBuf> {
+    node.origin.as_ref()?.path.canonicalize().ok()
+}
+
+fn add_lines(finding: &mut Finding, mut lines: Vec<String>, noun: &str) {
+    if lines.len() > MAX_LINES {
+        let rest = lines.split_off(MAX_LINES - 1);
+        lines.push(format!("and {}", count(rest.len(), noun)));
+    }
+    finding.details.extend(lines);
+}

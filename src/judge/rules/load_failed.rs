@@ -1,0 +1,143 @@
+use std::collections::BTreeMap;
+
+use super::{Context, Results, Rule};
+use crate::base::wording::list;
+use crate::model::{
+    Attempt, Case, Effect, FailureKind, Finding, Inventory, Level, LoadFailure, NodeId,
+};
+
+pub const RULE: Rule = Rule {
+    id: "load-failed",
+    level: Level::Error,
+    cases: &[&MODULE, &CRASH, &VALIDATION],
+    summary: "The runtime refused the code, crashed or hung",
+    levels: "Error. A warning where a Vulkan driver accepts a shader that the validation layer \
+        rejects. Only `kcheck load` and `kcheck report --load` apply it.",
+    cause: "Whatever the runtime says. HIP gives one error code for many causes, so kcheck also \
+        names the static finding (one made without loading) that explains it, if there is one. \
+        `--host` also catches libraries that break when opened after the GPU has started.",
+    symptom: "The same error, crash or hang in the program.",
+    fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to \
+        the code's authors.",
+    command: "kcheck load --host LIBRARY",
+    error_patterns: &[
+        "MODULE_BUILD_FAILURE",
+        "BUILD_PROGRAM_FAILURE",
+        "Module not initialized",
+        "Invalid function passed to hipLaunchKernelGGL",
+    ],
+    check,
+};
+
+const MODULE: Case = Case::new("module", Level::Error, Effect::SeenToFail);
+const CRASH: Case = Case::new("crash", Level::Error, Effect::SeenToFail);
+const VALIDATION: Case = Case::new("validation", Level::Warning, Effect::Fails);
+
+/// A failure, with the attempt in which it happened.
+#[derive(Clone, Copy)]
+pub struct Failed<'a> {
+    pub attempt: &'a Attempt,
+    pub failure: &'a LoadFailure,
+}
+
+fn check(context: &Context, results: &mut Results) {
+    for failures in failures(context, results, |kind| kind != FailureKind::Lookup) {
+        let Failed { attempt, failure } = failures[0];
+        let (case, outcome) = match failure.kind {
+            FailureKind::Module => (&MODULE, "could not load the code"),
+            FailureKind::Objection => (&VALIDATION, "took code that its validation layer rejects"),
+            FailureKind::Lookup | FailureKind::Crash => (&CRASH, "could not look up a symbol"),
+        };
+        let message = format!(
+            "{} {outcome} on {}: {}",
+            attempt.backend, attempt.device, failure.cause
+        );
+        results.add(describe(Finding::new(case, message), &failures));
+    }
+
+    for unfinished in context.load.iter().flat_map(|load| &load.unfinished) {
+        let reason = format!(
+            "not finished on {}: {}",
+            unfinished.device, unfinished.reason
+        );
+        results.leave_undecided(unfinished.node, &unfinished.device, reason);
+    }
+}
+
+/// The failures of the wanted kinds, grouped by file, GPU and cause.
+pub fn failures<'a>(
+    context: &Context<'a>,
+    results: &mut Results,
+    is_wanted: fn(FailureKind) -> bool,
+) -> Vec<Vec<Failed<'a>>> {
+    let Some(load) = context.load else {
+        results.skip(None, "only 'kcheck load' asks the real runtime");
+        return Vec::new();
+    };
+
+    let mut groups = BTreeMap::<_, Vec<Failed>>::new();
+    for attempt in &load.attempts {
+        let file = context.inventory.nodes[attempt.node].file;
+        for failure in &attempt.failures {
+            if is_wanted(failure.kind) {
+                let key = (file, &attempt.device.gpu, failure.kind, &failure.cause);
+                let group = groups.entry(key).or_default();
+                group.push(Failed { attempt, failure });
+            }
+        }
+    }
+    groups.into_values().collect()
+}
+
+/// Adds the GPU, the places, the symbols and the runtime's log to `finding`.
+pub fn describe(mut finding: Finding, failures: &[Failed]) -> Finding {
+    let first = failures[0].attempt;
+    if !first.undeclared.is_empty() {
+        let names = list(&first.undeclared, 3);
+        let line = format!("the driver lists instead: {names}");
+        finding.log.push(line);
+    }
+    finding.log.extend(first.log.lines().map(String::from));
+
+    for failed in failures {
+        finding.places.push(failed.attempt.node);
+        finding.symbols.extend(&failed.failure.symbols);
+    }
+    finding.on(&first.device)
+}
+
+/// Points each finding of a test-load at the static findings about the same file and GPU.
+pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
+    for index in 0..findings.len() {
+        let failure = &findings[index];
+        if failure.case.effect != Effect::SeenToFail || failure.places.is_empty() {
+            continue;
+        }
+
+        let causes = findings
+            .iter()
+            .filter(|finding| explains(inventory, finding, failure));
+        let mut rules: Vec<&str> = causes.map(|cause| cause.rule).collect();
+        rules.dedup();
+        findings[index].fix = Some(if rules.is_empty() {
+            "no static finding explains it; send 'kcheck report --load' to the code's authors"
+                .into()
+        } else {
+            format!("see {} for the likely cause", list(rules, 3))
+        });
+    }
+}
+
+/// A finding explains a failure only if it is about that very code, or about all inputs.
+fn explains(inventory: &Inventory, cause: &Finding, failure: &Finding) -> bool {
+    let contains =
+        |outer: NodeId, inner: NodeId| inventory.ancestors(inner).any(|node| node == outer);
+    let overlaps = |&place: &NodeId| {
+        let mut failed = failure.places.iter();
+        failed.any(|&failed| contains(place, failed) || contains(failed, place))
+    };
+    cause.case.effect == Effect::Fails
+        && cause.level > Level::Note
+        && failure.gpu.as_ref().is_some_and(|gpu| cause.affects(gpu))
+        && (cause.places.is_empty() || cause.places.iter().any(overlaps))
+}

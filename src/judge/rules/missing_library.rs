@@ -1,0 +1,99 @@
+//! Libraries that a program links, and that the dynamic linker will not find.
+
+use std::collections::BTreeSet;
+
+use super::{Context, Results, Rule};
+use crate::base::facts::runtime_files;
+use crate::base::wording::{count, list};
+use crate::model::{Case, Effect, Finding, Level, MissingLibrary, Program};
+
+pub const RULE: Rule = Rule {
+    id: "missing-library",
+    level: Level::Error,
+    cases: &[&NOT_FOUND, &LEFT_TO_PYTHON],
+    summary: "A program links a library that the dynamic linker will not find",
+    levels: "Error. A warning for a Python module, since its package may load the library first. \
+        When the GPUs are named and `--deps` is not given, the library is only shown as not \
+        checked, since a gate often runs where no runtime is installed.",
+    cause: "The library is not installed, is installed in another version, or is in a folder that \
+        is neither in the program's RUNPATH, nor in LD_LIBRARY_PATH, nor known to ldconfig.",
+    symptom: "\"error while loading shared libraries\" at start-up, or \"cannot open shared \
+        object file\" from an import.",
+    fix: "Install the version that the program links, or add its folder to LD_LIBRARY_PATH.",
+    command: "kcheck check PROGRAM",
+    error_patterns: &[
+        "cannot open shared object file",
+        "error while loading shared libraries",
+        "Could not load dynamic library",
+    ],
+    check,
+};
+
+const NOT_FOUND: Case = Case::new("not-found", Level::Error, Effect::Fails).never_in_baseline();
+const LEFT_TO_PYTHON: Case = Case::new("left-to-python", Level::Warning, Effect::Fails);
+
+const MAX_NAMES: usize = 4;
+
+fn check(context: &Context, results: &mut Results) {
+    let programs = &context.inventory.programs;
+    let mut absent = BTreeSet::new();
+    for program in &programs.list {
+        for library in &program.missing {
+            if !program.is_for_this_machine {
+                absent.insert(&library.name);
+            } else if programs.execution.is_none() && is_in_python_package(program) {
+                results.add(finding(&LEFT_TO_PYTHON, program, library));
+            } else {
+                results.add(finding(&NOT_FOUND, program, library));
+            }
+        }
+    }
+
+    if !absent.is_empty() {
+        let names = list(absent, MAX_NAMES);
+        results.ask_user(None, format!("linked, but not found here: {names}"));
+    }
+    if !programs.unread_libraries.is_empty() {
+        let reason = format!(
+            "the inputs link {} with GPU code that only --deps reads: {}",
+            count(programs.unread_libraries.len(), "library"),
+            list(&programs.unread_libraries, MAX_NAMES)
+        );
+        results.ask_user(None, reason);
+    }
+}
+
+fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> Finding {
+    let name = &library.name;
+    let chain = program.chain(library.needed_by);
+    let finding = Finding::new(case, format!("the dynamic linker will not find {name}"))
+        .detail(format!("needed as {chain} > {name}"))
+        .seen(format!("as \"{name}: cannot open shared object file\""));
+
+    match &library.near_miss {
+        Some(path) if path.ends_with(name) => {
+            let folder = path.parent().unwrap_or(path).display();
+            let fix = format!("export LD_LIBRARY_PATH=\"{folder}:$LD_LIBRARY_PATH\"");
+            finding.fix(fix)
+        }
+        Some(path) => {
+            let path = path.display();
+            let detail = format!("{path} is another version, which cannot stand in");
+            let fix = format!(
+                "install a build of the program for that version, or install {name} beside it"
+            );
+            finding.detail(detail).fix(fix)
+        }
+        None if runtime_files::is_nvidia_driver(name) => {
+            finding.fix("install NVIDIA's driver; in a container, start it with --gpus all")
+        }
+        None => finding.fix("install it, or add its folder to LD_LIBRARY_PATH"),
+    }
+}
+
+/// A package often opens libraries by their paths, before it imports the module that links them.
+fn is_in_python_package(program: &Program) -> bool {
+    let path = program.files[0].real_path.to_string_lossy();
+    let signs = [".cpython-", ".abi3.", "/site-packages/", "/dist-packages/"];
+    path.contains(".so") && signs.iter().any(|sign| path.contains(sign))
+}

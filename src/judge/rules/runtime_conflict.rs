@@ -1,0 +1,77 @@
+//! Processes that hold two copies of one vendor's runtime.
+
+use super::{Context, Results, Rule};
+use crate::base::facts::{Platform, runtime_files};
+use crate::model::{Case, Effect, Finding, Level, Program};
+
+pub const RULE: Rule = Rule {
+    id: "runtime-conflict",
+    level: Level::Warning,
+    cases: &[&TWO_RUNTIMES, &SIDE_BY_SIDE],
+    summary: "One process would hold two runtimes of one vendor",
+    levels: "Warning. A note for CUDA, whose runtimes keep their symbols apart and share one \
+        driver.",
+    cause: "Two libraries were built for different releases, or a wheel brings its own runtime \
+        while another library links the system's. Each runtime knows only the kernels that were \
+        registered with it.",
+    symptom: "An abort or a crash at start-up, or \"invalid device function\" from a library that \
+        works on its own.",
+    fix: "Install builds of all the libraries for one release of the runtime.",
+    command: "kcheck run -- COMMAND",
+    error_patterns: &[
+        "registered more than once",
+        "inconsistency in registered CommandLine options",
+        "version `hip_",
+        "version `ROCR_",
+    ],
+    check,
+};
+
+const TWO_RUNTIMES: Case = Case::new("two-runtimes", Level::Warning, Effect::Fails);
+const SIDE_BY_SIDE: Case = Case::new("side-by-side", Level::Note, Effect::Loads);
+
+fn check(context: &Context, results: &mut Results) {
+    for program in &context.inventory.programs.list {
+        for platform in Platform::ALL {
+            let copies = copies_in(program, platform);
+            if copies.len() > 1 {
+                results.add(finding(platform, copies));
+            }
+        }
+    }
+}
+
+/// A line for each copy of the runtime. One that is not installed here counts too.
+fn copies_in(program: &Program, platform: Platform) -> Vec<String> {
+    let is_runtime = |name: &str| runtime_files::runtime_in(name) == Some(platform);
+
+    let mut copies = Vec::new();
+    for (index, file) in program.files.iter().enumerate() {
+        if is_runtime(&file.name()) {
+            let chain = program.chain(index);
+            copies.push(format!("{chain}, from {}", file.path.display()));
+        }
+    }
+    for library in &program.missing {
+        if is_runtime(&library.name) {
+            let chain = program.chain(library.needed_by);
+            copies.push(format!("{chain} > {}", library.name));
+        }
+    }
+    copies
+}
+
+fn finding(platform: Platform, copies: Vec<String>) -> Finding {
+    let message = format!("one process holds {} {platform} runtimes", copies.len());
+    let mut finding = if runtime_files::can_share_a_process(platform) {
+        Finding::new(&SIDE_BY_SIDE, message)
+    } else {
+        Finding::new(&TWO_RUNTIMES, message)
+            .seen("as an abort at start-up, or as kernels that the other runtime does not know")
+            .fix(format!(
+                "install builds of these libraries for one release of {platform}"
+            ))
+    };
+    finding.details = copies;
+    finding
+}

@@ -1,0 +1,175 @@
+//! The child process in which a runtime, and with `--host` a library's constructors, run.
+#![allow(unsafe_code)]
+
+use std::collections::HashMap;
+use std::ffi::{CString, OsStr, OsString};
+use std::fs::File;
+use std::io::{self, BufReader};
+use std::os::fd::{AsFd, AsRawFd};
+use std::os::unix::net::UnixStream;
+
+use super::backends::{self, Binding, Library, Runtime};
+pub use super::protocol::WORKER_FLAG;
+use super::protocol::{self, Answer, Description, Error, Key, Lookup, Reply, Request};
+use super::{providers, reaper};
+use crate::base::bytes::pool::Pool;
+use crate::formats::image::is_text;
+use crate::scan::{Reopener, Route};
+
+struct Worker<'a> {
+    runtime: Box<dyn Runtime>,
+    /// Holds the loaded module's bytes, which a runtime may read until it is unloaded.
+    reopener: Reopener<'a>,
+    /// Holds them instead, if the runtime cannot have them where they are.
+    copy: Vec<u64>,
+    libraries: HashMap<OsString, Library>,
+}
+
+/// Answers the requests that come through standard input, which is a socket.
+pub fn serve() -> io::Result<()> {
+    let channel = take_channel()?;
+    reaper::fork_worker(&channel)?;
+
+    let mut requests = BufReader::new(&channel);
+    let Some(Request::Start { backend, library }) = protocol::receive(&mut requests) else {
+        return Ok(());
+    };
+    let pool = Pool::default();
+    let mut worker = match Worker::start(&backend, library.as_deref(), &pool) {
+        Ok((worker, description)) => {
+            answer(&channel, Ok(Reply::Started(description)))?;
+            worker
+        }
+        Err(error) => return answer(&channel, Err(error)),
+    };
+
+    while let Some(request) = protocol::receive(&mut requests) {
+        match request {
+            Request::Start { .. } => break,
+            Request::Select(gpu) => answer(&channel, worker.select(gpu))?,
+            Request::Load(route) => answer(&channel, worker.load(&route))?,
+            Request::Open {
+                path,
+                is_python_module,
+            } => answer(&channel, worker.open(path, is_python_module))?,
+            Request::Resolve(lookups) => {
+                for lookup in lookups {
+                    answer(&channel, worker.resolve(lookup))?;
+                }
+            }
+        }
+    }
+    Ok(())
+}
+
+/// Moves the socket away from standard input, where foreign code might read it.
+fn take_channel() -> io::Result<UnixStream> {
+    let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
+    let nothing = File::open("/dev/null")?;
+    // SAFETY: both descriptors are open, and nothing has read standard input yet.
+    unsafe { libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) };
+    Ok(channel)
+}
+
+fn answer(channel: &UnixStream, answer: Answer) -> io::Result<()> {
+    // SAFETY: flushing all C streams is always sound. It gets the runtime's words into the log.
+    unsafe { libc::fflush(std::ptr::null_mut()) };
+    protocol::send(channel, &answer)
+}
+
+impl<'a> Worker<'a> {
+    fn start(
+        backend: &str,
+        library: Option<&OsStr>,
+        pool: &'a Pool,
+    ) -> Result<(Self, Description), Error> {
+        let backend = backends::by_name(backend).expect("the supervisor is the same program");
+        let library = match library {
+            Some(path) => Library::open(path, Binding::Linked),
+            None => Library::find(backend.api.library_names),
+        };
+        let library = library.map_err(Error::Unsupported)?;
+
+        let path = library.path();
+        let started = (backend.start)(&library).map_err(|error| {
+            Error::Refused(format!("{path} did not start: {}", error.into_text()))
+        })?;
+        let worker = Self {
+            runtime: started.runtime,
+            reopener: Reopener::new(pool),
+            copy: Vec::new(),
+            libraries: HashMap::new(),
+        };
+        let description = Description {
+            library: path,
+            version: started.version,
+            gpus: started.gpus,
+        };
+        Ok((worker, description))
+    }
+
+    fn select(&mut self, gpu: usize) -> Answer {
+        self.runtime.select(gpu)?;
+        Ok(Reply::Done)
+    }
+
+    fn load(&mut self, route: &Route) -> Answer {
+        self.runtime.unload();
+        let opened = self.reopener.open(route);
+        let mut image = opened.map_err(|fault| Error::refused(fault.cause()))?;
+
+        // Runtimes expect aligned headers, and PTX that ends in a NUL. HIP 6 also opens the file
+        // behind a mapping, which fails for a temporary one.
+        let is_aligned = image.as_ptr().cast::<u64>().is_aligned();
+        if route.is_packed() || !is_aligned || is_text(image) {
+            self.copy = vec![0; image.len() / size_of::<u64>() + 1];
+            let copy = &mut object::pod::bytes_of_slice_mut(&mut self.copy)[..image.len()];
+            copy.copy_from_slice(image);
+            image = copy;
+        }
+
+        // SAFETY: the bytes are as the runtime needs them, and only the next load replaces them.
+        unsafe { self.runtime.load(image)? };
+
+        let objections = self.runtime.objections();
+        if !objections.is_empty() {
+            return Ok(Reply::Objected(objections));
+        }
+        Ok(self
+            .runtime
+            .kernel_names()
+            .map_or(Reply::Done, Reply::Listed))
+    }
+
+    fn open(&mut self, path: OsString, is_python_module: bool) -> Answer {
+        let binding = if is_python_module {
+            Binding::Local
+        } else {
+            Binding::Global
+        };
+        let library = providers::open_with_providers(&path, binding)?;
+        self.libraries.insert(path, library);
+        Ok(Reply::Done)
+    }
+
+    fn resolve(&mut self, lookup: Lookup) -> Answer {
+        match lookup.key {
+            Key::Name(name) => {
+                let name = CString::new(name).map_err(|error| Error::refused(error.to_string()))?;
+                self.runtime.resolve(lookup.kind, &name)?;
+            }
+            Key::Address {
+                library,
+                offset,
+                symbol,
+            } => {
+                let library = &self.libraries[&library];
+                let shared = symbol.and_then(|symbol| Library::process().address_of(&symbol));
+                let address = shared.unwrap_or_else(|| library.address_at(offset));
+                self.runtime
+                    .resolve_address(library, lookup.kind, address)?;
+            }
+        }
+        Ok(Reply::Done)
+    }
+}

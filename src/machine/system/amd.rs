@@ -1,0 +1,174 @@
+//! This machine's AMD GPUs and ROCm installation.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::paste::{self, rocminfo};
+use super::{hardware, libraries, tool, visibility};
+use crate::base::facts::{Platform, Version, rocm};
+use crate::base::target::amd::Isa;
+use crate::base::target::{Gpu, Vendor};
+use crate::model::api::hip::overrides::VARIABLE as OVERRIDE;
+use crate::model::{Device, Obstacle, Runtime, System};
+
+const TOPOLOGY: &str = "/sys/class/kfd/kfd/topology/nodes";
+/// WSL has this in place of the kernel driver.
+const WSL_DEVICE: &str = "/dev/dxg";
+const CONTAINER_OPTIONS: &str = "--device /dev/kfd --device /dev/dri";
+
+/// A GPU as the kernel's driver lists it.
+struct Node {
+    device: Device,
+    render_node: Option<String>,
+}
+
+pub fn detect() -> System {
+    let nodes = nodes();
+    let mut system = System::default();
+    if nodes.is_empty() && !hardware::path(WSL_DEVICE).exists() {
+        let fix = "sudo modprobe amdgpu; if the GPU is new, install a newer kernel or AMD's driver";
+        if let Some(gpu) = hardware::pci_gpus(Vendor::Amd).first() {
+            let obstacle = hardware::no_driver(Vendor::Amd, gpu, fix);
+            system.obstacles.push(obstacle);
+        }
+        return system;
+    }
+
+    let mut of_kernel: Vec<Device> = nodes.iter().map(|node| node.device.clone()).collect();
+    let hidden = visibility::apply(&mut of_kernel, &["ROCR_VISIBLE_DEVICES"], Vendor::Amd);
+    for (ordinal, device) in of_kernel.iter_mut().enumerate() {
+        device.ordinal = Some(ordinal);
+    }
+
+    // rocminfo knows the features of each GPU, and shows that they can be opened.
+    match from_rocminfo() {
+        Some(listed) => {
+            system = listed;
+            copy_overrides(&of_kernel, &mut system.devices);
+            let listed = &system.devices;
+            of_kernel.retain(|node| !listed.iter().any(|it| node.gpu.matches(&it.gpu)));
+            system.unlisted = of_kernel;
+        }
+        None => {
+            system.devices = of_kernel;
+            system.obstacles.extend(access_obstacle(&nodes).or(hidden));
+        }
+    }
+
+    let variables = ["HIP_VISIBLE_DEVICES", "CUDA_VISIBLE_DEVICES"];
+    let hidden = visibility::apply(&mut system.devices, &variables, Vendor::Amd);
+    system.obstacles.extend(hidden);
+
+    if let Ok(version) = std::env::var(OVERRIDE) {
+        for device in &mut system.devices {
+            if device.gfx_override.is_none() {
+                device.gfx_override = Some(format!("{OVERRIDE}={version} is in force"));
+            }
+        }
+    }
+    if let Some(runtime) = installed_runtime() {
+        system.runtimes = vec![runtime];
+    }
+    system
+}
+
+/// Under an override rocminfo shows the posed chip, and only the kernel knows the real one.
+fn copy_overrides(of_kernel: &[Device], devices: &mut [Device]) {
+    if of_kernel.len() != devices.len() {
+        return;
+    }
+    for (device, node) in devices.iter_mut().zip(of_kernel) {
+        if node.real_chip.is_some() && node.gpu.matches(&device.gpu) {
+            device.real_chip.clone_from(&node.real_chip);
+            device.gfx_override.clone_from(&node.gfx_override);
+        }
+    }
+}
+
+fn access_obstacle(nodes: &[Node]) -> Option<Obstacle> {
+    if nodes.is_empty() {
+        return None;
+    }
+    let render_nodes: Vec<String> = nodes
+        .iter()
+        .filter_map(|node| node.render_node.clone())
+        .collect();
+    let obstacle =
+        |files: &[String]| hardware::access_obstacle(Vendor::Amd, files, CONTAINER_OPTIONS);
+    obstacle(&["/dev/kfd".into()]).or_else(|| obstacle(&render_nodes))
+}
+
+fn from_rocminfo() -> Option<System> {
+    let in_roots = libraries::rocm_roots().map(|root| root.join("bin/rocminfo"));
+    let mut programs = std::iter::once(PathBuf::from("rocminfo")).chain(in_roots);
+    let output = programs.find_map(|program| tool::output_of(program, &[]))?;
+    let system = rocminfo::read(&paste::clean(&output), "rocminfo").ok()?;
+    (!system.devices.is_empty()).then_some(system)
+}
+
+fn nodes() -> Vec<Node> {
+    let names = hardware::names_in(&hardware::path(TOPOLOGY));
+    let mut numbers: Vec<u32> = names.iter().filter_map(|name| name.parse().ok()).collect();
+    numbers.sort_unstable();
+    numbers.into_iter().filter_map(node).collect()
+}
+
+/// The GPU with this number, or `None` if it is a CPU. The kernel knows nothing of overrides, so
+/// they are applied here.
+fn node(number: u32) -> Option<Node> {
+    let path = hardware::path(&format!("{TOPOLOGY}/{number}/properties"));
+    let properties = fs::read_to_string(path).ok()?;
+    let property = |name| property_in(&properties, name);
+
+    let version = u32::try_from(property("gfx_target_version ")?).ok()?;
+    let real = Isa::from_version(version / 10_000, version / 100 % 100, version % 100);
+    let mut device = Device::new(Gpu::Amd(real.clone()), "KFD sysfs");
+    device.shared_memory =
+        property("lds_size_in_kb ").and_then(|size| u32::try_from(size.checked_mul(1024)?).ok());
+    device.uuid = property("unique_id ").map(|id| format!("GPU-{id:016x}"));
+
+    let variables = [format!("{OVERRIDE}_{number}"), OVERRIDE.into()];
+    let posed = variables
+        .iter()
+        .find_map(|name| Isa::from_override(&std::env::var(name).ok()?));
+    if let Some(posed) = posed.filter(|posed| *posed != real) {
+        device.gfx_override = Some(rocminfo::describe_override(&real));
+        device.real_chip = Some(Gpu::Amd(real));
+        device.gpu = Gpu::Amd(posed);
+    }
+
+    let render_node = property("drm_render_minor ").map(|minor| format!("/dev/dri/renderD{minor}"));
+    Some(Node {
+        device,
+        render_node,
+    })
+}
+
+/// The number that follows `name` on its line. Zero counts as none.
+fn property_in(properties: &str, name: &str) -> Option<u64> {
+    let mut values = properties
+        .lines()
+        .filter_map(|line| line.strip_prefix(name));
+    let value = values.find_map(|value| value.trim().parse().ok())?;
+    (value != 0).then_some(value)
+}
+
+fn installed_runtime() -> Option<Runtime> {
+    let candidates = libraries::find(rocm::HIP_LIBRARIES);
+    let library = candidates.first()?.canonicalize().ok()?;
+    let release = release_in_name(&library).or_else(|| release_of_installation(&library))?;
+    let source = library.to_string_lossy();
+    Some(Runtime::of_release(Platform::Rocm, release, source))
+}
+
+/// The HIP library's real name carries its version, as in `libamdhip64.so.6.3.42134`.
+fn release_in_name(library: &Path) -> Option<Version> {
+    let (_, version) = library.file_name()?.to_str()?.split_once(".so.")?;
+    Version::parse_release(version)
+}
+
+/// An installation of ROCm notes its release beside the folder of its libraries.
+fn release_of_installation(library: &Path) -> Option<Version> {
+    let note = library.parent()?.with_file_name(".info/version");
+    Version::parse_release(&fs::read_to_string(note).ok()?)
+}

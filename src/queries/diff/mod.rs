@@ -1,0 +1,228 @@
+//! What changed between two builds.
+
+mod catalogue;
+mod change;
+mod keys;
+mod pairing;
+mod symbols;
+
+use std::cmp::Reverse;
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use self::catalogue::Catalogue;
+pub use self::change::{Change, Kind, Values};
+use self::pairing::Pair;
+use self::symbols::TargetComparison;
+use crate::base::facts::{Platform, Requirement};
+use crate::base::target::Target;
+use crate::model::api;
+use crate::model::occupancy::Launch;
+use crate::model::{Filter, Image, Inventory, Totals};
+
+/// One side of a comparison.
+pub struct Build<'a> {
+    inventory: &'a Inventory,
+    /// The images for the selected targets.
+    by_target: Filter,
+    /// The symbols with the selected names.
+    by_name: Filter,
+}
+
+pub struct Comparison<'a> {
+    /// The summary of the old build, and that of the new.
+    pub summaries: [Summary<'a>; 2],
+    /// The changes, sorted by kind and with the largest first.
+    pub changes: Vec<Change<'a>>,
+    /// For each target, the kernels that are in a form whose code cannot be compared.
+    pub uncompared: BTreeMap<&'a Target, usize>,
+}
+
+pub struct Summary<'a> {
+    pub targets: BTreeSet<&'a Target>,
+    /// For each platform that it has code for, the oldest runtime that loads all of it.
+    pub runtimes: BTreeMap<Platform, Option<Requirement>>,
+    /// The bytes of its files that hold device code, as they are on disk.
+    pub stored: u64,
+    pub totals: Totals,
+}
+
+impl<'a> Build<'a> {
+    pub fn new(inventory: &'a Inventory, by_target: Filter, by_name: Filter) -> Self {
+        Self {
+            inventory,
+            by_target,
+            by_name,
+        }
+    }
+
+    fn summary(&self) -> Summary<'a> {
+        let inventory = self.inventory;
+        let mut summary = Summary {
+            targets: BTreeSet::new(),
+            runtimes: BTreeMap::new(),
+            stored: inventory
+                .files_on_disk()
+                .map(|node| inventory.nodes[node].size)
+                .sum(),
+            totals: self.by_name.totals(inventory.images.values()),
+        };
+        for image in self.by_name.images(inventory) {
+            summary.targets.insert(&image.target);
+            if let Some(platform) = api::platform_of(&image.target) {
+                let needed = summary.runtimes.entry(platform).or_default();
+                *needed = needed.take().max(image.requirements().max());
+            }
+        }
+        summary
+    }
+}
+
+pub fn compare<'a>(builds: &[Build<'a>; 2], launch: Launch) -> Comparison<'a> {
+    let summaries = builds.each_ref().map(Build::summary);
+    let mut comparison = Comparison {
+        changes: runtime_changes(&summaries),
+        summaries,
+        uncompared: BTreeMap::new(),
+    };
+
+    for pair in pairing::pairs(builds[0].inventory, builds[1].inventory) {
+        let catalogues = catalogues(builds, &pair);
+        let mut changes = target_changes(&catalogues);
+        changes.extend(symbol_changes(
+            &catalogues,
+            launch,
+            &mut comparison.uncompared,
+        ));
+        for mut change in changes {
+            change.file.clone_from(&pair.name);
+            comparison.changes.push(change);
+        }
+    }
+
+    comparison.changes.par_sort_by_key(|change| {
+        (
+            change.kind,
+            !change.is_regression,
+            Reverse(change.magnitude()),
+        )
+    });
+    comparison
+}
+
+fn runtime_changes<'a>([old, new]: &[Summary; 2]) -> Vec<Change<'a>> {
+    let oldest = |needed: &Option<Requirement>| needed.as_ref().map(|needed| needed.oldest);
+    let mut changes = Vec::new();
+    for (platform, before) in &old.runtimes {
+        let describe = |needed: &Option<Requirement>| match needed {
+            Some(needed) => format!("{needed} ({})", needed.feature),
+            None => format!("any {platform}"),
+        };
+        if let Some(after) = new.runtimes.get(platform)
+            && oldest(before) != oldest(after)
+        {
+            changes.push(Change {
+                kind: Kind::Runtime,
+                file: None,
+                symbol: None,
+                targets: Vec::new(),
+                values: Some(Values::Texts(describe(before), describe(after))),
+                is_regression: oldest(after) > oldest(before),
+            });
+        }
+    }
+    changes
+}
+
+fn catalogues<'a>(builds: &[Build<'a>; 2], pair: &Pair<'a>) -> [Catalogue<'a>; 2] {
+    let mut images: [Vec<&Image>; 2] = [pair.old.clone(), pair.new.clone()];
+    for (images, build) in images.iter_mut().zip(builds) {
+        images.retain(|image| build.by_target.has_image(image));
+    }
+    let names = builds.each_ref().map(|build| &build.inventory.names);
+    let mut keys = keys::of_both([(names[0], &images[0]), (names[1], &images[1])]);
+
+    // A name that is selected in one build selects its partner in the other, however that is spelt.
+    let mut selected = HashSet::default();
+    for (keys, build) in keys.iter().zip(builds) {
+        let wanted = keys
+            .iter()
+            .filter(|(name, _)| build.by_name.has_name(**name));
+        selected.extend(wanted.map(|(_, &key)| key));
+    }
+    for keys in &mut keys {
+        keys.retain(|_, key| selected.contains(key));
+    }
+    let [old_keys, new_keys] = keys;
+    [
+        Catalogue::new(names[0], &images[0], old_keys),
+        Catalogue::new(names[1], &images[1], new_keys),
+    ]
+}
+
+fn target_changes<'a>([before, after]: &[Catalogue<'a>; 2]) -> Vec<Change<'a>> {
+    let mut changes = Vec::new();
+    for (kind, one, other) in [
+        (Kind::TargetLost, before, after),
+        (Kind::TargetGained, after, before),
+    ] {
+        for &target in one.targets.keys() {
+            if other.targets.contains_key(target) {
+                continue;
+            }
+            changes.push(Change {
+                kind,
+                file: None,
+                symbol: None,
+                targets: vec![target],
+                values: None,
+                is_regression: kind.is_regression(None),
+            });
+        }
+    }
+    changes
+}
+
+/// The changes on the targets that both sides have. One that several targets share is told once.
+fn symbol_changes<'a>(
+    catalogues: &[Catalogue<'a>; 2],
+    launch: Launch,
+    uncompared: &mut BTreeMap<&'a Target, usize>,
+) -> Vec<Change<'a>> {
+    let [before, after] = catalogues;
+    let shared = before
+        .targets
+        .par_iter()
+        .filter(|(target, _)| after.targets.contains_key(*target));
+    let compared: Vec<_> = shared
+        .map(|(&target, _)| (target, TargetComparison::of(target, catalogues, launch)))
+        .collect();
+
+    let mut merged = HashMap::<_, Change>::default();
+    for (target, comparison) in compared {
+        if comparison.uncompared > 0 {
+            *uncompared.entry(target).or_default() += comparison.uncompared;
+        }
+        for found in comparison.changes {
+            let entry = merged.entry((found.kind, found.key, found.values.clone()));
+            let change = entry.or_insert(Change {
+                kind: found.kind,
+                file: None,
+                symbol: Some(found.name),
+                targets: Vec::new(),
+                is_regression: found.kind.is_regression(found.values.as_ref()),
+                values: found.values,
+            });
+            change.targets.push(target);
+        }
+    }
+
+    let mut changes: Vec<Change> = merged.into_values().collect();
+    changes.par_sort_by_key(|change| {
+        let name = change.symbol.map(|(names, name)| names.bytes(name));
+        (name, change.targets[0])
+    });
+    changes
+}
