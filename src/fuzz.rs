@@ -39,7 +39,7 @@ pub fn text(data: &[u8]) {
 
     let log = rules::Log::read(&text);
     for rule in log.suspects() {
-        log.command_for(rule);
+        log.command(rule);
     }
     for line in log.telling_lines(usize::MAX) {
         without_secrets(&line);

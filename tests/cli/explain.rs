@@ -16,6 +16,13 @@ fn a_rule_has_a_cause_a_symptom_and_a_fix() {
 }
 
 #[test]
+fn a_page_names_the_releases_that_it_is_about() {
+    let page = |rule| kcheck("explain").arg(rule).run();
+    page("variable-registered-twice").says(&["before ROCm 6.3"]);
+    page("partial-coverage").says(&["ROCm 6.0"]);
+}
+
+#[test]
 fn an_error_leads_to_its_rules_in_any_case_and_wrapping() {
     assert_eq!(
         suspects("RuntimeError: HIP error: INVALID DEVICE\n  function")[0],

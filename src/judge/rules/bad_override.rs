@@ -17,12 +17,6 @@ pub const RULE: Rule = Rule {
         results or a hang of the whole machine.",
     fix: "Unset the variable, or set it to the chip that the finding names.",
     command: "kcheck doctor",
-    error_patterns: &[
-        "Memory access fault by GPU",
-        "ILLEGAL_INSTRUCTION",
-        "GPU Hang",
-        "HSA_OVERRIDE_GFX_VERSION",
-    ],
     check,
 };
 

@@ -18,11 +18,6 @@ pub const RULE: Rule = Rule {
         launch failure\".",
     fix: "Build for the GPU itself, and check that the test keeps the kernel's body for it.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "unspecified launch failure",
-        "has no device code compatible",
-        "but was built for sm",
-    ],
     check,
 };
 

@@ -15,7 +15,6 @@ pub const RULE: Rule = Rule {
     symptom: "The module builds, and `zeKernelCreate` returns 0x78000011 or `clCreateKernel` -46.",
     fix: "Give each entry point a function of its own, with the same name.",
     command: "kcheck check MODULE",
-    error_patterns: &["INVALID_KERNEL_NAME"],
     check,
 };
 

@@ -7,7 +7,7 @@ use std::sync::LazyLock;
 use aho_corasick::AhoCorasick;
 
 use super::{ALL, Rule};
-use crate::base::facts::errors::ErrorCode;
+use crate::base::facts::errors::{CATALOGUE, Family};
 use crate::base::facts::runtime_files;
 use crate::base::target::Gpu;
 use crate::model::api::{self, Api};
@@ -44,15 +44,6 @@ pub struct Log<'a> {
     gpu: OnceCell<Option<Gpu>>,
 }
 
-/// How well an error in a log points at a rule. The least is the best.
-#[derive(PartialEq, Eq, PartialOrd, Ord, Clone, Copy)]
-struct Rank {
-    /// How many rules can explain the error. One that few rules share says the most.
-    rules: usize,
-    /// Where the rule stands among those, if they are in an order.
-    position: usize,
-}
-
 impl<'a> Log<'a> {
     pub fn read(text: &'a str) -> Self {
         let mut start = text.len().saturating_sub(MAX_BYTES);
@@ -75,39 +66,22 @@ impl<'a> Log<'a> {
 
     /// The rules that it points at, the likeliest first.
     pub fn suspects(&self) -> Vec<&'static Rule> {
-        let mut errors = Vec::new();
-        for error in self.apis.iter().flat_map(|api| api.errors) {
-            if self.codes.contains(&error.code) || self.has(error.name) {
-                errors.push(error);
-            }
-        }
+        let families = self.apis.iter().map(|api| api.errors).chain([Family::Any]);
+        let mut errors = Vec::from_iter(families.flat_map(|family| &CATALOGUE[&family]));
+        errors.retain(|error| {
+            error.code.is_some_and(|code| self.codes.contains(&code))
+                || error.says.iter().any(|words| self.has(words))
+        });
+        // An error that few rules share says the most.
+        errors.sort_by_key(|error| error.causes.len());
 
-        let mut found = Vec::new();
-        for rule in ALL {
-            if let Some(rank) = self.best_rank(rule, &errors) {
-                found.push((rank, rule));
+        let mut rules: Vec<&Rule> = Vec::new();
+        for id in errors.iter().flat_map(|error| &error.causes) {
+            if !rules.iter().any(|rule| rule.id == id) {
+                rules.extend(ALL.iter().find(|rule| rule.id == id));
             }
         }
-        found.sort_by_key(|&(rank, _)| rank);
-        found.into_iter().map(|(_, rule)| rule).collect()
-    }
-
-    /// `None` if neither the log's words nor its `errors` point at `rule`.
-    fn best_rank(&self, rule: &Rule, errors: &[&ErrorCode]) -> Option<Rank> {
-        let mut ranks = Vec::new();
-        for pattern in rule.error_patterns {
-            if self.has(pattern) {
-                let rules = count_rules_with(pattern);
-                ranks.push(Rank { rules, position: 0 });
-            }
-        }
-        for error in errors {
-            if let Some(position) = error.rules.iter().position(|&id| id == rule.id) {
-                let rules = error.rules.len();
-                ranks.push(Rank { rules, position });
-            }
-        }
-        ranks.into_iter().min()
+        rules
     }
 
     fn has(&self, words: &str) -> bool {
@@ -149,23 +123,16 @@ impl<'a> Log<'a> {
         self.gpu.get_or_init(find).clone()
     }
 
-    /// The command that applies `rule`, with what the log tells filled in.
-    pub fn command_for(&self, rule: &Rule) -> String {
-        let Some(command @ ("check" | "load" | "inspect")) = rule.command.split(' ').nth(1) else {
-            return rule.command.into();
-        };
-        // Such a command names a fixed folder, and has nothing to fill in.
-        if rule.command.contains('~') {
-            return rule.command.into();
-        }
-        match (self.file(), self.gpu()) {
-            (Some(file), Some(gpu)) if command == "check" => {
-                format!("kcheck check {file} --gpu {gpu}")
+    /// The command that tells the causes apart, with what the log tells filled in.
+    pub fn command(&self, likeliest: &Rule) -> String {
+        match (likeliest.id, self.file(), self.gpu()) {
+            ("gpu-unavailable" | "unsupported-gpu" | "bad-override" | "stale-cache-entry", ..) => {
+                likeliest.command.into()
             }
-            (Some(file), _) => format!("kcheck {command} {file}"),
-            (None, _) if command == "load" => rule.command.into(),
+            (_, Some(file), Some(gpu)) => format!("kcheck check {file} --gpu {gpu}"),
+            (_, Some(file), None) => format!("kcheck check {file}"),
             // With no file to go by, the program itself shows which ones it loads.
-            (None, _) => "kcheck run -- COMMAND".into(),
+            (_, None, _) => "kcheck run -- COMMAND".into(),
         }
     }
 }
@@ -173,19 +140,13 @@ impl<'a> Log<'a> {
 fn has_known_error(line: &str) -> bool {
     // One search rules out nearly every line, which spares a search for each error.
     static ERROR_WORDS: LazyLock<AhoCorasick> = LazyLock::new(|| {
-        let patterns = ALL.iter().flat_map(|rule| rule.error_patterns).copied();
-        let errors = api::ALL.iter().flat_map(|api| api.errors);
-        let words = patterns.chain(errors.map(|error| error.name));
-        AhoCorasick::new(words.map(str::to_lowercase)).expect("the words are few and short")
+        let words = CATALOGUE.values().flatten().flat_map(|error| &error.says);
+        AhoCorasick::new(words.map(|words| words.to_lowercase()))
+            .expect("the words are few and short")
     });
 
     let log = Log::read(line);
     (!log.codes.is_empty() || ERROR_WORDS.is_match(&log.flat)) && !log.suspects().is_empty()
-}
-
-fn count_rules_with(pattern: &str) -> usize {
-    let has_it = |rule: &&Rule| rule.error_patterns.contains(&pattern);
-    ALL.iter().filter(has_it).count()
 }
 
 /// Whether `word` is the path of a library or code object that is no part of a runtime.
@@ -274,10 +235,8 @@ mod tests {
 
     #[test]
     fn the_table_of_errors_names_only_real_rules() {
-        for error in api::ALL.iter().flat_map(|api| api.errors) {
-            for id in error.rules {
-                assert!(super::super::rank(id).is_some(), "{}: {id}", error.name);
-            }
+        for id in CATALOGUE.values().flatten().flat_map(|error| &error.causes) {
+            assert!(super::super::rank(id).is_some(), "{id}");
         }
     }
 }

@@ -24,23 +24,6 @@ pub const RULE: Rule = Rule {
         program that runs on the CPU.",
     fix: "The finding has the command that removes the obstacle.",
     command: "kcheck doctor",
-    error_patterns: &[
-        "no ROCm-capable device",
-        "no CUDA-capable device",
-        "No HIP GPUs are available",
-        "No CUDA GPUs are available",
-        "Found no NVIDIA driver",
-        "Driver/library version mismatch",
-        "unsupported display driver",
-        "forward compatibility was attempted",
-        "couldn't communicate with the NVIDIA driver",
-        "Unable to open /dev/kfd",
-        "ROCk module is NOT loaded",
-        "No device of requested type",
-        "libcuda.so.1: cannot open",
-        "CUDA driver is a stub library",
-        "no compatible GPUs were discovered",
-    ],
     check,
 };
 

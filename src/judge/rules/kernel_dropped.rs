@@ -16,12 +16,6 @@ pub const RULE: Rule = Rule {
     fix: "Fix the static finding, if there is one. Otherwise read the build log, make the kernel \
         smaller, or upgrade the driver.",
     command: "kcheck load MODULE",
-    error_patterns: &[
-        "INVALID_KERNEL_NAME",
-        "named symbol not found",
-        "hipErrorNotFound",
-        "CUDA_ERROR_NOT_FOUND",
-    ],
     check,
 };
 

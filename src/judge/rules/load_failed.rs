@@ -20,12 +20,6 @@ pub const RULE: Rule = Rule {
     fix: "Fix the static finding. If there is none, send the output of `kcheck report --load` to \
         the code's authors.",
     command: "kcheck load --host LIBRARY",
-    error_patterns: &[
-        "MODULE_BUILD_FAILURE",
-        "BUILD_PROGRAM_FAILURE",
-        "Module not initialized",
-        "Invalid function passed to hipLaunchKernelGGL",
-    ],
     check,
 };
 

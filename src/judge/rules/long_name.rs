@@ -17,7 +17,6 @@ pub const RULE: Rule = Rule {
         with \"File name too long\". Length alone does not explain Level Zero's 0x78000011.",
     fix: "Wrap long template arguments in a named type, or shorten the generated name.",
     command: "kcheck check LIBRARY --max-name-length 252",
-    error_patterns: &["File name too long", "ENAMETOOLONG"],
     check,
 };
 

@@ -21,18 +21,6 @@ pub const RULE: Rule = Rule {
         without its kernels.",
     fix: "Fetch or build the file again, and compare checksums.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "device kernel image is invalid",
-        "hipErrorInvalidImage",
-        "CUDA_ERROR_INVALID_IMAGE",
-        "INVALID_CODE_OBJECT",
-        "Cannot Register fat binary",
-        "file too short",
-        "invalid ELF header",
-        "null sections(STRTAB)",
-        "Failed to unbundle code object",
-        "failed to get code object ISA name",
-    ],
     check,
 };
 

@@ -33,19 +33,6 @@ pub const RULE: Rule = Rule {
     fix: "Do without the feature, or put the kernels that use it in a module of their own and \
         load that only where the GPU has it.",
     command: "kcheck check MODULE --gpu GPU",
-    error_patterns: &[
-        "Double type is not supported",
-        "Required aspect fp64",
-        "Unsupported required sub group size",
-        "uses unknown extension",
-        "uses extension",
-        "Invalid SPIR-V module",
-        "MODULE_BUILD_FAILURE",
-        "cannot be performed in the present state",
-        "hipErrorIllegalState",
-        "Pcie atomics not enabled",
-        "hostcall not supported",
-    ],
     check,
 };
 

@@ -21,11 +21,6 @@ pub const RULE: Rule = Rule {
         object file\" from an import.",
     fix: "Install the version that the program links, or add its folder to LD_LIBRARY_PATH.",
     command: "kcheck check PROGRAM",
-    error_patterns: &[
-        "cannot open shared object file",
-        "error while loading shared libraries",
-        "Could not load dynamic library",
-    ],
     check,
 };
 

@@ -22,14 +22,6 @@ pub const RULE: Rule = Rule {
     fix: "Install the device package for the GPU. When checking packages, give kcheck all of them \
         together.",
     command: "kcheck check FOLDER",
-    error_patterns: &[
-        "TensileLibrary",
-        "kpack",
-        "Could not initialize Tensile",
-        "invalid device function",
-        "hipErrorInvalidImage",
-        "device kernel image is invalid",
-    ],
     check,
 };
 

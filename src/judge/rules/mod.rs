@@ -107,8 +107,6 @@ pub struct Rule {
     pub fix: &'static str,
     /// A command that applies it.
     pub command: &'static str,
-    /// Words in the run-time errors that it can explain. Their codes are in `facts::errors`.
-    pub error_patterns: &'static [&'static str],
     check: fn(&Context, &mut Results),
 }
 

@@ -17,7 +17,6 @@ pub const RULE: Rule = Rule {
     symptom: "The program runs on the CPU, or says that it was built without GPU support.",
     fix: "Give kcheck the file that holds the kernels, or the whole package or folder.",
     command: "kcheck check FOLDER",
-    error_patterns: &["not compiled with CUDA", "not compiled with ROCm"],
     check,
 };
 

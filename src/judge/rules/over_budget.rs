@@ -29,7 +29,6 @@ pub const RULE: Rule = Rule {
     symptom: "A larger download, or slower kernels.",
     fix: "Find what grew with `kcheck diff`, or raise the budget.",
     command: "kcheck diff OLD NEW",
-    error_patterns: &[],
     check,
 };
 

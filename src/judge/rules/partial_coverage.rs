@@ -9,30 +9,14 @@ pub const RULE: Rule = Rule {
     level: Level::Warning,
     cases: &[&NO_IMAGE, &EMPTY_IMAGE, &CHOSEN_BY_LIBRARY],
     summary: "Some of a file's bundles have no code for the GPU",
-    levels: "Warning, since a library may choose its kernels by GPU. Error on the older releases \
-        of ROCm, where one such bundle breaks the others too. A note in cuBLAS, cuDNN and NVIDIA's \
+    levels: "Warning, since a library may choose its kernels by GPU. Error on ROCm 6.0 and \
+        older, where one such bundle breaks the others too. A note in cuBLAS, cuDNN and NVIDIA's \
         other libraries that are known to choose their kernels by GPU.",
     cause: "Each source file has its own bundle, and a runtime picks from each separately. Some \
         were built for fewer targets, or compile to nothing for this one.",
     symptom: "\"invalid device function\" from some kernels only.",
     fix: "Build every source file for the same targets.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "invalid device function",
-        "InvalidDeviceFunction",
-        "no kernel image is available",
-        "NoBinaryForGpu",
-        "NO_BINARY_FOR_GPU",
-        "NoKernelImageForDevice",
-        "Unable to find code object",
-        "No compatible code objects",
-        "Cannot find CO in the bundle",
-        "Missing CO for these ISAs",
-        "Cannot retrieve Static function",
-        "invalid kernel file",
-        "InvalidKernelFile",
-        "shared object initialization failed",
-    ],
     check,
 };
 

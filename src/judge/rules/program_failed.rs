@@ -17,7 +17,6 @@ pub const RULE: Rule = Rule {
     fix: "Fix the finding that it names. If it names none, send the output of `kcheck run --report` \
         to the program's authors.",
     command: "kcheck run -- COMMAND",
-    error_patterns: &[],
     check,
 };
 

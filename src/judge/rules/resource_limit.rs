@@ -34,19 +34,6 @@ pub const RULE: Rule = Rule {
         module or the kernel, with 0x70000003, 0x70000004 or 0x78000013.",
     fix: "Use smaller blocks or tiles, or fewer pipeline stages. Pass large arguments in a buffer.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "out of resource",
-        "OutOfResources",
-        "OUT_OF_RESOURCES",
-        "No local memory available",
-        "Scratch size exceeds",
-        "INVALID_ALLOCATION",
-        "IllegalState",
-        "cannot be performed in the present state",
-        "too many resources requested",
-        "kernel arguments exceeds limit",
-        "INVALID_GROUP_SIZE_DIMENSION",
-    ],
     check,
 };
 

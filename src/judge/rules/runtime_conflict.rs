@@ -18,12 +18,6 @@ pub const RULE: Rule = Rule {
         works on its own.",
     fix: "Install builds of all the libraries for one release of the runtime.",
     command: "kcheck run -- COMMAND",
-    error_patterns: &[
-        "registered more than once",
-        "inconsistency in registered CommandLine options",
-        "version `hip_",
-        "version `ROCR_",
-    ],
     check,
 };
 

@@ -16,11 +16,6 @@ pub const RULE: Rule = Rule {
         for a GPU that has code.",
     fix: "Install a build for this runtime, or rebuild with its compiler.",
     command: "kcheck check LIBRARY --runtime VERSION",
-    error_patterns: &[
-        "libamdhip64.so",
-        "INVALID_CODE_OBJECT",
-        "no kernel image is available",
-    ],
     check,
 };
 

@@ -23,23 +23,6 @@ pub const RULE: Rule = Rule {
         in CUDA.",
     fix: "Upgrade ROCm or NVIDIA's driver, or build in the older form that the finding names.",
     command: "kcheck check LIBRARY --runtime VERSION",
-    error_patterns: &[
-        "unsupported toolchain",
-        "driver version is insufficient",
-        "NVIDIA driver on your system is too old",
-        "cudaErrorInsufficientDriver",
-        "UNSUPPORTED_PTX_VERSION",
-        "UnsupportedPtxVersion",
-        "Failed to decompress",
-        "Unknown frame descriptor",
-        "INVALID_CODE_OBJECT",
-        "INVALID_ISA_NAME",
-        "no kernel image is available",
-        "NoBinaryForGpu",
-        "device kernel image is invalid",
-        "shared object initialization failed",
-        "SharedObjectInitFailed",
-    ],
     check,
 };
 

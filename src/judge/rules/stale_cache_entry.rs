@@ -17,13 +17,6 @@ pub const RULE: Rule = Rule {
         KeyError.",
     fix: "Delete the entry's folder; Triton compiles the kernel again.",
     command: "kcheck check ~/.triton/cache",
-    error_patterns: &[
-        "returned NULL without setting",
-        "load_binary",
-        "hsaco_path",
-        "KeyError: 'hsaco'",
-        "KeyError: 'cubin'",
-    ],
     check,
 };
 

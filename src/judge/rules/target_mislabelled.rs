@@ -19,11 +19,6 @@ pub const RULE: Rule = Rule {
         the label names.",
     fix: "Bundle each image under the target that it was compiled for.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "no kernel image is available",
-        "NoBinaryForGpu",
-        "INCOMPATIBLE_ARGUMENTS",
-    ],
     check,
 };
 

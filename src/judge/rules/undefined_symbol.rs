@@ -22,24 +22,6 @@ pub const RULE: Rule = Rule {
     fix: "Link the code that defines it, using relocatable device code if that is in another \
         source file.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "__ockl_",
-        "__ocml_",
-        "__oclc_",
-        "Unsupported call to",
-        "__device_stub__",
-        "is undefined",
-        "undefined symbol",
-        "Unresolved",
-        "VARIABLE_UNDEFINED",
-        "MODULE_UNLINKED",
-        "no kernel image is available",
-        "NoBinaryForGpu",
-        "shared object initialization failed",
-        "SharedObjectInitFailed",
-        "INVALID_PTX",
-        "PTX JIT compilation failed",
-    ],
     check,
 };
 

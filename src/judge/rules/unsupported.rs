@@ -12,7 +12,6 @@ pub const RULE: Rule = Rule {
     symptom: "Perhaps nothing, but no other rule could check this code.",
     fix: "Upgrade kcheck. `docs/formats.md` lists what it reads.",
     command: "kcheck inspect LIBRARY --tree",
-    error_patterns: &[],
     check,
 };
 

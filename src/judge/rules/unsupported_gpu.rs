@@ -15,14 +15,6 @@ pub const RULE: Rule = Rule {
         the CPU.",
     fix: "Upgrade ROCm, or install a build of the program that brings a newer one.",
     command: "kcheck doctor",
-    error_patterns: &[
-        "no ROCm-capable device",
-        "hipErrorNoDevice",
-        "No HIP GPUs are available",
-        "Agent creation failed",
-        "unrecognized id",
-        "HSA_STATUS_ERROR_INVALID_ISA",
-    ],
     check,
 };
 

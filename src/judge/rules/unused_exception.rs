@@ -13,7 +13,6 @@ pub const RULE: Rule = Rule {
     symptom: "None, but it would hide the finding if that came back.",
     fix: "Delete or correct the exception.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[],
     // It can be judged only once the other rules have run.
     check: |_, _| {},
 };

@@ -12,7 +12,7 @@ pub const RULE: Rule = Rule {
     level: Level::Warning,
     cases: &[&ADDRESS],
     summary: "Host code registers one variable's address twice",
-    levels: "Error on the older releases of ROCm, which abort; a note on the newer ones; a warning \
+    levels: "Error before ROCm 6.3, where the program aborts; a note from 6.3 on; a warning \
         if the version is not known. Always an error if the address is registered under two \
         different names.",
     cause: "With `-fgpu-rdc`, each source file whose host code uses an `inline` or template \
@@ -20,9 +20,8 @@ pub const RULE: Rule = Rule {
         address. Two libraries that export the variable do the same.",
     symptom: "An abort before `main`: \"Cannot register Static Global Var, error:13\".",
     fix: "Define the variable in one source file and declare it `extern` in the others, or require \
-        a newer ROCm.",
+        ROCm 6.3 or later.",
     command: "kcheck check PROGRAM --runtime VERSION",
-    error_patterns: &["Cannot register Static Global Var"],
     check,
 };
 

@@ -12,7 +12,7 @@ pub mod vulkan;
 use foldhash::HashSet;
 
 pub use self::support::{Lack, Support, can_take, is_passed_over, support};
-use crate::base::facts::errors::ErrorCode;
+use crate::base::facts::errors::Family;
 use crate::base::facts::{Feature, Platform, Versions};
 use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target};
@@ -54,7 +54,7 @@ pub struct Api {
     pub overhead: Overhead,
 
     pub symptoms: Symptoms,
-    pub errors: &'static [ErrorCode],
+    pub errors: Family,
     /// Words, in lower case, that show a log to be about this API.
     pub log_words: &'static [&'static str],
     /// The releases of its platform that know the GPU.

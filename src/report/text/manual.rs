@@ -40,7 +40,7 @@ pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io
     page.write(out)
 }
 
-/// The rules that may explain the error in `log`, and the commands that would tell.
+/// The rules that may explain the error in `log`, and the command that would tell.
 pub fn suspects(
     out: &mut dyn Write,
     log: &Log,
@@ -50,16 +50,10 @@ pub fn suspects(
     let mut page = page(look);
     page.prose("", "These can be behind that error, the likeliest first:");
 
-    let mut commands = Vec::new();
     for rule in rules {
         page.gap();
         page.headed(style::BOLD, &format!("{}: ", rule.id), rule.summary);
         page.prose("  fix   ", rule.fix);
-
-        let command = log.command_for(rule);
-        if !commands.contains(&command) {
-            commands.push(command);
-        }
     }
 
     page.gap();
@@ -67,8 +61,5 @@ pub fn suspects(
     page.write(out)?;
 
     // A command is never wrapped, so that it can be pasted.
-    for command in commands {
-        writeln!(out, "  {}", printable(&command))?;
-    }
-    Ok(())
+    writeln!(out, "  {}", printable(&log.command(rules[0])))
 }

@@ -37,12 +37,6 @@ pub const RULE: Rule = Rule {
     fix: "Build all copies alike, make the kernel `static`, or link each library with \
         `-Wl,-Bsymbolic`.",
     command: "kcheck check LIBRARY OTHER_LIBRARY",
-    error_patterns: &[
-        "VARIABLE_ALREADY_DEFINED",
-        "already defined",
-        "wrong kernel",
-        "wrong result",
-    ],
     check,
 };
 

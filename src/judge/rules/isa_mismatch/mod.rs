@@ -35,38 +35,11 @@ pub const RULE: Rule = Rule {
         another vendor's GPUs is reported only if no input has code for this GPU. On one machine, \
         an AMD GPU without code can break the others too.",
     symptom: "\"invalid device function\" or \"no kernel image is available for execution on the \
-        device\" at launch. Older releases of HIP abort with \"hipErrorNoBinaryForGpu\", and the newest \
-        crash with no message.",
+        device\" at launch. Early releases of HIP abort with \"hipErrorNoBinaryForGpu\", and ROCm 7.0 \
+        and later crash with no message.",
     fix: "Add the GPU to the build, or install a build that has it. Hide an integrated GPU that is \
         not wanted.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "invalid device function",
-        "InvalidDeviceFunction",
-        "no kernel image is available",
-        "NoBinaryForGpu",
-        "NO_BINARY_FOR_GPU",
-        "NoKernelImageForDevice",
-        "Unable to find code object",
-        "find binary for current devices",
-        "No compatible code objects",
-        "Cannot find CO in the bundle",
-        "Missing CO for these ISAs",
-        "Module not initialized",
-        "Segmentation fault",
-        "SIGSEGV",
-        "Torch not compiled with",
-        "Found no NVIDIA driver",
-        "No HIP GPUs are available",
-        "Failed to compile spirv to reloc",
-        "INCOMPATIBLE_ARGUMENTS",
-        "INVALID_NATIVE_BINARY",
-        "INVALID_PTX",
-        "INVALID_ISA",
-        "hipErrorInvalidImage",
-        "device kernel image is invalid",
-        "is not compatible with the current PyTorch",
-    ],
     check,
 };
 

@@ -30,16 +30,6 @@ pub const RULE: Rule = Rule {
         \"Cannot create GlobalVar Obj for symbol\". CUDA says \"named symbol not found\".",
     fix: "Put the test inside the kernel's body, so that the kernel exists for every target.",
     command: "kcheck check LIBRARY",
-    error_patterns: &[
-        "Cannot find Symbol",
-        "Cannot create GlobalVar Obj",
-        "named symbol not found",
-        "invalid device symbol",
-        "hipErrorNotFound",
-        "InvalidSymbol",
-        "CUDA_ERROR_NOT_FOUND",
-        "invalid device function",
-    ],
     check,
 };
 
