@@ -53,6 +53,14 @@ pub fn opens_ci_command(text: &str, offset: usize) -> bool {
     rest.starts_with('[') && PREFIXES.iter().any(|prefix| before.ends_with(prefix))
 }
 
+/// `word` as it has to be typed into a shell. Every part of a suggested command that comes from an
+/// input goes through here.
+pub fn shell_word(word: impl Display) -> String {
+    let word = word.to_string();
+    let quoted = shlex::Quoter::new().allow_nul(true).quote(&word);
+    quoted.expect("only a NUL is ever refused").into()
+}
+
 /// `12,591`
 pub fn number(value: impl Display) -> String {
     let mut digits = value.to_string();

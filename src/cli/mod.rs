@@ -35,6 +35,7 @@ use clap::{Parser, Subcommand};
 use miette::{IntoDiagnostic, Result};
 
 use crate::base::linker::Binary;
+use crate::base::wording::shell_word;
 use crate::judge::gate::Verdict;
 use crate::machine::load::worker;
 use crate::model::Inventory;
@@ -144,17 +145,18 @@ fn advice_for_path(error: &clap::Error) -> Option<String> {
     let word = error.get(ContextKind::InvalidSubcommand)?.to_string();
     let path = Path::new(&word);
     let is_executable = Binary::open(path).is_some_and(|binary| binary.is_executable);
+    let typed = shell_word(&word);
 
     if is_executable || path.extension() == Some("sh".as_ref()) {
         Some(format!(
-            "{word} is a program: 'kcheck run -- {word}' runs it and judges what it loads, and \
-            'kcheck check {word}' judges it without running it"
+            "{word} is a program: 'kcheck run -- {typed}' runs it and judges what it loads, and \
+            'kcheck check {typed}' judges it without running it"
         ))
     } else if word.starts_with("python") || word.ends_with(".py") {
         Some("to judge what a Python program loads, try 'kcheck run -- python SCRIPT'".into())
     } else if path.exists() {
         Some(format!(
-            "a command comes first: 'kcheck check {word}' judges it, and 'kcheck inspect {word}' \
+            "a command comes first: 'kcheck check {typed}' judges it, and 'kcheck inspect {typed}' \
             shows what is in it"
         ))
     } else {

@@ -33,6 +33,13 @@ fn an_error_leads_to_its_rules_in_any_case_and_wrapping() {
 }
 
 #[test]
+fn a_log_cannot_put_a_command_into_the_one_that_is_suggested() {
+    let log = "hipErrorNoBinaryForGpu in /opt/a;id;/libdemo.so on gfx90a";
+    let run = kcheck("explain").arg(log).run();
+    run.says(&["kcheck check '/opt/a;id;/libdemo.so' --gpu gfx90a"]);
+}
+
+#[test]
 fn a_line_number_is_no_error_code() {
     kcheck("explain File train.py, line 209")
         .run()

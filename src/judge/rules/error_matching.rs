@@ -10,6 +10,7 @@ use super::{ALL, Rule};
 use crate::base::facts::errors::{CATALOGUE, Family};
 use crate::base::facts::runtime_files;
 use crate::base::target::Gpu;
+use crate::base::wording::shell_word;
 use crate::model::api::{self, Api};
 use crate::model::log_lines;
 
@@ -125,10 +126,12 @@ impl<'a> Log<'a> {
 
     /// The command that tells the causes apart, with what the log tells filled in.
     pub fn command(&self, likeliest: &Rule) -> String {
-        match (likeliest.id, self.file(), self.gpu()) {
-            ("gpu-unavailable" | "unsupported-gpu" | "bad-override" | "stale-cache-entry", ..) => {
-                likeliest.command.into()
-            }
+        match (likeliest.id, self.file().map(shell_word), self.gpu()) {
+            (
+                "gpu-unavailable" | "unsupported-gpu" | "bad-override" | "stale-cache-entry"
+                | "load-failed",
+                ..,
+            ) => likeliest.command.into(),
             (_, Some(file), Some(gpu)) => format!("kcheck check {file} --gpu {gpu}"),
             (_, Some(file), None) => format!("kcheck check {file}"),
             // With no file to go by, the program itself shows which ones it loads.

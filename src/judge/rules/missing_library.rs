@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Context, Results, Rule};
 use crate::base::facts::runtime_files;
+use crate::base::wording::shell_word;
 use crate::base::wording::{count, list};
 use crate::model::{Case, Effect, Finding, Level, MissingLibrary, Program};
 
@@ -67,8 +68,8 @@ fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> 
 
     match &library.near_miss {
         Some(path) if path.ends_with(name) => {
-            let folder = path.parent().unwrap_or(path).display();
-            let fix = format!("export LD_LIBRARY_PATH=\"{folder}:$LD_LIBRARY_PATH\"");
+            let folder = shell_word(path.parent().unwrap_or(path).display());
+            let fix = format!("export LD_LIBRARY_PATH={folder}:\"$LD_LIBRARY_PATH\"");
             finding.fix(fix)
         }
         Some(path) => {
