@@ -127,7 +127,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__check)
-            opts="-o -h --baseline --write-baseline --quick --deps --gpu --system --rocminfo --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --baseline --write-baseline --quick --deps --gpu --rocminfo --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -205,7 +205,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__devices)
-            opts="-o -h --gpu --system --rocminfo --runtime --no-detect --config --no-config --format --output --all --help"
+            opts="-o -h --gpu --rocminfo --system --runtime --no-detect --config --no-config --format --output --all --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -665,7 +665,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__inspect)
-            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --block-size --dynamic-shared --gpu --system --rocminfo --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --block-size --dynamic-shared --gpu --rocminfo --system --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -855,7 +855,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__report)
-            opts="-o -h --load --hide-names --format --output --zip --with-images --deps --gpu --system --rocminfo --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --load --hide-names --format --output --zip --with-images --deps --gpu --rocminfo --system --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0

@@ -26,11 +26,8 @@ pub struct Gpus {
     ///
     /// It reads the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo and PyTorch's
     /// collect_env, and the first lines of llama.cpp and Ollama.
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", visible_alias = "rocminfo")]
     system: Option<PathBuf>,
-    /// The same as --system
-    #[arg(long, value_name = "FILE", conflicts_with = "system")]
-    rocminfo: Option<PathBuf>,
     /// The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550
     #[arg(long, value_name = "VERSION", value_delimiter = ',')]
     runtime: Vec<Runtime>,
@@ -49,7 +46,7 @@ impl Gpus {
     pub fn machine(&self, config: &Config) -> Result<Machine> {
         let mut system = System::default();
         offer_oldest(&mut system, &self.runtime);
-        if let Some(path) = self.system.as_ref().or(self.rocminfo.as_ref()) {
+        if let Some(path) = &self.system {
             let pasted =
                 system::paste::parse(&read_text(path)?).map_err(|cause| about(path, cause))?;
             tell(&what_was_taken(&pasted));

@@ -38,7 +38,7 @@ pub struct Arguments {
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also load the code on this machine's GPUs
-    #[arg(long, conflicts_with_all = ["system", "rocminfo", "no_detect"])]
+    #[arg(long, conflicts_with_all = ["system", "no_detect"])]
     load: bool,
     /// Replace symbol names with stable hashes, and leave out the runtime's logs
     #[arg(long)]
