@@ -1,11 +1,12 @@
 //! This machine's AMD GPUs and ROCm installation.
 
 use std::fs;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use super::paste::{self, rocminfo};
 use super::{hardware, libraries, tool, visibility};
-use crate::base::facts::{Platform, Version, rocm};
+use crate::base::facts::{Platform, rocm};
+use crate::base::linker::{Binary, hip_versions};
 use crate::base::target::amd::Isa;
 use crate::base::target::{Gpu, Vendor};
 use crate::model::api::hip::overrides::VARIABLE as OVERRIDE;
@@ -156,19 +157,10 @@ fn property_in(properties: &str, name: &str) -> Option<u64> {
 fn installed_runtime() -> Option<Runtime> {
     let candidates = libraries::find(rocm::HIP_LIBRARIES);
     let library = candidates.first()?.canonicalize().ok()?;
-    let release = release_in_name(&library).or_else(|| release_of_installation(&library))?;
-    let source = library.to_string_lossy();
-    Some(Runtime::of_release(Platform::Rocm, release, source))
-}
-
-/// The HIP library's real name carries its version, as in `libamdhip64.so.6.3.42134`.
-fn release_in_name(library: &Path) -> Option<Version> {
-    let (_, version) = library.file_name()?.to_str()?.split_once(".so.")?;
-    Version::parse_release(version)
-}
-
-/// An installation of ROCm notes its release beside the folder of its libraries.
-fn release_of_installation(library: &Path) -> Option<Version> {
-    let note = library.parent()?.with_file_name(".info/version");
-    Version::parse_release(&fs::read_to_string(note).ok()?)
+    Some(Runtime {
+        platform: Platform::Rocm,
+        versions: hip_versions(&library, &Binary::open(&library)?)?,
+        source: library.to_string_lossy().into(),
+        is_inferred: false,
+    })
 }

@@ -1,0 +1,39 @@
+//! Which release of ROCm a copy of HIP's library belongs to.
+
+use std::fs;
+use std::path::Path;
+
+use super::Binary;
+use crate::base::facts::{Version, Versions, rocm};
+
+/// The library's real name has its release. A wheel's copy has lost that, but PyTorch notes it in
+/// a file nearby. Failing that, the soname has the first number.
+pub fn hip_versions(library: &Path, binary: &Binary) -> Option<Versions> {
+    let name = library.file_name()?.to_string_lossy();
+    let named = name.split_once(".so.").map(|(_, version)| version);
+    let release = named
+        .and_then(Version::parse_release)
+        .or_else(|| noted_release(library.parent()?.parent()?));
+    if let Some(release) = release {
+        return Some(rocm::releases_with_hip(release));
+    }
+
+    let (_, major) = binary.soname.as_ref()?.rsplit_once(".so.")?;
+    Some(Versions::of_major(major.parse().ok()?))
+}
+
+/// The release that ROCm or PyTorch has noted in `folder`, which is the one above the library's.
+fn noted_release(folder: &Path) -> Option<Version> {
+    let read = |name| {
+        let path = folder.join(name);
+        path.is_file().then(|| fs::read_to_string(path).ok())?
+    };
+    if let Some(version) = read(".info/version") {
+        return Version::parse_release(&version);
+    }
+
+    // The line reads `hip: Optional[str] = '6.2.41133-dd7f95766'`.
+    let module = read("version.py")?;
+    let line = module.lines().find(|line| line.starts_with("hip"))?;
+    Version::parse_release(line.split(['\'', '"']).nth(1)?)
+}
