@@ -6,6 +6,7 @@ pub mod facts;
 pub mod fingerprint;
 pub mod linker;
 pub mod names;
+pub mod os;
 pub mod pe;
 pub mod target;
 pub mod wording;

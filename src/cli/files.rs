@@ -1,14 +1,14 @@
 //! Writes files whole or not at all, and never over a file that this run reads.
 
-use std::fs::{self, File, Permissions};
+use std::fs::{self, File};
 use std::io::{self, Read};
-use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
 use miette::Result;
 
 use super::output::about;
+use crate::base::os::{self, Inode};
 use crate::judge::config;
 
 /// The first member of a bug report's zip, by which an earlier report is recognised.
@@ -20,35 +20,23 @@ const HEAD_SIZE: u64 = 512;
 const MAX_LINKS: usize = 40;
 
 /// The files that this run has read. Every reader adds to it, so no command can forget to.
-static INPUTS: Mutex<Vec<Identity>> = Mutex::new(Vec::new());
-
-/// What all names of one file have in common.
-#[derive(Clone, Copy, PartialEq)]
-struct Identity {
-    device: u64,
-    inode: u64,
-}
-
-impl Identity {
-    /// `None` unless `path` leads to a regular file.
-    fn of(path: &Path) -> Option<Self> {
-        let metadata = fs::metadata(path).ok()?;
-        metadata.is_file().then(|| Self {
-            device: metadata.dev(),
-            inode: metadata.ino(),
-        })
-    }
-}
+static INPUTS: Mutex<Vec<Inode>> = Mutex::new(Vec::new());
 
 /// Keeps every output of this run from replacing the file at `path`. `-` is standard input.
 pub fn protect(path: &Path) {
-    let path = if path == "-" {
-        Path::new("/dev/stdin")
+    let inode = if path == "-" {
+        inode_of_file(&os::standard_input_path())
     } else {
-        path
+        inode_of_file(path)
     };
     let mut inputs = INPUTS.lock().expect("no panic under the lock");
-    inputs.extend(Identity::of(path));
+    inputs.extend(inode);
+}
+
+/// `None` unless `path` leads to a regular file.
+fn inode_of_file(path: &Path) -> Option<Inode> {
+    let metadata = fs::metadata(path).ok()?;
+    metadata.is_file().then(|| os::inode(path, &metadata))
 }
 
 /// Fails if two output flags of one command name the same file.
@@ -81,15 +69,12 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Res
 
 /// Whether `path` is a device, a pipe or an open descriptor, which can only be written in place.
 fn is_stream(path: &Path) -> bool {
-    let is_descriptor = ["/dev/stdout", "/dev/stderr", "/dev/fd", "/proc"]
-        .iter()
-        .any(|start| path.starts_with(start));
-    is_descriptor || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
+    os::is_descriptor(path) || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
 pub fn is_input(path: &Path) -> bool {
     let inputs = INPUTS.lock().expect("no panic under the lock");
-    Identity::of(path).is_some_and(|identity| inputs.contains(&identity))
+    inode_of_file(path).is_some_and(|inode| inputs.contains(&inode))
 }
 
 fn reason_to_keep(path: &Path) -> Option<&'static str> {
@@ -143,7 +128,7 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::R
     if let Ok(old) = fs::metadata(path) {
         // A rename would ignore that the old file is read-only.
         File::options().append(true).open(path)?;
-        let permissions = Permissions::from_mode(old.mode() & 0o777);
+        let permissions = os::inherited_permissions(&old);
         temporary.as_file().set_permissions(permissions)?;
     }
 

@@ -2,15 +2,15 @@
 
 use std::fs::File;
 use std::io::{self, IsTerminal, Read, Write};
-use std::os::fd::AsRawFd;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use super::read::is_worth_reading;
 use crate::base::bytes::HEAD_SIZE;
+use crate::base::os;
 
-/// The copy of standard input. The file has no name, so it goes when the process does.
-static COPY: LazyLock<io::Result<File>> = LazyLock::new(copy);
+/// The copy of standard input, and its path.
+static COPY: LazyLock<io::Result<(File, PathBuf)>> = LazyLock::new(copy);
 
 pub fn label_of(path: &Path) -> String {
     if path == "-" {
@@ -26,12 +26,12 @@ pub fn on_disk(path: &Path) -> io::Result<PathBuf> {
         return Ok(path.into());
     }
     match &*COPY {
-        Ok(file) => Ok(format!("/proc/{}/fd/{}", std::process::id(), file.as_raw_fd()).into()),
+        Ok((_, path)) => Ok(path.clone()),
         Err(error) => Err(io::Error::other(error.to_string())),
     }
 }
 
-fn copy() -> io::Result<File> {
+fn copy() -> io::Result<(File, PathBuf)> {
     let mut input = io::stdin().lock();
     if input.is_terminal() {
         return Err(io::Error::other("it is a terminal; pipe a file into it"));
@@ -42,11 +42,11 @@ fn copy() -> io::Result<File> {
         return Err(io::Error::other("it is empty"));
     }
 
-    let mut file = tempfile::tempfile()?;
+    let (mut file, path) = os::temporary_file()?;
     file.write_all(&head)?;
     // A stream in no known format may never end.
     if is_worth_reading("", &head) {
         io::copy(&mut input, &mut file)?;
     }
-    Ok(file)
+    Ok((file, path))
 }

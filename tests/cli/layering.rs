@@ -89,11 +89,10 @@ fn modules_use_only_earlier_rows() {
 
 #[test]
 fn unsafe_code_only_maps_files_and_calls_the_system_or_a_runtime() {
-    const ALLOWED: [&str; 5] = [
+    const ALLOWED: [&str; 4] = [
         "base/os",
         "base/bytes/mapping",
         "machine/load/backends",
-        "machine/load/reaper",
         "machine/load/worker",
     ];
     for source in sources() {

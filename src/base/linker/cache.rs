@@ -1,12 +1,11 @@
 //! `/etc/ld.so.cache`, in which `ldconfig` lists the system's libraries.
 
-use std::ffi::OsStr;
-use std::os::unix::ffi::OsStrExt;
 use std::path::PathBuf;
 
 use scroll::{Pread, SizeWith};
 
 use crate::base::bytes::{Cursor, Fields, Parsed};
+use crate::base::os;
 
 const PATH: &str = "/etc/ld.so.cache";
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
@@ -58,7 +57,7 @@ impl Cache {
             let entry: Entry = cursor.read(WHAT)?;
             // Builds for newer CPUs hold the same GPU code as the plain one.
             if entry.hwcap == 0 && data.c_string_at(entry.key, WHAT)? == name.as_bytes() {
-                paths.push(OsStr::from_bytes(data.c_string_at(entry.value, WHAT)?).into());
+                paths.push(os::path_from_bytes(data.c_string_at(entry.value, WHAT)?));
             }
         }
         Ok(paths)

@@ -15,6 +15,8 @@ pub const CONTAINER: Container = Container {
 
 /// RPM's own form, for files over 4 GiB, leaves the names in the package's header.
 const NAMELESS_MAGIC: &[u8] = b"07070X";
+const FILE_TYPE_MASK: u32 = 0o170000;
+const REGULAR_FILE: u32 = 0o100000;
 const HEADER_SIZE: usize = 110;
 const NAME_SIZE_OFFSET: usize = 94;
 const NAME_SIZE_DIGITS: usize = 8;
@@ -53,7 +55,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         let path = entry.name().trim_start_matches("./");
         // Of several hard links to a file, only the last has its bytes.
         let is_empty_link = entry.nlink() > 1 && range.is_empty();
-        if entry.mode() & libc::S_IFMT == libc::S_IFREG && !is_empty_link {
+        if entry.mode() & FILE_TYPE_MASK == REGULAR_FILE && !is_empty_link {
             children.add(Child::new(Role::File, path, range))?;
         } else {
             children.add_link(path.into())?;

@@ -2,26 +2,19 @@
 
 use std::fs::File;
 use std::io::{self, BufReader};
-use std::net::Shutdown;
-use std::os::fd::OwnedFd;
-use std::os::unix::fs::FileExt;
-use std::os::unix::net::UnixStream;
-use std::os::unix::process::{CommandExt, ExitStatusExt};
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Command, ExitStatus};
 use std::time::{Duration, Instant};
 
 use super::backends::Setting;
-use super::process_tree;
 use super::protocol::{self, Answer, Request, WORKER_FLAG};
+use crate::base::os;
 
 const MAX_LOG_BYTES: u64 = 16 << 10;
 /// How long a worker may take to end. A driver that is stuck can keep it from ever doing so.
 const MAX_EXIT_TIME: Duration = Duration::from_secs(5);
 
 pub struct Process {
-    /// The worker's reaper, which ends as the worker does.
-    child: Child,
-    channel: BufReader<UnixStream>,
+    worker: BufReader<os::Worker>,
     timeout: Duration,
     /// What the worker prints. It is a file, since a full pipe would block the runtime.
     log: File,
@@ -40,9 +33,6 @@ pub enum Silence {
 
 impl Process {
     pub fn spawn(environment: &[&Setting], timeout: Duration) -> io::Result<Self> {
-        let (ours, theirs) = UnixStream::pair()?;
-        ours.set_read_timeout(Some(timeout))?;
-        ours.set_write_timeout(Some(timeout))?;
         let log = tempfile::tempfile()?;
 
         let mut command = Command::new(std::env::current_exe()?);
@@ -51,18 +41,11 @@ impl Process {
                 command.env(setting.name, setting.value);
             }
         }
-        let child = command
-            .arg(WORKER_FLAG)
-            .stdin(OwnedFd::from(theirs))
-            .stdout(log.try_clone()?)
-            .stderr(log.try_clone()?)
-            // A signal to kcheck's whole group, such as Ctrl-C, must leave the reaper to clean up.
-            .process_group(0)
-            .spawn()?;
+        command.arg(WORKER_FLAG);
+        command.stdout(log.try_clone()?).stderr(log.try_clone()?);
 
         Ok(Self {
-            child,
-            channel: BufReader::new(ours),
+            worker: BufReader::new(os::Worker::spawn(&mut command, timeout)?),
             timeout,
             log,
             log_position: 0,
@@ -71,16 +54,16 @@ impl Process {
 
     /// A failure to send shows when the answer is awaited.
     pub fn send(&mut self, request: &Request) {
-        let _ = protocol::send(self.channel.get_ref(), request);
+        let _ = protocol::send(self.worker.get_ref().sender(), request);
     }
 
     pub fn receive(&mut self) -> Result<Answer, Silence> {
         let start = Instant::now();
-        if let Some(answer) = protocol::receive(&mut self.channel) {
+        if let Some(answer) = protocol::receive(&mut self.worker) {
             return Ok(answer);
         }
 
-        // The socket's timer may fire a little early.
+        // The channel's timer may fire a little early.
         let has_timed_out = start.elapsed() >= self.timeout.mul_f32(0.9);
         let patience = if has_timed_out {
             Duration::ZERO
@@ -89,21 +72,20 @@ impl Process {
         };
         Err(match self.wait(patience) {
             Some(status) => Silence::Died(describe_exit(status)),
-            None if process_tree::is_working(self.child.id()) => Silence::StillWorking,
+            None if self.worker.get_ref().is_working() => Silence::StillWorking,
             None => Silence::Hung,
         })
     }
 
-    /// The reaper kills the worker when the channel closes. Runtimes crash and hang in their exit
-    /// handlers too, so they get no time for them.
+    /// Runtimes crash and hang in their exit handlers too, so they get no time for them.
     pub fn dismiss(&self) {
-        let _ = self.channel.get_ref().shutdown(Shutdown::Both);
+        self.worker.get_ref().kill();
     }
 
     fn wait(&mut self, patience: Duration) -> Option<ExitStatus> {
         let deadline = Instant::now() + patience;
         loop {
-            let status = self.child.try_wait().ok()?;
+            let status = self.worker.get_mut().child.try_wait().ok()?;
             if status.is_some() || Instant::now() >= deadline {
                 return status;
             }
@@ -119,7 +101,7 @@ impl Process {
         self.log_position = end;
 
         let mut bytes = vec![0; (end - start) as usize];
-        let _ = self.log.read_exact_at(&mut bytes, start);
+        let _ = os::read_at(&self.log, &mut bytes, start);
 
         let mut log = String::new();
         for line in String::from_utf8_lossy(&bytes).lines() {
@@ -141,14 +123,13 @@ impl Drop for Process {
 }
 
 fn describe_exit(status: ExitStatus) -> String {
-    let Some(signal) = status.signal() else {
-        let code = status.code().unwrap_or_default();
-        return format!("the runtime ended the process with status {code}");
-    };
-    match signal_hook::low_level::signal_name(signal) {
+    match os::crash_of(status).as_deref() {
         Some("SIGABRT") => "the runtime aborted (SIGABRT)".into(),
         Some(name) => format!("the runtime crashed ({name})"),
-        None => format!("the runtime crashed (signal {signal})"),
+        None => {
+            let code = status.code().unwrap_or_default();
+            format!("the runtime ended the process with status {code}")
+        }
     }
 }
 

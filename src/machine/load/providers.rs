@@ -3,9 +3,10 @@
 use std::ffi::OsStr;
 use std::ops::RangeInclusive;
 
-use super::backends::{Binding, Library};
+use super::backends;
 use super::protocol::Error;
 use crate::base::facts::cuda;
+use crate::base::os::{Binding, Library};
 
 /// The minor versions of Python 3 whose library is looked for, with room for future ones.
 const PYTHON_VERSIONS: RangeInclusive<u32> = 6..=24;
@@ -57,7 +58,7 @@ impl Provider {
     fn open(&self, host: &str) -> Result<Library, Error> {
         let names = (self.library_names)(host);
         let names: Vec<&str> = names.iter().map(String::as_str).collect();
-        Library::find(&names).map_err(|_| {
+        backends::open_by_name(&names).map_err(|_| {
             let missing = self.description;
             Error::Unsupported(format!("it needs {missing}; add that to LD_LIBRARY_PATH"))
         })

@@ -3,16 +3,14 @@
 
 use std::collections::HashMap;
 use std::ffi::{CString, OsStr, OsString};
-use std::fs::File;
-use std::io::{self, BufReader};
-use std::os::fd::{AsFd, AsRawFd};
-use std::os::unix::net::UnixStream;
+use std::io::{self, BufReader, Write};
 
-use super::backends::{self, Binding, Library, Runtime};
+use super::backends::{self, Runtime};
 pub use super::protocol::WORKER_FLAG;
 use super::protocol::{self, Answer, Description, Error, Key, Lookup, Reply, Request};
-use super::{providers, reaper};
+use super::providers;
 use crate::base::bytes::pool::Pool;
+use crate::base::os::{self, Binding, Library};
 use crate::formats::image::is_text;
 use crate::scan::{Reopener, Route};
 
@@ -25,36 +23,34 @@ struct Worker<'a> {
     libraries: HashMap<OsString, Library>,
 }
 
-/// Answers the requests that come through standard input, which is a socket.
+/// Answers the requests of the process that started this one.
 pub fn serve() -> io::Result<()> {
-    let channel = take_channel()?;
-    reaper::fork_worker(&channel)?;
-
-    let mut requests = BufReader::new(&channel);
+    let (requests, mut channel) = os::become_worker()?;
+    let mut requests = BufReader::new(requests);
     let Some(Request::Start { backend, library }) = protocol::receive(&mut requests) else {
         return Ok(());
     };
     let pool = Pool::default();
     let mut worker = match Worker::start(&backend, library.as_deref(), &pool) {
         Ok((worker, description)) => {
-            answer(&channel, Ok(Reply::Started(description)))?;
+            answer(&mut channel, Ok(Reply::Started(description)))?;
             worker
         }
-        Err(error) => return answer(&channel, Err(error)),
+        Err(error) => return answer(&mut channel, Err(error)),
     };
 
     while let Some(request) = protocol::receive(&mut requests) {
         match request {
             Request::Start { .. } => break,
-            Request::Select(gpu) => answer(&channel, worker.select(gpu))?,
-            Request::Load(route) => answer(&channel, worker.load(&route))?,
+            Request::Select(gpu) => answer(&mut channel, worker.select(gpu))?,
+            Request::Load(route) => answer(&mut channel, worker.load(&route))?,
             Request::Open {
                 path,
                 is_python_module,
-            } => answer(&channel, worker.open(path, is_python_module))?,
+            } => answer(&mut channel, worker.open(path, is_python_module))?,
             Request::Resolve(lookups) => {
                 for lookup in lookups {
-                    answer(&channel, worker.resolve(lookup))?;
+                    answer(&mut channel, worker.resolve(lookup))?;
                 }
             }
         }
@@ -62,18 +58,9 @@ pub fn serve() -> io::Result<()> {
     Ok(())
 }
 
-/// Moves the socket away from standard input, where foreign code might read it.
-fn take_channel() -> io::Result<UnixStream> {
-    let channel = UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?);
-    let nothing = File::open("/dev/null")?;
-    // SAFETY: both descriptors are open, and nothing has read standard input yet.
-    unsafe { libc::dup2(nothing.as_raw_fd(), libc::STDIN_FILENO) };
-    Ok(channel)
-}
-
-fn answer(channel: &UnixStream, answer: Answer) -> io::Result<()> {
-    // SAFETY: flushing all C streams is always sound. It gets the runtime's words into the log.
-    unsafe { libc::fflush(std::ptr::null_mut()) };
+fn answer(channel: impl Write, answer: Answer) -> io::Result<()> {
+    // This gets the runtime's words into the log.
+    os::flush_c_streams();
     protocol::send(channel, &answer)
 }
 
@@ -86,7 +73,7 @@ impl<'a> Worker<'a> {
         let backend = backends::by_name(backend).expect("the supervisor is the same program");
         let library = match library {
             Some(path) => Library::open(path, Binding::Linked),
-            None => Library::find(backend.api.library_names),
+            None => backends::open_by_name(backend.api.library_names),
         };
         let library = library.map_err(Error::Unsupported)?;
 

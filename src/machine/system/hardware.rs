@@ -1,9 +1,9 @@
 //! What the kernel shows of the GPUs, whether or not any runtime works.
 
 use std::fs::{self, File};
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
+use crate::base::os;
 use crate::base::target::Vendor;
 use crate::model::{Obstacle, ObstacleKind};
 
@@ -95,7 +95,7 @@ pub fn access_obstacle(
 
     for file in device_files {
         if let Ok(metadata) = path(file).metadata() {
-            return Some(no_access(vendor, file, metadata.gid()));
+            return Some(no_access(vendor, file, os::group_of(&metadata)));
         }
     }
     Some(Obstacle {

@@ -1,11 +1,10 @@
 //! The address of a code object as AMD's runtime, debugger and profilers print it, such as
 //! `file:///opt/lib/libdemo.so#offset=0x3000&size=9280`.
 
-use std::ffi::OsString;
-use std::os::unix::ffi::OsStringExt;
 use std::path::PathBuf;
 
 use crate::base::bytes::codec::Codec;
+use crate::base::os;
 use crate::model::{Image, Inventory};
 
 pub struct CodeObjectUri {
@@ -31,7 +30,7 @@ impl CodeObjectUri {
             .find_map(|field| field.strip_prefix("offset="));
         let path: Vec<u8> = percent_encoding::percent_decode_str(path).collect();
         Ok(Some(Self {
-            path: OsString::from_vec(path).into(),
+            path: os::path_from_bytes(&path),
             offset: offset.map_or(Ok(0), parse_number)?,
         }))
     }

@@ -8,7 +8,6 @@ mod programs;
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::Metadata;
 use std::io::ErrorKind;
-use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
@@ -19,6 +18,7 @@ pub use self::distributions::{Distribution, Distributions};
 pub use self::programs::Links;
 use super::read::Found;
 use super::standard_input;
+use crate::base::os::{self, Inode};
 use crate::model::{Origin, Programs, Release};
 
 /// A file on disk that is to be read.
@@ -32,33 +32,17 @@ pub struct Input {
     pub key_prefixes: Vec<String>,
 }
 
-/// What tells a file or folder from all others, whichever path leads to it.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-struct Identity {
-    device: u64,
-    inode: u64,
-}
-
 #[derive(Default)]
 pub struct Discovery {
     /// The inputs that have not been handed out yet.
     waiting: Vec<Input>,
-    seen: HashSet<Identity>,
+    seen: HashSet<Inode>,
     /// The index in `waiting` of each file that so far was reached only through a link.
-    linked_files: HashMap<Identity, usize>,
+    linked_files: HashMap<Inode, usize>,
     /// The paths that were given and the packages below them, which a user expects to hold code.
     pub expected: Vec<Origin>,
     /// How many files and folders were met for a second time.
     repeats: usize,
-}
-
-impl Identity {
-    fn of(metadata: &Metadata) -> Self {
-        Self {
-            device: metadata.dev(),
-            inode: metadata.ino(),
-        }
-    }
 }
 
 impl Discovery {
@@ -139,7 +123,7 @@ impl Discovery {
         for (path, input) in wanted {
             if let Ok(metadata) = path.metadata()
                 && metadata.is_file()
-                && self.seen.insert(Identity::of(&metadata))
+                && self.seen.insert(os::inode(&path, &metadata))
             {
                 self.waiting.push(Input {
                     size: metadata.len(),
@@ -187,7 +171,7 @@ impl Discovery {
                 Ok(metadata) if metadata.is_file() => self.add_file(origin, &metadata),
                 Ok(metadata) if metadata.is_dir() && is_link => linked_folders.push(origin.path),
                 Ok(metadata) if metadata.is_dir() => {
-                    let is_new = self.seen.insert(Identity::of(&metadata));
+                    let is_new = self.seen.insert(os::inode(entry.path(), &metadata));
                     if !is_new {
                         self.repeats += 1;
                         walk.skip_current_dir();
@@ -204,8 +188,8 @@ impl Discovery {
     }
 
     fn add_file(&mut self, origin: Origin, metadata: &Metadata) {
-        let identity = Identity::of(metadata);
-        if self.seen.insert(identity) {
+        let inode = os::inode(&origin.path, metadata);
+        if self.seen.insert(inode) {
             self.waiting.push(Input {
                 origin,
                 size: metadata.len(),
@@ -215,18 +199,18 @@ impl Discovery {
         }
 
         self.repeats += 1;
-        if let Some(index) = self.linked_files.remove(&identity) {
+        if let Some(index) = self.linked_files.remove(&inode) {
             self.waiting[index].origin = origin;
         }
     }
 
     fn add_link(&mut self, origin: Origin, metadata: &Metadata) {
-        let identity = Identity::of(metadata);
-        if self.seen.contains(&identity) {
+        let inode = os::inode(&origin.path, metadata);
+        if self.seen.contains(&inode) {
             self.repeats += 1;
         } else {
             self.add_file(origin, metadata);
-            self.linked_files.insert(identity, self.waiting.len() - 1);
+            self.linked_files.insert(inode, self.waiting.len() - 1);
         }
     }
 

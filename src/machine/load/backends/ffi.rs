@@ -2,6 +2,8 @@
 
 use std::ffi::{CStr, c_char, c_void};
 
+use crate::base::os::Library;
+
 /// An object of a runtime, which only that runtime looks into.
 pub type Handle = *mut c_void;
 
@@ -25,10 +27,10 @@ macro_rules! c_functions {
 
         #[allow(non_snake_case, clippy::too_many_arguments)]
         impl $table {
-            fn find(library: &$crate::machine::load::backends::Library) -> Self {
+            fn find(library: &$crate::base::os::Library) -> Self {
                 Self {
                     // SAFETY: the field has the type of the function with that name.
-                    $($name: unsafe { library.function(stringify!($name)) },)*
+                    $($name: unsafe { $crate::machine::load::backends::function(library, stringify!($name)) },)*
                 }
             }
 
@@ -49,6 +51,15 @@ macro_rules! c_functions {
     };
 }
 pub(super) use c_functions;
+
+/// # Safety
+/// `F` is the type of a pointer to the function `name`.
+pub unsafe fn function<F: Copy>(library: &Library, name: &str) -> Option<F> {
+    const { assert!(size_of::<F>() == size_of::<*const c_void>()) };
+    let address = library.address_of(name)?;
+    // SAFETY: the sizes are equal, and the caller vouches for the type.
+    Some(unsafe { std::mem::transmute_copy(&address) })
+}
 
 /// The text before the first NUL.
 pub fn text_in(buffer: &[u8]) -> String {

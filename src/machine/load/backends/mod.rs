@@ -8,15 +8,15 @@ mod cuda;
 mod ffi;
 mod hip;
 mod level_zero;
-mod library;
 mod opencl;
 mod vulkan;
 
 use std::ffi::{CStr, c_void};
 
-use self::ffi::{Handle, c_functions, text_at, text_in};
-pub use self::library::{Binding, Library};
+use self::ffi::{Handle, c_functions, function, text_at, text_in};
 use super::protocol::{Error, Gpu, SymbolKind};
+use crate::base::os::{Binding, Library};
+use crate::machine::system::libraries;
 use crate::model::api::Api;
 
 /// The back ends. Of those that take an image, the first that starts is used.
@@ -89,6 +89,17 @@ pub trait Runtime {
         _address: *const c_void,
     ) -> Result<()> {
         Err(Error::unsupported("this runtime has no host addresses"))
+    }
+}
+
+/// Opens the best library that has one of these names.
+pub fn open_by_name(names: &[&str]) -> Result<Library, String> {
+    match libraries::find(names).first() {
+        Some(path) => Library::open(path.as_os_str(), Binding::Linked),
+        None => Err(format!(
+            "{} is not in LD_LIBRARY_PATH or the usual places; name it with --library",
+            names[0]
+        )),
     }
 }
 

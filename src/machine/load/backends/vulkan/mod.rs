@@ -56,8 +56,7 @@ fn refusal(result: vk::Result) -> Error {
 fn start(library: &Library) -> Result<Started> {
     // SAFETY: that is the type of the function, and the library stays open.
     let entry = unsafe {
-        let get_instance_proc_addr = library
-            .function("vkGetInstanceProcAddr")
+        let get_instance_proc_addr = super::function(library, "vkGetInstanceProcAddr")
             .ok_or_else(|| Error::unsupported("the library has no vkGetInstanceProcAddr"))?;
         ash::Entry::from_static_fn(ash::StaticFn {
             get_instance_proc_addr,

@@ -9,6 +9,8 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::{Once, OnceLock};
 
+use memmap2::{Mmap, UncheckedAdvice};
+
 static FIRST_SLOT: Slot = Slot::free();
 static PAGE_SIZE: AtomicUsize = AtomicUsize::new(0);
 
@@ -70,6 +72,12 @@ impl Drop for Guard {
         self.0.end.store(0, SeqCst);
         self.0.is_taken.store(false, SeqCst);
     }
+}
+
+/// Hands a mapping's pages back to the page cache.
+pub fn release_pages(map: &Mmap) {
+    // SAFETY: the pages are never written, so a later read brings the same bytes back.
+    let _ = unsafe { map.unchecked_advise(UncheckedAdvice::DontNeed) };
 }
 
 fn install_handler() {

@@ -1,27 +1,15 @@
 //! A shared library that stays open until the process ends.
 
 use std::error::Error;
-use std::ffi::{CString, OsStr, c_char, c_void};
+use std::ffi::{CStr, CString, OsStr, c_char, c_void};
 use std::ptr::null;
 
 use libloading::os::unix as dl;
 
-use super::{Handle, text_at};
-use crate::machine::system::libraries;
+use crate::base::os::Binding;
 
 pub struct Library {
-    handle: Handle,
-}
-
-/// How the dynamic loader binds a library's symbols.
-#[derive(Clone, Copy)]
-pub enum Binding {
-    /// As for a library that a program links: on first use, and for all later libraries to see.
-    Linked,
-    /// All at once, and for all later libraries to see.
-    Global,
-    /// As Python does for a module: all at once, and in a scope of their own.
-    Local,
+    handle: *mut c_void,
 }
 
 /// The start of glibc's `struct link_map`.
@@ -57,17 +45,6 @@ impl Library {
         }
     }
 
-    /// Opens the best library that has one of these names.
-    pub fn find(names: &[&str]) -> Result<Self, String> {
-        if let Some(path) = libraries::find(names).first() {
-            return Self::open(path.as_os_str(), Binding::Linked);
-        }
-        Err(format!(
-            "{} is not in LD_LIBRARY_PATH or the usual places; name it with --library",
-            names[0]
-        ))
-    }
-
     fn link_map(&self) -> &LinkMap {
         let mut map: *const LinkMap = null();
         // SAFETY: for a handle that is open, this request cannot fail, and the map lives as long.
@@ -80,8 +57,9 @@ impl Library {
     /// Its file, with links resolved.
     pub fn path(&self) -> String {
         // SAFETY: the dynamic loader keeps a C string there.
-        let path = unsafe { text_at(self.link_map().l_name) }.unwrap_or_default();
-        std::fs::canonicalize(&path).map_or(path, |real| real.to_string_lossy().into())
+        let name = unsafe { CStr::from_ptr(self.link_map().l_name) };
+        let path = super::path_from_bytes(name.to_bytes());
+        path.canonicalize().unwrap_or(path).display().to_string()
     }
 
     /// Where an address of the file is in memory.
@@ -95,14 +73,5 @@ impl Library {
         // SAFETY: the handle is open and the name is a C string.
         let address = unsafe { libc::dlsym(self.handle, symbol.as_ptr()) };
         (!address.is_null()).then_some(address.cast_const())
-    }
-
-    /// # Safety
-    /// `F` is the type of a pointer to the function `name`.
-    pub(super) unsafe fn function<F: Copy>(&self, name: &str) -> Option<F> {
-        const { assert!(size_of::<F>() == size_of::<*const c_void>()) };
-        let address = self.address_of(name)?;
-        // SAFETY: the sizes are equal, and the caller vouches for the type.
-        Some(unsafe { std::mem::transmute_copy(&address) })
     }
 }

@@ -1,6 +1,5 @@
 //! The process between the supervisor and a worker. It ends the worker when the supervisor goes,
 //! however that goes, and then every process that the worker has started.
-#![allow(unsafe_code)]
 
 use std::io;
 use std::os::fd::{AsRawFd, RawFd};

@@ -1,17 +1,15 @@
 //! File mappings that keep little in resident memory, and that outlive a cut of their file.
 #![allow(unsafe_code)]
 
-mod guard;
-
 use std::fs::{File, Metadata};
 use std::io::{self, Read};
 use std::ops::Deref;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use memmap2::{Mmap, MmapMut, UncheckedAdvice};
+use memmap2::{Mmap, MmapMut};
 
-use self::guard::Guard;
 use super::{Fault, Parsed};
+use crate::base::os::{self, Guard};
 
 /// What reading one byte may bring into resident memory.
 pub const HUGE_PAGE: usize = 2 << 20;
@@ -56,8 +54,7 @@ impl Mapping {
         }
 
         self.resident_bytes.store(0, Ordering::Relaxed);
-        // SAFETY: the pages are never written, so a later read brings the same bytes back.
-        let _ = unsafe { self.map.unchecked_advise(UncheckedAdvice::DontNeed) };
+        os::release_pages(&self.map);
     }
 
     /// Fails if the file was cut or written to since it was mapped.
