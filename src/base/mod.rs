@@ -7,6 +7,7 @@ pub mod fingerprint;
 pub mod linker;
 pub mod names;
 pub mod os;
+pub mod path;
 pub mod pe;
 pub mod target;
 pub mod wording;

@@ -7,6 +7,7 @@ use la_arena::ArenaMap;
 
 use super::versioned_name::VersionedName;
 use super::{FileId, Inventory, NodeId, Origin};
+use crate::base::path::SlashPath;
 
 /// What a file is known by in every release.
 #[derive(Clone, Default)]
@@ -62,11 +63,12 @@ fn key_of(inventory: &Inventory, file: NodeId, shared_depths: &SharedDepths) -> 
 
 /// The path below the folder that was given, or as much more as tells it from its namesakes.
 fn name_on_disk(origin: &Origin, shared_depths: &SharedDepths) -> String {
-    let path = match shared_depths.get(&*origin.relative) {
-        Some(&depth) => PathBuf::from_iter(origin.path.iter().skip(depth)),
-        None => origin.relative.clone(),
-    };
-    path.to_string_lossy().into_owned()
+    match shared_depths.get(&*origin.relative) {
+        Some(&depth) => {
+            SlashPath::new(PathBuf::from_iter(origin.path.iter().skip(depth))).to_string()
+        }
+        None => origin.relative.to_string(),
+    }
 }
 
 fn shared_depths(inventory: &Inventory) -> SharedDepths<'_> {

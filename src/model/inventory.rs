@@ -13,6 +13,7 @@ use crate::base::bytes::codec::Extent;
 use crate::base::bytes::{Fault, FaultKind};
 use crate::base::facts::Toolkit;
 use crate::base::names::Names;
+use crate::base::path::SlashPath;
 use crate::base::target::{Fit, Gpu, Vendor};
 
 pub type NodeId = Idx<Node>;
@@ -67,7 +68,7 @@ pub struct Node {
 pub struct Origin {
     pub path: PathBuf,
     /// The path below the folder that was given, or else the file's name.
-    pub relative: PathBuf,
+    pub relative: SlashPath,
     /// The path that was given, and that led to it.
     pub root: PathBuf,
 }

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 
 use self::discover::Discovery;
 pub use self::discover::Links;
-pub use self::paths::{normalised, open_file};
+pub use self::paths::open_file;
 pub use self::read::Limits;
 use self::read::{Found, Reader};
 pub use self::reopen::{Reopener, Route};

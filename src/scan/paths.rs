@@ -2,7 +2,9 @@
 
 use std::fs::File;
 use std::io;
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
+
+use crate::base::path::SlashPath;
 
 /// Opens a regular file. Opening a FIFO would wait for a writer.
 pub fn open_file(path: &Path) -> io::Result<File> {
@@ -12,23 +14,8 @@ pub fn open_file(path: &Path) -> io::Result<File> {
     File::open(path)
 }
 
-/// Resolves `.` and `..` without looking at the disk.
-pub fn normalised(path: &Path) -> PathBuf {
-    let mut result = PathBuf::new();
-    for component in path.components() {
-        match component {
-            Component::CurDir => {}
-            Component::ParentDir if result.file_name().is_some() => {
-                result.pop();
-            }
-            other => result.push(other),
-        }
-    }
-    result
-}
-
 /// Resolves `relative` from the folder that `file` really is in, which a link may hide.
 pub fn beside_real_file(file: &Path, relative: &str) -> PathBuf {
     let real = file.canonicalize().unwrap_or_else(|_| file.into());
-    normalised(&real.with_file_name(relative))
+    SlashPath::normalised(&real.with_file_name(relative)).to_path_buf()
 }

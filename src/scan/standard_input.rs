@@ -8,6 +8,7 @@ use std::sync::LazyLock;
 use super::read::is_worth_reading;
 use crate::base::bytes::HEAD_SIZE;
 use crate::base::os;
+use crate::base::path::SlashPath;
 
 /// The copy of standard input, and its path.
 static COPY: LazyLock<io::Result<(File, PathBuf)>> = LazyLock::new(copy);
@@ -16,7 +17,7 @@ pub fn label_of(path: &Path) -> String {
     if path == "-" {
         "standard input".into()
     } else {
-        path.to_string_lossy().into()
+        SlashPath::new(path).to_string()
     }
 }
 

@@ -7,7 +7,13 @@ use crate::support::root;
 /// A module may use only those in earlier rows. A file belongs to the longest name that fits it.
 const ROWS: &[&[&str]] = &[
     &["base/os"],
-    &["base/bytes", "base/facts", "base/names", "base/wording"],
+    &[
+        "base/bytes",
+        "base/facts",
+        "base/names",
+        "base/path",
+        "base/wording",
+    ],
     &["base/elf", "base/pe", "base/target"],
     &["base/fingerprint", "base/linker"],
     &["model"],

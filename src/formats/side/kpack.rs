@@ -7,6 +7,7 @@ use serde::Deserialize;
 use super::{Manifest, SideFile};
 use crate::base::bytes::{Parsed, Reading};
 use crate::base::names::Interner;
+use crate::base::path::SlashPath;
 use crate::model::GPU_PLACEHOLDER;
 
 pub const REFERENCE: SideFile = SideFile {
@@ -32,8 +33,8 @@ fn read(data: &[u8], _: &Interner) -> Parsed<Option<Manifest>> {
 
 /// Whether `path` is what a search path becomes for some GPU.
 pub fn is_archive_for(pattern: &Path, path: &Path) -> bool {
-    let pattern = pattern.to_string_lossy();
-    let path = path.to_string_lossy();
+    let pattern = SlashPath::new(pattern).to_string();
+    let path = SlashPath::new(path).to_string();
     let Some((start, end)) = pattern.split_once(GPU_PLACEHOLDER) else {
         return pattern == path;
     };

@@ -151,7 +151,7 @@ impl<'a> Side<'a> {
         let mut steps = Vec::new();
         for step in self.inventory.file_lineage(self.inventory.files[file].node) {
             steps.push(match &step.origin {
-                Some(origin) => origin.relative.to_string_lossy().into_owned(),
+                Some(origin) => origin.relative.to_string(),
                 None => step.label.clone(),
             });
         }

@@ -11,6 +11,7 @@ use super::code::{address_of, is_code};
 use crate::base::bytes::Fields;
 use crate::base::bytes::codec::{Codec, Extent};
 use crate::base::elf::{Elf, LE, Relocation, Section, Symbols};
+use crate::base::path::SlashPath;
 
 const ADDRESS_SIZE: u8 = 8;
 /// A compressed section that unpacks to more is left alone.
@@ -50,7 +51,7 @@ pub fn at(elf: &Elf, address: u64) -> Option<SourceLine> {
             let folder = file.directory(&header).and_then(text).unwrap_or_default();
             let path = std::path::Path::new(&folder).join(text(file.path_name())?);
             return Some(SourceLine {
-                file: path.display().to_string(),
+                file: SlashPath::new(path).to_string(),
                 line: row.line()?.get(),
             });
         }

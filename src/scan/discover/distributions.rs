@@ -7,8 +7,8 @@ use std::sync::LazyLock;
 use foldhash::HashMap;
 
 use crate::base::bytes::to_text;
+use crate::base::path::SlashPath;
 use crate::model::Release;
-use crate::scan::paths::normalised;
 
 /// The names of the folders that Python installs distributions into.
 const SITE_FOLDERS: [&str; 2] = ["site-packages", "dist-packages"];
@@ -28,17 +28,17 @@ pub struct Distribution {
 #[derive(Default)]
 pub struct Distributions {
     /// For each folder that was looked into, the `.dist-info` folder of each file installed from there.
-    environments: HashMap<PathBuf, HashMap<PathBuf, PathBuf>>,
+    environments: HashMap<PathBuf, HashMap<SlashPath, PathBuf>>,
 }
 
 impl Distributions {
     /// The distribution that installed `file`. `root` is the path that was given, which may be an
     /// environment under any name, as `pip install --target` makes them.
     pub fn owner_of(&mut self, file: &Path, root: &Path) -> Option<Distribution> {
-        let file = absolute(file);
-        let root = absolute(root);
+        let file = SlashPath::absolute(file);
+        let root = SlashPath::absolute(root);
         for folder in file.ancestors().skip(1) {
-            if folder != root && !is_searched_by_python(folder) {
+            if folder != &*root && !is_searched_by_python(folder) {
                 continue;
             }
 
@@ -55,21 +55,17 @@ impl Distributions {
 }
 
 fn is_searched_by_python(folder: &Path) -> bool {
-    static PYTHON_PATH: LazyLock<Vec<PathBuf>> = LazyLock::new(|| {
+    static PYTHON_PATH: LazyLock<Vec<SlashPath>> = LazyLock::new(|| {
         let path = std::env::var_os("PYTHONPATH").unwrap_or_default();
         std::env::split_paths(&path)
-            .map(|folder| absolute(&folder))
+            .map(|folder| SlashPath::absolute(&folder))
             .collect()
     });
     SITE_FOLDERS.iter().any(|name| folder.ends_with(name))
-        || PYTHON_PATH.iter().any(|searched| searched == folder)
+        || PYTHON_PATH.iter().any(|searched| &**searched == folder)
 }
 
-fn absolute(path: &Path) -> PathBuf {
-    normalised(&std::path::absolute(path).unwrap_or_default())
-}
-
-fn read_environment(folder: &Path) -> HashMap<PathBuf, PathBuf> {
+fn read_environment(folder: &Path) -> HashMap<SlashPath, PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let mut infos: Vec<PathBuf> = entries.map(|entry| entry.path()).collect();
     infos.retain(|path| path.extension() == Some("dist-info".as_ref()));
@@ -82,7 +78,7 @@ fn read_environment(folder: &Path) -> HashMap<PathBuf, PathBuf> {
             let quoted = line.rsplitn(3, ',').last().unwrap_or_default();
             let path = quoted.trim_matches('"');
             if !path.ends_with(".py") && !path.ends_with(".pyc") {
-                owners.insert(normalised(&folder.join(path)), info.clone());
+                owners.insert(SlashPath::normalised(&folder.join(path)), info.clone());
             }
         }
     }

@@ -19,6 +19,7 @@ pub use self::programs::Links;
 use super::read::Found;
 use super::standard_input;
 use crate::base::os::{self, Inode};
+use crate::base::path::SlashPath;
 use crate::model::{Origin, Programs, Release};
 
 /// A file on disk that is to be read.
@@ -51,7 +52,7 @@ impl Discovery {
         for path in paths {
             let origin = Origin {
                 path: path.clone(),
-                relative: path.file_name().unwrap_or_default().into(),
+                relative: SlashPath::new(path.file_name().unwrap_or_default()),
                 root: path.clone(),
             };
             let earlier_inputs = self.waiting.len();
@@ -89,7 +90,7 @@ impl Discovery {
                 {
                     let origin = Origin {
                         path: file.path.clone(),
-                        relative: file.name().as_ref().into(),
+                        relative: SlashPath::new(&*file.name()),
                         root: program.root.clone(),
                     };
                     self.add_file(origin, &metadata);
@@ -109,7 +110,7 @@ impl Discovery {
             for Dependency { path, key_prefix } in dependencies::of(referrer) {
                 let origin = Origin {
                     path: path.strip_prefix(&current_folder).unwrap_or(&path).into(),
-                    relative: path.file_name().unwrap_or_default().into(),
+                    relative: SlashPath::new(path.file_name().unwrap_or_default()),
                     root: root.clone().unwrap_or_default(),
                 };
                 let input = wanted.entry(path).or_insert(Input {
@@ -226,7 +227,7 @@ impl Discovery {
 fn origin_below(root: &Path, path: &Path) -> Origin {
     Origin {
         path: path.into(),
-        relative: path.strip_prefix(root).unwrap_or(path).into(),
+        relative: SlashPath::new(path.strip_prefix(root).unwrap_or(path)),
         root: root.into(),
     }
 }

@@ -10,8 +10,8 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
+use crate::base::path::SlashPath;
 use crate::model::{FileId, Inventory, Node};
-use crate::scan::paths::normalised;
 
 /// Every path in a package, with or without device code, but for those of empty files.
 pub struct Listing {
@@ -28,7 +28,7 @@ pub struct Tree(usize);
 pub struct InstalledPath {
     /// `None` for a file on disk.
     pub tree: Option<Tree>,
-    pub path: PathBuf,
+    pub path: SlashPath,
 }
 
 #[derive(Default)]
@@ -49,7 +49,7 @@ pub struct Installation {
 impl Installation {
     pub fn new(inventory: &Inventory, listings: Vec<Listing>) -> Self {
         let mut installation = Self::default();
-        let mut contents = BTreeMap::<FileId, Vec<PathBuf>>::new();
+        let mut contents = BTreeMap::<FileId, Vec<SlashPath>>::new();
         for (id, file) in inventory.files.iter() {
             let node = &inventory.nodes[file.node];
             if let Some(parent) = node.parent {
@@ -87,13 +87,13 @@ impl Installation {
             }
             self.listed.insert(InstalledPath {
                 tree,
-                path: normalised(path.as_ref()),
+                path: SlashPath::of_member(&path),
             });
         }
     }
 
     /// Puts each package into the first tree after those that have one of its paths already.
-    fn assign_trees(&mut self, contents: &BTreeMap<FileId, Vec<PathBuf>>) {
+    fn assign_trees(&mut self, contents: &BTreeMap<FileId, Vec<SlashPath>>) {
         let mut last_owners = HashMap::<&Path, FileId>::default();
         for (&package, paths) in contents {
             let mut tree = Tree::default();
@@ -138,8 +138,8 @@ impl Installation {
 
     /// Whether there is a file at `path`. An empty one, as a full disk leaves, is as good as none.
     pub fn exists(&self, path: &InstalledPath) -> bool {
-        if path.tree.is_none() || path.path.is_absolute() {
-            return fs::metadata(&path.path).is_ok_and(|metadata| metadata.len() > 0);
+        if path.tree.is_none() || path.path.has_root() {
+            return fs::metadata(&*path.path).is_ok_and(|metadata| metadata.len() > 0);
         }
         let in_any_tree = InstalledPath {
             tree: None,
@@ -160,10 +160,10 @@ impl Installation {
     }
 }
 
-fn path_of(node: &Node) -> PathBuf {
+fn path_of(node: &Node) -> SlashPath {
     match &node.origin {
-        Some(origin) => normalised(&std::path::absolute(&origin.path).unwrap_or_default()),
-        None => normalised(node.label.as_ref()),
+        Some(origin) => SlashPath::absolute(&origin.path),
+        None => SlashPath::of_member(&node.label),
     }
 }
 
@@ -179,14 +179,14 @@ impl InstalledPath {
     /// Resolves `path` from this file's folder.
     pub fn beside(&self, path: impl AsRef<Path>) -> Self {
         let folder = self.path.parent().unwrap_or(Path::new(""));
-        self.with_path(normalised(&folder.join(path)))
+        self.with_path(folder.join(path))
     }
 
     /// Another path in the same tree.
     pub fn with_path(&self, path: PathBuf) -> Self {
         Self {
             tree: self.tree,
-            path,
+            path: SlashPath::normalised(&path),
         }
     }
 }

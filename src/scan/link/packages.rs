@@ -7,6 +7,7 @@ use foldhash::HashSet;
 
 use super::installation::Listing;
 use super::placeholder;
+use crate::base::path::SlashPath;
 use crate::base::wording::file_name;
 use crate::model::{
     Claims, FileId, Inventory, Node, NodeId, Origin, Package, PackageKind, Release,
@@ -121,7 +122,7 @@ fn new_package(inventory: &Inventory, owner: &Owner, first_file: NodeId) -> Pack
             claims: Claims::default(),
         },
         Owner::Path(root) => Package {
-            name: root.to_string_lossy().into(),
+            name: SlashPath::new(root).to_string(),
             kind: PackageKind::Path,
             node: first_file,
             files,

@@ -4,11 +4,11 @@ use std::path::Path;
 
 use la_arena::RawIdx;
 
+use crate::base::path::SlashPath;
 use crate::model::{File, FileId, Inventory, Node, NodeId, Origin};
-use crate::scan::paths::normalised;
 
 pub fn on_disk(inventory: &mut Inventory, origin: Origin) -> NodeId {
-    let label = origin.path.to_string_lossy().into_owned();
+    let label = SlashPath::new(&origin.path).to_string();
     add(inventory, None, label, Some(origin))
 }
 
@@ -23,12 +23,12 @@ pub fn in_archive(inventory: &mut Inventory, archive: FileId, path: &str) -> Nod
 
 /// A node at `relative`, which is resolved from the folder that `file` is in.
 pub fn beside(inventory: &mut Inventory, file: FileId, relative: &Path) -> NodeId {
-    let resolve = |path: &Path| normalised(&path.with_file_name(relative));
+    let resolve = |path: &Path| SlashPath::normalised(&path.with_file_name(relative));
     let node = &inventory.nodes[inventory.files[file].node];
-    let label = resolve(node.label.as_ref()).to_string_lossy().into_owned();
+    let label = resolve(node.label.as_ref()).to_string();
 
     let origin = node.origin.as_ref().map(|origin| Origin {
-        path: resolve(&origin.path),
+        path: resolve(&origin.path).to_path_buf(),
         relative: resolve(&origin.relative),
         ..origin.clone()
     });

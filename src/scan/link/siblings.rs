@@ -75,7 +75,7 @@ fn named_after_targets(inventory: &Inventory, installation: &Installation) -> Ve
     for file in inventory.files_with_code() {
         let installed = installation.path(file);
         let pattern = without_targets(inventory, file, &installed.path);
-        if pattern != installed.path {
+        if pattern != *installed.path {
             let pattern = installed.with_path(pattern);
             patterns.entry(pattern).or_default().push(file);
         }

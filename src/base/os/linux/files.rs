@@ -33,6 +33,11 @@ pub fn path_from_bytes(bytes: &[u8]) -> PathBuf {
     OsStr::from_bytes(bytes).into()
 }
 
+/// The same path, with `/` between its parts.
+pub fn with_slashes(path: PathBuf) -> PathBuf {
+    path
+}
+
 /// A file that goes when this process does, and a path by which its children can open it.
 pub fn temporary_file() -> io::Result<(File, PathBuf)> {
     let file = tempfile::tempfile()?;

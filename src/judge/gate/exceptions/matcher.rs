@@ -1,16 +1,16 @@
 //! Finds the exceptions for a file or a name, without trying each exception on each of them.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
 use crate::base::names::NameId;
+use crate::base::path::SlashPath;
 use crate::judge::config::{Config, Exception};
 use crate::model::{FileId, Finding, Inventory, Node, NodeId};
-use crate::scan::normalised;
 
 /// An index of the exceptions. It names each by its position in the config.
 pub struct Matcher<'a> {
@@ -114,7 +114,7 @@ fn match_files(config: &Config, inventory: &Inventory) -> ArenaMap<FileId, BTree
         };
 
         for path in paths_of(node, config) {
-            let path = path.to_string_lossy();
+            let path = path.to_string();
             for index in prefilter.candidates(&path) {
                 if let Some(pattern) = &config.exceptions[index].path
                     && endings(&path).any(|ending| pattern.is_match(ending))
@@ -130,23 +130,23 @@ fn match_files(config: &Config, inventory: &Inventory) -> ArenaMap<FileId, BTree
 
 /// The file's path in its package, or from the path that was given and from the config's folder.
 /// What lies above those differs from machine to machine, so it never counts.
-fn paths_of(node: &Node, config: &Config) -> Vec<PathBuf> {
+fn paths_of(node: &Node, config: &Config) -> Vec<SlashPath> {
     let Some(origin) = &node.origin else {
-        return vec![node.label.clone().into()];
+        return vec![SlashPath::new(&node.label)];
     };
 
     let mut paths = vec![origin.relative.clone()];
     if origin.path != origin.root
         && let Some(root_name) = origin.root.file_name()
     {
-        paths.push(Path::new(root_name).join(&origin.relative));
+        paths.push(SlashPath::new(Path::new(root_name).join(&*origin.relative)));
     }
 
-    let absolute = normalised(&std::path::absolute(&origin.path).unwrap_or_default());
+    let absolute = SlashPath::absolute(&origin.path);
     if let Some(folder) = &config.folder
-        && let Ok(below) = absolute.strip_prefix(normalised(folder))
+        && let Ok(below) = absolute.strip_prefix(&*SlashPath::normalised(folder))
     {
-        paths.push(below.into());
+        paths.push(SlashPath::new(below));
     }
     paths
 }
