@@ -28,7 +28,7 @@ pub struct Arguments {
     paths: Vec<PathBuf>,
     /// What each row stands for
     #[arg(long, value_enum, default_value = "target", value_name = "KEY")]
-    by: Key,
+    by: By,
     /// Estimate a build that has code for only these GPUs
     #[arg(long, value_name = "GPUS")]
     keep: Vec<GpuList>,
@@ -39,7 +39,7 @@ pub struct Arguments {
 }
 
 #[derive(Clone, Copy, ValueEnum)]
-enum Key {
+enum By {
     /// The code for one target
     Target,
     /// One library or code object
@@ -69,10 +69,10 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
 
     let grouping = match arguments.by {
-        Key::Target => Grouping::Target,
-        Key::File => Grouping::File,
-        Key::Section => Grouping::Section,
-        Key::Family => Grouping::Family,
+        By::Target => Grouping::Target,
+        By::File => Grouping::File,
+        By::Section => Grouping::Section,
+        By::Family => Grouping::Family,
     };
     let breakdown = Breakdown::of(&inventory, grouping, &kept).map_err(printable_error)?;
 

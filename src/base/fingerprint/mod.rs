@@ -44,7 +44,7 @@ pub enum Doubt {
 
 /// A value that is equal for copies whose code is the same, to look them up by.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Identity(NonZeroU64);
+pub struct CodeHash(NonZeroU64);
 
 /// The kernels of one source file that call functions. A compiler fits a function to all of its
 /// callers, so the same source can give a kernel different code beside different kernels.
@@ -66,8 +66,8 @@ impl Fingerprint {
     }
 
     /// `None` if the code was not hashed.
-    pub fn identity(&self) -> Option<Identity> {
-        self.code_hash.map(Identity)
+    pub fn code_hash(&self) -> Option<CodeHash> {
+        self.code_hash.map(CodeHash)
     }
 
     pub fn compare(&self, other: &Self) -> Comparison {

@@ -54,7 +54,7 @@ const MAX_NAMED: usize = 3;
 
 /// What sets the findings about one group of files and one GPU apart.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct FindingKey {
     case: &'static str,
     is_variant: bool,
 }
@@ -122,7 +122,7 @@ fn hostcalls(context: &Context, group: &Group) -> Option<Finding> {
 }
 
 fn check_group(context: &Context, group: &Group, device: &Device, results: &mut Results) {
-    let mut all_unmet = BTreeMap::<Key, Unmet>::new();
+    let mut all_unmet = BTreeMap::<FindingKey, Unmet>::new();
     for &bundle in group.bundles.iter().chain(&group.data) {
         let Some(choice) = context.inventory.choose(bundle, &device.gpu) else {
             continue;
@@ -142,7 +142,7 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
                 Support::Absent(lack) => {
                     let case = case_of(&used.feature);
                     lacks_capability |= case == &CAPABILITY;
-                    let key = Key {
+                    let key = FindingKey {
                         case: case.id,
                         is_variant,
                     };

@@ -63,7 +63,7 @@ struct Excess {
 
 /// What the excesses of one finding have in common.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct FindingKey {
     group: NodeId,
     gpu: Gpu,
     resource: Resource,
@@ -74,7 +74,7 @@ struct Key {
 /// The excesses so far, sorted into the findings that they will make.
 struct Excesses<'a, 'b> {
     context: &'a Context<'b>,
-    by_finding: BTreeMap<Key, Vec<Excess>>,
+    by_finding: BTreeMap<FindingKey, Vec<Excess>>,
 }
 
 fn check(context: &Context, results: &mut Results) {
@@ -190,7 +190,7 @@ impl Excesses<'_, '_> {
         let inventory = self.context.inventory;
         let file = inventory.file_of(excess.place);
         let group = file.group.map(|group| inventory.groups[group].node);
-        let key = Key {
+        let key = FindingKey {
             group: group.unwrap_or(file.node),
             gpu: gpu.clone(),
             resource: excess.resource,
@@ -240,7 +240,7 @@ fn first_excess(kernel: &Kernel, place: NodeId, limits: &Limits, reserved: u32) 
     None
 }
 
-fn finding(key: Key, excesses: &[Excess]) -> Finding {
+fn finding(key: FindingKey, excesses: &[Excess]) -> Finding {
     let gpu = key.gpu;
     let need = number(excesses.iter().map(|excess| excess.need).max().unwrap_or(0));
     let limit = number(excesses[0].limit);

@@ -31,21 +31,21 @@ const QUIRK: Quirk = Quirk::RefusesRepeatedVariable;
 
 /// The variables that make one finding.
 #[derive(PartialEq, Eq, PartialOrd, Ord)]
-struct Key {
+struct FindingKey {
     hosts: Vec<NodeId>,
     /// The registrations of one address give it different names.
     names_differ: bool,
 }
 
 fn check(context: &Context, results: &mut Results) {
-    let mut variables = BTreeMap::<Key, Vec<NameId>>::new();
+    let mut variables = BTreeMap::<FindingKey, Vec<NameId>>::new();
     for handle in shared_handles(context.hosts(results), is_checked_by_runtime) {
         let name = handle[0].name;
         let mut hosts: Vec<NodeId> = handle.iter().map(|entry| entry.host.node).collect();
         hosts.dedup();
 
         let names_differ = handle.iter().any(|entry| entry.name != name);
-        let key = Key {
+        let key = FindingKey {
             hosts,
             names_differ,
         };
@@ -64,7 +64,7 @@ fn is_checked_by_runtime(registration: &Registration<BundleId>) -> bool {
     is_plain_variable && registration.platform == QUIRK.row().platform
 }
 
-fn finding(context: &Context, key: Key, names: Vec<NameId>) -> Finding {
+fn finding(context: &Context, key: FindingKey, names: Vec<NameId>) -> Finding {
     let platform = QUIRK.row().platform;
     let releases = QUIRK.releases();
     let (level, when) = match context.system.has_quirk(QUIRK) {

@@ -2,7 +2,7 @@
 
 use super::Options;
 use super::backends::Backend;
-use super::protocol::{Description, Identity};
+use super::protocol::{Chip, Description};
 use crate::base::wording::list;
 use crate::model::Device;
 
@@ -39,11 +39,11 @@ pub fn choose(
 fn listed(backend: &Backend, description: &Description) -> Vec<Device> {
     let mut devices = Vec::new();
     for (ordinal, gpu) in description.gpus.iter().enumerate() {
-        let device = match &gpu.identity {
-            Identity::Vulkan(vulkan) => Device::of_vulkan(*vulkan.clone(), backend.api.name),
-            identity => Device {
+        let device = match &gpu.chip {
+            Chip::Vulkan(vulkan) => Device::of_vulkan(*vulkan.clone(), backend.api.name),
+            chip => Device {
                 name: Some(gpu.name.clone()).filter(|name| !name.is_empty()),
-                ..Device::new(identity.gpu(), backend.api.name)
+                ..Device::new(chip.gpu(), backend.api.name)
             },
         };
         devices.push(Device {

@@ -5,7 +5,7 @@ use std::ffi::OsString;
 use foldhash::HashSet;
 
 use super::Job;
-use super::protocol::{Key, Lookup, Request, SymbolKind};
+use super::protocol::{Lookup, Request, SymbolKey, SymbolKind};
 use super::session::{Failure, Session};
 use super::trial::{Symbol, Trial};
 use crate::model::{FileId, Host, LoadResults, VariableKind};
@@ -115,7 +115,7 @@ fn symbols(job: &Job, library: &HostLibrary, results: &mut LoadResults) -> Vec<S
             None => SymbolKind::Kernel,
         };
         let shared = registration.address.shared_symbol();
-        let key = Key::Address {
+        let key = SymbolKey::Address {
             library: library.path.clone(),
             offset: registration.address.offset,
             symbol: shared.map(|symbol| inventory.names.mangled(symbol).into()),

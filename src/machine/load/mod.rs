@@ -202,7 +202,7 @@ impl Run<'_> {
             ..System::default()
         };
 
-        if description.gpus.iter().all(|gpu| gpu.identity.is_cpu()) {
+        if description.gpus.iter().all(|gpu| gpu.chip.is_cpu()) {
             self.settle_for_cpu(&machine.devices[0])?;
         }
 

@@ -3,7 +3,7 @@
 use foldhash::HashSet;
 
 use super::Job;
-use super::protocol::{Key, Lookup, Reply, Request, SymbolKind};
+use super::protocol::{Lookup, Reply, Request, SymbolKey, SymbolKind};
 use super::session::{Failure, Session};
 use super::trial::{Symbol, Trial};
 use crate::base::names::NameId;
@@ -115,7 +115,7 @@ fn symbols(inventory: &Inventory, image: &Image) -> Vec<Symbol> {
         name,
         lookup: Lookup {
             kind,
-            key: Key::Name(inventory.names.mangled(name).into()),
+            key: SymbolKey::Name(inventory.names.mangled(name).into()),
         },
     };
 

@@ -38,7 +38,7 @@ pub enum Request {
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Lookup {
     pub kind: SymbolKind,
-    pub key: Key,
+    pub key: SymbolKey,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -48,7 +48,7 @@ pub enum SymbolKind {
 }
 
 #[derive(Clone, Serialize, Deserialize)]
-pub enum Key {
+pub enum SymbolKey {
     /// A name in the module that was loaded last.
     Name(String),
     /// An address in a library that was opened.
@@ -90,12 +90,12 @@ pub struct Description {
 
 #[derive(Serialize, Deserialize)]
 pub struct Gpu {
-    pub identity: Identity,
+    pub chip: Chip,
     pub name: String,
 }
 
 #[derive(Serialize, Deserialize)]
-pub enum Identity {
+pub enum Chip {
     AmdTargetId(String),
     NvidiaCapability(u16),
     IntelDeviceId(u32),
@@ -142,7 +142,7 @@ impl Error {
     }
 }
 
-impl Identity {
+impl Chip {
     pub fn is_cpu(&self) -> bool {
         match self {
             Self::Vulkan(device) => device.is_cpu,

@@ -7,7 +7,7 @@ use std::io::{self, BufReader, Write};
 
 use super::backends::{self, Runtime};
 pub use super::protocol::WORKER_FLAG;
-use super::protocol::{self, Answer, Description, Error, Key, Lookup, Reply, Request};
+use super::protocol::{self, Answer, Description, Error, Lookup, Reply, Request, SymbolKey};
 use super::providers;
 use crate::base::bytes::pool::Pool;
 use crate::base::os::{self, Binding, Library};
@@ -141,11 +141,11 @@ impl<'a> Worker<'a> {
 
     fn resolve(&mut self, lookup: Lookup) -> Answer {
         match lookup.key {
-            Key::Name(name) => {
+            SymbolKey::Name(name) => {
                 let name = CString::new(name).map_err(|error| Error::refused(error.to_string()))?;
                 self.runtime.resolve(lookup.kind, &name)?;
             }
-            Key::Address {
+            SymbolKey::Address {
                 library,
                 offset,
                 symbol,

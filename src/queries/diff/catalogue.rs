@@ -5,8 +5,8 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::Kind;
-use super::keys::{Key, Keys};
-use crate::base::fingerprint::Identity;
+use super::keys::{NameKey, NameKeys};
+use crate::base::fingerprint::CodeHash;
 use crate::base::names::{NameId, Names};
 use crate::base::target::Target;
 use crate::model::occupancy::{self, Launch};
@@ -19,15 +19,15 @@ pub struct Catalogue<'a> {
     pub names: &'a Names,
     pub targets: BTreeMap<&'a Target, Vec<&'a Image>>,
     /// Only the names that are to be compared.
-    keys: Keys,
+    keys: NameKeys,
     /// The most copies that any target has, of each symbol that has several.
-    most_copies: HashMap<Key, usize>,
+    most_copies: HashMap<NameKey, usize>,
 }
 
 /// A kernel or variable on one target. Source files can each have a static one of the same name.
 pub struct Symbol<'a> {
     pub name: NameId,
-    pub key: Key,
+    pub key: NameKey,
     pub copies: usize,
     /// Empty for a variable.
     kernels: Vec<(&'a Image, &'a Kernel)>,
@@ -35,10 +35,10 @@ pub struct Symbol<'a> {
 }
 
 /// Symbols by whether they are kernels, and by key.
-pub type Symbols<'a> = HashMap<(bool, Key), Symbol<'a>>;
+pub type Symbols<'a> = HashMap<(bool, NameKey), Symbol<'a>>;
 
 impl<'a> Catalogue<'a> {
-    pub fn new(names: &'a Names, images: &[&'a Image], keys: Keys) -> Self {
+    pub fn new(names: &'a Names, images: &[&'a Image], keys: NameKeys) -> Self {
         let mut targets = BTreeMap::<_, Vec<&Image>>::new();
         for &image in images {
             targets.entry(&image.target).or_default().push(image);
@@ -46,7 +46,7 @@ impl<'a> Catalogue<'a> {
 
         let mut most_copies = HashMap::default();
         for images in targets.values() {
-            let mut copies = HashMap::<Key, usize>::default();
+            let mut copies = HashMap::<NameKey, usize>::default();
             let names = images.iter().flat_map(|image| image.symbol_names());
             for &key in names.filter_map(|name| keys.get(&name)) {
                 *copies.entry(key).or_default() += 1;
@@ -120,10 +120,10 @@ impl<'a> Symbol<'a> {
     }
 
     /// The code of each copy, unless one is in a form that is not hashed.
-    pub fn code(&self) -> Option<HashSet<Identity>> {
+    pub fn code(&self) -> Option<HashSet<CodeHash>> {
         let kernels = self.kernels.iter();
         kernels
-            .map(|(_, kernel)| kernel.fingerprint.identity())
+            .map(|(_, kernel)| kernel.fingerprint.code_hash())
             .collect()
     }
 

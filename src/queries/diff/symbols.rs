@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::catalogue::{Catalogue, Symbol, Symbols};
-use super::keys::Key;
+use super::keys::NameKey;
 use super::{Kind, Values};
 use crate::base::names::outline::split_parameters;
 use crate::base::names::{NameId, Names, stable};
@@ -13,7 +13,7 @@ use crate::model::{Argument, signature};
 
 pub struct SymbolChange<'a> {
     pub kind: Kind,
-    pub key: Key,
+    pub key: NameKey,
     pub name: (&'a Names, NameId),
     pub values: Option<Values>,
 }

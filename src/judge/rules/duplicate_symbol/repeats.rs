@@ -6,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{REPEATED, REPEATED_ACROSS_FILES};
-use crate::base::fingerprint::Identity;
+use crate::base::fingerprint::CodeHash;
 use crate::base::names::NameId;
 use crate::base::target::Target;
 use crate::base::wording::{agree, count, size};
@@ -33,7 +33,7 @@ struct Repeats {
 struct Definition {
     name: NameId,
     group: GroupId,
-    code: Option<Identity>,
+    code: Option<CodeHash>,
     code_size: u32,
 }
 
@@ -109,7 +109,7 @@ fn definitions(group: GroupId, image: &Image) -> impl Iterator<Item = Definition
     let kernels = image.contents.kernels.iter().map(move |kernel| Definition {
         name: kernel.name,
         group,
-        code: kernel.fingerprint.identity(),
+        code: kernel.fingerprint.code_hash(),
         code_size: kernel.code_size.map_or(0, u32::from),
     });
     let variables = image.contents.variables.iter();

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use super::{
     Backend, Handle, Library, Result, Runtime, Setting, Started, c_functions, text_at, text_in,
 };
-use crate::machine::load::protocol::{Error, Gpu, Identity, SymbolKind};
+use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
 
 pub const BACKEND: Backend = Backend {
@@ -164,7 +164,7 @@ impl Cuda {
                 .cuDeviceGetName(name.as_mut_ptr(), size, device)?
         })?;
         Ok(Gpu {
-            identity: Identity::NvidiaCapability((major * 10 + minor) as u16),
+            chip: Chip::NvidiaCapability((major * 10 + minor) as u16),
             name: text_in(&name),
         })
     }

@@ -6,7 +6,7 @@ use std::ptr::null_mut;
 use super::{
     Backend, Handle, Library, Result, Runtime, Setting, Started, c_functions, text_at, text_in,
 };
-use crate::machine::load::protocol::{Error, Gpu, Identity, SymbolKind};
+use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
 
 pub const BACKEND: Backend = Backend {
@@ -140,7 +140,7 @@ impl Hip {
             return Err(Error::refused("it names no processor for a GPU"));
         };
         Ok(Gpu {
-            identity: Identity::AmdTargetId(text_in(&properties.other_fields[start..])),
+            chip: Chip::AmdTargetId(text_in(&properties.other_fields[start..])),
             name: text_in(&properties.name),
         })
     }

@@ -6,7 +6,7 @@ use std::ptr::{null, null_mut};
 use super::{Backend, Handle, Library, Result, Runtime, Started, c_functions, text_at, text_in};
 use crate::base::facts::errors;
 use crate::formats::image::is_spirv;
-use crate::machine::load::protocol::{Error, Gpu, Identity, SymbolKind};
+use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
 
 pub const BACKEND: Backend = Backend {
@@ -199,7 +199,7 @@ fn describe(ze: &Functions, device: Handle) -> Result<Gpu> {
     // SAFETY: the device was listed by its driver, and the struct says which it is.
     check(unsafe { ze.zeDeviceGetProperties(device, &mut properties)? })?;
     Ok(Gpu {
-        identity: Identity::IntelDeviceId(properties.device_id),
+        chip: Chip::IntelDeviceId(properties.device_id),
         name: text_in(&properties.name),
     })
 }

@@ -7,7 +7,7 @@ use super::{Backend, Handle, Library, Result, Runtime, Started, c_functions, tex
 use crate::base::bytes::Layout;
 use crate::base::facts::errors;
 use crate::formats::image::is_spirv;
-use crate::machine::load::protocol::{Error, Gpu, Identity, SymbolKind};
+use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
 
 pub const BACKEND: Backend = Backend {
@@ -202,10 +202,10 @@ fn describe(cl: &Functions, device: Handle) -> Gpu {
     let is_gpu = u64::peek(&kind).is_some_and(|kind| kind & CL_DEVICE_TYPE_GPU != 0);
     let id = device_info(cl, device, CL_DEVICE_ID_INTEL).unwrap_or_default();
     Gpu {
-        identity: match u32::peek(&id) {
-            _ if !is_gpu => Identity::Cpu,
-            Some(id) => Identity::IntelDeviceId(id),
-            None => Identity::Other,
+        chip: match u32::peek(&id) {
+            _ if !is_gpu => Chip::Cpu,
+            Some(id) => Chip::IntelDeviceId(id),
+            None => Chip::Other,
         },
         name: device_text(cl, device, CL_DEVICE_NAME),
     }

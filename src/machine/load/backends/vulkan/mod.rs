@@ -12,7 +12,7 @@ use self::device::PhysicalDevice;
 use self::pipeline::Objects;
 use super::{Backend, Library, Result, Runtime, Setting, Started};
 use crate::base::facts::errors;
-use crate::machine::load::protocol::{Error, Gpu, Identity, SymbolKind};
+use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
 
 pub const BACKEND: Backend = Backend {
@@ -79,7 +79,7 @@ fn start(library: &Library) -> Result<Started> {
     for PhysicalDevice { description, .. } in &physical_devices {
         gpus.push(Gpu {
             name: description.name.clone(),
-            identity: Identity::Vulkan(Box::new(description.clone())),
+            chip: Chip::Vulkan(Box::new(description.clone())),
         });
     }
     let version = format!(
