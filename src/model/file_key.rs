@@ -5,38 +5,55 @@ use std::path::{Path, PathBuf};
 
 use la_arena::ArenaMap;
 
-use super::versioned_name::VersionedName;
-use super::{FileId, Inventory, NodeId, Origin};
+use super::versioned_name::{VersionedName, without_tags};
+use super::{FileId, Finding, Inventory, NodeId, Origin};
 use crate::base::path::SlashPath;
 
+const STEP_SEPARATOR: &str = " > ";
+
 /// What a file is known by in every release.
-#[derive(Clone, Default)]
+#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub struct FileKey {
     /// The file's location, with a star for each version.
     pub pattern: String,
     /// The versions that the stars stand for.
     pub versions: BTreeSet<String>,
-    /// The versions that tell it from other files of the same pattern, as with
-    /// `python3.11/_C.so` and `python3.12/_C.so`.
-    pub own_versions: BTreeSet<String>,
 }
+
+pub type FileKeys = ArenaMap<FileId, FileKey>;
+
+/// The key for a finding that is about all inputs.
+pub static NOWHERE: FileKey = FileKey {
+    pattern: String::new(),
+    versions: BTreeSet::new(),
+};
 
 /// For each relative path that several inputs have, how many folders their full paths share.
 type SharedDepths<'a> = BTreeMap<&'a Path, usize>;
 
-/// The key of each file.
-pub fn all(inventory: &Inventory) -> ArenaMap<FileId, FileKey> {
-    let shared_depths = shared_depths(inventory);
-    let mut keys = ArenaMap::new();
-    for (id, file) in inventory.files.iter() {
-        keys.insert(id, key_of(inventory, file.node, &shared_depths));
+impl FileKey {
+    /// With stars for the tags of packages and Python modules too, so that it outlives a new Python.
+    pub fn without_tags(mut self) -> Self {
+        let steps = self.pattern.split(STEP_SEPARATOR);
+        let steps = Vec::from_iter(steps.map(|step| without_tags(step, &mut self.versions)));
+        self.pattern = steps.join(STEP_SEPARATOR);
+        self
     }
+}
 
-    let common_versions = common_versions(keys.values());
-    for key in keys.values_mut() {
-        key.own_versions = &key.versions - &common_versions[&key.pattern];
-    }
-    keys
+pub fn all(inventory: &Inventory) -> FileKeys {
+    let shared_depths = shared_depths(inventory);
+    let files = inventory.files.iter();
+    files
+        .map(|(id, file)| (id, key_of(inventory, file.node, &shared_depths)))
+        .collect()
+}
+
+/// Of a finding's files the least counts, so that the order of the arguments does not matter.
+pub fn of_finding<'a>(keys: &'a FileKeys, inventory: &Inventory, finding: &Finding) -> &'a FileKey {
+    let places = finding.places.iter();
+    let files = places.map(|&place| &keys[inventory.nodes[place].file]);
+    files.min().unwrap_or(&NOWHERE)
 }
 
 /// `path` with a star for each version.
@@ -44,7 +61,6 @@ pub fn without_versions(path: &str) -> String {
     VersionedName::parse(path).pattern
 }
 
-/// The key of one file, as if no other had its pattern.
 fn key_of(inventory: &Inventory, file: NodeId, shared_depths: &SharedDepths) -> FileKey {
     let mut key = FileKey::default();
     let mut patterns = Vec::new();
@@ -57,7 +73,7 @@ fn key_of(inventory: &Inventory, file: NodeId, shared_depths: &SharedDepths) -> 
         key.versions.extend(name.versions);
     }
 
-    key.pattern = patterns.join(" > ");
+    key.pattern = patterns.join(STEP_SEPARATOR);
     key
 }
 
@@ -98,18 +114,4 @@ fn shared_depth(paths: &[&Path]) -> usize {
         depth = depth.min(pairs.take_while(|(one, other)| one == other).count());
     }
     depth
-}
-
-/// For each pattern, the versions that all its files have.
-fn common_versions<'a>(
-    keys: impl Iterator<Item = &'a FileKey>,
-) -> BTreeMap<String, BTreeSet<String>> {
-    let mut common = BTreeMap::new();
-    for key in keys {
-        let versions = common
-            .entry(key.pattern.clone())
-            .or_insert_with(|| key.versions.clone());
-        versions.retain(|version| key.versions.contains(version));
-    }
-    common
 }

@@ -15,6 +15,7 @@ mod inventory;
 mod load;
 pub mod occupancy;
 mod package;
+pub mod pairing;
 mod program;
 mod runtime;
 mod side_files;

@@ -1,4 +1,4 @@
-//! Finds the versions, dates and hashes in a file's name.
+//! Finds the versions, dates, hashes and tags in a file's name.
 
 use std::collections::BTreeSet;
 
@@ -6,6 +6,8 @@ const MIN_HASH_DIGITS: usize = 7;
 const SEPARATORS: [char; 3] = ['-', '_', '/'];
 const PRE_RELEASES: &[&str] = &["alpha", "beta", "dev", "post", "pre", "rc"];
 const CONDA_EXTENSIONS: &[&str] = &[".conda", ".tar.bz2"];
+/// How the tag in the name of a Python extension module starts.
+const EXTENSION_TAGS: [&str; 4] = [".cpython-", ".pypy", ".abi3", ".cp3"];
 
 /// A path, taken apart into what stays and what changes from release to release.
 #[derive(Default)]
@@ -49,6 +51,34 @@ impl VersionedName {
         let parts = version.split(['+', '~']);
         self.versions.extend(parts.map(String::from));
     }
+}
+
+/// `path` with one star for the tags in its file name, which are added to `tags`.
+pub fn without_tags(path: &str, tags: &mut BTreeSet<String>) -> String {
+    let name_start = path.rfind('/').map_or(0, |slash| slash + 1);
+    let (folder, name) = path.split_at(name_start);
+    let Some((stem, extension)) = name.rsplit_once('.') else {
+        return path.into();
+    };
+
+    let tags_start = match extension {
+        // The build number, the Python tag, the ABI tag and the platform follow the version.
+        "whl" | "conda" | "deb" | "rpm" => stem.find('*'),
+        "so" | "pyd" => EXTENSION_TAGS
+            .iter()
+            .find_map(|tag| stem.find(tag))
+            .map(|dot| dot + 1),
+        _ => None,
+    };
+    let Some(start) = tags_start else {
+        return path.into();
+    };
+
+    let words = stem[start..]
+        .split(['-', '*'])
+        .filter(|word| !word.is_empty());
+    tags.extend(words.map(String::from));
+    format!("{folder}{}*.{extension}", &stem[..start])
 }
 
 /// The numbers after `.so` never tell files apart: a wheel holds `.so.1` and `.so.1.2` as copies.
@@ -154,6 +184,24 @@ mod tests {
             ("unit_2.o", "unit_2.o"),
         ] {
             assert_eq!(VersionedName::parse(path).pattern, key);
+        }
+    }
+
+    #[test]
+    fn tags_go_and_names_stay() {
+        for (path, expected) in [
+            ("demo-1.0-cp311-cp311-linux_x86_64.whl", "demo-*.whl"),
+            (
+                "demo-1.1-2-cp312-abi3-manylinux_2_27_x86_64.manylinux_2_28_x86_64.whl",
+                "demo-*.whl",
+            ),
+            ("demo/_C.cpython-311-x86_64-linux-gnu.so", "demo/_C.*.so"),
+            ("demo/_C.abi3.so", "demo/_C.*.so"),
+            ("demo-1.0-py311h1a2b3c4_0.conda", "demo-*.conda"),
+            ("libdemo.so.1", "libdemo.so"),
+        ] {
+            let pattern = VersionedName::parse(path).pattern;
+            assert_eq!(without_tags(&pattern, &mut BTreeSet::new()), expected);
         }
     }
 }

@@ -1,5 +1,6 @@
 //! SARIF 2.1.0.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use foldhash::HashMap;
@@ -10,14 +11,20 @@ use serde_json::{Value, json};
 use super::json_v1::{self, Stream};
 use super::text::finding_lines;
 use super::{VERSION, summary};
+use crate::base::names::stable;
 use crate::base::wording::printable;
 use crate::judge::gate::Outcome;
-use crate::judge::gate::baseline::Key;
 use crate::judge::rules::{self, Rule};
-use crate::model::{Finding, Inventory, NodeId, file_key};
+use crate::model::file_key::{self, FileKey, FileKeys};
+use crate::model::{Finding, Inventory, NodeId};
 
 const SCHEMA: &str =
     "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json";
+
+const FINGERPRINT_DIGITS: usize = 16;
+
+/// For each pattern, the versions that all its files have.
+type CommonVersions<'a> = HashMap<&'a str, BTreeSet<String>>;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -44,9 +51,11 @@ struct Run<'a> {
 pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
     let inventory = &outcome.inventory;
     let files = file_key::all(inventory);
+    let common_versions = common_versions(&files);
     let mut occurrences = HashMap::<String, usize>::default();
     let results = outcome.findings.iter().map(|finding| {
-        let fingerprint = Key::of(inventory, &files, finding).fingerprint();
+        let file = file_key::of_finding(&files, inventory, finding);
+        let fingerprint = fingerprint(finding, file, &common_versions);
         let occurrence = occurrences.entry(fingerprint.clone()).or_default();
         *occurrence += 1;
         result(inventory, finding, &fingerprint, *occurrence)
@@ -64,6 +73,30 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
         runs: [run],
     };
     json_v1::write(out, &document)
+}
+
+fn common_versions(files: &FileKeys) -> CommonVersions<'_> {
+    let mut common = CommonVersions::default();
+    for FileKey { pattern, versions } in files.values() {
+        let so_far = common.entry(pattern).or_insert_with(|| versions.clone());
+        so_far.retain(|version| versions.contains(version));
+    }
+    common
+}
+
+/// A code-scanning service follows a finding from run to run by this. It stores the value, so the
+/// parts and their order must never change.
+fn fingerprint(finding: &Finding, file: &FileKey, common: &CommonVersions) -> String {
+    let mut parts = vec![
+        file.pattern.clone(),
+        finding.rule.into(),
+        finding.case.id.into(),
+    ];
+    parts.extend(finding.gpu.as_ref().map(ToString::to_string));
+    if let Some(common) = common.get(&*file.pattern) {
+        parts.extend(&file.versions - common);
+    }
+    stable::digest(parts.join("\n").as_bytes(), FINGERPRINT_DIGITS)
 }
 
 /// Tells of what was not read or not checked.

@@ -1,12 +1,10 @@
 //! A baseline as it is stored.
-//!
-//! Version 2 added `targets` and `places`. An entry of version 1 has neither, and so accepts its
-//! fault on any target and in any number of places, as it always did.
 
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
+use crate::model::file_key::FileKey;
 use crate::model::{Amount, Level};
 
 pub const VERSION: u64 = 2;
@@ -104,6 +102,13 @@ pub struct Kind<'a> {
 }
 
 impl Entry {
+    pub fn file_key(&self) -> FileKey {
+        FileKey {
+            pattern: self.file.clone(),
+            versions: self.versions.clone(),
+        }
+    }
+
     pub fn kind(&self) -> Kind<'_> {
         Kind {
             rule: &self.rule,

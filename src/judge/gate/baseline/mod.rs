@@ -1,19 +1,18 @@
 //! The findings that a project has accepted, so that only new ones fail its gate.
 
 mod format;
-mod identity;
-mod key;
 mod pairing;
+mod version_1;
 
 use std::collections::{BTreeMap, BTreeSet};
 
 pub use self::format::Baseline;
 use self::format::{Entry, Kind, VERSION};
-use self::identity::{Identities, Identity};
-pub use self::key::Key;
-use self::pairing::Files;
+use self::pairing::Faults;
 use super::{Remainder, drop_symbols};
 use crate::base::names::{NameId, stable};
+use crate::model::file_key::{self, FileKey, FileKeys, NOWHERE};
+use crate::model::pairing::Builds;
 use crate::model::{Amount, Device, Finding, Inventory, Level};
 
 /// A longer name is stored as its start and a hash, so that a diff stays readable.
@@ -26,10 +25,11 @@ type Record<'a> = BTreeMap<Kind<'a>, Vec<&'a Entry>>;
 impl Baseline {
     /// Notes never fail a gate, so they are left out. So is what would turn the gate off for good.
     pub fn of(inventory: &Inventory, findings: &[Finding]) -> Self {
-        let identities = Identities::new(inventory);
+        let keys = file_keys(inventory);
         let mut symbols_of_entry = BTreeMap::<Entry, BTreeSet<String>>::new();
         for finding in findings.iter().filter(|finding| can_record(finding)) {
-            let entry = entry_without_symbols(identities.of(finding), finding);
+            let file = file_key::of_finding(&keys, inventory, finding);
+            let entry = entry_without_symbols(file, finding);
             if finding.symbols.is_empty() {
                 symbols_of_entry.entry(entry).or_default();
                 continue;
@@ -69,24 +69,25 @@ impl Baseline {
         findings: &mut Vec<Finding>,
         accepted: &mut Vec<Finding>,
     ) -> usize {
-        let mut records = BTreeMap::<Identity, Record>::new();
-        for entry in &self.findings {
-            let record = records
-                .entry(Identity::new(&entry.file, &entry.versions))
-                .or_default();
+        let mut entries = self.findings.clone();
+        if self.version == 1 {
+            version_1::migrate(&mut entries, inventory, findings);
+        }
+        let mut records = BTreeMap::<FileKey, Record>::new();
+        for entry in &entries {
+            let record = records.entry(entry.file_key()).or_default();
             record.entry(entry.kind()).or_default().push(entry);
         }
-        let identities = Identities::new(inventory);
-        let pairs = pairing::pair(
-            &recorded_files(&records),
-            &present_files(inventory, &identities, findings, self.version),
-        );
+        let keys = file_keys(inventory);
+        let pairs = pairing::pair(Builds {
+            old: Vec::from_iter(records.iter().map(|(key, it)| (key, recorded_faults(it)))),
+            new: Vec::from_iter(present_faults(inventory, &keys, findings)),
+        });
 
         let mut matched = BTreeSet::new();
         for mut finding in std::mem::take(findings) {
-            let record = pairs
-                .get(identities.of(&finding))
-                .map(|&file| &records[file]);
+            let file = file_key::of_finding(&keys, inventory, &finding);
+            let record = pairs.get(file).map(|&file| &records[file]);
             let entries = record.and_then(|record| record.get(&kind_of(&finding)));
             let entries = entries.map_or(&[][..], Vec::as_slice);
             matched.extend(entries.iter().map(|entry| entry.fault()));
@@ -97,7 +98,8 @@ impl Baseline {
             }
         }
 
-        let present: BTreeSet<&str> = identities.all().map(|file| &*file.pattern).collect();
+        let files = keys.values().chain([&NOWHERE]);
+        let present: BTreeSet<&str> = files.map(|file| &*file.pattern).collect();
         records.retain(|file, _| present.contains(&*file.pattern));
         let entries = records.values().flat_map(Record::values).flatten();
         let judged = entries.filter(|entry| is_for_one_of(entry, devices));
@@ -126,7 +128,7 @@ fn kind_of(finding: &Finding) -> Kind<'static> {
     }
 }
 
-fn entry_without_symbols(file: &Identity, finding: &Finding) -> Entry {
+fn entry_without_symbols(file: &FileKey, finding: &Finding) -> Entry {
     let has_own_targets = finding.gpu.is_none() && !finding.targets.is_empty();
     Entry {
         file: file.pattern.clone(),
@@ -142,38 +144,29 @@ fn entry_without_symbols(file: &Identity, finding: &Finding) -> Entry {
     }
 }
 
-fn recorded_files<'a>(records: &'a BTreeMap<Identity, Record>) -> Files<'a> {
-    let mut files = Files::new();
-    for (file, record) in records {
-        let faults = files.entry(file).or_default();
-        for entry in record.values().flatten() {
-            faults.insert(describe(&entry.kind()));
-            faults.extend(entry.symbols.iter().cloned());
-        }
-    }
-    files
+fn file_keys(inventory: &Inventory) -> FileKeys {
+    let keys = file_key::all(inventory).into_iter();
+    keys.map(|(id, key)| (id, key.without_tags())).collect()
 }
 
-fn present_files<'a>(
+fn recorded_faults(record: &Record) -> Faults {
+    let entries = record.values().flatten();
+    let symbols = entries.flat_map(|entry| entry.symbols.iter().cloned());
+    record.keys().map(describe).chain(symbols).collect()
+}
+
+fn present_faults<'a>(
     inventory: &Inventory,
-    identities: &'a Identities,
+    keys: &'a FileKeys,
     findings: &[Finding],
-    version: u64,
-) -> Files<'a> {
-    let key = if version == 1 {
-        mangled_key
-    } else {
-        symbol_key
-    };
-    let mut files: Files = identities
-        .all()
-        .map(|file| (file, BTreeSet::new()))
-        .collect();
+) -> BTreeMap<&'a FileKey, Faults> {
+    let mut files = BTreeMap::from_iter(keys.values().map(|key| (key, Faults::new())));
     for finding in findings.iter().filter(|finding| can_record(finding)) {
-        let faults = files.entry(identities.of(finding)).or_default();
+        let key = file_key::of_finding(keys, inventory, finding);
+        let faults = files.entry(key).or_default();
         faults.insert(describe(&kind_of(finding)));
         for &symbol in &finding.symbols {
-            faults.insert(key(inventory, symbol));
+            faults.insert(symbol_key(inventory, symbol));
         }
     }
     files
@@ -201,16 +194,10 @@ fn subtract_entries(inventory: &Inventory, entries: &[&Entry], finding: &mut Fin
 
     let mut known = foldhash::HashSet::default();
     for &symbol in &finding.symbols {
-        let keys = [
-            symbol_key(inventory, symbol),
-            mangled_key(inventory, symbol),
-        ];
-        let lists_it = |entry: &Entry| keys.iter().any(|key| entry.symbols.contains(key));
+        let key = symbol_key(inventory, symbol);
         let amount = amount_for(finding, symbol);
-        if entries
-            .iter()
-            .any(|entry| lists_it(entry) && allows(entry, amount))
-        {
+        let accepts_it = |entry: &&Entry| entry.symbols.contains(&key) && allows(entry, amount);
+        if entries.iter().any(accepts_it) {
             known.insert(symbol);
         }
     }
@@ -250,11 +237,6 @@ fn amount_for(finding: &Finding, symbol: NameId) -> Option<Amount> {
 
 fn symbol_key(inventory: &Inventory, symbol: NameId) -> String {
     abridged(&stable::lasting(&inventory.names.mangled(symbol)))
-}
-
-/// Version 1 of the format holds mangled names, inline namespaces and all.
-fn mangled_key(inventory: &Inventory, symbol: NameId) -> String {
-    abridged(&stable::stable(&inventory.names.mangled(symbol)))
 }
 
 fn abridged(name: &str) -> String {
