@@ -58,6 +58,14 @@ impl NamePattern {
         self.matches_text(&names.mangled(id)) || self.matches_text(&names.demangled(id))
     }
 
+    /// A piece of plain text that every name which matches has in it. It may be empty.
+    pub fn telling_piece(&self) -> &str {
+        // Patterns that look alike mostly differ in a number or a hash.
+        let rank = |piece: &&str| (piece.contains(|c: char| c.is_ascii_digit()), piece.len());
+        let pieces = self.text.split(['*', '?', '\\', '/']);
+        pieces.max_by_key(rank).unwrap_or_default()
+    }
+
     fn matches_text(&self, name: &str) -> bool {
         name.contains(&self.text) || self.glob.as_ref().is_some_and(|glob| glob.is_match(name))
     }

@@ -7,7 +7,7 @@ use aho_corasick::AhoCorasick;
 use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
-use crate::base::names::NameId;
+use crate::base::names::{NameId, Wildcard};
 use crate::base::path::SlashPath;
 use crate::judge::config::{Config, Exception};
 use crate::model::{FileId, Finding, Inventory, Node, NodeId};
@@ -20,17 +20,11 @@ pub struct Matcher<'a> {
     general: HashMap<&'a str, Vec<usize>>,
     /// The exceptions whose path matches each file, or a package around it.
     by_file: ArenaMap<FileId, BTreeSet<usize>>,
-    names: Prefilter,
+    /// Finds a telling piece of each of `named`.
+    pieces: AhoCorasick,
+    named: Vec<usize>,
     /// The rules that have an exception with a name. The names of other rules need no demangling.
     rules_with_names: HashSet<&'a str>,
-}
-
-/// Finds the patterns that can match a text, by a piece of plain text that each must find there.
-struct Prefilter {
-    /// `None` if there are too many patterns to index, so that all have to be tried.
-    searcher: Option<AhoCorasick>,
-    /// The exception of each piece.
-    owners: Vec<usize>,
 }
 
 impl<'a> Matcher<'a> {
@@ -43,18 +37,18 @@ impl<'a> Matcher<'a> {
             }
         }
 
-        let named = exceptions
-            .iter()
-            .filter(|exception| exception.name.is_some());
+        let names = exceptions.iter().enumerate();
+        let names =
+            names.filter_map(|(index, it)| Some((index, it.name.as_ref()?.telling_piece())));
+        let (named, pieces): (Vec<usize>, Vec<&str>) = names.unzip();
         Self {
             exceptions,
             inventory,
             general,
             by_file: match_files(config, inventory),
-            names: Prefilter::new(exceptions, |exception| {
-                exception.name.as_ref().map(ToString::to_string)
-            }),
-            rules_with_names: named.map(|exception| exception.rule).collect(),
+            pieces: AhoCorasick::new(pieces).expect("a config is far below the limit of 2 GiB"),
+            rules_with_names: named.iter().map(|&index| exceptions[index].rule).collect(),
+            named,
         }
     }
 
@@ -78,8 +72,11 @@ impl<'a> Matcher<'a> {
         }
 
         let names = &self.inventory.names;
-        let mut candidates = self.names.candidates(&names.mangled(name));
-        candidates.extend(self.names.candidates(&names.demangled(name)));
+        let mut candidates = BTreeSet::new();
+        for text in [&*names.mangled(name), &*names.demangled(name)] {
+            let found = self.pieces.find_overlapping_iter(text);
+            candidates.extend(found.map(|piece| self.named[piece.pattern()]));
+        }
         candidates.retain(|&index| {
             let pattern = self.exceptions[index].name.as_ref();
             pattern.is_some_and(|pattern| pattern.matches(names, name))
@@ -101,9 +98,10 @@ impl<'a> Matcher<'a> {
 }
 
 fn match_files(config: &Config, inventory: &Inventory) -> ArenaMap<FileId, BTreeSet<usize>> {
-    let prefilter = Prefilter::new(&config.exceptions, |exception| {
-        exception.path.as_ref().map(ToString::to_string)
-    });
+    let exceptions = config.exceptions.iter().enumerate();
+    let patterns = exceptions.filter_map(|(index, it)| Some((index, it.path.as_ref()?)));
+    let (owners, patterns): (Vec<usize>, _) = patterns.unzip();
+    let matches = Wildcard::set(patterns);
 
     let mut by_file = ArenaMap::<FileId, BTreeSet<usize>>::new();
     for (id, file) in inventory.files.iter() {
@@ -114,13 +112,8 @@ fn match_files(config: &Config, inventory: &Inventory) -> ArenaMap<FileId, BTree
         };
 
         for path in paths_of(node, config) {
-            let path = path.to_string();
-            for index in prefilter.candidates(&path) {
-                if let Some(pattern) = &config.exceptions[index].path
-                    && endings(&path).any(|ending| pattern.is_match(ending))
-                {
-                    matching.insert(index);
-                }
+            for ending in endings(&path.to_string()) {
+                matching.extend(matches(ending).into_iter().map(|at| owners[at]));
             }
         }
         by_file.insert(id, matching);
@@ -155,42 +148,4 @@ fn paths_of(node: &Node, config: &Config) -> Vec<SlashPath> {
 fn endings(path: &str) -> impl Iterator<Item = &str> {
     let after_slashes = path.match_indices('/').map(|(slash, _)| &path[slash + 1..]);
     std::iter::once(path).chain(after_slashes)
-}
-
-impl Prefilter {
-    fn new(exceptions: &[Exception], pattern_of: fn(&Exception) -> Option<String>) -> Self {
-        let mut pieces = Vec::new();
-        let mut owners = Vec::new();
-        for (index, exception) in exceptions.iter().enumerate() {
-            if let Some(pattern) = pattern_of(exception) {
-                pieces.push(most_telling_piece(&pattern).to_owned());
-                owners.push(index);
-            }
-        }
-        Self {
-            searcher: AhoCorasick::new(pieces).ok(),
-            owners,
-        }
-    }
-
-    fn candidates(&self, text: &str) -> BTreeSet<usize> {
-        match &self.searcher {
-            Some(searcher) => searcher
-                .find_overlapping_iter(text)
-                .map(|found| self.owners[found.pattern()])
-                .collect(),
-            None => self.owners.iter().copied().collect(),
-        }
-    }
-}
-
-/// A word that every text that `pattern` matches must have in it. It may be empty.
-fn most_telling_piece(pattern: &str) -> &str {
-    // Brackets and braces offer choices, so nothing from them on is certain.
-    let certain = pattern.split(['[', '{', '\\']).next().unwrap_or_default();
-    let words = certain.split(|c: char| !c.is_alphanumeric() && c != '_' && c != '-');
-
-    // Patterns that look alike mostly differ in a number or a hash.
-    let rank = |word: &&str| (word.contains(|c: char| c.is_ascii_digit()), word.len());
-    words.max_by_key(rank).unwrap_or_default()
 }
