@@ -2,10 +2,10 @@
 
 use std::io::sink;
 
-use crate::judge::gate::{self, Outcome, Policy, Subject, baseline::Baseline};
+use crate::judge::gate::{self, Outcome, Policy, baseline::Baseline};
 use crate::judge::{config, rules};
 use crate::machine::system;
-use crate::model::{Device, Needs, System};
+use crate::model::{Device, Needs, Subject, System};
 use crate::report::listing::Listing;
 use crate::report::redaction::without_secrets;
 use crate::report::{json_v1, text};
@@ -71,7 +71,7 @@ fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
         Subject {
             inventory: scan::scan_bytes(name, data, &options),
             system,
-            load: None,
+            ..Subject::default()
         },
         &Policy::default(),
     )

@@ -10,4 +10,5 @@ pub mod os;
 pub mod path;
 pub mod pe;
 pub mod target;
+pub mod variables;
 pub mod wording;

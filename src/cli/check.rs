@@ -16,6 +16,7 @@ use super::scope::{Dependencies, Scope};
 use crate::base::wording::count;
 use crate::judge::gate::baseline::Baseline;
 use crate::judge::gate::{BaselineUse, Outcome};
+use crate::model::Question;
 
 /// Judge GPU code for a set of GPUs, and fail if it will not load
 #[derive(Args)]
@@ -66,6 +67,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
 
     let request = Request {
+        question: Question::Files,
         paths: &arguments.paths,
         scanning: &arguments.scanning,
         details: None,

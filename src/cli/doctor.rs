@@ -9,6 +9,7 @@ use super::output::{Format, Output};
 use super::pipeline::{self, Machine, Request};
 use super::scope::Scope;
 use crate::judge::gate::Policy;
+use crate::model::Question;
 use crate::report::{json_v1, text};
 
 /// Judge this machine: its driver, access to the GPUs, environment variables and runtimes
@@ -24,10 +25,11 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let request = Request {
+        question: Question::Machine,
         paths: &[],
         scanning: &Scanning::default(),
         details: None,
-        machine: Machine::that_must_work(),
+        machine: Machine::local(),
         scope: Scope::default(),
         loader: None,
     };

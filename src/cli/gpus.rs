@@ -12,7 +12,7 @@ use crate::base::facts::Platform;
 use crate::base::target::{Gpu, GpuList};
 use crate::base::wording::list_all;
 use crate::judge::config::Config;
-use crate::judge::gate::OpenChoices;
+use crate::judge::rules::OpenChoices;
 use crate::machine::system;
 use crate::model::{Device, Runtime, System};
 

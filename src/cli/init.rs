@@ -15,7 +15,7 @@ use crate::base::wording::count;
 use crate::judge::config;
 use crate::judge::config::template::Template;
 use crate::judge::gate::{Outcome, Verdict};
-use crate::judge::matrix::{Matrix, promise};
+use crate::judge::matrix::promise;
 use crate::judge::rules;
 use crate::model::Level;
 
@@ -48,11 +48,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         expect_no_config(path)?;
     }
 
-    let survey = pipeline::survey(&arguments.paths, &arguments.scanning)?;
+    let (survey, matrix) = pipeline::survey(&arguments.paths, &arguments.scanning)?;
     if survey.verdicts.is_unfinished {
         bail!("no config was written, since an input was not read");
     }
-    let mut template = promise::template(&survey.inventory, &Matrix::of(&survey))
+    let mut template = promise::template(&survey.inventory, &matrix)
         .ok_or_else(|| miette!("no config was written, since no code is for a particular GPU"))?;
 
     // A trial of the new config shows whether it can deny warnings from the start.

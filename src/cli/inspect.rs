@@ -14,7 +14,7 @@ use super::pipeline::{self, Request};
 use super::scope::Scope;
 use super::selection::Selection;
 use crate::judge::gate::Policy;
-use crate::model::Filter;
+use crate::model::{Filter, Question};
 use crate::report::listing::{Listing, Order};
 use crate::report::{json_v1, text};
 
@@ -106,6 +106,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let mut listing = listing(&arguments);
     let policy = Policy::default();
     let request = Request {
+        question: Question::Files,
         paths,
         scanning,
         details: listing.kernels.then_some(&selection.target),

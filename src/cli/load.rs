@@ -13,6 +13,7 @@ use super::policy::{GateFormat, PolicyFlags, announce};
 use super::scope::Dependencies;
 use crate::base::target::{Gpu, GpuList};
 use crate::machine::load;
+use crate::model::Question;
 
 /// Load GPU code through the real runtime, and resolve every kernel and variable
 ///
@@ -113,6 +114,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
 
     let gpus = arguments.gpu.into_iter().flat_map(|list| list.gpus);
     let request = Request {
+        question: Question::Files,
         paths: &arguments.paths,
         scanning: &arguments.scanning,
         details: None,

@@ -9,7 +9,7 @@ use super::Status;
 use super::inputs::Scanning;
 use super::output::Output;
 use super::pipeline;
-use crate::judge::matrix::Matrix;
+
 use crate::report::{self, json_v1};
 
 /// Show which GPUs and runtimes each package supports
@@ -39,8 +39,7 @@ enum MatrixFormat {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let outcome = pipeline::survey(&arguments.paths, &arguments.scanning)?;
-    let matrix = Matrix::of(&outcome);
+    let (outcome, matrix) = pipeline::survey(&arguments.paths, &arguments.scanning)?;
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {

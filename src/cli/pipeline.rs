@@ -8,16 +8,19 @@ use super::inputs::Scanning;
 use super::progress;
 use super::scope::Scope;
 use crate::base::target::{Target, Vendor};
+use crate::base::variables::Variables;
 use crate::judge::config::Config;
-use crate::judge::gate::{self, OpenChoices, Outcome, Policy, Subject};
-use crate::judge::matrix;
+use crate::judge::gate::{self, Outcome, Policy};
+use crate::judge::matrix::{self, Matrix};
+use crate::judge::rules::OpenChoices;
 use crate::machine::load::{self, Loader};
 use crate::machine::system;
 use crate::model::api;
-use crate::model::{Device, Inventory, LoadResults, Needs, System};
+use crate::model::{Device, Inventory, LoadResults, Needs, Question, Subject, System};
 use crate::scan;
 
 pub struct Request<'a> {
+    pub question: Question,
     pub paths: &'a [PathBuf],
     pub scanning: &'a Scanning,
     /// Read each kernel's details, for these targets or, if there are none, for all.
@@ -50,13 +53,8 @@ enum Vendors {
 
 impl Machine {
     /// This very machine, with the GPUs of all vendors.
-    pub fn that_must_work() -> Self {
-        let named = System {
-            must_work: true,
-            ..System::default()
-        };
+    pub fn local() -> Self {
         Self {
-            named,
             may_detect: true,
             local: Some(system::detect(&Vendor::ALL)),
             ..Self::default()
@@ -110,8 +108,9 @@ pub fn analyse(request: Request, policy: &Policy) -> Result<&'static Outcome> {
 }
 
 /// Judges the inputs for every GPU that some of their code runs on, with no config.
-pub fn survey(paths: &[PathBuf], scanning: &Scanning) -> Result<Outcome> {
+pub fn survey(paths: &[PathBuf], scanning: &Scanning) -> Result<(Outcome, Matrix)> {
     let request = Request {
+        question: Question::Files,
         paths,
         scanning,
         details: None,
@@ -120,13 +119,12 @@ pub fn survey(paths: &[PathBuf], scanning: &Scanning) -> Result<Outcome> {
         loader: None,
     };
     let policy = Policy::default();
-    let (mut subject, _) = gather(request, &policy, Vendors::OfTheCode);
+    let (subject, _) = gather(request, &policy, Vendors::OfTheCode);
     if subject.inventory.images.is_empty() {
         return Err(miette!("the inputs hold no device code that could be read"));
     }
 
-    subject.system = matrix::candidates(&subject.inventory);
-    Ok(gate::judge(subject, &policy))
+    Ok(matrix::survey(subject))
 }
 
 /// Judges the inputs of `earlier` as `check` would with `config` and no flags.
@@ -135,7 +133,7 @@ pub fn judge_again(earlier: Outcome, config: Config) -> Outcome {
     let subject = Subject {
         inventory: earlier.inventory,
         system: machine.named,
-        load: None,
+        ..Subject::default()
     };
     let policy = Policy {
         config,
@@ -186,14 +184,13 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
         }
         None => system_for(&inventory, request.machine, asked),
     };
-    (
-        Subject {
-            inventory,
-            system,
-            load,
-        },
-        refusal,
-    )
+    let subject = Subject {
+        question: request.question,
+        inventory,
+        system,
+        load,
+    };
+    (subject, refusal)
 }
 
 fn read_inputs(request: &mut Request, policy: &Policy) -> Inventory {
@@ -206,6 +203,10 @@ fn read_inputs(request: &mut Request, policy: &Policy) -> Inventory {
         links: std::mem::take(&mut request.scope.links),
         ..scan::Options::default()
     };
+    // This machine's variables must not change a verdict about another machine.
+    if options.links.are_of_this_machine() {
+        options.variables = Variables::of_this_process();
+    }
     if request.scope.is_quick {
         let devices = request.machine.devices().iter();
         options.only_for = devices.map(|device| device.gpu.clone()).collect();

@@ -20,7 +20,7 @@ use super::pipeline::{self, Request};
 use super::scope::Dependencies;
 use crate::judge::gate::{self, Outcome, Policy};
 use crate::machine::system::environment::Environment;
-use crate::model::{Finding, ImageId, Level, NodeId};
+use crate::model::{Finding, ImageId, Level, NodeId, Question};
 use crate::queries::extract;
 use crate::report::redaction::Redaction;
 use crate::report::{bug_report, json_v1};
@@ -75,11 +75,16 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     files::expect_distinct(arguments.output.as_deref(), arguments.zip.as_deref())?;
     let policy = Policy::default();
     let gpus = &arguments.gpus;
-    let mut machine = gpus.machine(&policy.config)?;
+    let machine = gpus.machine(&policy.config)?;
     // With no inputs, the report is about this machine, which is then judged as `doctor` would.
-    machine.named.must_work =
-        arguments.paths.is_empty() && machine.may_detect && machine.named.devices.is_empty();
+    let is_local = machine.may_detect && machine.named.devices.is_empty();
+    let question = if arguments.paths.is_empty() && is_local {
+        Question::Machine
+    } else {
+        Question::Files
+    };
     let request = Request {
+        question,
         paths: &arguments.paths,
         scanning: &arguments.scanning,
         details: None,

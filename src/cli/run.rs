@@ -14,6 +14,7 @@ use super::scope::Scope;
 use super::{Status, files};
 use crate::judge::gate::Policy;
 use crate::machine::observe;
+use crate::model::Question;
 use crate::report::{json_v1, text};
 use crate::scan::Links;
 
@@ -56,11 +57,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let prints_document = prints_report || prints_json;
 
     // Asking a driver about its GPUs takes a while, so that is done while the program runs.
-    let detection = std::thread::spawn(Machine::that_must_work);
+    let detection = std::thread::spawn(Machine::local);
     let observation = observe::run(command, prints_document)
         .map_err(|error| about(command[0].as_ref(), error))?;
 
     let request = Request {
+        question: Question::Program(observation.execution.clone()),
         paths: &[],
         scanning,
         details: None,

@@ -10,6 +10,7 @@ use super::inputs::Scanning;
 use super::output::{Format, Output, printable_error, tell};
 use crate::base::target::{Gpu, GpuList};
 use crate::model::Needs;
+use crate::model::api;
 use crate::queries::size::{Breakdown, Grouping};
 use crate::report::{json_v1, text};
 
@@ -61,7 +62,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let kept: Vec<Gpu> = lists.flat_map(|list| list.gpus.clone()).collect();
     for gpu in &kept {
         let mut bundles = inventory.bundles.iter();
-        if bundles.all(|(bundle, _)| inventory.choose(bundle, gpu).is_none()) {
+        if bundles
+            .all(|(bundle, _)| api::candidate_images(&inventory, bundle, gpu, None).is_empty())
+        {
             tell(&format!(
                 "there is no code for {gpu}, so the estimate counts none"
             ));

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::{Runtime, VulkanDevice};
-use crate::base::facts::{Platform, Quirk};
+use crate::base::facts::Platform;
 use crate::base::target::{Gpu, Vendor};
 
 /// One GPU, with what is known of it beyond its instruction set.
@@ -46,8 +46,6 @@ pub struct System {
     pub obstacles: Vec<Obstacle>,
     /// The GPUs that the kernel's driver lists and the runtime leaves out.
     pub unlisted: Vec<Device>,
-    /// The user has asked whether this very machine works, so an obstacle is an error.
-    pub must_work: bool,
 }
 
 /// A runtime's library that a program on this machine could get.
@@ -148,14 +146,6 @@ impl System {
         if self.runtime(runtime.platform).is_none() {
             self.runtimes.push(runtime);
         }
-    }
-
-    /// Whether the runtime has `quirk`. `None` if its version is not known well enough to tell.
-    pub fn has_quirk(&self, quirk: Quirk) -> Option<bool> {
-        let row = quirk.row();
-        self.runtime(row.platform)?
-            .versions
-            .is_within(&row.versions)
     }
 }
 

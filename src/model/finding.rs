@@ -5,7 +5,7 @@ use std::fmt;
 
 use foldhash::HashMap;
 
-use super::{Device, NodeId};
+use super::{Device, NodeId, Remedy};
 use crate::base::facts::Version;
 use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target};
@@ -71,8 +71,9 @@ pub struct Finding {
     pub gpu: Option<Gpu>,
     /// The targets of the code that it is about. An empty list means all.
     pub targets: Vec<Target>,
-    /// GPUs that its code would suit, but that get other code.
-    pub unaffected_gpus: Vec<Gpu>,
+    /// The judged GPUs that suffer from it. Unless its rule knows better, they follow from `gpu`,
+    /// `targets` and `places`.
+    pub affected: Vec<Gpu>,
     pub symbols: Vec<NameId>,
 
     /// How far the fault goes. A baseline accepts no more than it has seen.
@@ -85,7 +86,8 @@ pub struct Finding {
     pub log: Vec<String>,
     /// What the user sees at run time.
     pub seen: Option<String>,
-    pub fix: Option<String>,
+    /// The ways out, the best first.
+    pub fix: Vec<Remedy>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -183,14 +185,14 @@ impl Finding {
             is_joint: false,
             gpu: None,
             targets: Vec::new(),
-            unaffected_gpus: Vec::new(),
+            affected: Vec::new(),
             symbols: Vec::new(),
             amount: None,
             symbol_amounts: HashMap::default(),
             details: Vec::new(),
             log: Vec::new(),
             seen: None,
-            fix: None,
+            fix: Vec::new(),
         }
     }
 
@@ -251,17 +253,23 @@ impl Finding {
         self
     }
 
-    pub fn fix(mut self, fix: impl Into<String>) -> Self {
-        self.fix = Some(fix.into());
+    pub fn fix(mut self, remedy: impl Into<Remedy>) -> Self {
+        self.fix.push(remedy.into());
         self
     }
 
     pub fn affects(&self, gpu: &Gpu) -> bool {
-        match &self.gpu {
-            Some(own) => own == gpu,
-            None if self.unaffected_gpus.contains(gpu) => false,
-            None => self.targets.is_empty() || self.targets.iter().any(|target| target.suits(gpu)),
-        }
+        self.affected.contains(gpu)
+    }
+
+    /// Whether `other` adds nothing to this finding.
+    pub fn tells_all_of(&self, other: &Self) -> bool {
+        self.case == other.case
+            && self.level >= other.level
+            && self.gpu == other.gpu
+            && self.amount == other.amount
+            && self.places == other.places
+            && self.symbols == other.symbols
     }
 }
 

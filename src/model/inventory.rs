@@ -7,14 +7,14 @@ use la_arena::{Arena, Idx};
 
 use super::{
     CacheEntry, CompilingLibrary, ExternalCode, Group, GroupId, Host, Image, Package, PackageId,
-    Programs, Stage,
+    Programs,
 };
 use crate::base::bytes::codec::Extent;
 use crate::base::bytes::{Fault, FaultKind};
 use crate::base::facts::Toolkit;
 use crate::base::names::Names;
 use crate::base::path::SlashPath;
-use crate::base::target::{Fit, Gpu, Vendor};
+use crate::base::target::{Gpu, Vendor};
 
 pub type NodeId = Idx<Node>;
 pub type FileId = Idx<File>;
@@ -103,13 +103,6 @@ pub struct Bundle {
 pub struct Problem {
     pub node: NodeId,
     pub fault: Fault,
-}
-
-/// The image that a runtime picks from a bundle.
-#[derive(Clone, Copy)]
-pub struct Choice<'a> {
-    pub image: &'a Image,
-    pub fit: Fit,
 }
 
 impl Inventory {
@@ -225,10 +218,27 @@ impl Inventory {
 
     /// The vendors whose GPUs the inputs have code for, or refer to code for.
     pub fn vendors(&self) -> Vec<Vendor> {
-        let mut vendors: BTreeSet<Vendor> =
-            self.images.values().filter_map(Image::vendor).collect();
-        vendors.extend(self.external_code.iter().map(ExternalCode::vendor));
-        vendors.into_iter().collect()
+        let vendors = self
+            .vendors_by_package()
+            .into_iter()
+            .map(|(_, vendor)| vendor);
+        Vec::from_iter(BTreeSet::from_iter(vendors))
+    }
+
+    /// The node of each package, with each vendor whose GPUs it has or refers to code for.
+    pub fn vendors_by_package(&self) -> BTreeSet<(NodeId, Vendor)> {
+        let own = self
+            .images
+            .values()
+            .filter_map(|image| Some((image.node, image.vendor()?)));
+        let external = self
+            .external_code
+            .iter()
+            .map(|code| (code.node, code.vendor()));
+        let package_node = |node| self.packages[self.package_of(node)].node;
+        own.chain(external)
+            .map(|(node, vendor)| (package_node(node), vendor))
+            .collect()
     }
 
     /// What kept kcheck from its job, as opposed to faults of the inputs.
@@ -259,23 +269,5 @@ impl Inventory {
     /// Whether no image of the bundle has a kernel or a variable.
     pub fn is_empty_bundle(&self, bundle: BundleId) -> bool {
         self.bundle_images(bundle).all(Image::is_empty)
-    }
-
-    /// The image that a runtime picks from `bundle` for `gpu`: native, then generic, then
-    /// compiled at load, and the first of equals.
-    pub fn choose(&self, bundle: BundleId, gpu: &Gpu) -> Option<Choice<'_>> {
-        let awaits_link = self.bundles[bundle].awaits_link;
-        let mut best: Option<Choice> = None;
-        for image in self.bundle_images(bundle) {
-            let is_usable = image.is_offered_to(gpu)
-                && (image.contents.stage == Stage::Loadable || awaits_link);
-            if is_usable
-                && let Some(fit) = image.target.fit(gpu)
-                && best.is_none_or(|best| fit < best.fit)
-            {
-                best = Some(Choice { image, fit });
-            }
-        }
-        best
     }
 }

@@ -13,10 +13,6 @@ pub struct Programs {
     pub list: Vec<Program>,
     /// The names of libraries with GPU code that an input links, and that were not read.
     pub unread_libraries: Vec<String>,
-    /// How the command ended, if the programs were seen to run.
-    pub execution: Option<Execution>,
-    /// The libraries that they loaded, and that are no longer where they were.
-    pub vanished: Vec<PathBuf>,
 }
 
 /// An executable with its libraries. With `--deps`, a library counts as a program too.
@@ -43,6 +39,8 @@ pub struct LoadedFile {
     pub is_opened_at_run_time: bool,
     /// It came from the system's folders, and another machine would have its own.
     pub is_from_system: bool,
+    /// A process loaded it, and it is no longer there.
+    pub has_vanished: bool,
     /// The release, if it is a runtime whose version decides what loads.
     pub runtime: Option<Runtime>,
 }

@@ -109,7 +109,7 @@ fn headline(outcome: &Outcome) -> String {
 }
 
 fn write_program(document: &mut Document, outcome: &Outcome) {
-    let Some(execution) = &outcome.inventory.programs.execution else {
+    let Some(execution) = outcome.question.execution() else {
         return;
     };
     let mut lines = vec![format!("$ {}", without_secrets(&execution.command))];

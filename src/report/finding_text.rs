@@ -2,6 +2,7 @@
 
 use crate::base::wording::list_all;
 use crate::model::{Finding, Inventory, Level, NodeId};
+use crate::report::remedies;
 use crate::report::summary::first_of;
 
 const MAX_NAMES: usize = 3;
@@ -45,10 +46,14 @@ impl FindingText {
             places: places(inventory, finding, shows_all),
             names: names.map(String::from).collect(),
             unlisted_names: finding.symbols.len() - symbols.len(),
-            details: finding.details.clone(),
+            details: [
+                finding.details.clone(),
+                remedies::lines_for_gpus(&finding.fix),
+            ]
+            .concat(),
             log,
             seen: finding.seen.clone(),
-            fix: finding.fix.clone(),
+            fix: remedies::sentence(&finding.fix),
         }
     }
 }

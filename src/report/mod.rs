@@ -10,6 +10,7 @@ pub mod listing;
 pub mod markdown;
 pub mod matrix;
 pub mod redaction;
+mod remedies;
 pub mod sarif;
 mod summary;
 mod table;

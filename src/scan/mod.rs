@@ -24,6 +24,7 @@ pub use self::reopen::{Reopener, Route};
 use crate::base::bytes::pool::Pool;
 use crate::base::names::Interner;
 use crate::base::target::Gpu;
+use crate::base::variables::Variables;
 use crate::model::{Inventory, Needs};
 
 #[derive(Default)]
@@ -33,6 +34,8 @@ pub struct Options {
     pub detailed_targets: Vec<String>,
     pub limits: Limits,
     pub links: Links,
+    /// The variables that tell where libraries and their side files are.
+    pub variables: Variables,
     /// If there are any, only the images that these GPUs would get are read.
     pub only_for: Vec<Gpu>,
 }
@@ -57,7 +60,7 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
 
     let mut discovery = Discovery::default();
     let mut waiting = discovery.expand(paths);
-    let programs = discovery.add_libraries(&mut waiting, &options.links);
+    let programs = discovery.add_libraries(&mut waiting, options);
     let mut all_found = Vec::new();
     while !waiting.is_empty() {
         progress.add_work(waiting.iter().map(|input| input.size).sum());
@@ -66,7 +69,7 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
             .filter_map(|input| reader.read_input(input))
             .collect();
 
-        waiting = discovery.dependencies_of(&found);
+        waiting = discovery.dependencies_of(&found, &options.variables);
         all_found.extend(found);
     }
 
@@ -74,7 +77,12 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
     drop(pool);
     Inventory {
         programs,
-        ..link::link(all_found, discovery.expected, names.finish())
+        ..link::link(
+            all_found,
+            discovery.expected,
+            names.finish(),
+            &options.variables,
+        )
     }
 }
 
@@ -91,5 +99,10 @@ pub fn scan_bytes(name: &str, data: &[u8], options: &Options) -> Inventory {
     };
 
     let found = reader.read_bytes(name.into(), data, None, &[]);
-    link::link(Vec::from_iter(found), Vec::new(), names.finish())
+    link::link(
+        Vec::from_iter(found),
+        Vec::new(),
+        names.finish(),
+        &options.variables,
+    )
 }

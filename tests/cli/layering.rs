@@ -6,7 +6,7 @@ use crate::support::root;
 
 /// A module may use only those in earlier rows. A file belongs to the longest name that fits it.
 const ROWS: &[&[&str]] = &[
-    &["base/os"],
+    &["base/os", "base/variables"],
     &[
         "base/bytes",
         "base/facts",

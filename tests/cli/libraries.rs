@@ -82,14 +82,16 @@ fn hipblaslt_needs_its_mapping_and_does_not_look_below_its_folder() {
 }
 
 #[test]
-fn a_variable_can_name_the_tensile_folder() {
-    kcheck("check libraries/blas-alone --gpu gfx90a")
-        .env(
-            "ROCBLAS_TENSILE_LIBPATH",
-            "libraries/blas/rocblas/5/library",
-        )
-        .run()
-        .exits(0);
+fn a_variable_names_the_tensile_folder_only_for_this_machine() {
+    for (flag, status) in [("--deps", 0), ("", 1)] {
+        kcheck(&format!("check libraries/blas-alone --gpu gfx90a {flag}"))
+            .env(
+                "ROCBLAS_TENSILE_LIBPATH",
+                "libraries/blas/rocblas/5/library",
+            )
+            .run()
+            .exits(status);
+    }
 }
 
 #[test]

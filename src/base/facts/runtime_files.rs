@@ -52,12 +52,6 @@ pub fn releases_for_soname(soname: &str) -> Option<Versions> {
         .map(|(_, versions)| *versions)
 }
 
-/// Whether the platform's version is that of the library which a program links. CUDA's is not: it
-/// is that of the driver.
-pub fn is_versioned_by_library(platform: Platform) -> bool {
-    platform == Platform::Rocm
-}
-
 /// Whether a library of this name is a runtime or a driver, or a part of one.
 pub fn is_runtime_part(file_name: &str) -> bool {
     let mut parts = RUNTIME_PARTS.iter();

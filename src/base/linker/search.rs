@@ -1,13 +1,13 @@
 //! The places where the dynamic linker looks for a library, in its order.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use super::Member;
 use super::cache::Cache;
+use crate::base::variables::Variables;
 
-/// The search that a program started from here would get.
+/// The search that a program on this machine would get.
 pub struct Search {
     /// The value of `LD_LIBRARY_PATH`.
     library_path: String,
@@ -35,10 +35,10 @@ pub struct Candidate {
 }
 
 impl Search {
-    pub fn from_environment() -> Self {
+    pub fn new(variables: &Variables) -> Self {
         Self {
-            library_path: env::var("LD_LIBRARY_PATH").unwrap_or_default(),
-            preload: env::var("LD_PRELOAD").unwrap_or_default(),
+            library_path: variables.text("LD_LIBRARY_PATH").unwrap_or_default().into(),
+            preload: variables.text("LD_PRELOAD").unwrap_or_default().into(),
             cache: OnceLock::new(),
         }
     }
@@ -105,7 +105,7 @@ fn default_folders() -> Vec<PathBuf> {
 }
 
 fn multiarch_folder() -> String {
-    format!("lib/{}-linux-gnu", env::consts::ARCH)
+    format!("lib/{}-linux-gnu", std::env::consts::ARCH)
 }
 
 /// Splits a search path. An empty entry is the current folder.
@@ -130,7 +130,7 @@ fn expand(path: &str, owner: &Member) -> PathBuf {
     let origin = owner.origin();
     let values = [
         ("LIB", lib.as_str()),
-        ("PLATFORM", env::consts::ARCH),
+        ("PLATFORM", std::env::consts::ARCH),
         ("ORIGIN", &origin.to_string_lossy()),
     ];
 

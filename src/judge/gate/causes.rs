@@ -4,15 +4,14 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::relations;
 use crate::base::names::NameId;
 use crate::base::target::Gpu;
 use crate::base::wording::{count, list};
-use crate::model::api;
-use crate::model::{FileId, Finding, GPU_LIST, Inventory, Level, System};
+
+use crate::model::{FileId, Finding, GPU_LIST, Inventory, Level, Remedy, System};
 
 const MAX_DETAILS: usize = 4;
-/// What stands for a GPU's compiler option while fixes are compared.
-const OPTION: &str = "{option}";
 
 pub struct Cause {
     /// All its findings as one.
@@ -33,12 +32,15 @@ struct Kind<'a> {
 
 /// The causes are in the order of their first findings.
 pub fn merge(inventory: &Inventory, system: &System, findings: &[Finding]) -> Vec<Cause> {
-    let mut consequences = consequences(findings);
-    let is_consequence: BTreeSet<usize> = consequences.values().flatten().copied().collect();
+    let cause_of = relations::consequences(inventory, &Vec::from_iter(findings));
+    let mut consequences = BTreeMap::<usize, Vec<usize>>::new();
+    for (&consequence, &cause) in &cause_of {
+        consequences.entry(cause).or_default().push(consequence);
+    }
 
     let mut same_files = BTreeMap::<(Kind, BTreeSet<FileId>), Vec<usize>>::new();
     for (index, finding) in findings.iter().enumerate() {
-        if is_consequence.contains(&index) {
+        if cause_of.contains_key(&index) {
             continue;
         }
         let files = finding
@@ -75,32 +77,6 @@ pub fn merge(inventory: &Inventory, system: &System, findings: &[Finding]) -> Ve
     }
     causes.sort_by_key(|cause| cause.members[0]);
     causes
-}
-
-/// For the index of a finding, the indexes of those that only follow from it.
-fn consequences(findings: &[Finding]) -> BTreeMap<usize, Vec<usize>> {
-    let mut by_place = BTreeMap::new();
-    for (index, finding) in findings.iter().enumerate() {
-        for place in &finding.places {
-            by_place.insert((finding.case.id, &finding.gpu, place), index);
-        }
-    }
-
-    let mut consequences = BTreeMap::<usize, Vec<usize>>::new();
-    for (index, finding) in findings.iter().enumerate() {
-        let Some(case) = finding.case.follows_from else {
-            continue;
-        };
-        let places = finding.places.iter();
-        let causes = distinct(places.map(|place| by_place.get(&(case.id, &finding.gpu, place))));
-        if let [Some(&cause)] = causes[..]
-            && findings[cause].case == case
-            && findings[cause].level >= finding.level
-        {
-            consequences.entry(cause).or_default().push(index);
-        }
-    }
-    consequences
 }
 
 impl<'a> Kind<'a> {
@@ -156,7 +132,7 @@ fn summarise(inventory: &Inventory, system: &System, findings: &[&Finding]) -> F
             .iter()
             .flat_map(|finding| finding.details.iter().cloned()),
     );
-    details.extend(merge_fixes(&mut summary, findings, &gpus));
+
     if details.len() > MAX_DETAILS {
         let rest = details.split_off(MAX_DETAILS - 1);
         details.push(format!(
@@ -165,6 +141,7 @@ fn summarise(inventory: &Inventory, system: &System, findings: &[&Finding]) -> F
         ));
     }
     summary.details = details;
+    summary.fix = merge_fixes(findings);
     summary
 }
 
@@ -177,38 +154,46 @@ fn name_gpus(system: &System, gpus: &[&Gpu]) -> String {
     list(names, usize::MAX)
 }
 
-/// Gives `summary` the shortest fix, with the options of all GPUs. Returns a line for each GPU with
-/// a fix that says more.
-fn merge_fixes(summary: &mut Finding, findings: &[&Finding], gpus: &[&Gpu]) -> Vec<String> {
-    let shortest = findings
+/// The remedies that all the findings have, with one build for all their GPUs. A GPU that has
+/// further ones gets a list of its own.
+fn merge_fixes(findings: &[&Finding]) -> Vec<Remedy> {
+    let with_fix = findings
         .iter()
-        .filter_map(|finding| fix_pattern(finding))
-        .min_by_key(String::len);
-    let Some(pattern) = shortest else {
+        .copied()
+        .filter(|finding| !finding.fix.is_empty());
+    let plainness = |finding: &&Finding| (finding.fix.len(), finding.fix[0].as_rebuild().is_none());
+    let Some(simplest) = with_fix.clone().rev().min_by_key(plainness) else {
         return Vec::new();
     };
 
-    let options = distinct(gpus.iter().map(|gpu| api::build_option(gpu)));
-    summary.fix = Some(pattern.replace(OPTION, &options.join(" ")));
-
-    let mut lines = Vec::new();
-    for finding in findings {
-        if let (Some(gpu), Some(fix)) = (&finding.gpu, &finding.fix)
-            && gpus.len() > 1
-            && fix_pattern(finding).as_ref() != Some(&pattern)
-        {
-            lines.push(format!("for {gpu}: {fix}"));
+    let mut shared = simplest.fix.clone();
+    let mut builds = with_fix
+        .clone()
+        .flat_map(|finding| &finding.fix)
+        .filter_map(Remedy::as_rebuild);
+    if let Some(mut merged) = builds.next().cloned() {
+        builds.for_each(|build| merged.merge(build));
+        for remedy in &mut shared {
+            if let Remedy::Rebuild(build) = remedy {
+                build.clone_from(&merged);
+            }
         }
     }
-    distinct(lines)
-}
 
-fn fix_pattern(finding: &Finding) -> Option<String> {
-    let fix = finding.fix.as_ref()?;
-    Some(match &finding.gpu {
-        Some(gpu) => fix.replace(&api::build_option(gpu), OPTION),
-        None => fix.clone(),
-    })
+    let mut of_gpus = Vec::new();
+    for finding in with_fix {
+        let is_shared = |remedy: &Remedy| shared.iter().any(|known| known.is_like(remedy));
+        if let Some(gpu) = &finding.gpu
+            && finding.gpu != simplest.gpu
+            && !finding.fix.iter().all(is_shared)
+        {
+            let own = Remedy::OnGpu(gpu.clone(), finding.fix.clone());
+            if !of_gpus.contains(&own) {
+                of_gpus.push(own);
+            }
+        }
+    }
+    [shared, of_gpus].concat()
 }
 
 /// The items in their order, without repeats.

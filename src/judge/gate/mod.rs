@@ -1,16 +1,14 @@
 //! Turns what the rules found into a verdict: levels, exceptions and the baseline.
 
-mod audience;
 pub mod baseline;
 mod causes;
 mod exceptions;
 mod levels;
+mod relations;
 mod verdict;
 
 use std::cmp::Reverse;
 
-use self::audience::Audiences;
-pub use self::audience::OpenChoices;
 use self::baseline::Baseline;
 pub use self::causes::Cause;
 use self::exceptions::{Excepted, Unused};
@@ -20,15 +18,8 @@ use crate::base::target::Gpu;
 use crate::base::wording::count;
 use crate::judge::config::{Config, Exception, Levels};
 use crate::judge::provenance::Provenance;
-use crate::judge::rules::{self, Results};
-use crate::model::{Finding, Inventory, Level, LoadResults, Skip, System};
-
-/// What is judged: the code, the GPUs and runtimes, and what a test-load did.
-pub struct Subject {
-    pub inventory: Inventory,
-    pub system: System,
-    pub load: Option<LoadResults>,
-}
+use crate::judge::rules::{self, Context, OpenChoices, Results};
+use crate::model::{Finding, Inventory, Level, LoadResults, Question, Skip, Subject, System};
 
 /// What the user accepts and what they do not.
 #[derive(Default)]
@@ -51,6 +42,7 @@ pub enum BaselineUse {
 
 /// All that a report shows.
 pub struct Outcome {
+    pub question: Question,
     pub inventory: Inventory,
     pub system: System,
     pub load: Option<LoadResults>,
@@ -73,9 +65,7 @@ pub struct Outcome {
 }
 
 pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
-    let audiences = Audiences::of(&subject.inventory, &subject.system, policy);
-    audiences.describe(&mut subject.system);
-
+    let terms = rules::settle_terms(&mut subject, &policy.config, &policy.open_choices);
     let Subject {
         inventory, system, ..
     } = &subject;
@@ -83,7 +73,8 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     let Results {
         mut findings,
         mut skipped,
-    } = audiences.run_rules(&subject, config.budgets);
+    } = rules::run(rules::ALL, &Context::new(&subject, &terms, config.budgets));
+    relations::name_causes(inventory, &mut findings);
     let gaps = verdict::gaps(&subject, &findings, &skipped);
 
     levels::apply(policy, &mut findings, &mut skipped);
@@ -91,6 +82,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         mut accepted,
         unused,
     } = exceptions::apply(config, &subject, &mut findings);
+    relations::accept_consequences(inventory, &mut findings, &mut accepted);
     let excepted = accepted.len();
     for Unused {
         exception,
@@ -98,12 +90,12 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     } in unused
     {
         if could_have_matched(exception, &subject, config, &skipped) {
-            let finding = rules::unused_exception::finding(exception, is_path_present);
+            let finding = rules::unused_exception::finding(exception, is_path_present, system);
             findings.extend(levels::adjust(policy, finding));
         }
     }
     findings.sort_by_key(|finding| Reverse(finding.level));
-    if let Some(execution) = &inventory.programs.execution {
+    if let Some(execution) = subject.question.execution() {
         rules::program_failed::name_cause(execution, &mut findings);
     }
 
@@ -119,6 +111,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     let mut stale_entries = 0;
     if let Some(baseline) = baseline {
         stale_entries = baseline.subtract(inventory, &system.devices, &mut findings, &mut accepted);
+        relations::accept_consequences(inventory, &mut findings, &mut accepted);
     }
 
     let mut causes = causes::merge(inventory, system, &findings);
@@ -128,10 +121,10 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         provenance.annotate(finding);
     }
 
-    let mut verdicts = Verdicts::of(&subject, gaps, &accepted, &findings, &causes);
-    audiences.limit(inventory, &mut verdicts);
+    let verdicts = Verdicts::of(&subject, &terms, gaps, &accepted, &findings, &causes);
     Outcome {
         verdicts,
+        question: subject.question,
         inventory: subject.inventory,
         system: subject.system,
         load: subject.load,

@@ -4,10 +4,10 @@ use std::collections::BTreeSet;
 
 use la_arena::ArenaMap;
 
-use super::Subject;
 use super::causes::Cause;
 use crate::base::target::Gpu;
-use crate::model::{Device, Effect, Finding, Inventory, Level, NodeId, PackageId, Skip};
+use crate::judge::rules::TermsByPackage;
+use crate::model::{Device, Effect, Finding, Inventory, Level, NodeId, PackageId, Skip, Subject};
 
 /// From the best to the worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -59,11 +59,10 @@ pub struct Objection {
 }
 
 impl Objection {
-    fn of(verdict: Verdict, finding: &Finding, devices: &[&Device]) -> Self {
-        let gpus = devices.iter().map(|device| &device.gpu);
+    fn of(verdict: Verdict, finding: &Finding) -> Self {
         Self {
             verdict,
-            gpus: gpus.filter(|gpu| finding.affects(gpu)).cloned().collect(),
+            gpus: finding.affected.clone(),
             places: finding.places.clone(),
             counts_for_all: verdict != Verdict::Unknown,
         }
@@ -95,7 +94,7 @@ pub fn gaps(subject: &Subject, findings: &[Finding], skipped: &[Skip]) -> Vec<Ob
     for finding in findings {
         // A finding without a GPU is about unread code, which was placed more exactly above.
         if finding.case.effect == Effect::NotChecked && finding.gpu.is_some() {
-            gaps.push(Objection::of(Verdict::Unknown, finding, &devices));
+            gaps.push(Objection::of(Verdict::Unknown, finding));
         }
     }
     for skip in skipped {
@@ -119,6 +118,7 @@ fn has_tried_nothing(subject: &Subject) -> bool {
 impl Verdicts {
     pub(super) fn of(
         subject: &Subject,
+        terms: &TermsByPackage,
         gaps: Vec<Objection>,
         accepted: &[Finding],
         findings: &[Finding],
@@ -134,7 +134,7 @@ impl Verdicts {
         for (verdict, findings) in [(Verdict::Accepted, accepted), (Verdict::Fail, findings)] {
             for finding in findings {
                 if finding.level == Level::Error {
-                    objections.push(Objection::of(verdict, finding, &devices));
+                    objections.push(Objection::of(verdict, finding));
                 }
             }
         }
@@ -146,9 +146,16 @@ impl Verdicts {
 
         let has_read_nothing = inventory.unsupported().next().is_some()
             && !inventory.images.values().any(|image| image.was_read());
+        let mut overall = overall_verdict(&gpus, &objections);
+        for (package, own) in terms.iter() {
+            // A package with code and no GPU cannot pass.
+            if own.devices.is_empty() && inventory.package_images(package).next().is_some() {
+                overall = overall.max(Verdict::Unknown);
+            }
+        }
         Self {
-            overall: overall_verdict(&gpus, &objections),
-            packages: package_verdicts(inventory, &devices, &objections),
+            overall,
+            packages: package_verdicts(inventory, terms, &devices, &objections),
             gpus,
             has_gaps,
             is_unfinished: has_read_nothing
@@ -203,15 +210,16 @@ fn gpu_verdict(
 
 fn package_verdicts(
     inventory: &Inventory,
+    terms: &TermsByPackage,
     devices: &[&Device],
     objections: &[Objection],
 ) -> Vec<PackageVerdicts> {
     let mut table = ArenaMap::<PackageId, Vec<Option<Verdict>>>::new();
     for (id, _) in inventory.packages.iter() {
         let at_best = |device: &&Device| {
-            inventory
-                .package_concerns(id, &device.gpu)
-                .then_some(Verdict::Pass)
+            let is_judged =
+                terms[id].has_gpu(&device.gpu) && inventory.package_concerns(id, &device.gpu);
+            is_judged.then_some(Verdict::Pass)
         };
         table.insert(id, devices.iter().map(at_best).collect());
     }
@@ -227,7 +235,7 @@ fn package_verdicts(
         }
         for package in packages {
             for (verdict, device) in table[package].iter_mut().zip(devices) {
-                if objection.gpus.contains(&device.gpu) {
+                if objection.gpus.contains(&device.gpu) && terms[package].has_gpu(&device.gpu) {
                     *verdict = (*verdict).max(Some(objection.verdict));
                 }
             }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::is_launchable;
 use crate::base::target::known::{self, KnownGpu};
 use crate::base::target::{Fit, Gpu, Target};
+use crate::model::api;
 use crate::model::{BundleId, Device, Inventory, System};
 
 /// Every GPU that some of the code runs on.
@@ -34,7 +35,12 @@ pub fn candidates(inventory: &Inventory) -> System {
 
 /// Code that a driver compiles suits many chips that were never sold, and those are left out.
 fn is_served(target: &Target, known: &KnownGpu) -> bool {
-    match target.fit(&known.gpu) {
+    let candidates = api::candidates(std::iter::once(((), target)), &known.gpu, None);
+    match candidates
+        .iter()
+        .find(|candidate| !candidate.needs_newer_runtime)
+        .map(|candidate| candidate.fit)
+    {
         Some(Fit::Compiled(_)) => !known.products.is_empty(),
         fit => fit.is_some(),
     }
@@ -65,7 +71,7 @@ fn settings_of(gpu: &Gpu) -> Vec<String> {
 fn served_files(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> usize {
     let mut groups = BTreeSet::new();
     for &bundle in bundles {
-        if inventory.choose(bundle, gpu).is_some() {
+        if !api::candidate_images(inventory, bundle, gpu, None).is_empty() {
             groups.insert(inventory.file_of(inventory.bundles[bundle].node).group);
         }
     }

@@ -6,13 +6,14 @@ mod runtimes;
 
 use std::collections::{BTreeMap, BTreeSet};
 
-pub use self::gpus::candidates;
 use crate::base::facts::{Platform, Versions};
 use crate::base::target::{Fit, Gpu};
-use crate::judge::gate::{Outcome, PackageVerdicts, Verdict};
+use crate::judge::gate::{self, Outcome, PackageVerdicts, Policy, Verdict};
 use crate::judge::rules;
 use crate::model::api;
-use crate::model::{BundleId, Effect, Finding, Image, Inventory, Level, NodeId, PackageId};
+use crate::model::{
+    BundleId, Effect, Finding, Image, Inventory, Level, NodeId, PackageId, Subject,
+};
 
 /// One row for each package with device code.
 pub struct Matrix {
@@ -63,20 +64,22 @@ pub enum Support {
     None,
 }
 
-impl Matrix {
-    /// `outcome` has judged the GPUs that [`candidates`] gave, with no runtime.
-    pub fn of(outcome: &Outcome) -> Self {
-        let mut rows = Vec::new();
-        for verdicts in &outcome.verdicts.packages {
-            let mut images = outcome.inventory.package_images(verdicts.package);
-            if images.next().is_some() {
-                rows.push(Row::of(outcome, verdicts));
-            }
-        }
+/// Judges the inputs for every GPU that some of their code runs on.
+pub fn survey(mut subject: Subject) -> (Outcome, Matrix) {
+    subject.system = gpus::candidates(&subject.inventory);
+    let trials = runtimes::try_releases(&mut subject);
+    let outcome = gate::judge(subject, &Policy::default());
 
-        runtimes::fill_in(outcome, &mut rows);
-        Self { rows }
+    let mut rows = Vec::new();
+    for verdicts in &outcome.verdicts.packages {
+        let mut images = outcome.inventory.package_images(verdicts.package);
+        if images.next().is_some() {
+            let mut row = Row::of(&outcome, verdicts);
+            runtimes::fill_in(&outcome.inventory, &mut row, &trials);
+            rows.push(row);
+        }
     }
+    (outcome, Matrix { rows })
 }
 
 impl Row {
@@ -223,9 +226,9 @@ fn is_damage(finding: &Finding) -> bool {
 fn usual_support(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> Option<Support> {
     let mut kernels = BTreeMap::<Support, usize>::new();
     for &bundle in bundles {
-        if let Some(choice) = inventory.choose(bundle, gpu) {
+        if let Some(choice) = api::candidate_images(inventory, bundle, gpu, None).first() {
             let total = kernels.entry(Support::of_fit(choice.fit)).or_default();
-            *total += choice.image.contents.kernels.len();
+            *total += choice.entry.contents.kernels.len();
         }
     }
     kernels.keys().copied().max_by_key(|kind| kernels[kind])

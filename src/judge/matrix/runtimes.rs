@@ -6,44 +6,44 @@ use rayon::prelude::*;
 use super::{Cell, Row, launchable_bundles};
 use crate::base::facts::{Platform, Version, Versions};
 use crate::base::target::Gpu;
-use crate::judge::config::Budgets;
-use crate::judge::gate::Outcome;
-use crate::judge::rules::{self, Context};
-use crate::model::{BundleId, Inventory, Level, PackageId, Runtime};
+use crate::judge::config::{Budgets, Config};
+use crate::judge::rules::{self, Context, OpenChoices};
+use crate::model::api;
+use crate::model::{BundleId, Inventory, Level, PackageId, Runtime, Subject};
 
 /// What fails under one release.
-struct Trial<'a> {
+pub struct Trial {
+    platform: Platform,
     release: Version,
-    failures: HashSet<(PackageId, &'a Gpu)>,
+    failures: HashSet<(PackageId, Gpu)>,
 }
 
-/// Sets `runtimes` in each cell that has code.
-pub fn fill_in(outcome: &Outcome, rows: &mut [Row]) {
+/// Tries each release of each platform that drives one of the subject's GPUs, the oldest first.
+pub fn try_releases(subject: &mut Subject) -> Vec<Trial> {
+    let mut releases = Vec::new();
     for platform in Platform::ALL {
-        let mut cells = rows.iter().flat_map(|row| &row.cells);
-        if !cells.any(|cell| cell.platform() == Some(platform)) {
-            continue;
-        }
-
-        let trials: Vec<Trial> = platform
-            .releases()
-            .into_par_iter()
-            .map(|release| try_release(outcome, platform, release))
-            .collect();
-        for row in rows.iter_mut() {
-            fill_in_row(&outcome.inventory, row, platform, &trials);
+        let mut devices = subject.system.devices.iter();
+        if devices.any(|device| api::for_gpu(&device.gpu).platform == Some(platform)) {
+            let numbers = platform.releases().into_iter();
+            releases.extend(
+                numbers.map(|release| (release, Runtime::of_release(platform, release, ""))),
+            );
         }
     }
+
+    let terms = rules::settle_terms(subject, &Config::default(), &OpenChoices::default());
+    let context = Context::new(subject, &terms, Budgets::default());
+    let trials = releases.par_iter().map(|(release, runtime)| Trial {
+        platform: runtime.platform,
+        release: *release,
+        failures: failures(&subject.inventory, &context.assuming(runtime)),
+    });
+    trials.collect()
 }
 
-fn try_release(outcome: &Outcome, platform: Platform, release: Version) -> Trial<'_> {
-    let inventory = &outcome.inventory;
-    let mut system = outcome.system.clone();
-    system.runtimes = vec![Runtime::of_release(platform, release, "")];
-    let context = Context::new(inventory, &system, Budgets::default(), None);
-
+fn failures(inventory: &Inventory, context: &Context) -> HashSet<(PackageId, Gpu)> {
     let mut failures = HashSet::default();
-    for finding in rules::run_only(rules::OF_RUNTIMES, &context).findings {
+    for finding in rules::run(rules::OF_RUNTIMES, context).findings {
         if finding.level != Level::Error {
             continue;
         }
@@ -56,22 +56,24 @@ fn try_release(outcome: &Outcome, platform: Platform, release: Version) -> Trial
         if packages.is_empty() {
             packages.extend(inventory.packages.iter().map(|(id, _)| id));
         }
-        for device in &outcome.system.devices {
-            if finding.affects(&device.gpu) {
-                failures.extend(packages.iter().map(|&package| (package, &device.gpu)));
-            }
+        for gpu in &finding.affected {
+            failures.extend(packages.iter().map(|&package| (package, gpu.clone())));
         }
     }
-    Trial { release, failures }
+    failures
 }
 
-fn fill_in_row(inventory: &Inventory, row: &mut Row, platform: Platform, trials: &[Trial]) {
+/// Sets `runtimes` in each cell that has code.
+pub fn fill_in(inventory: &Inventory, row: &mut Row, trials: &[Trial]) {
     let bundles = launchable_bundles(inventory, row.package);
-    for cell in &mut row.cells {
-        if cell.has_code() && cell.platform() == Some(platform) {
-            let required = required_version(inventory, &bundles, &cell.gpu);
-            cell.runtimes = working_range(row.package, cell, required, trials);
-        }
+    for cell in row.cells.iter_mut().filter(|cell| cell.has_code()) {
+        let own = Vec::from_iter(
+            trials
+                .iter()
+                .filter(|trial| cell.platform() == Some(trial.platform)),
+        );
+        let required = required_version(inventory, &bundles, &cell.gpu);
+        cell.runtimes = working_range(row.package, cell, required, &own);
     }
 }
 
@@ -80,9 +82,9 @@ fn working_range(
     package: PackageId,
     cell: &Cell,
     required: Option<Version>,
-    trials: &[Trial],
+    trials: &[&Trial],
 ) -> Option<Versions> {
-    let fails = |trial: &Trial| trial.failures.contains(&(package, &cell.gpu));
+    let fails = |trial: &&Trial| trial.failures.contains(&(package, cell.gpu.clone()));
     let last = trials.iter().rposition(|trial| !fails(trial))?;
     let last_failure = trials[..last].iter().rposition(fails);
     let first = last_failure.map_or(0, |index| index + 1);
@@ -98,7 +100,7 @@ fn working_range(
 /// The oldest version that reads the form of the code. Unlike a trial, it can name a patch.
 fn required_version(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> Option<Version> {
     let bundles = bundles.iter();
-    let choices = bundles.filter_map(|&bundle| inventory.choose(bundle, gpu));
-    let requirements = choices.flat_map(|choice| choice.image.requirements());
+    let choices = bundles.flat_map(|&bundle| api::candidate_images(inventory, bundle, gpu, None));
+    let requirements = choices.flat_map(|choice| choice.entry.requirements());
     requirements.map(|requirement| requirement.oldest).max()
 }

@@ -41,7 +41,7 @@ impl<'a> Provenance<'a> {
         }
     }
 
-    /// Adds the chains and the owners of its files, and words its fix for whoever installed them.
+    /// Adds the chains and the owners of its files, and suits its fix to whoever installed them.
     pub fn annotate(&mut self, finding: &mut Finding) {
         if finding.level == Level::Note {
             return;
@@ -68,7 +68,7 @@ impl<'a> Provenance<'a> {
         add_lines(finding, chains.collect(), "more chain");
         let parts = owners.iter().map(|owner| format!("part of {owner}"));
         add_lines(finding, parts.collect(), "more package");
-        advice::reword_fix(self.inventory, finding, &owners);
+        advice::suit_to_owners(self.inventory, finding, &owners);
     }
 }
 

@@ -54,7 +54,7 @@ fn finding(context: &Context, device: &Device, real: &Gpu, flaw: Flaw) -> Findin
     let has_own_code = targets.iter().any(|target| target.suits(real));
     let built_for = targets.iter().filter_map(|target| target.namesake());
     let fix = match overrides::best_setting(real, built_for) {
-        Some(setting) if !has_own_code => format!("export {setting}"),
+        Some(setting) if !has_own_code => format!("export {VARIABLE}={}", setting.value),
         _ => format!("unset {VARIABLE}"),
     };
     Finding::new(case, message)

@@ -1,33 +1,41 @@
 //! What the rules look at, and the questions that several of them ask.
 
-use std::sync::OnceLock;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
-use super::{Results, variants};
-use crate::base::facts::{Quirk, libraries};
+use super::{Results, Terms, TermsByPackage, toolkit_builds};
+use crate::base::facts::{Platform, Quirk, libraries};
 use crate::base::names::NameId;
 use crate::base::target::Gpu;
 use crate::judge::config::Budgets;
-use crate::model::api;
+use crate::model::api::{self, Candidate};
 use crate::model::{
-    BundleId, Choice, Device, FileId, Group, Host, Image, Inventory, Kernel, LoadResults, NodeId,
-    Runtime, System,
+    BundleId, Device, FileId, Finding, Group, Host, Image, Inventory, Kernel, Level, LoadResults,
+    NodeId, Question, Runtime, Subject, System,
 };
 
-/// The inputs, the machine and the user's limits, with indexes that the rules share.
+/// The subject and the user's limits, with indexes that the rules share.
+#[derive(Clone)]
 pub struct Context<'a> {
+    pub(super) question: &'a Question,
     pub(super) inventory: &'a Inventory,
     pub(super) system: &'a System,
-    /// One device of each kind.
+    pub(super) load: Option<&'a LoadResults>,
+    /// One device of each kind that any package is judged by.
     pub(super) devices: Vec<&'a Device>,
     pub(super) budgets: Budgets,
-    pub(super) load: Option<&'a LoadResults>,
+    terms: &'a TermsByPackage,
+    /// A runtime that takes the place of each package's own.
+    assumed_runtime: Option<&'a Runtime>,
+    indexes: Arc<Indexes<'a>>,
+}
+
+struct Indexes<'a> {
     /// The files with a part that was not read, and whose target is not known either.
     partly_read: HashSet<FileId>,
-    /// The builds for other toolkits than that of the runtime.
-    unopened: HashSet<FileId>,
     /// The libraries that are known to choose their kernels by GPU.
     choosers: HashSet<FileId>,
     /// The symbols of each image, indexed on first use.
@@ -45,12 +53,8 @@ pub struct ImageInUse<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(
-        inventory: &'a Inventory,
-        system: &'a System,
-        budgets: Budgets,
-        load: Option<&'a LoadResults>,
-    ) -> Self {
+    pub fn new(subject: &'a Subject, terms: &'a TermsByPackage, budgets: Budgets) -> Self {
+        let inventory = &subject.inventory;
         let mut partly_read = HashSet::default();
         for problem in &inventory.problems {
             let node = &inventory.nodes[problem.node];
@@ -68,27 +72,98 @@ impl<'a> Context<'a> {
         }
 
         let images = inventory.images.values();
+        let symbols = images.map(|image| (image.node, OnceLock::new())).collect();
         Self {
+            question: &subject.question,
             inventory,
-            system,
-            devices: system.distinct_devices(),
+            system: &subject.system,
+            load: subject.load.as_ref(),
+            devices: subject.system.distinct_devices(),
             budgets,
-            load,
-            partly_read,
-            choosers,
-            unopened: variants::unopened_files(inventory, system),
-            symbols: images.map(|image| (image.node, OnceLock::new())).collect(),
+            terms,
+            assumed_runtime: None,
+            indexes: Arc::new(Indexes {
+                partly_read,
+                choosers,
+                symbols,
+            }),
         }
+    }
+
+    /// The same subject, as if every package met `runtime`.
+    pub fn assuming(&self, runtime: &'a Runtime) -> Self {
+        Self {
+            assumed_runtime: Some(runtime),
+            ..self.clone()
+        }
+    }
+
+    pub(super) fn terms_for(&self, place: NodeId) -> &'a Terms {
+        &self.terms[self.inventory.package_of(place)]
+    }
+
+    /// The GPUs that the code at `place` is judged by, one of each kind.
+    pub(super) fn devices_for(&self, place: NodeId) -> &'a [Device] {
+        &self.terms_for(place).devices
+    }
+
+    /// Whether any of the group's files, which may be in several packages, is judged by `device`.
+    pub(super) fn is_judged_by(&self, group: &Group, device: &Device) -> bool {
+        let mut places = group
+            .files
+            .iter()
+            .map(|&file| self.inventory.files[file].node);
+        places.any(|place| self.terms_for(place).has_gpu(&device.gpu))
+    }
+
+    /// The release of `platform` that the code at `place` is judged by, if that is known.
+    pub(super) fn runtime_for(&self, place: NodeId, platform: Platform) -> Option<&'a Runtime> {
+        let mut runtimes = self
+            .assumed_runtime
+            .into_iter()
+            .chain(&self.terms_for(place).runtimes);
+        runtimes.find(|runtime| runtime.platform == platform)
+    }
+
+    /// What `judge` finds about `place`, and what more it finds under the runtimes that the
+    /// package claims. A note there is only a doubt, since a claim is often a whole major version.
+    pub(super) fn with_claims(
+        &self,
+        place: NodeId,
+        judge: impl Fn(&Self) -> Vec<Finding>,
+    ) -> Vec<Finding> {
+        let mut findings = judge(self);
+        for claimed in &self.terms_for(place).claimed_runtimes {
+            for finding in judge(&self.assuming(claimed)) {
+                if finding.level > Level::Note
+                    && !findings.iter().any(|known| known.tells_all_of(&finding))
+                {
+                    findings.push(finding.detail(format!(
+                        "the package claims {claimed} in {}",
+                        claimed.source
+                    )));
+                }
+            }
+        }
+        findings
+    }
+
+    /// Whether the runtime of `place` has `quirk`. `None` if its version is not known well enough.
+    pub(super) fn has_quirk(&self, place: NodeId, quirk: Quirk) -> Option<bool> {
+        let row = quirk.row();
+        self.runtime_for(place, row.platform)?
+            .versions
+            .is_within(&row.versions)
     }
 
     /// Whether the file may have code for a GPU beyond the images that were found in it.
     pub(super) fn may_hide_code(&self, file: FileId) -> bool {
-        self.partly_read.contains(&file)
+        self.indexes.partly_read.contains(&file)
     }
 
     /// Whether the file is a library that launches only the kernels that it has for the GPU.
     pub(super) fn chooses_kernels_by_gpu(&self, file: FileId) -> bool {
-        self.choosers.contains(&file)
+        self.indexes.choosers.contains(&file)
     }
 
     /// The files of the group that a program may open under the runtime.
@@ -104,7 +179,11 @@ impl<'a> Context<'a> {
 
     /// False for a build for another toolkit than that of the runtime.
     pub(super) fn is_opened_file(&self, file: FileId) -> bool {
-        !self.unopened.contains(&file)
+        let file = &self.inventory.files[file];
+        let runtime = file
+            .toolkit
+            .and_then(|toolkit| self.runtime_for(file.node, toolkit.platform));
+        runtime.is_none_or(|runtime| toolkit_builds::is_opened(self.inventory, file, runtime))
     }
 
     pub(super) fn has_symbol(&self, image: &'a Image, name: NameId) -> bool {
@@ -116,7 +195,7 @@ impl<'a> Context<'a> {
     }
 
     fn symbols(&self, image: &'a Image) -> &Symbols<'a> {
-        self.symbols[image.node].get_or_init(|| index_symbols(image))
+        self.indexes.symbols[image.node].get_or_init(|| index_symbols(image))
     }
 
     /// Whether the bundle is in use, and meant for the kind of GPU that `device` is.
@@ -126,18 +205,18 @@ impl<'a> Context<'a> {
     }
 
     /// The known GPUs of the kind that `bundle` is meant for.
-    pub(super) fn devices_for(&self, bundle: BundleId) -> Vec<&'a Device> {
-        let devices = self.devices.iter().copied();
+    pub(super) fn concerned_devices(&self, bundle: BundleId) -> Vec<&'a Device> {
+        let devices = self.devices_for(self.inventory.bundles[bundle].node).iter();
         devices
             .filter(|device| self.concerns(bundle, device))
             .collect()
     }
 
-    /// From each bundle, the image that each known GPU gets or, if none is known, every image.
+    /// From each bundle, the images that each known GPU may get or, if none is known, every image.
     pub(super) fn images_in_use(&self, bundles: &[BundleId]) -> Vec<ImageInUse<'a>> {
         let mut in_use = Vec::new();
         for &bundle in bundles {
-            let devices = self.devices_for(bundle);
+            let devices = self.concerned_devices(bundle);
             if devices.is_empty() && self.is_opened(bundle) {
                 let images = self.inventory.bundle_images(bundle);
                 in_use.extend(images.map(|image| ImageInUse {
@@ -146,9 +225,9 @@ impl<'a> Context<'a> {
                 }));
             }
             for device in devices {
-                if let Some(choice) = self.choose(bundle, &device.gpu) {
+                for candidate in self.candidates(bundle, &device.gpu) {
                     in_use.push(ImageInUse {
-                        image: choice.image,
+                        image: candidate.entry,
                         device: Some(device),
                     });
                 }
@@ -179,31 +258,31 @@ impl<'a> Context<'a> {
         }
     }
 
-    /// The image that the known runtime picks from `bundle` for `gpu`.
-    pub(super) fn choose(&self, bundle: BundleId, gpu: &Gpu) -> Option<Choice<'a>> {
-        if let Some(choice) = self.inventory.choose(bundle, gpu) {
-            return Some(choice);
-        }
-
-        let runtime = self.runtime_for(gpu)?;
-        let stand_in = (api::for_gpu(gpu).stand_in)(gpu, &runtime.versions)?;
-        self.inventory.choose(bundle, &stand_in)
+    /// The images that `gpu` may get from `bundle`, without counting on a newer runtime.
+    pub(super) fn candidates(&self, bundle: BundleId, gpu: &Gpu) -> Vec<Candidate<&'a Image>> {
+        let place = self.inventory.bundles[bundle].node;
+        let runtime = api::for_gpu(gpu)
+            .platform
+            .and_then(|platform| self.runtime_for(place, platform));
+        let mut candidates = api::candidate_images(self.inventory, bundle, gpu, runtime);
+        candidates.retain(|candidate| !candidate.needs_newer_runtime);
+        candidates
     }
 
-    /// The runtime that drives `gpu`, if its version is known.
-    pub(super) fn runtime_for(&self, gpu: &Gpu) -> Option<&'a Runtime> {
-        self.system.runtime(api::for_gpu(gpu).platform?)
+    /// The image that `gpu` gets from `bundle`, as the GPU is named.
+    pub(super) fn choose(&self, bundle: BundleId, gpu: &Gpu) -> Option<Candidate<&'a Image>> {
+        self.candidates(bundle, gpu).first().copied()
     }
 
     /// What a user sees when a kernel has no code for `device`.
-    pub(super) fn no_code_symptom(&self, device: &Device) -> String {
+    pub(super) fn no_code_symptom(&self, place: NodeId, device: &Device) -> String {
         let quirk = Quirk::CrashesWithoutCode;
         let api = api::for_gpu(&device.gpu);
         let usual = api.symptoms.no_code;
         if api.platform != Some(quirk.row().platform) {
             return usual.into();
         }
-        match self.system.has_quirk(quirk) {
+        match self.has_quirk(place, quirk) {
             Some(true) => "as a segmentation fault at launch, with no message".into(),
             Some(false) => usual.into(),
             None => format!("{usual}, or a segmentation fault on {}", quirk.releases()),
@@ -219,7 +298,7 @@ impl<'a> Context<'a> {
 
     /// Records a skip for each vendor that has code in the inputs and no known GPU.
     pub(super) fn skip_without_gpu(&self, results: &mut Results) {
-        if self.system.must_work {
+        if !self.question.is_about_files() {
             return;
         }
         if self.devices.is_empty() {
@@ -227,12 +306,21 @@ impl<'a> Context<'a> {
             return;
         }
 
-        for vendor in self.inventory.vendors() {
-            let mut devices = self.devices.iter();
-            if !devices.any(|device| device.gpu.vendor() == Some(vendor)) {
-                let reason = format!("no {vendor} GPU is known; name one with --gpu");
-                results.ask_user(None, reason);
+        let mut unjudged = BTreeSet::new();
+        for (place, vendor) in self.inventory.vendors_by_package() {
+            if !self
+                .devices_for(place)
+                .iter()
+                .any(|device| device.gpu.vendor() == Some(vendor))
+            {
+                unjudged.insert(vendor);
             }
+        }
+        for vendor in unjudged {
+            results.ask_user(
+                None,
+                format!("no {vendor} GPU is known; name one with --gpu"),
+            );
         }
     }
 
@@ -247,9 +335,9 @@ impl<'a> Context<'a> {
     }
 
     /// Whether the runtime that drives `device` is known to have `quirk`.
-    pub(super) fn suffers_from(&self, device: &Device, quirk: Quirk) -> bool {
+    pub(super) fn suffers_from(&self, place: NodeId, device: &Device, quirk: Quirk) -> bool {
         let is_its_runtime = api::for_gpu(&device.gpu).platform == Some(quirk.row().platform);
-        is_its_runtime && self.system.has_quirk(quirk) == Some(true)
+        is_its_runtime && self.has_quirk(place, quirk) == Some(true)
     }
 }
 

@@ -1,8 +1,9 @@
 use super::{Context, Results, Rule};
 use crate::base::names::NameId;
 use crate::base::wording::{agree, count, number};
-use crate::model::api;
-use crate::model::{BundleId, Case, Device, Effect, FileId, Finding, Image, Kernel, Level};
+use crate::model::{
+    BundleId, Case, Device, Effect, FileId, Finding, Image, Kernel, Lacking, Level, Remedy,
+};
 
 pub const RULE: Rule = Rule {
     id: "empty-kernel",
@@ -39,7 +40,7 @@ struct EmptyKernels<'a> {
 
 fn check(context: &Context, results: &mut Results) {
     for file in context.inventory.files_with_code() {
-        for device in &context.devices {
+        for device in context.devices_for(context.inventory.files[file].node) {
             let empty = empty_kernels(context, file, device);
             if !empty.names.is_empty() {
                 results.add(finding(empty, device));
@@ -58,7 +59,7 @@ fn empty_kernels<'a>(context: &Context<'a>, file: FileId, device: &Device) -> Em
             continue;
         };
 
-        let image = choice.image;
+        let image = choice.entry;
         let kernels = image.contents.kernels.iter();
         let emptied = kernels.filter(|kernel| {
             kernel.is_empty_shell == Some(true) && is_real_elsewhere(context, bundle, kernel)
@@ -106,8 +107,5 @@ fn finding(empty: EmptyKernels, device: &Device) -> Finding {
     }
     finding
         .seen("as a launch that does nothing, prints a message or fails")
-        .fix(format!(
-            "build with {}, if the kernels' conditions let that GPU in",
-            api::build_option(&device.gpu)
-        ))
+        .fix(Remedy::rebuild(Lacking::KernelBodies, &device.gpu))
 }

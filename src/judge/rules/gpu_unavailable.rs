@@ -43,7 +43,7 @@ fn check(context: &Context, results: &mut Results) {
     check_obstacles(context, results);
 
     let system = context.system;
-    if !system.must_work {
+    if context.question.is_about_files() {
         return;
     }
     if system.devices.is_empty() && system.obstacles.is_empty() {
@@ -72,7 +72,7 @@ fn check_obstacles(context: &Context, results: &mut Results) {
         if !is_needed && !vendors_with_code.is_empty() && has_working_gpu {
             continue;
         }
-        let level = if system.must_work && (is_needed || !has_working_gpu) {
+        let level = if !context.question.is_about_files() && (is_needed || !has_working_gpu) {
             Level::Error
         } else {
             Level::Warning

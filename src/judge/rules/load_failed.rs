@@ -2,9 +2,7 @@ use std::collections::BTreeMap;
 
 use super::{Context, Results, Rule};
 use crate::base::wording::list;
-use crate::model::{
-    Attempt, Case, Effect, FailureKind, Finding, Inventory, Level, LoadFailure, NodeId,
-};
+use crate::model::{Attempt, Case, Effect, FailureKind, Finding, Level, LoadFailure};
 
 pub const RULE: Rule = Rule {
     id: "load-failed",
@@ -98,40 +96,4 @@ pub fn describe(mut finding: Finding, failures: &[Failed]) -> Finding {
         finding.symbols.extend(&failed.failure.symbols);
     }
     finding.on(&first.device)
-}
-
-/// Points each finding of a test-load at the static findings about the same file and GPU.
-pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
-    for index in 0..findings.len() {
-        let failure = &findings[index];
-        if failure.case.effect != Effect::SeenToFail || failure.places.is_empty() {
-            continue;
-        }
-
-        let causes = findings
-            .iter()
-            .filter(|finding| explains(inventory, finding, failure));
-        let mut rules: Vec<&str> = causes.map(|cause| cause.rule).collect();
-        rules.dedup();
-        findings[index].fix = Some(if rules.is_empty() {
-            "no static finding explains it; send 'kcheck report --load' to the code's authors"
-                .into()
-        } else {
-            format!("see {} for the likely cause", list(rules, 3))
-        });
-    }
-}
-
-/// A finding explains a failure only if it is about that very code, or about all inputs.
-fn explains(inventory: &Inventory, cause: &Finding, failure: &Finding) -> bool {
-    let contains =
-        |outer: NodeId, inner: NodeId| inventory.ancestors(inner).any(|node| node == outer);
-    let overlaps = |&place: &NodeId| {
-        let mut failed = failure.places.iter();
-        failed.any(|&failed| contains(place, failed) || contains(failed, place))
-    };
-    cause.case.effect == Effect::Fails
-        && cause.level > Level::Note
-        && failure.gpu.as_ref().is_some_and(|gpu| cause.affects(gpu))
-        && (cause.places.is_empty() || cause.places.iter().any(overlaps))
 }

@@ -81,7 +81,7 @@ fn stripped(context: &Context, group: &Group) -> Option<Finding> {
     }
 
     let message = "a code object was stripped of the .symtab that AMD's loader reads";
-    let symptom = match context.system.has_quirk(Quirk::CrashesOnStrippedCode) {
+    let symptom = match context.has_quirk(group.node, Quirk::CrashesOnStrippedCode) {
         Some(true) => "as a segmentation fault when it is loaded",
         Some(false) => "as \"device kernel image is invalid\" or \"invalid kernel file\"",
         None => "as a segmentation fault or an invalid image when it is loaded",

@@ -80,7 +80,9 @@ fn check(context: &Context, results: &mut Results) {
 
     for device in &context.devices {
         for group in inventory.groups.values() {
-            check_group(context, group, device, results);
+            if context.is_judged_by(group, device) {
+                check_group(context, group, device, results);
+            }
         }
     }
     for group in inventory.groups.values() {
@@ -124,10 +126,10 @@ fn hostcalls(context: &Context, group: &Group) -> Option<Finding> {
 fn check_group(context: &Context, group: &Group, device: &Device, results: &mut Results) {
     let mut all_unmet = BTreeMap::<FindingKey, Unmet>::new();
     for &bundle in group.bundles.iter().chain(&group.data) {
-        let Some(choice) = context.inventory.choose(bundle, &device.gpu) else {
+        let Some(choice) = context.choose(bundle, &device.gpu) else {
             continue;
         };
-        let image = choice.image;
+        let image = choice.entry;
         let is_variant = context.is_variant(image, device);
 
         let mut lacks_capability = false;

@@ -37,7 +37,7 @@ fn check(context: &Context, results: &mut Results) {
         for library in &program.missing {
             if !program.is_for_this_machine {
                 absent.insert(&library.name);
-            } else if programs.execution.is_none() && is_in_python_package(program) {
+            } else if context.question.is_about_files() && is_in_python_package(program) {
                 results.add(finding(&LEFT_TO_PYTHON, program, library));
             } else {
                 results.add(finding(&NOT_FOUND, program, library));

@@ -32,7 +32,7 @@ const ABSENT_FILE: Case = Case::new("absent-file", Level::Error, Effect::Fails)
 
 fn check(context: &Context, results: &mut Results) {
     for code in &context.inventory.external_code {
-        let mut devices = context.devices.clone();
+        let mut devices = Vec::from_iter(context.devices_for(code.node));
         devices.retain(|device| device.gpu.vendor() == Some(code.vendor()));
 
         if devices.is_empty() {

@@ -29,17 +29,19 @@ mod runtime_too_old;
 mod shared_handles;
 mod stale_cache_entry;
 mod target_mislabelled;
+mod terms;
+mod toolkit_builds;
 mod undefined_symbol;
 mod unsupported;
 mod unsupported_gpu;
 pub mod unused_exception;
 mod variable_registered_twice;
-mod variants;
 
 pub use self::context::Context;
 pub use self::error_matching::Log;
-pub use self::isa_mismatch::lacks_listed_gpu;
-pub use self::runner::{Results, run, run_only};
+
+pub use self::runner::{Results, run};
+pub use self::terms::{OpenChoices, Terms, TermsByPackage, settle_terms};
 use crate::model::{Case, Level};
 
 /// Every rule. Findings of one level are shown in this order: causes before their effects.
@@ -90,9 +92,6 @@ pub const OF_RUNTIMES: &[Rule] = &[
     variable_registered_twice::RULE,
 ];
 
-/// The rules that hold code to the runtime that its package claims.
-pub const OF_RUNTIME_CLAIMS: &[Rule] = &[runtime_too_old::RULE, runtime_mismatch::RULE];
-
 /// One check, with its page of the manual.
 pub struct Rule {
     pub id: &'static str,
@@ -124,6 +123,7 @@ impl Rule {
 }
 
 /// Where the rule with this id stands in [`ALL`].
+#[cfg(test)]
 pub fn rank(id: &str) -> Option<usize> {
     ALL.iter().position(|rule| rule.id == id)
 }

@@ -26,8 +26,7 @@ const EMPTY_PATH: Case = Case::new("empty-path", Level::Warning, Effect::Loads);
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
-    // `doctor` and `run` are given no paths, and so expect no code.
-    if inventory.nodes.is_empty() || inventory.programs.execution.is_some() {
+    if !context.question.is_about_files() || inventory.packages.is_empty() {
         return;
     }
 

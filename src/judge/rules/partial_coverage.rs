@@ -2,7 +2,9 @@ use super::{Context, Results, Rule};
 use crate::base::facts::Quirk;
 use crate::base::wording::{agree, count, number};
 use crate::model::api;
-use crate::model::{BundleId, Case, Device, Effect, FileId, Finding, Image, Inventory, Level};
+use crate::model::{
+    BundleId, Case, Device, Effect, FileId, Finding, Image, Inventory, Lacking, Level, Remedy,
+};
 
 pub const RULE: Rule = Rule {
     id: "partial-coverage",
@@ -47,8 +49,9 @@ struct Coverage<'a> {
 fn check(context: &Context, results: &mut Results) {
     context.skip_without_gpu(results);
     for file in context.inventory.files_with_code() {
-        for device in &context.devices {
-            let needs_every_bundle = context.suffers_from(device, Quirk::NeedsEveryBundle);
+        let place = context.inventory.files[file].node;
+        for device in context.devices_for(place) {
+            let needs_every_bundle = context.suffers_from(place, device, Quirk::NeedsEveryBundle);
             let coverage = Coverage::of(context, file, device, needs_every_bundle);
 
             // A file with no code at all for the GPU is a mismatch.
@@ -78,7 +81,7 @@ impl<'a> Coverage<'a> {
     ) -> Self {
         let inventory = context.inventory;
         let mut coverage = Self {
-            symptom: context.no_code_symptom(device),
+            symptom: context.no_code_symptom(inventory.files[file].node, device),
             inventory,
             device,
             has_code: false,
@@ -90,7 +93,7 @@ impl<'a> Coverage<'a> {
             if context.concerns(bundle, device) {
                 let chosen = context
                     .choose(bundle, &device.gpu)
-                    .map(|choice| choice.image);
+                    .map(|choice| choice.entry);
                 coverage.add(bundle, chosen, needs_every_bundle);
             }
         }
@@ -129,10 +132,14 @@ impl<'a> Coverage<'a> {
 
     fn no_image(&self, needs_every_bundle: bool) -> Finding {
         let gpu = &self.device.gpu;
-        let sources = agree(self.lacking.len(), "that source file", "those source files");
+        let sources = if self.lacking.len() == 1 {
+            Lacking::SourceFile
+        } else {
+            Lacking::SourceFiles
+        };
         let finding = self
             .finding(&NO_IMAGE, &self.lacking)
-            .fix(format!("build {sources} with {}", api::build_option(gpu)));
+            .fix(Remedy::rebuild(sources, gpu));
 
         if needs_every_bundle {
             let releases = Quirk::NeedsEveryBundle.releases();

@@ -3,7 +3,7 @@ use std::cmp::Reverse;
 use super::error_matching::Log;
 use super::{Context, Results, Rule};
 use crate::base::wording::list;
-use crate::model::{Case, Effect, Ending, Execution, Finding, Level};
+use crate::model::{Case, Effect, Ending, Execution, Finding, Level, Remedy};
 
 pub const RULE: Rule = Rule {
     id: "program-failed",
@@ -25,8 +25,7 @@ const FAILED: Case = Case::new("failed", Level::Error, Effect::SeenToFail).never
 const MAX_LOG_LINES: usize = 3;
 
 fn check(context: &Context, results: &mut Results) {
-    let programs = &context.inventory.programs;
-    let Some(execution) = &programs.execution else {
+    let Some(execution) = context.question.execution() else {
         return;
     };
 
@@ -36,10 +35,13 @@ fn check(context: &Context, results: &mut Results) {
         results.add(finding);
     }
 
+    let programs = context.inventory.programs.list.iter();
+    let files = programs.flat_map(|program| &program.files);
+    let vanished: Vec<_> = files.filter(|file| file.has_vanished).collect();
     let doubt = if !execution.was_observed {
         "the program is static or set-user-ID, so kcheck cannot see what it loads".into()
-    } else if !programs.vanished.is_empty() {
-        let paths = programs.vanished.iter().map(|path| path.display());
+    } else if !vanished.is_empty() {
+        let paths = vanished.iter().map(|file| file.path.display());
         format!(
             "the program loaded files that are not there now: {}",
             list(paths, 3)
@@ -79,10 +81,10 @@ pub fn name_cause(execution: &Execution, findings: &mut [Finding]) {
             program's authors"
             .into()
     } else {
-        format!("see {} for the likely cause", list(causes, 3))
+        Remedy::See(causes)
     };
     if let Some(failure) = findings.iter_mut().find(|finding| finding.rule == RULE.id) {
-        failure.fix = Some(fix);
+        failure.fix = vec![fix];
     }
 }
 

@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use super::Context;
 use super::context::ImageInUse;
 use crate::base::facts::{Platform, Refusal, Versions, runtime_files};
-use crate::model::{BundleId, Case, Finding, Group, Host, Image, Runtime};
+use crate::model::{BundleId, Case, Finding, Group, Host, Image, NodeId, Runtime};
 
 /// A host that links a runtime under a soname which the known runtime does not have.
 pub struct OtherSoname<'a> {
@@ -62,8 +62,8 @@ fn is_about(context: &Context, refusal: &Refusal, bundle: BundleId, in_use: Imag
 }
 
 /// Whether the runtime refuses such code. `None` if its version is not known well enough.
-pub fn applies(context: &Context, refusal: &Refusal) -> Option<bool> {
-    let runtime = context.system.runtime(refusal.feature.platform());
+pub fn applies(context: &Context, place: NodeId, refusal: &Refusal) -> Option<bool> {
+    let runtime = context.runtime_for(place, refusal.feature.platform());
     runtime
         .map_or(Versions::ALL, |runtime| runtime.versions)
         .is_within(&refusal.versions)
@@ -79,7 +79,7 @@ pub fn finding(
     let mut message = format!("{refusal} does not load on {}", refusal.releases());
     if refusal.is_of_all_releases() {
         message = format!("no release of {platform} loads {refusal}");
-    } else if let Some(runtime) = context.system.runtime(platform) {
+    } else if let Some(runtime) = context.runtime_for(refused[0].image.node, platform) {
         message += &format!(", and the {} is {runtime}", platform.loader());
     }
 
@@ -88,51 +88,46 @@ pub fn finding(
         .in_images(&images)
         .seen(refusal.symptom)
         .fix(refusal.remedy);
-    for device in &context.devices {
-        if !refused.iter().any(|in_use| in_use.device == Some(*device)) {
-            finding.unaffected_gpus.push(device.gpu.clone());
+    for device in refused.iter().filter_map(|in_use| in_use.device) {
+        if !finding.affects(&device.gpu) {
+            finding.affected.push(device.gpu.clone());
         }
     }
     finding
 }
 
 /// Leaves out the libraries that a program will not find, of which `missing-library` tells.
-pub fn other_sonames<'a>(context: &Context<'a>) -> Vec<OtherSoname<'a>> {
+pub fn other_sonames<'a>(context: &Context<'a>, host: &'a Host) -> Vec<OtherSoname<'a>> {
     let mut found = Vec::new();
-    for host in &context.inventory.hosts {
-        if !context.is_opened_file(context.inventory.nodes[host.node].file) {
-            continue;
-        }
-        for soname in &host.linkage.needed {
-            if let Some(platform) = runtime_files::runtime_in(soname)
-                && let Some(wanted) = runtime_files::releases_for_soname(soname)
-                && let Some(runtime) = context.system.runtime(platform)
-                && runtime.versions.is_within(&wanted) == Some(false)
-                && !has_another_runtime(context, host, platform, soname)
-                && !context.inventory.programs.lacks(soname)
-            {
-                found.push(OtherSoname {
-                    host,
-                    soname,
-                    wanted,
-                    runtime,
-                });
-            }
+    for soname in &host.linkage.needed {
+        if let Some(platform) = runtime_files::runtime_in(soname)
+            && let Some(wanted) = runtime_files::releases_for_soname(soname)
+            && let Some(runtime) = context.runtime_for(host.node, platform)
+            && runtime.versions.is_within(&wanted) == Some(false)
+            && context.is_opened_file(context.inventory.nodes[host.node].file)
+            && !(platform == Platform::Rocm && has_another_hip(context, host, soname))
+            && !context.inventory.programs.lacks(soname)
+        {
+            found.push(OtherSoname {
+                host,
+                soname,
+                wanted,
+                runtime,
+            });
         }
     }
     found
 }
 
-/// Whether the host gets a runtime under that soname all the same.
-fn has_another_runtime(context: &Context, host: &Host, platform: Platform, soname: &str) -> bool {
+/// Whether the host gets a HIP under that soname all the same.
+fn has_another_hip(context: &Context, host: &Host, soname: &str) -> bool {
     let mut installed = context.system.installed.iter();
     let is_installed = installed.any(|library| library.soname.as_deref() == Some(soname));
     let programs = &context.inventory.programs.list;
     let mut loaded = programs.iter().flat_map(|program| &program.files);
     let is_loaded = loaded.any(|file| file.name() == soname);
 
-    runtime_files::is_versioned_by_library(platform)
-        && (host.linkage.brings_runtime || is_installed || is_loaded)
+    host.linkage.brings_runtime || is_installed || is_loaded
 }
 
 impl OtherSoname<'_> {
@@ -153,7 +148,7 @@ impl OtherSoname<'_> {
             platform.describe(wanted),
             platform.loader()
         );
-        let symptom = if runtime_files::is_versioned_by_library(platform) {
+        let symptom = if platform == Platform::Rocm {
             format!("as \"{soname}: cannot open shared object file\"")
         } else {
             "as \"CUDA driver version is insufficient for CUDA runtime version\"".into()

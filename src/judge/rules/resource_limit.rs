@@ -131,13 +131,13 @@ fn implied_device(target: &Target) -> Option<Device> {
 /// The GPUs that may launch the kernel of a cache entry.
 fn devices_for(context: &Context, entry: &CacheEntry) -> Vec<Device> {
     let target = entry.target.as_ref();
-    if context.devices.is_empty() {
+    let mut devices = context.devices_for(entry.node).to_vec();
+    if devices.is_empty() {
         return Vec::from_iter(target.and_then(implied_device));
     }
 
-    let mut devices = context.devices.clone();
     devices.retain(|device| target.is_none_or(|target| target.suits(&device.gpu)));
-    devices.into_iter().cloned().collect()
+    devices
 }
 
 impl Excesses<'_, '_> {

@@ -1,11 +1,11 @@
-//! Applies every rule, and relates their findings to one another.
+//! Applies the rules, and completes their findings.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{ALL, Context, Rule, load_failed};
+use super::{Context, Rule};
 use crate::base::target::Gpu;
-use crate::model::{Device, Effect, Finding, Inventory, Level, NodeId, Skip};
+use crate::model::{BundleId, Claims, Device, Effect, Finding, Inventory, Level, NodeId, Skip};
 
 /// What the rules found, and what they could not check.
 #[derive(Default)]
@@ -57,11 +57,7 @@ impl Results {
     }
 }
 
-pub fn run(context: &Context) -> Results {
-    run_only(ALL, context)
-}
-
-pub fn run_only(rules: &[Rule], context: &Context) -> Results {
+pub fn run(rules: &[Rule], context: &Context) -> Results {
     let of_each_rule: Vec<Results> = rules
         .par_iter()
         .with_max_len(1)
@@ -74,10 +70,20 @@ pub fn run_only(rules: &[Rule], context: &Context) -> Results {
         all.skipped.extend(results.skipped);
     }
 
-    for device in &context.devices {
-        mark_unaffected(context.inventory, &device.gpu, &mut all.findings);
+    let mut bundles = HashMap::default();
+    for (id, _) in context.inventory.bundles.iter() {
+        bundles.extend(
+            context
+                .inventory
+                .bundle_images(id)
+                .map(|image| (image.node, id)),
+        );
     }
-    load_failed::name_causes(context.inventory, &mut all.findings);
+    for finding in &mut all.findings {
+        if finding.affected.is_empty() {
+            finding.affected = affected_gpus(context, &bundles, finding);
+        }
+    }
     all
 }
 
@@ -104,6 +110,12 @@ fn apply(rule: &Rule, context: &Context) -> Results {
 
         let mut seen = HashSet::default();
         finding.places.retain(|&place| seen.insert(place));
+        if is_for_claimed_gpu(context, finding) {
+            let field = Claims::TARGETS_FIELD;
+            finding
+                .details
+                .push(format!("the package claims the GPU in its {field} field"));
+        }
     }
     results
 }
@@ -116,20 +128,53 @@ fn is_only_in_data(inventory: &Inventory, finding: &Finding) -> bool {
         && places.all(|&place| inventory.is_data(place))
 }
 
-/// A fault in some images does not touch a GPU that gets another image of the same bundle.
-fn mark_unaffected(inventory: &Inventory, gpu: &Gpu, findings: &mut [Finding]) {
-    let mut not_chosen = HashSet::default();
-    for (bundle, _) in inventory.bundles.iter() {
-        if let Some(choice) = inventory.choose(bundle, gpu) {
-            let nodes = inventory.bundle_images(bundle).map(|image| image.node);
-            not_chosen.extend(nodes.filter(|&node| node != choice.image.node));
-        }
+/// Whether nobody but the package itself has named the finding's GPU.
+fn is_for_claimed_gpu(context: &Context, finding: &Finding) -> bool {
+    let place = finding.places.first();
+    let devices = place.map_or(&context.system.devices[..], |&place| {
+        context.devices_for(place)
+    });
+    devices.iter().any(|device| {
+        finding.gpu.as_ref() == Some(&device.gpu) && device.source == Claims::TARGETS_FIELD
+    })
+}
+
+/// `bundles` has the bundle of each image.
+fn affected_gpus(
+    context: &Context,
+    bundles: &HashMap<NodeId, BundleId>,
+    finding: &Finding,
+) -> Vec<Gpu> {
+    if let Some(gpu) = &finding.gpu {
+        return vec![gpu.clone()];
     }
 
-    for finding in findings {
-        let mut places = finding.places.iter();
-        if places.all(|place| not_chosen.contains(place)) && !finding.targets.is_empty() {
-            finding.unaffected_gpus.push(gpu.clone());
+    let is_affected = |place: Option<NodeId>, gpu: &Gpu| {
+        let bundle = place.and_then(|place| bundles.get(&place));
+        let candidates = bundle.map_or(Vec::new(), |&bundle| context.candidates(bundle, gpu));
+        if finding.targets.is_empty() {
+            true
+        } else if candidates.is_empty() {
+            finding.targets.iter().any(|target| target.suits(gpu))
+        } else {
+            // A fault in an image does not touch a GPU that gets another image of that bundle.
+            candidates
+                .iter()
+                .any(|candidate| Some(candidate.entry.node) == place)
+        }
+    };
+
+    let mut affected = Vec::new();
+    for Device { gpu, .. } in &context.devices {
+        let mut places = finding
+            .places
+            .iter()
+            .filter(|&&place| context.terms_for(place).has_gpu(gpu));
+        if places.any(|&place| is_affected(Some(place), gpu))
+            || finding.places.is_empty() && is_affected(None, gpu)
+        {
+            affected.push(gpu.clone());
         }
     }
+    affected
 }

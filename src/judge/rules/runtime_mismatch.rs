@@ -1,5 +1,5 @@
 use super::{Context, Results, Rule, refusals};
-use crate::model::{Case, Effect, Level};
+use crate::model::{Case, Effect, Finding, Group, Host, Level};
 
 pub const RULE: Rule = Rule {
     id: "runtime-mismatch",
@@ -25,28 +25,39 @@ const DROPPED: Case = Case::new("dropped", Level::Error, Effect::Fails);
 const MAYBE_DROPPED: Case = Case::new("maybe-dropped", Level::Note, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
-    for link in refusals::other_sonames(context) {
-        // That has a finding under `runtime-too-old`.
-        if link.is_runtime_too_old() {
-            continue;
-        }
-        let case = if link.runtime.is_inferred {
-            &MAYBE_SONAME
-        } else {
-            &SONAME
-        };
-        results.add(link.finding(case, context));
+    for host in &context.inventory.hosts {
+        results.extend(context.with_claims(host.node, |context| older_sonames(context, host)));
     }
-
     for group in context.inventory.groups.values() {
-        for (refusal, refused) in refusals::refused_images(context, group) {
-            let case = match refusals::applies(context, refusal) {
-                _ if refusal.has_ended() => continue,
-                Some(false) => continue,
-                Some(true) => &DROPPED,
-                None => &MAYBE_DROPPED,
+        results.extend(context.with_claims(group.node, |context| dropped_code(context, group)));
+    }
+}
+
+fn older_sonames<'a>(context: &Context<'a>, host: &'a Host) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for link in refusals::other_sonames(context, host) {
+        if !link.is_runtime_too_old() {
+            let case = if link.runtime.is_inferred {
+                &MAYBE_SONAME
+            } else {
+                &SONAME
             };
-            results.add(refusals::finding(case, context, refusal, &refused));
+            findings.push(link.finding(case, context));
         }
     }
+    findings
+}
+
+fn dropped_code(context: &Context, group: &Group) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (refusal, refused) in refusals::refused_images(context, group) {
+        let case = match refusals::applies(context, group.node, refusal) {
+            _ if refusal.has_ended() => continue,
+            Some(false) => continue,
+            Some(true) => &DROPPED,
+            None => &MAYBE_DROPPED,
+        };
+        findings.push(refusals::finding(case, context, refusal, &refused));
+    }
+    findings
 }

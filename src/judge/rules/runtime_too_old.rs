@@ -4,7 +4,7 @@ use super::context::ImageInUse;
 use super::{Context, Results, Rule, refusals};
 use crate::base::facts::{Platform, Requirement};
 use crate::model::api;
-use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, NodeId, Runtime};
+use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, Runtime};
 
 pub const RULE: Rule = Rule {
     id: "runtime-too-old",
@@ -29,57 +29,65 @@ pub const RULE: Rule = Rule {
 const TOO_OLD: Case = Case::new("too-old", Level::Error, Effect::Fails);
 const UNSURE: Case = Case::new("unsure", Level::Note, Effect::Fails);
 
-const SONAME: Case = Case::new("soname", Level::Error, Effect::Fails);
+const SONAME: Case = Case::new("soname", Level::Error, Effect::Fails).following_from(&TOO_OLD);
 const NOT_YET: Case = Case::new("not-yet", Level::Error, Effect::Fails);
 
 /// The images that have one requirement that the runtime may not meet.
 struct Unmet<'a> {
+    runtime: &'a Runtime,
     level: Level,
     images: Vec<&'a Image>,
 }
 
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
-    for platform in Platform::ALL {
-        if let Some(runtime) = context.system.runtime(platform) {
-            for group in inventory.groups.values() {
-                check_group(context, group, runtime, results);
-            }
-        } else if inventory
-            .images
-            .values()
-            .any(|image| api::platform_of(&image.target) == Some(platform))
-        {
-            results.ask_user(
-                None,
-                format!("no {platform} version is known; name one with --runtime"),
-            );
-        }
+    for platform in platforms_without_version(context) {
+        results.ask_user(
+            None,
+            format!("no {platform} version is known; name one with --runtime"),
+        );
     }
-
-    // Where the code itself is too new, that has the same cause and the same cure.
-    let errors = results
-        .findings
-        .iter()
-        .filter(|finding| finding.level == Level::Error);
-    let places = errors.flat_map(|finding| &finding.places);
-    let told_of: BTreeSet<NodeId> = places.map(|&place| inventory.file_node(place)).collect();
-    for link in refusals::other_sonames(context) {
-        if link.is_runtime_too_old() && !told_of.contains(&inventory.file_node(link.host.node)) {
-            results.add(link.finding(&SONAME, context));
-        }
-    }
-
     for group in inventory.groups.values() {
-        for (refusal, refused) in refusals::refused_images(context, group) {
-            if refusal.has_ended() && refusals::applies(context, refusal) == Some(true) {
-                results.add(refusals::finding(&NOT_YET, context, refusal, &refused));
-            }
-        }
+        results
+            .extend(context.with_claims(group.node, |context| unmet_requirements(context, group)));
+    }
+    for host in &inventory.hosts {
+        results.extend(context.with_claims(host.node, |context| {
+            let links = refusals::other_sonames(context, host).into_iter();
+            let too_new = links.filter(|link| link.is_runtime_too_old());
+            too_new.map(|link| link.finding(&SONAME, context)).collect()
+        }));
+    }
+    for group in inventory.groups.values() {
+        results.extend(context.with_claims(group.node, |context| not_yet_loaded(context, group)));
     }
 }
 
-fn check_group(context: &Context, group: &Group, runtime: &Runtime, results: &mut Results) {
+fn platforms_without_version(context: &Context) -> BTreeSet<Platform> {
+    let mut platforms = BTreeSet::new();
+    for image in context.inventory.images.values() {
+        let mut claimed = context.terms_for(image.node).claimed_runtimes.iter();
+        if let Some(platform) = api::platform_of(&image.target)
+            && context.runtime_for(image.node, platform).is_none()
+            && !claimed.any(|runtime| runtime.platform == platform)
+        {
+            platforms.insert(platform);
+        }
+    }
+    platforms
+}
+
+fn not_yet_loaded(context: &Context, group: &Group) -> Vec<Finding> {
+    let mut findings = Vec::new();
+    for (refusal, refused) in refusals::refused_images(context, group) {
+        if refusal.has_ended() && refusals::applies(context, group.node, refusal) == Some(true) {
+            findings.push(refusals::finding(&NOT_YET, context, refusal, &refused));
+        }
+    }
+    findings
+}
+
+fn unmet_requirements(context: &Context, group: &Group) -> Vec<Finding> {
     let mut all_unmet = BTreeMap::<Requirement, Unmet>::new();
     for &bundle in &group.bundles {
         if context.inventory.bundles[bundle].awaits_link {
@@ -88,8 +96,11 @@ fn check_group(context: &Context, group: &Group, runtime: &Runtime, results: &mu
         for in_use in context.images_in_use(&[bundle]) {
             let may_be_unused = is_spare_fallback(context, bundle, in_use);
             for requirement in in_use.image.requirements() {
-                if let Some(level) = level(&requirement, runtime, may_be_unused) {
+                if let Some(runtime) = context.runtime_for(in_use.image.node, requirement.platform)
+                    && let Some(level) = level(&requirement, runtime, may_be_unused)
+                {
                     let unmet = all_unmet.entry(requirement).or_insert(Unmet {
+                        runtime,
                         level,
                         images: Vec::new(),
                     });
@@ -101,9 +112,10 @@ fn check_group(context: &Context, group: &Group, runtime: &Runtime, results: &mu
     }
 
     // The requirement that asks for the newest runtime comes first.
-    for (requirement, unmet) in all_unmet.into_iter().rev() {
-        results.add(finding(&requirement, runtime, &unmet));
-    }
+    let newest_first = all_unmet.iter().rev();
+    newest_first
+        .map(|(requirement, unmet)| finding(requirement, unmet))
+        .collect()
 }
 
 /// Whether the image is fallback code beside machine code, and no GPU is known to get it.
@@ -114,11 +126,8 @@ fn is_spare_fallback(context: &Context, bundle: BundleId, in_use: ImageInUse) ->
         && images.any(|image| !image.target.is_fallback())
 }
 
-/// `None` if the runtime meets the requirement, or has nothing to do with it.
+/// `None` if the runtime meets the requirement.
 fn level(requirement: &Requirement, runtime: &Runtime, may_be_unused: bool) -> Option<Level> {
-    if requirement.platform != runtime.platform {
-        return None;
-    }
     match requirement.is_met_by(&runtime.versions) {
         Some(true) => None,
         Some(false) if may_be_unused => Some(Level::Warning),
@@ -128,7 +137,8 @@ fn level(requirement: &Requirement, runtime: &Runtime, may_be_unused: bool) -> O
     }
 }
 
-fn finding(requirement: &Requirement, runtime: &Runtime, unmet: &Unmet) -> Finding {
+fn finding(requirement: &Requirement, unmet: &Unmet) -> Finding {
+    let runtime = unmet.runtime;
     let Requirement {
         feature,
         platform,

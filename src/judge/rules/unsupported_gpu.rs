@@ -1,7 +1,9 @@
+use foldhash::HashSet;
+
 use super::{Context, Results, Rule};
 use crate::base::target::{Gpu, known};
 use crate::model::api::{self, hip::overrides};
-use crate::model::{Case, Device, Effect, Finding, Level, Runtime};
+use crate::model::{Case, Device, Effect, Finding, Level, Remedy, Runtime};
 
 pub const RULE: Rule = Rule {
     id: "unsupported-gpu",
@@ -21,31 +23,43 @@ pub const RULE: Rule = Rule {
 const UNKNOWN_TO_RUNTIME: Case = Case::new("unknown-to-runtime", Level::Error, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
-    let inventory = context.inventory;
-    let vendors_with_code = inventory.vendors();
-    for device in &context.devices {
-        // With no inputs, it is the machine that is judged.
-        let vendor = device.gpu.vendor();
-        let has_code = vendor.is_some_and(|vendor| vendors_with_code.contains(&vendor));
-        if (has_code || inventory.nodes.is_empty())
-            && let Some(runtime) = context.runtime_for(&device.gpu)
-            && is_unknown(&device.gpu, runtime)
-        {
-            results.add(finding(device, runtime));
-        }
+    if context.question.is_about_machine() {
+        check_machine(context, results);
     }
 
-    // No program sees these, so they matter only where the machine itself is judged.
-    if inventory.nodes.is_empty() && inventory.programs.execution.is_none() {
-        for device in &context.system.unlisted {
-            if let Some(runtime) = context.runtime_for(&device.gpu)
+    // The fault is the runtime's, so one finding serves all the packages that meet it.
+    let mut told = HashSet::default();
+    for (place, vendor) in context.inventory.vendors_by_package() {
+        for device in context.devices_for(place) {
+            if device.gpu.vendor() == Some(vendor)
+                && let Some(platform) = api::for_gpu(&device.gpu).platform
+                && let Some(runtime) = context.runtime_for(place, platform)
                 && is_unknown(&device.gpu, runtime)
+                && told.insert(&device.gpu)
             {
-                let mut finding = finding(device, runtime).with_level(Level::Warning);
-                finding.gpu = None;
-                results.add(finding.seen("as a GPU that no program lists"));
+                results.add(finding(device, runtime));
             }
         }
+    }
+}
+
+fn check_machine(context: &Context, results: &mut Results) {
+    let judge = |device: &Device| {
+        let runtime = context
+            .system
+            .runtime(api::for_gpu(&device.gpu).platform?)?;
+        is_unknown(&device.gpu, runtime).then(|| finding(device, runtime))
+    };
+    results.extend(context.devices.iter().copied().filter_map(judge));
+
+    // No program sees these, so they matter only where the machine itself is judged.
+    for mut finding in context.system.unlisted.iter().filter_map(judge) {
+        finding.gpu = None;
+        results.add(
+            finding
+                .with_level(Level::Warning)
+                .seen("as a GPU that no program lists"),
+        );
     }
 }
 
@@ -56,17 +70,16 @@ fn is_unknown(gpu: &Gpu, runtime: &Runtime) -> bool {
 
 fn finding(device: &Device, runtime: &Runtime) -> Finding {
     let known_by = (api::for_gpu(&device.gpu).releases_that_know)(&device.gpu);
-    let mut fix = format!("use {}", runtime.platform.describe(known_by));
 
     let others = known::all().into_iter().map(|known| known.gpu);
     let candidates = others.filter(|gpu| !is_unknown(gpu, runtime));
-    if let Some(setting) = overrides::best_setting(&device.gpu, candidates) {
-        fix += &format!("; until then {setting} may work");
-    }
+    let stopgap = overrides::best_setting(&device.gpu, candidates);
 
     let message = format!("{runtime} does not know {device}");
-    Finding::new(&UNKNOWN_TO_RUNTIME, message)
+    let mut finding = Finding::new(&UNKNOWN_TO_RUNTIME, message)
         .on(device)
         .seen("as \"no ROCm-capable device is detected\"")
-        .fix(fix)
+        .fix(format!("use {}", runtime.platform.describe(known_by)));
+    finding.fix.extend(stopgap.map(Remedy::Stopgap));
+    finding
 }

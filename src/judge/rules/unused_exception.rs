@@ -1,6 +1,6 @@
 use super::Rule;
 use crate::judge::config::Exception;
-use crate::model::{Case, Effect, Finding, Level};
+use crate::model::{Case, Effect, Finding, Level, System};
 
 pub const RULE: Rule = Rule {
     id: "unused-exception",
@@ -21,7 +21,7 @@ const UNUSED: Case = Case::new("unused", Level::Warning, Effect::Loads);
 const OTHER_FILES: Case = Case::new("other-files", Level::Note, Effect::Loads);
 
 /// `is_path_present` says whether the inputs have a file that the exception is for.
-pub fn finding(exception: &Exception, is_path_present: bool) -> Finding {
+pub fn finding(exception: &Exception, is_path_present: bool, system: &System) -> Finding {
     let subject = format!(
         "the exception for {} at {}",
         exception.rule, exception.origin
@@ -33,5 +33,10 @@ pub fn finding(exception: &Exception, is_path_present: bool) -> Finding {
         Finding::new(&OTHER_FILES, message)
     };
     finding.rule = RULE.id;
+    finding.affected = system
+        .devices
+        .iter()
+        .map(|device| device.gpu.clone())
+        .collect();
     finding.detail(format!("its reason: {}", exception.reason))
 }

@@ -67,7 +67,7 @@ fn is_checked_by_runtime(registration: &Registration<BundleId>) -> bool {
 fn finding(context: &Context, key: FindingKey, names: Vec<NameId>) -> Finding {
     let platform = QUIRK.row().platform;
     let releases = QUIRK.releases();
-    let (level, when) = match context.system.has_quirk(QUIRK) {
+    let (level, when) = match context.has_quirk(key.hosts[0], QUIRK) {
         _ if key.names_differ => (
             Level::Error,
             format!(" under different names, which every {platform} refuses"),

@@ -96,8 +96,8 @@ fn symbols(job: &Job, library: &HostLibrary, results: &mut LoadResults) -> Vec<S
 
     let mut present = HashSet::default();
     for &bundle in &inventory.files[file].bundles {
-        if let Some(choice) = inventory.choose(bundle, &job.device.gpu) {
-            present.extend(choice.image.symbol_names().map(|name| (bundle, name)));
+        if let Some(image) = job.image_of(bundle) {
+            present.extend(image.symbol_names().map(|name| (bundle, name)));
         }
     }
     let mut registrations: Vec<_> = library.host.effective_registrations().collect();

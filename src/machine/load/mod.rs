@@ -27,8 +27,9 @@ use self::protocol::Description;
 use self::session::{Launch, Session};
 use crate::base::facts::Version;
 use crate::base::target::{Gpu, Target};
+use crate::model::api;
 use crate::model::{
-    BundleId, Device, Inventory, LoadResults, LoadedRuntime, Runtime, System, Unfinished,
+    BundleId, Device, Image, Inventory, LoadResults, LoadedRuntime, Runtime, System, Unfinished,
 };
 use crate::scan::Progress;
 
@@ -81,6 +82,16 @@ struct Job<'a> {
     progress: &'a dyn Progress,
     backend: &'static Backend,
     device: &'a Device,
+    runtime: Option<&'a Runtime>,
+}
+
+impl<'a> Job<'a> {
+    /// The image that the GPU is expected to get from `bundle`.
+    fn image_of(&self, bundle: BundleId) -> Option<&'a Image> {
+        let candidates =
+            api::candidate_images(self.inventory, bundle, &self.device.gpu, self.runtime);
+        Some(candidates.first()?.entry)
+    }
 }
 
 impl Options {
@@ -190,6 +201,15 @@ fn takes(backend: &Backend, inventory: &Inventory, bundle: BundleId) -> bool {
     images.any(|image| (backend.api.loads)(&image.target))
 }
 
+fn runtime_of(backend: &Backend, description: &Description) -> Option<Runtime> {
+    let version = Version::parse_release(&description.version)?;
+    Some(Runtime::of_release(
+        backend.api.platform?,
+        version,
+        &description.library,
+    ))
+}
+
 impl Run<'_> {
     /// Loads what the crew's runtime takes, on one GPU of each kind that was asked for. The
     /// error says why that runtime cannot be used at all.
@@ -199,6 +219,7 @@ impl Run<'_> {
         let devices = devices::choose(backend, &description, self.options)?;
         let machine = System {
             devices: devices.chosen,
+            runtimes: Vec::from_iter(runtime_of(backend, &description)),
             ..System::default()
         };
 
@@ -226,7 +247,12 @@ impl Run<'_> {
         for device in used {
             self.system.add_device(device);
         }
-        self.record_runtime(backend, description);
+        self.system.runtimes.extend(machine.runtimes);
+        self.results.runtimes.push(LoadedRuntime {
+            backend: backend.api.name,
+            library: description.library,
+            version: description.version,
+        });
         Ok(())
     }
 
@@ -270,6 +296,7 @@ impl Run<'_> {
                 progress: self.progress,
                 backend: crew.lead.launch.backend,
                 device,
+                runtime: machine.runtimes.first(),
             };
             if self.options.through_host {
                 self.results.append(host::load(&job, &mut crew.lead));
@@ -290,20 +317,6 @@ impl Run<'_> {
             modules::note_untried(self.inventory, bundles, &tried, &mut self.results);
         }
         Ok(unusable)
-    }
-
-    fn record_runtime(&mut self, backend: &'static Backend, description: Description) {
-        if let Some(platform) = backend.api.platform
-            && let Some(version) = Version::parse_release(&description.version)
-        {
-            let runtime = Runtime::of_release(platform, version, &description.library);
-            self.system.runtimes.push(runtime);
-        }
-        self.results.runtimes.push(LoadedRuntime {
-            backend: backend.api.name,
-            library: description.library,
-            version: description.version,
-        });
     }
 
     fn finish(mut self) -> Result<(System, LoadResults), String> {

@@ -31,12 +31,13 @@ pub fn choose<'a>(job: &Job<'a>, bundles: &[BundleId]) -> Vec<Module<'a>> {
 
     let mut modules = Vec::new();
     for &id in bundles {
-        let image = match inventory.choose(id, &job.device.gpu) {
-            Some(choice) => Some(choice.image),
-            None if job.options.force => inventory.bundle_images(id).next(),
-            None => None,
+        let forced = inventory
+            .bundle_images(id)
+            .next()
+            .filter(|_| job.options.force);
+        let Some(image) = job.image_of(id).or(forced) else {
+            continue;
         };
-        let Some(image) = image else { continue };
         let is_left_out =
             obstacle(inventory, id, image, &exports).is_some() || is_unsuited_variant(job, image);
         if is_left_out && !job.options.force {

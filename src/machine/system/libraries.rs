@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use crate::base::facts::rocm::HIP_LIBRARIES;
 use crate::base::linker::{Binary, Search};
+use crate::base::variables::Variables;
 use crate::model::InstalledRuntime;
 use crate::model::api::Api;
 
@@ -34,7 +35,7 @@ pub fn find(names: &[&str]) -> Vec<PathBuf> {
     if is_hip {
         paths.extend(named_rocm_roots().flat_map(in_rocm));
     }
-    let search = Search::from_environment();
+    let search = Search::new(&Variables::of_this_process());
     for name in names {
         paths.extend(search.system_paths(name, false));
     }

@@ -4,7 +4,7 @@ use super::{Advice, Api, Limits, Mismatch, Overhead, REFUSED_LAUNCH, Support, Sy
 use crate::base::facts::{self, Platform, Versions};
 use crate::base::target::nvidia::{Form, Isa, Scope};
 use crate::base::target::{Gpu, Target, Vendor};
-use crate::model::{Device, Image};
+use crate::model::{Device, Image, Lacking, Remedy};
 
 pub const API: Api = Api {
     name: "cuda",
@@ -37,7 +37,7 @@ pub const API: Api = Api {
     },
     releases_that_know,
     stand_in,
-    build_option,
+    build_options: |gpus| gpus.iter().copied().map(build_option).collect(),
     explain_mismatch,
     library_fix: |_| None,
 };
@@ -65,10 +65,10 @@ fn releases_that_know(_: &Gpu) -> Versions {
     Versions::ALL
 }
 
-fn stand_in(gpu: &Gpu, driver: &Versions) -> Option<Gpu> {
+fn stand_in(gpu: &Gpu) -> Option<(Gpu, Versions)> {
     let mut rows = facts::cuda::STAND_INS.iter();
-    let row = rows.find(|row| *gpu == Gpu::Nvidia(row.sm) && driver.oldest >= row.since)?;
-    Some(Gpu::Nvidia(row.runs_cubins_of))
+    let row = rows.find(|row| *gpu == Gpu::Nvidia(row.sm))?;
+    Some((Gpu::Nvidia(row.runs_cubins_of), Versions::since(row.since)))
 }
 
 fn build_option(gpu: &Gpu) -> String {
@@ -84,30 +84,25 @@ fn explain_mismatch(mismatch: &Mismatch) -> Advice {
     let mut details = Vec::new();
     if let Gpu::Nvidia(sm) = gpu {
         details.extend(why_not(mismatch.targets, *sm));
-        details.extend(later_driver(mismatch.targets, *sm));
+        details.extend(later_driver(mismatch.targets, gpu));
     }
 
-    let rebuild = format!("build with {}", build_option(gpu));
     let is_for_one_gpu =
         |target: &Target| matches!(target, Target::Nvidia(isa) if isa.scope == Scope::Exact);
-    let fix = if mismatch.targets.iter().all(is_for_one_gpu) {
-        format!(
-            "use other kernels on {gpu}, since code for a target that ends in \"a\" often does not \
-                compile for another GPU; if it does, {rebuild}"
-        )
+    let lack = if mismatch.targets.iter().all(is_for_one_gpu) {
+        Lacking::GpuSpecificCode
     } else {
-        rebuild
+        Lacking::File
     };
+    let fix = vec![Remedy::rebuild(lack, gpu)];
     Advice { details, fix }
 }
 
 /// Says which drivers would let the GPU run the code for another, if any do.
-fn later_driver(targets: &[Target], gpu: u16) -> Option<String> {
-    let row = facts::cuda::STAND_INS.iter().find(|row| row.sm == gpu)?;
-    let code = targets
-        .iter()
-        .find(|target| target.suits(&Gpu::Nvidia(row.runs_cubins_of)))?;
-    let drivers = Platform::Cuda.describe(Versions::since(row.since));
+fn later_driver(targets: &[Target], gpu: &Gpu) -> Option<String> {
+    let (other, releases) = stand_in(gpu)?;
+    let code = targets.iter().find(|target| target.suits(&other))?;
+    let drivers = Platform::Cuda.describe(releases);
     Some(format!("{code} runs on it only with {drivers}"))
 }
 

@@ -5,7 +5,7 @@ use crate::base::facts::Versions;
 use crate::base::facts::intel::{Abilities, driver};
 use crate::base::target::{Gpu, Target, Vendor};
 use crate::base::wording::list_all;
-use crate::model::{Device, DeviceFeature, Resource};
+use crate::model::{Device, DeviceFeature, Lacking, Remedy, Resource};
 
 pub const API: Api = Api {
     name: "level-zero",
@@ -32,8 +32,8 @@ pub const API: Api = Api {
         over_limit,
     },
     releases_that_know: |_| Versions::ALL,
-    stand_in: |_, _| None,
-    build_option,
+    stand_in: |_| None,
+    build_options,
     explain_mismatch,
     library_fix: |_| None,
 };
@@ -146,16 +146,24 @@ fn lack(abilities: &Abilities, feature: &DeviceFeature) -> Lack {
     }
 }
 
-fn build_option(gpu: &Gpu) -> String {
-    match gpu {
-        Gpu::Intel(isa) if isa.is_known() => format!("ocloc's -device {isa}"),
-        _ => "-fsycl-targets=spir64".into(),
+fn build_options(gpus: &[&Gpu]) -> Vec<String> {
+    let mut devices = Vec::new();
+    let mut options = Vec::new();
+    for gpu in gpus {
+        match gpu {
+            Gpu::Intel(isa) if isa.is_known() => devices.push(isa.to_string()),
+            _ => options.push("-fsycl-targets=spir64".into()),
+        }
     }
+    if !devices.is_empty() {
+        options.insert(0, format!("ocloc's -device {}", devices.join(",")));
+    }
+    options
 }
 
 fn explain_mismatch(mismatch: &Mismatch) -> Advice {
     let gpu = &mismatch.device.gpu;
-    let rebuild = format!("build with {}", build_option(gpu));
+    let rebuild = Remedy::rebuild(Lacking::File, gpu);
 
     // Code that suits the GPU is then in a member of an archive that its driver does not open.
     let suitable = mismatch.targets.iter().find(|target| target.suits(gpu));
@@ -165,15 +173,18 @@ fn explain_mismatch(mismatch: &Mismatch) -> Advice {
                 "the code for {target} would load, but the driver opens a member of an archive \
                     only if it is named after this GPU or its family"
             )],
-            fix: format!("{rebuild}, or name a family in -device and not one of its chips"),
+            fix: vec![
+                rebuild,
+                "name a family in -device and not one of its chips".into(),
+            ],
         },
         Some(_) => Advice {
             details: vec!["the driver does not look for SPIR-V inside another GPU's member".into()],
-            fix: format!("{rebuild}, or build from SPIR-V with -spirv_input"),
+            fix: vec![rebuild, "build from SPIR-V with -spirv_input".into()],
         },
         None => Advice {
             details: Vec::new(),
-            fix: format!("{rebuild}, or embed SPIR-V"),
+            fix: vec![rebuild, "embed SPIR-V".into()],
         },
     }
 }

@@ -2,6 +2,7 @@
 //!
 //! A rule that would otherwise ask for the vendor asks the descriptor.
 
+mod choice;
 pub mod cuda;
 pub mod hip;
 pub mod level_zero;
@@ -11,12 +12,13 @@ pub mod vulkan;
 
 use foldhash::HashSet;
 
+pub use self::choice::{Candidate, candidate_images, candidates};
 pub use self::support::{Lack, Support, can_take, is_passed_over, support};
 use crate::base::facts::errors::Family;
 use crate::base::facts::{Feature, Platform, Versions};
 use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target};
-use crate::model::{Device, DeviceFeature, Image, Inventory, Resource};
+use crate::model::{Device, DeviceFeature, Image, Inventory, Remedy, Resource};
 
 /// Every API. Where several take the same code or drive the same GPU, the first is the usual one.
 pub const ALL: &[&Api] = &[
@@ -59,10 +61,10 @@ pub struct Api {
     pub log_words: &'static [&'static str],
     /// The releases of its platform that know the GPU.
     pub releases_that_know: fn(&Gpu) -> Versions,
-    /// Another GPU whose machine code this one runs too, under these releases.
-    pub stand_in: fn(&Gpu, &Versions) -> Option<Gpu>,
-    /// The compiler option that adds a GPU to a build.
-    pub build_option: fn(&Gpu) -> String,
+    /// Another GPU whose machine code this one runs too, and the releases that let it.
+    pub stand_in: fn(&Gpu) -> Option<(Gpu, Versions)>,
+    /// The compiler options that add these GPUs to a build.
+    pub build_options: fn(&[&Gpu]) -> Vec<String>,
     pub explain_mismatch: fn(&Mismatch) -> Advice,
     /// How to supply a symbol of this name, if it comes from the API's own device libraries.
     pub library_fix: fn(&[u8]) -> Option<&'static str>,
@@ -118,7 +120,7 @@ pub struct Mismatch<'a> {
 /// Why code that looks right for a GPU is not, and the shortest way out.
 pub struct Advice {
     pub details: Vec<String>,
-    pub fix: String,
+    pub fix: Vec<Remedy>,
 }
 
 /// The symptom of a kernel that exceeds a limit, where that shows only at launch.
@@ -193,9 +195,19 @@ pub fn module_exports(inventory: &Inventory) -> HashSet<NameId> {
     exports
 }
 
-/// The compiler option that adds `gpu` to a build.
-pub fn build_option(gpu: &Gpu) -> String {
-    (for_gpu(gpu).build_option)(gpu)
+/// The compiler options that add `gpus` to a build.
+pub fn build_options(gpus: &[Gpu]) -> Vec<String> {
+    let mut options = Vec::new();
+    for api in ALL {
+        let own = Vec::from_iter(gpus.iter().filter(|gpu| for_gpu(gpu).name == api.name));
+        if !own.is_empty() {
+            options.extend((api.build_options)(&own));
+        }
+    }
+    // GPUs that differ only in a setting share their option.
+    let mut seen = HashSet::default();
+    options.retain(|option| seen.insert(option.clone()));
+    options
 }
 
 /// The limits of `device` under the API that loads `image` onto it.

@@ -5,10 +5,9 @@ use crate::base::facts::Versions;
 use crate::base::facts::vulkan::{self, Enable};
 use crate::base::target::Target;
 use crate::base::wording::list;
-use crate::model::{Device, DeviceFeature, VulkanDevice};
+use crate::model::{Device, DeviceFeature, Lacking, Remedy, VulkanDevice};
 
 const FAILED_PIPELINE: &str = "as VK_ERROR_UNKNOWN or a crash when the pipeline is created";
-const BUILD_OPTION: &str = "glslc's --target-env";
 
 pub const DEVICE_NOT_KNOWN: &str = "shaders depend on the driver, and not on the chip alone; \
     give the output of vulkaninfo to --system";
@@ -37,11 +36,11 @@ pub const API: Api = Api {
         over_limit: |_| "as a crash or an error from some drivers, and as wrong results from others",
     },
     releases_that_know: |_| Versions::ALL,
-    stand_in: |_, _| None,
-    build_option: |_| BUILD_OPTION.into(),
-    explain_mismatch: |_| Advice {
+    stand_in: |_| None,
+    build_options: |_| vec!["glslc's --target-env".into()],
+    explain_mismatch: |mismatch| Advice {
         details: Vec::new(),
-        fix: format!("build with {BUILD_OPTION}"),
+        fix: vec![Remedy::rebuild(Lacking::File, &mismatch.device.gpu)],
     },
     library_fix: |_| None,
 };

@@ -6,6 +6,7 @@ use super::CodePrices;
 use super::parts::Part;
 use super::pieces::Pieces;
 use crate::base::target::Gpu;
+use crate::model::api;
 use crate::model::{Inventory, NodeId};
 
 /// A saving below either of these is not worth a line.
@@ -100,12 +101,14 @@ fn repeats(inventory: &Inventory, prices: &CodePrices) -> f64 {
     stored
 }
 
-/// The bytes of the images that a runtime picks for none of the GPUs.
+/// The bytes of the images that none of the GPUs may get.
 fn unneeded(inventory: &Inventory, pieces: &Pieces, gpus: &[Gpu]) -> f64 {
     let mut needed = HashSet::<NodeId>::default();
     for (bundle, _) in inventory.bundles.iter() {
-        let choices = gpus.iter().filter_map(|gpu| inventory.choose(bundle, gpu));
-        needed.extend(choices.map(|choice| choice.image.node));
+        for gpu in gpus {
+            let candidates = api::candidate_images(inventory, bundle, gpu, None);
+            needed.extend(candidates.iter().map(|candidate| candidate.entry.node));
+        }
     }
 
     let mut stored = 0.0;

@@ -13,6 +13,7 @@ use crate::base::facts;
 use crate::judge::gate::{self, Outcome};
 use crate::model::{self, Ending, Filter, Inventory};
 use crate::report::listing::Listing;
+use crate::report::remedies;
 
 static EVERYTHING: LazyLock<Filter> = LazyLock::new(Filter::default);
 
@@ -168,7 +169,7 @@ struct Finding<'a> {
     /// What the runtime printed.
     log: &'a [String],
     seen: Option<&'a str>,
-    fix: Option<&'a str>,
+    fix: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -254,7 +255,7 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
         excepted: outcome.excepted,
         baselined: outcome.baselined,
         load: load_results.map(|results| load(inventory, results)),
-        program: inventory.programs.execution.as_ref().map(Into::into),
+        program: outcome.question.execution().map(Into::into),
         images: listing.map(|_| Image::all(inventory, filter)),
         kernels: listing
             .filter(|listing| listing.kernels)
@@ -378,7 +379,7 @@ fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding
         details: &finding.details,
         log: &finding.log,
         seen: finding.seen.as_deref(),
-        fix: finding.fix.as_deref(),
+        fix: remedies::sentence(&finding.fix),
     }
 }
 

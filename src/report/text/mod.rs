@@ -72,7 +72,7 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Re
     if outcome.system.devices.is_empty() || look.shows_all {
         files::uneven_coverage(&mut page, &outcome.inventory);
     }
-    if let Some(execution) = &outcome.inventory.programs.execution {
+    if let Some(execution) = outcome.question.execution() {
         let text = format!("the program {}", execution.ending);
         page.headed(style::BOLD, "kcheck: ", &text);
     }

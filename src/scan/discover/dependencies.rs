@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use walkdir::WalkDir;
 
+use crate::base::variables::Variables;
 use crate::formats::container::Role;
 use crate::formats::side::library::TensileLibrary;
 use crate::formats::side::{Manifest, kpack, triton};
@@ -17,7 +18,7 @@ pub struct Dependency {
 }
 
 /// What a file on disk, or one of its sections, refers to.
-pub fn of(file: &Found) -> Vec<Dependency> {
+pub fn of(file: &Found, variables: &Variables) -> Vec<Dependency> {
     let Some(origin) = &file.origin else {
         return Vec::new();
     };
@@ -39,7 +40,7 @@ pub fn of(file: &Found) -> Vec<Dependency> {
                 });
             }
             Some(Manifest::TensileLibrary(library)) => {
-                dependencies.extend(tensile_files(library, &origin.path));
+                dependencies.extend(tensile_files(library, &origin.path, variables));
             }
             _ => {}
         }
@@ -68,8 +69,8 @@ fn kpack_archives(reference: &kpack::Reference, library: &Path) -> Vec<Dependenc
 }
 
 /// The files in the folder that the library would open, and in its folders for each GPU.
-fn tensile_files(library: &TensileLibrary, path: &Path) -> Vec<Dependency> {
-    let named = std::env::var_os(library.facts.variable).map(PathBuf::from);
+fn tensile_files(library: &TensileLibrary, path: &Path, variables: &Variables) -> Vec<Dependency> {
+    let named = variables.get(library.facts.variable).map(PathBuf::from);
     let searched = library
         .folders()
         .map(|relative| beside_real_file(path, &relative));

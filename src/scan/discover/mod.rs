@@ -17,9 +17,10 @@ use self::dependencies::Dependency;
 pub use self::distributions::{Distribution, Distributions};
 pub use self::programs::Links;
 use super::read::Found;
-use super::standard_input;
+use super::{Options, standard_input};
 use crate::base::os::{self, Inode};
 use crate::base::path::SlashPath;
+use crate::base::variables::Variables;
 use crate::model::{Origin, Programs, Release};
 
 /// A file on disk that is to be read.
@@ -80,9 +81,9 @@ impl Discovery {
         self.take_waiting()
     }
 
-    /// Adds to `inputs` the libraries that `links` asks for, but none of a runtime's own.
-    pub fn add_libraries(&mut self, inputs: &mut Vec<Input>, links: &Links) -> Programs {
-        let programs = programs::find(inputs, links);
+    /// Adds to `inputs` the libraries that `options` ask for, but none of a runtime's own.
+    pub fn add_libraries(&mut self, inputs: &mut Vec<Input>, options: &Options) -> Programs {
+        let programs = programs::find(inputs, &options.links, &options.variables);
         for program in &programs.list {
             for (index, file) in program.files.iter().enumerate() {
                 if !program.is_runtime_part(index)
@@ -102,12 +103,12 @@ impl Discovery {
     }
 
     /// The files that `found` refers to, unless they were read already or are not there.
-    pub fn dependencies_of(&mut self, found: &[Found]) -> Vec<Input> {
+    pub fn dependencies_of(&mut self, found: &[Found], variables: &Variables) -> Vec<Input> {
         let current_folder = std::env::current_dir().unwrap_or_default();
         let mut wanted = BTreeMap::<PathBuf, Input>::new();
         for referrer in found {
             let root = referrer.origin.as_ref().map(|origin| origin.root.clone());
-            for Dependency { path, key_prefix } in dependencies::of(referrer) {
+            for Dependency { path, key_prefix } in dependencies::of(referrer, variables) {
                 let origin = Origin {
                     path: path.strip_prefix(&current_folder).unwrap_or(&path).into(),
                     relative: SlashPath::new(path.file_name().unwrap_or_default()),

@@ -11,6 +11,7 @@ use super::loaded_file::loaded_file;
 use crate::base::bytes::mapping::Mapping;
 use crate::base::elf::Elf;
 use crate::base::linker::{Binary, Closure, FoundBy, Search};
+use crate::base::variables::Variables;
 use crate::formats::container::DEVICE_SECTIONS;
 use crate::model::{LoadedFile, MissingLibrary, Observation, Program, Programs, UnmetRequest};
 use crate::scan::open_file;
@@ -28,21 +29,31 @@ pub enum Links {
     Observed(Observation),
 }
 
+impl Links {
+    /// Whether the libraries are those that a program on this machine would get.
+    pub fn are_of_this_machine(&self) -> bool {
+        match self {
+            Self::None => false,
+            Self::OfExecutables {
+                is_for_this_machine,
+            } => *is_for_this_machine,
+            Self::OfAll | Self::Observed(_) => true,
+        }
+    }
+}
+
 /// Where toolkits are installed that the dynamic linker is often not told of. Each release has a
 /// folder of its own, whose name starts like this.
 const TOOLKIT_ROOTS: [(&str, &str); 2] = [("/opt", "rocm"), ("/usr/local", "cuda")];
 
-pub fn find(inputs: &[Input], links: &Links) -> Programs {
-    let is_for_this_machine = match links {
+pub fn find(inputs: &[Input], links: &Links, variables: &Variables) -> Programs {
+    let search = Search::new(variables);
+    match links {
         Links::None => return Programs::default(),
-        Links::Observed(observation) => return observed(observation),
-        Links::OfExecutables {
-            is_for_this_machine,
-        } => *is_for_this_machine,
-        Links::OfAll => true,
-    };
+        Links::Observed(observation) => return observed(observation, &search),
+        Links::OfExecutables { .. } | Links::OfAll => {}
+    }
 
-    let search = Search::from_environment();
     let input_names = input_names(inputs);
     let mut programs = Programs::default();
     let mut unfollowed = Vec::new();
@@ -54,7 +65,7 @@ pub fn find(inputs: &[Input], links: &Links) -> Programs {
         let is_named = input.origin.path == input.origin.root;
         let mut program = program_of(closure, &input_names);
         program.root = input.origin.root.clone();
-        program.is_for_this_machine = is_for_this_machine;
+        program.is_for_this_machine = links.are_of_this_machine();
 
         // A library's host may have opened another of the inputs before it.
         if !is_executable {
@@ -73,11 +84,8 @@ pub fn find(inputs: &[Input], links: &Links) -> Programs {
     programs
 }
 
-fn observed(observation: &Observation) -> Programs {
-    let mut programs = Programs {
-        execution: Some(observation.execution.clone()),
-        ..Programs::default()
-    };
+fn observed(observation: &Observation, search: &Search) -> Programs {
+    let mut programs = Programs::default();
     for process in &observation.processes {
         let mut program = Program {
             root: process.files[0].path.clone(),
@@ -86,12 +94,10 @@ fn observed(observation: &Observation) -> Programs {
         };
         for file in &process.files {
             let binary = Binary::open(&file.path);
-            if binary.is_none() && file.loaded_by.is_some() {
-                programs.vanished.push(file.path.clone());
-            }
             program.files.push(LoadedFile {
                 loaded_by: file.loaded_by,
                 is_opened_at_run_time: file.is_opened_at_run_time,
+                has_vanished: binary.is_none() && file.loaded_by.is_some(),
                 ..loaded_file(&file.path, &binary.unwrap_or_default())
             });
         }
@@ -100,7 +106,7 @@ fn observed(observation: &Observation) -> Programs {
 
     // A program that lacks a library never starts, and a static one leaves no trace.
     if let Some(path) = &observation.executable
-        && let Some(closure) = Closure::of(path, &Search::from_environment())
+        && let Some(closure) = Closure::of(path, search)
         && (!closure.missing.is_empty() || programs.list.is_empty())
     {
         let program = program_of(closure, &HashMap::default());

@@ -7,6 +7,7 @@ use super::installation::Installation;
 use crate::base::facts::runtime_files;
 use crate::base::linker::{Closure, FoundBy, Search};
 use crate::base::names::NameId;
+use crate::base::variables::Variables;
 use crate::base::wording::count;
 use crate::formats::host::Recovered;
 use crate::model::{
@@ -84,7 +85,7 @@ fn brings_runtime(installation: &Installation, file: FileId, needed: &[String]) 
         return true;
     }
 
-    let closure = Closure::of(&installed.path, &Search::from_environment());
+    let closure = Closure::of(&installed.path, &Search::new(&Variables::default()));
     let mut members = closure.into_iter().flat_map(|closure| closure.members);
     members.any(|member| member.path.ends_with(name) && member.found_by == FoundBy::RunPath)
 }

@@ -18,6 +18,7 @@ use self::flatten::Flattened;
 use self::installation::Installation;
 use super::read::Found;
 use crate::base::names::Names;
+use crate::base::variables::Variables;
 use crate::formats::side::Manifest;
 use crate::model::{CompilingLibrary, Inventory, NodeId, Origin};
 
@@ -28,7 +29,12 @@ struct PlacedManifest {
 }
 
 /// Builds the inventory. The `expected` paths get a node even if nothing was found in them.
-pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory {
+pub fn link(
+    roots: Vec<Found>,
+    expected: Vec<Origin>,
+    names: Names,
+    variables: &Variables,
+) -> Inventory {
     let Flattened {
         mut inventory,
         manifests,
@@ -48,7 +54,7 @@ pub fn link(roots: Vec<Found>, expected: Vec<Origin>, names: Names) -> Inventory
         &installation,
         &mut bundle_places,
     );
-    let mut proposals = tensile::link(&mut inventory, &manifests, &installation);
+    let mut proposals = tensile::link(&mut inventory, &manifests, &installation, variables);
     proposals.extend(triton::link(&mut inventory, &manifests, &installation));
     proposals.extend(siblings::propose(&inventory, &installation));
     proposals.extend(variants::link(&mut inventory, &installation));

@@ -3,10 +3,11 @@
 use super::Found;
 use crate::base::target::{Fit, Gpu, Target};
 use crate::formats::container::{Child, Role};
+use crate::model::api;
 use crate::model::{Contents, Stage};
 
 /// An entry with its index in the bundle.
-type Candidate<'a> = (usize, &'a Child);
+type Entry<'a> = (usize, &'a Child);
 
 /// Marks the entries that none of `gpus` would get. With no GPUs, all are read.
 pub fn leave_unread(entries: &mut [Child], gpus: &[Gpu]) {
@@ -46,21 +47,22 @@ pub fn still_needed(entries: &[Found], gpus: &[Gpu]) -> Vec<usize> {
     needed
 }
 
-/// The indexes of the candidates that the GPUs would get, and of those to compare them with.
-fn choose(candidates: &[Candidate], gpus: &[Gpu]) -> Vec<usize> {
+/// The indexes of the entries that the GPUs would get, and of those to compare them with.
+fn choose(entries: &[Entry], gpus: &[Gpu]) -> Vec<usize> {
     let mut chosen = Vec::new();
-    for gpu in gpus.iter().flat_map(Gpu::possibilities) {
-        let fit = |entry: &Child| entry.target.as_ref()?.fit(&gpu);
-        let best = candidates.iter().filter_map(|(_, entry)| fit(entry)).min();
-        for &(index, entry) in candidates {
-            if best.is_some() && fit(entry) == best {
-                chosen.push(index);
-            }
-        }
+    for gpu in gpus {
+        let labels = entries.iter();
+        let labels = labels.filter_map(|&(index, entry)| Some((index, entry.target.as_ref()?)));
+        let picks = api::candidates(labels, gpu, None);
+        chosen.extend(picks.iter().map(|pick| pick.entry));
 
         // Another GPU's image tells which kernels this one lacks, or gets only as empty shells.
-        if matches!(best, None | Some(Fit::Compiled(_))) {
-            chosen.extend(sample(candidates, &gpu));
+        if picks.is_empty()
+            || picks
+                .iter()
+                .any(|pick| matches!(pick.fit, Fit::Compiled(_)))
+        {
+            chosen.extend(sample(entries, gpu));
         }
     }
 
@@ -70,8 +72,8 @@ fn choose(candidates: &[Candidate], gpus: &[Gpu]) -> Vec<usize> {
 }
 
 /// The last machine code for that kind of GPU, or else any code for it that can be read.
-fn sample(candidates: &[Candidate], gpu: &Gpu) -> Option<usize> {
-    let concerned = candidates.iter().filter(|(_, entry)| {
+fn sample(entries: &[Entry], gpu: &Gpu) -> Option<usize> {
+    let concerned = entries.iter().filter(|(_, entry)| {
         let target = entry.target.as_ref();
         entry.role != Role::Opaque && target.is_some_and(|target| target.concerns(gpu))
     });

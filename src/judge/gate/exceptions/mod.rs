@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 use foldhash::HashSet;
 
 use self::matcher::Matcher;
-use super::{Remainder, Subject, drop_symbols};
+use super::{Remainder, drop_symbols};
 use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target};
 use crate::base::wording::count;
 use crate::judge::config::{Config, Exception};
-use crate::model::{Finding, NodeId, System};
+use crate::model::{Finding, NodeId, Subject, System};
 
 pub struct Excepted<'a> {
     /// The findings of which nothing was left.
@@ -177,11 +177,7 @@ impl<'a> Judge<'a> {
         targets.retain(|target| !self.covers_target(excuse, finding, target));
         finding.targets = targets;
 
-        for device in &self.system.devices {
-            if excuse.has(&device.gpu) {
-                finding.unaffected_gpus.push(device.gpu.clone());
-            }
-        }
+        finding.affected.retain(|gpu| !excuse.has(gpu));
     }
 }
 

@@ -144,7 +144,7 @@ fn pair<'a>(context: &Context<'a>, bundles: [BundleId; 2]) -> Pairing<'a> {
     }
     Pairing {
         is_uneven: pairs.len() < one.len().max(other.len()),
-        is_of_all_images: context.devices_for(bundles[0]).is_empty(),
+        is_of_all_images: context.concerned_devices(bundles[0]).is_empty(),
         pairs,
     }
 }

@@ -5,7 +5,7 @@ use crate::base::target::Fit;
 use crate::base::wording::{count, list};
 use crate::judge::rules::Context;
 use crate::model::api;
-use crate::model::{BundleId, Device, Finding, Group};
+use crate::model::{BundleId, Device, Finding, Group, Lacking, Remedy};
 
 /// Applies if the code runs on only some of the GPUs that the device's name can stand for.
 pub fn feature_unsaid(
@@ -60,18 +60,18 @@ pub fn compiled_at_load(
     let finding = Finding::new(&COMPILED_AT_LOAD, message)
         .on(device)
         .at(files)
-        .fix(format!("build with {}", api::build_option(&device.gpu)));
+        .fix(Remedy::rebuild(Lacking::File, &device.gpu));
     Some(finding)
 }
 
 /// Whether the GPU gets code to compile in place of machine code that the build could have had.
 fn falls_back(context: &Context, id: BundleId, device: &Device) -> bool {
     let bundle = &context.inventory.bundles[id];
-    let Some(choice) = context.inventory.choose(id, &device.gpu) else {
+    let Some(choice) = context.choose(id, &device.gpu) else {
         return false;
     };
 
     // A lone SPIR-V module is meant to be compiled.
-    let is_lone_module = bundle.images.len() == 1 && choice.image.target.is_standard_spirv();
+    let is_lone_module = bundle.images.len() == 1 && choice.entry.target.is_standard_spirv();
     matches!(choice.fit, Fit::Compiled(_)) && !bundle.awaits_link && !is_lone_module
 }

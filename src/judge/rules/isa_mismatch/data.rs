@@ -4,7 +4,7 @@ use super::NO_DATA;
 use crate::base::wording::count;
 use crate::judge::rules::{Context, Results};
 use crate::model::api;
-use crate::model::{Device, Finding, Group, Image, Level};
+use crate::model::{Device, Finding, Group, Image, Lacking, Level, Remedy};
 
 /// Applies if the group has such code for the GPU's vendor, and the GPU can use none of it.
 pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Option<Finding> {
@@ -42,8 +42,7 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
         return Some(finding.with_level(Level::Note));
     }
     if suited.is_empty() {
-        let option = api::build_option(&device.gpu);
-        let fix = format!("if the GPU needs that code, build it with {option}");
+        let fix = Remedy::rebuild(Lacking::Data, &device.gpu);
         return Some(finding.seen(api.symptoms.no_code).fix(fix));
     }
 
@@ -86,7 +85,7 @@ pub fn check_shaders(context: &Context, group: &Group, device: &Device, results:
 
 fn is_too_new(context: &Context, image: &Image) -> bool {
     image.requirements().any(|requirement| {
-        let runtime = context.system.runtime(requirement.platform);
+        let runtime = context.runtime_for(image.node, requirement.platform);
         runtime.is_some_and(|runtime| requirement.is_met_by(&runtime.versions) == Some(false))
     })
 }

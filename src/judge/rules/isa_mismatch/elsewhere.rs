@@ -15,7 +15,7 @@ pub fn check_compiling_libraries(context: &Context, results: &mut Results) {
             continue;
         }
 
-        let mut devices = context.devices.clone();
+        let mut devices = Vec::from_iter(context.devices_for(library.node));
         devices.retain(|device| api::for_gpu(&device.gpu).platform == Some(library.platform));
         if devices.is_empty() {
             results.ask_user(Some(library.node), &reason);
@@ -34,7 +34,12 @@ fn is_main_source(inventory: &Inventory, library: &CompilingLibrary) -> bool {
 }
 
 /// Keeps the GPU from passing if only some of the builds that a package may open have code for it.
-pub fn check_variants(context: &Context, group: &Group, device: &Device, results: &mut Results) {
+pub fn check_toolkit_builds(
+    context: &Context,
+    group: &Group,
+    device: &Device,
+    results: &mut Results,
+) {
     if group.reason != GroupReason::OneForEachToolkit {
         return;
     }

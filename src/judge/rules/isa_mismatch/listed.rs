@@ -1,11 +1,26 @@
 //! A package with no code at all for the vendor of a GPU that the config lists for it.
 
-use super::{OTHER_VENDOR, RULE};
-use crate::model::api;
-use crate::model::{Device, Finding, Inventory, NodeId, PackageId};
+use super::OTHER_VENDOR;
+use crate::judge::rules::{Context, Results};
+use crate::model::{Device, Finding, Inventory, Lacking, NodeId, PackageId, Remedy};
+
+/// Another package's code does not make up for a GPU that the config lists for this one.
+pub fn check(context: &Context, results: &mut Results) {
+    for (id, package) in context.inventory.packages.iter() {
+        let terms = context.terms_for(package.node);
+        for device in terms.devices.iter().filter(|_| terms.is_listed) {
+            results.extend(lacks_listed_gpu(
+                context.inventory,
+                id,
+                device,
+                &results.findings,
+            ));
+        }
+    }
+}
 
 /// The finding for a package with no code for `device`, unless one of the `known` says so already.
-pub fn lacks_listed_gpu(
+fn lacks_listed_gpu(
     inventory: &Inventory,
     id: PackageId,
     device: &Device,
@@ -24,11 +39,8 @@ pub fn lacks_listed_gpu(
         .on(device)
         .at([package.node])
         .detail(format!("{} lists the GPU for it", device.source))
-        .fix(format!("build it with {}", api::build_option(&device.gpu)));
-    Some(Finding {
-        rule: RULE.id,
-        ..finding
-    })
+        .fix(Remedy::rebuild(Lacking::Package, &device.gpu));
+    Some(finding)
 }
 
 fn says_the_same(finding: &Finding, package: NodeId, device: &Device) -> bool {

@@ -5,7 +5,6 @@ mod listed;
 mod neighbours;
 mod other_vendor;
 
-pub use self::listed::lacks_listed_gpu;
 use super::{Context, Results, Rule};
 use crate::base::facts::Quirk;
 use crate::base::wording::count;
@@ -68,6 +67,9 @@ fn check(context: &Context, results: &mut Results) {
 
     for device in &context.devices {
         for group in inventory.groups.values() {
+            if !context.is_judged_by(group, device) {
+                continue;
+            }
             check_group(context, group, device, results);
             data::check_shaders(context, group, device, results);
             results.extend(data::none_is_usable(context, group, device));
@@ -75,6 +77,7 @@ fn check(context: &Context, results: &mut Results) {
     }
     elsewhere::check_compiling_libraries(context, results);
     other_vendor::check(context, results);
+    listed::check(context, results);
 }
 
 fn check_group(context: &Context, group: &Group, device: &Device, results: &mut Results) {
@@ -85,7 +88,7 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
     };
 
     if context.has_code_for(&bundles, &device.gpu) {
-        elsewhere::check_variants(context, group, device, results);
+        elsewhere::check_toolkit_builds(context, group, device, results);
         results.extend(neighbours::broken_by_another(
             context, group, &bundles, device,
         ));
@@ -99,7 +102,7 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
     } else if has_only_compiled_kernels(inventory, group) {
         // Its variables and functions serve rare features, and its kernels cannot be judged.
     } else if has_nothing_to_launch(inventory, first_bundle)
-        && !context.suffers_from(device, Quirk::NeedsEveryBundle)
+        && !context.suffers_from(group.node, device, Quirk::NeedsEveryBundle)
     {
         let message =
             format!("no image for {device}, and no kernel or variable in the other images");
@@ -153,7 +156,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
         .on(device)
         .between(files.iter().map(|&file| inventory.files[file].node))
         .built_for(images.iter().map(|image| &image.target))
-        .seen(context.no_code_symptom(device));
+        .seen(context.no_code_symptom(group.node, device));
 
     let suits =
         |image: &&Image| image.is_offered_to(&device.gpu) && image.target.suits(&device.gpu);
@@ -174,5 +177,6 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
         served: &served,
     });
     finding.details.extend(advice.details);
-    finding.fix(advice.fix)
+    finding.fix = advice.fix;
+    finding
 }

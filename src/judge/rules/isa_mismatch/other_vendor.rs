@@ -9,7 +9,8 @@ use crate::base::wording::{agree, count, list};
 use crate::judge::rules::{Context, Results};
 use crate::model::api;
 use crate::model::{
-    Device, Finding, Image, Inventory, Level, Package, PackageKind, Problem, Release,
+    Device, Finding, Image, Inventory, Lacking, Level, Package, PackageKind, Problem, Release,
+    Remedy,
 };
 
 pub fn check(context: &Context, results: &mut Results) {
@@ -82,8 +83,7 @@ fn no_input_has_code(context: &Context, device: &Device, results: &mut Results) 
         return;
     }
 
-    let option = api::build_option(&device.gpu);
-    let fix = format!("check the build for this GPU's vendor, made with {option}");
+    let fix = Remedy::rebuild(Lacking::Vendor, &device.gpu);
     let mut finding = Finding::new(&OTHER_VENDOR, format!("no input has code for {device}"))
         .on(device)
         .fix(fix);
@@ -140,7 +140,7 @@ fn absent_vendors(context: &Context, package: &Package) -> Option<BTreeSet<Vendo
     let images = files.flat_map(|&file| inventory.file_images(file));
     let vendors = vendors_of(images.filter(|image| !inventory.is_data(image.node)));
 
-    let devices = context.devices.iter();
+    let devices = context.devices_for(package.node).iter();
     let mut known = devices.filter_map(|device| device.gpu.vendor());
     let is_absent = !vendors.is_empty() && !known.any(|vendor| vendors.contains(&vendor));
     is_absent.then_some(vendors)
@@ -161,7 +161,8 @@ fn builds_for_other_vendors(context: &Context) -> Vec<Finding> {
         let Some(vendors) = absent_vendors(context, package) else {
             continue;
         };
-        for device in context.devices.iter().filter(|device| !device.is_detected) {
+        let devices = context.devices_for(package.node).iter();
+        for device in devices.filter(|device| !device.is_detected) {
             findings.push(wrong_build(package, &vendors, device));
         }
     }
@@ -178,7 +179,7 @@ fn wrong_build(package: &Package, vendors: &BTreeSet<Vendor>, device: &Device) -
         .on(device)
         .at([package.node])
         .detail(detail)
-        .fix(format!("build it with {}", api::build_option(&device.gpu)))
+        .fix(Remedy::rebuild(Lacking::Package, &device.gpu))
 }
 
 fn installed_for_other_vendors(context: &Context) -> Option<Finding> {

@@ -1,22 +1,22 @@
 //! Why HIP finds no code for a GPU, and the shortest way out.
 
-use super::build_option;
 use super::overrides::{self, VARIABLE};
 use crate::base::target::amd::Isa;
 use crate::base::target::{Gpu, Target};
 use crate::model::api::{Advice, Mismatch};
+use crate::model::{Lacking, Rebuild, Remedy, Setting};
 
 pub fn explain(mismatch: &Mismatch) -> Advice {
     let device = mismatch.device;
-    let mut rebuild = format!("build with {}", build_option(&device.gpu));
+    let mut rebuild = Rebuild::new(Lacking::File, &device.gpu);
     let mut images = mismatch.images.iter();
     if images.any(|image| image.contents.has_forced_features) {
-        rebuild += " -mcode-object-version=4";
+        rebuild.option = Some("-mcode-object-version=4");
     }
     let Gpu::Amd(gpu) = &device.gpu else {
         return Advice {
             details: Vec::new(),
-            fix: rebuild,
+            fix: vec![Remedy::Rebuild(rebuild)],
         };
     };
 
@@ -46,12 +46,19 @@ pub fn explain(mismatch: &Mismatch) -> Advice {
     }
 }
 
+fn for_either_setting(rebuild: &Rebuild) -> Remedy {
+    Remedy::Rebuild(Rebuild {
+        lack: Lacking::Setting,
+        ..rebuild.clone()
+    })
+}
+
 fn on_or_off(setting: Option<bool>) -> &'static str {
     if setting == Some(true) { "on" } else { "off" }
 }
 
 /// Applies if some of the code would run with the other setting of xnack.
-fn other_xnack(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
+fn other_xnack(built: &[&Isa], gpu: &Isa, rebuild: &Rebuild) -> Option<Advice> {
     let mut with_any_xnack = gpu.clone();
     with_any_xnack.xnack = None;
     let code = built
@@ -65,12 +72,18 @@ fn other_xnack(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
             on_or_off(code.xnack),
             on_or_off(gpu.xnack)
         )],
-        fix: format!("{rebuild}, which suits either setting, or run with HSA_XNACK={switch}"),
+        fix: vec![
+            for_either_setting(rebuild),
+            Remedy::SetVariable(Setting {
+                name: "HSA_XNACK",
+                value: switch.to_string(),
+            }),
+        ],
     })
 }
 
 /// Applies if some of the code is for this processor. With xnack ruled out, that leaves sramecc.
-fn other_sramecc(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
+fn other_sramecc(built: &[&Isa], gpu: &Isa, rebuild: &Rebuild) -> Option<Advice> {
     let code = built
         .iter()
         .find(|code| code.processor_fit(gpu).is_some())?;
@@ -80,12 +93,12 @@ fn other_sramecc(built: &[&Isa], gpu: &Isa, rebuild: &str) -> Option<Advice> {
             on_or_off(code.sramecc),
             on_or_off(gpu.sramecc)
         )],
-        fix: format!("{rebuild}, which suits either setting"),
+        fix: vec![for_either_setting(rebuild)],
     })
 }
 
 /// Applies to a GPU in one machine with others that the code does run on.
-fn hide_gpu(mismatch: &Mismatch, gpu: &Isa, rebuild: &str) -> Option<Advice> {
+fn hide_gpu(mismatch: &Mismatch, gpu: &Isa, rebuild: &Rebuild) -> Option<Advice> {
     let ordinals = mismatch.served.iter().filter_map(|other| other.ordinal);
     let others: Vec<String> = ordinals.map(|ordinal| ordinal.to_string()).collect();
     if others.is_empty() || mismatch.device.ordinal.is_none() {
@@ -102,15 +115,18 @@ fn hide_gpu(mismatch: &Mismatch, gpu: &Isa, rebuild: &str) -> Option<Advice> {
         details: vec![format!(
             "while {this_gpu} is visible, it can break the others too"
         )],
-        fix: format!(
-            "hide it with HIP_VISIBLE_DEVICES={}, or {rebuild}",
-            others.join(",")
-        ),
+        fix: vec![
+            Remedy::HideGpu(Setting {
+                name: "HIP_VISIBLE_DEVICES",
+                value: others.join(","),
+            }),
+            Remedy::Rebuild(rebuild.clone()),
+        ],
     })
 }
 
 /// Advises a rebuild and, where one helps, a setting of the override.
-fn pose_as_another(mismatch: &Mismatch, rebuild: &str) -> Advice {
+fn pose_as_another(mismatch: &Mismatch, rebuild: &Rebuild) -> Advice {
     let device = mismatch.device;
     let chip = device.real_chip.as_ref().unwrap_or(&device.gpu);
     let built_for = mismatch.targets.iter().filter_map(Target::namesake);
@@ -118,13 +134,16 @@ fn pose_as_another(mismatch: &Mismatch, rebuild: &str) -> Advice {
 
     let has_own_code =
         device.real_chip.is_some() && mismatch.targets.iter().any(|target| target.suits(chip));
+    let rebuild = Remedy::Rebuild(rebuild.clone());
     let fix = match setting {
-        _ if has_own_code => format!("unset {VARIABLE}, since there is code for the real chip"),
-        Some(setting) => format!("{rebuild}; until then {setting} may work"),
-        None if device.gfx_override.is_some() => {
-            format!("unset or correct {VARIABLE}, or {rebuild}")
+        _ if has_own_code => {
+            vec![format!("unset {VARIABLE}, since there is code for the real chip").into()]
         }
-        None => rebuild.into(),
+        Some(setting) => vec![rebuild, Remedy::Stopgap(setting)],
+        None if device.gfx_override.is_some() => {
+            vec![format!("unset or correct {VARIABLE}").into(), rebuild]
+        }
+        None => vec![rebuild],
     };
     Advice {
         details: Vec::new(),

@@ -38,8 +38,8 @@ pub const API: Api = Api {
         over_limit: |_| REFUSED_LAUNCH,
     },
     releases_that_know,
-    stand_in: |_, _| None,
-    build_option,
+    stand_in: |_| None,
+    build_options: |gpus| gpus.iter().copied().map(build_option).collect(),
     explain_mismatch: mismatch::explain,
     library_fix,
 };

@@ -3,6 +3,7 @@
 use crate::base::facts::amd::{PROCESSORS, Processor};
 use crate::base::target::Gpu;
 use crate::base::target::amd::Isa;
+use crate::model::Setting;
 
 pub const VARIABLE: &str = "HSA_OVERRIDE_GFX_VERSION";
 
@@ -39,7 +40,7 @@ fn flaw_of_rows(real: &Processor, posed: &Processor) -> Option<Flaw> {
 }
 
 /// The setting that makes `real` pose as the nearest of `candidates` whose code it runs.
-pub fn best_setting(real: &Gpu, candidates: impl IntoIterator<Item = Gpu>) -> Option<String> {
+pub fn best_setting(real: &Gpu, candidates: impl IntoIterator<Item = Gpu>) -> Option<Setting> {
     let Gpu::Amd(real) = real else {
         return None;
     };
@@ -60,7 +61,10 @@ pub fn best_setting(real: &Gpu, candidates: impl IntoIterator<Item = Gpu>) -> Op
     let nearest = fitting
         .iter()
         .min_by_key(|isa| position(isa).abs_diff(position(real)))?;
-    Some(format!("{VARIABLE}={}", nearest.override_version()?))
+    Some(Setting {
+        name: VARIABLE,
+        value: nearest.override_version()?,
+    })
 }
 
 /// Chips that are alike stand near one another in the table.
@@ -101,14 +105,8 @@ mod tests {
     fn the_nearest_chip_that_fits_is_advised() {
         let built = ["gfx1030", "gfx1100", "gfx1102", "gfx1150"].map(gpu);
         let advice = |real| best_setting(&gpu(real), built.clone());
-        assert_eq!(
-            advice("gfx1152").unwrap(),
-            "HSA_OVERRIDE_GFX_VERSION=11.5.0"
-        );
-        assert_eq!(
-            advice("gfx1103").unwrap(),
-            "HSA_OVERRIDE_GFX_VERSION=11.0.2"
-        );
+        assert_eq!(advice("gfx1152").unwrap().value, "11.5.0");
+        assert_eq!(advice("gfx1103").unwrap().value, "11.0.2");
         assert_eq!(advice("gfx1201"), None);
     }
 }

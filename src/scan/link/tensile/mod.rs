@@ -11,6 +11,7 @@ use super::installation::{Installation, InstalledPath};
 use super::{PlacedManifest, placeholder};
 use crate::base::target::Target;
 use crate::base::target::file_name::{processor, target_span};
+use crate::base::variables::Variables;
 use crate::formats::side::Manifest;
 use crate::formats::side::library::{Mapping, TensileLibrary};
 use crate::formats::side::tensile::{Catalogue, HELPERS_STEM, STEM, top_level_suffix};
@@ -33,6 +34,7 @@ pub fn link(
     inventory: &mut Inventory,
     manifests: &[PlacedManifest],
     installation: &Installation,
+    variables: &Variables,
 ) -> Vec<Proposal> {
     let mut folders = folders(inventory, installation);
     let mut catalogues = BTreeMap::new();
@@ -43,9 +45,12 @@ pub fn link(
                 catalogues.insert(file, catalogue);
             }
             Manifest::TensileLibrary(library) => {
-                let has_folder = claim_folders(&mut folders, library, file, installation);
+                let named = variables.get(library.facts.variable).map(Path::new);
+                let has_folder = claim_folders(&mut folders, library, named, file, installation);
                 if !has_folder {
-                    inventory.external_code.push(no_folder(library, *node));
+                    inventory
+                        .external_code
+                        .push(no_folder(library, named, *node));
                 }
             }
             _ => {}
@@ -91,13 +96,14 @@ fn folders<'a>(inventory: &Inventory, installation: &Installation) -> Vec<Folder
 fn claim_folders<'a>(
     folders: &mut [Folder<'a>],
     library: &'a TensileLibrary,
+    named: Option<&Path>,
     file: FileId,
     installation: &Installation,
 ) -> bool {
     let mut has_folder = false;
     for folder in folders {
         if installation.can_coexist(file, folder.files[0])
-            && opens(library, installation.path(file), &folder.path)
+            && opens(library, named, installation.path(file), &folder.path)
         {
             folder.user = Some(library);
             has_folder = true;
@@ -106,8 +112,13 @@ fn claim_folders<'a>(
     has_folder
 }
 
-/// Whether the library at `path` looks into `folder`.
-fn opens(library: &TensileLibrary, path: &InstalledPath, folder: &InstalledPath) -> bool {
+/// Whether the library at `path` looks into `folder`. Its variable may have `named` a folder.
+fn opens(
+    library: &TensileLibrary,
+    named: Option<&Path>,
+    path: &InstalledPath,
+    folder: &InstalledPath,
+) -> bool {
     let searched = library.folders();
     if path.tree.is_some() || folder.tree.is_some() {
         // Where a package will be installed is not known, so the usual names have to do.
@@ -121,19 +132,19 @@ fn opens(library: &TensileLibrary, path: &InstalledPath, folder: &InstalledPath)
 
     let real_folder = folder.path.canonicalize().ok();
     let is_folder = |place: &Path| place.canonicalize().ok() == real_folder;
-    match std::env::var_os(library.facts.variable) {
-        Some(named) => is_folder(named.as_ref()),
+    match named {
+        Some(named) => is_folder(named),
         None => searched
             .iter()
             .any(|relative| is_folder(&beside_real_file(&path.path, relative))),
     }
 }
 
-fn no_folder(library: &TensileLibrary, node: NodeId) -> ExternalCode {
+fn no_folder(library: &TensileLibrary, named: Option<&Path>, node: NodeId) -> ExternalCode {
     let [usual_folder, ..] = library.folders();
     let file = top_level_pattern();
     let variable = library.facts.variable;
-    let pattern = if std::env::var_os(variable).is_some() {
+    let pattern = if named.is_some() {
         format!("{file} in the folder that {variable} names; unset that to use the library's own")
     } else {
         format!("{usual_folder}/{file} beside it, or a folder in {variable}")

@@ -1,0 +1,29 @@
+//! Environment variables as a value, so that it is plain whose they are.
+
+use std::collections::BTreeMap;
+use std::ffi::{OsStr, OsString};
+
+/// The environment variables of one process. The default is none at all.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Variables(BTreeMap<OsString, OsString>);
+
+impl Variables {
+    pub fn of_this_process() -> Self {
+        std::env::vars_os().collect()
+    }
+
+    pub fn get(&self, name: &str) -> Option<&OsStr> {
+        self.0.get(OsStr::new(name)).map(OsString::as_os_str)
+    }
+
+    /// The value, if it is set and is valid text.
+    pub fn text(&self, name: &str) -> Option<&str> {
+        self.get(name)?.to_str()
+    }
+}
+
+impl FromIterator<(OsString, OsString)> for Variables {
+    fn from_iter<T: IntoIterator<Item = (OsString, OsString)>>(pairs: T) -> Self {
+        Self(BTreeMap::from_iter(pairs))
+    }
+}

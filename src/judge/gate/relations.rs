@@ -1,0 +1,100 @@
+//! Which finding explains which. No other code relates findings to one another.
+
+use std::collections::BTreeMap;
+
+use crate::model::{Effect, Finding, Inventory, Level, NodeId, Remedy};
+
+/// For the index of each finding that only follows from another, the index of that other.
+pub fn consequences(inventory: &Inventory, findings: &[&Finding]) -> BTreeMap<usize, usize> {
+    let mut possible_causes = Vec::from_iter(
+        findings
+            .iter()
+            .filter_map(|finding| finding.case.follows_from),
+    );
+    possible_causes.dedup();
+
+    // A fault in an image is also one of the bundle and the file around it.
+    let mut causes_at = BTreeMap::new();
+    for (index, finding) in findings.iter().enumerate() {
+        if possible_causes.contains(&finding.case) {
+            for around in finding
+                .places
+                .iter()
+                .flat_map(|&place| inventory.ancestors(place))
+            {
+                causes_at
+                    .entry((finding.case.id, &finding.gpu, around))
+                    .or_insert(index);
+            }
+        }
+    }
+
+    let mut consequences = BTreeMap::new();
+    for (index, finding) in findings.iter().enumerate() {
+        let Some(case) = finding.case.follows_from else {
+            continue;
+        };
+        let mut causes = finding
+            .places
+            .iter()
+            .map(|&place| causes_at.get(&(case.id, &finding.gpu, place)));
+        if let Some(Some(&cause)) = causes.next()
+            && causes.all(|other| other == Some(&cause))
+            && findings[cause].level >= finding.level
+        {
+            consequences.insert(index, cause);
+        }
+    }
+    consequences
+}
+
+/// Accepts the findings that only follow from an accepted one.
+pub fn accept_consequences(
+    inventory: &Inventory,
+    findings: &mut Vec<Finding>,
+    accepted: &mut Vec<Finding>,
+) {
+    let all = Vec::from_iter(findings.iter().chain(accepted.iter()));
+    let open = findings.len();
+    for (index, cause) in consequences(inventory, &all).into_iter().rev() {
+        if index < open && cause >= open {
+            accepted.push(findings.remove(index));
+        }
+    }
+}
+
+/// Points each failure that was seen at the static findings about the same code and GPU.
+pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
+    for index in 0..findings.len() {
+        let failure = &findings[index];
+        if failure.case.effect != Effect::SeenToFail || failure.places.is_empty() {
+            continue;
+        }
+
+        let causes = findings
+            .iter()
+            .filter(|finding| explains(inventory, finding, failure));
+        let mut rules: Vec<&str> = causes.map(|cause| cause.rule).collect();
+        rules.dedup();
+        findings[index].fix = vec![if rules.is_empty() {
+            "no static finding explains it; send 'kcheck report --load' to the code's authors"
+                .into()
+        } else {
+            Remedy::See(rules)
+        }];
+    }
+}
+
+/// A finding explains a failure only if it is about that very code, or about all inputs.
+fn explains(inventory: &Inventory, cause: &Finding, failure: &Finding) -> bool {
+    let contains =
+        |outer: NodeId, inner: NodeId| inventory.ancestors(inner).any(|node| node == outer);
+    let overlaps = |&place: &NodeId| {
+        let mut failed = failure.places.iter();
+        failed.any(|&failed| contains(place, failed) || contains(failed, place))
+    };
+    cause.case.effect == Effect::Fails
+        && cause.level > Level::Note
+        && failure.gpu.as_ref().is_some_and(|gpu| cause.affects(gpu))
+        && (cause.places.is_empty() || cause.places.iter().any(overlaps))
+}

@@ -1,0 +1,122 @@
+//! The GPUs and runtimes that each package is judged by.
+//!
+//! They come from the command line, from the package's entry in the config, and from its claims.
+
+use la_arena::ArenaMap;
+
+use crate::base::facts::Platform;
+use crate::base::target::{Gpu, Target, known};
+use crate::judge::config::Config;
+use crate::model::{Claims, Device, Package, PackageId, Runtime, Subject, System};
+
+/// What a package may choose for itself, since the command line has left it open.
+#[derive(Default, Clone)]
+pub struct OpenChoices {
+    pub gpus: bool,
+    pub platforms: Vec<Platform>,
+}
+
+/// What one package is held to.
+#[derive(Default, Clone)]
+pub struct Terms {
+    /// One device of each kind.
+    pub devices: Vec<Device>,
+    /// An entry of the config lists the GPUs for this very package.
+    pub is_listed: bool,
+    /// Of several for one platform, the first counts.
+    pub runtimes: Vec<Runtime>,
+    /// The runtimes that it claims. The code has to load on these too.
+    pub claimed_runtimes: Vec<Runtime>,
+}
+
+pub type TermsByPackage = ArenaMap<PackageId, Terms>;
+
+/// Works out each package's terms, and makes the subject's system hold the GPUs of them all.
+pub fn settle_terms(subject: &mut Subject, config: &Config, open: &OpenChoices) -> TermsByPackage {
+    let shared = Terms::of(&subject.system);
+    let mut all = TermsByPackage::default();
+    for (id, package) in subject.inventory.packages.iter() {
+        let mut terms = shared.clone();
+        terms.take_entry(package, config, open);
+        terms.take_claims(&package.claims, open);
+        all.insert(id, terms);
+    }
+
+    let system = &mut subject.system;
+    if all.values().map(|terms| terms.is_listed).min() == Some(true) {
+        system.devices.clear();
+    }
+    for terms in all.values() {
+        for device in &terms.devices {
+            if !system.devices.iter().any(|known| known.gpu == device.gpu) {
+                system.devices.push(device.clone());
+            }
+        }
+        for runtime in &terms.runtimes {
+            system.offer(runtime.clone());
+        }
+    }
+    all
+}
+
+impl Terms {
+    fn of(system: &System) -> Self {
+        Self {
+            devices: system.distinct_devices().into_iter().cloned().collect(),
+            runtimes: system.runtimes.clone(),
+            ..Self::default()
+        }
+    }
+
+    pub fn has_gpu(&self, gpu: &Gpu) -> bool {
+        self.devices.iter().any(|device| device.gpu == *gpu)
+    }
+
+    fn add_gpu(&mut self, gpu: Gpu, source: &str) {
+        if !self.has_gpu(&gpu) {
+            self.devices.push(Device::new(gpu, source));
+        }
+    }
+
+    fn take_entry(&mut self, package: &Package, config: &Config, open: &OpenChoices) {
+        let Some(entry) = config.entry_for(package) else {
+            return;
+        };
+
+        if open.gpus && !entry.gpus.is_empty() {
+            self.is_listed = true;
+            self.devices.clear();
+            for gpu in &entry.gpus {
+                self.add_gpu(gpu.clone(), &config.file_name);
+            }
+        }
+
+        // Of several versions of one runtime, the oldest is the one to support.
+        let mut runtimes = entry.runtimes.clone();
+        runtimes.retain(|runtime| open.platforms.contains(&runtime.platform));
+        runtimes.sort_by_key(|runtime| runtime.versions);
+        self.runtimes.splice(..0, runtimes);
+    }
+
+    fn take_claims(&mut self, claims: &Claims, open: &OpenChoices) {
+        self.claimed_runtimes.clone_from(&claims.runtimes);
+        self.claimed_runtimes
+            .retain(|runtime| open.platforms.contains(&runtime.platform));
+
+        if open.gpus {
+            for gpu in claims.targets.iter().flat_map(promised_gpus) {
+                self.add_gpu(gpu, Claims::TARGETS_FIELD);
+            }
+        }
+    }
+}
+
+/// The GPU that a target is named after or, for a generic target, the ones that it covers.
+fn promised_gpus(target: &Target) -> Vec<Gpu> {
+    if let Ok(gpu) = target.to_string().parse() {
+        return vec![gpu];
+    }
+
+    let gpus = known::all().into_iter().map(|known| known.gpu);
+    gpus.filter(|gpu| target.suits(gpu)).collect()
+}
