@@ -2,7 +2,7 @@
 
 use object::read::archive::ArchiveFile;
 
-use super::{Child, Children, Container, Grouping, Role};
+use super::{Child, Children, Container, Grouping, Role, Tag};
 use crate::base::bytes::{Fields, Parsed, Reading, malformed, unsupported};
 use crate::base::elf;
 use crate::base::target::intel;
@@ -33,8 +33,9 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         let mut child = Child::new(Role::Member, name, range.clone());
         if is_intel_program(&child.label, &data[range]) {
             children.grouping = Grouping::Bundle;
-            let gpu = child.label.strip_prefix(INTEL_GPU_PREFIX);
-            child.for_gpu = gpu.map(intel::Isa::of_member);
+            if let Some(gpu) = child.label.strip_prefix(INTEL_GPU_PREFIX) {
+                child.tag = Tag::ForGpu(intel::Isa::of_member(gpu));
+            }
         }
         children.add(child)?;
     }

@@ -43,26 +43,34 @@ pub struct Child {
     pub extent: Extent,
     /// What the container says that it was built for.
     pub target: Option<Target>,
-    /// In ocloc's archives, the GPU for which the driver opens this member.
-    pub for_gpu: Option<intel::Isa>,
-    /// In a SYCL library, what it needs of a GPU.
-    pub declared: Option<Box<DeclaredNeeds>>,
+    pub tag: Tag,
     /// A linker will see it before any runtime does.
     pub awaits_link: bool,
     /// A search of plain data found it, so it may turn out to be no code.
     pub is_data: bool,
     /// What a runtime must know in order to unpack it.
     pub feature: Option<Feature>,
-    /// The name by which a library asks an archive for it.
-    pub key: Option<String>,
     /// Why it cannot be read, if the container knows already.
     pub fault: Option<Fault>,
     /// How to list its own children, if its unpacked bytes have no header to tell by.
     pub lister: Option<Lister>,
-    /// It is a layer of a container image, and its siblings are the other layers.
-    pub is_layer: bool,
     /// A quick scan lists it without opening it.
     pub is_left_unread: bool,
+}
+
+/// What only one kind of container says of a child. The recursion passes it on unread.
+#[derive(Default)]
+pub enum Tag {
+    #[default]
+    None,
+    /// In ocloc's archives, the GPU for which the driver opens this member.
+    ForGpu(intel::Isa),
+    /// In a SYCL library, what it needs of a GPU.
+    Declares(Box<DeclaredNeeds>),
+    /// The name by which a library asks an archive for it.
+    Key(String),
+    /// It is a layer of a container image, and its siblings are the other layers.
+    Layer,
 }
 
 /// Lists the children in some bytes, as [`super::Container::children`] does.
@@ -168,6 +176,16 @@ impl<'a> Children<'a> {
     /// Tells of bytes that were read in search of children.
     pub(super) fn note_searched(&self, size: usize) -> Parsed<()> {
         (self.admit)(size)
+    }
+
+    /// Leaves out the children with a key that starts with none of `prefixes`, if there are any.
+    pub fn keep_keys(&mut self, prefixes: &[String]) {
+        self.list.retain(|child| match &child.tag {
+            Tag::Key(key) if !prefixes.is_empty() => {
+                prefixes.iter().any(|prefix| key.starts_with(prefix))
+            }
+            _ => true,
+        });
     }
 
     /// The labels of the children that take no bytes.

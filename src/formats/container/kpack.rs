@@ -6,7 +6,7 @@ use std::ops::Range;
 use scroll::{Pread, SizeWith};
 use serde::Deserialize;
 
-use super::{Child, Children, Container};
+use super::{Child, Children, Container, Tag};
 use crate::base::bytes::codec::Codec;
 use crate::base::bytes::{Cursor, Fields, Parsed, Reading, malformed, unsupported};
 use crate::base::facts::Feature;
@@ -85,7 +85,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             };
             let mut child = Child::entry(Target::amd(&target), range);
             child.label = format!("{key} for {target}");
-            child.key = Some(key.clone());
+            child.tag = Tag::Key(key.clone());
             child.feature = Some(Feature::Kpack);
             children.add(child.packed(codec, Some(entry.original_size)))?;
         }

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 
-use super::{Child, Children, Role};
+use super::{Child, Children, Role, Tag};
 use crate::base::bytes::{Fault, Parsed};
 
 /// No index or manifest comes near this.
@@ -127,7 +127,7 @@ fn layers(ranges: &[LayerRange]) -> Vec<Child> {
     for (index, range) in ranges.iter().cloned().enumerate() {
         let range = range.ok_or(Fault::unreadable("the archive lacks this layer"));
         let mut layer = Child::listed(Role::Member, format!("layer {}", index + 1), range);
-        layer.is_layer = true;
+        layer.tag = Tag::Layer;
         layers.push(layer);
     }
     layers

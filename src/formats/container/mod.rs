@@ -21,7 +21,7 @@ mod tar;
 mod windows;
 mod zip;
 
-pub use self::child::{Child, Children, Grouping, Role};
+pub use self::child::{Child, Children, Grouping, Role, Tag};
 pub use self::layers::may_be_layer;
 pub use self::sections::DEVICE_SECTIONS;
 pub use self::tar::{sniff as is_tar, whole_members as whole_tar_members};

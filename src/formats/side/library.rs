@@ -1,15 +1,14 @@
 //! Host libraries that get their kernels from elsewhere: a Tensile folder, or a compiler.
 
-use object::elf::{DT_NEEDED, DT_SONAME};
-
 use super::Manifest;
 use super::tensile::{MAPPING_ENDING, SHARED_MAPPING};
 use crate::base::bytes::contains;
-use crate::base::elf::{Elf, Kind, LE};
+use crate::base::elf::Elf;
 use crate::base::facts::Platform;
 use crate::base::facts::libraries::{
     COMPILER_USERS, COMPILERS, TENSILE_USERS, TensileUser, is_soname_of,
 };
+use crate::base::linker::Binary;
 
 /// A library that opens a Tensile folder.
 pub struct TensileLibrary {
@@ -33,46 +32,21 @@ pub struct CompilerUser {
     pub known_as: Option<&'static str>,
 }
 
-/// The names in a dynamic section.
-#[derive(Default)]
-struct Names<'a> {
-    soname: &'a str,
-    needed: Vec<&'a str>,
-}
-
 /// `None` for any other file. Faults of the file are left to the reader of its sections.
 pub fn read(data: &[u8]) -> Option<Manifest> {
-    if Kind::of(data) != Some(Kind::Host) {
-        return None;
+    let binary = Binary::parse(data)?;
+    let soname = binary.soname.as_deref().unwrap_or_default();
+    match tensile_library(data, soname) {
+        Some(library) => Some(Manifest::TensileLibrary(library)),
+        None => compiler_user(soname, &binary.needed).map(Manifest::CompilerUser),
     }
-    let elf = Elf::parse(data).ok()?;
-    let names = names(&elf)?;
-
-    if let Some(library) = tensile_library(&elf, names.soname) {
-        return Some(Manifest::TensileLibrary(library));
-    }
-    compiler_user(&names).map(Manifest::CompilerUser)
-}
-
-fn names<'a>(elf: &Elf<'a>) -> Option<Names<'a>> {
-    let dynamic = elf.sections.dynamic_table(LE, elf.data).ok()?;
-
-    let mut names = Names::default();
-    for entry in dynamic.iter() {
-        if entry.tag == DT_SONAME {
-            names.soname = str::from_utf8(dynamic.string(entry).ok()?).ok()?;
-        } else if entry.tag == DT_NEEDED {
-            let name = dynamic.string(entry).ok()?;
-            names.needed.extend(str::from_utf8(name));
-        }
-    }
-    Some(names)
 }
 
 /// Which files a build opens is told by the names among its constants.
-fn tensile_library(elf: &Elf, soname: &str) -> Option<TensileLibrary> {
+fn tensile_library(data: &[u8], soname: &str) -> Option<TensileLibrary> {
     let mut users = TENSILE_USERS.iter();
     let facts = users.find(|user| is_soname_of(soname, user.name))?;
+    let elf = Elf::parse(data).ok()?;
     let constants = elf.bytes(elf.section(".rodata")?).ok()?;
     if !contains(constants, facts.variable.as_bytes()) {
         return None;
@@ -93,9 +67,9 @@ fn tensile_library(elf: &Elf, soname: &str) -> Option<TensileLibrary> {
     })
 }
 
-fn compiler_user(names: &Names) -> Option<CompilerUser> {
+fn compiler_user(soname: &str, needed: &[String]) -> Option<CompilerUser> {
     for user in COMPILER_USERS {
-        if is_soname_of(names.soname, user.name) {
+        if is_soname_of(soname, user.name) {
             return Some(CompilerUser {
                 platform: user.platform,
                 known_as: Some(user.name),
@@ -104,8 +78,7 @@ fn compiler_user(names: &Names) -> Option<CompilerUser> {
     }
 
     for compiler in COMPILERS {
-        let mut needed = names.needed.iter();
-        if needed.any(|soname| is_soname_of(soname, compiler.name)) {
+        if needed.iter().any(|name| is_soname_of(name, compiler.name)) {
             return Some(CompilerUser {
                 platform: compiler.platform,
                 known_as: None,

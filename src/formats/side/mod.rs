@@ -9,6 +9,7 @@ pub mod library;
 pub mod tensile;
 pub mod triton;
 
+pub use self::library::read as of_host;
 use crate::base::bytes::Parsed;
 use crate::base::names::Interner;
 use crate::model::Claims;

@@ -8,8 +8,9 @@ use super::{PlacedManifest, placeholder};
 use crate::base::bytes::codec::Codec;
 use crate::base::facts::Feature;
 use crate::base::target::{Target, intel};
-use crate::formats::container::{Child, Grouping, Role};
+use crate::formats::container::{Child, Grouping, Role, Tag};
 use crate::formats::host::BundlePlace;
+use crate::formats::side::Manifest;
 use crate::model::api;
 use crate::model::{
     Bundle, BundleId, Contents, DeclaredNeeds, FileId, Image, Inventory, Node, NodeId, Problem,
@@ -81,9 +82,12 @@ impl Inherited {
     fn enter(&mut self, child: &Child) {
         self.awaits_link |= child.awaits_link;
         self.is_data |= child.is_data;
-        self.for_gpu = child.for_gpu.or(self.for_gpu);
-        self.declared = child.declared.clone().or(self.declared.take());
         self.features.extend(child.feature);
+        match &child.tag {
+            Tag::ForGpu(gpu) => self.for_gpu = Some(*gpu),
+            Tag::Declares(needs) => self.declared = Some(needs.clone()),
+            _ => {}
+        }
 
         // Host code cannot point into compressed data.
         if child.extent.codec != Codec::Stored {
@@ -115,7 +119,11 @@ impl Flattened {
         for fault in found.faults {
             self.inventory.problems.push(Problem { node, fault });
         }
-        if let Some(manifest) = found.manifest {
+        let key = match found.child.tag {
+            Tag::Key(key) => Some(Manifest::KpackEntry(key)),
+            _ => None,
+        };
+        if let Some(manifest) = found.manifest.or(key) {
             self.manifests.push(PlacedManifest { node, manifest });
         }
         if !found.listing.is_empty() {

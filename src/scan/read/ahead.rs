@@ -37,6 +37,11 @@ pub struct Follower<'a> {
 }
 
 impl ReadAhead {
+    /// `None` unless `head` starts an archive that can be listed while it grows.
+    pub fn of(head: &[u8]) -> Option<Self> {
+        container::is_tar(head).then(Self::default)
+    }
+
     /// What `child` was found to hold, if it was read ahead.
     pub fn take(&self, child: &Child) -> Option<Option<Found>> {
         let mut members = self.0.lock().expect("no panic under the lock");

@@ -5,7 +5,7 @@ use rayon::prelude::*;
 use super::ahead::{Follower, ReadAhead};
 use super::limits::Meter;
 use super::unpack::{Unpacked, Unpacker, Watch, verify_checksum};
-use super::{Found, Reader, lost, overlay, quick, recognise};
+use super::{Found, Reader, lost, quick, recognise};
 use crate::base::bytes::codec::Codec;
 use crate::base::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::base::bytes::pool::{BUDGET, Blocking};
@@ -14,7 +14,7 @@ use crate::base::target::Target;
 use crate::formats::container::{self, Child, Children, Grouping, Role};
 use crate::formats::host::{self, Recovered};
 use crate::formats::image::{self, Format, Sink};
-use crate::formats::side::library;
+use crate::formats::side;
 use crate::model::Needs;
 
 /// A larger file of a package goes to a temporary file, where several threads can share it.
@@ -36,8 +36,6 @@ struct Position<'a> {
     /// A thread that holds pooled memory works alone: waiting for others could deadlock the pool.
     holds_buffer: bool,
     depth: usize,
-    /// It is a layer of a container image, or the archive that one unpacks to.
-    is_layer: bool,
     /// Its part of the input's size, for the progress bar.
     share: f64,
     /// Those of its children that were read while it was being unpacked.
@@ -73,7 +71,6 @@ impl Descent<'_> {
             mapping,
             holds_buffer: false,
             depth: 0,
-            is_layer: false,
             share: data.len() as f64,
             read_ahead: None,
         };
@@ -83,11 +80,6 @@ impl Descent<'_> {
     /// Reads one child of `parent`. `None` if there is nothing to tell about it.
     fn visit(&self, parent: &[u8], child: Child, position: Position) -> Option<Found> {
         let packed = &parent[child.extent.range.clone()];
-        let is_layer = child.is_layer || position.is_layer && child.role == Role::Member;
-        let position = Position {
-            is_layer,
-            ..position
-        };
         let mut found = Found::of(child);
 
         let can_be_opened = found.faults.is_empty()
@@ -105,7 +97,7 @@ impl Descent<'_> {
         if found.child.is_data {
             found.forget_what_did_not_parse();
         }
-        (is_layer || found.is_relevant()).then_some(found)
+        found.is_worth_keeping().then_some(found)
     }
 
     /// Unpacks the node's bytes, if they are packed and worth it, and reads them.
@@ -121,27 +113,27 @@ impl Descent<'_> {
             return self.read(packed, found, position);
         }
 
-        let mut is_tar = false;
+        let mut read_ahead = None;
         if child.role.may_hold_anything() {
             let head = child.extent.head(packed)?;
             if !recognise::is_worth_reading(&child.label, &head) {
                 self.finish(position);
                 return Ok(());
             }
-            is_tar = container::is_tar(&head);
+            read_ahead = ReadAhead::of(&head);
         }
 
-        let read_ahead = ReadAhead::default();
-        let unpacked = if is_tar && !position.holds_buffer {
-            self.unpack_tar(packed, child, position, &read_ahead)?
-        } else {
-            self.unpack(packed, child, position, None)?
+        let unpacked = match &read_ahead {
+            Some(results) if !position.holds_buffer => {
+                self.unpack_and_read_ahead(packed, child, position, results)?
+            }
+            _ => self.unpack(packed, child, position, None)?,
         };
 
         let inside = Position {
             mapping: unpacked.mapping(),
             holds_buffer: position.holds_buffer || unpacked.mapping().is_none(),
-            read_ahead: is_tar.then_some(&read_ahead),
+            read_ahead: read_ahead.as_ref(),
             ..position
         };
         self.read(&unpacked, found, inside)
@@ -172,8 +164,8 @@ impl Descent<'_> {
         unpacker.unpack(packed, &child.extent, position.mapping, &admit)
     }
 
-    /// Unpacks a tar archive, while other threads read the members that have come out.
-    fn unpack_tar(
+    /// Unpacks an archive, while other threads read the members that have come out.
+    fn unpack_and_read_ahead(
         &self,
         packed: &[u8],
         child: &Child,
@@ -213,7 +205,7 @@ impl Descent<'_> {
         if let Some(container) = container::recognise(data) {
             found.format = format.map_or(container.name, |format| format.name);
             self.read_container(&container.children, data, found, position)?;
-            found.manifest = found.manifest.take().or_else(|| library::read(data));
+            found.manifest = side::of_host(data);
         } else {
             self.finish(position);
         }
@@ -288,19 +280,14 @@ impl Descent<'_> {
         }
         found.grouping = children.grouping;
         found.listing = children.paths();
-        if position.is_layer {
-            found.empty_files = children.empty_files();
-        }
+        found.empty_files = children.empty_files();
 
+        children.keep_keys(self.key_prefixes);
         let mut list = children.list;
-        list.retain(|child| self.is_wanted(child));
         if found.grouping == Grouping::Bundle {
             quick::leave_unread(&mut list, &self.reader.options.only_for);
         }
         self.read_children(data, list, children.has_host_code, found, position)?;
-        if found.children.iter().any(|child| child.child.is_layer) {
-            overlay::apply(&mut found.children);
-        }
         if found.grouping == Grouping::Bundle {
             self.read_left_entries(data, &mut found.children, position);
         }
@@ -320,14 +307,6 @@ impl Descent<'_> {
                 entries[index] = found.unwrap_or_default();
             }
         }
-    }
-
-    fn is_wanted(&self, child: &Child) -> bool {
-        let Some(key) = &child.key else {
-            return true;
-        };
-        let mut prefixes = self.key_prefixes.iter();
-        self.key_prefixes.is_empty() || prefixes.any(|prefix| key.starts_with(prefix))
     }
 
     fn read_children(

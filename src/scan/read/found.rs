@@ -27,7 +27,7 @@ pub struct Found {
     pub children: Vec<Found>,
     /// Every path in a package, with or without device code, but for those of empty files.
     pub listing: Vec<String>,
-    /// Only for a layer of a container image, in which they replace or delete other files.
+    /// In a layer of a container image, these replace or delete other files.
     pub empty_files: Vec<String>,
 }
 
@@ -36,7 +36,6 @@ impl Found {
     pub(super) fn of(mut child: Child) -> Self {
         Self {
             size: child.extent.range.len(),
-            manifest: child.key.take().map(Manifest::KpackEntry),
             faults: Vec::from_iter(child.fault.take()),
             child,
             ..Self::default()
@@ -72,6 +71,11 @@ impl Found {
             child.forget_what_did_not_parse();
         }
         self.children.retain(Self::is_relevant);
+    }
+
+    /// Whether it is relevant, or may turn out to bear on what is.
+    pub(super) fn is_worth_keeping(&self) -> bool {
+        self.is_relevant() || !self.listing.is_empty() || !self.empty_files.is_empty()
     }
 
     /// Whether it holds device code, tells of some, or has a fault.

@@ -75,7 +75,8 @@ impl Reader<'_> {
             meter: Meter::new(self.options.limits, data.len()),
             key_prefixes,
         };
-        let found = descent.visit_input(label.clone(), data, mapping);
+        let mut found = descent.visit_input(label.clone(), data, mapping);
+        found.iter_mut().for_each(overlay::apply);
 
         // How far the threads got before a refusal is chance, so none of it is kept.
         match descent.meter.refusal() {

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 
 use super::Found;
 use crate::base::wording::file_name;
-use crate::formats::container::Role;
+use crate::formats::container::{Role, Tag};
 
 /// A file named `.wh.NAME` deletes `NAME`.
 const WHITEOUT: &str = ".wh.";
@@ -23,25 +23,23 @@ struct Hidden {
     folders: HashSet<String>,
 }
 
-/// `layers` has the lowest first.
-pub fn apply(layers: &mut Vec<Found>) {
+/// Applies the layers of every image at or below `found`.
+pub fn apply(found: &mut Found) {
     let mut hidden = Hidden::default();
-    for layer in layers.iter_mut().rev() {
+    // The lowest layer comes first.
+    for layer in found.children.iter_mut().rev() {
+        apply(layer);
+        if !matches!(layer.child.tag, Tag::Layer) {
+            continue;
+        }
         let archive = archive_in(layer);
         let own = [archive.listing.as_slice(), &archive.empty_files].concat();
         archive
             .children
             .retain(|file| !hidden.has(&file.child.label) && !is_whiteout(&file.child.label));
         archive.listing.retain(|path| !hidden.has(path));
+        found.listing.append(&mut archive.listing);
         own.iter().for_each(|path| hidden.add(path));
-    }
-
-    // A layer without code stays for its list of files, unless the whole image has no code.
-    if !layers
-        .iter_mut()
-        .any(|layer| !layer.faults.is_empty() || archive_in(layer).is_relevant())
-    {
-        layers.clear();
     }
 }
 

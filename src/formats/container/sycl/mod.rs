@@ -8,7 +8,7 @@ use object::read::elf::SectionHeader;
 use scroll::{Pread, SizeWith};
 
 use self::descriptor::Descriptors;
-use super::{Child, Children, Role};
+use super::{Child, Children, Role, Tag};
 use crate::base::bytes::codec::{Codec, ZSTD_MAGIC};
 use crate::base::bytes::{Fields, Layout, Length, Parsed, malformed, unsupported};
 use crate::base::elf::{AddressSpace, Elf, LE};
@@ -51,7 +51,7 @@ pub fn add_from_elf(data: &[u8], children: &mut Children) -> Parsed<()> {
         }
 
         let mut child = image(data, memory.file_offset(address), record.size, children)?;
-        child.declared = declared(descriptors.needs_of(address));
+        child.tag = declared(descriptors.needs_of(address));
         if cpu_code.contains(&child.extent.range.start) {
             child.role = Role::Opaque;
             child.target = Some(Target::Other("x86_64".into()));
@@ -71,19 +71,19 @@ pub fn add_from_pe(data: &[u8], pe: &Pe, children: &mut Children) -> Parsed<()> 
 
     for record in Record::records(pe.bytes(table)).filter(|record| record.size > 0) {
         let mut child = image(data, pe.file_offset(record.address), record.size, children)?;
-        child.declared = declared(None);
+        child.tag = declared(None);
         children.add(child)?;
     }
     Ok(())
 }
 
 /// What an image declares, given the needs in its descriptor if that was found.
-fn declared(needs: Option<DeclaredNeeds>) -> Option<Box<DeclaredNeeds>> {
+fn declared(needs: Option<DeclaredNeeds>) -> Tag {
     let unknown = DeclaredNeeds {
         is_incomplete: true,
         ..DeclaredNeeds::default()
     };
-    Some(Box::new(needs.unwrap_or(unknown)))
+    Tag::Declares(Box::new(needs.unwrap_or(unknown)))
 }
 
 /// Where in the file the images are that were compiled for the CPU.
