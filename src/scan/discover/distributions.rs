@@ -8,6 +8,7 @@ use foldhash::HashMap;
 
 use crate::base::bytes::to_text;
 use crate::base::path::SlashPath;
+use crate::formats::side::claims::Headers;
 use crate::model::Release;
 
 /// The names of the folders that Python installs distributions into.
@@ -86,14 +87,11 @@ fn read_environment(folder: &Path) -> HashMap<SlashPath, PathBuf> {
 }
 
 fn read_metadata(folder: &Path) -> Option<Distribution> {
-    let metadata = read_text(&folder.join("METADATA"));
-    let field = |name: &str| {
-        let mut headers = metadata.lines().take_while(|line| !line.is_empty());
-        headers.find_map(|line| Some(line.strip_prefix(name)?.trim().to_owned()))
-    };
+    let metadata = Headers::parse(read_text(&folder.join("METADATA")).as_bytes());
+    let field = |name| metadata.all(name).next().map(String::from);
     let release = Release {
-        project: field("Name:")?,
-        version: field("Version:")?,
+        project: field("Name")?,
+        version: field("Version")?,
     };
     Some(Distribution {
         folder: folder.into(),
@@ -104,14 +102,14 @@ fn read_metadata(folder: &Path) -> Option<Distribution> {
 
 /// The address in a header such as `Project-URL: Bug Tracker, https://example.org/issues`, or else
 /// the issues of a project that is hosted on GitHub.
-fn issue_address(metadata: &str) -> Option<String> {
+fn issue_address(metadata: &Headers) -> Option<String> {
+    let links = metadata
+        .all("Project-URL")
+        .filter_map(|link| link.split_once(','));
+    let home_pages = metadata.all("Home-page").map(|address| ("", address));
+
     let mut hosted = None;
-    for line in metadata.lines().take_while(|line| !line.is_empty()) {
-        let (label, address) = match line.split_once(": ") {
-            Some(("Project-URL", link)) => link.split_once(',').unwrap_or_default(),
-            Some(("Home-page", address)) => ("", address),
-            _ => continue,
-        };
+    for (label, address) in home_pages.chain(links) {
         let address = address.trim().trim_end_matches('/');
 
         let label = label.to_ascii_lowercase();

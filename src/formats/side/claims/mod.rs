@@ -24,7 +24,7 @@ pub const WHEEL_METADATA: SideFile = SideFile {
 
 fn read_control(data: &[u8], _names: &Interner) -> Parsed<Option<Manifest>> {
     let mut claims = Claims::default();
-    for list in Fields::parse(data).all(Claims::TARGETS_FIELD) {
+    for list in Headers::parse(data).all(Claims::TARGETS_FIELD) {
         let list = list.to_ascii_lowercase();
         let words = list.split([' ', '\t', ',', ';']);
         let labels = words.filter(|word| !word.is_empty());
@@ -34,7 +34,7 @@ fn read_control(data: &[u8], _names: &Interner) -> Parsed<Option<Manifest>> {
 }
 
 fn read_metadata(data: &[u8], _names: &Interner) -> Parsed<Option<Manifest>> {
-    let fields = Fields::parse(data);
+    let fields = Headers::parse(data);
     let project = fields.all("Name").next().unwrap_or_default();
     let version = fields.all("Version").next().unwrap_or_default();
 
@@ -51,10 +51,10 @@ fn manifest_of(claims: Claims) -> Option<Manifest> {
 }
 
 /// The `Name: value` lines before the first blank line, which both formats take from mail headers.
-struct Fields(Vec<String>);
+pub struct Headers(Vec<String>);
 
-impl Fields {
-    fn parse(data: &[u8]) -> Self {
+impl Headers {
+    pub fn parse(data: &[u8]) -> Self {
         let mut fields: Vec<String> = Vec::new();
         for line in to_text(data).lines().take_while(|line| !line.is_empty()) {
             match fields.last_mut() {
@@ -66,7 +66,7 @@ impl Fields {
     }
 
     /// The values of the fields called `name`, in any letter case.
-    fn all(&self, name: &str) -> impl Iterator<Item = &str> {
+    pub fn all(&self, name: &str) -> impl Iterator<Item = &str> {
         self.0.iter().filter_map(move |field| {
             let (key, value) = field.split_once(':')?;
             key.eq_ignore_ascii_case(name).then_some(value.trim())
