@@ -37,11 +37,9 @@ pub fn text(data: &[u8]) {
     let _ = config::parse(config::FILE_NAME.as_ref(), &text, &rules::ids());
     let _ = Baseline::parse(&text);
 
-    let log = rules::Log::read(&text);
-    for rule in log.suspects() {
-        log.command(rule);
-    }
-    for line in log.telling_lines(usize::MAX) {
+    let diagnosis = crate::judge::diagnosis::diagnose(&text, None);
+    diagnosis.next_step();
+    for line in diagnosis.lines {
         without_secrets(&line);
     }
 }

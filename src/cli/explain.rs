@@ -10,7 +10,8 @@ use super::inputs::read_text;
 use super::output::{Format, Output};
 use crate::base::wording::suggestion;
 use crate::judge::config::rule_id;
-use crate::judge::rules::{self, Log, Rule};
+use crate::judge::diagnosis::diagnose;
+use crate::judge::rules::{self, Rule};
 use crate::report::{json_v1, text};
 
 /// Explain a rule, or name the causes behind a run-time error or a whole log
@@ -32,29 +33,37 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let Arguments { words, output } = arguments;
-    let mut question = words.join(" ");
-    let named = rule_id(&question, &rules::ids()).ok();
-    if named.is_none() && (question == "-" || Path::new(&question).is_file()) {
-        question = read_text(question.as_ref())?;
-    }
-
-    let log = Log::read(&question);
-    let rules: Vec<&Rule> = match named {
-        Some(id) => rules::ALL.iter().filter(|rule| rule.id == id).collect(),
-        None if words.is_empty() => rules::ALL.iter().collect(),
-        None => log.suspects(),
+    let question = words.join(" ");
+    let rules: Vec<&Rule> = match rule_id(&question, &rules::ids()) {
+        Ok(id) => rules::by_id(id).into_iter().collect(),
+        Err(_) if words.is_empty() => rules::ALL.iter().collect(),
+        Err(_) if question == "-" || Path::new(&question).is_file() => {
+            return explain_error(&read_text(question.as_ref())?, &output);
+        }
+        Err(_) => return explain_error(&question, &output),
     };
-    if rules.is_empty() {
-        return Err(not_understood(&question));
-    }
 
     output.write(|out, look| match output.format {
         Format::Json => json_v1::write(out, &json_v1::rules(&rules)),
         Format::Text if words.is_empty() => text::rule_list(out, &rules, look),
-        Format::Text if named.is_some() => text::rule_pages(out, &rules, look),
-        Format::Text => text::suspects(out, &log, &rules, look),
+        Format::Text => text::rule_pages(out, &rules, look),
     })?;
     Ok(Status::Clean)
+}
+
+fn explain_error(log: &str, output: &Output) -> Result<Status> {
+    let diagnosis = diagnose(log, None);
+    let is_known = !diagnosis.causes.is_empty();
+    output.write(|out, look| match output.format {
+        Format::Json => json_v1::write(out, &json_v1::diagnosis(&diagnosis)),
+        Format::Text if is_known => text::diagnosis(out, &diagnosis, look),
+        Format::Text => Ok(()),
+    })?;
+    if is_known {
+        Ok(Status::Clean)
+    } else {
+        Err(not_understood(log))
+    }
 }
 
 fn not_understood(question: &str) -> miette::Report {

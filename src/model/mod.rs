@@ -2,6 +2,7 @@
 //! formats. `docs/architecture.md` has a diagram and a glossary.
 
 pub mod api;
+pub mod builds;
 mod claims;
 mod demand;
 mod device;

@@ -20,7 +20,7 @@ const ROWS: &[&[&str]] = &[
     &["model/api", "model/occupancy"],
     &["formats"],
     &["scan", "machine/observe", "machine/system"],
-    &["machine/load", "judge/config"],
+    &["machine/load", "judge/config", "judge/diagnosis"],
     &["queries", "judge/rules"],
     &["judge/provenance"],
     &["judge/gate"],

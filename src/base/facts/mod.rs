@@ -4,6 +4,7 @@
 //! misbehaves, are rows of `rocm` or `cuda`. No other code names a GPU or a version.
 
 pub mod amd;
+pub mod compilers;
 pub mod cuda;
 pub mod errors;
 mod feature;

@@ -1,11 +1,11 @@
 //! Pure checks on the inventory. Each rule is one file, which also holds its page of the manual.
 
 mod bad_override;
+mod compile_failed;
 mod context;
 mod duplicate_symbol;
 mod empty_kernel;
 mod entry_point_mismatch;
-mod error_matching;
 mod gpu_unavailable;
 mod isa_mismatch;
 mod kernel_dropped;
@@ -38,7 +38,6 @@ pub mod unused_exception;
 mod variable_registered_twice;
 
 pub use self::context::Context;
-pub use self::error_matching::Log;
 
 pub use self::runner::{Results, run};
 pub use self::terms::{OpenChoices, Terms, TermsByPackage, settle_terms};
@@ -71,6 +70,7 @@ pub const ALL: &[Rule] = &[
     duplicate_symbol::RULE,
     long_name::RULE,
     over_budget::RULE,
+    compile_failed::RULE,
     load_failed::RULE,
     kernel_dropped::RULE,
     program_failed::RULE,
@@ -126,6 +126,10 @@ impl Rule {
 #[cfg(test)]
 pub fn rank(id: &str) -> Option<usize> {
     ALL.iter().position(|rule| rule.id == id)
+}
+
+pub fn by_id(id: &str) -> Option<&'static Rule> {
+    ALL.iter().find(|rule| rule.id == id)
 }
 
 pub fn ids() -> Vec<&'static str> {

@@ -1,9 +1,9 @@
 use std::cmp::Reverse;
 
-use super::error_matching::Log;
 use super::{Context, Results, Rule};
 use crate::base::wording::list;
-use crate::model::{Case, Effect, Ending, Execution, Finding, Level, Remedy};
+use crate::judge::diagnosis::diagnose;
+use crate::model::{Case, Effect, Ending, Execution, Finding, Level, Remedy, log_lines};
 
 pub const RULE: Rule = Rule {
     id: "program-failed",
@@ -31,7 +31,7 @@ fn check(context: &Context, results: &mut Results) {
 
     if execution.has_failed() {
         let mut finding = Finding::new(&FAILED, format!("the program {}", execution.ending));
-        finding.log = Log::read(&execution.error_output).telling_lines(MAX_LOG_LINES);
+        finding.log = telling_lines(&execution.error_output);
         results.add(finding);
     }
 
@@ -63,8 +63,20 @@ pub fn suspects(execution: &Execution) -> Vec<&'static str> {
     if let Ending::Signal(name) = execution.ending {
         text += &format!("\n{name}");
     }
-    let rules = Log::read(&text).suspects();
-    rules.iter().map(|rule| rule.id).collect()
+    let causes = diagnose(&text, None).causes;
+    causes.iter().map(|cause| cause.id()).collect()
+}
+
+/// The lines that have a known error or, if none has, the very last.
+fn telling_lines(output: &str) -> Vec<String> {
+    let mut lines = diagnose(output, None).lines;
+    if lines.is_empty() {
+        let last = log_lines(output).rev().take(MAX_LOG_LINES);
+        lines.extend(last.map(|line| line.trim().to_owned()));
+        lines.reverse();
+    }
+    lines.truncate(MAX_LOG_LINES);
+    lines
 }
 
 /// Puts the findings that fit the failure first, and points the failure at them.

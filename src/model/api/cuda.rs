@@ -25,8 +25,6 @@ pub const API: Api = Api {
         shared_memory_slack: 2048,
         ..Overhead::NONE
     },
-    errors: crate::base::facts::errors::CUDA,
-    log_words: &["cuda", "nvidia", "ptx", "cubin"],
     symptoms: Symptoms {
         no_code: "as \"no kernel image is available for execution on the device\" at launch",
         runtime_too_old: "as \"the provided PTX was compiled with an unsupported toolchain\" or \

@@ -20,8 +20,6 @@ pub const API: Api = Api {
     limits,
     support,
     overhead: Overhead::NONE,
-    errors: crate::base::facts::errors::LEVEL_ZERO,
-    log_words: &["ze", "sycl", "level_zero", "xpu", "intel"],
     symptoms: Symptoms {
         no_code: "as error 0x70000004 (module build failure) with an empty log, or 0x7800000f \
             (invalid native binary) from older drivers",

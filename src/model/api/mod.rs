@@ -14,7 +14,6 @@ use foldhash::HashSet;
 
 pub use self::choice::{Candidate, candidate_images, candidates};
 pub use self::support::{Lack, Support, can_take, is_passed_over, support};
-use crate::base::facts::errors::Family;
 use crate::base::facts::{Feature, Platform, Versions};
 use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target};
@@ -56,9 +55,6 @@ pub struct Api {
     pub overhead: Overhead,
 
     pub symptoms: Symptoms,
-    pub errors: Family,
-    /// Words, in lower case, that show a log to be about this API.
-    pub log_words: &'static [&'static str],
     /// The releases of its platform that know the GPU.
     pub releases_that_know: fn(&Gpu) -> Versions,
     /// Another GPU whose machine code this one runs too, and the releases that let it.

@@ -6,8 +6,6 @@ pub const API: Api = Api {
     name: "opencl",
     library_names: &["libOpenCL.so.1", "libOpenCL.so"],
     drives: |_| true,
-    errors: crate::base::facts::errors::OPENCL,
-    log_words: &["cl", "opencl", "sycl"],
     symptoms: Symptoms {
         no_code: "as error -42 (invalid binary) when the program is created",
         runtime_too_old: "as error -11 (build program failure)",

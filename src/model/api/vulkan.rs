@@ -26,8 +26,6 @@ pub const API: Api = Api {
     limits,
     support,
     overhead: Overhead::NONE,
-    errors: crate::base::facts::errors::VULKAN,
-    log_words: &["vk", "vulkan"],
     symptoms: Symptoms {
         no_code: FAILED_PIPELINE,
         runtime_too_old: FAILED_PIPELINE,

@@ -18,7 +18,7 @@ use serde::{Serialize, Serializer};
 pub use self::analysis::analysis;
 use self::formatter::InertFormatter;
 pub use self::matrix::matrix;
-pub use self::others::{changes, devices, extracted, rules};
+pub use self::others::{changes, devices, diagnosis, extracted, rules};
 pub use self::shown::shown;
 pub use self::sizes::sizes;
 

@@ -8,7 +8,7 @@ use serde_json::Value;
 
 use super::analysis::Totals;
 use super::{SCHEMA, Stream};
-use crate::judge::rules;
+use crate::judge::{diagnosis, rules};
 use crate::model::{self, ImageId, Inventory, System};
 use crate::queries::diff::{self, Values};
 
@@ -106,7 +106,45 @@ struct ExtractedFile<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 pub struct Rules {
     schema: u32,
+    /// For an error or a log.
+    #[serde(flatten)]
+    diagnosis: Option<Diagnosis>,
+    /// For an error or a log, the likeliest first.
     rules: Vec<Rule>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Diagnosis {
+    /// The id of the likeliest rule, "other" if the failure is no matter of GPU code loading or
+    /// starting, or "unknown".
+    cause: &'static str,
+    /// The log leaves no real doubt of the cause.
+    certain: bool,
+    /// At most three, the likeliest first.
+    causes: Vec<Cause>,
+    /// The lines with a known error, the most telling first.
+    lines: Vec<String>,
+    /// Who prints the first of them, and where that message was read.
+    printer: Option<&'static str>,
+    source: Option<&'static str>,
+    /// The GPUs that the log names, and the targets that it says the build has.
+    gpus: Vec<String>,
+    built_for: Vec<String>,
+    /// The command that tells the causes apart.
+    next: Option<String>,
+}
+
+#[derive(Serialize)]
+#[cfg_attr(test, derive(schemars::JsonSchema))]
+struct Cause {
+    cause: &'static str,
+    /// For "other", its kind, such as "out-of-memory".
+    topic: Option<&'static str>,
+    /// Sentences on what the log shows, and on the way out if that is not just the rule's.
+    why: Vec<String>,
+    fix: Vec<String>,
+    command: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -243,6 +281,37 @@ impl From<&rules::Rule> for Rule {
 pub fn rules(rules: &[&rules::Rule]) -> Rules {
     Rules {
         schema: SCHEMA,
+        diagnosis: None,
         rules: rules.iter().map(|&rule| rule.into()).collect(),
+    }
+}
+
+pub fn diagnosis(diagnosis: &diagnosis::Diagnosis) -> Rules {
+    let causes = diagnosis.likeliest().iter().map(|cause| Cause {
+        cause: cause.id(),
+        topic: cause.topic.map(|topic| topic.id.as_str()),
+        why: cause.why.clone(),
+        fix: cause.fix.clone(),
+        command: cause.command.clone(),
+    });
+    let facts = &diagnosis.facts;
+    let rules = diagnosis
+        .causes
+        .iter()
+        .filter_map(|cause| rules::by_id(cause.id()));
+    Rules {
+        schema: SCHEMA,
+        diagnosis: Some(Diagnosis {
+            cause: diagnosis.cause(),
+            certain: diagnosis.is_certain,
+            causes: causes.collect(),
+            lines: diagnosis.lines.clone(),
+            printer: diagnosis.printer.map(|printer| printer.name.as_str()),
+            source: diagnosis.printer.map(|printer| printer.source.as_str()),
+            gpus: facts.gpus.iter().map(ToString::to_string).collect(),
+            built_for: facts.built.iter().map(ToString::to_string).collect(),
+            next: diagnosis.next_step(),
+        }),
+        rules: rules.map(Into::into).collect(),
     }
 }

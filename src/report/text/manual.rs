@@ -3,8 +3,9 @@
 use std::io::{self, Write};
 
 use super::page::{Page, TextOptions, style};
-use crate::base::wording::printable;
-use crate::judge::rules::{Log, Rule};
+use crate::base::wording::{list, printable};
+use crate::judge::diagnosis::{Cause, Diagnosis};
+use crate::judge::rules::{self, Rule};
 
 /// Wider paragraphs are tiring to read.
 const MAX_WIDTH: usize = 100;
@@ -40,26 +41,64 @@ pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io
     page.write(out)
 }
 
-/// The rules that may explain the error in `log`, and the command that would tell.
-pub fn suspects(
-    out: &mut dyn Write,
-    log: &Log,
-    rules: &[&Rule],
-    look: TextOptions,
-) -> io::Result<()> {
-    let mut page = page(look);
-    page.prose("", "These can be behind that error, the likeliest first:");
+/// What is behind the errors in a log, and what to do next.
+pub fn diagnosis(out: &mut dyn Write, diagnosis: &Diagnosis, look: TextOptions) -> io::Result<()> {
+    const MAX_GPUS: usize = 4;
 
-    for rule in rules {
-        page.gap();
-        page.headed(style::BOLD, &format!("{}: ", rule.id), rule.summary);
-        page.prose("  fix   ", rule.fix);
+    let mut start = page(look);
+    if let Some(line) = diagnosis.lines.first() {
+        start.prose("error   ", line);
+    }
+    if let Some(printer) = diagnosis.printer {
+        start.prose("from    ", &printer.name);
+    }
+    if !diagnosis.facts.gpus.is_empty() {
+        start.prose("GPU     ", &list(&diagnosis.facts.gpus, MAX_GPUS));
+    }
+    if !diagnosis.is_certain {
+        start.gap();
+        start.prose("", "These can be behind it, the likeliest first:");
+    }
+    start.write(out)?;
+
+    for cause in diagnosis.likeliest() {
+        writeln!(out)?;
+        cause_page(cause, look).write(out)?;
+        // A command is never wrapped, so that it can be pasted.
+        if let Some(command) = &cause.command {
+            writeln!(out, "        {}", printable(command))?;
+        }
     }
 
-    page.gap();
-    page.prose("", "To find out which it is, run:");
-    page.write(out)?;
+    if let Some(command) = diagnosis.next_step() {
+        let purpose = match diagnosis.likeliest() {
+            [_] => "For the details",
+            _ => "To find out which it is",
+        };
+        writeln!(out, "\n{purpose}, run:\n  {}", printable(&command))?;
+    }
+    Ok(())
+}
 
-    // A command is never wrapped, so that it can be pasted.
-    writeln!(out, "  {}", printable(&log.command(rules[0])))
+fn cause_page(cause: &Cause, look: TextOptions) -> Page {
+    let mut page = page(look);
+    let rule = rules::by_id(cause.id());
+    let heading = format!("{}: ", cause.id());
+    if let Some(rule) = rule {
+        page.headed(style::BOLD, &heading, rule.summary);
+    } else if let Some(topic) = cause.topic {
+        let text = format!("{}, which is no fault in how the code loads", topic.summary);
+        page.headed(style::BOLD, &heading, &text);
+    }
+
+    if !cause.why.is_empty() {
+        page.prose("  why   ", &cause.why.join(" "));
+    }
+    match rule {
+        _ if !cause.fix.is_empty() => page.prose("  fix   ", &cause.fix.join(" ")),
+        _ if cause.command.is_some() => page.prose("  fix   ", "Run:"),
+        Some(rule) => page.prose("  fix   ", rule.fix),
+        None => {}
+    }
+    page
 }

@@ -16,7 +16,7 @@ use std::io::{self, Write};
 
 pub use self::changes::changes;
 pub use self::findings::{FindingList, finding_lines};
-pub use self::manual::{rule_list, rule_pages, suspects};
+pub use self::manual::{diagnosis, rule_list, rule_pages};
 pub use self::page::TextOptions;
 pub(super) use self::page::{Page, style};
 pub use self::shown::shown;

@@ -25,8 +25,6 @@ pub const API: Api = Api {
         hidden_argument_bytes: &[56, 256],
         ..Overhead::NONE
     },
-    errors: crate::base::facts::errors::HIP,
-    log_words: &["hip", "rocm", "hsa", "gfx", "amdgpu"],
     symptoms: Symptoms {
         no_code: "as \"invalid device function\" at launch",
         runtime_too_old: "as \"no kernel image is available\", \"shared object initialization \
