@@ -69,7 +69,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l name -d 'Show 
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the size with the best occupancy]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l system -l rocminfo -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l system -l rocminfo -d 'Take the GPUs from any text that names them; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
@@ -87,7 +87,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s h -l help -d '
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l baseline -d 'Leave out the findings that FILE records' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l write-baseline -d 'Record the present errors and warnings in FILE, and so accept them' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l system -l rocminfo -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l system -l rocminfo -d 'Take the GPUs from any text that names them; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l deny -d 'Treat a rule\'s findings, or all warnings, as errors' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l allow -d 'Turn off a rule, or all warnings' -r
@@ -145,7 +145,7 @@ json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -s o -l output -d 'Write the report to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l zip -d 'Also write a zip with the report and its JSON' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l system -l rocminfo -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l system -l rocminfo -d 'Take the GPUs from any text that names them; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l backend -d 'The runtime to load with [default: by the image]' -r -f -a "hip\t''
 cuda\t''
@@ -250,7 +250,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-entries -d
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l force -d 'Replace files that are there already'
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l system -l rocminfo -d 'Take the GPUs from what a tool has printed; - is standard input' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l system -l rocminfo -d 'Take the GPUs from any text that names them; - is standard input' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l runtime -d 'The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l config -d 'Use FILE, not the nearest kcheck.toml or pyproject.toml' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand devices" -l format -d 'The format of the result' -r -f -a "text\t''

@@ -1,6 +1,6 @@
 //! Which GPUs and runtimes a command assumes.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use miette::Result;
@@ -10,11 +10,14 @@ use super::output::{about, tell};
 use super::pipeline::Machine;
 use crate::base::facts::Platform;
 use crate::base::target::{Gpu, GpuList};
-use crate::base::wording::list_all;
+use crate::base::wording::{list, list_all};
 use crate::judge::config::Config;
 use crate::judge::rules::OpenChoices;
-use crate::machine::system;
+use crate::machine::system::paste::{self, mentions::Unplaced};
 use crate::model::{Device, Runtime, System};
+
+/// The most GPUs that one message names.
+const MAX_NAMED: usize = 8;
 
 #[derive(Args)]
 #[command(next_help_heading = "GPUs")]
@@ -22,10 +25,10 @@ pub struct Gpus {
     /// A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or 'RX 7900 XTX'; repeat it or give a list
     #[arg(long, value_name = "GPU")]
     gpu: Vec<GpuList>,
-    /// Take the GPUs from what a tool has printed; - is standard input
+    /// Take the GPUs from any text that names them; - is standard input
     ///
-    /// It reads the output of rocminfo, nvidia-smi, amd-smi, clinfo, vulkaninfo and PyTorch's
-    /// collect_env, and the first lines of llama.cpp and Ollama.
+    /// It may be a log, a bug report, or the output of a tool such as rocminfo, nvidia-smi, clinfo,
+    /// vulkaninfo or lspci.
     #[arg(long, value_name = "FILE", visible_alias = "rocminfo")]
     system: Option<PathBuf>,
     /// The oldest runtime to support, such as rocm-6.2, cuda-12.4 or driver-550
@@ -47,9 +50,7 @@ impl Gpus {
         let mut system = System::default();
         offer_oldest(&mut system, &self.runtime);
         if let Some(path) = &self.system {
-            let pasted =
-                system::paste::parse(&read_text(path)?).map_err(|cause| about(path, cause))?;
-            tell(&what_was_taken(&pasted));
+            let pasted = self.read_paste(path)?;
             system.devices = pasted.devices;
             offer_oldest(&mut system, &pasted.runtimes);
         }
@@ -62,6 +63,44 @@ impl Gpus {
             may_detect: !self.no_detect,
             ..Machine::of_config(system, config)
         })
+    }
+
+    /// Tells the user what was taken from the paste, and what was not.
+    fn read_paste(&self, path: &Path) -> Result<System> {
+        let paste = paste::parse(&read_text(path)?).map_err(|cause| about(path, cause))?;
+        let devices = &paste.system.devices;
+        // A vendor's runtime sees all of that vendor's GPUs, so no verdict holds while one is unknown.
+        let is_needed = |unplaced: &Unplaced| {
+            let mut vendors = devices.iter().map(|device| device.gpu.vendor());
+            devices.is_empty() || vendors.any(|vendor| vendor == Some(unplaced.vendor))
+        };
+        if self.gpu.is_empty() && paste.unplaced.iter().any(is_needed) {
+            let causes = Vec::from_iter(
+                paste
+                    .unplaced
+                    .iter()
+                    .take(MAX_NAMED)
+                    .map(ToString::to_string),
+            );
+            let cause = format!("{}; name its target with --gpu", causes.join("; "));
+            return Err(about(path, cause));
+        }
+
+        if !devices.is_empty() {
+            tell(&what_was_taken(&paste.system));
+        }
+        for unplaced in paste.unplaced.iter().take(MAX_NAMED) {
+            tell(&format!(
+                "{unplaced}, so it is judged only if --gpu names its target"
+            ));
+        }
+        if !paste.asides.is_empty() {
+            let others = list(&paste.asides, MAX_NAMED);
+            tell(&format!(
+                "the text also speaks of {others}, which it does not list as the machine's"
+            ));
+        }
+        Ok(paste.system)
     }
 }
 

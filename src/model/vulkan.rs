@@ -4,11 +4,8 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use crate::base::facts::amd;
-use crate::base::target::{self, Gpu, intel, product};
+use crate::base::target::{Gpu, Vendor, product};
 
-const AMD_VENDOR_ID: u32 = 0x1002;
-const INTEL_VENDOR_ID: u32 = 0x8086;
 /// Vulkan gives the minor version ten bits.
 const MAX_MINOR_VERSION: u32 = 1023;
 
@@ -100,17 +97,11 @@ impl VulkanDevice {
 
     /// The GPU that it is or, if kcheck does not know that, one called by its name.
     pub fn gpu(&self) -> Gpu {
-        let by_id = match self.vendor_id {
-            AMD_VENDOR_ID => amd::by_pci_id(self.device_id)
-                .map(|processor| Gpu::Amd(target::amd::Isa::from_label(processor.name))),
-            INTEL_VENDOR_ID => Some(intel::Isa::from_device_id(self.device_id))
-                .filter(intel::Isa::is_known)
-                .map(Gpu::Intel),
-            _ => None,
-        };
+        let vendor = Vendor::of_pci_id(self.vendor_id);
+        let by_id = vendor.and_then(|vendor| product::by_pci_id(vendor, self.device_id));
         let short_name = self.name.split(" (").next().unwrap_or_default();
         by_id
-            .or_else(|| product::find_in(short_name))
+            .or_else(|| product::find_in(&self.name))
             .unwrap_or_else(|| Gpu::Other(short_name.into()))
     }
 }

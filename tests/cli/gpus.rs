@@ -99,7 +99,7 @@ fn a_paste_without_a_gpu_says_why() {
             "ROCk module is NOT loaded, possibly no GPU devices",
             "kernel module",
         ),
-        ("", "does not look like"),
+        ("", "no name or target"),
     ] {
         kcheck("check amd/add.hipfb --rocminfo")
             .arg(folder.write("paste", text))

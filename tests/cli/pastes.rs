@@ -66,6 +66,19 @@ fn products_and_the_lists_of_build_systems_name_gpus() {
             "sm_89 sm_80 sm_89",
         ),
         ("Intel(R) Arc(TM) B580 Graphics", "bmg-g21"),
+        (
+            "NVIDIA RTX PRO 6000 Blackwell Server Edition,NVIDIA Thor",
+            "sm_120 sm_110",
+        ),
+        (
+            "AMD Radeon AI PRO R9700,Ryzen AI Max+ 395,MI355",
+            "gfx1201 gfx1151 gfx950",
+        ),
+        ("Radeon 840M", "gfx1152 gfx1153"),
+        (
+            "intel_gpu_pvc,bmg-g21-b0,gfx1250-strict",
+            "pvc bmg-g21 gfx1250-strict",
+        ),
         ("gfx90a;gfx1100 gfx1201", "gfx90a gfx1100 gfx1201"),
         ("8.0 8.6+PTX 9.0a;12.0", "sm_80 sm_86 sm_90 sm_120"),
         ("89-real;90a-virtual;sm75", "sm_89 sm_90 sm_75"),
@@ -88,9 +101,10 @@ fn a_wrong_name_gets_the_nearest_right_ones() {
             .says(&[nearest]);
     }
     kcheck("devices --gpu")
-        .arg("Quadro RTX 6000")
+        .arg("RTX 6000")
         .run()
-        .exits(2);
+        .exits(2)
+        .says(&["sm_75, sm_89, sm_120"]);
     kcheck("devices --gpu 11.0.0")
         .run()
         .exits(0)
@@ -103,6 +117,8 @@ fn runtimes_go_by_their_drivers_and_their_tags_too() {
         ("cu124", "cuda-12.4"),
         ("driver-550", "cuda-12.4"),
         ("535.183.01", "cuda-12.2"),
+        ("driver-610", "cuda-13.3"),
+        ("616.12", "cuda-13.4"),
         ("rocm6.2", "rocm-6.2"),
         ("hip-7.16", "rocm-10.0"),
     ] {
@@ -128,6 +144,11 @@ fn each_kind_of_paste_reads_the_same_however_it_was_saved() {
         ("llama", "gfx1201 gfx1103"),
         ("ollama", "sm_89 gfx1030 cuda-12.6"),
         ("retyped", "gfx90a:sramecc+:xnack+"),
+        ("comfyui", "gfx1030 rocm-7.1"),
+        ("hipinfo", "gfx1036 gfx1100"),
+        ("lspci", "skl sm_86 gfx1031"),
+        ("nvidia-smi-610", "sm_89 cuda-13.3"),
+        ("sycl-ls", "acm-g10 acm-g10 intel-25.18"),
     ] {
         let paste = std::fs::read_to_string(format!("tests/pastes/{name}.txt")).unwrap();
         let each_line = |change: fn(&str) -> String| paste.lines().map(change).collect::<String>();
@@ -154,5 +175,92 @@ fn each_kind_of_paste_reads_the_same_however_it_was_saved() {
 fn kcheck_says_what_it_took_from_a_paste() {
     kcheck("check nvidia/sm90.cubin --system ../tests/pastes/collect-env-cuda.txt")
         .run()
-        .says(&["from the pasted collect_env: sm_90 (NVIDIA H100 PCIe), CUDA 12.4 (driver 550)"]);
+        .says(&["from the pasted text: sm_90 (NVIDIA H100 PCIe), CUDA 12.4 (driver 550)"]);
+}
+
+#[test]
+fn any_text_gives_its_gpus_and_versions() {
+    for (text, expected) in [
+        (
+            "It fails on my RTX 3050 a lot, with driver 552.22.",
+            "sm_86 cuda-12.4",
+        ),
+        ("two H100 cards", "sm_90"),
+        ("gfx000\ngfx1100\ngfx1036", "gfx1100 gfx1036"),
+        ("gfx_target_version 110001", "gfx1101"),
+        (
+            "Card name: NVIDIA GeForce RTX 4070\nDriver Version: 32.0.15.6094",
+            "sm_89 cuda-12.6",
+        ),
+        (
+            "|   0  Orin (nvgpu)   N/A  | N/A   N/A |\nNVIDIA-SMI",
+            "sm_87",
+        ),
+        (
+            "renderer: AMD Radeon Graphics (radeonsi, raphael_mendocino, LLVM 18)",
+            "gfx1036",
+        ),
+        (
+            "gpu: 0 = Radeon 8060S Graphics (RADV GFX1151)\ngpu: 1 = NVIDIA GeForce RTX 4070",
+            "gfx1151 sm_89",
+        ),
+        ("OS: Arch\nCPU: AMD Ryzen 7 7840U", "gfx1103"),
+        // A CPU's own GPU counts only where there is no other.
+        (
+            "CPU: AMD Ryzen 7 7840HS w/ Radeon 780M Graphics\nGPU: RTX 4060",
+            "sm_89",
+        ),
+        // The targets of a build are no GPUs.
+        (
+            "RTX 5090 with CUDA capability sm_120 is not compatible.\nIt supports sm_80 sm_90.",
+            "sm_120",
+        ),
+        (
+            "gpu_type=gfx1103 supported_types=[gfx1030 gfx1100]",
+            "gfx1103",
+        ),
+        (
+            "PYTORCH_ROCM_ARCH=gfx90a\nopen lazy_gfx906.dat\nGPU: MI300X",
+            "gfx942",
+        ),
+        // Nor is a toolkit's version the driver's, or one that is asked for the one that is there.
+        (
+            "GPU: A100\nCUDA version: 12.1\nrequires driver 570.26",
+            "sm_80",
+        ),
+        // HIP makes up a compute capability.
+        (
+            "Device 0: AMD Radeon RX 7900 XTX, compute capability 11.0",
+            "gfx1100",
+        ),
+    ] {
+        let folder = Folder::new();
+        let command = kcheck("devices --system").arg(folder.write("paste", text));
+        assert_eq!(taken(command), expected, "{text}");
+    }
+}
+
+#[test]
+fn a_gpu_that_cannot_be_placed_is_named() {
+    let folder = Folder::new();
+    let run = |text, options| {
+        let command = kcheck(&format!("devices {options} --system"));
+        command.arg(folder.write("paste", text)).run()
+    };
+    let two = "GPU 0: AMD Instinct MI210\nGPU 1: AMD Radeon Graphics";
+    run(two, "")
+        .exits(2)
+        .says(&["AMD Radeon Graphics", "--gpu"]);
+    run(two, "--gpu gfx1036")
+        .exits(0)
+        .says(&["gfx90a", "gfx1036"]);
+    run("GPU 0: Intel(R) UHD Graphics 630\nGPU 1: NVIDIA T4", "")
+        .exits(0)
+        .says(&["UHD Graphics 630", "sm_75"]);
+    run("NVIDIA-SMI\n|  0  NVIDIA GeForce RTX 3050 ...  Off |", "")
+        .exits(2)
+        .says(&["sm_86, sm_89"]);
+    run("It works on an RTX 4090.\nDevice 0: NVIDIA T4", "")
+        .exits(0)
+        .says(&["also speaks of sm_89"]);
 }

@@ -26,9 +26,8 @@ pub struct Processor {
     pub simd: Simd,
     /// The releases of ROCm that know it.
     pub rocm: Versions,
-    /// The names under which it is sold, without the brand.
+    /// The best-known names under which it is sold, to show beside it. `products` has them all.
     pub products: &'static [&'static str],
-    pub pci_ids: &'static [u32],
 }
 
 /// What the waves on one SIMD share. The numbers are checked against the occupancy that clang 22
@@ -81,10 +80,6 @@ pub fn by_name(name: &str) -> Option<&'static Processor> {
 
 pub fn by_elf_machine(machine: u8) -> Option<&'static Processor> {
     PROCESSORS.iter().find(|row| row.elf_machine == machine)
-}
-
-pub fn by_pci_id(id: u32) -> Option<&'static Processor> {
-    PROCESSORS.iter().find(|row| row.pci_ids.contains(&id))
 }
 
 const GFX6_SIMD: Simd = Simd {
@@ -148,7 +143,6 @@ const GFX6: Processor = Processor {
     simd: GFX6_SIMD,
     rocm: Versions::ALL,
     products: &[],
-    pci_ids: &[],
 };
 const GFX7: Processor = Processor {
     lds_bytes: 64 * KIB,
@@ -208,7 +202,6 @@ const GFX12: Processor = Processor {
 };
 const GFX12_5: Processor = Processor {
     generic: Some("gfx12-5-generic"),
-    has_xnack: true,
     has_sramecc: true,
     lds_bytes: 320 * KIB,
     simd: GFX12_5_SIMD,
@@ -224,6 +217,9 @@ const GFX13: Processor = Processor {
 const fn since(major: u32, minor: u32) -> Versions {
     Versions::since(Version::new(major, minor, 0))
 }
+
+/// The chips that LLVM has, and for which TheRock built nothing as late as ROCm 7.14.
+const UNRELEASED: Versions = since(7, 15);
 
 /// The chips that came before gfx942, and that were never sold.
 const EARLY_CDNA3: Processor = Processor {
@@ -265,7 +261,6 @@ pub const PROCESSORS: &[Processor] = &[
             "RX 470", "RX 480", "RX 550", "RX 560", "RX 570", "RX 580", "RX 590", "R9 Fury",
             "R9 Nano", "MI6", "MI8",
         ],
-        pci_ids: &[0x67df, 0x67ef, 0x67ff, 0x699f, 0x7300],
         ..GFX8
     },
     processor("gfx805", 0x3c, GFX8),
@@ -287,7 +282,6 @@ pub const PROCESSORS: &[Processor] = &[
             "WX 9100",
             "MI25",
         ],
-        pci_ids: &[0x6860, 0x6861, 0x6863, 0x687f],
         ..GFX9
     },
     Processor {
@@ -295,7 +289,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x2d,
         extra_instructions: &["mad-mix"],
         is_integrated: true,
-        pci_ids: &[0x15d8, 0x15dd],
         ..GFX9
     },
     Processor {
@@ -310,7 +303,6 @@ pub const PROCESSORS: &[Processor] = &[
         extra_instructions: &["fma-mix", "dot"],
         has_sramecc: true,
         products: &["MI50", "MI60", "VII"],
-        pci_ids: &[0x66a1, 0x66af],
         ..GFX9
     },
     Processor {
@@ -318,7 +310,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x30,
         simd: GFX8_SIMD,
         products: &["MI100"],
-        pci_ids: &[0x738c],
         ..CDNA
     },
     Processor {
@@ -333,7 +324,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x3f,
         rocm: since(4, 3),
         products: &["MI210", "MI250", "MI250X"],
-        pci_ids: &[0x7408, 0x740c, 0x740f],
         ..CDNA
     },
     Processor {
@@ -342,7 +332,6 @@ pub const PROCESSORS: &[Processor] = &[
         rocm: since(4, 3),
         extra_instructions: &["mad-mix"],
         is_integrated: true,
-        pci_ids: &[0x15e7, 0x1636, 0x1638, 0x164c],
         ..GFX9
     },
     processor("gfx940", 0x40, EARLY_CDNA3),
@@ -354,7 +343,6 @@ pub const PROCESSORS: &[Processor] = &[
         generic: Some("gfx9-4-generic"),
         extra_instructions: &["fp8-fnuz"],
         products: &["MI300A", "MI300X", "MI308X", "MI325X"],
-        pci_ids: &[0x74a0, 0x74a1, 0x74a2, 0x74a5, 0x74b5],
         ..CDNA
     },
     Processor {
@@ -365,14 +353,12 @@ pub const PROCESSORS: &[Processor] = &[
         extra_instructions: &["fp8-ocp"],
         lds_bytes: 160 * KIB,
         products: &["MI350X", "MI355X"],
-        pci_ids: &[0x75a0, 0x75a3],
         ..CDNA
     },
     Processor {
         name: "gfx1010",
         elf_machine: 0x33,
         products: &["RX 5600", "RX 5600 XT", "RX 5700", "RX 5700 XT", "W5700"],
-        pci_ids: &[0x731f],
         ..GFX10_1
     },
     Processor {
@@ -380,7 +366,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x34,
         extra_instructions: &["dot"],
         products: &["V520"],
-        pci_ids: &[0x7360, 0x7362],
         ..GFX10_1
     },
     Processor {
@@ -388,7 +373,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x35,
         extra_instructions: &["dot"],
         products: &["RX 5500", "RX 5500 XT", "W5500"],
-        pci_ids: &[0x7340],
         ..GFX10_1
     },
     Processor {
@@ -397,7 +381,6 @@ pub const PROCESSORS: &[Processor] = &[
         rocm: since(5, 0),
         extra_instructions: &["ray-tracing"],
         products: &["BC-250"],
-        pci_ids: &[0x13fe],
         ..GFX10_1
     },
     Processor {
@@ -411,7 +394,6 @@ pub const PROCESSORS: &[Processor] = &[
             "W6800",
             "V620",
         ],
-        pci_ids: &[0x73a1, 0x73a3, 0x73a5, 0x73af, 0x73bf],
         ..GFX10_3
     },
     Processor {
@@ -424,7 +406,6 @@ pub const PROCESSORS: &[Processor] = &[
             "RX 6700M",
             "RX 6800M",
         ],
-        pci_ids: &[0x73df],
         ..GFX10_3
     },
     Processor {
@@ -439,7 +420,6 @@ pub const PROCESSORS: &[Processor] = &[
             "RX 6800S",
             "W6600",
         ],
-        pci_ids: &[0x73e3, 0x73ef, 0x73ff],
         ..GFX10_3
     },
     Processor {
@@ -448,7 +428,6 @@ pub const PROCESSORS: &[Processor] = &[
         rocm: since(4, 2),
         is_integrated: true,
         products: &["Steam Deck"],
-        pci_ids: &[0x1435, 0x163f],
         ..GFX10_3
     },
     Processor {
@@ -456,7 +435,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x3e,
         rocm: since(4, 5),
         products: &["RX 6400", "RX 6500 XT", "W6400"],
-        pci_ids: &[0x743f],
         ..GFX10_3
     },
     Processor {
@@ -465,7 +443,6 @@ pub const PROCESSORS: &[Processor] = &[
         rocm: since(4, 5),
         is_integrated: true,
         products: &["660M", "680M"],
-        pci_ids: &[0x1681],
         ..GFX10_3
     },
     Processor {
@@ -473,7 +450,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x45,
         rocm: since(5, 3),
         is_integrated: true,
-        pci_ids: &[0x13c0, 0x164e],
         ..GFX10_3
     },
     Processor {
@@ -489,7 +465,6 @@ pub const PROCESSORS: &[Processor] = &[
             "W7800",
             "W7900",
         ],
-        pci_ids: &[0x7448, 0x744a, 0x744c, 0x745e],
         ..GFX11
     },
     Processor {
@@ -498,7 +473,6 @@ pub const PROCESSORS: &[Processor] = &[
         rocm: since(5, 5),
         simd: LARGE_RDNA_SIMD,
         products: &["RX 7700 XT", "RX 7800 XT", "W7700", "V710"],
-        pci_ids: &[0x7470, 0x747e],
         ..GFX11
     },
     Processor {
@@ -514,7 +488,6 @@ pub const PROCESSORS: &[Processor] = &[
             "W7500",
             "W7600",
         ],
-        pci_ids: &[0x7480],
         ..GFX11
     },
     Processor {
@@ -523,7 +496,6 @@ pub const PROCESSORS: &[Processor] = &[
         rocm: since(5, 3),
         is_integrated: true,
         products: &["740M", "760M", "780M"],
-        pci_ids: &[0x15bf, 0x15c8, 0x1900, 0x1901],
         ..GFX11
     },
     Processor {
@@ -531,7 +503,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x43,
         rocm: since(6, 1),
         products: &["880M", "890M"],
-        pci_ids: &[0x150e],
         ..GFX11_5
     },
     Processor {
@@ -540,7 +511,6 @@ pub const PROCESSORS: &[Processor] = &[
         rocm: since(6, 1),
         simd: LARGE_RDNA_SIMD,
         products: &["8040S", "8050S", "8060S", "Strix Halo"],
-        pci_ids: &[0x1586],
         ..GFX11_5
     },
     Processor {
@@ -548,7 +518,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x55,
         rocm: since(6, 4),
         products: &["840M", "860M"],
-        pci_ids: &[0x1114],
         ..GFX11_5
     },
     Processor {
@@ -561,25 +530,25 @@ pub const PROCESSORS: &[Processor] = &[
     Processor {
         name: "gfx1154",
         elf_machine: 0x57,
-        rocm: since(7, 9),
+        rocm: UNRELEASED,
         ..GFX11_5
     },
     Processor {
         name: "gfx1170",
         elf_machine: 0x5d,
-        rocm: since(7, 9),
+        rocm: UNRELEASED,
         ..GFX11_7
     },
     Processor {
         name: "gfx1171",
         elf_machine: 0x5e,
-        rocm: since(7, 9),
+        rocm: UNRELEASED,
         ..GFX11_7
     },
     Processor {
         name: "gfx1172",
         elf_machine: 0x5c,
-        rocm: since(7, 9),
+        rocm: UNRELEASED,
         ..GFX11_7
     },
     Processor {
@@ -587,7 +556,6 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x48,
         rocm: since(6, 2),
         products: &["RX 9060", "RX 9060 XT"],
-        pci_ids: &[0x7590],
         ..GFX12
     },
     Processor {
@@ -595,26 +563,26 @@ pub const PROCESSORS: &[Processor] = &[
         elf_machine: 0x4e,
         rocm: since(6, 2),
         products: &["RX 9070", "RX 9070 GRE", "RX 9070 XT", "R9700"],
-        pci_ids: &[0x7550, 0x7551],
         ..GFX12
     },
     Processor {
         name: "gfx1250",
         elf_machine: 0x49,
-        rocm: since(7, 9),
+        rocm: since(7, 14),
+        products: &["MI450", "MI455X"],
         ..GFX12_5
     },
     Processor {
         name: "gfx1251",
         elf_machine: 0x5a,
-        rocm: since(7, 9),
+        rocm: UNRELEASED,
         ..GFX12_5
     },
     processor("gfx1250-strict", 0xeb, GFX12_5),
     Processor {
         name: "gfx1310",
         elf_machine: 0x50,
-        rocm: since(7, 9),
+        rocm: UNRELEASED,
         ..GFX13
     },
     processor("gfx9-generic", 0x51, GFX9),
@@ -624,6 +592,9 @@ pub const PROCESSORS: &[Processor] = &[
     processor("gfx11-generic", 0x54, GFX11),
     processor("gfx11-7-generic", 0x62, GFX11_7),
     processor("gfx12-generic", 0x59, GFX12),
-    processor("gfx12-5-generic", 0x5b, GFX12_5),
+    Processor {
+        has_sramecc: false,
+        ..processor("gfx12-5-generic", 0x5b, GFX12_5)
+    },
     processor("gfx13-generic", 0x63, GFX13),
 ];

@@ -1,5 +1,7 @@
 //! The releases of CUDA's driver, and what they load.
 
+use std::fmt;
+
 use super::Evidence::Read;
 use super::{Feature, Platform, Requirement, Version, Versions};
 
@@ -20,7 +22,8 @@ pub const SONAMES: &[(&str, Versions)] = &[
     ("libcudart.so.13", Versions::since(Version::new(13, 0, 0))),
 ];
 
-/// The first branch of NVIDIA's driver for each release, from the toolkit's release notes.
+/// The first branch of NVIDIA's driver for each release, from the toolkit's release notes and,
+/// from 610 on, from what nvidia-smi prints.
 const DRIVERS: &[(Version, u32)] = &[
     (Version::new(10, 0, 0), 410),
     (Version::new(10, 1, 0), 418),
@@ -47,7 +50,72 @@ const DRIVERS: &[(Version, u32)] = &[
     (Version::new(13, 0, 0), 580),
     (Version::new(13, 1, 0), 590),
     (Version::new(13, 2, 0), 595),
+    (Version::new(13, 3, 0), 610),
+    (Version::new(13, 4, 0), 615),
+    (Version::new(13, 5, 0), 620),
 ];
+
+/// The numbers that Windows's drivers count up to before the next branch starts.
+const BRANCH_WIDTH: u32 = 5;
+
+/// The branches of the driver that run the GPUs of one compute capability.
+pub struct Branches {
+    pub sm: u16,
+    pub first: u32,
+    /// `None` while new drivers still run them.
+    pub last: Option<u32>,
+}
+
+const fn branches(sm: u16, first: u32, last: Option<u32>) -> Branches {
+    Branches { sm, first, last }
+}
+
+/// The sources are the lists of supported GPUs in the drivers' READMEs, and NVIDIA's notices of
+/// legacy branches. The older Jetsons have no row, since their driver is a part of JetPack.
+pub const BRANCHES: &[Branches] = &[
+    branches(30, 295, Some(470)),
+    branches(35, 304, Some(470)),
+    branches(37, 340, Some(470)),
+    branches(50, 334, Some(580)),
+    branches(52, 343, Some(580)),
+    branches(60, 361, Some(580)),
+    branches(61, 367, Some(580)),
+    branches(70, 384, Some(580)),
+    branches(75, 410, None),
+    branches(80, 450, None),
+    branches(86, 455, None),
+    branches(89, 520, None),
+    branches(90, 520, None),
+    branches(100, 570, None),
+    branches(103, 580, None),
+    branches(110, 580, None),
+    branches(120, 570, None),
+    branches(121, 580, None),
+];
+
+pub fn branches_of(sm: u16) -> Option<&'static Branches> {
+    BRANCHES.iter().find(|row| row.sm == sm)
+}
+
+impl Branches {
+    /// The releases of CUDA that these drivers are.
+    pub fn releases(&self) -> Versions {
+        let of = |branch: u32| releases_of_driver(&branch.to_string());
+        Versions {
+            oldest: of(self.first).map_or(Version::EARLIEST, |first| first.oldest),
+            newest: self.last.and_then(|last| of(last)?.newest),
+        }
+    }
+}
+
+impl fmt::Display for Branches {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        match self.last {
+            Some(last) => write!(out, "{} to {last}", self.first),
+            None => write!(out, "{} or later", self.first),
+        }
+    }
+}
 
 /// The branch of the driver that came with a release.
 pub fn driver_of(version: Version) -> Option<u32> {
@@ -66,7 +134,7 @@ pub fn releases_of_driver(number: &str) -> Option<Versions> {
     }
 
     let (release, _) = DRIVERS.iter().rfind(|(_, first)| *first <= branch)?;
-    Some(if branch > DRIVERS.last()?.1 {
+    Some(if branch >= DRIVERS.last()?.1 + BRANCH_WIDTH {
         Versions::since(*release)
     } else {
         Versions::release_of(*release)

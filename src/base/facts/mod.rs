@@ -13,6 +13,7 @@ pub mod libraries;
 pub mod nvidia;
 #[cfg(test)]
 pub mod page;
+pub mod products;
 pub mod projects;
 mod quirk;
 mod refusal;

@@ -27,7 +27,7 @@ pub struct Architecture {
     pub multiprocessor: Multiprocessor,
     /// It is a Tegra part, which shares cubins with no other GPU.
     pub is_embedded: bool,
-    /// The names under which it is sold, without the brand.
+    /// The best-known names under which it is sold, to show beside it. `products` has them all.
     pub products: &'static [&'static str],
 }
 
@@ -367,7 +367,7 @@ pub const ARCHITECTURES: &[Architecture] = &[
     },
     Architecture {
         sm: 107,
-        shared_memory_bytes: 327 * KIB,
+        shared_memory_bytes: 227 * KIB,
         multiprocessor: RUBIN,
         is_embedded: false,
         products: &[],

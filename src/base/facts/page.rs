@@ -38,6 +38,13 @@ pub fn markdown() -> String {
         page += &format!("| {} | {} |\n", row.name, row.rocm);
     }
 
+    page += "\nThese were read in the lists of GPUs that come with NVIDIA's drivers.\n\n\
+             | GPU | Drivers |\n\
+             |---|---|\n";
+    for row in cuda::BRANCHES {
+        page += &format!("| sm_{} | {row} |\n", row.sm);
+    }
+
     page += "\n## How some releases behave\n\n\
              | Behaviour | Releases | How it is known |\n\
              |---|---|---|\n";

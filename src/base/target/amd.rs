@@ -47,6 +47,11 @@ impl Isa {
         Self::from_label(&format!("gfx{major}{minor:x}{stepping:x}"))
     }
 
+    /// Reads the kernel's `gfx_target_version`, such as 110000.
+    pub fn from_kernel_version(version: u32) -> Self {
+        Self::from_version(version / 10_000, version / 100 % 100, version % 100)
+    }
+
     /// Reads a value of `HSA_OVERRIDE_GFX_VERSION`.
     pub fn from_override(value: &str) -> Option<Self> {
         let numbers: Result<Vec<u32>, _> = value.trim().split('.').map(str::parse).collect();
@@ -63,7 +68,7 @@ impl Isa {
             return Err("that is a generic target; name one of the GPUs that it covers".into());
         }
         let is_hexadecimal = isa.digits().bytes().all(|byte| byte.is_ascii_hexdigit());
-        if isa.generation < Some(FIRST_GENERATION) || !is_hexadecimal {
+        if !isa.is_known() && (isa.generation < Some(FIRST_GENERATION) || !is_hexadecimal) {
             return Err("an AMD processor is written like gfx90a or gfx1100".into());
         }
 

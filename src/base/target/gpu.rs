@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use super::{Vendor, amd, intel, nvidia, product};
+use crate::base::wording::list_all;
 
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Gpu {
@@ -42,6 +43,53 @@ impl Gpu {
         }
     }
 
+    /// Reads the name of a target, as opposed to that of a product.
+    pub fn of_target(text: &str) -> Result<Self, String> {
+        let name = text.trim().to_ascii_lowercase();
+        let name = name.strip_prefix(amd::TRIPLE_PREFIX).unwrap_or(&name);
+        if name.starts_with("gfx") {
+            return amd::Isa::parse_gpu(name).map(Self::Amd);
+        }
+        if let Some(sm) = nvidia::parse_gpu(name) {
+            return Ok(Self::Nvidia(sm));
+        }
+        if let Some(isa) = intel::Isa::parse(name) {
+            return Ok(Self::Intel(isa));
+        }
+        if name.starts_with("sm_") {
+            return Err("an NVIDIA GPU is written like sm_86 or sm_120".into());
+        }
+
+        let intel_names = intel::platform_names();
+        Err(format!(
+            "name one like gfx1100, gfx90a:xnack-, sm_90 or 'RX 7900 XTX', or one of {intel_names}"
+        ))
+    }
+
+    /// Reads a name as `--gpu` takes it. Some products have been sold with different chips.
+    pub fn all_called(text: &str) -> Result<Vec<Self>, String> {
+        let text = text.trim();
+        let why = match Self::of_target(text) {
+            Ok(gpu) => return Ok(vec![gpu]),
+            Err(why) => why,
+        };
+        if let Some(found) = product::find(text) {
+            if found.gpus.len() > 1 && !found.is_whole_name {
+                return Err(is_ambiguous(text, &found.gpus));
+            }
+            return Ok(found.gpus);
+        }
+
+        let nearest = product::nearest(text).join(", ");
+        if nearest.is_empty() || text.contains(':') || text.ends_with("-generic") {
+            Err(format!("'{text}' is not a GPU: {why}"))
+        } else {
+            Err(format!(
+                "'{text}' is not a GPU; the nearest names are {nearest}"
+            ))
+        }
+    }
+
     /// Each GPU that this one could be, given the features that its name leaves out.
     pub fn possibilities(&self) -> Vec<Self> {
         match self {
@@ -52,51 +100,20 @@ impl Gpu {
     }
 }
 
-/// Reads a GPU as `--gpu` names it.
 impl FromStr for Gpu {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let text = text.trim();
-        let name = text.to_ascii_lowercase();
-        let name = name.strip_prefix(amd::TRIPLE_PREFIX).unwrap_or(&name);
-        let why = match parse_name(name) {
-            Ok(gpu) => return Ok(gpu),
-            Err(why) => why,
-        };
-
-        let nearest = product::nearest(name).join(", ");
-        if nearest.is_empty() || name.contains(':') || name.ends_with("-generic") {
-            Err(format!("'{text}' is not a GPU: {why}"))
-        } else {
-            Err(format!(
-                "'{text}' is not a GPU; the nearest names are {nearest}"
-            ))
+        match &Self::all_called(text)?[..] {
+            [gpu] => Ok(gpu.clone()),
+            gpus => Err(is_ambiguous(text, gpus)),
         }
     }
 }
 
-/// Reads a name in lower case. The error says how to write one.
-fn parse_name(name: &str) -> Result<Gpu, String> {
-    if name.starts_with("gfx") {
-        return amd::Isa::parse_gpu(name).map(Gpu::Amd);
-    }
-    if let Some(sm) = nvidia::parse_gpu(name) {
-        return Ok(Gpu::Nvidia(sm));
-    }
-    if let Some(isa) = intel::Isa::parse(name) {
-        return Ok(Gpu::Intel(isa));
-    }
-    if name.starts_with("sm_") {
-        return Err("an NVIDIA GPU is written like sm_86 or sm_120".into());
-    }
-
-    product::find(name).ok_or_else(|| {
-        let intel_names = intel::platform_names();
-        format!(
-            "name one like gfx1100, gfx90a:xnack-, sm_90 or 'RX 7900 XTX', or one of {intel_names}"
-        )
-    })
+fn is_ambiguous(name: &str, gpus: &[Gpu]) -> String {
+    let gpus = list_all(gpus);
+    format!("'{name}' may be any of {gpus}; give the whole name, or the target")
 }
 
 impl fmt::Display for Gpu {

@@ -7,6 +7,7 @@ use crate::base::facts::intel::{Abilities, CORES, IpVersion, PLATFORMS, Platform
 
 /// The kernel that holds a module's variables and functions. It is none of the program's.
 pub const PSEUDO_KERNEL: &str = "Intel_Symbol_Table_Void_Program";
+pub const SYCL_PREFIX: &str = "intel_gpu_";
 /// No older architecture has an IP version.
 const FIRST_ARCHITECTURE: u32 = 8;
 
@@ -102,8 +103,15 @@ impl Isa {
         Self::default()
     }
 
-    /// Reads `dg2`, `dg2-g10-a0` or `12.55.8`.
+    /// Reads `dg2`, `dg2-g10-a0`, `12.55.8` or SYCL's `intel_gpu_pvc`.
     pub fn parse(text: &str) -> Option<Self> {
+        if let Some(name) = text.strip_prefix(SYCL_PREFIX) {
+            return Self::parse_plain(name).or_else(|| Self::parse_ip(&name.replace('_', ".")));
+        }
+        Self::parse_plain(text)
+    }
+
+    fn parse_plain(text: &str) -> Option<Self> {
         let name = text.replace('_', "-");
         if let Some(row) = by_name(&name) {
             return Some(Self::of(row));
@@ -300,7 +308,7 @@ mod tests {
                 assert!(by_name(name).is_some(), "{name}");
             }
             for stepping in row.steppings {
-                assert_eq!(isa(stepping.name).to_string(), stepping.name);
+                assert_eq!(isa(stepping.name).ip.unwrap().revision, stepping.revision);
             }
         }
     }

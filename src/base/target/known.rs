@@ -5,7 +5,7 @@ use crate::base::facts;
 
 pub struct KnownGpu {
     pub gpu: Gpu,
-    /// The names under which it is sold.
+    /// The best-known names under which it is sold.
     pub products: &'static [&'static str],
 }
 
@@ -29,7 +29,7 @@ pub fn all() -> Vec<KnownGpu> {
     all
 }
 
-/// The names under which `gpu` is sold.
+/// The best-known names under which `gpu` is sold.
 pub fn products(gpu: &Gpu) -> &'static [&'static str] {
     let row = all().into_iter().find(|known| known.gpu == *gpu);
     row.map_or(&[], |known| known.products)

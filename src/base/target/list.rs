@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use super::{Gpu, amd, intel};
+use crate::base::wording::list_all;
 
 /// A list such as `gfx90a;gfx1100`, `8.0 8.6+PTX`, `89-real;90` or `MI300X,RX 7900 XTX`.
 #[derive(Debug, Clone, Default)]
@@ -37,7 +38,7 @@ impl FromStr for GpuList {
 
 /// Whether spaces separate GPUs in `item`, and not the words of one product's name.
 fn is_several(item: &str) -> bool {
-    let is_gpu = |text: &str| text.parse::<Gpu>().is_ok();
+    let is_gpu = |text: &str| Gpu::all_called(text).is_ok();
     let mut words = item.split_whitespace();
 
     // Without its space, `5.0 6.0` would be the product 5060.
@@ -47,11 +48,16 @@ fn is_several(item: &str) -> bool {
 
 impl GpuList {
     fn add(&mut self, name: &str) -> Result<(), String> {
-        let gpu = name.parse()?;
-        if let Gpu::Intel(isa) = &gpu {
-            self.remarks.extend(override_remark(name, isa));
+        let gpus = Gpu::all_called(name)?;
+        match &gpus[..] {
+            [Gpu::Intel(isa)] => self.remarks.extend(override_remark(name, isa)),
+            [_] => {}
+            _ => self.remarks.push(format!(
+                "'{name}' has been sold with different chips, so it stands for {}",
+                list_all(&gpus)
+            )),
         }
-        self.gpus.push(gpu);
+        self.gpus.extend(gpus);
         Ok(())
     }
 }

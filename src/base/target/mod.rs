@@ -16,7 +16,7 @@ pub use self::code::{Fit, Target};
 pub use self::gpu::Gpu;
 pub use self::list::GpuList;
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Vendor {
     Amd,
     Nvidia,
@@ -25,6 +25,18 @@ pub enum Vendor {
 
 impl Vendor {
     pub const ALL: [Self; 3] = [Self::Amd, Self::Nvidia, Self::Intel];
+
+    pub fn pci_id(self) -> u32 {
+        match self {
+            Self::Amd => 0x1002,
+            Self::Nvidia => 0x10de,
+            Self::Intel => 0x8086,
+        }
+    }
+
+    pub fn of_pci_id(id: u32) -> Option<Self> {
+        Self::ALL.into_iter().find(|vendor| vendor.pci_id() == id)
+    }
 }
 
 impl fmt::Display for Vendor {

@@ -122,7 +122,7 @@ fn node(number: u32) -> Option<Node> {
     let property = |name| property_in(&properties, name);
 
     let version = u32::try_from(property("gfx_target_version ")?).ok()?;
-    let real = Isa::from_version(version / 10_000, version / 100 % 100, version % 100);
+    let real = Isa::from_kernel_version(version);
     let mut device = Device::new(Gpu::Amd(real.clone()), "KFD sysfs");
     device.shared_memory =
         property("lds_size_in_kb ").and_then(|size| u32::try_from(size.checked_mul(1024)?).ok());
@@ -133,7 +133,7 @@ fn node(number: u32) -> Option<Node> {
         .iter()
         .find_map(|name| Isa::from_override(&std::env::var(name).ok()?));
     if let Some(posed) = posed.filter(|posed| *posed != real) {
-        device.gfx_override = Some(rocminfo::describe_override(&real));
+        device.gfx_override = Some(rocminfo::describe_override(&device.gpu));
         device.real_chip = Some(Gpu::Amd(real));
         device.gpu = Gpu::Amd(posed);
     }

@@ -41,18 +41,12 @@ pub fn names_in(folder: &Path) -> Vec<String> {
 }
 
 pub fn pci_gpus(vendor: Vendor) -> Vec<PciGpu> {
-    let vendor_id = match vendor {
-        Vendor::Amd => 0x1002,
-        Vendor::Nvidia => 0x10de,
-        Vendor::Intel => 0x8086,
-    };
-
     let devices = path("/sys/bus/pci/devices");
     let mut gpus = Vec::new();
     for address in names_in(&devices) {
         let folder = devices.join(address);
         let number = |name| hexadecimal(&folder.join(name));
-        if number("vendor") == Some(vendor_id)
+        if number("vendor") == Some(vendor.pci_id())
             && number("class").is_some_and(|class| GPU_CLASSES.contains(&(class >> 16)))
         {
             gpus.push(PciGpu {

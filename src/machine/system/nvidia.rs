@@ -5,7 +5,7 @@ use std::fs;
 
 use super::{hardware, libraries, tool, visibility};
 use crate::base::facts::{Platform, Version, cuda};
-use crate::base::target::{Gpu, Vendor};
+use crate::base::target::{Gpu, Vendor, product};
 use crate::model::{Device, Obstacle, ObstacleKind, Runtime, System};
 
 const TOOL: &str = "nvidia-smi";
@@ -62,13 +62,49 @@ fn cuda_version(report: &str) -> Option<Version> {
 fn why_not_working() -> Option<Obstacle> {
     let Some(module) = kernel_module_version() else {
         let gpus = hardware::pci_gpus(Vendor::Nvidia);
-        let fix = "sudo modprobe nvidia; if that fails, install NVIDIA's driver and reboot";
-        return Some(hardware::no_driver(Vendor::Nvidia, gpus.first()?, fix));
+        let gpu = gpus.first()?;
+        let branches = match product::by_pci_id(Vendor::Nvidia, gpu.device_id) {
+            Some(Gpu::Nvidia(sm)) => cuda::branches_of(sm).map(|branches| format!(" {branches}")),
+            _ => None,
+        };
+        let branches = branches.unwrap_or_default();
+        let fix = format!(
+            "sudo modprobe nvidia; if that fails, install NVIDIA's driver{branches} and reboot"
+        );
+        return Some(hardware::no_driver(Vendor::Nvidia, gpu, &fix));
     };
 
     let control = ["/dev/nvidiactl".into()];
     hardware::access_obstacle(Vendor::Nvidia, &control, CONTAINER_OPTIONS)
+        .or_else(|| branch_obstacle(&module))
         .or_else(|| library_obstacle(&module))
+}
+
+/// The obstacle, if this branch of the driver runs none of the GPUs on the bus.
+fn branch_obstacle(module: &str) -> Option<Obstacle> {
+    let running = cuda::releases_of_driver(module)?;
+    let mut unsuited = None;
+    for gpu in hardware::pci_gpus(Vendor::Nvidia) {
+        let Gpu::Nvidia(sm) = product::by_pci_id(Vendor::Nvidia, gpu.device_id)? else {
+            return None;
+        };
+        let branches = cuda::branches_of(sm)?;
+        if running.is_within(&branches.releases()) != Some(false) {
+            return None;
+        }
+        unsuited = Some(branches);
+    }
+
+    let branches = unsuited?;
+    Some(Obstacle {
+        kind: ObstacleKind::NoDriver,
+        vendor: Vendor::Nvidia,
+        message: format!(
+            "NVIDIA's driver {module} does not run an sm_{}",
+            branches.sm
+        ),
+        fix: format!("install NVIDIA's driver {branches}, and reboot"),
+    })
 }
 
 fn kernel_module_version() -> Option<String> {

@@ -106,7 +106,7 @@ impl SymbolWords {
     }
 
     fn is_name(&self, word: &str) -> bool {
-        self.0.contains(&word.to_lowercase()) && word.parse::<Gpu>().is_err()
+        self.0.contains(&word.to_lowercase()) && Gpu::of_target(word).is_err()
     }
 }
 

@@ -30,7 +30,7 @@ pub struct Platform {
     pub opens_members_of: Option<&'static str>,
     /// PCI device ids, by their leading hexadecimal digits. The longest that matches counts.
     pub pci_ids: &'static [&'static str],
-    /// The names under which it is sold, without the brand.
+    /// The best-known names under which it is sold, to show beside it. `products` has them all.
     pub products: &'static [&'static str],
     pub abilities: &'static Abilities,
 }
@@ -172,7 +172,7 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["dg2", "acm"],
+        names: &["dg2", "acm", "xe-hpg"],
         core: 0xc07,
         family: 1270,
         pci_ids: &["56", "4f8"],
@@ -230,13 +230,14 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["pvc", "pvc-xt-c0"],
+        names: &["pvc", "pvc-xt-c0", "xe-hpc"],
         core: 0xc08,
         family: 1271,
         ip: Some(ip(12, 60, 7)),
         steppings: &[
             stepping("pvc-xl-a0", 0),
             stepping("pvc-xl-a0p", 1),
+            stepping("pvc-sdv", 1),
             stepping("pvc-xt-a0", 3),
             stepping("pvc-xt-b0", 5),
             stepping("pvc-xt-b1", 6),
@@ -247,7 +248,7 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["pvc-vg", "pvc-xt-c0-vg"],
+        names: &["pvc-vg", "pvc-xt-c0-vg", "xe-hpc-vg"],
         core: 0xc08,
         family: 1271,
         ip: Some(ip(12, 61, 7)),
@@ -257,7 +258,7 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["mtl"],
+        names: &["mtl", "xe-lpg"],
         core: 0xc07,
         family: 1272,
         pci_ids: &["7d60"],
@@ -286,7 +287,7 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["arl-h", "arl-h-b0"],
+        names: &["arl-h", "arl-h-b0", "xe-lpgplus"],
         core: 0xc07,
         family: 1273,
         ip: Some(ip(12, 74, 4)),
@@ -297,7 +298,7 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["bmg"],
+        names: &["bmg", "xe2-hpg"],
         core: 0xc09,
         family: 1274,
         pci_ids: &["e2"],
@@ -305,7 +306,7 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["bmg-g21", "bmg-g21-a0"],
+        names: &["bmg-g21", "bmg-g21-a0", "bmg-g21-a1", "bmg-g21-b0"],
         core: 0xc09,
         family: 1274,
         ip: Some(ip(20, 1, 0)),
@@ -327,7 +328,7 @@ pub const PLATFORMS: &[Platform] = &[
         ..PLAIN
     },
     Platform {
-        names: &["lnl", "lnl-m", "lnl-b0"],
+        names: &["lnl", "lnl-m", "lnl-b0", "xe2-lpg"],
         core: 0xc09,
         family: 1275,
         ip: Some(ip(20, 4, 4)),

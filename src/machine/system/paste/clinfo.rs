@@ -1,39 +1,27 @@
-//! clinfo, both the one that distributions ship and AMD's own.
+//! clinfo, both the one that distributions ship and AMD's own. It names each GPU in several fields.
 
-use super::lines::{self, after, has, word_after};
-use crate::base::facts::{Platform, Version};
-use crate::base::target::{Gpu, Vendor, intel, product};
-use crate::model::{Runtime, System};
+use super::Paste;
+use super::lines::{after, has};
 
 /// What AMD's clinfo calls a field that the other calls "Device Name".
 const BARE_LABEL: &str = "name:";
 
-pub fn read(text: &str, source: &str) -> Result<System, String> {
-    let mut system = System::default();
+pub fn read(text: &str, source: &str) -> Result<Paste, String> {
+    let mut paste = Paste::default();
     let is_clinfo = has(text, "number of platforms") || has(text, "platform #");
     // rocminfo tells more, and has fields of the same names.
     if !is_clinfo || has(text, "hsa agents") {
-        return Ok(system);
+        return Ok(paste);
     }
 
-    for line in text.lines() {
-        // The last section lists some of the devices again.
-        if has(line, "null platform behavior") {
-            break;
-        }
+    // The last section lists some of the devices again.
+    let lines = text.lines();
+    for line in lines.take_while(|line| !has(line, "null platform behavior")) {
         if let Some(name) = device_name(line) {
-            if let Some(gpu) = gpu_called(name) {
-                system.devices.push(lines::device(gpu, name, source));
-            }
-        } else if let Some(number) = word_after(line, "driver version")
-            && let Some(version) = Version::parse_release(number)
-            && let Some(device) = system.devices.last()
-            && device.gpu.vendor() == Some(Vendor::Intel)
-        {
-            system.offer(Runtime::of_release(Platform::Intel, version, source));
+            paste.add_named(name, source);
         }
     }
-    Ok(system)
+    Ok(paste)
 }
 
 fn device_name(line: &str) -> Option<&str> {
@@ -49,14 +37,4 @@ fn device_name(line: &str) -> Option<&str> {
         return after(line, BARE_LABEL);
     }
     None
-}
-
-fn gpu_called(name: &str) -> Option<Gpu> {
-    // Intel's driver gives the PCI id of a GPU for which it has no name.
-    if let Some(id) =
-        after(name, "[0x").and_then(|rest| u32::from_str_radix(rest.get(..4)?, 16).ok())
-    {
-        return Some(Gpu::Intel(intel::Isa::from_device_id(id)));
-    }
-    lines::amd_gpu(name).or_else(|| product::find_in(name))
 }

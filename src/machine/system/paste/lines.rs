@@ -1,8 +1,9 @@
 //! What the readers of pastes share. Labels are matched in any letter case, anywhere in a line.
 
-use crate::base::facts::{Platform, Version, cuda};
-use crate::base::target::{Gpu, product};
-use crate::model::{Device, Runtime};
+use super::Paste;
+use super::mentions::{self, Unplaced};
+use crate::base::target::{Gpu, Vendor};
+use crate::model::Device;
 
 pub fn has(text: &str, label: &str) -> bool {
     after(text, label).is_some()
@@ -15,57 +16,42 @@ pub fn after<'a>(line: &'a str, label: &str) -> Option<&'a str> {
     Some(rest.trim_start_matches([' ', ':', '=']).trim_end())
 }
 
-/// The word that follows `label`.
-pub fn word_after<'a>(line: &'a str, label: &str) -> Option<&'a str> {
-    after(line, label)?.split([' ', ',', '|', '\n']).next()
-}
+impl Paste {
+    pub(super) fn add_gpu(&mut self, gpu: Gpu, name: &str, source: &str) {
+        // A target in place of the name would only repeat the GPU.
+        let is_a_target = Gpu::of_target(name).is_ok();
+        self.system.devices.push(Device {
+            name: (!is_a_target).then(|| name.into()),
+            ..Device::new(gpu, source)
+        });
+    }
 
-/// The first release that some line gives after `label`.
-pub fn runtime_after(text: &str, label: &str, platform: Platform, source: &str) -> Option<Runtime> {
-    let release = text
-        .lines()
-        .find_map(|line| Version::parse_release(word_after(line, label)?))?;
-    Some(Runtime::of_release(platform, release, source))
-}
+    /// Adds the GPU that a driver calls `name`. Returns false if that is no GPU's name.
+    pub(super) fn add_named(&mut self, name: &str, source: &str) -> bool {
+        let found = mentions::find(&format!("Device: {name}"), source);
+        if let Some(device) = found
+            .devices
+            .into_iter()
+            .next()
+            .filter(|_| found.are_listed)
+        {
+            self.add_gpu(device.gpu, name, source);
+        } else if let Some(unplaced) = found.unplaced.into_iter().next() {
+            self.add_unplaced(name, unplaced.vendor, unplaced.candidates);
+        } else {
+            return false;
+        }
+        true
+    }
 
-/// The driver of NVIDIA's whose number some line gives after `label`.
-pub fn driver_after(text: &str, label: &str, source: &str) -> Option<Runtime> {
-    text.lines()
-        .find_map(|line| driver(word_after(line, label)?, source))
-}
-
-/// The driver of NVIDIA's with this number, such as `535.104.05`.
-pub fn driver(number: &str, source: &str) -> Option<Runtime> {
-    Some(Runtime {
-        platform: Platform::Cuda,
-        versions: cuda::releases_of_driver(number)?,
-        source: source.into(),
-        is_inferred: false,
-    })
-}
-
-/// The first AMD processor in `text`, with its features.
-pub fn amd_gpu(text: &str) -> Option<Gpu> {
-    let start = text.to_ascii_lowercase().find("gfx")?;
-    let mut words = text[start..].split(|c: char| !c.is_ascii_alphanumeric() && !":+-".contains(c));
-    words.next()?.trim_end_matches(':').parse().ok()
-}
-
-/// The device that a driver calls `name`. The error says that kcheck does not know the product.
-pub fn named_device(name: &str, source: &str) -> Result<Device, String> {
-    let gpu = amd_gpu(name).or_else(|| product::find_in(name));
-    let gpu = gpu.ok_or_else(|| {
-        format!("kcheck does not know the GPU '{name}'; name its target with --gpu")
-    })?;
-    Ok(device(gpu, name, source))
-}
-
-pub fn device(gpu: Gpu, name: &str, source: &str) -> Device {
-    // A processor in brackets after the name would only repeat the GPU.
-    let name = name.split(" (gfx").next().unwrap_or(name).trim();
-    Device {
-        name: (!name.is_empty()).then(|| name.into()),
-        ..Device::new(gpu, source)
+    pub(super) fn add_unplaced(&mut self, name: &str, vendor: Vendor, candidates: Vec<Gpu>) {
+        if self.unplaced.last().is_none_or(|last| last.name != name) {
+            self.unplaced.push(Unplaced {
+                name: name.into(),
+                vendor,
+                candidates,
+            });
+        }
     }
 }
 

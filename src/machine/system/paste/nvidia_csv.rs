@@ -1,11 +1,14 @@
 //! What `nvidia-smi --query-gpu` prints: rows such as `Tesla T4, 7.5`, with or without a header.
 
-use super::lines;
-use crate::base::target::{Gpu, product};
-use crate::model::{Device, System};
+use super::Paste;
+use super::mentions;
+use crate::base::target::{Gpu, Vendor, product};
 
 /// What most of the names start with that NVIDIA's driver gives to GPUs.
 const BRANDS: [&str; 5] = ["nvidia ", "tesla ", "quadro ", "geforce ", "titan "];
+
+/// A cell with more words is no name.
+const MAX_WORDS: usize = 9;
 
 /// The cells of one line, and the names of their fields if a header has given those.
 struct Row<'a> {
@@ -13,8 +16,8 @@ struct Row<'a> {
     fields: Option<&'a [&'a str]>,
 }
 
-pub fn read(text: &str, source: &str) -> Result<System, String> {
-    let mut system = System::default();
+pub fn read(text: &str, source: &str) -> Result<Paste, String> {
+    let mut paste = Paste::default();
     let mut header = Vec::new();
     for line in text.lines() {
         let cells = cells_of(line);
@@ -24,16 +27,9 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
         }
 
         let fields = (cells.len() == header.len()).then_some(&header[..]);
-        let row = Row { cells, fields };
-        if let Some(device) = row.device(source)? {
-            system.devices.push(device);
-            let driver = row.cell("driver_version");
-            if let Some(runtime) = driver.and_then(|number| lines::driver(number, source)) {
-                system.offer(runtime);
-            }
-        }
+        Row { cells, fields }.add_to(&mut paste, source);
     }
-    Ok(system)
+    Ok(paste)
 }
 
 impl Row<'_> {
@@ -41,25 +37,51 @@ impl Row<'_> {
         Some(self.cells[column(self.fields?, field)?])
     }
 
-    /// `None` for a line that may be any other text.
-    fn device(&self, source: &str) -> Result<Option<Device>, String> {
-        let branded = self.cells.iter().copied().find(|cell| has_brand(cell));
-        let Some(name) = branded.or(self.cell("name")) else {
-            return Ok(None);
+    /// Adds nothing for a line that may be any other text.
+    fn add_to(&self, paste: &mut Paste, source: &str) {
+        // Without a header, only an index or a UUID stands before the name.
+        let mut cells = self.cells.iter().copied();
+        let first_text = cells.find(|cell| cell.contains(' ') || has_brand(cell));
+        let branded =
+            first_text.filter(|cell| has_brand(cell) && cell.split(' ').count() <= MAX_WORDS);
+        let Some(name) = self.cell("name").or(branded) else {
+            return;
         };
 
         let capability = match self.fields {
             Some(_) => self.cell("compute_cap").and_then(compute_capability),
             None => self.cells.iter().find_map(|cell| compute_capability(cell)),
         };
-        match capability.or_else(|| product::find(name)) {
-            Some(gpu @ Gpu::Nvidia(_)) => Ok(Some(lines::device(gpu, name, source))),
-            _ if branded.is_some() && self.fields.is_some() => {
-                lines::named_device(name, source).map(Some)
+        let listed = product::find(name).map(|found| found.gpus);
+        match (capability, listed.as_deref()) {
+            (Some(gpu), _) => paste.add_gpu(gpu, name, source),
+            (None, Some([gpu @ Gpu::Nvidia(_)])) => paste.add_gpu(gpu.clone(), name, source),
+            _ if self.fields.is_some() && has_brand(name) => {
+                if !paste.add_named(name, source) {
+                    paste.add_unplaced(name, Vendor::Nvidia, Vec::new());
+                }
             }
-            _ => Ok(None),
+            _ if branded.is_some() && is_one_name(name) => {
+                paste.add_named(name, source);
+            }
+            _ => return,
+        }
+
+        let driver = self
+            .cell("driver_version")
+            .map(|number| format!("driver {number}"));
+        for runtime in mentions::find(&driver.unwrap_or_default(), source).runtimes {
+            paste.system.offer(runtime);
         }
     }
+}
+
+/// Whether a cell is a GPU's name, and not a sentence that starts with one.
+fn is_one_name(cell: &str) -> bool {
+    let mentions = product::mentions_in(cell);
+    mentions
+        .first()
+        .is_some_and(|mention| mention.span.len() == cell.len())
 }
 
 /// A spreadsheet may have saved the row with quotes or semicolons.

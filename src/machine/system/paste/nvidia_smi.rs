@@ -1,61 +1,47 @@
-//! nvidia-smi's table, and what it prints with `-L` or `-q`.
+//! nvidia-smi's table, each of whose rows is a GPU, whatever its name and however that is cut.
 
-use super::lines::{self, after, has};
-use crate::base::facts::Platform;
+use super::Paste;
+use super::lines::has;
 use crate::base::target::{Vendor, product};
-use crate::model::System;
 
-/// The words that follow the name in a row of the table.
-const PERSISTENCE_MODES: [&str; 4] = ["on", "off", "wddm", "tcc"];
+/// The words that follow the name in a row.
+const PERSISTENCE_MODES: [&str; 6] = ["on", "off", "wddm", "tcc", "mcdm", "n/a"];
 
-pub fn read(text: &str, source: &str) -> Result<System, String> {
-    let mut system = System::default();
-    let has_table = has(text, "nvidia-smi");
-    for line in text.lines() {
-        let in_table = if has_table { table_row(line) } else { None };
-        match in_table.or_else(|| listed_name(line)) {
-            Some(name) if name.contains("...") => {
-                return Err(format!(
-                    "nvidia-smi has cut the name '{name}' short; paste the output of nvidia-smi -L"
-                ));
-            }
-            Some(name) => system.devices.push(lines::named_device(&name, source)?),
-            None => {}
+pub fn read(text: &str, source: &str) -> Result<Paste, String> {
+    let mut paste = Paste::default();
+    if !has(text, "nvidia-smi") && !has(text, "bus-id") {
+        return Ok(paste);
+    }
+
+    let mut last_number = None;
+    for (number, name) in text.lines().filter_map(table_row) {
+        // People paste the table from before a run, and again from during it.
+        if last_number.is_some_and(|last| number <= last) {
+            break;
+        }
+        last_number = Some(number);
+
+        let candidates = match name.strip_suffix("...").or(name.strip_suffix('…')) {
+            Some(start) => product::cut_short_to(start),
+            None => product::find(&name).map(|it| it.gpus).unwrap_or_default(),
+        };
+        match &candidates[..] {
+            [gpu] => paste.add_gpu(gpu.clone(), &name, source),
+            [] if paste.add_named(&name, source) => {}
+            _ => paste.add_unplaced(&name, Vendor::Nvidia, candidates),
         }
     }
-
-    if !system.devices.is_empty() {
-        let runtime = lines::runtime_after(text, "cuda version", Platform::Cuda, source)
-            .or_else(|| lines::driver_after(text, "driver version", source));
-        system.runtimes.extend(runtime);
-    }
-    Ok(system)
+    Ok(paste)
 }
 
-/// Why a text that may be nvidia-smi's lists no GPU.
-pub fn failure(text: &str) -> Option<&'static str> {
-    let is_heading = has(text, "nvidia-smi") && has(text, "driver version");
-    is_heading.then_some(
-        "it has only a version; paste all of nvidia-smi's table, or use --gpu and --runtime",
-    )
-}
-
-/// The name in a row such as `|   0  NVIDIA H200   On  | 00000000:00:06.0 Off |`.
-fn table_row(line: &str) -> Option<String> {
+/// The number and the name in a row such as `|   0  NVIDIA H200   On  | 00000000:00:06.0 Off |`.
+fn table_row(line: &str) -> Option<(u32, String)> {
     let words: Vec<&str> = line.split('|').nth(1)?.split_whitespace().collect();
     let [number, name @ .., mode] = &words[..] else {
         return None;
     };
-    let is_row = number.parse::<u32>().is_ok()
-        && PERSISTENCE_MODES.contains(&mode.to_ascii_lowercase().as_str());
-    is_row.then(|| name.join(" "))
-}
-
-/// The name in a line that `-L` or `-q` prints.
-fn listed_name(line: &str) -> Option<String> {
-    if let Some(end) = line.to_ascii_lowercase().find("(uuid: gpu-") {
-        return Some(line[..end].split_once(':')?.1.trim().into());
-    }
-    let name = after(line, "product name")?;
-    (product::find_in(name)?.vendor() == Some(Vendor::Nvidia)).then(|| name.into())
+    // The table of processes has rows of numbers and `N/A`.
+    let is_name = name.first()?.starts_with(char::is_alphabetic) && !has(name[0], "n/a");
+    let is_row = is_name && PERSISTENCE_MODES.contains(&mode.to_ascii_lowercase().as_str());
+    is_row.then_some((number.parse().ok()?, name.join(" ")))
 }

@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use super::lines;
-use crate::base::facts::{self, Platform, Version, Versions, rocm};
-use crate::base::target::Gpu;
+use crate::base::facts::{Platform, Version, Versions, rocm};
 use crate::base::target::amd::Isa;
+use crate::base::target::{Gpu, Vendor, product};
 use crate::model::{Device, Runtime, System};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -110,10 +110,10 @@ pub fn read(text: &str, source: &str) -> Result<System, String> {
 }
 
 /// Says which chip poses as another.
-pub fn describe_override(real: &Isa) -> String {
+pub fn describe_override(real: &Gpu) -> String {
     format!(
         "the chip is a {}, relabelled by HSA_OVERRIDE_GFX_VERSION",
-        real.processor
+        real.processor()
     )
 }
 
@@ -251,17 +251,16 @@ fn isa(value: &str) -> Option<Isa> {
 
 fn device(agent: Agent, source: &str) -> Option<Device> {
     let isa = agent.isa?;
-    let real = agent
+    let chip = agent
         .chip
-        .and_then(facts::amd::by_pci_id)
-        .filter(|chip| chip.name != &*isa.processor)
-        .map(|chip| Isa::from_label(chip.name));
+        .and_then(|id| product::by_pci_id(Vendor::Amd, id));
+    let real = chip.filter(|chip| chip.processor() != *isa.processor);
     Some(Device {
         name: agent.marketing_name,
         uuid: agent.uuid,
         shared_memory: agent.shared_memory.filter(|&size| size != 0),
         gfx_override: real.as_ref().map(describe_override),
-        real_chip: real.map(Gpu::Amd),
+        real_chip: real,
         ..Device::new(Gpu::Amd(isa), source)
     })
 }
