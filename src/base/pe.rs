@@ -1,47 +1,41 @@
 //! The sections of a Windows executable, library or object.
+//!
+//! goblin reads the linked files. `object` reads the objects, since it knows `/bigobj` too.
 
-use goblin::pe::header::{
-    COFF_MACHINE_ARM64, COFF_MACHINE_X86_64, CoffHeader, DosHeader, SIZEOF_PE_MAGIC,
-};
+use std::ops::Range;
+
+use goblin::pe::header::{CoffHeader, DosHeader, SIZEOF_PE_MAGIC};
 use goblin::pe::optional_header::OptionalHeader;
-use goblin::pe::section_table::SectionTable;
-use goblin::pe::symbol::SymbolTable;
-use scroll::{Pread, SizeWith};
+use object::pe::{
+    AnonObjectHeaderBigobj, IMAGE_FILE_MACHINE_AMD64, IMAGE_FILE_MACHINE_ARM64, ImageFileHeader,
+};
+use object::read::coff::CoffHeader as ObjectHeader;
+use object::{FileKind, LittleEndian as LE};
+use scroll::Pread;
 
-use crate::base::bytes::{Fields, Layout, Parsed, Reading, malformed};
+use crate::base::bytes::{Fields, Parsed, Reading, malformed};
 
-/// What an object built with `/bigobj` has in the place of a machine and a section count.
-const BIG_OBJECT_SIGNATURE: [u16; 2] = [0, 0xffff];
-const BIG_OBJECT_CLASS: &[u8] = b"\xc7\xa1\xba\xd1\xee\xba\xa9\x4b\xaf\x20\xfa\xf6\x6a\xa4\xdc\xb8";
-const BIG_OBJECT_SYMBOL_SIZE: usize = 20;
+const SECTIONS: &str = "the COFF sections";
 
 pub struct Pe<'a> {
     data: &'a [u8],
     /// The sections that have bytes in the file.
-    pub sections: Vec<SectionTable>,
+    pub sections: Vec<Section>,
     /// The address at which it asks to be loaded. An object has none.
     pub image_base: Option<u64>,
 }
 
-/// `ANON_OBJECT_HEADER_BIGOBJ`, which goblin does not know.
-#[derive(Pread, SizeWith)]
-struct BigObjectHeader {
-    signature: [u16; 2],
-    _version: u16,
-    _machine: u16,
-    _time_date_stamp: u32,
-    class_id: [u8; 16],
-    _size_of_data: u32,
-    _flags: u32,
-    _meta_data_size: u32,
-    _meta_data_offset: u32,
-    number_of_sections: u32,
-    pointer_to_symbol_table: u32,
-    number_of_symbols: u32,
+pub struct Section {
+    pub name: String,
+    /// Where it is in the file.
+    pub range: Range<usize>,
+    /// Where it is loaded, from the image's base.
+    pub address: u64,
+    pub flags: u32,
 }
 
 pub fn sniff(head: &[u8]) -> bool {
-    coff_header_of_image(head).is_some() || is_object(head) || big_object_header(head).is_some()
+    coff_header_of_image(head).is_some() || is_object(head) || is_big_object(head)
 }
 
 /// Where the COFF header of an executable or a library is.
@@ -54,114 +48,99 @@ fn coff_header_of_image(head: &[u8]) -> Option<usize> {
 
 /// An object has no magic number: only a machine, no optional header, and a section's name.
 fn is_object(head: &[u8]) -> bool {
-    let mut position = 0;
-    let Ok(header) = CoffHeader::parse(head, &mut position) else {
+    let Ok(header) = ImageFileHeader::parse(head, &mut 0) else {
         return false;
     };
-    matches!(header.machine, COFF_MACHINE_X86_64 | COFF_MACHINE_ARM64)
-        && header.size_of_optional_header == 0
-        && matches!(head.get(position), Some(b'.' | b'/'))
+    [IMAGE_FILE_MACHINE_AMD64, IMAGE_FILE_MACHINE_ARM64].contains(&header.machine())
+        && header.size_of_optional_header.get(LE) == 0
+        && matches!(head.get(size_of_val(header)), Some(b'.' | b'/'))
 }
 
-fn big_object_header(head: &[u8]) -> Option<BigObjectHeader> {
-    let header = BigObjectHeader::peek(head)?;
-    let is_big = header.signature == BIG_OBJECT_SIGNATURE && header.class_id == BIG_OBJECT_CLASS;
-    is_big.then_some(header)
+fn is_big_object(head: &[u8]) -> bool {
+    FileKind::parse(head) == Ok(FileKind::CoffBig)
 }
 
 impl<'a> Pe<'a> {
     pub fn parse(data: &'a [u8]) -> Parsed<Self> {
-        let mut pe = match big_object_header(data) {
-            Some(header) => Self::parse_big_object(data, &header)?,
-            None => Self::parse_coff(data)?,
+        let (mut sections, image_base) = match coff_header_of_image(data) {
+            Some(position) => parse_image(data, position)?,
+            None if is_big_object(data) => (parse_object::<AnonObjectHeaderBigobj>(data)?, None),
+            None => (parse_object::<ImageFileHeader>(data)?, None),
         };
 
-        pe.sections
-            .retain(|section| section.pointer_to_raw_data != 0);
-        for section in &pe.sections {
-            let size = section.size_of_raw_data;
-            data.range_at(section.pointer_to_raw_data, size, "a COFF section")?;
-            if section.real_name.as_deref() == Some("") {
-                return malformed("the name of a COFF section is missing from the string table");
-            }
-        }
-        Ok(pe)
-    }
-
-    fn parse_coff(data: &'a [u8]) -> Parsed<Self> {
-        let mut position = coff_header_of_image(data).unwrap_or(0);
-        let header = CoffHeader::parse(data, &mut position).reading("the COFF header")?;
-
-        let mut image_base = None;
-        if header.size_of_optional_header > 0 {
-            let optional = data.pread::<OptionalHeader>(position);
-            image_base = Some(optional.reading("the PE header")?.windows_fields.image_base);
-            position += usize::from(header.size_of_optional_header);
-        } else if header.pointer_to_symbol_table != 0 {
-            let symbols = SymbolTable::size(header.number_of_symbol_table as usize);
-            expect_string_table(data, header.pointer_to_symbol_table as usize + symbols)?;
-        }
-
-        let sections = header.sections(data, &mut position);
-        Ok(Self {
-            data,
-            sections: sections.reading("the COFF sections")?,
-            image_base,
-        })
-    }
-
-    fn parse_big_object(data: &'a [u8], header: &BigObjectHeader) -> Parsed<Self> {
-        let symbols = header.number_of_symbols as usize * BIG_OBJECT_SYMBOL_SIZE;
-        let strings = header.pointer_to_symbol_table as usize + symbols;
-        if header.pointer_to_symbol_table != 0 {
-            expect_string_table(data, strings)?;
-        }
-
-        let mut position = BigObjectHeader::stored_size();
-        let mut sections = Vec::new();
-        for _ in 0..header.number_of_sections {
-            let section = SectionTable::parse(data, &mut position, strings);
-            sections.push(section.reading("the COFF sections")?);
+        sections.retain(|section| section.range.start != 0);
+        for section in &sections {
+            data.range_at(section.range.start, section.range.len(), "a COFF section")?;
         }
         Ok(Self {
             data,
             sections,
-            image_base: None,
+            image_base,
         })
     }
 
-    pub fn section(&self, name: &str) -> Option<&SectionTable> {
-        let mut sections = self.sections.iter();
-        sections.find(|section| section.name().is_ok_and(|own| own == name))
+    pub fn section(&self, name: &str) -> Option<&Section> {
+        self.sections.iter().find(|section| section.name == name)
     }
 
-    pub fn bytes(&self, section: &SectionTable) -> &'a [u8] {
-        // In a linked file the stored size is rounded up.
-        let size = match section.virtual_size {
-            0 => section.size_of_raw_data,
-            exact => exact.min(section.size_of_raw_data),
-        };
-        &self.data[section.pointer_to_raw_data as usize..][..size as usize]
+    pub fn bytes(&self, section: &Section) -> &'a [u8] {
+        &self.data[section.range.clone()]
     }
 
     /// Where the byte that a linked file has at `address` is, if the file holds it.
     pub fn file_offset(&self, address: u64) -> Option<usize> {
         let relative = address.checked_sub(self.image_base?)?;
-        for section in &self.sections {
-            if let Some(offset) = relative.checked_sub(section.virtual_address.into())
-                && offset < section.size_of_raw_data.into()
-            {
-                return Some(section.pointer_to_raw_data as usize + offset as usize);
-            }
-        }
-        None
+        self.sections.iter().find_map(|section| {
+            let offset = relative.checked_sub(section.address)?;
+            section.range.clone().nth(offset as usize)
+        })
     }
 }
 
-/// The string table comes last in an object, and holds the longer names of its sections.
-fn expect_string_table(data: &[u8], offset: usize) -> Parsed<()> {
-    const WHAT: &str = "the COFF string table";
-    let size: u32 = data.read_at(offset, WHAT)?;
-    data.range_at(offset, size, WHAT)?;
-    Ok(())
+fn parse_image(data: &[u8], mut position: usize) -> Parsed<(Vec<Section>, Option<u64>)> {
+    let header = CoffHeader::parse(data, &mut position).reading("the COFF header")?;
+    let optional: OptionalHeader = data.pread(position).reading("the PE header")?;
+    position += usize::from(header.size_of_optional_header);
+
+    let mut sections = Vec::new();
+    for section in header.sections(data, &mut position).reading(SECTIONS)? {
+        let start = section.pointer_to_raw_data as usize;
+        if start != 0 {
+            data.range_at(start, section.size_of_raw_data, "a COFF section")?;
+        }
+        // The stored size is rounded up.
+        let size = match section.virtual_size {
+            0 => section.size_of_raw_data,
+            exact => exact.min(section.size_of_raw_data),
+        };
+        sections.push(Section {
+            name: section.name().unwrap_or_default().into(),
+            range: start..start + size as usize,
+            address: section.virtual_address.into(),
+            flags: section.characteristics,
+        });
+    }
+    Ok((sections, Some(optional.windows_fields.image_base)))
+}
+
+fn parse_object<Header: ObjectHeader>(data: &[u8]) -> Parsed<Vec<Section>> {
+    let mut position = 0;
+    let header = Header::parse(data, &mut position).reading("the COFF header")?;
+    let symbols = header.symbols(data).reading("the COFF string table")?;
+
+    let mut sections = Vec::new();
+    for section in header.sections(data, position).reading(SECTIONS)?.iter() {
+        let name = section.name(symbols.strings()).reading(SECTIONS)?;
+        if name.is_empty() {
+            return malformed("the name of a COFF section is missing from the string table");
+        }
+        let (start, size) = section.coff_file_range().unwrap_or_default();
+        sections.push(Section {
+            name: String::from_utf8_lossy(name).into(),
+            range: start as usize..start as usize + size as usize,
+            address: 0,
+            flags: section.characteristics.get(LE).0,
+        });
+    }
+    Ok(sections)
 }

@@ -23,10 +23,10 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut sections = Vec::new();
     for section in &pe.sections {
         sections.push(Section {
-            name: section.name().unwrap_or_default().as_bytes(),
-            offset: section.pointer_to_raw_data as usize,
-            size: pe.bytes(section).len(),
-            is_data: section.characteristics & NOT_DATA == 0,
+            name: section.name.as_bytes(),
+            offset: section.range.start,
+            size: section.range.len(),
+            is_data: section.flags & NOT_DATA == 0,
         });
     }
 
