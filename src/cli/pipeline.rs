@@ -99,7 +99,7 @@ impl Machine {
 /// Fails if a test-load was asked for and there is no runtime to do it with.
 ///
 /// The outcome is never dropped, since the end of the process frees a large inventory much sooner.
-pub fn analyse(request: Request, policy: &Policy) -> Result<&'static Outcome> {
+pub fn analyse(request: Request, policy: &Policy) -> Result<&'static mut Outcome> {
     let (subject, refusal) = gather(request, policy, Vendors::OfTheCode);
     match refusal {
         Some(cause) => Err(miette!("{cause}")),

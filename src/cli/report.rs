@@ -4,6 +4,7 @@ use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{Args, ValueEnum};
 use miette::Result;
@@ -18,11 +19,11 @@ use super::load::Loading;
 use super::output::{emit, tell};
 use super::pipeline::{self, Request};
 use super::scope::Dependencies;
-use crate::judge::gate::{self, Outcome, Policy};
+use crate::judge::gate::{Outcome, Policy};
 use crate::machine::system::environment::Environment;
-use crate::model::{Finding, ImageId, Level, NodeId, Question};
+use crate::model::{Finding, ImageId, Level, NodeId, Question, Subject};
 use crate::queries::extract;
-use crate::report::redaction::Redaction;
+use crate::report::redaction::{self, Redaction};
 use crate::report::{bug_report, json_v1};
 
 /// Write a Markdown attachment for a bug report
@@ -94,9 +95,9 @@ pub fn run(arguments: Arguments) -> Result<Status> {
             .load
             .then(|| arguments.loading.begin(gpus.named(), false, false)),
     };
-    let outcome = gate::judge(pipeline::gather_for_report(request, &policy), &policy);
+    let subject = pipeline::gather_for_report(request, &policy);
 
-    let report = BugReport::new(&outcome, arguments.hide_names);
+    let report = BugReport::new(subject, arguments.hide_names);
     emit(arguments.output.as_deref(), |out, _| {
         match arguments.format {
             Format::Markdown => out.write_all(report.markdown().as_bytes()),
@@ -107,33 +108,35 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         files::write(path, |file| report.write_zip(file, arguments.with_images))?;
         tell(&format!("wrote {}", path.display()));
     }
-    Ok(Status::of_reading(&outcome.inventory))
+    Ok(Status::of_reading(&report.outcome.inventory))
 }
 
 /// An outcome as it may be shown to others.
-pub struct BugReport<'a> {
-    outcome: &'a Outcome,
+pub struct BugReport {
+    outcome: Outcome,
     environment: Environment,
-    redaction: Redaction,
+    redaction: Arc<Redaction>,
 }
 
-impl<'a> BugReport<'a> {
-    pub fn new(outcome: &'a Outcome, hides_names: bool) -> Self {
-        let environment = Environment::read();
+impl BugReport {
+    pub fn new(subject: Subject, hides_names: bool) -> Self {
+        let mut environment = Environment::read();
+        let (outcome, redaction) = redaction::judge(subject, &mut environment, hides_names);
         Self {
             outcome,
-            redaction: Redaction::new(&outcome.inventory, &environment, hides_names),
+            redaction,
             environment,
         }
     }
 
     pub fn markdown(&self) -> String {
-        bug_report::render(self.outcome, &self.environment, &self.redaction)
+        bug_report::render(&self.outcome, &self.environment, &self.redaction)
     }
 
     fn write_json(&self, out: &mut dyn Write) -> io::Result<()> {
-        let document = json_v1::analysis(self.outcome, None);
-        json_v1::write(out, &self.redaction.json(&document)?)
+        let mut document = serde_json::to_value(json_v1::analysis(&self.outcome, None))?;
+        self.redaction.paths_in_json(&mut document);
+        json_v1::write(out, &document)
     }
 
     fn write_zip(&self, file: &mut File, with_images: bool) -> io::Result<()> {
@@ -144,10 +147,10 @@ impl<'a> BugReport<'a> {
 
         if with_images {
             let add_image = |name: String, bytes: &[u8]| {
-                let name = format!("images/{}", self.redaction.text(&name));
+                let name = format!("images/{name}");
                 add_member(&mut zip, &name, bytes).map_err(|error| error.to_string())
             };
-            let images = failing_images(self.outcome);
+            let images = failing_images(&self.outcome);
             extract::each(&self.outcome.inventory, &images, add_image).map_err(io::Error::other)?;
         }
         zip.finish()?;

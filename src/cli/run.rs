@@ -75,15 +75,17 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     };
     let outcome = pipeline::analyse(request, &Policy::default())?;
 
-    if let Some(path) = report {
-        let markdown = BugReport::new(outcome, false).markdown();
-        emit(Some(path), |out, _| out.write_all(markdown.as_bytes()))?;
-    }
+    let mut shown = Ok(());
     if !prints_report || output.output.is_some() {
-        output.write(|out, look| match output.format {
+        shown = output.write(|out, look| match output.format {
             Format::Text => text::gate(out, outcome, look),
             Format::Json => json_v1::write(out, &json_v1::analysis(outcome, None)),
-        })?;
+        });
     }
+    if let Some(path) = report {
+        let markdown = BugReport::new(outcome.take_subject(), false).markdown();
+        emit(Some(path), |out, _| out.write_all(markdown.as_bytes()))?;
+    }
+    shown?;
     Ok(Status::of_verdict(outcome.verdicts.overall))
 }

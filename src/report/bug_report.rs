@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use sha2::{Digest, Sha256};
 
 use super::markdown::{Document, block_options};
-use super::redaction::{Redaction, without_secrets};
+use super::redaction::Redaction;
 use super::table::{Column, Table};
 use super::text::FindingList;
 use super::{VERSION, summary};
@@ -54,10 +54,10 @@ pub fn render(outcome: &Outcome, environment: &Environment, redaction: &Redactio
     let mut room = MAX_COMMENT_SIZE - BY_IMPORTANCE.len() * LEFT_OUT.len();
     let mut sections = Vec::new();
     for section in BY_IMPORTANCE {
-        let mut document = Document::new(Some(redaction));
+        let mut document = Document::default();
         write_section(&mut document, section, outcome, environment);
 
-        let text = document.into_text();
+        let text = redaction.paths_in(&document.into_text());
         if text.len() <= room {
             room -= text.len();
             sections.push((section, text));
@@ -91,7 +91,6 @@ fn write_section(
             look: block_options(false),
             room: MAX_FINDING_LINES,
             shows_notes: true,
-            redaction: None,
         }),
         Section::NotChecked => document.not_checked(outcome, true),
         Section::Load => document.load(outcome),
@@ -112,10 +111,8 @@ fn write_program(document: &mut Document, outcome: &Outcome) {
     let Some(execution) = outcome.question.execution() else {
         return;
     };
-    let mut lines = vec![format!("$ {}", without_secrets(&execution.command))];
-    for line in execution.last_lines(MAX_ERROR_LINES) {
-        lines.push(without_secrets(&line));
-    }
+    let mut lines = vec![format!("$ {}", execution.command)];
+    lines.extend(execution.last_lines(MAX_ERROR_LINES));
 
     document.heading("Program");
     document.block(&lines);

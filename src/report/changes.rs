@@ -142,7 +142,7 @@ pub fn values(change: &Change) -> String {
 
 pub fn markdown(out: &mut dyn Write, comparison: &Comparison, shows_all: bool) -> io::Result<()> {
     write!(out, "## kcheck diff: {}\n\n", tally(comparison))?;
-    let mut document = Document::new(None);
+    let mut document = Document::default();
     let topics = summary(comparison).into_iter();
     let rows = topics.map(|(topic, text)| vec![topic.into(), text]);
     document.table(Table::new([("what", Column::Text), ("change", Column::Text)]).with_rows(rows));

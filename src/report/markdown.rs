@@ -2,7 +2,6 @@
 
 use std::io::{self, Write};
 
-use super::redaction::Redaction;
 use super::summary;
 use super::table::{Column, Table};
 use super::text::{FindingList, TextOptions};
@@ -22,7 +21,7 @@ const MAX_UNREADABLE: usize = 10;
 const MAX_SKIP_REASONS: usize = 10;
 
 pub fn gate(out: &mut dyn Write, outcome: &Outcome, shows_all: bool) -> io::Result<()> {
-    let mut document = Document::new(None);
+    let mut document = Document::default();
     document.verdict(outcome, summary::verdict_word(outcome.verdicts.overall));
     document.load(outcome);
     document.findings(&FindingList {
@@ -30,7 +29,6 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, shows_all: bool) -> io::Resu
         look: block_options(shows_all),
         room: MAX_FINDING_LINES,
         shows_notes: false,
-        redaction: None,
     });
     document.not_checked(outcome, shows_all);
     out.write_all(document.into_text().as_bytes())
@@ -45,20 +43,13 @@ pub(super) fn block_options(shows_all: bool) -> TextOptions {
     }
 }
 
-/// Markdown in the making. All text that is added to it is redacted, except for its headings.
-pub(super) struct Document<'a> {
-    redaction: Option<&'a Redaction>,
+/// Markdown in the making.
+#[derive(Default)]
+pub(super) struct Document {
     text: String,
 }
 
-impl<'a> Document<'a> {
-    pub fn new(redaction: Option<&'a Redaction>) -> Self {
-        Self {
-            redaction,
-            text: String::new(),
-        }
-    }
-
+impl Document {
     pub fn into_text(self) -> String {
         self.text
     }
@@ -69,26 +60,15 @@ impl<'a> Document<'a> {
 
     /// `sentence` is not escaped, so it must hold nothing from an input.
     pub fn sentence(&mut self, sentence: &str) {
-        self.text += &format!("{}.\n\n", self.redact(sentence));
+        self.text += &format!("{sentence}.\n\n");
     }
 
-    pub fn table(&mut self, mut rows: Table) {
-        for cell in rows.rows.iter_mut().flatten() {
-            *cell = self.redact(cell);
-        }
+    pub fn table(&mut self, rows: Table) {
         self.text += &table(rows);
     }
 
     pub fn block(&mut self, lines: &[String]) {
-        let lines: Vec<String> = lines.iter().map(|line| self.redact(line)).collect();
-        self.text += &block(&lines);
-    }
-
-    fn redact(&self, text: &str) -> String {
-        match self.redaction {
-            Some(redaction) => redaction.text(text),
-            None => text.into(),
-        }
+        self.text += &block(lines);
     }
 
     pub fn verdict(&mut self, outcome: &Outcome, headline: &str) {
@@ -106,12 +86,7 @@ impl<'a> Document<'a> {
         }
     }
 
-    /// The findings are redacted before they are wrapped, which could split a name in two.
     pub fn findings(&mut self, findings: &FindingList) {
-        let findings = FindingList {
-            redaction: self.redaction,
-            ..*findings
-        };
         let lines = findings.draw().into_lines();
         if !lines.is_empty() {
             self.heading("Findings");

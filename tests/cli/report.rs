@@ -157,3 +157,42 @@ fn a_hidden_name_does_not_show_in_a_path() {
         .says(&["_gfx90a.so"])
         .omits(&["kernel_b"]);
 }
+
+#[test]
+fn a_name_that_is_also_a_word_goes_from_the_values_alone() {
+    let folder = Folder::new();
+    folder.copy("amd/libpartial.so", "build");
+    folder.copy("amd/libhealthy.so", "kernel");
+    for (user, format) in [
+        ("build", "markdown"),
+        ("build", "json"),
+        ("kernel", "markdown"),
+    ] {
+        let run = kcheck(&format!("report {user} --gpu gfx1101 --format {format}"))
+            .inside(&folder)
+            .env("USER", user)
+            .env("HSA_XNACK", user)
+            .run();
+        run.says(&["USER", "build with", "kernels in"]).omits(&[
+            &format!("{user} >"),
+            &format!("={user}"),
+            &format!("`{user}`"),
+        ]);
+    }
+}
+
+#[test]
+fn the_package_that_owns_a_file_does_not_name_its_author() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "env/lib/libdemo.so");
+    folder.write(
+        "env/conda-meta/tools.json",
+        r#"{"name": "quokka-tools", "version": "1", "files": ["lib/libdemo.so"]}"#,
+    );
+    kcheck("report env/lib/libdemo.so --gpu gfx1101")
+        .inside(&folder)
+        .env("USER", "quokka")
+        .run()
+        .says(&["the conda package USER-tools"])
+        .omits(&["quokka"]);
+}

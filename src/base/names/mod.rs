@@ -67,6 +67,14 @@ impl Names {
         ids.into_par_iter().for_each(|id| drop(self.demangled(id)));
     }
 
+    /// Gives a name other spellings, as a bug report does to hide it.
+    pub fn replace(&mut self, id: NameId, mangled: String, demangled: String) {
+        self.0[id.index()] = Name {
+            bytes: mangled.into_bytes().into(),
+            demangled: OnceLock::from(Some(demangled.into())),
+        };
+    }
+
     /// Puts `ids` in an order that is the same on every run, and drops repeats.
     pub fn sort(&self, ids: &mut Vec<NameId>) {
         ids.sort_unstable();

@@ -17,7 +17,7 @@ use crate::base::names::NameId;
 use crate::base::target::Gpu;
 use crate::base::wording::count;
 use crate::judge::config::{Config, Exception, Levels};
-use crate::judge::provenance::Provenance;
+use crate::judge::provenance::{Provenance, Redact};
 use crate::judge::rules::{self, Context, OpenChoices, Results};
 use crate::model::{Finding, Inventory, Level, LoadResults, Question, Skip, Subject, System};
 
@@ -29,6 +29,8 @@ pub struct Policy {
     pub flags: Levels,
     pub baseline: BaselineUse,
     pub open_choices: OpenChoices,
+    /// For a bug report, what to do to the names that the judging looks up on this machine.
+    pub redact: Option<Box<Redact>>,
 }
 
 #[derive(Default)]
@@ -115,7 +117,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     }
 
     let mut causes = causes::merge(inventory, system, &findings);
-    let mut provenance = Provenance::new(inventory);
+    let mut provenance = Provenance::new(inventory, policy.redact.as_deref());
     let summaries = causes.iter_mut().map(|cause| &mut cause.summary);
     for finding in findings.iter_mut().chain(summaries) {
         provenance.annotate(finding);
@@ -161,6 +163,16 @@ fn could_have_matched(
 }
 
 impl Outcome {
+    /// Takes out what was judged, so that it can be judged again.
+    pub fn take_subject(&mut self) -> Subject {
+        Subject {
+            question: std::mem::take(&mut self.question),
+            inventory: std::mem::take(&mut self.inventory),
+            system: std::mem::take(&mut self.system),
+            load: self.load.take(),
+        }
+    }
+
     /// One finding for each cause, the gravest first.
     pub fn summaries(&self) -> impl Iterator<Item = &Finding> {
         self.causes.iter().map(|cause| &cause.summary)

@@ -17,16 +17,20 @@ use crate::model::{Finding, Inventory, Level, Node};
 /// The most chains, and the most owners, that one finding lists.
 const MAX_LINES: usize = 3;
 
+/// Hides what is private in a value.
+pub type Redact = dyn Fn(&mut String) + Sync;
+
 /// Knows which program loads each file, and which package manager installed it.
 pub struct Provenance<'a> {
     inventory: &'a Inventory,
     /// How each library comes into the first program that has it, by its real path.
     chains: HashMap<&'a Path, String>,
     owners: Owners,
+    redact: Option<&'a Redact>,
 }
 
 impl<'a> Provenance<'a> {
-    pub fn new(inventory: &'a Inventory) -> Self {
+    pub fn new(inventory: &'a Inventory, redact: Option<&'a Redact>) -> Self {
         let mut chains = HashMap::default();
         for program in &inventory.programs.list {
             for (index, file) in program.files.iter().enumerate().skip(1) {
@@ -38,6 +42,7 @@ impl<'a> Provenance<'a> {
             inventory,
             chains,
             owners: Owners::default(),
+            redact,
         }
     }
 
@@ -61,7 +66,13 @@ impl<'a> Provenance<'a> {
             };
             chains.extend(self.chains.get(path.as_path()));
             let package = &self.inventory.packages[self.inventory.package_of(node)];
-            owners.extend(self.owners.of(&path, package));
+            if let Some(mut owner) = self.owners.of(&path, package) {
+                if let Some(redact) = self.redact {
+                    let release = [&mut owner.release.project, &mut owner.release.version];
+                    release.into_iter().for_each(redact);
+                }
+                owners.insert(owner);
+            }
         }
 
         let chains = chains.iter().map(|chain| format!("loaded as {chain}"));

@@ -3,7 +3,6 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use super::vocabulary::Vocabulary;
 use crate::machine::system::environment::Environment;
 
 /// Names that tell nothing about anybody, and are often part of a path or of a GPU's name.
@@ -54,7 +53,7 @@ impl Author {
         }
     }
 
-    pub fn hide_in_text(&self, text: &str, vocabulary: &Vocabulary) -> String {
+    pub fn hide_in_text(&self, text: &str) -> String {
         let mut text = text.to_owned();
         if let Some(home) = &self.home {
             let mut found = find(&text, &lower_case(home));
@@ -65,9 +64,7 @@ impl Author {
         text = replace(&text, &uuids(&text), "UUID");
 
         for secret in &self.secrets {
-            let mut found = secret.find(&text);
-            found.retain(|range| !vocabulary.covers(&text, range.clone()));
-            text = replace(&text, &found, secret.stand_in);
+            text = replace(&text, &secret.find(&text), secret.stand_in);
         }
         text
     }
@@ -195,7 +192,6 @@ mod tests {
 
     #[test]
     fn a_name_goes_in_any_case_and_in_any_kind_of_path() {
-        let vocabulary = Vocabulary::of_manual();
         for (user, text, expected) in [
             ("josé", "/srv/JOSÉ/a.so", "/srv/USER/a.so"),
             ("ann", "/data/ann/a.so /data/annex", "~/a.so /data/annex"),
@@ -203,9 +199,8 @@ mod tests {
             ("ann", r"c:\\users\\bob\\a.dll", r"c:\\users\\USER\\a.dll"),
             ("ann", "/home/bob is gone", "/home/USER is gone"),
             ("ubuntu", "Ubuntu clang 18", "Ubuntu clang 18"),
-            ("build", "build it in /srv/build", "build it in /srv/USER"),
         ] {
-            assert_eq!(author(user).hide_in_text(text, &vocabulary), expected);
+            assert_eq!(author(user).hide_in_text(text), expected);
         }
     }
 

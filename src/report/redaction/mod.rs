@@ -1,97 +1,108 @@
 //! Takes out of a bug report what identifies its author and, on request, the names in the code.
 //!
-//! The model is never edited. Text is redacted as it is written, and only what is on a list is
-//! exempt: the words of kcheck's own manual, and a few fields of the JSON.
+//! Values are redacted before any sentence is made of them, so kcheck's own words stay as they are
+//! even for a user called `build` or a kernel called `add`. What the judging needed as it was, or found
+//! by itself, is always a path or a file's name, so the finished report is searched for those alone.
 
 mod author;
-mod json;
 mod paths;
 mod secrets;
 mod symbols;
-mod vocabulary;
+mod values;
+
+use std::sync::Arc;
+
+use serde_json::Value;
 
 use self::author::Author;
 use self::paths::InputPaths;
 pub use self::secrets::without_secrets;
 use self::symbols::SymbolWords;
-use self::vocabulary::Vocabulary;
-use super::finding_text::FindingText;
-use crate::base::names::stable::pseudonym;
+use crate::judge::gate::{self, Outcome, Policy};
 use crate::machine::system::environment::Environment;
-use crate::model::{Finding, Inventory};
+use crate::model::Subject;
 
 pub struct Redaction {
-    vocabulary: Vocabulary,
     paths: InputPaths,
     author: Author,
     /// `None` unless names are hidden.
     symbols: Option<SymbolWords>,
 }
 
+/// Judges `subject` for others to read, and redacts `environment` to go with it.
+pub fn judge(
+    mut subject: Subject,
+    environment: &mut Environment,
+    hides_names: bool,
+) -> (Outcome, Arc<Redaction>) {
+    let redaction = Arc::new(Redaction {
+        paths: InputPaths::of(&subject.inventory),
+        author: Author::of(environment),
+        symbols: hides_names.then(|| SymbolWords::of(&subject.inventory)),
+    });
+    redaction.environment(environment);
+    redaction.subject(&mut subject);
+
+    let shared = redaction.clone();
+    let policy = Policy {
+        redact: Some(Box::new(move |value| shared.value(value))),
+        ..Policy::default()
+    };
+    let mut outcome = gate::judge(subject, &policy);
+    redaction.outcome(&mut outcome);
+    (outcome, redaction)
+}
+
 impl Redaction {
-    pub fn new(inventory: &Inventory, environment: &Environment, hides_names: bool) -> Self {
-        Self {
-            vocabulary: Vocabulary::of_manual(),
-            paths: InputPaths::of(inventory),
-            author: Author::of(environment),
-            symbols: hides_names.then(|| SymbolWords::of(inventory)),
+    /// Redacts a path or a name, no word of which is kcheck's.
+    fn value(&self, value: &mut String) {
+        *value = self.author.hide_in_text(&self.paths.shorten(value));
+        if let Some(symbols) = &self.symbols {
+            *value = symbols.hide(value);
         }
     }
 
-    /// Redacts a sentence, a path or a cell of a table.
-    pub fn text(&self, text: &str) -> String {
-        let text = self.paths.shorten(text);
-        let text = self.author.hide_in_text(&text, &self.vocabulary);
-        match &self.symbols {
-            Some(symbols) => symbols.hide(&text, &self.vocabulary),
-            None => text,
-        }
+    /// Redacts what a reader or the machine gave as a cause. It names a symbol only inside a path.
+    fn cause(&self, cause: &mut String) {
+        *cause = self.author.hide_in_text(&self.paths.shorten(cause));
+        *cause = self.paths_in(cause);
     }
 
-    /// The redacted words of a finding. Every field is named here, so that a new one does not
-    /// compile until it is dealt with.
-    pub(super) fn finding(&self, inventory: &Inventory, finding: &Finding) -> FindingText {
-        let text = FindingText::of(inventory, finding, false);
-        let mut names = Vec::new();
-        for (&symbol, demangled) in finding.symbols.iter().zip(&text.names) {
-            names.push(self.symbol(&inventory.names.mangled(symbol), demangled));
-        }
-        let mut log = Vec::new();
-        if !self.hides_names() {
-            for line in &text.log {
-                log.push(self.text(&without_secrets(line)));
+    /// Redacts each word that is a path or a file's name.
+    pub fn paths_in(&self, text: &str) -> String {
+        let mut redacted = String::new();
+        for word in text.split_inclusive(char::is_whitespace) {
+            let mut word = word.to_owned();
+            if word
+                .trim_end()
+                .trim_end_matches('.')
+                .contains(['/', '\\', '.', '@'])
+            {
+                self.value(&mut word);
             }
+            redacted += &word;
         }
+        redacted
+    }
 
-        FindingText {
-            level: text.level,
-            rule: text.rule,
-            message: self.text(&text.message),
-            places: self.lines(&text.places),
-            names,
-            unlisted_names: text.unlisted_names,
-            details: self.lines(&text.details),
-            log,
-            seen: text.seen.map(|seen| self.text(&seen)),
-            fix: text.fix.map(|fix| self.text(&fix)),
+    pub fn paths_in_json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.paths_in(text),
+            Value::Array(items) => items.iter_mut().for_each(|it| self.paths_in_json(it)),
+            Value::Object(fields) => fields.values_mut().for_each(|it| self.paths_in_json(it)),
+            Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
     }
 
-    fn lines(&self, lines: &[String]) -> Vec<String> {
-        lines.iter().map(|line| self.text(line)).collect()
-    }
-
-    /// What a report has for a symbol that it would otherwise show as `shown`.
-    fn symbol(&self, mangled: &str, shown: &str) -> String {
-        if self.hides_names() {
-            pseudonym(mangled.as_bytes())
-        } else {
-            self.author.hide_in_symbol(shown)
+    /// Redacts what a program, a runtime or a parser printed.
+    fn log(&self, log: &mut String) {
+        let mut redacted = String::new();
+        for piece in log.split_inclusive(['\n', '\r']) {
+            let line = piece.trim_end_matches(['\n', '\r']);
+            redacted += &without_secrets(line);
+            redacted += &piece[line.len()..];
         }
-    }
-
-    /// Hiding names also leaves out the logs, since they may quote any part of a name.
-    fn hides_names(&self) -> bool {
-        self.symbols.is_some()
+        *log = redacted;
+        self.value(log);
     }
 }

@@ -2,7 +2,6 @@
 
 use foldhash::HashSet;
 
-use super::vocabulary::{Vocabulary, is_word_part};
 use crate::base::names::NameId;
 use crate::base::names::stable::pseudonym;
 use crate::base::target::Gpu;
@@ -65,20 +64,12 @@ impl SymbolWords {
         }
     }
 
-    pub fn hide(&self, text: &str, vocabulary: &Vocabulary) -> String {
+    pub fn hide(&self, text: &str) -> String {
         let mut result = String::new();
-        let mut offset = 0;
         for piece in text.split_inclusive(|c| !is_word_part(c)) {
             let word = piece.trim_end_matches(|c| !is_word_part(c));
-            // A step of a location comes from an input, even if it is a word of the manual.
-            let is_step = text[..offset].ends_with("> ");
-            if !is_step && vocabulary.covers(text, offset..offset + word.len()) {
-                result.push_str(piece);
-            } else {
-                result.push_str(&self.hide_in_word(word));
-                result.push_str(&piece[word.len()..]);
-            }
-            offset += piece.len();
+            result += &self.hide_in_word(word);
+            result += &piece[word.len()..];
         }
         result
     }
@@ -108,6 +99,10 @@ impl SymbolWords {
     fn is_name(&self, word: &str) -> bool {
         self.0.contains(&word.to_lowercase()) && Gpu::of_target(word).is_err()
     }
+}
+
+fn is_word_part(c: char) -> bool {
+    c.is_alphanumeric() || c == '_'
 }
 
 fn without_prefix(name: &str) -> &str {

@@ -11,7 +11,6 @@ use crate::base::wording::{agree, count, list, number, printable};
 use crate::judge::gate::Outcome;
 use crate::model::{Finding, Inventory, Level};
 use crate::report::finding_text::FindingText;
-use crate::report::redaction::Redaction;
 
 const INDENT: &str = "        ";
 const MAX_LOG_LINES: usize = 6;
@@ -31,7 +30,6 @@ pub struct FindingList<'a> {
     pub room: usize,
     /// Notes are only counted unless this is set.
     pub shows_notes: bool,
-    pub redaction: Option<&'a Redaction>,
 }
 
 impl FindingList<'_> {
@@ -97,10 +95,7 @@ impl FindingList<'_> {
 
     fn draw_one(&self, finding: &Finding) -> Page {
         let inventory = &self.outcome.inventory;
-        let text = match self.redaction {
-            Some(redaction) => redaction.finding(inventory, finding),
-            None => FindingText::of(inventory, finding, self.look.shows_all),
-        };
+        let text = FindingText::of(inventory, finding, self.look.shows_all);
         let colour = match text.level {
             Level::Error => style::ERROR,
             Level::Warning => style::WARNING,

@@ -59,7 +59,6 @@ pub fn inspect(
         look,
         room,
         shows_notes: true,
-        redaction: None,
     };
     findings.draw().write(out)?;
     end.write(out)
@@ -97,7 +96,6 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Re
         look,
         room: room(outcome, GATE_LINES).saturating_sub(page.height() + end.height()),
         shows_notes: false,
-        redaction: None,
     };
     page.append(findings.draw());
     page.append(end);
@@ -166,7 +164,6 @@ pub fn doctor(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::
         look,
         room: GATE_LINES,
         shows_notes: true,
-        redaction: None,
     };
     page.append(findings.draw());
     draw_last_line(&mut page, outcome);
