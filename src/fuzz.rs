@@ -87,7 +87,8 @@ mod tests {
 
     fn fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {
         let folders = [
-            "amd", "spirv", "intel", "nvidia", "embedded", "packages", "rocminfo", "crashes",
+            "amd", "spirv", "intel", "nvidia", "embedded", "hosts", "packages", "rocminfo",
+            "crashes",
         ]
         .into_iter();
         let entries = folders.flat_map(|folder| {

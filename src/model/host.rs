@@ -17,6 +17,8 @@ pub struct Host {
 /// What decides whether two binaries can end up sharing a symbol.
 #[derive(Debug, Clone, Default)]
 pub struct Linkage {
+    /// The CPU that it is for, as its file's header numbers it.
+    pub machine: u16,
     pub soname: Option<Box<[u8]>>,
     /// The libraries that it links, in order.
     pub needed: Vec<String>,

@@ -173,7 +173,7 @@ fn a_name_that_is_also_a_word_goes_from_the_values_alone() {
             .env("USER", user)
             .env("HSA_XNACK", user)
             .run();
-        run.says(&["USER", "build with", "kernels in"]).omits(&[
+        run.says(&["USER", "build with", "kernels"]).omits(&[
             &format!("{user} >"),
             &format!("={user}"),
             &format!("`{user}`"),

@@ -3,6 +3,7 @@
 mod amd;
 mod compilers;
 mod differential;
+mod hosts;
 mod intel;
 mod launches;
 mod nvidia_gpu;

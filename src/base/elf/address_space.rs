@@ -41,10 +41,6 @@ impl<'a> AddressSpace<'a> {
         })
     }
 
-    pub fn file_size(&self) -> usize {
-        self.data.len()
-    }
-
     fn segment(&self, address: u64) -> Option<&'a Segment> {
         self.segments.iter().copied().find(|segment| {
             let offset = address.checked_sub(segment.p_vaddr(LE));

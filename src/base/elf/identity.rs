@@ -11,7 +11,6 @@ const MAGIC: &[u8] = b"\x7fELF";
 const ELFCLASS32: u8 = 1;
 const ELFDATA2LSB: u8 = 1;
 
-const EM_X86_64: u16 = 62;
 const EM_CUDA: u16 = 190;
 const EM_INTELGT: u16 = 205;
 const EM_AMDGPU: u16 = 224;
@@ -53,10 +52,6 @@ impl Prefix {
 
     pub fn is_32_bit(&self) -> bool {
         self.ei_class == ELFCLASS32
-    }
-
-    pub fn is_x86_64(&self) -> bool {
-        self.ei_data == ELFDATA2LSB && self.e_machine == EM_X86_64
     }
 }
 

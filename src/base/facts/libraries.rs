@@ -1,5 +1,6 @@
 //! Libraries that get or choose their kernels in a way of their own.
 
+use super::dlls::as_soname;
 use super::{Platform, Version};
 
 /// The first release of Triton that compiles a kernel again when a file of its cache entry is gone.
@@ -71,13 +72,15 @@ const CHOOSERS: &[&str] = &[
 
 pub fn chooses_kernels_by_gpu(soname: &str) -> bool {
     // cuDNN comes in parts, such as `libcudnn_ops.so.9`.
-    let whole = soname.split('_').next().unwrap_or(soname);
+    let soname = as_soname(soname);
+    let whole = soname.split('_').next().unwrap_or_default();
     CHOOSERS.iter().any(|name| is_soname_of(whole, name))
 }
 
-/// Whether `soname` is that of the library called `name`. auditwheel adds a hash, as in
+/// Whether `soname` is that of the library, or of the DLL, called `name`. auditwheel adds a hash, as in
 /// `librocblas-0a1b2c3d.so.4`.
 pub fn is_soname_of(soname: &str, name: &str) -> bool {
+    let soname = as_soname(soname);
     let stem = soname.split(['.', '-']).next().unwrap_or_default();
     stem.strip_prefix("lib")
         .is_some_and(|stem| stem.eq_ignore_ascii_case(name))

@@ -6,6 +6,7 @@
 pub mod amd;
 pub mod compilers;
 pub mod cuda;
+pub mod dlls;
 pub mod errors;
 mod feature;
 pub mod intel;

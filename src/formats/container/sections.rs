@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use super::{Child, Children, Grouping, Role, bundle, sycl};
 use crate::base::bytes::{Fields, Parsed};
+use crate::base::pe::SHORT_NAME_LENGTH;
 use crate::base::target::Target;
 
 const HIP_BUNDLES: &str = ".hip_fatbin";
@@ -25,9 +26,6 @@ const NOT_SEARCHED: &[&str] = &[
 
 /// A linked ELF file with one of these has device code.
 pub const DEVICE_SECTIONS: [&str; 4] = [HIP_BUNDLES, CUDA_FATBINS, OFFLOAD_BINARIES, sycl::TABLE];
-
-/// A linked Windows file cuts the names of sections to this length.
-const SHORT_NAME_LENGTH: usize = 8;
 
 pub struct Section<'a> {
     pub name: &'a [u8],

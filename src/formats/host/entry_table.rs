@@ -3,16 +3,17 @@
 use std::mem::offset_of;
 use std::ops::Range;
 
-use object::read::elf::SectionHeader;
 use scroll::{Pread, SizeWith};
 
+use super::file::HostFile;
 use super::registrations::Call;
 use crate::base::bytes::{Layout, Parsed, unsupported};
-use crate::base::elf::{AddressSpace, Elf, LE};
 use crate::model::VariableKind;
 
 const SECTION: &str = "llvm_offload_entries";
 const OLD_SECTIONS: [&str; 2] = ["hip_offloading_entries", "cuda_offloading_entries"];
+
+const PAGE_SIZE: u64 = 4096;
 
 /// A value of `kind`.
 const OFK_OPENMP: u16 = 1;
@@ -48,7 +49,7 @@ struct OldRecord {
 }
 
 pub struct Table {
-    pub addresses: Range<u64>,
+    addresses: Range<u64>,
     entries: Vec<Entry>,
 }
 
@@ -61,17 +62,24 @@ struct Entry {
 }
 
 impl Table {
-    pub fn find_all(elf: &Elf) -> Parsed<Vec<Self>> {
+    pub fn find_all(file: &dyn HostFile) -> Parsed<Vec<Self>> {
         let mut tables = Vec::new();
-        if let Some(section) = elf.section(SECTION) {
-            let bytes = elf.bytes(section)?;
-            tables.push(Self::of(section.sh_addr(LE), bytes, Record::entry));
+        if let Some((address, bytes)) = file.section(SECTION)? {
+            tables.push(Self::of(address, bytes, Record::entry));
         }
-        for section in OLD_SECTIONS.iter().filter_map(|name| elf.section(name)) {
-            let bytes = elf.bytes(section)?;
-            tables.push(Self::of(section.sh_addr(LE), bytes, OldRecord::entry));
+        for name in OLD_SECTIONS {
+            if let Some((address, bytes)) = file.section(name)? {
+                tables.push(Self::of(address, bytes, OldRecord::entry));
+            }
         }
         Ok(tables)
+    }
+
+    /// Whether code that holds `address` is about to read the table. AArch64 reaches any data
+    /// through the start of its page, which may lie in the table by chance.
+    pub fn is_at(&self, address: u64) -> bool {
+        self.addresses.contains(&address)
+            && (address == self.addresses.start || !address.is_multiple_of(PAGE_SIZE))
     }
 
     fn of<T: Layout>(start: u64, bytes: &[u8], entry: fn(T, u64) -> Option<Entry>) -> Self {
@@ -89,11 +97,11 @@ impl Table {
     }
 
     /// The calls that a loop over the table makes for the bundle of `wrapper`.
-    pub fn calls(&self, memory: &AddressSpace, wrapper: u64) -> Parsed<Vec<Call>> {
+    pub fn calls(&self, file: &dyn HostFile, wrapper: u64) -> Parsed<Vec<Call>> {
         let mut calls = Vec::new();
         for entry in &self.entries {
-            let handle = memory.pointer(entry.handle_field);
-            let name = memory.follow(entry.name_field);
+            let handle = file.pointer(entry.handle_field);
+            let name = file.follow(entry.name_field);
             let (Some(handle), Some(name)) = (handle, name) else {
                 return unsupported("the table of offload entries cannot be read");
             };

@@ -15,6 +15,7 @@ const STUB_PREFIX: &str = "__device_stub__";
 pub fn read(elf: &Elf, symbols: &Symbols, names: &Interner) -> Parsed<Linkage> {
     let binary = Binary::parse(elf.data).unwrap_or_default();
     let mut linkage = Linkage {
+        machine: binary.machine,
         soname: binary.soname.map(|soname| soname.into_bytes().into()),
         needed: binary.needed,
         is_executable: binary.is_executable,

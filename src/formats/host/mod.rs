@@ -1,11 +1,18 @@
 //! Recovers what a host binary registers with the GPU runtime, without running it.
+//!
+//! `tracer` interprets the file's constructors on an abstract `machine`. What differs between
+//! systems is in three places: `decoder` for the CPU, `convention` for calls, and `file` for ELF
+//! and PE.
 
-mod constructors;
+mod convention;
+mod decoder;
 mod entry_table;
+mod file;
 mod linkage;
 mod machine;
 mod registrations;
 mod runtime_call;
+mod tracer;
 mod wrappers;
 
 use foldhash::HashSet;
@@ -13,7 +20,6 @@ use foldhash::HashSet;
 pub use self::wrappers::BundlePlace;
 use crate::base::bytes::mapping::Mapping;
 use crate::base::bytes::{Fault, Parsed, unsupported};
-use crate::base::elf::{AddressSpace, Elf, Prefix};
 use crate::base::names::Interner;
 use crate::base::wording::{agree, count};
 use crate::model::{Linkage, Registration};
@@ -60,33 +66,23 @@ fn recover(
     names: &Interner,
     recovered: &mut Recovered,
 ) -> Parsed<()> {
-    const OTHER_HOST: &str = "the host code is not x86-64 ELF";
-
-    let Some(prefix) = Prefix::of(data).filter(|prefix| !prefix.is_32_bit()) else {
-        return unsupported(OTHER_HOST);
+    let file = &*file::open(data)?;
+    let wrappers = wrappers::read(file)?;
+    recovered.lost_bundles = wrappers::count_lost(file)?;
+    recovered.linkage = file.linkage(names)?;
+    let Some(convention) = file.convention() else {
+        return unsupported(file::OTHER_CPU);
     };
-    let elf = Elf::parse(data)?;
-    if elf.is_relocatable() {
-        return unsupported("the host code is not linked yet");
-    }
-
-    let memory = AddressSpace::new(&elf)?;
-    let wrappers = wrappers::read(&elf, &memory)?;
-    recovered.lost_bundles = wrappers::count_lost(&elf, &memory)?;
-    recovered.linkage = linkage::read(&elf, &memory.symbols, names)?;
-    if !prefix.is_x86_64() {
-        return unsupported(OTHER_HOST);
-    }
     if wrappers.is_empty() {
         return unsupported("the host code has no table of its bundles");
     }
 
-    let trace = constructors::trace(&elf, &memory, &wrappers, mapping)?;
+    let trace = tracer::trace(file, convention, &wrappers, mapping)?;
     let mut unreached: HashSet<_> = wrappers.values().map(|wrapper| wrapper.bundle).collect();
     for address in &trace.registered_wrappers {
         unreached.remove(&wrappers[address].bundle);
     }
-    recovered.registrations = registrations::resolve(&trace.calls, &wrappers, &memory, names)?;
+    recovered.registrations = registrations::resolve(&trace.calls, &wrappers, file, names)?;
     recovered.unreached = unreached.into_iter().collect();
     recovered.gap = trace.gap.map(String::from);
     Ok(())

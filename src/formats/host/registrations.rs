@@ -1,11 +1,8 @@
 //! Turns the addresses that a host passes to its runtime into names.
 
-use foldhash::HashMap;
-use object::read::elf::Sym;
-
+use super::file::{HostFile, Pointer};
 use super::wrappers::{BundlePlace, Wrappers};
-use crate::base::bytes::{Allowance, Fields, Parsed};
-use crate::base::elf::{AddressSpace, LE, Pointer, Symbol};
+use crate::base::bytes::{Allowance, Fields, Parsed, malformed};
 use crate::base::names::{Interner, NameId};
 use crate::model::{HostAddress, Registration, VariableKind};
 
@@ -20,9 +17,7 @@ pub struct Call {
 }
 
 struct Resolver<'a> {
-    memory: &'a AddressSpace<'a>,
-    /// The symbols that other binaries can see, by address.
-    exports: HashMap<u64, &'a Symbol>,
+    file: &'a dyn HostFile,
     names: &'a Interner,
     allowance: Allowance,
 }
@@ -30,10 +25,14 @@ struct Resolver<'a> {
 pub fn resolve(
     calls: &[Call],
     wrappers: &Wrappers,
-    memory: &AddressSpace,
+    file: &dyn HostFile,
     names: &Interner,
 ) -> Parsed<Vec<Registration<BundlePlace>>> {
-    let mut resolver = Resolver::new(memory, names);
+    let mut resolver = Resolver {
+        file,
+        names,
+        allowance: Allowance::for_size(file.data().len()),
+    };
     let mut registrations = Vec::with_capacity(calls.len());
     for call in calls {
         let wrapper = wrappers[&call.wrapper];
@@ -48,37 +47,16 @@ pub fn resolve(
     Ok(registrations)
 }
 
-impl<'a> Resolver<'a> {
-    fn new(memory: &'a AddressSpace, names: &'a Interner) -> Self {
-        let mut exports = HashMap::default();
-        for symbol in memory.symbols.iter() {
-            if !symbol.is_undefined(LE) && !symbol.is_local() {
-                exports.insert(symbol.st_value(LE), symbol);
-            }
-        }
-
-        Self {
-            memory,
-            exports,
-            names,
-            allowance: Allowance::for_size(memory.file_size()),
-        }
-    }
-
+impl Resolver<'_> {
     fn host_address(&mut self, handle: Pointer) -> Parsed<HostAddress> {
-        let symbols = &self.memory.symbols;
-        let (offset, symbol) = match handle {
-            Pointer::Address(offset) => (offset, self.exports.get(&offset).copied()),
-            Pointer::Symbol(index) => {
-                let symbol = symbols.get(index)?;
-                (symbol.st_value(LE), Some(symbol))
-            }
+        let symbol = self.file.symbol(handle);
+        let offset = match (handle, &symbol) {
+            (Pointer::Address(offset), _) => offset,
+            (Pointer::Symbol(_), Some(symbol)) => symbol.address,
+            (Pointer::Symbol(_), None) => return malformed("a registered symbol does not exist"),
         };
 
-        let symbol = match symbol {
-            Some(symbol) => Some(self.intern(symbols.name(symbol)?)?),
-            None => None,
-        };
+        let symbol = symbol.map(|symbol| self.intern(symbol.name)).transpose()?;
         Ok(HostAddress {
             offset,
             symbol,
@@ -87,7 +65,7 @@ impl<'a> Resolver<'a> {
     }
 
     fn string_at(&mut self, address: u64) -> Parsed<NameId> {
-        let bytes = self.memory.bytes(address).unwrap_or_default();
+        let bytes = self.file.bytes(address).unwrap_or_default();
         self.intern(bytes.c_string_at(0, "a registered name")?)
     }
 

@@ -1,22 +1,22 @@
 //! Recognises a call that a constructor makes to the GPU runtime.
 
-use iced_x86::Register;
-
+use super::file::{HostFile, Pointer};
 use super::machine::{Machine, Value};
 use super::registrations::Call;
 use super::wrappers::Wrappers;
-use crate::base::elf::{AddressSpace, Pointer};
 use crate::model::VariableKind;
 
-// Where the System V ABI puts the arguments of the registration functions.
+// The places of the arguments of the registration functions.
 /// The wrapper, or the module that the runtime returned for it.
-const MODULE: Register = Register::RDI;
-const HANDLE: Register = Register::RSI;
+const MODULE: usize = 0;
+const HANDLE: usize = 1;
 /// Both runtimes pass the device's name twice.
-const DEVICE_SYMBOL: Register = Register::RDX;
-const DEVICE_NAME: Register = Register::RCX;
+const DEVICE_SYMBOL: usize = 2;
+const DEVICE_NAME: usize = 3;
 /// It is -1 for every kernel.
-const THREAD_LIMIT: Register = Register::R8D;
+const THREAD_LIMIT: usize = 4;
+/// It is 1 for a `__constant__` variable.
+const IS_CONSTANT: usize = 6;
 
 /// The functions `__hipRegister*` and `__cudaRegister*`.
 #[derive(Clone, Copy)]
@@ -37,7 +37,7 @@ pub enum RuntimeCall {
 /// The state of a constructor that is about to make a call.
 pub struct CallSite<'a> {
     pub machine: &'a Machine<'a>,
-    pub memory: &'a AddressSpace<'a>,
+    pub file: &'a dyn HostFile,
     pub wrappers: &'a Wrappers,
 }
 
@@ -45,10 +45,11 @@ impl CallSite<'_> {
     /// `None` if `callee` is no registration function.
     pub fn recognise(&self, callee: Value) -> Option<RuntimeCall> {
         match callee {
-            Value::Symbol(index) => {
-                let symbols = &self.memory.symbols;
-                self.by_name(symbols.name(symbols.get(index).ok()?).ok()?)
-            }
+            Value::Symbol(index) => match self.file.symbol(Pointer::Symbol(index))?.name {
+                // A DLL's function can be imported by its number.
+                b"" => self.by_arguments(),
+                name => self.by_name(name),
+            },
             Value::Number(_) => self.by_arguments(),
             _ => None,
         }
@@ -76,7 +77,7 @@ impl CallSite<'_> {
             return None;
         }
 
-        if self.machine.get(THREAD_LIMIT) == Value::Number(u32::MAX.into()) {
+        if self.passes_int(THREAD_LIMIT, -1) {
             Some(RuntimeCall::Kernel)
         } else {
             Some(RuntimeCall::Variable)
@@ -84,7 +85,7 @@ impl CallSite<'_> {
     }
 
     fn bundle(&self) -> Option<RuntimeCall> {
-        match self.machine.get(MODULE) {
+        match self.pointer(MODULE) {
             Value::Number(address) if self.wrappers.contains_key(&address) => {
                 Some(RuntimeCall::Bundle(address))
             }
@@ -93,28 +94,32 @@ impl CallSite<'_> {
     }
 
     pub fn passes_module(&self) -> bool {
-        matches!(self.machine.get(MODULE), Value::Module(_))
+        matches!(self.pointer(MODULE), Value::Module(_))
+    }
+
+    pub fn passes_a_registration(&self) -> bool {
+        self.passes_module() && self.passes_a_name_twice()
     }
 
     fn passes_a_name_twice(&self) -> bool {
-        let Value::Number(address) = self.machine.get(DEVICE_NAME) else {
+        let Value::Number(address) = self.pointer(DEVICE_NAME) else {
             return false;
         };
-        let first_byte = self.memory.bytes(address).and_then(<[u8]>::first);
+        let first_byte = self.file.bytes(address).and_then(<[u8]>::first);
         first_byte.is_some_and(u8::is_ascii_graphic)
-            && self.machine.get(DEVICE_SYMBOL) == Value::Number(address)
+            && self.pointer(DEVICE_SYMBOL) == Value::Number(address)
     }
 
     /// What a call for a kernel or a variable registers. `None` if an argument is unknown.
     pub fn registration(&self, function: RuntimeCall) -> Option<Call> {
-        let Value::Module(wrapper) = self.machine.get(MODULE) else {
+        let Value::Module(wrapper) = self.pointer(MODULE) else {
             return None;
         };
-        let Value::Number(name) = self.machine.get(DEVICE_NAME) else {
+        let Value::Number(name) = self.pointer(DEVICE_NAME) else {
             return None;
         };
-        let handle = match self.machine.get(HANDLE) {
-            Value::Number(address) if self.memory.contains(address) => Pointer::Address(address),
+        let handle = match self.pointer(HANDLE) {
+            Value::Number(address) if self.file.contains(address) => Pointer::Address(address),
             Value::Symbol(index) => Pointer::Symbol(index),
             _ => return None,
         };
@@ -122,7 +127,9 @@ impl CallSite<'_> {
         let variable = match function {
             RuntimeCall::Kernel => None,
             RuntimeCall::ManagedVariable => Some(VariableKind::Managed),
-            RuntimeCall::Variable if self.passes_constant_flag() => Some(VariableKind::Constant),
+            RuntimeCall::Variable if self.passes_int(IS_CONSTANT, 1) => {
+                Some(VariableKind::Constant)
+            }
             _ => Some(VariableKind::Global),
         };
         Some(Call {
@@ -133,8 +140,11 @@ impl CallSite<'_> {
         })
     }
 
-    /// The flag is the seventh argument, which is the first on the stack.
-    fn passes_constant_flag(&self) -> bool {
-        self.machine.load(self.machine.get(Register::RSP)) == Value::Number(1)
+    fn pointer(&self, argument: usize) -> Value {
+        self.machine.argument(argument, size_of::<u64>())
+    }
+
+    fn passes_int(&self, argument: usize, number: i32) -> bool {
+        self.machine.argument(argument, size_of::<i32>()) == Value::Number((number as u32).into())
     }
 }

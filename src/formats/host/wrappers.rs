@@ -3,11 +3,10 @@
 use std::mem::offset_of;
 
 use foldhash::HashMap;
-use object::read::elf::SectionHeader;
 use scroll::{Pread, SizeWith};
 
+use super::file::HostFile;
 use crate::base::bytes::{Layout, Parsed};
-use crate::base::elf::{AddressSpace, Elf, LE};
 use crate::base::facts::Platform;
 
 const SECTIONS: [(&str, Platform); 2] = [
@@ -19,6 +18,7 @@ const SECTIONS: [(&str, Platform); 2] = [
 const MAGICS: [[u8; 4]; 2] = [*b"FPIH", *b"\xb1\x43\x62\x46"];
 /// The magic number of a wrapper whose bundle kpack has moved into an archive.
 const KPACK_MAGIC: [u8; 4] = *b"HIPK";
+const FATBINC_LINK_VERSION: u32 = 2;
 
 /// The wrappers of a host, by address.
 pub type Wrappers = HashMap<u64, Wrapper>;
@@ -27,6 +27,8 @@ pub type Wrappers = HashMap<u64, Wrapper>;
 pub struct Wrapper {
     pub platform: Platform,
     pub bundle: BundlePlace,
+    /// nvlink has made the bundle out of relocatable code.
+    pub is_linked: bool,
 }
 
 /// Where a bundle is: in the host file itself, or in a kpack archive.
@@ -55,24 +57,28 @@ struct PlacedRecord {
     platform: Platform,
 }
 
-pub fn read(elf: &Elf, memory: &AddressSpace) -> Parsed<Wrappers> {
+pub fn read(file: &dyn HostFile) -> Parsed<Wrappers> {
     let mut wrappers = Wrappers::default();
-    for placed in records(elf)? {
-        if let Some(bundle) = placed.bundle(memory) {
-            let platform = placed.platform;
-            wrappers.insert(placed.address, Wrapper { platform, bundle });
+    for placed in records(file)? {
+        if let Some(bundle) = placed.bundle(file) {
+            let wrapper = Wrapper {
+                platform: placed.platform,
+                bundle,
+                is_linked: placed.record.version == FATBINC_LINK_VERSION,
+            };
+            wrappers.insert(placed.address, wrapper);
         }
     }
     Ok(wrappers)
 }
 
 /// How many records point at zeros, or at no byte of the file.
-pub fn count_lost(elf: &Elf, memory: &AddressSpace) -> Parsed<usize> {
+pub fn count_lost(file: &dyn HostFile) -> Parsed<usize> {
     let mut lost = 0;
-    for placed in records(elf)? {
-        let is_lost = match placed.bundle(memory) {
+    for placed in records(file)? {
+        let is_lost = match placed.bundle(file) {
             Some(BundlePlace::FileOffset(offset)) => {
-                let bundle = elf.data.get(offset..).unwrap_or_default();
+                let bundle = file.data().get(offset..).unwrap_or_default();
                 u64::peek(bundle).is_none_or(|magic| magic == 0)
             }
             Some(BundlePlace::KpackIndex(_)) => false,
@@ -83,21 +89,26 @@ pub fn count_lost(elf: &Elf, memory: &AddressSpace) -> Parsed<usize> {
     Ok(lost)
 }
 
-fn records(elf: &Elf) -> Parsed<Vec<PlacedRecord>> {
+fn records(file: &dyn HostFile) -> Parsed<Vec<PlacedRecord>> {
     let mut records = Vec::new();
     for (name, platform) in SECTIONS {
-        let Some(section) = elf.section(name) else {
+        let Some((start, bytes)) = file.section(name)? else {
             continue;
         };
 
-        let mut address = section.sh_addr(LE);
-        for record in Record::records(elf.bytes(section)?) {
+        let mut offset = 0;
+        while let Some(record) = Record::peek(&bytes[offset..]) {
+            // Windows's linkers pad the records with zeros.
+            if record.magic == [0; 4] {
+                offset += size_of::<u64>();
+                continue;
+            }
             records.push(PlacedRecord {
                 record,
-                address,
+                address: start.wrapping_add(offset as u64),
                 platform,
             });
-            address = address.wrapping_add(Record::stored_size() as u64);
+            offset += Record::stored_size();
         }
     }
     Ok(records)
@@ -105,12 +116,12 @@ fn records(elf: &Elf) -> Parsed<Vec<PlacedRecord>> {
 
 impl PlacedRecord {
     /// `None` if the record points at no byte of the file.
-    fn bundle(&self, memory: &AddressSpace) -> Option<BundlePlace> {
+    fn bundle(&self, file: &dyn HostFile) -> Option<BundlePlace> {
         if self.record.magic == KPACK_MAGIC {
             return Some(BundlePlace::KpackIndex(self.record.reserved as u32));
         }
         let field = self.address.wrapping_add(offset_of!(Record, binary) as u64);
-        let binary = memory.follow(field)?;
-        memory.file_offset(binary).map(BundlePlace::FileOffset)
+        let binary = file.follow(field)?;
+        file.file_offset(binary).map(BundlePlace::FileOffset)
     }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::owner::Owner;
-use crate::base::facts::projects;
+use crate::base::facts::{dlls, projects};
 use crate::model::{Finding, Inventory, Remedy};
 
 /// Puts what to install or set before how to rebuild.
@@ -45,6 +45,6 @@ fn links_pytorch(inventory: &Inventory, finding: &Finding) -> bool {
         host.linkage
             .needed
             .iter()
-            .any(|name| name == projects::PYTORCH_LIBRARY)
+            .any(|name| dlls::as_soname(name) == projects::PYTORCH_LIBRARY)
     })
 }

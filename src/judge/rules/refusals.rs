@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 
 use super::Context;
 use super::context::ImageInUse;
+use crate::base::facts::dlls;
 use crate::base::facts::{Platform, Refusal, Versions, runtime_files};
 use crate::model::{BundleId, Case, Finding, Group, Host, Image, NodeId, Runtime};
 
@@ -148,7 +149,9 @@ impl OtherSoname<'_> {
             platform.describe(wanted),
             platform.loader()
         );
-        let symptom = if platform == Platform::Rocm {
+        let symptom = if platform == Platform::Rocm && dlls::is_dll(soname) {
+            format!("as \"{soname} was not found\", or as WinError 126")
+        } else if platform == Platform::Rocm {
             format!("as \"{soname}: cannot open shared object file\"")
         } else {
             "as \"CUDA driver version is insufficient for CUDA runtime version\"".into()

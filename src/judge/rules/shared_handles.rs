@@ -19,7 +19,8 @@ pub type Handle<'a> = Vec<Registered<'a>>;
 #[derive(Default)]
 struct Handles<'a> {
     list: Vec<Handle<'a>>,
-    exported: HashMap<NameId, Namesakes<'a>>,
+    /// By the CPU of their hosts, and their symbol.
+    exported: HashMap<(u16, NameId), Namesakes<'a>>,
 }
 
 /// The handles that one dynamic symbol names. There are several if their hosts cannot all meet.
@@ -85,7 +86,10 @@ impl<'a> Handles<'a> {
         let new_index = self.list.len();
         let index = match address.shared_symbol() {
             Some(symbol) => {
-                let namesakes = self.exported.entry(symbol).or_default();
+                let namesakes = self
+                    .exported
+                    .entry((host.linkage.machine, symbol))
+                    .or_default();
                 namesakes.join(HostKind::of(host), new_index)
             }
             None => new_index,

@@ -4,11 +4,11 @@ use foldhash::{HashMap, HashSet};
 
 use super::flatten::BundlePlaces;
 use super::installation::Installation;
-use crate::base::facts::runtime_files;
+use crate::base::facts::{dlls, runtime_files};
 use crate::base::linker::{Closure, FoundBy, Search};
 use crate::base::names::NameId;
 use crate::base::variables::Variables;
-use crate::base::wording::count;
+use crate::base::wording::{count, file_name};
 use crate::formats::host::Recovered;
 use crate::model::{
     BundleId, FileId, GroupReason, Host, Inventory, NodeId, Registration, VariableKind,
@@ -54,6 +54,11 @@ pub fn link(
 
     let mut linkage = recovered.linkage;
     let file = inventory.nodes[node].file;
+    // Windows knows a DLL by the name of its file, whatever name it was linked under.
+    let name = file_name(&inventory.nodes[inventory.file_node(node)].label);
+    if dlls::is_dll(name) {
+        linkage.soname = Some(name.as_bytes().into());
+    }
     linkage.brings_runtime = brings_runtime(installation, file, &linkage.needed);
     linkage.installation = installation.rival_tree(file);
     if let Some(group) = inventory.files[file].group

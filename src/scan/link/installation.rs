@@ -10,6 +10,7 @@ use std::path::{Path, PathBuf};
 use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
+use crate::base::facts::dlls;
 use crate::base::path::SlashPath;
 use crate::model::{FileId, Inventory, Node};
 
@@ -42,7 +43,7 @@ pub struct Installation {
     rivals: HashSet<FileId>,
     /// The paths that packages hold. The tree is `None` for a package that fits any.
     listed: HashSet<InstalledPath>,
-    /// The names of the versioned shared libraries among them.
+    /// The names of the versioned shared libraries and the DLLs among them, in lower case.
     library_names: HashSet<OsString>,
 }
 
@@ -80,10 +81,10 @@ impl Installation {
     fn add_listing(&mut self, Listing { package, paths }: Listing) {
         let tree = self.rivals.contains(&package).then(|| self.trees[package]);
         for path in paths {
-            if path.contains(".so.")
+            if (path.contains(".so.") || dlls::is_dll(&path))
                 && let Some(name) = Path::new(&path).file_name()
             {
-                self.library_names.insert(name.into());
+                self.library_names.insert(name.to_ascii_lowercase());
             }
             self.listed.insert(InstalledPath {
                 tree,
@@ -148,9 +149,10 @@ impl Installation {
         self.listed.contains(path) || self.listed.contains(&in_any_tree)
     }
 
-    /// Whether any package has a versioned shared library of this name, in any folder.
+    /// Whether any package has a versioned shared library or a DLL of this name, in any folder.
     pub fn has_library(&self, name: &str) -> bool {
-        self.library_names.contains(OsStr::new(name))
+        self.library_names
+            .contains(&OsStr::new(name).to_ascii_lowercase())
     }
 
     /// In a package, an empty file is known only if it has the name of a library or code object.

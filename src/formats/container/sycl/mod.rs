@@ -65,7 +65,7 @@ pub fn add_from_pe(data: &[u8], pe: &Pe, children: &mut Children) -> Parsed<()> 
     let Some(table) = pe.section(TABLE) else {
         return Ok(());
     };
-    if pe.image_base.is_none() {
+    if pe.image.is_none() {
         return unsupported(NOT_LINKED);
     }
 

@@ -1,18 +1,17 @@
 //! Follows a binary's constructors to their registration calls.
 
-use foldhash::HashSet;
-use iced_x86::{Decoder, DecoderOptions, FlowControl, Instruction, Mnemonic};
-use object::elf::SHT_INIT_ARRAY;
-use object::read::elf::SectionHeader;
+use foldhash::{HashMap, HashSet};
 
+use super::convention::Convention;
+use super::decoder::{Decoder, Flow};
 use super::entry_table::Table;
+use super::file::HostFile;
 use super::machine::{Machine, Value};
 use super::registrations::Call;
 use super::runtime_call::{CallSite, RuntimeCall};
 use super::wrappers::Wrappers;
 use crate::base::bytes::Parsed;
-use crate::base::bytes::mapping::{HUGE_PAGE, Mapping};
-use crate::base::elf::{AddressSpace, Elf, LE, Section};
+use crate::base::bytes::mapping::Mapping;
 
 /// A constructor that registers anything gets its module within a dozen instructions.
 const MAX_STEPS_BEFORE_MODULE: usize = 48;
@@ -22,11 +21,12 @@ const MAX_STEPS_BETWEEN_CALLS: usize = 4096;
 const MIN_TOTAL_STEPS: usize = 1 << 16;
 const MAX_TOTAL_STEPS: usize = 1 << 24;
 const MAX_CALL_DEPTH: usize = 3;
-/// A linker writes one list of constructors.
-const MAX_LISTS: usize = 4;
-const MAX_INSTRUCTION_SIZE: usize = 15;
-/// How much code one decoder is given.
-const DECODER_WINDOW: usize = 4096;
+const MAX_FRAGMENT_STEPS: usize = 24;
+/// A call may pass an outlined fragment, a linker's veneer and a stub.
+const MAX_FRAGMENTS: usize = 4;
+
+const RELOCATABLE: &str =
+    "CUDA's relocatable code registers through callbacks, which kcheck does not follow";
 
 #[derive(Default)]
 pub struct Trace {
@@ -37,11 +37,14 @@ pub struct Trace {
 }
 
 struct Tracer<'a> {
+    file: &'a dyn HostFile,
+    decoder: Decoder<'a>,
     machine: Machine<'a>,
-    memory: &'a AddressSpace<'a>,
     wrappers: &'a Wrappers,
     /// The tables of entries that no constructor has looped over yet.
     tables: Vec<Table>,
+    /// Whether the code at each address that was called is a fragment.
+    fragments: HashMap<u64, bool>,
     trace: Trace,
     /// The wrapper whose module the running constructor has got or reused.
     module: Option<u64>,
@@ -49,12 +52,6 @@ struct Tracer<'a> {
     steps_left: usize,
     /// The steps for the whole file. Without this limit, a loop of calls would never end.
     total_steps_left: usize,
-    mapping: Option<&'a Mapping>,
-    /// The pages that `mapping` was told of, so that it can hand them back. Constructors lie all
-    /// over the code, and a few bytes of each would otherwise make all of it resident.
-    pages_read: HashSet<u64>,
-    /// It is kept from one instruction to the next, since making one takes longer than decoding.
-    decoder: Decoder<'a>,
 }
 
 /// A function that is being followed.
@@ -75,41 +72,40 @@ enum Step {
 }
 
 pub fn trace(
-    elf: &Elf,
-    memory: &AddressSpace,
+    file: &dyn HostFile,
+    convention: &'static Convention,
     wrappers: &Wrappers,
     mapping: Option<&Mapping>,
 ) -> Parsed<Trace> {
     let mut tracer = Tracer {
-        machine: Machine::new(memory),
-        memory,
+        file,
+        decoder: Decoder::new(file, convention.cpu, mapping),
+        machine: Machine::new(file, convention),
         wrappers,
-        tables: Table::find_all(elf)?,
+        tables: Table::find_all(file)?,
+        fragments: HashMap::default(),
         trace: Trace::default(),
         module: None,
         steps_left: 0,
-        total_steps_left: elf.data.len().clamp(MIN_TOTAL_STEPS, MAX_TOTAL_STEPS),
-        mapping,
-        pages_read: HashSet::default(),
-        decoder: Decoder::new(u64::BITS, &[], DecoderOptions::NONE),
+        total_steps_left: file.data().len().clamp(MIN_TOTAL_STEPS, MAX_TOTAL_STEPS),
     };
 
-    let sections = elf.sections.iter();
-    let lists = sections.filter(|section| is_list_of_constructors(elf, section));
-    for list in lists.take(MAX_LISTS) {
-        let size = elf.bytes(list)?.len() as u64;
-        for offset in (0..size).step_by(size_of::<u64>()) {
-            if let Some(address) = memory.follow(list.sh_addr(LE).wrapping_add(offset)) {
-                tracer.run_constructor(address)?;
-            }
+    let constructors = file.constructors()?;
+    for address in constructors.addresses {
+        let (progress, gap) = (tracer.trace.progress(), tracer.trace.gap);
+        tracer.run_constructor(address)?;
+        // What may be no constructor, and has registered nothing, leaves nothing out.
+        if constructors.include_others && tracer.trace.progress() == progress {
+            tracer.trace.gap = gap;
         }
     }
     Ok(tracer.trace)
 }
 
-/// Some linkers leave the section a plain type.
-fn is_list_of_constructors(elf: &Elf, section: &Section) -> bool {
-    section.sh_type(LE) == SHT_INIT_ARRAY || elf.name_starts_with(section, b".init_array")
+impl Trace {
+    fn progress(&self) -> usize {
+        self.calls.len() + self.registered_wrappers.len()
+    }
 }
 
 impl Tracer<'_> {
@@ -131,7 +127,6 @@ impl Tracer<'_> {
 
         while self.steps_left > 0 && self.total_steps_left > 0 {
             self.steps_left -= 1;
-            self.total_steps_left -= 1;
             if self.step(&mut frame)? == Step::Leave {
                 return Ok(());
             }
@@ -148,75 +143,46 @@ impl Tracer<'_> {
         frame.depth == 0 || self.trace.calls.len() > frame.calls_at_entry
     }
 
+    /// Applies the instruction at `address`, and moves `address` past it.
+    fn execute(&mut self, address: &mut u64) -> Flow {
+        self.total_steps_left = self.total_steps_left.saturating_sub(1);
+        let instruction = self.decoder.decode(*address);
+        *address = instruction.next_address;
+        for &operation in &self.decoder.operations {
+            self.machine.execute(operation);
+        }
+        instruction.flow
+    }
+
     fn step(&mut self, frame: &mut Frame) -> Parsed<Step> {
-        let instruction = self.decode(frame.next_address);
-        frame.next_address = instruction.next_ip();
-
-        match instruction.flow_control() {
-            FlowControl::Next => {
-                self.machine.execute(&instruction);
-                self.watch_registers()
-            }
-            FlowControl::Call | FlowControl::IndirectCall if instruction.op_count() > 0 => {
-                let callee = self.destination(&instruction);
-                self.call(callee, frame)?;
-                Ok(Step::Continue)
-            }
-            FlowControl::UnconditionalBranch | FlowControl::IndirectBranch => {
-                self.jump(&instruction, frame)
-            }
-            FlowControl::ConditionalBranch => Ok(self.branch(&instruction, frame)),
-            _ => Ok(Step::Leave),
+        match self.execute(&mut frame.next_address) {
+            Flow::Next => return self.watch_registers(),
+            Flow::Call(callee) => self.call(self.machine.read(callee), frame)?,
+            Flow::Jump(destination) => return self.jump(self.machine.read(destination), frame),
+            Flow::Branch { to, test, when } => match self.machine.test(test) {
+                Some(outcome) if outcome == when => frame.next_address = to,
+                Some(_) => {}
+                None if self.is_generated(frame) => frame.is_unsure = true,
+                // Generated functions have no such branch before their first registration.
+                None => return Ok(Step::Leave),
+            },
+            Flow::Return | Flow::Stop => return Ok(Step::Leave),
         }
+        Ok(Step::Continue)
     }
 
-    fn decode(&mut self, address: u64) -> Instruction {
-        let bytes_left = self.decoder.max_position() - self.decoder.position();
-        if self.decoder.ip() != address || bytes_left < MAX_INSTRUCTION_SIZE {
-            self.move_decoder(address);
-        }
-        self.decoder.decode()
-    }
-
-    fn move_decoder(&mut self, address: u64) {
-        if self.pages_read.insert(address / HUGE_PAGE as u64)
-            && let Some(mapping) = self.mapping
+    /// A jump is a tail call if it leaves the file, or has the arguments of a registration.
+    fn jump(&mut self, destination: Value, frame: &mut Frame) -> Parsed<Step> {
+        if let Value::Number(address) = destination
+            && !self.call_site().passes_a_registration()
         {
-            mapping.note_read(HUGE_PAGE);
-        }
-
-        let code = self.memory.bytes(address).unwrap_or_default();
-        let code = &code[..code.len().min(DECODER_WINDOW)];
-        self.decoder = Decoder::with_ip(u64::BITS, code, address, DecoderOptions::NONE);
-    }
-
-    /// A jump that leaves the file is a tail call.
-    fn jump(&mut self, instruction: &Instruction, frame: &mut Frame) -> Parsed<Step> {
-        let destination = self.destination(instruction);
-        if let Value::Number(address) = destination {
             frame.next_address = address;
             return Ok(Step::Continue);
         }
 
+        self.machine.pop_return_address();
         self.call(destination, frame)?;
         Ok(Step::Leave)
-    }
-
-    fn branch(&self, instruction: &Instruction, frame: &mut Frame) -> Step {
-        let is_taken = match instruction.mnemonic() {
-            Mnemonic::Je => self.machine.zero_flag,
-            Mnemonic::Jne => self.machine.zero_flag.map(|is_zero| !is_zero),
-            _ => None,
-        };
-
-        match is_taken {
-            Some(true) => frame.next_address = instruction.near_branch64(),
-            Some(false) => {}
-            None if self.is_generated(frame) => frame.is_unsure = true,
-            // Generated functions have no such branch before their first registration.
-            None => return Step::Leave,
-        }
-        Step::Continue
     }
 
     /// Notices a module that is reused, and a loop over a table of entries, which ends the function.
@@ -230,7 +196,7 @@ impl Tracer<'_> {
                 (Value::Module(wrapper), None) => self.use_module(wrapper),
                 (Value::Number(address), Some(wrapper)) => {
                     if let Some(table) = self.take_table_at(address) {
-                        self.trace.calls.extend(table.calls(self.memory, wrapper)?);
+                        self.trace.calls.extend(table.calls(self.file, wrapper)?);
                         return Ok(Step::Leave);
                     }
                 }
@@ -241,8 +207,7 @@ impl Tracer<'_> {
     }
 
     fn take_table_at(&mut self, address: u64) -> Option<Table> {
-        let mut tables = self.tables.iter();
-        let index = tables.position(|table| table.addresses.contains(&address))?;
+        let index = self.tables.iter().position(|table| table.is_at(address))?;
         Some(self.tables.remove(index))
     }
 
@@ -251,44 +216,82 @@ impl Tracer<'_> {
         self.steps_left = MAX_STEPS_BETWEEN_CALLS;
     }
 
-    /// Where a call or a jump leads, seen through a PLT stub.
-    fn destination(&mut self, instruction: &Instruction) -> Value {
-        let target = self.machine.operand(instruction, 0);
-        let Value::Number(address) = target else {
-            return target;
-        };
+    /// Whether the code is a few instructions with no branch, call or frame, which need not keep to
+    /// the calling convention: a linker's stub or thunk, or what a compiler has outlined.
+    fn is_fragment(&mut self, start: u64) -> bool {
+        let stack_pointer = self.machine.convention.stack_pointer;
+        *self.fragments.entry(start).or_insert_with(|| {
+            let mut address = start;
+            for _ in 0..MAX_FRAGMENT_STEPS {
+                let instruction = self.decoder.decode(address);
+                let mut operations = self.decoder.operations.iter();
+                match instruction.flow {
+                    _ if operations.any(|operation| operation.writes(stack_pointer)) => break,
+                    Flow::Next => address = instruction.next_address,
+                    Flow::Jump(_) | Flow::Return => return true,
+                    _ => break,
+                }
+            }
+            false
+        })
+    }
 
-        let mut stub = self.decode(address);
-        if stub.mnemonic() == Mnemonic::Endbr64 {
-            stub = self.decode(stub.next_ip());
+    /// Runs the fragments that a call leads through. Returns the function at their end, or `None`
+    /// if they return by themselves.
+    fn pass_fragments(&mut self, mut callee: Value) -> Option<Value> {
+        for _ in 0..MAX_FRAGMENTS {
+            let Value::Number(mut address) = callee else {
+                break;
+            };
+            if !self.is_fragment(address) {
+                break;
+            }
+
+            self.machine.push_return_address();
+            let mut flows = (0..MAX_FRAGMENT_STEPS).map(|_| self.execute(&mut address));
+            let destination = match flows.find(|flow| !matches!(flow, Flow::Next)) {
+                Some(Flow::Jump(destination)) => Some(self.machine.read(destination)),
+                _ => None,
+            };
+            self.machine.pop_return_address();
+            callee = destination?;
         }
-        if stub.flow_control() == FlowControl::IndirectBranch && stub.is_ip_rel_memory_operand() {
-            return self.machine.operand(&stub, 0);
-        }
-        target
+        Some(callee)
     }
 
     fn call_site(&self) -> CallSite<'_> {
         CallSite {
             machine: &self.machine,
-            memory: self.memory,
+            file: self.file,
             wrappers: self.wrappers,
         }
     }
 
     fn call(&mut self, callee: Value, frame: &Frame) -> Parsed<()> {
+        let (first_callee, first_registers) = (callee, self.machine.registers);
+        let was_recognised = self.call_site().recognise(callee).is_some();
+        let Some(mut callee) = self.pass_fragments(callee) else {
+            return Ok(());
+        };
+        // The function of a linked-in runtime may itself be a fragment that passes on other values.
+        if was_recognised && self.call_site().recognise(callee).is_none() {
+            (callee, self.machine.registers) = (first_callee, first_registers);
+        }
+
         let registers = self.machine.registers;
         let mut result = Value::Unknown;
 
         match self.call_site().recognise(callee) {
             Some(RuntimeCall::Bundle(wrapper)) => {
                 self.trace.registered_wrappers.insert(wrapper);
-                self.use_module(wrapper);
-                result = Value::Module(wrapper);
+                if self.wrappers[&wrapper].is_linked {
+                    self.note_gap(RELOCATABLE);
+                } else {
+                    self.use_module(wrapper);
+                    result = Value::Module(wrapper);
+                }
             }
-            Some(RuntimeCall::LinkedBinary) => self.note_gap(
-                "CUDA's relocatable code registers through callbacks, which kcheck does not follow",
-            ),
+            Some(RuntimeCall::LinkedBinary) => self.note_gap(RELOCATABLE),
             Some(RuntimeCall::Ignored) => {}
             Some(function) => self.register(function, frame),
             None if self.call_site().passes_module() => self.follow_call(callee, frame)?,
@@ -303,8 +306,7 @@ impl Tracer<'_> {
     fn follow_call(&mut self, callee: Value, frame: &Frame) -> Parsed<()> {
         match callee {
             Value::Number(address) if frame.depth < MAX_CALL_DEPTH && !frame.is_unsure => {
-                let return_address = Value::Unknown;
-                self.machine.push(return_address);
+                self.machine.push_return_address();
                 self.run(address, frame.depth + 1)?;
                 self.steps_left = MAX_STEPS_BETWEEN_CALLS;
             }

@@ -1,11 +1,15 @@
-//! The sections of a Windows executable, library or object.
+//! A Windows executable, library or object.
 //!
 //! goblin reads the linked files. `object` reads the objects, since it knows `/bigobj` too.
 
+mod tables;
+
 use std::ops::Range;
 
+use goblin::pe::characteristic::is_dll;
+use goblin::pe::data_directories::DataDirectories;
 use goblin::pe::header::{CoffHeader, DosHeader, SIZEOF_PE_MAGIC};
-use goblin::pe::optional_header::OptionalHeader;
+use goblin::pe::optional_header::{MAGIC_64, OptionalHeader};
 use object::pe::{
     AnonObjectHeaderBigobj, IMAGE_FILE_MACHINE_AMD64, IMAGE_FILE_MACHINE_ARM64, ImageFileHeader,
 };
@@ -16,13 +20,30 @@ use scroll::Pread;
 use crate::base::bytes::{Fields, Parsed, Reading, malformed};
 
 const SECTIONS: &str = "the COFF sections";
+/// Each address is looked for in all sections, of which a linker writes a dozen or two.
+const MAX_IMAGE_SECTIONS: usize = 96;
+/// A linked file cuts the names of sections to this length.
+pub const SHORT_NAME_LENGTH: usize = 8;
 
 pub struct Pe<'a> {
     data: &'a [u8],
     /// The sections that have bytes in the file.
     pub sections: Vec<Section>,
-    /// The address at which it asks to be loaded. An object has none.
-    pub image_base: Option<u64>,
+    /// An object has none.
+    pub image: Option<Image>,
+}
+
+/// The headers of a linked file.
+#[derive(Clone, Copy)]
+pub struct Image {
+    /// The address at which it asks to be loaded.
+    pub base: u64,
+    /// How many addresses it takes up.
+    pub size: u64,
+    pub machine: u16,
+    pub is_library: bool,
+    is_64_bit: bool,
+    directories: DataDirectories,
 }
 
 pub struct Section {
@@ -62,7 +83,7 @@ fn is_big_object(head: &[u8]) -> bool {
 
 impl<'a> Pe<'a> {
     pub fn parse(data: &'a [u8]) -> Parsed<Self> {
-        let (mut sections, image_base) = match coff_header_of_image(data) {
+        let (mut sections, image) = match coff_header_of_image(data) {
             Some(position) => parse_image(data, position)?,
             None if is_big_object(data) => (parse_object::<AnonObjectHeaderBigobj>(data)?, None),
             None => (parse_object::<ImageFileHeader>(data)?, None),
@@ -75,12 +96,14 @@ impl<'a> Pe<'a> {
         Ok(Self {
             data,
             sections,
-            image_base,
+            image,
         })
     }
 
     pub fn section(&self, name: &str) -> Option<&Section> {
-        self.sections.iter().find(|section| section.name == name)
+        let short = name.get(..SHORT_NAME_LENGTH).unwrap_or(name);
+        let mut sections = self.sections.iter();
+        sections.find(|section| section.name == name || section.name == short)
     }
 
     pub fn bytes(&self, section: &Section) -> &'a [u8] {
@@ -89,15 +112,30 @@ impl<'a> Pe<'a> {
 
     /// Where the byte that a linked file has at `address` is, if the file holds it.
     pub fn file_offset(&self, address: u64) -> Option<usize> {
-        let relative = address.checked_sub(self.image_base?)?;
-        self.sections.iter().find_map(|section| {
-            let offset = relative.checked_sub(section.address)?;
-            section.range.clone().nth(offset as usize)
-        })
+        Some(
+            self.rest_of_section(address.checked_sub(self.image?.base)?)?
+                .start,
+        )
+    }
+
+    /// The bytes from a relative address to the end of its section.
+    fn bytes_at(&self, relative: impl Into<u64>) -> Option<&'a [u8]> {
+        Some(&self.data[self.rest_of_section(relative.into())?])
+    }
+
+    fn rest_of_section(&self, relative: u64) -> Option<Range<usize>> {
+        let section = self.section_at(relative)?;
+        Some(section.range.start + (relative - section.address) as usize..section.range.end)
+    }
+
+    /// The section of a linked file that has a byte for a relative address.
+    pub fn section_at(&self, relative: u64) -> Option<&Section> {
+        let mut sections = self.sections.iter().take(MAX_IMAGE_SECTIONS);
+        sections.find(|section| relative.wrapping_sub(section.address) < section.range.len() as u64)
     }
 }
 
-fn parse_image(data: &[u8], mut position: usize) -> Parsed<(Vec<Section>, Option<u64>)> {
+fn parse_image(data: &[u8], mut position: usize) -> Parsed<(Vec<Section>, Option<Image>)> {
     let header = CoffHeader::parse(data, &mut position).reading("the COFF header")?;
     let optional: OptionalHeader = data.pread(position).reading("the PE header")?;
     position += usize::from(header.size_of_optional_header);
@@ -120,7 +158,16 @@ fn parse_image(data: &[u8], mut position: usize) -> Parsed<(Vec<Section>, Option
             flags: section.characteristics,
         });
     }
-    Ok((sections, Some(optional.windows_fields.image_base)))
+
+    let image = Image {
+        base: optional.windows_fields.image_base,
+        size: optional.windows_fields.size_of_image.into(),
+        machine: header.machine,
+        is_library: is_dll(header.characteristics),
+        is_64_bit: optional.standard_fields.magic == MAGIC_64,
+        directories: optional.data_directories,
+    };
+    Ok((sections, Some(image)))
 }
 
 fn parse_object<Header: ObjectHeader>(data: &[u8]) -> Parsed<Vec<Section>> {
