@@ -55,7 +55,7 @@ impl Facts {
         }
 
         let pasted = machine.is_none().then(|| paste::parse(raw).ok()).flatten();
-        if let Some(system) = machine.or(pasted.as_ref()) {
+        if let Some(system) = machine.or(pasted.as_ref().map(|paste| &paste.system)) {
             facts.add_machine(system);
         }
         facts.built.sort();
