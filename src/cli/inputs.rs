@@ -11,7 +11,7 @@ use super::{Status, files, progress};
 use crate::base::bytes::to_text;
 use crate::base::wording::{parse_size, size};
 use crate::model::{Inventory, Needs};
-use crate::scan::{self, Limits};
+use crate::scan::{self, Exclusions, Limits};
 
 /// The limit for a paste, a config or a baseline.
 const MAX_TEXT_SIZE: u64 = 64 << 20;
@@ -19,6 +19,10 @@ const MAX_TEXT_SIZE: u64 = 64 << 20;
 #[derive(Args)]
 #[command(next_help_heading = "Limits on each input file")]
 pub struct Scanning {
+    /// Leave out the files and folders whose path ends like this, on disk and in packages
+    #[arg(long, value_name = "GLOB", value_parser = Exclusions::parse_pattern)]
+    #[arg(help_heading = None::<&str>)]
+    exclude: Vec<globset::Glob>,
     /// The largest unpacked size [default: 1 GiB plus 256 times its size]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true)]
     max_unpacked: Option<u64>,
@@ -34,6 +38,7 @@ pub struct Scanning {
 impl Default for Scanning {
     fn default() -> Self {
         Self {
+            exclude: Vec::new(),
             max_unpacked: None,
             max_depth: Limits::DEPTH,
             max_entries: Limits::ENTRIES,
@@ -58,7 +63,11 @@ impl Scanning {
             depth: self.max_depth,
             entries: self.max_entries,
         };
-        let options = scan::Options { limits, ..options };
+        let options = scan::Options {
+            limits,
+            exclusions: Exclusions::new(&self.exclude),
+            ..options
+        };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));
 
         let origins = inventory.nodes.values().flat_map(|node| &node.origin);

@@ -7,7 +7,7 @@ use la_arena::{Arena, Idx};
 
 use super::{
     CacheEntry, CompilingLibrary, ExternalCode, Group, GroupId, Host, Image, Package, PackageId,
-    Programs,
+    Programs, Runtime,
 };
 use crate::base::bytes::codec::Extent;
 use crate::base::bytes::{Fault, FaultKind};
@@ -87,6 +87,8 @@ pub struct File {
     pub toolkit: Option<Toolkit>,
     /// The GPU in its name, if a program would pick it by that.
     pub named_for: Option<Gpu>,
+    /// The runtime that it gets from its own folder, package or image.
+    pub runtime: Option<Box<Runtime>>,
 }
 
 /// Images of which a runtime picks one. A bare image is a bundle of its own.

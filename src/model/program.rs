@@ -6,6 +6,7 @@ use std::path::PathBuf;
 
 use super::Runtime;
 use crate::base::facts::runtime_files;
+use crate::base::linker::RefusedFile;
 
 /// What is known about the way that the inputs come together in processes.
 #[derive(Default, Clone)]
@@ -52,6 +53,8 @@ pub struct MissingLibrary {
     pub needed_by: usize,
     /// A file of that name, or of another version, in a folder that is not searched for it.
     pub near_miss: Option<PathBuf>,
+    /// The file that the search finds, if the trouble is with that.
+    pub refused: Option<RefusedFile>,
 }
 
 impl LoadedFile {

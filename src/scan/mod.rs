@@ -15,8 +15,8 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
-use self::discover::Discovery;
-pub use self::discover::Links;
+use self::discover::{Discovery, Input, find_programs};
+pub use self::discover::{Exclusions, Links};
 pub use self::paths::open_file;
 pub use self::read::Limits;
 use self::read::{Found, Reader};
@@ -33,6 +33,7 @@ pub struct Options {
     /// Details are read only for these targets, if there are any.
     pub detailed_targets: Vec<String>,
     pub limits: Limits,
+    pub exclusions: Exclusions,
     pub links: Links,
     /// The variables that tell where libraries and their side files are.
     pub variables: Variables,
@@ -58,19 +59,24 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
         progress,
     };
 
-    let mut discovery = Discovery::default();
-    let mut waiting = discovery.expand(paths);
-    let programs = discovery.add_libraries(&mut waiting, options);
-    let mut all_found = Vec::new();
-    while !waiting.is_empty() {
-        progress.add_work(waiting.iter().map(|input| input.size).sum());
-        let inputs = waiting.into_par_iter().with_max_len(1);
-        let found: Vec<Found> = inputs
+    let read_all = |inputs: Vec<Input>| -> Vec<Found> {
+        progress.add_work(inputs.iter().map(|input| input.size).sum());
+        let inputs = inputs.into_par_iter().with_max_len(1);
+        inputs
             .filter_map(|input| reader.read_input(input))
-            .collect();
+            .collect()
+    };
 
-        waiting = discovery.dependencies_of(&found, &options.variables);
-        all_found.extend(found);
+    let mut discovery = Discovery::default();
+    let mut found = read_all(discovery.expand(paths, &options.exclusions));
+    let programs = find_programs(&mut found, &options.links, &options.variables);
+    found.extend(read_all(discovery.libraries_of(&programs)));
+
+    let mut all_found = Vec::new();
+    while !found.is_empty() {
+        let dependencies = discovery.dependencies_of(&found, &options.variables);
+        all_found.append(&mut found);
+        found = read_all(dependencies);
     }
 
     // Linking takes memory too, so the buffers go first.
@@ -98,7 +104,7 @@ pub fn scan_bytes(name: &str, data: &[u8], options: &Options) -> Inventory {
         progress: &(),
     };
 
-    let found = reader.read_bytes(name.into(), data, None, &[]);
+    let found = reader.read_bytes(name, data);
     link::link(
         Vec::from_iter(found),
         Vec::new(),

@@ -23,7 +23,11 @@ pub struct Route {
 impl Route {
     pub fn to(inventory: &Inventory, node: NodeId) -> Self {
         let lineage = inventory.lineage(node);
-        let (file, below) = lineage.split_first().expect("a node is in its own lineage");
+        // In the folder of a container image, each layer is a file.
+        let on_disk = lineage.iter().rposition(|node| node.origin.is_some());
+        let (file, below) = lineage[on_disk.unwrap_or(0)..]
+            .split_first()
+            .expect("it is there");
         let path = file.origin.clone().unwrap_or_default().path;
         Self {
             path: standard_input::on_disk(&path).unwrap_or(path).into(),

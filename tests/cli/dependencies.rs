@@ -140,3 +140,46 @@ fn a_runtime_library_that_will_not_be_found_is_not_also_too_old() {
         "{alarms:?}"
     );
 }
+
+#[test]
+fn a_program_is_followed_whatever_it_is_called() {
+    let folder = tree("'-Wl,-rpath,$ORIGIN/../mid'", "'-Wl,-rpath,$ORIGIN/../a'");
+    folder.shell("mkdir top; mv app top/app.x86_64");
+    let check = kcheck("check top --deps --gpu gfx942").inside(&folder);
+    check.run().exits(1).says(&["isa-mismatch", "a/libleaf.so"]);
+}
+
+#[test]
+fn a_build_for_a_newer_processor_comes_first() {
+    let folder = tree("", "'-Wl,-rpath,$ORIGIN/../a'");
+    folder.copy("amd/libv4.so", "a/glibc-hwcaps/x86-64-v2/libleaf.so");
+    let is_taken = folder.shell("ldd ./app").contains("x86-64-v2");
+    let run = kcheck("check app --gpu gfx1100").inside(&folder).run();
+    assert_eq!(
+        run.stdout.contains("x86-64-v2/libleaf.so"),
+        is_taken,
+        "{run}"
+    );
+}
+
+#[test]
+fn a_program_needs_its_dynamic_linker() {
+    let folder = tree(
+        "-Wl,--dynamic-linker=/nix/ld.so",
+        "'-Wl,-rpath,$ORIGIN/../a'",
+    );
+    let check = kcheck("check app --deps --gpu gfx90a").inside(&folder);
+    check.run().exits(1).says(&["will not find /nix/ld.so"]);
+}
+
+#[test]
+fn an_archive_links_as_the_same_folder_does() {
+    let folder = Folder::new();
+    folder.shell("cp -R $FIXTURES/programs .; rm -r programs/vendor; tar -cf all.tar programs");
+    let [unpacked, packed] = ["programs", "all.tar"].map(|path| {
+        let check = kcheck(&format!("check {path} --deps --gpu gfx1100")).inside(&folder);
+        BTreeSet::from_iter(check.alarms())
+    });
+    assert!(packed.contains("missing-library:error"));
+    assert_eq!(packed, unpacked);
+}

@@ -84,3 +84,20 @@ fn a_temporary_folder_without_room_is_named() {
         .exits(2)
         .says(&["large.so.gz", "set TMPDIR"]);
 }
+
+#[test]
+fn the_kernels_folders_are_not_walked() {
+    kcheck("check /proc/self")
+        .run()
+        .exits(2)
+        .says(&["/proc/self", "the kernel's"]);
+
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "dev/libdemo.so");
+    folder.shell("ln -s /proc/self a; ln -s /sys b; ln -s /dev c; ln -s /proc/kmsg d");
+    let document = kcheck("check . --gpu gfx90a --strict")
+        .inside(&folder)
+        .json();
+    assert_eq!(document["totals"]["images"], 4);
+    assert_eq!(document["verdicts"][0]["verdict"], "pass");
+}

@@ -13,6 +13,7 @@ mod extract;
 mod file_system;
 mod formats;
 mod gpus;
+mod images;
 mod incidents;
 mod kernels;
 mod layering;

@@ -1,14 +1,16 @@
 //! What an executable or a shared library tells the dynamic linker.
 
+use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
 
 use object::elf::{self, Dyn64, DynamicTag};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 
+use super::versions;
 use crate::base::bytes::Fields;
 use crate::base::bytes::mapping::Mapping;
-use crate::base::elf::{Header, Kind, LE, Segment};
+use crate::base::elf::{Elf, Header, Kind, LE, Segment};
 
 /// Real files link a few hundred libraries at most.
 const MAX_NEEDED: usize = 4096;
@@ -30,8 +32,12 @@ pub struct Binary {
     /// It was linked with `-z nodefaultlib`.
     pub skips_default_folders: bool,
     pub is_executable: bool,
-    /// It names a dynamic linker to start it. A static program does not.
-    pub has_interpreter: bool,
+    /// The dynamic linker that starts it. A static program has none.
+    pub interpreter: Option<String>,
+    /// The versions of symbols that it defines.
+    pub versions: BTreeSet<String>,
+    /// The libraries of which it needs certain versions of symbols, with those versions.
+    pub needed_versions: Vec<(String, Vec<String>)>,
 }
 
 impl Binary {
@@ -59,11 +65,13 @@ impl Binary {
         let flags = dynamic.values(elf::DT_FLAGS_1).next().unwrap_or(0);
 
         // A library may have an interpreter too, as glibc does.
-        let is_interpreter = |segment: &Segment| segment.p_type(LE) == elf::PT_INTERP;
-        let has_interpreter = segments.iter().any(is_interpreter);
+        let interpreter_of = |segment: &Segment| segment.interpreter(LE, data).ok()?;
+        let interpreter = segments.iter().find_map(interpreter_of);
+        let interpreter = interpreter.filter(|path| path.len() < MAX_STRING_BYTES);
         let is_executable = kind == elf::ET_EXEC
             || flags & elf::DF_1_PIE.0 != 0
-            || (has_interpreter && soname.is_none());
+            || (interpreter.is_some() && soname.is_none());
+        let elf = Elf::parse(data).ok();
         Some(Self {
             machine: header.e_machine(LE).0,
             needed: dynamic.strings(elf::DT_NEEDED).take(MAX_NEEDED).collect(),
@@ -72,7 +80,9 @@ impl Binary {
             soname,
             skips_default_folders: flags & elf::DF_1_NODEFLIB.0 != 0,
             is_executable,
-            has_interpreter,
+            interpreter: interpreter.map(|path| String::from_utf8_lossy(path).into()),
+            versions: elf.as_ref().and_then(versions::defined).unwrap_or_default(),
+            needed_versions: elf.as_ref().and_then(versions::needed).unwrap_or_default(),
         })
     }
 }

@@ -2,12 +2,13 @@
 
 use std::path::PathBuf;
 
+use foldhash::HashMap;
 use scroll::{Pread, SizeWith};
 
-use crate::base::bytes::{Cursor, Fields, Parsed};
+use crate::base::bytes::{Allowance, Cursor, Fields, Parsed};
 use crate::base::os;
 
-const PATH: &str = "/etc/ld.so.cache";
+pub const PATH: &str = "etc/ld.so.cache";
 const MAGIC: &[u8] = b"glibc-ld.so.cache1.1";
 const WHAT: &str = "the cache of libraries";
 
@@ -28,38 +29,39 @@ struct Entry {
     key: u32,
     value: u32,
     _osversion: u32,
-    hwcap: u64,
+    _hwcap: u64,
 }
 
-pub struct Cache(Vec<u8>);
+/// The files that it lists under each name.
+#[derive(Default)]
+pub struct Cache(HashMap<Vec<u8>, Vec<PathBuf>>);
 
 impl Cache {
-    /// A system without one has an empty cache.
-    pub fn read() -> Self {
-        let mut data = std::fs::read(PATH).unwrap_or_default();
+    /// The dynamic linker does without a cache that it cannot read.
+    pub fn parse(data: &[u8]) -> Self {
         // Before glibc 2.32, a table in an older format comes first.
-        data.drain(..memchr::memmem::find(&data, MAGIC).unwrap_or(0));
-        Self(data)
+        let start = memchr::memmem::find(data, MAGIC).unwrap_or(data.len());
+        Self::try_parse(&data[start..]).unwrap_or_default()
     }
 
-    /// The files that it lists under `name`, the best first.
-    pub fn lookup(&self, name: &str) -> Vec<PathBuf> {
-        self.try_lookup(name).unwrap_or_default()
-    }
-
-    fn try_lookup(&self, name: &str) -> Parsed<Vec<PathBuf>> {
-        let data = &self.0[..];
+    fn try_parse(data: &[u8]) -> Parsed<Self> {
         let mut cursor = Cursor::at(data, MAGIC.len());
         let header: Header = cursor.read(WHAT)?;
 
-        let mut paths = Vec::new();
+        let mut cache = Self::default();
+        let mut allowance = Allowance::for_size(data.len());
         for _ in 0..header.nlibs {
             let entry: Entry = cursor.read(WHAT)?;
-            // Builds for newer CPUs hold the same GPU code as the plain one.
-            if entry.hwcap == 0 && data.c_string_at(entry.key, WHAT)? == name.as_bytes() {
-                paths.push(os::path_from_bytes(data.c_string_at(entry.value, WHAT)?));
-            }
+            let name = data.c_string_at(entry.key, WHAT)?;
+            let path = data.c_string_at(entry.value, WHAT)?;
+            allowance.spend(name.len() + path.len())?;
+            let paths = cache.0.entry(name.into()).or_default();
+            paths.push(os::path_from_bytes(path));
         }
-        Ok(paths)
+        Ok(cache)
+    }
+
+    pub fn lookup(&self, name: &str) -> &[PathBuf] {
+        self.0.get(name.as_bytes()).map_or(&[], Vec::as_slice)
     }
 }

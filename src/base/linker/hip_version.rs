@@ -1,19 +1,18 @@
 //! Which release of ROCm a copy of HIP's library belongs to.
 
-use std::fs;
 use std::path::Path;
 
-use super::Binary;
+use super::{Binary, FileSystem};
 use crate::base::facts::{Version, Versions, rocm};
 
 /// The library's real name has its release. A wheel's copy has lost that, but PyTorch notes it in
 /// a file nearby. Failing that, the soname has the first number.
-pub fn hip_versions(library: &Path, binary: &Binary) -> Option<Versions> {
+pub fn hip_versions(library: &Path, binary: &Binary, files: &FileSystem) -> Option<Versions> {
     let name = library.file_name()?.to_string_lossy();
     let named = name.split_once(".so.").map(|(_, version)| version);
     let release = named
         .and_then(Version::parse_release)
-        .or_else(|| noted_release(library.parent()?.parent()?));
+        .or_else(|| noted_release(library.parent()?.parent()?, files));
     if let Some(release) = release {
         return Some(rocm::releases_with_hip(release));
     }
@@ -23,11 +22,8 @@ pub fn hip_versions(library: &Path, binary: &Binary) -> Option<Versions> {
 }
 
 /// The release that ROCm or PyTorch has noted in `folder`, which is the one above the library's.
-fn noted_release(folder: &Path) -> Option<Version> {
-    let read = |name| {
-        let path = folder.join(name);
-        path.is_file().then(|| fs::read_to_string(path).ok())?
-    };
+fn noted_release(folder: &Path, files: &FileSystem) -> Option<Version> {
+    let read = |name| String::from_utf8(files.read(&folder.join(name))?).ok();
     if let Some(version) = read(".info/version") {
         return Version::parse_release(&version);
     }

@@ -3,10 +3,14 @@
 mod binary;
 mod cache;
 mod closure;
+mod cpu;
+mod file_system;
 mod hip_version;
 mod search;
+mod versions;
 
 pub use self::binary::Binary;
-pub use self::closure::{Closure, Member};
+pub use self::closure::{Closure, Flaw, Member, RefusedFile};
+pub use self::file_system::{FileSystem, Stored};
 pub use self::hip_version::hip_versions;
 pub use self::search::{FoundBy, Search};

@@ -1,19 +1,21 @@
 //! The places where the dynamic linker looks for a library, in its order.
 
+use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
-use std::sync::OnceLock;
 
-use super::Member;
-use super::cache::Cache;
+use super::cache::{self, Cache};
+use super::{FileSystem, Member, cpu};
 use crate::base::variables::Variables;
 
-/// The search that a program on this machine would get.
+/// The search that a program would get on this machine, or in an image.
 pub struct Search {
+    pub files: FileSystem,
     /// The value of `LD_LIBRARY_PATH`.
     library_path: String,
     /// The value of `LD_PRELOAD`.
     pub(super) preload: String,
-    cache: OnceLock<Cache>,
+    /// One for each of the file system's roots.
+    caches: OnceCell<Vec<Cache>>,
 }
 
 /// Which of the dynamic linker's places led to a library.
@@ -35,11 +37,17 @@ pub struct Candidate {
 }
 
 impl Search {
+    /// Among this machine's files.
     pub fn new(variables: &Variables) -> Self {
+        Self::among(FileSystem::default(), variables)
+    }
+
+    pub fn among(files: FileSystem, variables: &Variables) -> Self {
         Self {
+            files,
             library_path: variables.text("LD_LIBRARY_PATH").unwrap_or_default().into(),
             preload: variables.text("LD_PRELOAD").unwrap_or_default().into(),
-            cache: OnceLock::new(),
+            caches: OnceCell::new(),
         }
     }
 
@@ -48,96 +56,167 @@ impl Search {
     pub(super) fn candidates(&self, name: &str, requesters: &[&Member]) -> Vec<Candidate> {
         let requester = requesters[0];
         let program = requesters[requesters.len() - 1];
-        if name.contains('/') {
-            return vec![Candidate {
-                path: expand(name, requester),
-                found_by: FoundBy::Path,
-            }];
-        }
-
         let mut candidates = Vec::new();
-        let mut add = |found_by, folders: Vec<PathBuf>| {
-            let paths = folders.into_iter().map(|folder| folder.join(name));
-            candidates.extend(paths.map(|path| Candidate { path, found_by }));
+        let mut add = |found_by, paths: Vec<PathBuf>| {
+            candidates.extend(paths.into_iter().map(|path| Candidate { path, found_by }));
         };
+        if name.contains('/') {
+            add(FoundBy::Path, self.expand(name, requester));
+            return candidates;
+        }
 
         let runpath = requester.binary.runpath.as_deref();
         if runpath.is_none() {
             for &member in requesters {
                 let rpath = member.binary.rpath.as_deref().unwrap_or_default();
-                add(FoundBy::RunPath, folders(rpath, member));
+                add(FoundBy::RunPath, self.along(rpath, member, name));
             }
         }
         let library_path = self.library_path.replace(';', ":");
-        add(FoundBy::LibraryPath, folders(&library_path, program));
-        add(FoundBy::RunPath, folders(runpath.unwrap_or(""), requester));
+        add(
+            FoundBy::LibraryPath,
+            self.along(&library_path, program, name),
+        );
+        add(
+            FoundBy::RunPath,
+            self.along(runpath.unwrap_or(""), requester, name),
+        );
 
+        let cpu = cpu::name_of(program.binary.machine);
         let skips_defaults = requester.binary.skips_default_folders;
-        for path in self.system_paths(name, skips_defaults) {
-            candidates.push(Candidate {
-                path,
-                found_by: FoundBy::System,
-            });
-        }
+        add(
+            FoundBy::System,
+            self.system_paths_for(cpu, name, skips_defaults),
+        );
         candidates
     }
 
     /// The files that the cache and the default folders offer for `name`. They may not exist.
     pub fn system_paths(&self, name: &str, skips_defaults: bool) -> Vec<PathBuf> {
-        let defaults = default_folders();
-        let mut paths = self.cache.get_or_init(Cache::read).lookup(name);
-        if skips_defaults {
-            paths.retain(|path| !defaults.iter().any(|folder| path.starts_with(folder)));
-        } else {
-            paths.extend(defaults.iter().map(|folder| folder.join(name)));
+        self.system_paths_for(std::env::consts::ARCH, name, skips_defaults)
+    }
+
+    fn system_paths_for(&self, cpu: &str, name: &str, skips_defaults: bool) -> Vec<PathBuf> {
+        let roots = self.files.system_roots();
+        let read_cache = |root: &&Path| self.files.read(&root.join(cache::PATH));
+        let caches = self.caches.get_or_init(|| {
+            let files = roots.iter().map(read_cache);
+            Vec::from_iter(files.map(|bytes| Cache::parse(&bytes.unwrap_or_default())))
+        });
+
+        let mut all = Vec::new();
+        for (root, cache) in roots.iter().zip(caches) {
+            let listed = self.best_first(cache.lookup(name), cpu);
+            let mut paths = Vec::from_iter(listed.iter().map(|path| root.join(path)));
+            let defaults = self.default_folders(root, cpu);
+            if skips_defaults {
+                paths.retain(|path| !defaults.iter().any(|folder| path.starts_with(folder)));
+            } else {
+                paths.extend(
+                    defaults
+                        .iter()
+                        .flat_map(|folder| self.in_folder(folder, cpu, name)),
+                );
+            }
+            all.extend(paths);
         }
+        all
+    }
+
+    /// The cache's entries that this processor can run, as paths from the root.
+    fn best_first<'a>(&self, entries: &'a [PathBuf], cpu: &str) -> Vec<&'a Path> {
+        let levels = self.levels(cpu);
+        let mut ranked = Vec::new();
+        for path in entries {
+            let level = path.iter().skip_while(|step| *step != cpu::HWCAPS).nth(1);
+            let rank = match level {
+                Some(level) => levels.iter().position(|known| level == *known),
+                None => Some(levels.len()),
+            };
+            ranked.extend(rank.zip(path.strip_prefix("/").ok()));
+        }
+        ranked.sort_by_key(|&(rank, _)| rank);
+        ranked.into_iter().map(|(_, path)| path).collect()
+    }
+
+    /// glibc is built to search the folders that it is itself installed in, and Debian's also
+    /// `/lib`. Without a glibc to tell by, those of all systems count.
+    fn default_folders(&self, root: &Path, cpu: &str) -> Vec<PathBuf> {
+        let both = |name: &str| [root.join(name), root.join("usr").join(name)];
+        let has_glibc = |folder: &PathBuf| self.exists(&folder.join("libc.so.6"));
+        let multiarch = both(&multiarch_folder(cpu));
+
+        if multiarch.iter().any(has_glibc) {
+            [multiarch, both("lib")].concat()
+        } else if both("lib64").iter().any(has_glibc) {
+            both("lib64").into()
+        } else {
+            [multiarch, both("lib64"), both("lib"), both("local/lib")].concat()
+        }
+    }
+
+    /// The paths that a search path gives for `name`. An empty entry is the current folder.
+    fn along(&self, search_path: &str, owner: &Member, name: &str) -> Vec<PathBuf> {
+        if search_path.is_empty() {
+            return Vec::new();
+        }
+        let cpu = cpu::name_of(owner.binary.machine);
+        let entries = search_path.split(':');
+        let folders = entries.flat_map(|entry| self.expand(entry, owner));
+        folders
+            .flat_map(|folder| self.in_folder(&folder, cpu, name))
+            .collect()
+    }
+
+    /// A build for a newer processor comes before the plain one.
+    fn in_folder(&self, folder: &Path, cpu: &str, name: &str) -> Vec<PathBuf> {
+        let mut paths = Vec::new();
+        let builds = folder.join(cpu::HWCAPS);
+        if self.exists(&builds) {
+            let levels = self.levels(cpu).iter();
+            paths.extend(levels.map(|level| builds.join(level).join(name)));
+        }
+        paths.push(folder.join(name));
         paths
     }
+
+    fn levels(&self, cpu: &str) -> &'static [&'static str] {
+        cpu::levels(cpu, !self.files.is_whole_system())
+    }
+
+    fn exists(&self, path: &Path) -> bool {
+        self.files.real_path(path).is_some()
+    }
+
+    /// Where a path that is written in `owner` may lead, with `$ORIGIN`, `$LIB` and `$PLATFORM`
+    /// filled in.
+    pub(super) fn expand(&self, path: &str, owner: &Member) -> Vec<PathBuf> {
+        if !path.contains('$') {
+            return self.files.places(path.as_ref());
+        }
+
+        let cpu = cpu::name_of(owner.binary.machine);
+        let mut lib = multiarch_folder(cpu);
+        let mut roots = self.files.system_roots().into_iter();
+        if !roots.any(|root| self.exists(&root.join("usr").join(&lib))) {
+            lib = "lib64".into();
+        }
+        let origin = owner.origin();
+        let values = [
+            ("LIB", lib.as_str()),
+            ("PLATFORM", cpu),
+            ("ORIGIN", &origin.to_string_lossy()),
+        ];
+
+        let mut expanded = path.to_owned();
+        for (token, value) in values {
+            expanded = expanded.replace(&format!("${{{token}}}"), value);
+            expanded = expanded.replace(&format!("${token}"), value);
+        }
+        self.files.places(expanded.as_ref())
+    }
 }
 
-/// The default folders of Debian's layout and of Fedora's.
-fn default_folders() -> Vec<PathBuf> {
-    let mut folders = Vec::new();
-    for name in [&multiarch_folder(), "lib64", "lib"] {
-        folders.extend(["/", "/usr"].map(|root| Path::new(root).join(name)));
-    }
-    folders
-}
-
-fn multiarch_folder() -> String {
-    format!("lib/{}-linux-gnu", std::env::consts::ARCH)
-}
-
-/// Splits a search path. An empty entry is the current folder.
-fn folders(search_path: &str, owner: &Member) -> Vec<PathBuf> {
-    if search_path.is_empty() {
-        return Vec::new();
-    }
-    let entries = search_path.split(':');
-    entries.map(|entry| expand(entry, owner)).collect()
-}
-
-/// Fills in `$ORIGIN`, `$LIB` and `$PLATFORM` for a path that is written in `owner`.
-fn expand(path: &str, owner: &Member) -> PathBuf {
-    if !path.contains('$') {
-        return path.into();
-    }
-
-    let mut lib = multiarch_folder();
-    if !Path::new("/usr").join(&lib).is_dir() {
-        lib = "lib64".into();
-    }
-    let origin = owner.origin();
-    let values = [
-        ("LIB", lib.as_str()),
-        ("PLATFORM", std::env::consts::ARCH),
-        ("ORIGIN", &origin.to_string_lossy()),
-    ];
-
-    let mut expanded = path.to_owned();
-    for (token, value) in values {
-        expanded = expanded.replace(&format!("${{{token}}}"), value);
-        expanded = expanded.replace(&format!("${token}"), value);
-    }
-    expanded.into()
+fn multiarch_folder(cpu: &str) -> String {
+    format!("lib/{cpu}-linux-gnu")
 }

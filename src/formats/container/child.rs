@@ -1,11 +1,14 @@
 //! What a container says about the things in it.
 
 use std::ops::Range;
+use std::sync::Arc;
 
+use super::{Entry, EntryKind};
 use crate::base::bytes::codec::{Codec, Extent};
 use crate::base::bytes::{Fault, Parsed};
 use crate::base::facts::Feature;
 use crate::base::target::{Target, intel};
+use crate::base::variables::Variables;
 use crate::base::wording::size;
 use crate::model::DeclaredNeeds;
 
@@ -19,7 +22,7 @@ pub struct Children<'a> {
     /// Host code in these bytes registers the children with a runtime.
     pub has_host_code: bool,
     /// Paths that exist in a package without being files of their own.
-    pub(super) links: Vec<String>,
+    pub(super) links: Vec<Entry>,
     /// It is told of each child's size. An error ends the listing.
     admit: &'a dyn Fn(usize) -> Parsed<()>,
 }
@@ -69,8 +72,11 @@ pub enum Tag {
     Declares(Box<DeclaredNeeds>),
     /// The name by which a library asks an archive for it.
     Key(String),
-    /// It is a layer of a container image, and its siblings are the other layers.
-    Layer,
+    /// It is a layer of a container image, and its siblings are the other layers. The image
+    /// starts its programs with these variables.
+    Layer(Arc<Variables>),
+    /// Its archive ships code, so it is held against its checksum whatever it seems to be.
+    Shipped,
 }
 
 /// Lists the children in some bytes, as [`super::Container::children`] does.
@@ -90,6 +96,12 @@ pub enum Role {
     Payload,
     /// Device code in a closed format, to be listed and not opened.
     Opaque,
+}
+
+impl Tag {
+    pub fn is_layer(&self) -> bool {
+        matches!(self, Self::Layer(_))
+    }
 }
 
 impl Role {
@@ -166,10 +178,13 @@ impl<'a> Children<'a> {
         Ok(())
     }
 
-    pub(super) fn add_link(&mut self, path: String) -> Parsed<()> {
+    pub(super) fn add_link(&mut self, path: String, kind: EntryKind) -> Parsed<()> {
         expect_possible_path(&path)?;
+        if let EntryKind::Symlink(target) | EntryKind::HardLink(target) = &kind {
+            expect_possible_path(target)?;
+        }
         (self.admit)(0)?;
-        self.links.push(path);
+        self.links.push(Entry { path, kind });
         Ok(())
     }
 
@@ -188,24 +203,19 @@ impl<'a> Children<'a> {
         });
     }
 
-    /// The labels of the children that take no bytes.
-    pub fn empty_files(&self) -> Vec<String> {
-        let children = self.list.iter();
-        let empty = children.filter(|child| child.extent.range.is_empty());
-        empty.map(|child| child.label.clone()).collect()
-    }
-
-    /// Every path in a package, but for those of empty files.
-    pub fn paths(&self) -> Vec<String> {
-        let mut paths = Vec::new();
-        for child in &self.list {
-            let size = child.extent.unpacked.unwrap_or(child.extent.range.len());
-            if child.role == Role::File && size > 0 {
-                paths.push(child.label.clone());
-            }
+    /// Every path in a package: its files, and then its folders and links.
+    pub fn listing(&self) -> Vec<Entry> {
+        let mut entries = Vec::new();
+        for child in self.list.iter().filter(|child| child.role == Role::File) {
+            let kind = match child.extent.unpacked.unwrap_or(child.extent.range.len()) {
+                0 => EntryKind::EmptyFile,
+                _ => EntryKind::File,
+            };
+            let path = child.label.clone();
+            entries.push(Entry { path, kind });
         }
-        paths.extend_from_slice(&self.links);
-        paths
+        entries.extend_from_slice(&self.links);
+        entries
     }
 
     /// A label for the next child, such as `bundle 2`.

@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use scroll::{Pread, SizeWith};
 
 use super::{Child, Children, Container, Role};
-use crate::base::bytes::codec::{Codec, ZSTD_MAGIC};
+use crate::base::bytes::codec::{Codec, Extent, ZSTD_MAGIC};
 use crate::base::bytes::{Layout, Parsed};
 
 pub const CONTAINER: Container = Container {
@@ -23,7 +23,7 @@ struct SkippableFrame {
     frame_size: u32,
 }
 
-fn codec(head: &[u8]) -> Option<Codec> {
+pub(super) fn codec(head: &[u8]) -> Option<Codec> {
     match head {
         [0x1f, 0x8b, 0x08, ..] => Some(Codec::Gzip),
         [0xfd, b'7', b'z', b'X', b'Z', 0, ..] => Some(Codec::Xz),
@@ -42,6 +42,15 @@ fn after_skippable_frame(head: &[u8]) -> Option<&[u8]> {
             head.get(SkippableFrame::stored_size() + frame.frame_size as usize..)
         }
         _ => Some(head),
+    }
+}
+
+/// How to unpack a whole file, which need not be compressed.
+pub fn compression_of(data: &[u8]) -> Extent {
+    Extent {
+        range: 0..data.len(),
+        codec: codec(data).unwrap_or_default(),
+        ..Extent::default()
     }
 }
 

@@ -6,7 +6,7 @@ use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 
 use super::embedded::{self, HostData};
 use super::sections::{self, Section};
-use super::{Children, Container, bundle, sycl};
+use super::{Children, Container, bundle, closed, sycl};
 use crate::base::bytes::{Fields, Length, Parsed, Reading, contains, malformed, unsupported};
 use crate::base::elf::{Kind, Prefix};
 
@@ -41,13 +41,35 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     }
 
     if sections.is_empty() {
-        return search_whole_file(data, children);
+        search_whole_file(data, children)?;
+        return closed::expect_no_payload(data, data.len());
+    }
+    if sections.iter().any(Section::is_blank) {
+        return search_behind_blanks(data, &sections, children);
     }
     let plain_data = HostData {
         regions: sections::plain_data(&sections),
         holds_registered_code: false,
     };
-    embedded::add(data, plain_data, children)
+    embedded::add(data, plain_data, children)?;
+    closed::expect_no_payload(data, data.len())
+}
+
+/// A file still runs with some of its section headers zeroed, and its code may be in those sections.
+fn search_behind_blanks(data: &[u8], sections: &[Section], children: &mut Children) -> Parsed<()> {
+    let holds_registered_code = mentions_registration(data);
+    let whole = HostData {
+        regions: vec![0..data.len(); 1],
+        holds_registered_code,
+    };
+    embedded::add(data, whole, children)?;
+
+    let has_code = holds_registered_code || !children.list.is_empty();
+    let blanks = sections.iter().filter(|section| section.is_blank()).count();
+    if has_code {
+        return malformed(format!("{blanks} of the ELF section headers are zeroed"));
+    }
+    Ok(())
 }
 
 /// Without section headers, nothing tells data from instructions or from registered bundles.
@@ -110,4 +132,10 @@ fn mentions_registration(data: &[u8]) -> bool {
 fn is_from_hcc(data: &[u8], section: &Section) -> bool {
     let bytes = data.get(section.offset..).unwrap_or_default();
     section.name == b".kernel" && bytes.starts_with(bundle::MAGIC)
+}
+
+impl Section<'_> {
+    fn is_blank(&self) -> bool {
+        self.name.is_empty() && self.offset == 0 && self.size == 0
+    }
 }

@@ -12,6 +12,7 @@ mod host_elf;
 mod intel_program;
 mod kpack;
 mod layers;
+mod listing;
 mod offload_binary;
 mod rpm;
 mod sections;
@@ -22,9 +23,14 @@ mod windows;
 mod zip;
 
 pub use self::child::{Child, Children, Grouping, Role, Tag};
-pub use self::layers::may_be_layer;
+pub use self::closed::{may_be_closed, may_be_disk_image};
+pub use self::compressed::compression_of;
+pub use self::layers::{ContainerImage, find_images, may_be_layer};
+pub use self::listing::{Entry, EntryKind, is_named_like_code, is_named_like_package};
 pub use self::sections::DEVICE_SECTIONS;
-pub use self::tar::{sniff as is_tar, whole_members as whole_tar_members};
+pub use self::tar::{
+    lack_of_end as lack_of_tar_end, sniff as is_tar, whole_members as whole_tar_members,
+};
 use crate::base::bytes::Parsed;
 
 pub const ALL: &[Container] = &[
@@ -55,4 +61,15 @@ pub struct Container {
 /// The container that `head` is the start of.
 pub fn recognise(head: &[u8]) -> Option<&'static Container> {
     ALL.iter().find(|container| (container.sniff)(head))
+}
+
+/// Whether `head` starts an archive of a kind that holds any files, and not just software.
+pub fn is_plain_archive(head: &[u8]) -> bool {
+    let kinds = [
+        zip::CONTAINER,
+        tar::CONTAINER,
+        cpio::CONTAINER,
+        compressed::CONTAINER,
+    ];
+    kinds.iter().any(|kind| (kind.sniff)(head))
 }

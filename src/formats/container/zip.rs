@@ -4,7 +4,7 @@ use std::io::Cursor;
 
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{Child, Children, Container, Role};
+use super::{Child, Children, Container, EntryKind, Role, Tag, is_named_like_code};
 use crate::base::bytes::codec::Codec;
 use crate::base::bytes::{Fault, Fields, Length, Parsed, Reading};
 
@@ -26,16 +26,30 @@ fn after_interpreter_line(head: &[u8]) -> &[u8] {
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let mut archive = ZipArchive::new(Cursor::new(data)).reading("the zip archive")?;
+    let mut ships_code = false;
     for index in 0..archive.len() {
         let member = archive.by_index_raw(index).reading("a zip member")?;
         let path = String::from_utf8_lossy(member.name_raw()).into_owned();
-        if !member.is_file() {
-            children.add_link(path)?;
+        if member.is_dir() {
+            children.add_link(path, EntryKind::Folder)?;
             continue;
         }
 
         let start = member.data_start().unwrap_or_default();
         let range = data.range_at(start, member.compressed_size(), "a zip member")?;
+        if member.is_symlink() {
+            let kind = match member.compression() {
+                CompressionMethod::STORE => {
+                    EntryKind::Symlink(String::from_utf8_lossy(&data[range]).into())
+                }
+                _ => EntryKind::Other,
+            };
+            children.add_link(path, kind)?;
+            continue;
+        }
+
+        let is_executable = member.unix_mode().is_some_and(|mode| mode & 0o111 != 0);
+        ships_code |= is_executable || is_named_like_code(&path);
         let mut child = Child::new(Role::File, path, range);
         match codec(member.compression()) {
             Some(codec) if !member.encrypted() => {
@@ -48,6 +62,13 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             }
         }
         children.add(child)?;
+    }
+
+    // A model's weights are a zip too, and to check those would mean reading gigabytes.
+    if ships_code {
+        for child in &mut children.list {
+            child.tag = Tag::Shipped;
+        }
     }
     Ok(())
 }

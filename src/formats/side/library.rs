@@ -33,8 +33,7 @@ pub struct CompilerUser {
 }
 
 /// `None` for any other file. Faults of the file are left to the reader of its sections.
-pub fn read(data: &[u8]) -> Option<Manifest> {
-    let binary = Binary::parse(data)?;
+pub fn read(data: &[u8], binary: &Binary) -> Option<Manifest> {
     let soname = binary.soname.as_deref().unwrap_or_default();
     match tensile_library(data, soname) {
         Some(library) => Some(Manifest::TensileLibrary(library)),

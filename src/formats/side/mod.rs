@@ -6,6 +6,7 @@
 pub mod claims;
 pub mod kpack;
 pub mod library;
+mod linker;
 pub mod tensile;
 pub mod triton;
 
@@ -22,6 +23,7 @@ pub const ALL: &[SideFile] = &[
     triton::METADATA,
     claims::DEBIAN_CONTROL,
     claims::WHEEL_METADATA,
+    linker::SETTING,
 ];
 
 pub struct SideFile {
@@ -44,4 +46,6 @@ pub enum Manifest {
     Triton(triton::Part),
     /// What a package says that it is for.
     Claims(Claims),
+    /// The bytes of a file that bears on the search for libraries.
+    Setting(Vec<u8>),
 }

@@ -10,10 +10,11 @@ use crate::model::{Case, Effect, Finding, Group, Image, Inventory, Level, Proble
 pub const RULE: Rule = Rule {
     id: "malformed",
     level: Level::Error,
-    cases: &[&DAMAGED, &LOST, &STRIPPED],
+    cases: &[&DAMAGED, &LOST, &BROKEN_ARCHIVE, &STRIPPED],
     summary: "A container or image is cut short or inconsistent",
-    levels: "Error. The rest of the input is still read. A warning for a library or code object \
-        that is empty, zeros or a Git LFS pointer, since nothing shows that it held device code. \
+    levels: "Error. The rest of the input is still read. A warning for a library, code object or \
+        package that is empty, zeros or a Git LFS pointer, since nothing shows that it held device \
+        code, and for a small broken archive with no sign of code, such as a language's test data. \
         No baseline accepts damage.",
     cause: "An interrupted download, a full disk or a tool that rewrote the file without knowing \
         its sections.",
@@ -26,6 +27,8 @@ pub const RULE: Rule = Rule {
 
 const DAMAGED: Case = Case::new("damaged", Level::Error, Effect::Fails).never_in_baseline();
 const LOST: Case = Case::new("lost", Level::Warning, Effect::NotChecked).never_in_baseline();
+const BROKEN_ARCHIVE: Case =
+    Case::new("broken-archive", Level::Warning, Effect::NotChecked).never_in_baseline();
 const STRIPPED: Case = Case::new("stripped", Level::Error, Effect::Fails);
 
 fn check(context: &Context, results: &mut Results) {
@@ -61,9 +64,15 @@ fn lost_files(inventory: &Inventory) -> Vec<Finding> {
     }
 
     let mut findings = Vec::new();
-    for problem in inventory.lost() {
-        if !reported.contains(file_name(&inventory.nodes[problem.node].label)) {
-            let finding = finding_about(&LOST, "", &[problem])
+    for problems in by_file(inventory, inventory.lost()) {
+        let file = &inventory.nodes[inventory.file_node(problems[0].node)];
+        // Of a file whose content is lost, not even the format is left.
+        if !file.format.is_empty() || problems[0].fault.parser_message.is_some() {
+            let preface = "an archive with no sign of device code is broken: ";
+            let finding = finding_about(&BROKEN_ARCHIVE, preface, &problems);
+            findings.push(finding.fix("if it is meant to be, leave it out with --exclude"));
+        } else if !reported.contains(file_name(&file.label)) {
+            let finding = finding_about(&LOST, "", &problems)
                 .seen("as \"file too short\", \"invalid ELF header\" or an invalid image")
                 .fix("fetch or build the file again; for a Git LFS pointer, run git lfs pull");
             findings.push(finding);

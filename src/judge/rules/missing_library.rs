@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Context, Results, Rule};
 use crate::base::facts::runtime_files;
+use crate::base::linker::{Flaw, FoundBy, RefusedFile};
 use crate::base::wording::shell_word;
 use crate::base::wording::{count, list};
 use crate::model::{Case, Effect, Finding, Level, MissingLibrary, Program};
@@ -11,15 +12,16 @@ use crate::model::{Case, Effect, Finding, Level, MissingLibrary, Program};
 pub const RULE: Rule = Rule {
     id: "missing-library",
     level: Level::Error,
-    cases: &[&NOT_FOUND, &LEFT_TO_PYTHON],
+    cases: &[&NOT_FOUND, &LEFT_TO_PYTHON, &UNUSABLE, &OLD_VERSION],
     summary: "A program links a library that the dynamic linker will not find",
     levels: "Error. A warning for a Python module, since its package may load the library first. \
         When the GPUs are named and `--deps` is not given, the library is only shown as not \
         checked, since a gate often runs where no runtime is installed.",
     cause: "The library is not installed, is installed in another version, or is in a folder that \
-        is neither in the program's RUNPATH, nor in LD_LIBRARY_PATH, nor known to ldconfig.",
+        is neither in the program's RUNPATH, nor in LD_LIBRARY_PATH, nor known to ldconfig. \
+        Or the first file of that name is empty, or lacks a version of a symbol.",
     symptom: "\"error while loading shared libraries\" at start-up, or \"cannot open shared \
-        object file\" from an import.",
+        object file\" from an import. Or \"file too short\", or \"version `X' not found\".",
     fix: "Install the version that the program links, or add its folder to LD_LIBRARY_PATH.",
     command: "kcheck check PROGRAM",
     check,
@@ -28,6 +30,9 @@ pub const RULE: Rule = Rule {
 const NOT_FOUND: Case = Case::new("not-found", Level::Error, Effect::Fails).never_in_baseline();
 const LEFT_TO_PYTHON: Case = Case::new("left-to-python", Level::Warning, Effect::Fails);
 
+const UNUSABLE: Case = Case::new("unusable", Level::Error, Effect::Fails).never_in_baseline();
+const OLD_VERSION: Case = Case::new("old-version", Level::Error, Effect::Fails).never_in_baseline();
+
 const MAX_NAMES: usize = 4;
 
 fn check(context: &Context, results: &mut Results) {
@@ -35,7 +40,13 @@ fn check(context: &Context, results: &mut Results) {
     let mut absent = BTreeSet::new();
     for program in &programs.list {
         for library in &program.missing {
-            if !program.is_for_this_machine {
+            // What a program finds by its own search path goes with it to any machine.
+            let is_certain = |file: &&RefusedFile| {
+                program.is_for_this_machine || matches!(file.found_by, FoundBy::RunPath)
+            };
+            if let Some(file) = library.refused.as_ref().filter(is_certain) {
+                results.add(refusal(program, library, file));
+            } else if !program.is_for_this_machine {
                 absent.insert(&library.name);
             } else if context.question.is_about_files() && is_in_python_package(program) {
                 results.add(finding(&LEFT_TO_PYTHON, program, library));
@@ -57,6 +68,29 @@ fn check(context: &Context, results: &mut Results) {
         );
         results.ask_user(None, reason);
     }
+}
+
+fn refusal(program: &Program, library: &MissingLibrary, file: &RefusedFile) -> Finding {
+    let (name, path) = (&library.name, file.path.display());
+    let finding = match &file.flaw {
+        Flaw::Unusable(words) => {
+            let message = format!("the dynamic linker will stop at {path}, which is no library");
+            Finding::new(&UNUSABLE, message)
+                .seen(format!("as \"{name}: {words}\""))
+                .fix("fetch or build that file again, or delete it so that the search goes on")
+        }
+        Flaw::LacksVersions(versions) => {
+            let lacking = list(versions, MAX_NAMES);
+            Finding::new(
+                &OLD_VERSION,
+                format!("{path} lacks the symbols of {lacking}"),
+            )
+            .seen(format!("as \"version `{}' not found\"", versions[0]))
+            .fix(format!("install a newer {name}, or build against this one"))
+        }
+    };
+    let chain = program.chain(library.needed_by);
+    finding.detail(format!("needed as {chain} > {name}"))
 }
 
 fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> Finding {

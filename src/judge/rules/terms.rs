@@ -1,13 +1,14 @@
 //! The GPUs and runtimes that each package is judged by.
 //!
-//! They come from the command line, from the package's entry in the config, and from its claims.
+//! They come from the command line, from the package's entry in the config, from the runtime that
+//! it holds, and from its claims.
 
 use la_arena::ArenaMap;
 
 use crate::base::facts::Platform;
 use crate::base::target::{Gpu, Target, known};
 use crate::judge::config::Config;
-use crate::model::{Claims, Device, Package, PackageId, Runtime, Subject, System};
+use crate::model::{Claims, Device, Inventory, Package, PackageId, Runtime, Subject, System};
 
 /// What a package may choose for itself, since the command line has left it open.
 #[derive(Default, Clone)]
@@ -37,6 +38,7 @@ pub fn settle_terms(subject: &mut Subject, config: &Config, open: &OpenChoices) 
     let mut all = TermsByPackage::default();
     for (id, package) in subject.inventory.packages.iter() {
         let mut terms = shared.clone();
+        terms.take_own_runtime(own_runtime(&subject.inventory, package), open);
         terms.take_entry(package, config, open);
         terms.take_claims(&package.claims, open);
         all.insert(id, terms);
@@ -78,6 +80,11 @@ impl Terms {
         }
     }
 
+    fn take_own_runtime(&mut self, runtime: Option<Runtime>, open: &OpenChoices) {
+        let runtime = runtime.filter(|runtime| open.platforms.contains(&runtime.platform));
+        self.runtimes.splice(..0, runtime);
+    }
+
     fn take_entry(&mut self, package: &Package, config: &Config, open: &OpenChoices) {
         let Some(entry) = config.entry_for(package) else {
             return;
@@ -109,6 +116,22 @@ impl Terms {
             }
         }
     }
+}
+
+/// The runtime that the package holds for its code. If it has several, their range stands for it.
+fn own_runtime(inventory: &Inventory, package: &Package) -> Option<Runtime> {
+    let files = package.files.iter();
+    let mut runtimes = files.filter_map(|&file| inventory.files[file].runtime.as_deref());
+    let mut own = runtimes.next()?.clone();
+    for Runtime { versions, .. } in runtimes {
+        own.versions.oldest = own.versions.oldest.min(versions.oldest);
+        own.versions.newest = own
+            .versions
+            .newest
+            .zip(versions.newest)
+            .map(|(a, b)| a.max(b));
+    }
+    Some(own)
 }
 
 /// The GPU that a target is named after or, for a generic target, the ones that it covers.

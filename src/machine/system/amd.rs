@@ -159,7 +159,7 @@ fn installed_runtime() -> Option<Runtime> {
     let library = candidates.first()?.canonicalize().ok()?;
     Some(Runtime {
         platform: Platform::Rocm,
-        versions: hip_versions(&library, &Binary::open(&library)?)?,
+        versions: hip_versions(&library, &Binary::open(&library)?, &Default::default())?,
         source: library.to_string_lossy().into(),
         is_inferred: false,
     })

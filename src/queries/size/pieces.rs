@@ -53,7 +53,14 @@ impl Pieces {
 
         let mut pieces = Self::default();
         let mut waiting = Vec::new();
-        for file in inventory.files_on_disk() {
+        let mut files = Vec::from_iter(inventory.files_on_disk());
+        files.reverse();
+        while let Some(file) = files.pop() {
+            // The folder of a container image has no bytes but those of its layers.
+            if inventory.nodes[file].extent.range.is_empty() {
+                files.extend(children.remove(&file).unwrap_or_default());
+                continue;
+            }
             let node = &inventory.nodes[file];
             let cost = Cost {
                 stored: node.size as f64,

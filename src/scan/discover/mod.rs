@@ -2,8 +2,12 @@
 
 mod dependencies;
 mod distributions;
+mod exclusions;
+mod image_folder;
 mod loaded_file;
+mod near_miss;
 mod programs;
+mod trees;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fs::Metadata;
@@ -11,17 +15,26 @@ use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
-use walkdir::WalkDir;
+use walkdir::{DirEntry, WalkDir};
 
 use self::dependencies::Dependency;
 pub use self::distributions::{Distribution, Distributions};
-pub use self::programs::Links;
+pub use self::exclusions::Exclusions;
+pub use self::image_folder::ImageFolder;
+pub use self::programs::{Links, find as find_programs};
 use super::read::Found;
-use super::{Options, standard_input};
+use super::standard_input;
+use crate::base::linker::FileSystem;
 use crate::base::os::{self, Inode};
 use crate::base::path::SlashPath;
 use crate::base::variables::Variables;
 use crate::model::{Origin, Programs, Release};
+
+/// The folders in which the kernel shows its state. Their files hold no code, and reading one may
+/// never end.
+const KERNEL_FOLDERS: [&str; 3] = ["proc", "sys", "dev"];
+/// This one is in those, and has ordinary files.
+const SHARED_MEMORY: &str = "/dev/shm";
 
 /// A file on disk that is to be read.
 #[derive(Default)]
@@ -32,6 +45,8 @@ pub struct Input {
     pub error: Option<String>,
     /// Of an archive, only the entries whose key starts with one of these. An empty list means all.
     pub key_prefixes: Vec<String>,
+    /// It is no file, but a folder of these container images.
+    pub image_folder: Option<ImageFolder>,
 }
 
 #[derive(Default)]
@@ -47,19 +62,59 @@ pub struct Discovery {
     repeats: usize,
 }
 
+/// The walk through one folder that was given.
+struct Walk<'a> {
+    root: &'a Path,
+    exclusions: &'a Exclusions,
+    /// It is the root of another system, whose links would lead to this machine's files.
+    is_whole_system: bool,
+}
+
+impl Walk<'_> {
+    fn leaves_out(&self, entry: &DirEntry) -> bool {
+        if entry.depth() == 0 {
+            return false;
+        }
+        let is_link = entry.path_is_symlink();
+        let has_kernels_name = KERNEL_FOLDERS.iter().any(|name| entry.file_name() == *name);
+        let is_in_root = entry.path().parent() == Some(self.root);
+
+        self.exclusions.cover(entry.path())
+            || self.is_whole_system && (is_link || has_kernels_name && is_in_root)
+            || (is_link || has_kernels_name) && belongs_to_kernel(entry.path())
+    }
+}
+
+fn belongs_to_kernel(path: &Path) -> bool {
+    let real = path.canonicalize().unwrap_or_default();
+    let is_below = |name: &&str| real.starts_with(Path::new("/").join(name));
+    KERNEL_FOLDERS.iter().any(is_below) && !real.starts_with(SHARED_MEMORY)
+}
+
 impl Discovery {
     /// The files at and below `paths`.
-    pub fn expand(&mut self, paths: &[PathBuf]) -> Vec<Input> {
+    pub fn expand(&mut self, paths: &[PathBuf], exclusions: &Exclusions) -> Vec<Input> {
+        let is_all_excluded = paths.iter().all(|path| exclusions.cover(path));
         for path in paths {
             let origin = Origin {
                 path: path.clone(),
                 relative: SlashPath::new(path.file_name().unwrap_or_default()),
                 root: path.clone(),
             };
+            if exclusions.cover(path) {
+                // A gate never passes on nothing.
+                self.expected.extend(is_all_excluded.then_some(origin));
+                continue;
+            }
+
             let earlier_inputs = self.waiting.len();
             let earlier_repeats = self.repeats;
             match standard_input::on_disk(path).and_then(|path| path.metadata()) {
-                Ok(metadata) if metadata.is_dir() => self.add_tree(path),
+                Ok(metadata) if metadata.is_dir() && belongs_to_kernel(path) => self.add_error(
+                    origin.clone(),
+                    "it is a folder of the kernel's, not of files",
+                ),
+                Ok(metadata) if metadata.is_dir() => self.add_tree(path, exclusions),
                 Ok(metadata) if metadata.is_file() => self.add_file(origin.clone(), &metadata),
                 Ok(_) => {
                     self.add_error(origin.clone(), "it is neither a regular file nor a folder")
@@ -81,13 +136,12 @@ impl Discovery {
         self.take_waiting()
     }
 
-    /// Adds to `inputs` the libraries that `options` ask for, but none of a runtime's own.
-    pub fn add_libraries(&mut self, inputs: &mut Vec<Input>, options: &Options) -> Programs {
-        let programs = programs::find(inputs, &options.links, &options.variables);
+    /// The libraries of `programs` that were not read yet, but none of a runtime's own.
+    pub fn libraries_of(&mut self, programs: &Programs) -> Vec<Input> {
         for program in &programs.list {
             for (index, file) in program.files.iter().enumerate() {
                 if !program.is_runtime_part(index)
-                    && let Ok(metadata) = file.path.metadata()
+                    && let Ok(metadata) = file.real_path.metadata()
                 {
                     let origin = Origin {
                         path: file.path.clone(),
@@ -98,8 +152,7 @@ impl Discovery {
                 }
             }
         }
-        inputs.extend(self.take_waiting());
-        programs
+        self.take_waiting()
     }
 
     /// The files that `found` refers to, unless they were read already or are not there.
@@ -142,18 +195,25 @@ impl Discovery {
     }
 
     /// Linked folders wait their turn, so that a file is named by its real path where it has one.
-    fn add_tree(&mut self, root: &Path) {
+    fn add_tree(&mut self, root: &Path, exclusions: &Exclusions) {
+        let walk = Walk {
+            root,
+            exclusions,
+            is_whole_system: FileSystem::of_folder(root).is_whole_system(),
+        };
         let mut folders = VecDeque::from([root.to_path_buf()]);
         while let Some(folder) = folders.pop_front() {
-            folders.extend(self.add_folder(&folder, root));
+            folders.extend(self.add_folder(&folder, &walk));
         }
     }
 
     /// Adds the files below `folder`, and returns the links to folders that it met.
-    fn add_folder(&mut self, folder: &Path, root: &Path) -> Vec<PathBuf> {
+    fn add_folder(&mut self, folder: &Path, walk: &Walk) -> Vec<PathBuf> {
+        let root = walk.root;
         let mut linked_folders = Vec::new();
-        let mut walk = WalkDir::new(folder).sort_by_file_name().into_iter();
-        while let Some(entry) = walk.next() {
+        let entries = WalkDir::new(folder).sort_by_file_name().into_iter();
+        let mut entries = entries.filter_entry(|entry| !walk.leaves_out(entry));
+        while let Some(entry) = entries.next() {
             let entry = match entry {
                 Ok(entry) => entry,
                 Err(error) => {
@@ -176,7 +236,9 @@ impl Discovery {
                     let is_new = self.seen.insert(os::inode(entry.path(), &metadata));
                     if !is_new {
                         self.repeats += 1;
-                        walk.skip_current_dir();
+                        entries.skip_current_dir();
+                    } else if let Some(images) = ImageFolder::at(entry.path()) {
+                        self.add_images(origin, images);
                     }
                 }
                 Err(error) if !is_link || error.kind() == ErrorKind::PermissionDenied => {
@@ -214,6 +276,25 @@ impl Discovery {
             self.add_file(origin, metadata);
             self.linked_files.insert(inode, self.waiting.len() - 1);
         }
+    }
+
+    fn add_images(&mut self, mut origin: Origin, images: ImageFolder) {
+        let mut size = 0;
+        for path in images.own_paths(&origin.path) {
+            if let Ok(metadata) = path.metadata() {
+                self.seen.insert(os::inode(&path, &metadata));
+                size += metadata.len();
+            }
+        }
+        if origin.path == origin.root {
+            origin.relative = SlashPath::new(origin.path.file_name().unwrap_or_default());
+        }
+        self.waiting.push(Input {
+            origin,
+            size,
+            image_folder: Some(images),
+            ..Input::default()
+        });
     }
 
     fn add_error(&mut self, origin: Origin, cause: impl ToString) {

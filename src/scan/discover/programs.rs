@@ -1,20 +1,25 @@
 //! Finds the libraries that the inputs link.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::{Path, PathBuf};
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::Input;
-use super::loaded_file::loaded_file;
+use super::loaded_file::{loaded_file, loaded_file_among, shortened};
+use super::near_miss::near_miss;
+use super::trees::{self, Tree, TreeFile};
 use crate::base::bytes::mapping::Mapping;
 use crate::base::elf::Elf;
-use crate::base::linker::{Binary, Closure, FoundBy, Search};
+use crate::base::facts::runtime_files;
+use crate::base::linker::{Binary, Closure, FileSystem, FoundBy, Search};
 use crate::base::variables::Variables;
+use crate::base::wording::file_name;
 use crate::formats::container::DEVICE_SECTIONS;
-use crate::model::{LoadedFile, MissingLibrary, Observation, Program, Programs, UnmetRequest};
+use crate::model::{
+    LoadedFile, MissingLibrary, Observation, Program, Programs, Runtime, UnmetRequest,
+};
 use crate::scan::open_file;
+use crate::scan::read::Found;
 
 /// Which linked libraries are read along with the inputs.
 #[derive(Default, Clone)]
@@ -42,46 +47,177 @@ impl Links {
     }
 }
 
-/// Where toolkits are installed that the dynamic linker is often not told of. Each release has a
-/// folder of its own, whose name starts like this.
-const TOOLKIT_ROOTS: [(&str, &str); 2] = [("/opt", "rocm"), ("/usr/local", "cuda")];
+/// The names under which programs and libraries can be linked, each with its path if it is on disk.
+type Names = HashMap<String, Option<PathBuf>>;
 
-pub fn find(inputs: &[Input], links: &Links, variables: &Variables) -> Programs {
-    let search = Search::new(variables);
-    match links {
-        Links::None => return Programs::default(),
-        Links::Observed(observation) => return observed(observation, &search),
-        Links::OfExecutables { .. } | Links::OfAll => {}
+/// Also tells each of the `inputs`, and of the files in them, of the runtime that comes with it.
+pub fn find(inputs: &mut [Found], links: &Links, variables: &Variables) -> Programs {
+    if let Links::Observed(observation) = links {
+        return observed(observation, &Search::new(variables));
     }
 
-    let input_names = input_names(inputs);
+    let mut input_names = Names::default();
+    for input in inputs.iter() {
+        add_names(input, &mut input_names);
+    }
+
     let mut programs = Programs::default();
     let mut unfollowed = Vec::new();
-    for input in inputs.iter().filter(|input| may_be_binary(input)) {
-        let Some(closure) = Closure::of(&input.origin.path, &search) else {
+    let mut read = HashSet::default();
+    trees::for_each(inputs, variables, &mut |mut tree| {
+        let system = &tree.search.files;
+        let is_on_this_machine = !system.is_archive() && !system.is_whole_system();
+        let may_follow = match links {
+            Links::None => false,
+            Links::OfExecutables { .. } => is_on_this_machine,
+            _ => true,
+        };
+        if !may_follow && runtime_libraries(&tree).next().is_none() {
+            return;
+        }
+        read.extend(
+            tree.files
+                .iter()
+                .filter_map(|file| system.real_path(&file.path)),
+        );
+
+        let all = programs_in(&tree, &input_names);
+        give_runtimes(&mut tree, &all);
+        for (file, mut program) in all.into_iter().filter(|_| may_follow) {
+            let TreeFile { path, root, found } = &tree.files[file];
+            program.is_for_this_machine = links.are_of_this_machine();
+            let is_executable = found.binary.as_ref().is_some_and(|it| it.is_executable);
+            if matches!(links, Links::OfAll) || is_executable && path == root {
+                programs.list.push(program);
+            } else {
+                unfollowed.push(program);
+            }
+        }
+    });
+
+    programs.unread_libraries = unread_libraries(&unfollowed, &programs.list, &read);
+    programs
+}
+
+/// Each program with the index of its file. A library counts as a program, unless another brings it
+/// in.
+fn programs_in(tree: &Tree, input_names: &Names) -> Vec<(usize, Program)> {
+    let system = &tree.search.files;
+    let own_names = system.is_whole_system().then(|| names_in_system(tree));
+    let names = own_names.as_ref().unwrap_or(input_names);
+    let with_code = tree.files.iter().filter(|file| file.found.is_relevant());
+    let with_code = HashSet::from_iter(with_code.filter_map(|file| system.real_path(&file.path)));
+
+    let mut programs = Vec::new();
+    let mut covered = HashSet::default();
+    for index in starting_order(&tree.files) {
+        let TreeFile { path, root, .. } = &tree.files[index];
+        let is_covered = system
+            .real_path(path)
+            .is_none_or(|real| covered.contains(&real));
+        if is_covered {
+            continue;
+        }
+        let Some(mut closure) = Closure::of(path, &tree.search) else {
             continue;
         };
-        let is_executable = closure.members[0].binary.is_executable;
-        let is_named = input.origin.path == input.origin.root;
-        let mut program = program_of(closure, &input_names);
-        program.root = input.origin.root.clone();
-        program.is_for_this_machine = links.are_of_this_machine();
+        covered.extend(
+            closure
+                .members
+                .iter()
+                .map(|member| member.real_path.clone()),
+        );
 
-        // A library's host may have opened another of the inputs before it.
-        if !is_executable {
-            let is_among_inputs =
-                |library: &MissingLibrary| input_names.contains_key(&library.name);
-            program.missing.retain(|library| !is_among_inputs(library));
+        // A library's host may have opened another of the inputs before it, and packages are
+        // installed together.
+        let is_package = system.is_archive() && !system.is_whole_system();
+        if is_package || !closure.members[0].binary.is_executable {
+            let missing = &mut closure.missing;
+            missing
+                .retain(|library| library.refused.is_some() || !names.contains_key(&library.name));
         }
-        if matches!(links, Links::OfAll) || (is_executable && is_named) {
-            programs.list.push(program);
-        } else {
-            unfollowed.push(program);
+        if system.is_whole_system() {
+            // The machine that starts a container gives it the driver's libraries.
+            let missing = &mut closure.missing;
+            missing.retain(|library| !runtime_files::is_nvidia_driver(&library.name));
+            if !uses_gpus(&closure, &with_code) {
+                continue;
+            }
+        }
+
+        let mut program = program_of(closure, system, names);
+        program.root = root.clone();
+        programs.push((index, program));
+    }
+    programs.sort_by_key(|&(index, _)| index);
+    programs
+}
+
+/// The indexes of the executables, of the libraries that no file links, and then of the others.
+fn starting_order(files: &[TreeFile]) -> Vec<usize> {
+    let binaries = files.iter().filter_map(|file| file.found.binary.as_ref());
+    let linked = HashSet::from_iter(
+        binaries
+            .flat_map(|binary| &binary.needed)
+            .map(String::as_str),
+    );
+
+    let mut ranked = Vec::new();
+    for (index, file) in files.iter().enumerate() {
+        if let Some(binary) = &file.found.binary {
+            let is_linked = names_of(file.found).any(|name| linked.contains(name));
+            ranked.push((!binary.is_executable, is_linked, index));
+        }
+    }
+    ranked.sort_unstable();
+    ranked.into_iter().map(|(_, _, index)| index).collect()
+}
+
+/// A whole system has thousands of programs, and the faults of the others would bury these.
+fn uses_gpus(closure: &Closure, with_code: &HashSet<PathBuf>) -> bool {
+    closure.members.iter().any(|member| {
+        let mut needed = member.binary.needed.iter();
+        with_code.contains(&member.real_path)
+            || needed.any(|name| runtime_files::runtime_in(name).is_some())
+    })
+}
+
+/// Gives each file the runtime of the first process that it is in, if the tree holds that. In a
+/// whole system that has just one runtime, all code gets that.
+fn give_runtimes(tree: &mut Tree, programs: &[(usize, Program)]) {
+    let system = &tree.search.files;
+    let mut runtimes = HashMap::default();
+    for (_, program) in programs {
+        let libraries = program.files[1..].iter();
+        let mut own = libraries.filter(|file| system.below_root(&file.real_path).is_some());
+        if let Some(runtime) = own.find_map(|file| file.runtime.as_ref()) {
+            for file in &program.files {
+                runtimes.entry(&file.real_path).or_insert(runtime);
+            }
         }
     }
 
-    programs.unread_libraries = unread_libraries(&unfollowed, &programs.list, inputs);
-    programs
+    let mut all = Vec::from_iter(runtime_libraries(tree));
+    all.dedup_by_key(|runtime| runtime.versions);
+    let only = all
+        .first()
+        .filter(|_| all.len() == 1 && system.is_whole_system());
+    for file in tree
+        .files
+        .iter_mut()
+        .filter(|file| file.found.is_relevant())
+    {
+        let real_path = system.real_path(&file.path).unwrap_or_default();
+        let runtime = runtimes.get(&real_path).copied().or(only);
+        file.found.runtime = runtime.cloned().map(Box::new);
+    }
+}
+
+fn runtime_libraries(tree: &Tree) -> impl Iterator<Item = Runtime> {
+    tree.files.iter().filter_map(|file| {
+        runtime_files::runtime_in(file_name(&file.found.child.label))?;
+        loaded_file_among(&tree.search.files, &file.path, file.found.binary.as_ref()?).runtime
+    })
 }
 
 fn observed(observation: &Observation, search: &Search) -> Programs {
@@ -109,7 +245,7 @@ fn observed(observation: &Observation, search: &Search) -> Programs {
         && let Some(closure) = Closure::of(path, search)
         && (!closure.missing.is_empty() || programs.list.is_empty())
     {
-        let program = program_of(closure, &HashMap::default());
+        let program = program_of(closure, &search.files, &Names::default());
         programs.list.push(Program {
             root: path.clone(),
             is_for_this_machine: true,
@@ -139,83 +275,83 @@ fn unstarted_program(request: &UnmetRequest) -> Program {
         name: request.library.clone(),
         needed_by: 0,
         near_miss: near_miss(&request.library, &program),
+        refused: None,
     });
     program
 }
 
-/// Opening every file of a large folder a second time would cost more than reading it.
-fn may_be_binary(input: &Input) -> bool {
-    let path = &input.origin.path;
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    *path == input.origin.root || name.contains(".so") || path.extension().is_none()
+/// The name of a program or a library, and its soname.
+fn names_of(file: &Found) -> impl Iterator<Item = &str> {
+    let binary = file.binary.iter();
+    let names = binary.flat_map(|it| [Some(file_name(&file.child.label)), it.soname.as_deref()]);
+    names.flatten()
 }
 
-fn input_names(inputs: &[Input]) -> HashMap<String, &Path> {
-    let mut names = HashMap::default();
-    for input in inputs {
-        let path = input.origin.path.as_path();
-        let name = path.file_name().unwrap_or_default().to_string_lossy();
-        names.insert(name.into_owned(), path);
+fn add_names(node: &Found, names: &mut Names) {
+    for name in names_of(node) {
+        let path = node
+            .origin
+            .as_ref()
+            .map(|origin| origin.path.with_file_name(name));
+        let known = names.entry(name.into()).or_default();
+        *known = path.filter(|path| path.is_file()).or(known.take());
+    }
+    for child in &node.children {
+        add_names(child, names);
+    }
+}
+
+/// The paths are those that a process in the system would see.
+fn names_in_system(tree: &Tree) -> Names {
+    let system = &tree.search.files;
+    let mut names = Names::default();
+    for file in &tree.files {
+        for name in names_of(file.found) {
+            let path = file.path.with_file_name(name);
+            let inside = system.real_path(&path).and(system.below_root(&path));
+            let known = names.entry(name.into()).or_default();
+            *known = inside
+                .map(|path| Path::new("/").join(path))
+                .or(known.take());
+        }
     }
     names
 }
 
-fn program_of(closure: Closure, input_names: &HashMap<String, &Path>) -> Program {
+fn program_of(closure: Closure, system: &FileSystem, names: &Names) -> Program {
     let mut program = Program::default();
     for member in closure.members {
+        let is_own = system.below_root(&member.real_path).is_some();
         program.files.push(LoadedFile {
             loaded_by: member.needed_by,
-            is_from_system: member.found_by == FoundBy::System,
-            ..loaded_file(&member.path, &member.binary)
+            is_from_system: member.found_by == FoundBy::System && !is_own,
+            ..loaded_file_among(system, &member.path, &member.binary)
         });
     }
 
-    for library in closure.missing {
-        let among_inputs = input_names.get(&library.name).map(|&path| path.into());
+    for mut library in closure.missing {
+        let mut nearby = names.get(&library.name).cloned().flatten();
+        if let Some(refused) = &mut library.refused {
+            refused.path = shortened(system, &refused.path);
+        } else if nearby.is_none() && !system.is_whole_system() {
+            nearby = near_miss(&library.name, &program);
+        }
         program.missing.push(MissingLibrary {
-            near_miss: among_inputs.or_else(|| near_miss(&library.name, &program)),
+            near_miss: nearby,
             name: library.name,
             needed_by: library.needed_by,
+            refused: library.refused,
         });
     }
     program
 }
 
-/// A file called `name`, or else another version of it, near the program or in a usual place.
-fn near_miss(name: &str, program: &Program) -> Option<PathBuf> {
-    let mut folders = toolkit_folders();
-    let loaded = program.files.iter();
-    folders.extend(loaded.filter_map(|file| Some(file.real_path.parent()?.into())));
-    let above_program = program.files[0].real_path.ancestors().skip(1).take(2);
-    folders.extend(above_program.map(|folder| folder.join("lib")));
-
-    let mut namesakes = folders.iter().map(|folder| folder.join(name));
-    if let Some(namesake) = namesakes.find(|path| path.is_file()) {
-        return Some(namesake);
-    }
-
-    let versioned = format!("{}.so.", name.split_once(".so.")?.0);
-    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
-    entries
-        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&versioned))
-        .map(|entry| entry.path())
-        .min()
-}
-
-fn toolkit_folders() -> BTreeSet<PathBuf> {
-    let mut folders = BTreeSet::new();
-    for (parent, start) in TOOLKIT_ROOTS {
-        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
-            if entry.file_name().to_string_lossy().starts_with(start) {
-                folders.extend(["lib", "lib64"].map(|name| entry.path().join(name)));
-            }
-        }
-    }
-    folders
-}
-
 /// The libraries with GPU code that only the `unfollowed` programs bring in.
-fn unread_libraries(unfollowed: &[Program], followed: &[Program], inputs: &[Input]) -> Vec<String> {
+fn unread_libraries(
+    unfollowed: &[Program],
+    followed: &[Program],
+    read: &HashSet<PathBuf>,
+) -> Vec<String> {
     let mut libraries = HashMap::<&Path, &LoadedFile>::default();
     for program in unfollowed {
         for (index, file) in program.files.iter().enumerate().skip(1) {
@@ -227,15 +363,7 @@ fn unread_libraries(unfollowed: &[Program], followed: &[Program], inputs: &[Inpu
     for file in followed.iter().flat_map(|program| &program.files) {
         libraries.remove(file.real_path.as_path());
     }
-    libraries.retain(|path, _| has_device_section(path));
-
-    if !libraries.is_empty() {
-        for input in inputs {
-            if let Ok(path) = input.origin.path.canonicalize() {
-                libraries.remove(path.as_path());
-            }
-        }
-    }
+    libraries.retain(|&path, _| !read.contains(path) && has_device_section(path));
 
     let names = libraries.values().map(|file| file.name().into_owned());
     Vec::from_iter(BTreeSet::from_iter(names))

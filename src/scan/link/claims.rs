@@ -20,7 +20,10 @@ pub fn lift(found: &mut Found) {
 
 /// The claims of the metadata file directly in `archive`, which may be wrapped in several layers.
 fn take_claims(archive: &mut Found) -> Option<Claims> {
-    let metadata_files = archive.listing.iter().filter(|path| is_metadata(path));
+    let metadata_files = archive
+        .listing
+        .iter()
+        .filter(|entry| is_metadata(&entry.path));
     let is_one_distribution = metadata_files.count() == 1;
 
     let mut own = None;

@@ -8,7 +8,7 @@ use super::{PlacedManifest, placeholder};
 use crate::base::bytes::codec::Codec;
 use crate::base::facts::Feature;
 use crate::base::target::{Target, intel};
-use crate::formats::container::{Child, Grouping, Role, Tag};
+use crate::formats::container::{Child, EntryKind, Grouping, Role, Tag};
 use crate::formats::host::BundlePlace;
 use crate::formats::side::Manifest;
 use crate::model::api;
@@ -127,10 +127,15 @@ impl Flattened {
             self.manifests.push(PlacedManifest { node, manifest });
         }
         if !found.listing.is_empty() {
+            let entries = found.listing.into_iter();
+            let entries = entries.filter(|entry| entry.kind != EntryKind::EmptyFile);
             self.listings.push(Listing {
                 package: file,
-                paths: found.listing,
+                paths: entries.map(|entry| entry.path).collect(),
             });
+        }
+        if let Some(runtime) = found.runtime {
+            self.inventory.files[file].runtime = Some(runtime);
         }
 
         let starts_a_bundle = found.grouping != Grouping::Independent || found.image.is_some();

@@ -46,6 +46,7 @@ pub fn next_file(inventory: &mut Inventory) -> FileId {
         uses_external_code: false,
         toolkit: None,
         named_for: None,
+        runtime: None,
     })
 }
 

@@ -18,6 +18,8 @@ pub fn prune(mut roots: Vec<Found>) -> Vec<Found> {
 fn keep_relevant(nodes: &mut Vec<Found>) {
     for node in nodes.iter_mut() {
         keep_relevant(&mut node.children);
+        node.manifest
+            .take_if(|manifest| matches!(manifest, Manifest::Setting(_)));
         // A package with no device code is held to nothing.
         if node.children.is_empty() && matches!(node.manifest, Some(Manifest::Claims(_))) {
             node.manifest = None;

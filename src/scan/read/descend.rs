@@ -1,17 +1,20 @@
 //! The recursion from a node to its children, on all cores.
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
 
 use super::ahead::{Follower, ReadAhead};
 use super::limits::Meter;
-use super::unpack::{Unpacked, Unpacker, Watch, verify_checksum};
+use super::unpack::{Unpacked, Unpacker, Watch, verify_checksum, verify_unread};
 use super::{Found, Reader, lost, quick, recognise};
 use crate::base::bytes::codec::Codec;
 use crate::base::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::base::bytes::pool::{BUDGET, Blocking};
 use crate::base::bytes::{Parsed, head_of};
+use crate::base::linker::Binary;
 use crate::base::target::Target;
-use crate::formats::container::{self, Child, Children, Grouping, Role};
+use crate::formats::container::{self, Child, Children, Grouping, Role, Tag};
 use crate::formats::host::{self, Recovered};
 use crate::formats::image::{self, Format, Sink};
 use crate::formats::side;
@@ -26,6 +29,8 @@ pub struct Descent<'a> {
     pub meter: Meter,
     /// Of an archive, only the entries whose key starts with one of these. An empty list means all.
     pub key_prefixes: &'a [String],
+    /// The user has named this very file, and so expects code in it.
+    pub is_named: bool,
 }
 
 /// Where in the input a node is.
@@ -63,7 +68,7 @@ impl Position<'_> {
 impl Descent<'_> {
     pub fn visit_input(
         &self,
-        label: String,
+        input: Child,
         data: &[u8],
         mapping: Option<&Mapping>,
     ) -> Option<Found> {
@@ -74,12 +79,17 @@ impl Descent<'_> {
             share: data.len() as f64,
             read_ahead: None,
         };
-        self.visit(data, Child::new(Role::File, label, 0..data.len()), position)
+        self.visit(data, input, position)
     }
 
     /// Reads one child of `parent`. `None` if there is nothing to tell about it.
     fn visit(&self, parent: &[u8], child: Child, position: Position) -> Option<Found> {
         let packed = &parent[child.extent.range.clone()];
+        let is_member = child.role == Role::File && position.depth > 0;
+        if is_member && self.reader.options.exclusions.cover_member(&child.label) {
+            self.finish(position);
+            return None;
+        }
         let mut found = Found::of(child);
 
         let can_be_opened = found.faults.is_empty()
@@ -104,9 +114,10 @@ impl Descent<'_> {
     fn open(&self, packed: &[u8], found: &mut Found, position: Position) -> Parsed<()> {
         self.meter.reach_depth(position.depth)?;
         let child = &found.child;
+        let is_shipped = matches!(child.tag, Tag::Shipped);
         if child.extent.codec == Codec::Stored {
             if child.extent.crc32.is_some()
-                && recognise::is_worth_reading(&child.label, head_of(packed))
+                && (is_shipped || recognise::is_worth_reading(&child.label, head_of(packed)))
             {
                 verify_checksum(packed, &child.extent, position.mapping)?;
             }
@@ -118,6 +129,10 @@ impl Descent<'_> {
             let head = child.extent.head(packed)?;
             if !recognise::is_worth_reading(&child.label, &head) {
                 self.finish(position);
+                if is_shipped {
+                    let admit = |bytes| self.meter.add_bytes(bytes);
+                    verify_unread(packed, &child.extent, position.mapping, &admit)?;
+                }
                 return Ok(());
             }
             read_ahead = ReadAhead::of(&head);
@@ -205,7 +220,7 @@ impl Descent<'_> {
         if let Some(container) = container::recognise(data) {
             found.format = format.map_or(container.name, |format| format.name);
             self.read_container(&container.children, data, found, position)?;
-            found.manifest = side::of_host(data);
+            self.read_file(data, found, position);
         } else {
             self.finish(position);
         }
@@ -219,6 +234,17 @@ impl Descent<'_> {
             return recognise::judge_unrecognised(&found.child);
         }
         Ok(())
+    }
+
+    /// Reads what a container says as a whole file, once its children are known.
+    fn read_file(&self, data: &[u8], found: &mut Found, position: Position) {
+        found.binary = Binary::parse(data).map(Arc::new);
+        if let Some(binary) = &found.binary {
+            found.manifest = side::of_host(data, binary);
+        }
+        if found.child.role == Role::File && !(self.is_named && position.depth == 0) {
+            lost::excuse_test_data(found, data);
+        }
     }
 
     fn read_image(&self, format: &Format, data: &[u8], found: &mut Found) -> Parsed<()> {
@@ -279,8 +305,7 @@ impl Descent<'_> {
             found.add_fault(fault);
         }
         found.grouping = children.grouping;
-        found.listing = children.paths();
-        found.empty_files = children.empty_files();
+        found.listing = children.listing();
 
         children.keep_keys(self.key_prefixes);
         let mut list = children.list;

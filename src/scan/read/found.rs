@@ -1,10 +1,13 @@
 //! The tree that reading one input gives.
 
+use std::sync::Arc;
+
 use crate::base::bytes::{Fault, FaultKind};
-use crate::formats::container::{Child, Grouping, Role};
+use crate::base::linker::Binary;
+use crate::formats::container::{Child, Entry, Grouping, Role};
 use crate::formats::host::Recovered;
 use crate::formats::side::Manifest;
-use crate::model::{Contents, Origin};
+use crate::model::{Contents, Origin, Runtime};
 
 /// A node with all that is below it.
 #[derive(Default)]
@@ -25,10 +28,12 @@ pub struct Found {
     pub faults: Vec<Fault>,
     /// Only the children that are relevant.
     pub children: Vec<Found>,
-    /// Every path in a package, with or without device code, but for those of empty files.
-    pub listing: Vec<String>,
-    /// In a layer of a container image, these replace or delete other files.
-    pub empty_files: Vec<String>,
+    /// Every path in a package, with or without device code.
+    pub listing: Vec<Entry>,
+    /// What it tells the dynamic linker, if it is a program or a library.
+    pub binary: Option<Arc<Binary>>,
+    /// The runtime that it gets from its own folder, package or image.
+    pub runtime: Option<Box<Runtime>>,
 }
 
 impl Found {
@@ -75,7 +80,7 @@ impl Found {
 
     /// Whether it is relevant, or may turn out to bear on what is.
     pub(super) fn is_worth_keeping(&self) -> bool {
-        self.is_relevant() || !self.listing.is_empty() || !self.empty_files.is_empty()
+        self.is_relevant() || !self.listing.is_empty() || self.binary.is_some()
     }
 
     /// Whether it holds device code, tells of some, or has a fault.

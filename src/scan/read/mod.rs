@@ -3,6 +3,7 @@
 mod ahead;
 mod descend;
 mod found;
+mod image_folder;
 mod limits;
 mod lost;
 mod overlay;
@@ -24,6 +25,7 @@ use crate::base::bytes::mapping::Mapping;
 use crate::base::bytes::pool::Pool;
 use crate::base::bytes::{Fault, HEAD_SIZE};
 use crate::base::names::Interner;
+use crate::formats::container::{self, Child, Role};
 
 /// What all inputs of one scan share.
 pub struct Reader<'a> {
@@ -36,47 +38,68 @@ pub struct Reader<'a> {
 impl Reader<'_> {
     /// `None` if the file has nothing to do with device code.
     pub fn read_input(&self, input: Input) -> Option<Found> {
+        let mut found = match &input.image_folder {
+            Some(folder) => self.read_image_folder(folder, &input),
+            None => self.read_on_disk(&input)?,
+        };
+        overlay::apply(&mut found);
+        found.origin = Some(input.origin);
+        Some(found)
+    }
+
+    fn read_on_disk(&self, input: &Input) -> Option<Found> {
         let label = standard_input::label_of(&input.origin.path);
         let opened = match &input.error {
             Some(cause) => Err(cause.clone()),
             None => map_if_relevant(&input.origin.path, &label).map_err(|error| error.to_string()),
         };
 
-        let mut found = match opened {
-            Ok(Some(mapping)) => self.read_file(label, &mapping, &input.key_prefixes)?,
+        match opened {
+            Ok(Some(file)) => {
+                self.read_file(Child::new(Role::File, label, 0..file.len()), &file, input)
+            }
             Ok(None) => {
                 self.progress.advance(input.size);
-                return None;
+                None
             }
-            Err(cause) => Found::unread(label, Fault::unreadable(cause)),
-        };
-        found.origin = Some(input.origin);
-        Some(found)
+            Err(cause) => Some(Found::unread(label, Fault::unreadable(cause))),
+        }
     }
 
-    fn read_file(&self, label: String, file: &Mapping, key_prefixes: &[String]) -> Option<Found> {
-        let found = self.read_bytes(label.clone(), file, Some(file), key_prefixes);
+    fn read_file(&self, whole: Child, file: &Mapping, input: &Input) -> Option<Found> {
+        let label = whole.label.clone();
+        let found = self.descend(whole, file, Some(file), input);
         match file.expect_unchanged() {
             Ok(()) => found,
             Err(fault) => Some(Found::unread(label, fault)),
         }
     }
 
+    /// Reads bytes that are in memory, as if the user had named a file that holds them.
+    #[cfg(any(test, fuzzing))]
+    pub fn read_bytes(&self, name: &str, data: &[u8]) -> Option<Found> {
+        let whole = Child::new(Role::File, name, 0..data.len());
+        let mut found = self.descend(whole, data, None, &Input::default())?;
+        overlay::apply(&mut found);
+        Some(found)
+    }
+
     /// `mapping` is the one that holds `data`, if any.
-    pub fn read_bytes(
+    fn descend(
         &self,
-        label: String,
+        whole: Child,
         data: &[u8],
         mapping: Option<&Mapping>,
-        key_prefixes: &[String],
+        input: &Input,
     ) -> Option<Found> {
         let descent = Descent {
             reader: self,
             meter: Meter::new(self.options.limits, data.len()),
-            key_prefixes,
+            key_prefixes: &input.key_prefixes,
+            is_named: input.origin.path == input.origin.root,
         };
-        let mut found = descent.visit_input(label.clone(), data, mapping);
-        found.iter_mut().for_each(overlay::apply);
+        let label = whole.label.clone();
+        let found = descent.visit_input(whole, data, mapping);
 
         // How far the threads got before a refusal is chance, so none of it is kept.
         match descent.meter.refusal() {
@@ -92,7 +115,7 @@ fn map_if_relevant(path: &Path, label: &str) -> io::Result<Option<Mapping>> {
     let mut head = Vec::with_capacity(HEAD_SIZE);
     (&file).take(HEAD_SIZE as u64).read_to_end(&mut head)?;
 
-    if !recognise::is_worth_reading(label, &head) {
+    if !recognise::is_worth_reading(label, &head) && !container::may_be_disk_image(&head) {
         return Ok(None);
     }
     Mapping::new(file).map(Some)

@@ -9,6 +9,7 @@ use crate::formats::side::{self, SideFile};
 
 pub fn is_worth_reading(label: &str, head: &[u8]) -> bool {
     container::recognise(head).is_some()
+        || container::may_be_closed(head)
         || image::recognise(head).is_some()
         || image::may_follow_comments(head)
         || side_file(label, head).is_some()

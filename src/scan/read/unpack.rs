@@ -125,6 +125,25 @@ pub fn verify_checksum(data: &[u8], extent: &Extent, mapping: Option<&Mapping>) 
     checksum.verify()
 }
 
+/// Checks a member whose bytes are not needed. `source` is the mapping that holds `packed`, if any.
+pub fn verify_unread(
+    packed: &[u8],
+    extent: &Extent,
+    source: Option<&Mapping>,
+    admit: Admit,
+) -> Parsed<()> {
+    admit(extent.unpacked.unwrap_or(0))?;
+    let mut checksum = Checksum::for_extent(extent);
+    extent.stream(packed, |chunk| {
+        if let Some(source) = source {
+            source.note_read(chunk.len());
+        }
+        checksum.update(chunk);
+        Ok(())
+    })?;
+    checksum.verify()
+}
+
 struct Checksum {
     expected: Option<u32>,
     actual: Crc,

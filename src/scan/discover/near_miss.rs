@@ -1,0 +1,44 @@
+//! Where a library is that the dynamic linker does not find.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::PathBuf;
+
+use crate::model::Program;
+
+/// Where toolkits are installed that the dynamic linker is often not told of. Each release has a
+/// folder of its own, whose name starts like this.
+const TOOLKIT_ROOTS: [(&str, &str); 2] = [("/opt", "rocm"), ("/usr/local", "cuda")];
+
+/// A file called `name`, or else another version of it, near the program or in a usual place.
+pub fn near_miss(name: &str, program: &Program) -> Option<PathBuf> {
+    let mut folders = toolkit_folders();
+    let loaded = program.files.iter();
+    folders.extend(loaded.filter_map(|file| Some(file.real_path.parent()?.into())));
+    let above_program = program.files[0].real_path.ancestors().skip(1).take(2);
+    folders.extend(above_program.map(|folder| folder.join("lib")));
+
+    let mut namesakes = folders.iter().map(|folder| folder.join(name));
+    if let Some(namesake) = namesakes.find(|path| path.is_file()) {
+        return Some(namesake);
+    }
+
+    let versioned = format!("{}.so.", name.split_once(".so.")?.0);
+    let entries = folders.iter().flat_map(fs::read_dir).flatten().flatten();
+    entries
+        .filter(|entry| entry.file_name().to_string_lossy().starts_with(&versioned))
+        .map(|entry| entry.path())
+        .min()
+}
+
+fn toolkit_folders() -> BTreeSet<PathBuf> {
+    let mut folders = BTreeSet::new();
+    for (parent, start) in TOOLKIT_ROOTS {
+        for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
+            if entry.file_name().to_string_lossy().starts_with(start) {
+                folders.extend(["lib", "lib64"].map(|name| entry.path().join(name)));
+            }
+        }
+    }
+    folders
+}
