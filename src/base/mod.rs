@@ -1,6 +1,7 @@
 //! What every layer builds on: bytes, object files, names, and the facts of GPUs and runtimes.
 
 pub mod bytes;
+pub mod conventions;
 pub mod elf;
 pub mod facts;
 pub mod fingerprint;

@@ -27,6 +27,7 @@ pub enum GroupReason {
     Alone,
     NamedAfterTargets,
     FolderForEachGpu,
+    ChosenByGpu,
     OneForEachToolkit,
     CodeAndFallback,
     TensileLibrary,
@@ -34,12 +35,18 @@ pub enum GroupReason {
 }
 
 impl GroupReason {
+    /// Whether only the files' names say that a program picks among them.
+    pub fn rests_on_names(self) -> bool {
+        !matches!(self, Self::Alone | Self::TensileLibrary | Self::TritonCache)
+    }
+
     /// The word for it in JSON.
     pub fn id(self) -> &'static str {
         match self {
             Self::Alone => "alone",
             Self::NamedAfterTargets => "named-after-targets",
             Self::FolderForEachGpu => "folder-for-each-gpu",
+            Self::ChosenByGpu => "chosen-by-gpu",
             Self::OneForEachToolkit => "one-for-each-toolkit",
             Self::CodeAndFallback => "code-and-fallback",
             Self::TensileLibrary => "tensile-library",
@@ -55,6 +62,7 @@ impl fmt::Display for GroupReason {
             Self::Alone => "there is only one",
             Self::NamedAfterTargets => "their paths differ only in the name of a target",
             Self::FolderForEachGpu => "they are in one folder for each GPU",
+            Self::ChosenByGpu => "they are in one folder, and each is named for its GPU",
             Self::OneForEachToolkit => "their paths differ only in the version of a toolkit",
             Self::CodeAndFallback => "they share a name, and one is the other's fallback code",
             Self::TensileLibrary => "they form one Tensile library",

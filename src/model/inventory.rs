@@ -11,7 +11,7 @@ use super::{
 };
 use crate::base::bytes::codec::Extent;
 use crate::base::bytes::{Fault, FaultKind};
-use crate::base::facts::Toolkit;
+use crate::base::conventions::Toolkit;
 use crate::base::names::Names;
 use crate::base::path::SlashPath;
 use crate::base::target::{Gpu, Vendor};

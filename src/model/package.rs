@@ -3,6 +3,7 @@
 use la_arena::Idx;
 
 use super::{Claims, FileId, NodeId};
+use crate::base::conventions;
 
 pub type PackageId = Idx<Package>;
 
@@ -38,34 +39,13 @@ pub struct Release {
     pub version: String,
 }
 
-impl Package {
-    /// Whether it is a wheel for macOS. No runtime exists there, so it rightly has no device code.
-    pub fn is_for_macos(&self) -> bool {
-        self.name.contains("-macosx_")
-    }
-}
-
 impl Release {
     /// Reads the name of a wheel, or of a Debian, RPM or conda package.
     pub fn from_file_name(name: &str) -> Option<Self> {
-        let (project, version) = if let Some(stem) = name.strip_suffix(".whl") {
-            first_two(stem, '-')?
-        } else if let Some(stem) = name.strip_suffix(".deb") {
-            first_two(stem, '_')?
-        } else {
-            // These have dashes in the project's name, and end in a version and a build.
-            let stem = name.strip_suffix(".conda").or(name.strip_suffix(".rpm"))?;
-            let (without_build, _) = stem.rsplit_once('-')?;
-            without_build.rsplit_once('-')?
-        };
+        let (project, version) = conventions::project_and_version(name)?;
         Some(Self {
             project: project.to_ascii_lowercase(),
             version: version.into(),
         })
     }
-}
-
-fn first_two(text: &str, separator: char) -> Option<(&str, &str)> {
-    let mut parts = text.split(separator);
-    Some((parts.next()?, parts.next()?))
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::str::FromStr;
 
-use crate::base::facts::{Platform, TOOLKIT_WORDS, Toolkit, Version, Versions, cuda, rocm};
+use crate::base::conventions::Toolkit;
+use crate::base::facts::{Platform, Version, Versions, cuda, rocm};
 
 /// One release of a platform, such as ROCm 6.4, or a range of releases that it may be.
 #[derive(Debug, Clone, PartialEq)]
@@ -78,18 +79,15 @@ fn parse(word: &str, number: &str) -> Option<(Platform, Versions)> {
 
 /// Reads a release as packages write it, with the dot left out: `cu124` or `rocm62`.
 fn parse_package_tag(word: &str, number: &str) -> Option<(Platform, Versions)> {
-    if number.len() < 2 || !number.bytes().all(|byte| byte.is_ascii_digit()) {
+    if !word.bytes().all(|byte| byte.is_ascii_alphabetic())
+        || !number.bytes().all(|byte| byte.is_ascii_digit())
+    {
         return None;
     }
-    let mut words = TOOLKIT_WORDS.into_iter();
-    let (_, platform) = words.find(|(known, _)| *known == word)?;
-    let release = Toolkit::parse(platform, number)?.version;
-
-    let has_minor = release.major.to_string() != number;
-    if !has_minor || !platform.releases().contains(&release) {
-        return None;
-    }
-    Some((platform, Versions::release_of(release)))
+    let (toolkit, _) = Toolkit::find(&format!("{word}{number}"))?;
+    let release = Version::new(toolkit.major, toolkit.minor?, 0);
+    let is_known = toolkit.platform.releases().contains(&release);
+    is_known.then_some((toolkit.platform, toolkit.versions()))
 }
 
 impl fmt::Display for Runtime {

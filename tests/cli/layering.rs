@@ -15,7 +15,7 @@ const ROWS: &[&[&str]] = &[
         "base/wording",
     ],
     &["base/elf", "base/pe", "base/target"],
-    &["base/fingerprint", "base/linker"],
+    &["base/conventions", "base/fingerprint", "base/linker"],
     &["model"],
     &["model/api", "model/occupancy"],
     &["formats"],

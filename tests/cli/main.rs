@@ -1,5 +1,6 @@
 //! End-to-end tests that need no driver and no compiler but C's.
 
+mod agreement;
 mod baseline;
 mod cases;
 mod ci_formats;

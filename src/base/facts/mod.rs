@@ -21,7 +21,6 @@ mod refusal;
 mod releases;
 pub mod rocm;
 pub mod runtime_files;
-mod toolkit;
 mod version;
 pub mod vulkan;
 
@@ -30,7 +29,6 @@ use std::fmt;
 pub use self::feature::{Feature, Requirement};
 pub use self::quirk::Quirk;
 pub use self::refusal::Refusal;
-pub use self::toolkit::{TOOLKIT_WORDS, Toolkit};
 pub use self::version::{Version, Versions};
 
 /// A vendor's software, whose releases are numbered.

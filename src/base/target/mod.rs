@@ -2,7 +2,6 @@
 
 pub mod amd;
 mod code;
-pub mod file_name;
 mod gpu;
 pub mod intel;
 pub mod known;

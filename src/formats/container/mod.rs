@@ -26,7 +26,7 @@ pub use self::child::{Child, Children, Grouping, Role, Tag};
 pub use self::closed::{may_be_closed, may_be_disk_image};
 pub use self::compressed::compression_of;
 pub use self::layers::{ContainerImage, find_images, may_be_layer};
-pub use self::listing::{Entry, EntryKind, is_named_like_code, is_named_like_package};
+pub use self::listing::{Entry, EntryKind};
 pub use self::sections::DEVICE_SECTIONS;
 pub use self::tar::{
     lack_of_end as lack_of_tar_end, sniff as is_tar, whole_members as whole_tar_members,

@@ -4,9 +4,10 @@ use std::io::Cursor;
 
 use zip::{CompressionMethod, ZipArchive};
 
-use super::{Child, Children, Container, EntryKind, Role, Tag, is_named_like_code};
+use super::{Child, Children, Container, EntryKind, Role, Tag};
 use crate::base::bytes::codec::Codec;
 use crate::base::bytes::{Fault, Fields, Length, Parsed, Reading};
+use crate::base::conventions::is_named_like_code;
 
 pub const CONTAINER: Container = Container {
     name: "zip archive",

@@ -10,8 +10,8 @@ use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess,
 
 use super::{Manifest, SideFile};
 use crate::base::bytes::{Parsed, Reading, malformed};
+use crate::base::conventions::target_span;
 use crate::base::names::Interner;
-use crate::base::target::file_name::target_span;
 
 pub const CATALOGUE: SideFile = SideFile {
     name: "Tensile catalogue",

@@ -1,9 +1,10 @@
 //! Lets a log's facts rule its causes in and out.
 
 use super::{Cause, Diagnosis, Facts};
+use crate::base::conventions::Toolkit;
 use crate::base::facts::errors::Weight;
 use crate::base::facts::projects::{self, Host};
-use crate::base::facts::{Platform, Toolkit, Version, Versions};
+use crate::base::facts::{Platform, Version, Versions};
 use crate::base::target::{Gpu, Target, Vendor};
 use crate::base::wording::list;
 use crate::model::{api, builds};
@@ -129,7 +130,7 @@ fn toolkit(facts: &Facts, platform: Platform) -> Option<Version> {
         "rocm"
     };
     let number = facts.torch_build.as_ref()?.strip_prefix(word)?;
-    Some(Toolkit::parse(platform, number)?.version)
+    Some(Toolkit::of_number(platform, number)?.versions().oldest)
 }
 
 /// Does nothing unless the log's errors fit the cause.

@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Context, Results, Rule};
+use crate::base::conventions;
 use crate::base::facts::runtime_files;
 use crate::base::linker::{Flaw, FoundBy, RefusedFile};
 use crate::base::wording::shell_word;
@@ -123,7 +124,5 @@ fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> 
 
 /// A package often opens libraries by their paths, before it imports the module that links them.
 fn is_in_python_package(program: &Program) -> bool {
-    let path = program.files[0].real_path.to_string_lossy();
-    let signs = [".cpython-", ".abi3.", "/site-packages/", "/dist-packages/"];
-    path.contains(".so") && signs.iter().any(|sign| path.contains(sign))
+    conventions::is_python_library(&program.files[0].real_path.to_string_lossy())
 }

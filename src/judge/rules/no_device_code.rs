@@ -2,6 +2,7 @@ use foldhash::HashSet;
 
 use super::{Context, Results, Rule};
 use crate::base::bytes::FaultKind;
+use crate::base::conventions;
 use crate::model::{Case, Effect, FileId, Finding, Inventory, Level, NodeId, Package, PackageKind};
 
 pub const RULE: Rule = Rule {
@@ -45,10 +46,10 @@ fn check(context: &Context, results: &mut Results) {
     }
 
     let mut packages = inventory.packages.values();
-    let has_wheels = packages.any(|package| package.name.ends_with(".whl"));
+    let has_wheels = packages.any(|package| conventions::is_wheel(&package.name));
     for package in without_code {
         // A build tool leaves the source distribution beside the wheels.
-        if has_wheels && package.name.ends_with(".tar.gz") {
+        if has_wheels && conventions::is_source_distribution(&package.name) {
             continue;
         }
 
@@ -101,7 +102,7 @@ fn nothing_at_all(inventory: &Inventory) -> Finding {
 }
 
 fn empty_build(package: &Package) -> Option<Finding> {
-    if package.kind != PackageKind::Archive || package.is_for_macos() {
+    if package.kind != PackageKind::Archive || conventions::is_wheel_for_macos(&package.name) {
         return None;
     }
 

@@ -5,6 +5,7 @@ use std::path::Path;
 use foldhash::HashMap;
 
 use super::PlacedManifest;
+use crate::base::conventions;
 use crate::formats::container::Role;
 use crate::formats::side::{self, Manifest};
 use crate::model::{Claims, Inventory, PackageKind};
@@ -67,7 +68,7 @@ pub fn assign(inventory: &mut Inventory, manifests: &[PlacedManifest]) {
             continue;
         }
         if let Some(release) = &package.release
-            && package.name.ends_with(".whl")
+            && conventions::is_wheel(&package.name)
         {
             package.claims.runtimes =
                 side::claims::runtimes_in_name(&release.project, &release.version);

@@ -11,8 +11,8 @@ mod placeholder;
 mod prune;
 mod siblings;
 mod tensile;
+mod toolkit_builds;
 mod triton;
-mod variants;
 
 use self::flatten::Flattened;
 use self::installation::Installation;
@@ -57,7 +57,7 @@ pub fn link(
     let mut proposals = tensile::link(&mut inventory, &manifests, &installation, variables);
     proposals.extend(triton::link(&mut inventory, &manifests, &installation));
     proposals.extend(siblings::propose(&inventory, &installation));
-    proposals.extend(variants::link(&mut inventory, &installation));
+    proposals.extend(toolkit_builds::link(&mut inventory, &installation));
     groups::build(&mut inventory, proposals);
     siblings::note_gpus_in_names(&mut inventory, &installation);
 

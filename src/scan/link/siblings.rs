@@ -6,15 +6,16 @@ use std::path::{Path, PathBuf};
 
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
-use crate::base::target::file_name::{only_gpu, target_span};
+use crate::base::conventions::{only_gpu, span_of, target_span};
 use crate::base::target::{Gpu, Vendor};
-use crate::model::{FileId, GroupReason, Inventory};
+use crate::model::{FileId, GroupReason, Image, Inventory};
 
 /// How many of a file's images are asked for a target that the file may be named after.
 const MAX_TARGETS_TRIED: usize = 64;
 
 pub fn propose(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
     let mut proposals = in_folders_for_gpus(inventory, installation);
+    proposals.extend(in_one_folder(inventory, installation));
     proposals.extend(named_after_targets(inventory, installation));
     proposals.extend(code_and_fallback(inventory, installation));
     proposals
@@ -38,7 +39,12 @@ fn named_for(inventory: &Inventory, file: FileId, path: &InstalledPath) -> Optio
     let mut parts = path.path.iter().rev().take(named_parts);
     let name = parts.find_map(|part| part.to_str().filter(|part| target_span(part).is_some()))?;
 
-    // Libraries and objects have names such as `gemm_sm80.o`, for the oldest GPU of their source.
+    promised_gpu(inventory, file, name)
+}
+
+/// The one GPU that `name` promises code for. Libraries and objects for NVIDIA promise nothing:
+/// they have names such as `gemm_sm80.o`, for the oldest GPU of their source.
+fn promised_gpu(inventory: &Inventory, file: FileId, name: &str) -> Option<Gpu> {
     let gpu = only_gpu(name)?;
     (gpu.vendor() == Some(Vendor::Amd) || is_bare(inventory, file)).then_some(gpu)
 }
@@ -107,11 +113,50 @@ fn in_folders_for_gpus(inventory: &Inventory, installation: &Installation) -> Ve
     for folders in patterns.into_values().filter(|folders| folders.len() > 1) {
         let for_one_gpu = folders
             .into_values()
-            .filter(|files| is_for_one_processor(inventory, files));
+            .filter(|files| processors(inventory, files).len() == 1);
         proposals.push(Proposal {
             files: for_one_gpu.flatten().collect(),
             reason: GroupReason::FolderForEachGpu,
         });
+    }
+    proposals
+}
+
+/// Bare machine code in one folder, where each file is named for its GPU and each GPU has its own
+/// choice of kernels.
+fn in_one_folder(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
+    let mut folders = BTreeMap::<InstalledPath, BTreeMap<PathBuf, Vec<FileId>>>::new();
+    for file in inventory.files_with_code() {
+        let installed = installation.path(file);
+        let name = installed.name();
+        let is_named = |image: &Image| {
+            image.target.is_machine_code() && span_of(&name, &image.target).is_some()
+        };
+        if is_bare(inventory, file) && inventory.file_images(file).all(is_named) {
+            let patterns = folders.entry(installed.folder()).or_default();
+            patterns
+                .entry(without_targets(inventory, file, name.as_ref().as_ref()))
+                .or_default()
+                .push(file);
+        }
+    }
+
+    let mut proposals = Vec::new();
+    for patterns in folders.into_values() {
+        let files = Vec::from_iter(patterns.values().flatten().copied());
+        let all = processors(inventory, &files);
+        // If some GPU has every kernel, the others lack theirs, and nobody chose that.
+        let has_every_kernel = |processor: &String| {
+            patterns
+                .values()
+                .all(|files| processors(inventory, files).contains(processor))
+        };
+        if !all.iter().any(has_every_kernel) {
+            proposals.push(Proposal {
+                files,
+                reason: GroupReason::ChosenByGpu,
+            });
+        }
     }
     proposals
 }
@@ -139,10 +184,10 @@ fn folder_named_after_target<'a>(
     None
 }
 
-fn is_for_one_processor(inventory: &Inventory, files: &[FileId]) -> bool {
+fn processors(inventory: &Inventory, files: &[FileId]) -> BTreeSet<String> {
     let images = files.iter().flat_map(|&file| inventory.file_images(file));
-    let processors: BTreeSet<String> = images.map(|image| image.target.processor()).collect();
-    processors.len() == 1
+    let gpus = images.filter_map(|image| image.target.namesake());
+    gpus.map(|gpu| gpu.processor()).collect()
 }
 
 /// `path` with a star in place of the target in each of its parts.
@@ -150,7 +195,7 @@ fn without_targets(inventory: &Inventory, file: FileId, path: &Path) -> PathBuf 
     let mut pattern = PathBuf::new();
     for part in path {
         let mut name = part.to_string_lossy().into_owned();
-        if let Some(span) = target_span(&name).or_else(|| own_target_span(inventory, file, &name)) {
+        if let Some(span) = confirmed_span(inventory, file, &name) {
             name.replace_range(span, "*");
         }
         pattern.push(name);
@@ -158,15 +203,19 @@ fn without_targets(inventory: &Inventory, file: FileId, path: &Path) -> PathBuf 
     pattern
 }
 
-/// Some targets have names such as `dg2` that only the file's own code can vouch for.
-fn own_target_span(inventory: &Inventory, file: FileId, name: &str) -> Option<Range<usize>> {
-    for image in inventory.file_images(file).take(MAX_TARGETS_TRIED) {
-        let target = image.target.to_string();
-        if image.target.namesake().is_some()
-            && let Some(start) = name.find(&target)
-        {
-            return Some(start..start + target.len());
-        }
+/// Where `name` has a target that the file's own code is for.
+///
+/// A file with the code of another GPU of that vendor keeps its place among its siblings, since a
+/// program still picks it by its name. `target-mislabelled` reports it.
+fn confirmed_span(inventory: &Inventory, file: FileId, name: &str) -> Option<Range<usize>> {
+    let mut images = inventory.file_images(file).take(MAX_TARGETS_TRIED);
+    if let Some(span) = images
+        .clone()
+        .find_map(|image| span_of(name, &image.target))
+    {
+        return Some(span);
     }
-    None
+
+    let gpu = promised_gpu(inventory, file, name)?;
+    target_span(name).filter(|_| images.any(|image| image.target.vendor() == gpu.vendor()))
 }

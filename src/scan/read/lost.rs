@@ -3,8 +3,9 @@
 use super::Found;
 use crate::base::bytes::codec::Extent;
 use crate::base::bytes::{Fault, FaultKind, contains, head_of, is_zeros, malformed};
+use crate::base::conventions::{is_named_like_code, is_named_like_package};
 use crate::base::wording::file_name;
-use crate::formats::container::{self, is_named_like_code, is_named_like_package};
+use crate::formats::container;
 use crate::model::Release;
 
 const LFS_POINTER: &[u8] = b"version https://git-lfs.github.com/spec/";

@@ -1,6 +1,5 @@
 //! The metadata in which a package names the GPUs or the runtime that it is for.
 
-mod runtime_tag;
 mod wheel;
 
 pub use self::wheel::runtimes_in_name;

@@ -1,6 +1,6 @@
 //! The runtime that a wheel's name, version or requirements point at.
 
-use super::runtime_tag::Tag;
+use crate::base::conventions::Toolkit;
 use crate::base::facts::Platform;
 use crate::model::Runtime;
 
@@ -28,7 +28,7 @@ pub fn runtimes_in_name(project: &str, version: &str) -> Vec<Runtime> {
 
 /// A platform counts only if all requirements agree on its major version.
 pub fn required_runtimes<'a>(requirements: impl Iterator<Item = &'a str>) -> Vec<Runtime> {
-    let tags: Vec<Tag> = requirements.filter_map(requirement_tag).collect();
+    let tags: Vec<Toolkit> = requirements.filter_map(requirement_tag).collect();
 
     let mut runtimes = Vec::new();
     for platform in Platform::ALL {
@@ -42,7 +42,7 @@ pub fn required_runtimes<'a>(requirements: impl Iterator<Item = &'a str>) -> Vec
     runtimes
 }
 
-fn runtime(tag: Tag, source: &str) -> Runtime {
+fn runtime(tag: Toolkit, source: &str) -> Runtime {
     Runtime {
         platform: tag.platform,
         versions: tag.versions(),
@@ -51,19 +51,19 @@ fn runtime(tag: Tag, source: &str) -> Runtime {
     }
 }
 
-fn local_version_tag(version: &str) -> Option<Tag> {
-    Tag::find(version.split_once('+')?.1)
+fn local_version_tag(version: &str) -> Option<Toolkit> {
+    Some(Toolkit::find(version.split_once('+')?.1)?.0)
 }
 
-fn project_tag(project: &str) -> Option<Tag> {
-    let mut tag = Tag::find(project)?;
+fn project_tag(project: &str) -> Option<Toolkit> {
+    let (mut tag, _) = Toolkit::find(project)?;
     // A project keeps a name such as `jax-rocm60-plugin` through a whole major version.
     tag.minor = tag.minor.filter(|&minor| minor != 0);
     Some(tag)
 }
 
 /// Reads one requirement, such as `nvidia-cuda-runtime-cu12==12.4.127; platform_system=="Linux"`.
-fn requirement_tag(requirement: &str) -> Option<Tag> {
+fn requirement_tag(requirement: &str) -> Option<Toolkit> {
     let requirement = requirement
         .to_ascii_lowercase()
         .replace([' ', '(', ')'], "");
@@ -95,14 +95,14 @@ fn platform_of_distribution(name: &str) -> Option<Platform> {
 
 /// A pin claims its release. A lower bound claims only its major version, since an installer
 /// takes the newest that it can.
-fn runtime_version_tag(platform: Platform, wanted: &str, pinned: Option<&str>) -> Option<Tag> {
+fn runtime_version_tag(platform: Platform, wanted: &str, pinned: Option<&str>) -> Option<Toolkit> {
     if let Some(version) = pinned {
-        return Tag::of_number(platform, version);
+        return Toolkit::of_number(platform, version);
     }
 
     let (_, bound) = wanted.split_once(">=").or(wanted.split_once("~="))?;
-    let tag = Tag::of_number(platform, bound)?;
-    Some(Tag { minor: None, ..tag })
+    let tag = Toolkit::of_number(platform, bound)?;
+    Some(Toolkit { minor: None, ..tag })
 }
 
 #[cfg(test)]
@@ -124,7 +124,7 @@ mod tests {
             ("vllm", "0.6.3+rocm624", "ROCm 6.2"),
             ("flash_attn", "2.7.4+cu12torch2.6cxx11abiTRUE", "CUDA 12.x"),
             ("jaxlib", "0.4.13+cuda12.cudnn89", "CUDA 12.x"),
-            ("torch_scatter", "2.1.2+pt24cu124", ""),
+            ("torch_scatter", "2.1.2+pt24cu124", "CUDA 12.4"),
             ("cupy-cuda12x", "13.3.0", "CUDA 12.x"),
             ("cupy_rocm_4_3", "13.3.0", "ROCm 4.3"),
             ("jax_rocm60_plugin", "0.4.35", "ROCm 6.x"),

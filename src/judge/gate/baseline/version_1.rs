@@ -5,8 +5,8 @@ use foldhash::HashMap;
 
 use super::format::Entry;
 use super::{abridged, symbol_key};
+use crate::base::conventions::target_span;
 use crate::base::names::stable;
-use crate::base::target::file_name::target_span;
 use crate::model::file_key::FileKey;
 use crate::model::{Finding, Inventory, TENSILE_FOLDER};
 

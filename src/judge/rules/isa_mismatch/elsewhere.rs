@@ -1,5 +1,7 @@
 //! Code that a verdict cannot cover, since the program makes it or picks it as it runs.
 
+use std::collections::BTreeSet;
+
 use crate::base::wording::list;
 use crate::judge::rules::{Context, Results};
 use crate::model::api;
@@ -33,30 +35,30 @@ fn is_main_source(inventory: &Inventory, library: &CompilingLibrary) -> bool {
     library.known_as.is_some() || images.all(|image| image.contents.kernels.is_empty())
 }
 
-/// Keeps the GPU from passing if only some of the builds that a package may open have code for it.
-pub fn check_toolkit_builds(
-    context: &Context,
-    group: &Group,
-    device: &Device,
-    results: &mut Results,
-) {
-    if group.reason != GroupReason::OneForEachToolkit {
+/// Says which files pass on `device` only because a sibling has its code. Among builds for several
+/// toolkits the GPU does not choose, so there it cannot pass.
+pub fn check_siblings(context: &Context, group: &Group, device: &Device, results: &mut Results) {
+    if !group.reason.rests_on_names() {
         return;
     }
+    let files = context.opened_files(group).into_iter();
+    let mut lacking = Vec::from_iter(files.map(|file| &context.inventory.files[file]));
+    lacking.retain(|file| !context.has_code_for(&file.bundles, &device.gpu));
 
-    let mut lacking = Vec::new();
-    for id in context.opened_files(group) {
-        let file = &context.inventory.files[id];
-        if !context.has_code_for(&file.bundles, &device.gpu) {
-            lacking.extend(file.toolkit);
+    if group.reason != GroupReason::OneForEachToolkit {
+        if let Some(file) = lacking.first() {
+            let reason = format!(
+                "a GPU without code here is taken to get a sibling file, because {}",
+                group.reason
+            );
+            results.ask_user(Some(file.node), reason);
         }
-    }
-    if !lacking.is_empty() {
-        lacking.sort();
+    } else if !lacking.is_empty() {
+        let toolkits = BTreeSet::from_iter(lacking.iter().filter_map(|file| file.toolkit));
         let reason = format!(
             "there is one build for each toolkit, and no code for {device} in that for {}; name \
              the version with --runtime",
-            list(lacking, 4)
+            list(toolkits, 4)
         );
         results.leave_undecided(Some(group.node), device, reason);
     }

@@ -1,6 +1,7 @@
 //! A package with no code at all for the vendor of a GPU that the config lists for it.
 
 use super::OTHER_VENDOR;
+use crate::base::conventions;
 use crate::judge::rules::{Context, Results};
 use crate::model::{Device, Finding, Inventory, Lacking, NodeId, PackageId, Remedy};
 
@@ -59,5 +60,5 @@ fn is_excused(inventory: &Inventory, id: PackageId) -> bool {
     external_code.any(|code| is_inside(code.node))
         || problems.any(|problem| is_inside(problem.node))
         || is_source
-        || package.is_for_macos()
+        || conventions::is_wheel_for_macos(&package.name)
 }

@@ -88,7 +88,7 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
     };
 
     if context.has_code_for(&bundles, &device.gpu) {
-        elsewhere::check_toolkit_builds(context, group, device, results);
+        elsewhere::check_siblings(context, group, device, results);
         results.extend(neighbours::broken_by_another(
             context, group, &bundles, device,
         ));

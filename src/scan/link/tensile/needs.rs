@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use crate::base::conventions::processor;
 use crate::base::target::Target;
-use crate::base::target::file_name::processor;
 use crate::formats::side::library::Mapping;
 use crate::formats::side::tensile::{
     Catalogue, HELPERS_STEM, MAPPING_ENDING, MAPPING_STEM, SHARED_MAPPING, top_level_suffix,

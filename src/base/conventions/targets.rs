@@ -1,12 +1,14 @@
-//! The names of targets and toolkits, as builds write them into the names of files and folders.
+//! The names of targets, as builds write them into the names of files and folders.
 
 use std::ops::Range;
 
-use super::{Gpu, amd};
-use crate::base::facts::{self, TOOLKIT_WORDS, Toolkit};
+use crate::base::facts;
+use crate::base::target::{Gpu, Target, amd};
 
 const PREFIXES: [&str; 4] = ["gfx", "sm_", "sm", "compute_"];
 const FEATURES: [&str; 2] = ["sramecc", "xnack"];
+/// `gfx9` and `gfx11` name families, and `gfx1` does not.
+const FAMILIES_OF_ONE_DIGIT: [&str; 2] = ["gfx8", "gfx9"];
 const GENERIC_SUFFIX: &str = "-generic";
 
 /// Where `name` has a target such as `gfx90a-xnack+`, `gfx110X`, `gfx11-generic` or `sm90`.
@@ -50,27 +52,37 @@ pub fn only_gpu(name: &str) -> Option<Gpu> {
     (isa.is_known() && !isa.is_generic()).then_some(Gpu::Amd(isa))
 }
 
-/// The toolkit in a name such as `libquant_rocm62.so` or `cuda_v12`, and where its number is.
-pub fn toolkit_span(name: &str) -> Option<(Range<usize>, Toolkit)> {
-    for (word, platform) in TOOLKIT_WORDS {
-        for separator in ["", "_", "-", "_v"] {
-            let Some(prefix) = find_prefix(name, &format!("{word}{separator}")) else {
-                continue;
-            };
-            let rest = &name[prefix.end..];
-            let number = rest
-                .split(|c: char| !c.is_ascii_digit() && c != '.')
-                .next()?;
-            let number = number.trim_end_matches('.');
-            let span = prefix.end..prefix.end + number.len();
-            return Some((span, Toolkit::parse(platform, number)?));
-        }
+/// Where `name` has `target` or its family, as `gfx110X`, `sm90` or `Sm100a` do, in any letter case.
+pub fn span_of(name: &str, target: &Target) -> Option<Range<usize>> {
+    let own = target.namesake()?.processor().replace('_', "");
+    if let (Some(span), Some(named)) = (target_span(name), processor(name)) {
+        let named = named.replace("compute", "sm").replace('_', "");
+        let is_named = match target {
+            Target::Amd(_) => {
+                let family = named.trim_end_matches(['x', 'X']);
+                let is_family =
+                    family.len() > "gfx1".len() || FAMILIES_OF_ONE_DIGIT.contains(&family);
+                (is_family && own.starts_with(family))
+                    || named.starts_with(&own)
+                    || target.suits(&Gpu::Amd(amd::Isa::from_label(&named)))
+            }
+            _ => named.trim_end_matches(char::is_alphabetic) == own,
+        };
+        return is_named.then_some(span);
     }
-    None
+
+    // Only the code itself can vouch for a name such as `dg2`, or for one in the middle of a word.
+    let spelling = target.to_string().replace('_', "");
+    let lower_case = name.to_ascii_lowercase();
+    [spelling, own].iter().find_map(|spelling| {
+        let start = lower_case.find(spelling)?;
+        let end = start + spelling.len();
+        (!name[end..].starts_with(|c: char| c.is_ascii_digit())).then_some(start..end)
+    })
 }
 
 /// Finds `prefix` where it starts a word and a digit follows it.
-fn find_prefix(name: &str, prefix: &str) -> Option<Range<usize>> {
+pub(super) fn find_prefix(name: &str, prefix: &str) -> Option<Range<usize>> {
     for (start, _) in name.match_indices(prefix) {
         let end = start + prefix.len();
         let starts_a_word = !name[..start].ends_with(char::is_alphabetic);
@@ -96,27 +108,4 @@ fn without_feature<'a>(rest: &'a str, feature: &str) -> Option<&'a str> {
     rest.strip_prefix(['-', ':', '_'])?
         .strip_prefix(feature)?
         .strip_prefix(['+', '-'])
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn toolkits_are_read_as_packages_write_them() {
-        let toolkit = |name| toolkit_span(name).map(|(_, toolkit)| toolkit.to_string());
-        for (name, expected) in [
-            ("libquant_rocm62.so", "ROCm 6.2"),
-            ("libquant_rocm714.so", "ROCm 7.14"),
-            ("libquant_rocm100.so", "ROCm 10.0"),
-            ("rocm-6.4.1", "ROCm 6.4"),
-            ("libquant_cuda118.so", "CUDA 11.8"),
-            ("cuda_v12", "CUDA 12.0"),
-            ("ops_cu130.so", "CUDA 13.0"),
-        ] {
-            assert_eq!(toolkit(name).as_deref(), Some(expected));
-        }
-        assert_eq!(toolkit("libcudart.so.12"), None);
-        assert_eq!(toolkit("libicu72.so"), None);
-    }
 }
