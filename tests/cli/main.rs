@@ -14,6 +14,7 @@ mod extract;
 mod file_system;
 mod formats;
 mod gpus;
+mod hosts;
 mod images;
 mod incidents;
 mod kernels;

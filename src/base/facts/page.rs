@@ -6,6 +6,8 @@ pub fn markdown() -> String {
     let mut page = String::from(
         "# Runtimes\n\n\
          What kcheck knows of the releases of each runtime. This page is made from `src/base/facts`.\n\n\
+         All that it says of ROCm was seen on Linux, or read in the sources for Linux. On Windows, HIP runs on PAL and\n\
+         not on HSA, and its loader was not tested. A finding about a file for Windows says when it rests on such a fact.\n\n\
          ## What a release loads\n\n\
          | Form of the code | Fails before | Known to load from | How it is known |\n\
          |---|---|---|---|\n",

@@ -19,6 +19,8 @@ use scroll::Pread;
 
 use crate::base::bytes::{Fields, Parsed, Reading, malformed};
 
+pub const FORMAT: &str = "PE/COFF";
+
 const SECTIONS: &str = "the COFF sections";
 /// Each address is looked for in all sections, of which a linker writes a dozen or two.
 const MAX_IMAGE_SECTIONS: usize = 96;

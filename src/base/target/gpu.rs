@@ -26,6 +26,12 @@ impl Gpu {
         }
     }
 
+    /// Whether it is a part of a Jetson, which runs only Linux on Arm.
+    pub fn is_embedded(&self) -> bool {
+        let row = |sm| crate::base::facts::nvidia::by_sm(sm);
+        matches!(self, Self::Nvidia(sm) if row(*sm).is_some_and(|row| row.is_embedded))
+    }
+
     /// Its name without features, which is the same for `gfx90a` and `gfx90a:xnack-`.
     pub fn processor(&self) -> String {
         match self {

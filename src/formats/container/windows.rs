@@ -9,7 +9,7 @@ use crate::base::bytes::Parsed;
 use crate::base::pe::{self, Pe};
 
 pub const CONTAINER: Container = Container {
-    name: "PE/COFF",
+    name: pe::FORMAT,
     sniff: pe::sniff,
     children,
 };

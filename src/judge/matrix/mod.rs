@@ -70,11 +70,15 @@ pub fn survey(mut subject: Subject) -> (Outcome, Matrix) {
     let trials = runtimes::try_releases(&mut subject);
     let outcome = gate::judge(subject, &Policy::default());
 
+    let for_windows = rules::ForWindows::of(&outcome.inventory);
     let mut rows = Vec::new();
     for verdicts in &outcome.verdicts.packages {
         let mut images = outcome.inventory.package_images(verdicts.package);
         if images.next().is_some() {
             let mut row = Row::of(&outcome, verdicts);
+            if for_windows.has_package(row.package) {
+                row.cells.retain(|cell| !cell.gpu.is_embedded());
+            }
             runtimes::fill_in(&outcome.inventory, &mut row, &trials);
             rows.push(row);
         }

@@ -36,11 +36,13 @@ mod unsupported;
 mod unsupported_gpu;
 pub mod unused_exception;
 mod variable_registered_twice;
+mod windows;
 
 pub use self::context::Context;
 
 pub use self::runner::{Results, run};
 pub use self::terms::{OpenChoices, Terms, TermsByPackage, settle_terms};
+pub use self::windows::ForWindows;
 use crate::model::{Case, Level};
 
 /// Every rule. Findings of one level are shown in this order: causes before their effects.

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
-use super::{Context, Rule};
+use super::{Context, ForWindows, Rule};
 use crate::base::target::Gpu;
 use crate::model::{BundleId, Claims, Device, Effect, Finding, Inventory, Level, NodeId, Skip};
 
@@ -79,7 +79,9 @@ pub fn run(rules: &[Rule], context: &Context) -> Results {
                 .map(|image| (image.node, id)),
         );
     }
+    let for_windows = ForWindows::of(context.inventory);
     for finding in &mut all.findings {
+        for_windows.suit(context.inventory, finding);
         if finding.affected.is_empty() {
             finding.affected = affected_gpus(context, &bundles, finding);
         }

@@ -36,7 +36,8 @@ fn sections<'a>(outcome: &'a Outcome, matrix: &Matrix) -> Vec<Section<'a>> {
     for vendor in Vendor::ALL {
         let devices = outcome.system.devices.iter();
         let mut gpus: Vec<&Gpu> = devices.map(|device| &device.gpu).collect();
-        gpus.retain(|gpu| gpu.vendor() == Some(vendor));
+        let cells = || matrix.rows.iter().flat_map(|row| &row.cells);
+        gpus.retain(|gpu| gpu.vendor() == Some(vendor) && cells().any(|cell| cell.gpu == **gpu));
 
         let mut columns: Vec<Column> = Vec::new();
         for row in &matrix.rows {
