@@ -1,6 +1,8 @@
 //! Files for Windows and for AArch64 are checked as fully as others, and get advice that suits them.
 
-use crate::support::{Folder, kcheck};
+use std::path::Path;
+
+use crate::support::{Folder, Kcheck, kcheck};
 
 #[test]
 fn no_variable_of_hsa_is_advised_for_windows() {
@@ -59,4 +61,90 @@ fn libraries_for_two_cpus_share_no_handle() {
     folder.copy("amd/libscale-d.so", "libtwo.so");
     let alarms = kcheck("check . --gpu gfx90a").inside(&folder).alarms();
     assert!(alarms.is_empty(), "{alarms:?}");
+}
+
+/// A program with its DLL, and a Windows folder.
+fn installed() -> Folder {
+    let folder = Folder::new();
+    folder.copy("hosts/app/app.exe", "app/app.exe");
+    folder.copy("hosts/app/solver.dll", "app/solver.dll");
+    folder.write("Windows/System32/other.dll", "");
+    folder
+}
+
+fn on_windows(folder: &Folder, line: &str) -> Kcheck {
+    let path = format!(
+        "{};{}",
+        folder.path("none").display(),
+        folder.path("sdk").display()
+    );
+    kcheck(line)
+        .inside(folder)
+        .env("SystemRoot", folder.path("Windows"))
+        .env("PATH", path)
+}
+
+#[test]
+fn a_program_is_judged_with_the_dlls_beside_it() {
+    kcheck("check hosts/app/app.exe --gpu gfx90a")
+        .run()
+        .exits(1)
+        .says(&["no code for gfx90a", "loaded as app.exe > solver.dll"])
+        .omits(&["KERNEL32"]);
+}
+
+#[test]
+fn the_first_copy_of_hip_in_the_order_of_windows_wins() {
+    let folder = installed();
+    let check = || on_windows(&folder, "check app/app.exe --deps --gpu gfx1100").run();
+    check().exits(1).says(&[
+        "Windows will not find amdhip64_7.dll",
+        "app.exe > solver.dll > amdhip64_7.dll",
+    ]);
+
+    for place in ["sdk", "", "Windows", "Windows/System32", "app"] {
+        let path = Path::new(place).join("AMDHIP64_7.DLL");
+        folder.copy("hosts/hip/amdhip64_7.dll", &path);
+        let document = on_windows(&folder, "check app/app.exe --deps --gpu gfx1100").json();
+        let source = document["runtimes"][0]["source"].as_str().unwrap();
+        assert_eq!(Path::new(source), path);
+        check().exits(0).says(&["runtime: ROCm 7"]);
+    }
+}
+
+#[test]
+fn a_delayed_dll_may_be_absent() {
+    let folder = installed();
+    folder.copy("hosts/delayed.dll", "delayed.dll");
+    folder.copy("hosts/missing.dll", "at-start.dll");
+    let alarms = |file| on_windows(&folder, &format!("check {file} --deps --gpu gfx90a")).alarms();
+    assert!(alarms("delayed.dll").is_empty());
+    assert_eq!(alarms("at-start.dll"), ["missing-library:error"]);
+}
+
+#[test]
+fn another_system_cannot_tell_that_a_dll_is_absent() {
+    kcheck("check hosts/app/app.exe --deps --gpu gfx1100")
+        .env_remove("SystemRoot")
+        .run()
+        .exits(0)
+        .says(&["not found here: amdhip64_7.dll"]);
+}
+
+#[test]
+fn a_package_is_judged_by_the_hip_that_it_brings() {
+    let folder = Folder::new();
+    folder.copy("hosts/app/solver.dll", "demo/solver.dll");
+    folder.copy("hosts/hip/amdhip64_7.dll", "demo/amdhip64_7.dll");
+    folder.shell("tar -cf demo.tar demo");
+    for path in ["demo", "demo.tar"] {
+        let check = kcheck(&format!("check {path} --gpu gfx1100 --all")).inside(&folder);
+        check.run().exits(0).omits(&["no ROCm version is known"]);
+    }
+}
+
+#[test]
+fn rocblas_for_windows_needs_its_folder_too() {
+    let alarms = kcheck("check hosts/rocblas.dll --gpu gfx1100").alarms();
+    assert_eq!(alarms, ["missing-side-file:error"]);
 }

@@ -53,7 +53,9 @@ pub fn is_source_distribution(name: &str) -> bool {
 }
 
 pub fn is_python_library(path: &str) -> bool {
-    path.contains(".so") && PYTHON_SIGNS.iter().any(|sign| path.contains(sign))
+    let path = path.replace('\\', "/");
+    let is_library = path.contains(".so") || crate::base::facts::dlls::is_dll(&path);
+    path.ends_with(".pyd") || is_library && PYTHON_SIGNS.iter().any(|sign| path.contains(sign))
 }
 
 /// The project and the version in the name of a wheel, or of a Debian, RPM or conda package.

@@ -15,6 +15,19 @@ const RENAMED: &[(&str, &str)] = &[
 /// The stems whose last digits are neither a version nor the size of a word.
 const ENDING_IN_DIGITS: &[&str] = &["amdhip64", "c10"];
 
+/// Windows maps names that start like this to its own DLLs. No such file need exist.
+const API_SETS: &[&str] = &["api-ms-", "ext-ms-"];
+
+/// The DLLs that come with every Windows, and that GPU programs commonly import.
+#[rustfmt::skip]
+const SYSTEM_DLLS: &[&str] = &[
+    "advapi32", "bcrypt", "bcryptprimitives", "cfgmgr32", "combase", "comctl32", "comdlg32", "crypt32", "d3d11",
+    "d3d12", "dbghelp", "dxcore", "dxgi", "gdi32", "imagehlp", "imm32", "iphlpapi", "kernel32", "kernelbase", "msvcrt",
+    "mswsock", "ncrypt", "netapi32", "ntdll", "ole32", "oleaut32", "opengl32", "pdh", "powrprof", "psapi", "rpcrt4",
+    "secur32", "setupapi", "shell32", "shlwapi", "ucrtbase", "user32", "userenv", "version", "winhttp", "winmm",
+    "wintrust", "ws2_32", "wsock32",
+];
+
 /// The name in lower case and without `.dll`. `None` if it is not a DLL's.
 fn stem(name: &str) -> Option<String> {
     Some(name.to_ascii_lowercase().strip_suffix(".dll")?.into())
@@ -58,6 +71,18 @@ pub fn as_soname(name: &str) -> Cow<'_, str> {
         None => String::new(),
     };
     format!("lib{}.so{version}", library.trim_start_matches("lib")).into()
+}
+
+/// Whether every Windows has a DLL of this name.
+pub fn comes_with_windows(name: &str) -> bool {
+    stem(name).is_some_and(|stem| {
+        API_SETS.iter().any(|start| stem.starts_with(start)) || SYSTEM_DLLS.contains(&stem.as_str())
+    })
+}
+
+/// Whether it is Python's own DLL, which is loaded before any module that imports it.
+pub fn is_python(name: &str) -> bool {
+    stem(name).is_some_and(|stem| stem.starts_with("python3"))
 }
 
 #[cfg(test)]

@@ -7,7 +7,7 @@ use std::path::Path;
 use object::elf::{self, Dyn64, DynamicTag};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
 
-use super::versions;
+use super::{versions, windows};
 use crate::base::bytes::Fields;
 use crate::base::bytes::mapping::Mapping;
 use crate::base::elf::{Elf, Header, Kind, LE, Segment};
@@ -21,11 +21,14 @@ const MAX_STRING_BYTES: usize = 64 << 10;
 /// reads it.
 #[derive(Debug, Clone, Default)]
 pub struct Binary {
+    pub is_windows: bool,
     /// The processor that it is for. A library for another one is passed over.
     pub machine: u16,
     pub soname: Option<String>,
     /// The libraries that it links, in order.
     pub needed: Vec<String>,
+    /// How many of the last of those are DLLs that it opens only when it first calls them.
+    pub delayed: usize,
     /// `None` if it has a `runpath`, which cancels it.
     pub rpath: Option<String>,
     pub runpath: Option<String>,
@@ -41,7 +44,7 @@ pub struct Binary {
 }
 
 impl Binary {
-    /// `None` if the file is not a linked 64-bit ELF file for a CPU.
+    /// `None` if the file is neither a linked 64-bit ELF file for a CPU nor a linked PE file.
     pub fn open(path: &Path) -> Option<Self> {
         // Opening a FIFO would wait for a writer.
         if !path.is_file() {
@@ -51,7 +54,9 @@ impl Binary {
     }
 
     pub fn parse(data: &[u8]) -> Option<Self> {
-        let header = Header::parse(data).ok()?;
+        let Ok(header) = Header::parse(data) else {
+            return windows::binary(data);
+        };
         let kind = header.e_type(LE);
         if Kind::of(data) != Some(Kind::Host) || ![elf::ET_EXEC, elf::ET_DYN].contains(&kind) {
             return None;
@@ -73,6 +78,8 @@ impl Binary {
             || (interpreter.is_some() && soname.is_none());
         let elf = Elf::parse(data).ok();
         Some(Self {
+            is_windows: false,
+            delayed: 0,
             machine: header.e_machine(LE).0,
             needed: dynamic.strings(elf::DT_NEEDED).take(MAX_NEEDED).collect(),
             rpath: if runpath.is_some() { None } else { rpath },

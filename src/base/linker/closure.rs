@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::file_system::Opened;
-use super::{Binary, FoundBy, Search};
+use super::{Binary, FoundBy, Search, windows};
 
 #[derive(Default)]
 pub struct Closure {
@@ -69,19 +69,24 @@ impl Closure {
         let Opened::Binary(binary) = search.files.open(path) else {
             return None;
         };
+        let first = Member {
+            path: path.into(),
+            real_path: search.files.real_path(path)?,
+            binary: binary.clone(),
+            found_by: FoundBy::Path,
+            needed_by: None,
+        };
+        if binary.is_windows {
+            return Some(windows::closure(first, search));
+        }
+
         let mut walk = Walk {
             search,
             closure: Self::default(),
             names: HashMap::default(),
             real_paths: HashMap::default(),
         };
-        walk.add(Member {
-            path: path.into(),
-            real_path: search.files.real_path(path)?,
-            binary: binary.clone(),
-            found_by: FoundBy::Path,
-            needed_by: None,
-        });
+        walk.add(first);
 
         if let Some(interpreter) = &binary.interpreter
             && binary.is_executable
@@ -151,7 +156,7 @@ impl Walk<'_> {
 
         let files = &self.search.files;
         for candidate in self.search.candidates(name, &requesters) {
-            let binary = match files.open(&candidate.path) {
+            let binary = match files.open(&candidate.path).for_glibc() {
                 Opened::Binary(binary) if binary.machine == machine => binary,
                 Opened::Binary(_) | Opened::PassedOver => continue,
                 Opened::Unread => Arc::default(),

@@ -8,7 +8,7 @@ use std::fs::{self, File};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::Binary;
 use crate::base::bytes::mapping::Mapping;
@@ -24,6 +24,7 @@ const SIGNS_OF_A_SYSTEM: [&str; 4] = [
 ];
 const ELF_HEADER_SIZE: usize = 64;
 const TOO_SHORT: Opened = Opened::Unusable("file too short");
+const NO_ELF: Opened = Opened::Unusable("invalid ELF header");
 const NO_FILE: Opened = Opened::Unusable("cannot read file data");
 
 /// The default is this machine's files alone.
@@ -36,6 +37,7 @@ pub struct FileSystem {
     stored: Option<HashMap<PathBuf, Stored>>,
     real_paths: RefCell<HashMap<PathBuf, Option<PathBuf>>>,
     opened: RefCell<HashMap<PathBuf, Opened>>,
+    listed: RefCell<HashSet<PathBuf>>,
 }
 
 /// Where the absolute paths in a folder or an archive lead.
@@ -70,6 +72,16 @@ pub(super) enum Opened {
     Unusable(&'static str),
     /// An archive has the file, which was left out of the scan.
     Unread,
+}
+
+impl Opened {
+    /// To glibc, a DLL is no library.
+    pub(super) fn for_glibc(self) -> Self {
+        match self {
+            Self::Binary(binary) if binary.is_windows => NO_ELF,
+            other => other,
+        }
+    }
 }
 
 impl FileSystem {
@@ -213,6 +225,24 @@ impl FileSystem {
         self.stored.as_ref()?.get(self.below_root(real_path)?)
     }
 
+    /// Gives `add` the path of each file in `folder`, unless an earlier call has. For an archive,
+    /// the first call gives all its files.
+    pub(super) fn list_once(&self, folder: &Path, add: &mut dyn FnMut(PathBuf)) {
+        let mut listed = self.listed.borrow_mut();
+        match (&self.stored, self.root()) {
+            (Some(stored), Some(root)) if folder.starts_with(root) => {
+                if listed.insert(root.into()) {
+                    stored.keys().for_each(|path| add(root.join(path)));
+                }
+            }
+            _ if listed.insert(folder.into()) => {
+                let entries = fs::read_dir(folder).into_iter().flatten().flatten();
+                entries.for_each(|entry| add(entry.path()));
+            }
+            _ => {}
+        }
+    }
+
     /// The bytes of a small file.
     pub(super) fn read(&self, path: &Path) -> Option<Vec<u8>> {
         let real = self.real_path(path)?;
@@ -253,7 +283,7 @@ fn open_on_disk(path: &Path) -> Opened {
     match Binary::parse(&data) {
         Some(binary) => Opened::Binary(Arc::new(binary)),
         None if data.len() < ELF_HEADER_SIZE => TOO_SHORT,
-        None if !data.starts_with(&object::elf::ELFMAG) => Opened::Unusable("invalid ELF header"),
+        None if !data.starts_with(&object::elf::ELFMAG) => NO_ELF,
         None => Opened::PassedOver,
     }
 }

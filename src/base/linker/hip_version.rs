@@ -3,10 +3,10 @@
 use std::path::Path;
 
 use super::{Binary, FileSystem};
-use crate::base::facts::{Version, Versions, rocm};
+use crate::base::facts::{Version, Versions, dlls, rocm};
 
 /// The library's real name has its release. A wheel's copy has lost that, but PyTorch notes it in
-/// a file nearby. Failing that, the soname has the first number.
+/// a file nearby. Failing that, the soname or the DLL's name has the first number.
 pub fn hip_versions(library: &Path, binary: &Binary, files: &FileSystem) -> Option<Versions> {
     let name = library.file_name()?.to_string_lossy();
     let named = name.split_once(".so.").map(|(_, version)| version);
@@ -17,7 +17,12 @@ pub fn hip_versions(library: &Path, binary: &Binary, files: &FileSystem) -> Opti
         return Some(rocm::releases_with_hip(release));
     }
 
-    let (_, major) = binary.soname.as_ref()?.rsplit_once(".so.")?;
+    let soname = dlls::as_soname(if binary.is_windows {
+        &name
+    } else {
+        binary.soname.as_ref()?
+    });
+    let (_, major) = soname.rsplit_once(".so.")?;
     Some(Versions::of_major(major.parse().ok()?))
 }
 

@@ -1,4 +1,4 @@
-//! What glibc's dynamic linker would do with a program, worked out without running it.
+//! What glibc's dynamic linker, or Windows's loader, would do with a program, worked out without running it.
 
 mod binary;
 mod cache;
@@ -8,6 +8,7 @@ mod file_system;
 mod hip_version;
 mod search;
 mod versions;
+mod windows;
 
 pub use self::binary::Binary;
 pub use self::closure::{Closure, Flaw, Member, RefusedFile};

@@ -4,7 +4,8 @@ use std::cell::OnceCell;
 use std::path::{Path, PathBuf};
 
 use super::cache::{self, Cache};
-use super::{FileSystem, Member, cpu};
+use super::windows::DllSearch;
+use super::{Binary, FileSystem, Member, cpu};
 use crate::base::variables::Variables;
 
 /// The search that a program would get on this machine, or in an image.
@@ -14,6 +15,7 @@ pub struct Search {
     library_path: String,
     /// The value of `LD_PRELOAD`.
     pub(super) preload: String,
+    pub(super) dlls: DllSearch,
     /// One for each of the file system's roots.
     caches: OnceCell<Vec<Cache>>,
 }
@@ -47,7 +49,17 @@ impl Search {
             files,
             library_path: variables.text("LD_LIBRARY_PATH").unwrap_or_default().into(),
             preload: variables.text("LD_PRELOAD").unwrap_or_default().into(),
+            dlls: DllSearch::new(variables),
             caches: OnceCell::new(),
+        }
+    }
+
+    /// Whether the system that is searched is the one that `binary` is made for.
+    pub fn is_home_of(&self, binary: &Binary) -> bool {
+        if binary.is_windows {
+            self.dlls.is_complete()
+        } else {
+            self.files.is_whole_system() || !cfg!(windows)
         }
     }
 

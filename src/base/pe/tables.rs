@@ -20,6 +20,8 @@ const MAX_NAME_LENGTH: usize = 4096;
 /// A DLL that the file imports.
 pub struct Import<'a> {
     pub library: &'a str,
+    /// It is opened when one of its functions is first called, and not at the start.
+    pub is_delayed: bool,
     /// The relative address of the list of its functions.
     names: u32,
     /// The relative address of the words in which the loader puts their addresses.
@@ -47,6 +49,7 @@ impl<'a> Pe<'a> {
             let slots = entry.import_address_table_rva;
             Some(Import {
                 library: self.name_at(entry.name_rva)?,
+                is_delayed: false,
                 // Until the file is loaded, the slots hold a copy of the list.
                 names: match entry.import_lookup_table_rva {
                     0 => slots,
@@ -60,6 +63,7 @@ impl<'a> Pe<'a> {
         let delayed = DelayLoadDescriptor::records(table).map_while(|entry| {
             Some(Import {
                 library: self.name_at(entry.dll_name)?,
+                is_delayed: true,
                 names: entry.import_name_table,
                 slots: entry.import_address_table,
             })

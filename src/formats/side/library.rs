@@ -9,6 +9,7 @@ use crate::base::facts::libraries::{
     COMPILER_USERS, COMPILERS, TENSILE_USERS, TensileUser, is_soname_of,
 };
 use crate::base::linker::Binary;
+use crate::base::pe::Pe;
 
 /// A library that opens a Tensile folder.
 pub struct TensileLibrary {
@@ -45,8 +46,7 @@ pub fn read(data: &[u8], binary: &Binary) -> Option<Manifest> {
 fn tensile_library(data: &[u8], soname: &str) -> Option<TensileLibrary> {
     let mut users = TENSILE_USERS.iter();
     let facts = users.find(|user| is_soname_of(soname, user.name))?;
-    let elf = Elf::parse(data).ok()?;
-    let constants = elf.bytes(elf.section(".rodata")?).ok()?;
+    let constants = constants(data)?;
     if !contains(constants, facts.variable.as_bytes()) {
         return None;
     }
@@ -64,6 +64,14 @@ fn tensile_library(data: &[u8], soname: &str) -> Option<TensileLibrary> {
         major_version: major_version.into(),
         mapping,
     })
+}
+
+fn constants(data: &[u8]) -> Option<&[u8]> {
+    if let Ok(elf) = Elf::parse(data) {
+        return elf.bytes(elf.section(".rodata")?).ok();
+    }
+    let pe = Pe::parse(data).ok()?;
+    Some(pe.bytes(pe.section(".rdata")?))
 }
 
 fn compiler_user(soname: &str, needed: &[String]) -> Option<CompilerUser> {

@@ -1,10 +1,11 @@
 //! Libraries that a program links, and that the dynamic linker will not find.
 
 use std::collections::BTreeSet;
+use std::path::Path;
 
 use super::{Context, Results, Rule};
 use crate::base::conventions;
-use crate::base::facts::runtime_files;
+use crate::base::facts::{dlls, runtime_files};
 use crate::base::linker::{Flaw, FoundBy, RefusedFile};
 use crate::base::wording::shell_word;
 use crate::base::wording::{count, list};
@@ -97,6 +98,9 @@ fn refusal(program: &Program, library: &MissingLibrary, file: &RefusedFile) -> F
 fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> Finding {
     let name = &library.name;
     let chain = program.chain(library.needed_by);
+    if dlls::is_dll(name) {
+        return missing_dll(case, library).detail(format!("needed as {chain} > {name}"));
+    }
     let finding = Finding::new(case, format!("the dynamic linker will not find {name}"))
         .detail(format!("needed as {chain} > {name}"))
         .seen(format!("as \"{name}: cannot open shared object file\""));
@@ -120,6 +124,21 @@ fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> 
         }
         None => finding.fix("install it, or add its folder to LD_LIBRARY_PATH"),
     }
+}
+
+fn missing_dll(case: &'static Case, library: &MissingLibrary) -> Finding {
+    let name = &library.name;
+    let fix = match library.near_miss.as_deref().and_then(Path::parent) {
+        Some(folder) => format!(
+            "copy it from {}, or add that folder to PATH",
+            folder.display()
+        ),
+        None if runtime_files::is_nvidia_driver(name) => "install NVIDIA's driver".into(),
+        None => "install it beside the program, or add its folder to PATH".into(),
+    };
+    Finding::new(case, format!("Windows will not find {name}"))
+        .seen("as an exit with 0xC0000135 at start-up, or as WinError 126 from an import")
+        .fix(fix)
 }
 
 /// A package often opens libraries by their paths, before it imports the module that links them.

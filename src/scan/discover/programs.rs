@@ -12,6 +12,7 @@ use crate::base::bytes::mapping::Mapping;
 use crate::base::elf::Elf;
 use crate::base::facts::runtime_files;
 use crate::base::linker::{Binary, Closure, FileSystem, FoundBy, Search};
+use crate::base::pe::Pe;
 use crate::base::variables::Variables;
 use crate::base::wording::file_name;
 use crate::formats::container::DEVICE_SECTIONS;
@@ -85,7 +86,8 @@ pub fn find(inputs: &mut [Found], links: &Links, variables: &Variables) -> Progr
         give_runtimes(&mut tree, &all);
         for (file, mut program) in all.into_iter().filter(|_| may_follow) {
             let TreeFile { path, root, found } = &tree.files[file];
-            program.is_for_this_machine = links.are_of_this_machine();
+            let is_at_home = found.binary.iter().all(|it| tree.search.is_home_of(it));
+            program.is_for_this_machine = links.are_of_this_machine() && is_at_home;
             let is_executable = found.binary.as_ref().is_some_and(|it| it.is_executable);
             if matches!(links, Links::OfAll) || is_executable && path == root {
                 programs.list.push(program);
@@ -373,10 +375,9 @@ fn has_device_section(path: &Path) -> bool {
     let Ok(data) = open_file(path).and_then(Mapping::new) else {
         return false;
     };
-    let Ok(elf) = Elf::parse(&data) else {
-        return false;
-    };
-    DEVICE_SECTIONS
-        .iter()
-        .any(|name| elf.section(name).is_some())
+    let mut names = DEVICE_SECTIONS.iter();
+    match Elf::parse(&data) {
+        Ok(elf) => names.any(|name| elf.section(name).is_some()),
+        Err(_) => Pe::parse(&data).is_ok_and(|pe| names.any(|name| pe.section(name).is_some())),
+    }
 }
