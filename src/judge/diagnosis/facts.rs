@@ -54,9 +54,16 @@ impl Facts {
             facts.take(name, &log.lower[span.clone()]);
         }
 
-        let pasted = machine.is_none().then(|| paste::parse(raw).ok()).flatten();
-        if let Some(system) = machine.or(pasted.as_ref().map(|paste| &paste.system)) {
+        if let Some(system) = machine {
             facts.add_machine(system);
+        } else if hits.iter().any(|hit| !hit.error.causes.is_empty())
+            && let Ok(paste) = paste::read(raw)
+        {
+            facts.add_machine(&paste.system);
+            if facts.built.is_empty() {
+                let names = paste.built_for.iter().map(Gpu::processor);
+                facts.built.extend(names.flat_map(|name| targets_in(&name)));
+            }
         }
         facts.built.sort();
         facts.built.dedup();

@@ -17,7 +17,7 @@ pub fn apply(diagnosis: &mut Diagnosis, vendor: Option<Vendor>, weight: Weight) 
     weigh_rocm_release(diagnosis);
     weigh_driver(diagnosis);
     // A crash or a warning does not show that the program needed the code that it lacks.
-    weigh_build(diagnosis, weight != Weight::Hint);
+    weigh_build(diagnosis, weight <= Weight::Effect);
     diagnosis.is_certain |= diagnosis.causes.len() == 1 && weight <= Weight::Error;
 }
 

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use crate::base::facts::errors::Family;
+use crate::base::facts::errors::{Family, GPU_WORDS};
 use crate::machine::system::paste;
 
 pub struct Log {
@@ -68,9 +68,18 @@ impl Log {
 
     /// Whether this part of the log has a word that belongs to the API.
     pub fn mentions(&self, span: Range<usize>, family: Family) -> bool {
+        self.has_word(span, family.words())
+    }
+
+    pub fn mentions_a_gpu(&self, span: Range<usize>) -> bool {
+        let mut families = Family::ALL.into_iter();
+        self.has_word(span.clone(), GPU_WORDS) || families.any(|family| self.mentions(span.clone(), family))
+    }
+
+    fn has_word(&self, span: Range<usize>, starts: &[&str]) -> bool {
         let mut words = self.lower[span].split(|c: char| !c.is_ascii_alphanumeric());
         words.any(|word| {
-            let mut starts = family.words().iter();
+            let mut starts = starts.iter();
             starts.any(|start| word == *start || start.len() > 2 && word.starts_with(start))
         })
     }

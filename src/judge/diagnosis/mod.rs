@@ -29,7 +29,7 @@ pub struct Diagnosis {
     pub facts: Facts,
     /// The lines that have a known error, the most telling first and without repeats.
     pub lines: Vec<String>,
-    /// Who prints the most telling error.
+    /// Who prints the most telling error, unless several do.
     pub printer: Option<&'static errors::Printer>,
 }
 
@@ -61,6 +61,10 @@ pub fn diagnose(text: &str, machine: Option<&System>) -> Diagnosis {
         (hit.weight, is_general, hit.error.causes.len(), lacks_advice)
     });
 
+    // Beside a known error, guesses and what healthy programs print too are noise.
+    let least = hits.first().map_or(Weight::Hint, |hit| hit.weight.max(Weight::Effect));
+    hits.retain(|hit| hit.weight <= least);
+
     let best = hits.first();
     let vendor = best.and_then(|hit| facts.vendor_at(&log, hit));
     let mut diagnosis = Diagnosis {
@@ -69,7 +73,7 @@ pub fn diagnose(text: &str, machine: Option<&System>) -> Diagnosis {
             .is_some_and(|hit| hit.error.causes.len() == 1 && hit.weight <= Weight::Error),
         facts,
         lines: lines_of(&log, &hits),
-        printer: best.map(|hit| hit.printer),
+        printer: sole_printer(&hits),
     };
     if let Some(best) = best {
         inference::apply(&mut diagnosis, vendor, best.weight);
@@ -98,10 +102,6 @@ fn drop_other_vendors(log: &Log, facts: &Facts, hits: &mut Vec<Hit>) {
 fn causes_of(log: &Log, facts: &Facts, hits: &[Hit], vendor: Option<Vendor>) -> Vec<Cause> {
     let mut causes: Vec<Cause> = Vec::new();
     for hit in hits {
-        // Beside a real error, what healthy programs print too is noise.
-        if hit.weight == Weight::Hint && hits[0].weight != Weight::Hint {
-            break;
-        }
         for (position, name) in hit.error.causes.iter().enumerate() {
             if !causes.iter().any(|cause| cause.name == name) {
                 let mut cause = Cause::new(name);
@@ -114,6 +114,12 @@ fn causes_of(log: &Log, facts: &Facts, hits: &[Hit], vendor: Option<Vendor>) -> 
         }
     }
     causes
+}
+
+fn sole_printer(hits: &[Hit]) -> Option<&'static errors::Printer> {
+    let best = hits.first()?;
+    let is_rival = |hit: &Hit| hit.span == best.span && hit.printer.family != best.printer.family;
+    (!hits.iter().any(is_rival)).then_some(best.printer)
 }
 
 fn lines_of(log: &Log, hits: &[Hit]) -> Vec<String> {

@@ -72,7 +72,8 @@ static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 /// The rows that the log has, in its order.
 pub fn find(log: &Log) -> Vec<Hit> {
     let mut hits = by_words(log);
-    let worded_lines = hits.iter().filter(|hit| !hit.error.causes.is_empty());
+    let is_known = |hit: &&Hit| !hit.error.causes.is_empty() && hit.weight <= Weight::Effect;
+    let worded_lines = hits.iter().filter(is_known);
     let worded_lines = Vec::from_iter(worded_lines.map(|hit| log.line_at(hit.span.start).start));
     for line in log.lines() {
         // The words say more than the number, whose meaning has changed between releases.
@@ -119,7 +120,7 @@ fn by_words(log: &Log) -> Vec<Hit> {
         }
 
         // Of two errors, one of which is a part of the other's words, the longer is meant.
-        if !error.causes.is_empty() {
+        if !error.causes.is_empty() && error.weight != Weight::Guess {
             if span.end <= widest.end && span != widest {
                 continue;
             }
@@ -136,9 +137,20 @@ fn by_words(log: &Log) -> Vec<Hit> {
     hits
 }
 
+/// Whether everyday words stand close together, as words of their own, on a line about a GPU.
 fn mentions_api(log: &Log, entry: &Entry, found: &Match) -> bool {
-    let family = entry.printer.family;
-    family.is_some_and(|family| log.mentions(log.around(&found.span), family))
+    const MAX_PHRASE_BYTES: usize = 70;
+
+    let bytes = log.lower.as_bytes();
+    let start = found.span.start;
+    let starts_in_a_word = start > 0 && bytes[start - 1..=start].iter().all(u8::is_ascii_alphanumeric);
+    if starts_in_a_word || found.span.len() > MAX_PHRASE_BYTES {
+        return false;
+    }
+    match entry.printer.family {
+        Some(family) => log.mentions(log.around(&found.span), family),
+        None => log.mentions_a_gpu(log.around(&found.span)),
+    }
 }
 
 /// Adds the numbers in `line` that are given as an API's error codes.

@@ -8,8 +8,8 @@ use serde::Deserialize;
 
 /// Of two rows that match the same words, the one in the earlier file counts first.
 const FILES: &[&str] = &[
-    include_str!("cuda.toml"),
     include_str!("hip.toml"),
+    include_str!("cuda.toml"),
     include_str!("level_zero.toml"),
     include_str!("opencl.toml"),
     include_str!("vulkan.toml"),
@@ -18,6 +18,7 @@ const FILES: &[&str] = &[
     include_str!("frameworks.toml"),
     include_str!("applications.toml"),
     include_str!("system.toml"),
+    include_str!("phrases.toml"),
     include_str!("facts.toml"),
     include_str!("topics.toml"),
 ];
@@ -67,7 +68,8 @@ pub struct KnownError {
     /// The patterns of its message, where `*` is any text and `{name}` captures a fact. If it has a
     /// code, the first is the code's name.
     pub says: Vec<String>,
-    /// Everyday words, which are this error only on a line that mentions the printer's API.
+    /// Everyday words, which are this error only on a line that mentions the printer's API or, if
+    /// that has none, any GPU.
     pub plain: Vec<String>,
     /// The row applies only if the log also has one of these patterns, anywhere.
     pub with: Vec<String>,
@@ -93,6 +95,8 @@ pub enum Weight {
     Error,
     /// It often only follows from another error.
     Effect,
+    /// Its words are only like those of a known error.
+    Guess,
     /// Healthy programs print it too, or programs that use no GPU.
     Hint,
 }
@@ -138,6 +142,14 @@ pub fn name_in(family: Family, code: i64) -> Option<&'static str> {
 pub fn topic(id: &str) -> Option<&'static Topic> {
     CATALOGUE.topics.iter().find(|topic| topic.id == id)
 }
+
+/// How the words start that show a line to be about some GPU, besides those of each family.
+#[rustfmt::skip]
+pub const GPU_WORDS: &[&str] = &[
+    "gpu", "accelerator", "capability", "sm", "sm1", "sm7", "sm8", "sm9", "shader", "spir", "triton",
+    "nvcc", "nvrtc", "nvml", "nvjit", "nccl", "rccl", "cudnn", "cublas", "cutlass", "cupy", "tensorrt",
+    "libcu", "libnv", "libnccl", "libhip", "libroc", "libamd", "libze", "libsycl", "wgpu", "lds", "smem",
+];
 
 impl Family {
     pub const ALL: [Self; 5] = [HIP, CUDA, LEVEL_ZERO, OPENCL, VULKAN];
