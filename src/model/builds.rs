@@ -7,6 +7,7 @@ use crate::base::facts::{Version, Versions, cuda};
 use crate::base::target::{Gpu, Target, nvidia};
 
 /// A build to install.
+#[derive(Debug, Clone, PartialEq)]
 pub struct Advised {
     pub project: &'static Project,
     pub build: &'static Build,

@@ -1,15 +1,27 @@
 //! What a user can do about a finding. `report` puts it into words.
 
+use super::builds::Advised;
+use crate::base::facts::{Platform, Versions};
 use crate::base::target::Gpu;
 
 /// One way out. A finding lists them with the best first.
 #[derive(Debug, Clone, PartialEq)]
 pub enum Remedy {
     Rebuild(Rebuild),
-    /// Install another build of these projects, for these GPUs if there are any.
+    /// Install another build of these projects, for these GPUs if there are any. With no projects,
+    /// it is the library that the finding is about.
     Install {
         projects: Vec<String>,
         gpus: Vec<Gpu>,
+    },
+    /// Install a framework's published build.
+    InstallBuild(Advised),
+    /// Use a newer runtime or driver.
+    Upgrade {
+        platform: Platform,
+        to: Option<Versions>,
+        /// The package that brings the runtime in use, in place of the system's.
+        brought_by: Option<String>,
     },
     SetVariable(Setting),
     /// A setting that may do until there is a proper build.
@@ -70,6 +82,14 @@ impl Remedy {
         match self {
             Self::Rebuild(build) => Some(build),
             _ => None,
+        }
+    }
+
+    pub fn upgrade(platform: Platform, to: Option<Versions>) -> Self {
+        Self::Upgrade {
+            platform,
+            to,
+            brought_by: None,
         }
     }
 

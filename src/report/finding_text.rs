@@ -23,6 +23,8 @@ pub struct FindingText {
     /// What a user would see when it goes wrong.
     pub seen: Option<String>,
     pub fix: Option<String>,
+    /// Makes the fix.
+    pub command: Option<String>,
 }
 
 impl FindingText {
@@ -54,6 +56,7 @@ impl FindingText {
             log,
             seen: finding.seen.clone(),
             fix: remedies::sentence(&finding.fix),
+            command: remedies::command(&finding.fix),
         }
     }
 }

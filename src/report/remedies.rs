@@ -1,6 +1,6 @@
 //! Puts a finding's remedies into words.
 
-use crate::base::facts::projects;
+use crate::base::facts::{Platform, Versions, projects};
 use crate::base::target::Gpu;
 use crate::base::wording::{count, list, list_all};
 use crate::model::api;
@@ -14,7 +14,7 @@ pub fn sentence(remedies: &[Remedy]) -> Option<String> {
     // Whoever installed a package has many ways out, and building it is the last of them.
     let is_installed = remedies
         .iter()
-        .any(|remedy| matches!(remedy, Remedy::Install { .. }));
+        .any(|remedy| matches!(remedy, Remedy::Install { .. } | Remedy::InstallBuild(_)));
 
     let mut sentence = String::new();
     for remedy in remedies {
@@ -28,6 +28,14 @@ pub fn sentence(remedies: &[Remedy]) -> Option<String> {
         sentence += &clause;
     }
     (!sentence.is_empty()).then_some(sentence)
+}
+
+/// The command that makes the first of the remedies that has one.
+pub fn command(remedies: &[Remedy]) -> Option<String> {
+    remedies.iter().find_map(|remedy| match remedy {
+        Remedy::InstallBuild(advised) => Some(advised.command.clone()),
+        _ => None,
+    })
 }
 
 /// A line for each GPU that has remedies of its own.
@@ -51,6 +59,12 @@ fn clause(remedy: &Remedy, is_installed: bool) -> Option<String> {
         Remedy::Rebuild(build) if is_installed => format!("from source, {}", rebuild(build)),
         Remedy::Rebuild(build) => rebuild(build),
         Remedy::Install { projects, gpus } => install(projects, gpus),
+        Remedy::InstallBuild(advised) => format!("install {advised}"),
+        Remedy::Upgrade {
+            platform,
+            to,
+            brought_by,
+        } => upgrade(*platform, *to, brought_by.as_deref()),
         Remedy::SetVariable(setting) => format!("run with {}", set(setting)),
         Remedy::Stopgap(setting) => format!("until then {} may work", set(setting)),
         Remedy::HideGpu(setting) => format!("hide it with {}", set(setting)),
@@ -103,7 +117,22 @@ fn pytorch_setting(gpus: &[Gpu]) -> Option<String> {
     Some(format!("{name}={quote}{value}{quote}"))
 }
 
+fn upgrade(platform: Platform, to: Option<Versions>, brought_by: Option<&str>) -> String {
+    let releases = to.map(|versions| platform.describe(versions));
+    match (brought_by, releases) {
+        (Some(package), releases) => format!(
+            "install a build of {package} for {}, since it brings its own and does not use the system's",
+            releases.unwrap_or(format!("a newer {platform}"))
+        ),
+        (None, Some(releases)) => format!("use {releases}"),
+        (None, None) => format!("upgrade the {}", platform.loader()),
+    }
+}
+
 fn install(names: &[String], gpus: &[Gpu]) -> String {
+    if names.is_empty() {
+        return "install a build of the library that has this GPU".into();
+    }
     let listed = list(names, MAX_NAMES);
     let mut advice = match gpus {
         [] => format!("install another build of {listed}"),

@@ -76,6 +76,36 @@ fn everyday_words_count_only_beside_an_api() {
 }
 
 #[test]
+fn a_programs_own_words_give_a_guess_if_they_are_about_a_gpu() {
+    assert_causes(&[
+        ("gpu-unavailable", "fatal: no usable HIP accelerator"),
+        ("unknown", "fatal: no usable printer"),
+        (
+            "isa-mismatch",
+            "ValueError: this layout is not supported on SM107",
+        ),
+        (
+            "missing-library",
+            "libnvJitLink.so.12 is too old; need 12.9",
+        ),
+        ("missing-library", "Could not locate cudnn_ops64_9.dll"),
+        (
+            "compile-failed",
+            "kernel.cu(3): error: identifier \"half\" is undefined",
+        ),
+        (
+            "unknown",
+            "main.c:3: error: identifier \"half\" is undefined",
+        ),
+        (
+            "other",
+            "GPU not available, retrying\nCUDA error: device-side assert triggered",
+        ),
+    ]);
+    assert_eq!(diagnosis("no usable HIP accelerator")["certain"], false);
+}
+
+#[test]
 fn an_unknown_error_exits_with_2_in_text_and_json() {
     explain("all is well")
         .exits(2)

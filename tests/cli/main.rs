@@ -12,6 +12,7 @@ mod embedded;
 mod explain;
 mod extract;
 mod file_system;
+mod fixes;
 mod formats;
 mod gpus;
 mod hosts;

@@ -15,6 +15,7 @@ pub enum Host {
     Windows,
 }
 
+#[derive(Debug, PartialEq)]
 pub struct Project {
     pub name: &'static str,
     /// Its packages that hold GPU code. A name that ends in a dash stands for all that start so.
@@ -27,6 +28,7 @@ pub struct Project {
     pub builds: &'static [Build],
 }
 
+#[derive(Debug, PartialEq)]
 pub struct Build {
     pub tag: &'static str,
     pub hosts: &'static [Host],

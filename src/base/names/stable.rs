@@ -15,7 +15,7 @@ const SUFFIXES: &[&str] = &[
     "__intern__",
     "__static__",
 ];
-const OPENMP_PREFIX: &str = "__omp_offloading_";
+pub const OPENMP_PREFIX: &str = "__omp_offloading_";
 /// nvcc puts a hash of the source file's path into these.
 const HASHED_SCOPES: &[&str] = &["_GLOBAL__N__", "_INTERNAL_"];
 /// What ends a name in Rust's legacy mangling, in which the digits vary.

@@ -73,7 +73,8 @@ impl Log {
 
     pub fn mentions_a_gpu(&self, span: Range<usize>) -> bool {
         let mut families = Family::ALL.into_iter();
-        self.has_word(span.clone(), GPU_WORDS) || families.any(|family| self.mentions(span.clone(), family))
+        self.has_word(span.clone(), GPU_WORDS)
+            || families.any(|family| self.mentions(span.clone(), family))
     }
 
     fn has_word(&self, span: Range<usize>, starts: &[&str]) -> bool {

@@ -62,7 +62,9 @@ pub fn diagnose(text: &str, machine: Option<&System>) -> Diagnosis {
     });
 
     // Beside a known error, guesses and what healthy programs print too are noise.
-    let least = hits.first().map_or(Weight::Hint, |hit| hit.weight.max(Weight::Effect));
+    let least = hits
+        .first()
+        .map_or(Weight::Hint, |hit| hit.weight.max(Weight::Effect));
     hits.retain(|hit| hit.weight <= least);
 
     let best = hits.first();

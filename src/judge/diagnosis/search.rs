@@ -143,7 +143,10 @@ fn mentions_api(log: &Log, entry: &Entry, found: &Match) -> bool {
 
     let bytes = log.lower.as_bytes();
     let start = found.span.start;
-    let starts_in_a_word = start > 0 && bytes[start - 1..=start].iter().all(u8::is_ascii_alphanumeric);
+    let starts_in_a_word = start > 0
+        && bytes[start - 1..=start]
+            .iter()
+            .all(u8::is_ascii_alphanumeric);
     if starts_in_a_word || found.span.len() > MAX_PHRASE_BYTES {
         return false;
     }

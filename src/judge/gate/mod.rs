@@ -117,7 +117,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     }
 
     let mut causes = causes::merge(inventory, system, &findings);
-    let mut provenance = Provenance::new(inventory, policy.redact.as_deref());
+    let mut provenance = Provenance::new(inventory, system, policy.redact.as_deref());
     let summaries = causes.iter_mut().map(|cause| &mut cause.summary);
     for finding in findings.iter_mut().chain(summaries) {
         provenance.annotate(finding);

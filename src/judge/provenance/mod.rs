@@ -10,9 +10,10 @@ use std::path::{Path, PathBuf};
 
 use foldhash::HashMap;
 
-use self::owner::{Owner, Owners};
+use self::owner::{Manager, Owner, Owners};
+use crate::base::facts::{Platform, Versions};
 use crate::base::wording::count;
-use crate::model::{Finding, Inventory, Level, Node};
+use crate::model::{FileId, Finding, Inventory, Level, Node, Remedy, System};
 
 /// The most chains, and the most owners, that one finding lists.
 const MAX_LINES: usize = 3;
@@ -26,11 +27,13 @@ pub struct Provenance<'a> {
     /// How each library comes into the first program that has it, by its real path.
     chains: HashMap<&'a Path, String>,
     owners: Owners,
+    /// What NVIDIA's driver supports, if that is known.
+    driver: Option<Versions>,
     redact: Option<&'a Redact>,
 }
 
 impl<'a> Provenance<'a> {
-    pub fn new(inventory: &'a Inventory, redact: Option<&'a Redact>) -> Self {
+    pub fn new(inventory: &'a Inventory, system: &System, redact: Option<&'a Redact>) -> Self {
         let mut chains = HashMap::default();
         for program in &inventory.programs.list {
             for (index, file) in program.files.iter().enumerate().skip(1) {
@@ -42,6 +45,9 @@ impl<'a> Provenance<'a> {
             inventory,
             chains,
             owners: Owners::default(),
+            driver: system
+                .runtime(Platform::Cuda)
+                .map(|runtime| runtime.versions),
             redact,
         }
     }
@@ -64,22 +70,52 @@ impl<'a> Provenance<'a> {
             let Some(path) = real_path(&self.inventory.nodes[node]) else {
                 continue;
             };
-            chains.extend(self.chains.get(path.as_path()));
-            let package = &self.inventory.packages[self.inventory.package_of(node)];
-            if let Some(mut owner) = self.owners.of(&path, package) {
-                if let Some(redact) = self.redact {
-                    let release = [&mut owner.release.project, &mut owner.release.version];
-                    release.into_iter().for_each(redact);
-                }
-                owners.insert(owner);
-            }
+            chains.extend(self.chains.get(path.as_path()).cloned());
+            owners.extend(self.owner_of(file, &path));
         }
 
         let chains = chains.iter().map(|chain| format!("loaded as {chain}"));
         add_lines(finding, chains.collect(), "more chain");
         let parts = owners.iter().map(|owner| format!("part of {owner}"));
         add_lines(finding, parts.collect(), "more package");
-        advice::suit_to_owners(self.inventory, finding, &owners);
+
+        advice::suit_to_loader(self.inventory, finding);
+        advice::suit_to_system(self.inventory, finding);
+        advice::suit_to_owners(self.inventory, finding, &owners, self.driver);
+        let needs_upgrade = |remedy: &Remedy| matches!(remedy, Remedy::Upgrade { .. });
+        if finding.fix.iter().any(needs_upgrade)
+            && let Some(owner) = self.owner_of_runtime()
+        {
+            advice::suit_to_runtime_owner(finding, &owner);
+        }
+    }
+
+    fn owner_of(&mut self, file: FileId, real_path: &Path) -> Option<Owner> {
+        let node = self.inventory.files[file].node;
+        let package = &self.inventory.packages[self.inventory.package_of(node)];
+        let mut owner = self.owners.of(real_path, package)?;
+        if let Some(redact) = self.redact {
+            let release = [&mut owner.release.project, &mut owner.release.version];
+            release.into_iter().for_each(redact);
+        }
+        Some(owner)
+    }
+
+    /// The Python or conda package whose copy of a runtime the program gets.
+    fn owner_of_runtime(&mut self) -> Option<Owner> {
+        let inventory = self.inventory;
+        let mut loaded = inventory
+            .programs
+            .list
+            .iter()
+            .flat_map(|program| &program.files);
+        let runtime = loaded.find(|file| file.runtime.is_some())?;
+
+        let (file, _) = inventory.files.iter().find(|(_, file)| {
+            real_path(&inventory.nodes[file.node]).as_ref() == Some(&runtime.real_path)
+        })?;
+        let owner = self.owner_of(file, &runtime.real_path)?;
+        (owner.manager != Manager::Dpkg).then_some(owner)
     }
 }
 

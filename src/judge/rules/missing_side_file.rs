@@ -4,7 +4,7 @@ use super::{Context, Results, Rule};
 use crate::base::wording::{agree, count, list};
 use crate::model::{
     Amount, Case, Device, Effect, ExternalCode, ExternalKind, FileId, Finding, GPU_PLACEHOLDER,
-    Level, NeededFile,
+    Level, NeededFile, Remedy,
 };
 
 pub const RULE: Rule = Rule {
@@ -19,8 +19,8 @@ pub const RULE: Rule = Rule {
         folder that the library would open, even if only the library is named.",
     symptom: "\"invalid device function\" at launch with kpack. rocBLAS aborts with \"Cannot read \
         TensileLibrary.dat\".",
-    fix: "Install the device package for the GPU. When checking packages, give kcheck all of them \
-        together.",
+    fix: "Install a build of the library that has the GPU or, with kpack, the GPU's own package. When \
+        checking packages, give kcheck all of them together.",
     command: "kcheck check FOLDER",
     check,
 };
@@ -84,10 +84,18 @@ fn nothing_for_gpu(context: &Context, code: &ExternalCode, device: &Device) -> F
     let processor = device.gpu.processor();
     let wanted = code.pattern.replace(GPU_PLACEHOLDER, &processor);
 
-    finding(code, &NO_STORE, format!("there is no {noun} for {device}"))
+    let mut finding = finding(code, &NO_STORE, format!("there is no {noun} for {device}"))
         .on(device)
         .built_for(images.map(|image| &image.target))
-        .detail(format!("looked for {wanted}"))
+        .detail(format!("looked for {wanted}"));
+    // Files for other GPUs show that the installation is whole, and was built without this one.
+    if code.catalogued.as_ref().is_some_and(|it| !it.is_empty()) {
+        finding.fix = vec![Remedy::Install {
+            projects: Vec::new(),
+            gpus: Vec::new(),
+        }];
+    }
+    finding
 }
 
 fn absent_files(code: &ExternalCode, device: Option<&Device>) -> Option<Finding> {
@@ -129,11 +137,14 @@ fn finding(code: &ExternalCode, case: &'static Case, message: impl Into<String>)
             "as a segmentation fault or an internal error in the matrix products that use them"
         }
     };
+    // Only kpack is known to come with a package for each GPU.
+    let fix = match code.kind {
+        ExternalKind::Kpack => "install the library's device package for this GPU",
+        ExternalKind::Tensile => "install the library's Tensile folder again",
+    };
+    let fix = format!("{fix}; if it is a separate package, check both together");
     Finding::new(case, message)
         .at([code.node])
         .seen(symptom)
-        .fix(
-            "install the library's device package for this GPU; if it is a separate package, \
-            check both together",
-        )
+        .fix(fix)
 }

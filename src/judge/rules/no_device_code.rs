@@ -97,8 +97,17 @@ fn nothing_at_all(inventory: &Inventory) -> Finding {
     } else {
         "the inputs hold only empty images"
     };
-    Finding::new(&NONE, message)
-        .fix("give the file that holds the kernels, or the whole package or folder")
+    let mut loaded = inventory
+        .programs
+        .list
+        .iter()
+        .flat_map(|program| &program.files);
+    let fix = if loaded.any(|file| file.name().starts_with("libsycl.")) {
+        "link with the SYCL compiler and -fsycl, without which the kernels are left out"
+    } else {
+        "give the file that holds the kernels, or the whole package or folder"
+    };
+    Finding::new(&NONE, message).fix(fix)
 }
 
 fn empty_build(package: &Package) -> Option<Finding> {

@@ -4,7 +4,7 @@ use super::context::ImageInUse;
 use super::{Context, Results, Rule, refusals};
 use crate::base::facts::{Platform, Requirement};
 use crate::model::api;
-use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, Runtime};
+use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, Remedy, Runtime};
 
 pub const RULE: Rule = Rule {
     id: "runtime-too-old",
@@ -168,5 +168,6 @@ fn finding(requirement: &Requirement, unmet: &Unmet) -> Finding {
         .amounting_to(Amount::Version(requirement.oldest))
         .in_images(&unmet.images)
         .seen(api::for_platform(*platform).symptoms.runtime_too_old)
-        .fix(format!("upgrade the {loader}, or {remedy}"))
+        .fix(Remedy::upgrade(*platform, None))
+        .fix(*remedy)
 }

@@ -79,7 +79,7 @@ fn finding(device: &Device, runtime: &Runtime) -> Finding {
     let mut finding = Finding::new(&UNKNOWN_TO_RUNTIME, message)
         .on(device)
         .seen("as \"no ROCm-capable device is detected\"")
-        .fix(format!("use {}", runtime.platform.describe(known_by)));
+        .fix(Remedy::upgrade(runtime.platform, Some(known_by)));
     finding.fix.extend(stopgap.map(Remedy::Stopgap));
     finding
 }

@@ -170,6 +170,9 @@ struct Finding<'a> {
     log: &'a [String],
     seen: Option<&'a str>,
     fix: Option<String>,
+    /// A command that makes the fix.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    command: Option<String>,
 }
 
 #[derive(Serialize)]
@@ -380,6 +383,7 @@ fn finding<'a>(inventory: &'a Inventory, finding: &'a model::Finding) -> Finding
         log: &finding.log,
         seen: finding.seen.as_deref(),
         fix: remedies::sentence(&finding.fix),
+        command: remedies::command(&finding.fix),
     }
 }
 

@@ -182,6 +182,9 @@ fn draw_body(page: &mut Page, text: &FindingText, name_width: usize) {
     if let Some(fix) = &text.fix {
         page.prose("  fix   ", fix);
     }
+    if let Some(command) = &text.command {
+        page.command("        ", command);
+    }
 }
 
 /// One line for all names if they fit on it, and otherwise one for each.

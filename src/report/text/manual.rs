@@ -3,7 +3,7 @@
 use std::io::{self, Write};
 
 use super::page::{Page, TextOptions, style};
-use crate::base::wording::{list, printable};
+use crate::base::wording::list;
 use crate::judge::diagnosis::{Cause, Diagnosis};
 use crate::judge::rules::{self, Rule};
 
@@ -45,43 +45,39 @@ pub fn rule_pages(out: &mut dyn Write, rules: &[&Rule], look: TextOptions) -> io
 pub fn diagnosis(out: &mut dyn Write, diagnosis: &Diagnosis, look: TextOptions) -> io::Result<()> {
     const MAX_GPUS: usize = 4;
 
-    let mut start = page(look);
+    let mut page = page(look);
     if let Some(line) = diagnosis.lines.first() {
-        start.prose("error   ", line);
+        page.prose("error   ", line);
     }
     if let Some(printer) = diagnosis.printer {
-        start.prose("from    ", &printer.name);
+        page.prose("from    ", &printer.name);
     }
     if !diagnosis.facts.gpus.is_empty() {
-        start.prose("GPU     ", &list(&diagnosis.facts.gpus, MAX_GPUS));
+        page.prose("GPU     ", &list(&diagnosis.facts.gpus, MAX_GPUS));
     }
     if !diagnosis.is_certain {
-        start.gap();
-        start.prose("", "These can be behind it, the likeliest first:");
+        page.gap();
+        page.prose("", "These can be behind it, the likeliest first:");
     }
-    start.write(out)?;
 
     for cause in diagnosis.likeliest() {
-        writeln!(out)?;
-        cause_page(cause, look).write(out)?;
-        // A command is never wrapped, so that it can be pasted.
-        if let Some(command) = &cause.command {
-            writeln!(out, "        {}", printable(command))?;
-        }
+        page.gap();
+        draw_cause(&mut page, cause);
     }
 
     if let Some(command) = diagnosis.next_step() {
         let purpose = match diagnosis.likeliest() {
-            [_] => "For the details",
-            _ => "To find out which it is",
+            [_] => "For the details, run:",
+            _ => "To find out which it is, run:",
         };
-        writeln!(out, "\n{purpose}, run:\n  {}", printable(&command))?;
+        page.gap();
+        page.prose("", purpose);
+        page.command("  ", &command);
     }
-    Ok(())
+    page.write(out)
 }
 
-fn cause_page(cause: &Cause, look: TextOptions) -> Page {
-    let mut page = page(look);
+fn draw_cause(page: &mut Page, cause: &Cause) {
     let rule = rules::by_id(cause.id());
     let heading = format!("{}: ", cause.id());
     if let Some(rule) = rule {
@@ -100,5 +96,7 @@ fn cause_page(cause: &Cause, look: TextOptions) -> Page {
         Some(rule) => page.prose("  fix   ", rule.fix),
         None => {}
     }
-    page
+    if let Some(command) = &cause.command {
+        page.command("        ", command);
+    }
 }

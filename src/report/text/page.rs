@@ -65,6 +65,11 @@ impl Page {
         self.lines.push(self.paint(style, &text));
     }
 
+    /// Adds a command, which is neither wrapped nor cut, so that it can be pasted.
+    pub fn command(&mut self, indent: &str, command: &str) {
+        self.lines.push(format!("{indent}{}", printable(command)));
+    }
+
     /// Adds an empty line, unless the page ends in one.
     pub fn gap(&mut self) {
         if self.lines.last().is_some_and(|line| !line.is_empty()) {
