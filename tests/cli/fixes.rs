@@ -56,8 +56,11 @@ fn no_override_is_offered_for_a_dll() {
 
 #[test]
 fn a_gpu_is_hidden_from_openmp_with_the_variable_that_it_reads() {
+    let folder = Folder::new();
+    folder.shell("sed s/gfx1100/gfx90a/ $FIXTURES/rocminfo/gfx1100-gfx1036.txt >machine");
     let check = |file| {
-        kcheck("check --system rocminfo/gfx1100-gfx1036.txt")
+        kcheck("check --system")
+            .arg(folder.path("machine"))
             .arg(file)
             .run()
     };

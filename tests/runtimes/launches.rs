@@ -11,7 +11,7 @@ use crate::support::{Folder, fixture, items, kcheck, root};
 /// The status with which the programs say that they did not get as far as the call.
 const NOT_STARTED: i32 = 125;
 
-fn compile(name: &str, folder: &Folder) -> PathBuf {
+pub fn compile(name: &str, folder: &Folder) -> PathBuf {
     let source = root().join(format!("tests/runtimes/programs/{name}.c"));
     folder.shell(&format!("cc {} -o {name}", source.display()));
     folder.path(name)

@@ -1,5 +1,6 @@
 //! Tests against real runtimes, compilers and vendors' tools. `.ci/run` installs them and runs these.
 
+mod advice;
 mod amd;
 mod compilers;
 mod differential;

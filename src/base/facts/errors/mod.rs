@@ -147,7 +147,8 @@ pub fn topic(id: &str) -> Option<&'static Topic> {
 #[rustfmt::skip]
 pub const GPU_WORDS: &[&str] = &[
     "gpu", "accelerator", "capability", "sm", "sm1", "sm7", "sm8", "sm9", "shader", "spir", "triton",
-    "nvcc", "nvrtc", "nvml", "nvjit", "nccl", "rccl", "cudnn", "cublas", "cutlass", "cupy", "tensorrt",
+    "nvcc", "nvrtc", "nvml", "nvjit", "nccl", "rccl", "cudnn", "cublas", "cusolver", "cusparse", "cufft",
+    "cutlass", "cupy", "tensorrt",
     "libcu", "libnv", "libnccl", "libhip", "libroc", "libamd", "libze", "libsycl", "wgpu", "lds", "smem",
 ];
 

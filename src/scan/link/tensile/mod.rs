@@ -145,7 +145,9 @@ fn no_folder(library: &TensileLibrary, named: Option<&Path>, node: NodeId) -> Ex
     let file = top_level_pattern();
     let variable = library.facts.variable;
     let pattern = if named.is_some() {
-        format!("{file} in the folder that {variable} names; unset that to use the library's own")
+        format!(
+            "{file} in the folder that {variable} names; unset {variable} to use the library's own"
+        )
     } else {
         format!("{usual_folder}/{file} beside it, or a folder in {variable}")
     };
