@@ -1,4 +1,4 @@
-//! A fix depends on who ships the code, on what loads it, and on the system.
+//! A fix depends on who ships the code, and on what loads it.
 
 use crate::support::{Folder, kcheck};
 
@@ -43,15 +43,6 @@ fn rocblas_is_not_said_to_have_a_package_for_each_gpu() {
         .run()
         .says(&["install a build of the library that has this GPU"])
         .omits(&["device package"]);
-}
-
-#[test]
-fn no_override_is_offered_for_a_dll() {
-    let check = |file| kcheck("check --gpu gfx1151").arg(file).run();
-    check("amd/libhealthy.so").says(&["HSA_OVERRIDE_GFX_VERSION"]);
-    check("amd/windows.dll")
-        .says(&["gfx1100"])
-        .omits(&["HSA_OVERRIDE_GFX_VERSION"]);
 }
 
 #[test]

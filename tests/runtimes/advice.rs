@@ -49,7 +49,7 @@ impl Machine {
         command.output().unwrap()
     }
 
-    /// The advice about `variable` that the script prints, as a shell command.
+    /// The last that the script says about `variable`, as a shell command.
     #[track_caller]
     fn advice(&self, script: &str, variable: &str) -> String {
         let text = String::from_utf8(self.run(script).stdout).unwrap();
@@ -57,7 +57,7 @@ impl Machine {
             text.split_whitespace()
                 .map(|word| word.trim_end_matches([',', ';', ':', '.'])),
         );
-        for pair in words.windows(2) {
+        for pair in words.windows(2).rev() {
             if pair[1].starts_with(&format!("{variable}=")) {
                 return format!("export {}", pair[1]);
             } else if pair == ["unset", variable] {
@@ -119,13 +119,12 @@ fn posing_as_a_chip_that_has_code_and_ceasing_to() {
 
 #[test]
 #[ignore = "needs the HIP runtimes"]
-fn removing_or_correcting_what_hides_every_gpu() {
+fn removing_what_hides_every_gpu() {
     let machine = Machine::amd("gfx1100", "6.3.3");
     for (variable, value) in [
         ("HIP_VISIBLE_DEVICES", "7"),
         ("ROCR_VISIBLE_DEVICES", "7"),
         ("CUDA_VISIBLE_DEVICES", "7"),
-        ("HSA_OVERRIDE_GFX_VERSION", "11.0"),
     ] {
         let setup = format!("export {variable}={value}");
         machine.is_cured_by(

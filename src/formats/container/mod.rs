@@ -19,7 +19,7 @@ mod sections;
 mod sequence;
 mod sycl;
 mod tar;
-pub mod windows;
+mod windows;
 mod zip;
 
 pub use self::child::{Child, Children, Grouping, Role, Tag};

@@ -1,4 +1,4 @@
-//! Suits a fix to who ships the code, to the runtime that loads it, and to the system.
+//! Suits a fix to who ships the code, and to the runtime that loads it.
 
 use std::collections::BTreeSet;
 
@@ -6,8 +6,8 @@ use super::owner::{Manager, Owner};
 use crate::base::facts::projects::{self, Host};
 use crate::base::facts::{Platform, Versions, dlls};
 use crate::base::names::stable::OPENMP_PREFIX;
+use crate::base::pe;
 use crate::base::target::Gpu;
-use crate::formats::container::windows;
 use crate::model::{FileId, Finding, Inventory, Remedy, builds};
 
 /// OpenMP's runtime asks HSA for its GPUs, so HIP's variable hides none from it.
@@ -35,18 +35,6 @@ pub fn suit_to_loader(inventory: &Inventory, finding: &mut Finding) {
         }
         true
     });
-}
-
-/// On Windows, HIP does not run on HSA, whose variables then do nothing.
-pub fn suit_to_system(inventory: &Inventory, finding: &mut Finding) {
-    if host_of(inventory, finding) == Host::Windows {
-        retain(&mut finding.fix, &|remedy| match remedy {
-            Remedy::Stopgap(setting) | Remedy::SetVariable(setting) => {
-                !setting.name.starts_with("HSA_")
-            }
-            _ => true,
-        });
-    }
 }
 
 /// An upgrade of the system's ROCm does not reach a program whose `owner` brings its own.
@@ -141,14 +129,10 @@ fn first_file(inventory: &Inventory, finding: &Finding) -> Option<FileId> {
     Some(inventory.nodes[*finding.places.first()?].file)
 }
 
-/// The system that the finding's file is for or, if it has none, this one.
+/// The system that the finding's file is installed on.
 fn host_of(inventory: &Inventory, finding: &Finding) -> Host {
     let format = |file: FileId| inventory.nodes[inventory.files[file].node].format;
-    let is_windows = match first_file(inventory, finding) {
-        Some(file) => format(file) == windows::CONTAINER.name,
-        None => cfg!(windows),
-    };
-    if is_windows {
+    if first_file(inventory, finding).map(format) == Some(pe::FORMAT) {
         Host::Windows
     } else if cfg!(target_arch = "aarch64") {
         Host::LinuxArm

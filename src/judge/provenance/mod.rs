@@ -80,7 +80,6 @@ impl<'a> Provenance<'a> {
         add_lines(finding, parts.collect(), "more package");
 
         advice::suit_to_loader(self.inventory, finding);
-        advice::suit_to_system(self.inventory, finding);
         advice::suit_to_owners(self.inventory, finding, &owners, self.driver);
         let needs_upgrade = |remedy: &Remedy| matches!(remedy, Remedy::Upgrade { .. });
         if finding.fix.iter().any(needs_upgrade)
