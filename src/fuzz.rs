@@ -7,7 +7,6 @@ use crate::judge::{config, rules};
 use crate::machine::system;
 use crate::model::{Device, Needs, Subject, System};
 use crate::report::listing::Listing;
-use crate::report::redaction::without_secrets;
 use crate::report::{json_v1, text};
 use crate::scan::{self, Limits};
 
@@ -39,9 +38,6 @@ pub fn text(data: &[u8]) {
 
     let diagnosis = crate::judge::diagnosis::diagnose(&text, None);
     diagnosis.next_step();
-    for line in diagnosis.lines {
-        without_secrets(&line);
-    }
 }
 
 fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {

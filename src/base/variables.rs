@@ -16,6 +16,10 @@ impl Variables {
         self.0.get(OsStr::new(name)).map(OsString::as_os_str)
     }
 
+    pub fn iter(&self) -> impl Iterator<Item = (&OsStr, &OsStr)> {
+        self.0.iter().map(|(name, value)| (&**name, &**value))
+    }
+
     /// The value, if it is set and is valid text.
     pub fn text(&self, name: &str) -> Option<&str> {
         self.get(name)?.to_str()

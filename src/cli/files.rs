@@ -50,6 +50,22 @@ pub fn expect_distinct(one: Option<&Path>, other: Option<&Path>) -> Result<()> {
     Ok(())
 }
 
+/// Fails if [`write`] would, and changes nothing.
+pub fn expect_writable(path: &Path) -> Result<()> {
+    if path.is_dir() {
+        return Err(about(path, "it is a folder"));
+    }
+    if is_stream(path) {
+        return Ok(());
+    }
+    if let Some(reason) = reason_to_keep(path) {
+        return Err(about(path, format!("{reason}, so it is not overwritten")));
+    }
+    stand_in_for(&destination(path))
+        .map(drop)
+        .map_err(|error| about(path, error))
+}
+
 /// Lets `fill` write a temporary file, which then takes the place of `path`.
 pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Result<()> {
     let written = if is_stream(path) {
@@ -68,7 +84,7 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Res
 }
 
 /// Whether `path` is a device, a pipe or an open descriptor, which can only be written in place.
-fn is_stream(path: &Path) -> bool {
+pub fn is_stream(path: &Path) -> bool {
     os::is_descriptor(path) || fs::metadata(path).is_ok_and(|metadata| !metadata.is_file())
 }
 
@@ -120,8 +136,16 @@ fn destination(path: &Path) -> PathBuf {
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    let mut temporary = stand_in_for(path)?;
+    fill(temporary.as_file_mut())?;
+    temporary.persist(path)?;
+    Ok(())
+}
+
+/// A temporary file that can take the place of `path`.
+fn stand_in_for(path: &Path) -> io::Result<tempfile::NamedTempFile> {
     let folder = path.parent().unwrap_or(path);
-    let mut temporary = tempfile::Builder::new()
+    let temporary = tempfile::Builder::new()
         .prefix(".kcheck-")
         .make_in(folder, |path| File::create_new(path))?;
 
@@ -131,8 +155,5 @@ fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::R
         let permissions = os::inherited_permissions(&old);
         temporary.as_file().set_permissions(permissions)?;
     }
-
-    fill(temporary.as_file_mut())?;
-    temporary.persist(path)?;
-    Ok(())
+    Ok(temporary)
 }

@@ -75,6 +75,24 @@ pub fn emit(
     }
 }
 
+/// Writes a result to standard error, in one piece, since other processes may be writing there too.
+pub fn emit_to_stderr(
+    shows_all: bool,
+    write: impl FnOnce(&mut dyn Write, TextOptions) -> io::Result<()>,
+) {
+    let width = terminal_size::terminal_size_of(io::stderr()).map(|(width, _)| width.0);
+    let has_colour = anstream::AutoStream::choice(&io::stderr()) != anstream::ColorChoice::Never;
+    let mut text = Vec::new();
+    let _ = write(
+        &mut text,
+        TextOptions {
+            shows_all,
+            ..options_for(width, has_colour)
+        },
+    );
+    let _ = anstream::stderr().write_all(&text);
+}
+
 fn buffered(
     out: &mut dyn Write,
     look: TextOptions,
@@ -86,13 +104,21 @@ fn buffered(
 }
 
 fn stdout_options() -> TextOptions {
-    let width = match terminal_size::terminal_size_of(io::stdout()) {
-        Some((width, _)) => Some(usize::from(width.0)),
+    let width = terminal_size::terminal_size_of(io::stdout()).map(|(width, _)| width.0);
+    options_for(
+        width,
+        anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+    )
+}
+
+fn options_for(terminal_width: Option<u16>, has_colour: bool) -> TextOptions {
+    let width = match terminal_width {
+        Some(width) => Some(usize::from(width)),
         None => std::env::var("COLUMNS").unwrap_or_default().parse().ok(),
     };
     TextOptions {
         width: width.map(|width| width.max(MIN_WIDTH)),
-        has_colour: anstream::AutoStream::choice(&io::stdout()) != anstream::ColorChoice::Never,
+        has_colour,
         shows_all: false,
     }
 }

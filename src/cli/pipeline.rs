@@ -162,7 +162,10 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
     if let Some(loader) = &mut request.loader {
         loader.anticipate(request.paths);
     }
-    let inventory = read_inputs(&mut request, policy);
+    let mut inventory = read_inputs(&mut request, policy);
+    if let Question::Program(execution) = &mut request.question {
+        scan::join_calls(&mut inventory, execution);
+    }
 
     let mut load = None;
     let mut refusal = None;

@@ -27,13 +27,20 @@ pub struct ConfigChoice {
 
 #[derive(Args)]
 #[command(next_help_heading = "Rules")]
-pub struct PolicyFlags {
+pub struct LevelFlags {
     /// Treat a rule's findings, or all warnings, as errors
     #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
     deny: Vec<&'static str>,
     /// Turn off a rule, or all warnings
     #[arg(long, value_name = "RULE|warnings", value_delimiter = ',', value_parser = settable)]
     allow: Vec<&'static str>,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Rules")]
+pub struct PolicyFlags {
+    #[command(flatten)]
+    levels: LevelFlags,
     /// Fail unless all code was read and judged for a GPU
     #[arg(long)]
     strict: bool,
@@ -73,8 +80,8 @@ impl ConfigChoice {
     }
 }
 
-impl PolicyFlags {
-    pub fn read(&self) -> Result<Policy> {
+impl LevelFlags {
+    pub fn read(&self) -> Result<Levels> {
         let mut flags = Levels::new();
         for &rule in &self.deny {
             flags.insert(rule, Some(Level::Error));
@@ -85,7 +92,13 @@ impl PolicyFlags {
             }
             flags.insert(rule, None);
         }
+        Ok(flags)
+    }
+}
 
+impl PolicyFlags {
+    pub fn read(&self) -> Result<Policy> {
+        let flags = self.levels.read()?;
         let mut config = self.config.read()?;
         config.is_strict |= self.strict;
         config.budgets.name_length = self.max_name_length.or(config.budgets.name_length);

@@ -139,7 +139,7 @@ impl BugReport {
         json_v1::write(out, &document)
     }
 
-    fn write_zip(&self, file: &mut File, with_images: bool) -> io::Result<()> {
+    pub fn write_zip(&self, file: &mut File, with_images: bool) -> io::Result<()> {
         let mut zip = ZipWriter::new(file);
         add_member(&mut zip, files::REPORT_MEMBER, self.markdown().as_bytes())?;
         zip.start_file("report.json", SimpleFileOptions::default())?;
@@ -152,6 +152,18 @@ impl BugReport {
             };
             let images = failing_images(&self.outcome);
             extract::each(&self.outcome.inventory, &images, add_image).map_err(io::Error::other)?;
+
+            let calls = self
+                .outcome
+                .question
+                .execution()
+                .map_or(&[][..], |it| &it.failed_calls);
+            let add_module = |name: String, bytes: &[u8]| {
+                add_member(&mut zip, &format!("modules/{name}"), bytes)
+                    .map_err(|error| error.to_string())
+            };
+            extract::each_module(&self.outcome.inventory, calls, add_module)
+                .map_err(io::Error::other)?;
         }
         zip.finish()?;
         Ok(())

@@ -1,26 +1,42 @@
 //! `kcheck run`.
 
+use std::collections::BTreeSet;
 use std::ffi::OsString;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::Args;
 use miette::Result;
 
 use super::inputs::Scanning;
-use super::output::{Format, Output, about, emit};
+use super::output::{Format, Output, about, emit, emit_to_stderr, tell};
 use super::pipeline::{self, Machine, Request};
+use super::policy::LevelFlags;
 use super::report::BugReport;
 use super::scope::Scope;
 use super::{Status, files};
-use crate::judge::gate::Policy;
-use crate::machine::observe;
-use crate::model::Question;
+use crate::base::target::Gpu;
+use crate::judge::gate::{Outcome, Policy};
+use crate::judge::rules::program_failed;
+use crate::machine::observe::{self, Event, Session};
+use crate::model::{Device, Finding, Level, Observation, Question, System};
 use crate::report::{json_v1, text};
-use crate::scan::Links;
+use crate::scan::{self, Links};
 
-/// Run a program, and judge the GPU code that it and its children really load
+/// Judging takes time from the program, so one that fails again and again is left to the end.
+const MAX_EARLY_ANSWERS: usize = 16;
+/// The variables in which MPI, Slurm and torchrun give a process's rank, and the number of ranks.
+const RANK_VARIABLES: [(&str, &str); 5] = [
+    ("OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_SIZE"),
+    ("PMI_RANK", "PMI_SIZE"),
+    ("PALS_RANKID", "PALS_LOCAL_SIZE"),
+    ("RANK", "WORLD_SIZE"),
+    ("SLURM_PROCID", "SLURM_STEP_NUM_TASKS"),
+];
+
+/// Run a program, and name the call into a GPU runtime that failed, and why
 ///
-/// The program keeps its terminal, its input and its signals. kcheck reports when it has ended.
+/// It records what the program and its children load, compile and launch. The program keeps its
+/// files, its terminal and its signals, and kcheck writes its text to standard error.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -33,59 +49,214 @@ pub struct Arguments {
     /// Also write a bug report to FILE; - prints it in place of the result
     #[arg(long, value_name = "FILE")]
     report: Option<PathBuf>,
+    /// Also write a zip with the report and its JSON
+    #[arg(long, value_name = "FILE")]
+    zip: Option<PathBuf>,
+    /// Put the modules that failed into the zip
+    #[arg(long, requires = "zip")]
+    with_images: bool,
+    #[command(flatten, next_help_heading = "Rules")]
+    levels: LevelFlags,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
     scanning: Scanning,
 }
 
-pub fn run(arguments: Arguments) -> Result<Status> {
-    let Arguments {
-        command,
-        report,
-        output,
-        scanning,
-    } = &arguments;
-    files::expect_distinct(report.as_deref(), output.output.as_deref())?;
-    for word in command {
-        files::protect(word.as_ref());
+pub fn run(mut arguments: Arguments) -> Result<Status> {
+    let policy = Policy {
+        flags: arguments.levels.read()?,
+        ..Policy::default()
+    };
+    arguments.prepare_outputs()?;
+
+    let program = Path::new(&arguments.command[0]);
+    let about_program = |error| about(program, error);
+    let mut session =
+        Session::start(&arguments.command, arguments.prints_document()).map_err(about_program)?;
+    let mut told = BTreeSet::new();
+    let mut answers = 0;
+    while session.wait().map_err(about_program)? == Event::Trouble {
+        answers += 1;
+        if answers <= MAX_EARLY_ANSWERS
+            && let Ok(outcome) = judge(session.observation(), &arguments.scanning, &policy)
+        {
+            tell_new_failures(outcome, &mut told);
+        }
     }
 
-    // A document on standard output must not be mixed with what the program prints.
-    let prints_report = report.as_ref().is_some_and(|path| path == "-");
-    let prints_json = output.format == Format::Json && output.goes_to_stdout();
-    let prints_document = prints_report || prints_json;
+    let observation = session.observation();
+    let was_killed = observation.execution.ending.signal().is_some();
+    let outcome = judge(observation, &arguments.scanning, &policy)?;
+    let status = Status::of_verdict(outcome.verdicts.overall);
+    arguments.write(outcome)?;
+    session.finish();
 
-    // Asking a driver about its GPUs takes a while, so that is done while the program runs.
-    let detection = std::thread::spawn(Machine::local);
-    let observation = observe::run(command, prints_document)
-        .map_err(|error| about(command[0].as_ref(), error))?;
+    let least = if was_killed {
+        Status::Findings
+    } else {
+        Status::Clean
+    };
+    Ok(status.max(least))
+}
 
+impl Arguments {
+    /// A run may take hours, so a path that cannot be written is refused before it starts.
+    fn prepare_outputs(&mut self) -> Result<()> {
+        for word in &self.command {
+            files::protect(word.as_ref());
+        }
+        let outputs = [&mut self.report, &mut self.zip, &mut self.output.output];
+        let mut earlier: Vec<&Path> = Vec::new();
+        for path in outputs.into_iter().flatten().filter(|path| *path != "-") {
+            if let Some(rank) = rank().filter(|_| !files::is_stream(path)) {
+                *path = with_rank(path, rank);
+            }
+            for other in &earlier {
+                files::expect_distinct(Some(other), Some(path))?;
+            }
+            files::expect_writable(path)?;
+            earlier.push(path);
+        }
+        Ok(())
+    }
+
+    fn prints_report(&self) -> bool {
+        self.report
+            .as_ref()
+            .is_some_and(|path| path == "-" || path == "/dev/stdout")
+    }
+
+    /// A document on standard output must not be mixed with what the program prints.
+    fn prints_document(&self) -> bool {
+        self.prints_report() || self.output.format == Format::Json && self.output.goes_to_stdout()
+    }
+
+    /// The result comes first, so that it is not lost if a report cannot be written.
+    fn write(&self, outcome: &mut Outcome) -> Result<()> {
+        let output = &self.output;
+        match (output.format, &output.output) {
+            (_, None) if self.prints_report() => {}
+            (Format::Text, None) => {
+                emit_to_stderr(output.all, |out, look| text::program(out, outcome, look))
+            }
+            (Format::Text, Some(_)) => {
+                output.write(|out, look| text::program(out, outcome, look))?
+            }
+            (Format::Json, _) => {
+                output.write(|out, _| json_v1::write(out, &json_v1::analysis(outcome, None)))?;
+            }
+        }
+
+        if self.report.is_none() && self.zip.is_none() {
+            return Ok(());
+        }
+        let report = BugReport::new(outcome.take_subject(), false);
+        if let Some(path) = &self.report {
+            emit(Some(path), |out, _| {
+                out.write_all(report.markdown().as_bytes())
+            })?;
+        }
+        if let Some(path) = &self.zip {
+            files::write(path, |file| report.write_zip(file, self.with_images))?;
+            tell(&format!("wrote {}", path.display()));
+        }
+        Ok(())
+    }
+}
+
+/// This process's rank, if it is one of several.
+fn rank() -> Option<u32> {
+    let number = |name| std::env::var(name).ok()?.parse::<u32>().ok();
+    let mut known = RANK_VARIABLES
+        .iter()
+        .filter_map(|(rank, size)| Some((number(rank)?, number(size)?)));
+    known
+        .find(|&(rank, size)| size > 1 || rank > 0)
+        .map(|(rank, _)| rank)
+}
+
+/// `report.md` becomes `report.rank3.md`.
+fn with_rank(path: &Path, rank: u32) -> PathBuf {
+    let mut ending = OsString::from(format!("rank{rank}"));
+    if let Some(own) = path.extension() {
+        ending.push(".");
+        ending.push(own);
+    }
+    path.with_extension(ending)
+}
+
+fn judge(
+    mut observation: Observation,
+    scanning: &Scanning,
+    policy: &Policy,
+) -> Result<&'static mut Outcome> {
+    let execution = observation.execution.clone();
+    if let Some(variables) = &execution.variables {
+        observe::adopt(variables);
+    }
+
+    observation.needs_all_libraries = program_failed::has_unplaced_failure(&execution);
+    let has_failed_calls = !execution.failed_calls.is_empty();
+    let machine = machine(&mut observation);
+    let paths = scan::module_paths(&execution);
     let request = Request {
-        question: Question::Program(observation.execution.clone()),
-        paths: &[],
+        question: Question::Program(Box::new(execution)),
+        paths: &paths,
         scanning,
-        details: None,
-        machine: detection.join().expect("detection does not panic"),
+        details: has_failed_calls.then_some(&[]),
+        machine,
         scope: Scope {
-            links: Links::Observed(observation),
+            links: Links::Observed(Box::new(observation)),
             is_quick: true,
         },
         loader: None,
     };
-    let outcome = pipeline::analyse(request, &Policy::default())?;
+    pipeline::analyse(request, policy)
+}
 
-    let mut shown = Ok(());
-    if !prints_report || output.output.is_some() {
-        shown = output.write(|out, look| match output.format {
-            Format::Text => text::gate(out, outcome, look),
-            Format::Json => json_v1::write(out, &json_v1::analysis(outcome, None)),
+/// The GPUs as the program saw them.
+fn machine(observation: &mut Observation) -> Machine {
+    let execution = &observation.execution;
+    let mut machine = match observation.system.take() {
+        Some(named) => Machine {
+            named,
+            ..Machine::default()
+        },
+        None => Machine::local(),
+    };
+
+    // A driver that works may be for a device that nothing else lists, such as a CPU.
+    let has_worked = execution.failed_calls.is_empty() && execution.loaded_modules > 0;
+    if has_worked && machine.devices().is_empty() {
+        let gpu = Gpu::Other(format!("the {} device", execution.apis[0]).into());
+        machine.named = System {
+            devices: vec![Device::new(gpu, "the program's calls")],
+            ..System::default()
+        };
+    }
+    machine
+}
+
+/// `told` has what was told before.
+fn tell_new_failures(outcome: &Outcome, told: &mut BTreeSet<String>) {
+    let Some(execution) = outcome.question.execution() else {
+        return;
+    };
+    let is_new = |finding: &&Finding| {
+        let mut calls = execution.failed_calls.iter().map(ToString::to_string);
+        let call = calls.find(|call| {
+            finding
+                .seen
+                .as_ref()
+                .is_some_and(|seen| seen.starts_with(call))
+        });
+        finding.level > Level::Note && call.is_some_and(|call| told.insert(call + &finding.message))
+    };
+    let findings = Vec::from_iter(outcome.summaries().filter(is_new));
+    if !findings.is_empty() {
+        emit_to_stderr(false, |out, look| {
+            text::failed_calls(out, outcome, &findings, look)
         });
     }
-    if let Some(path) = report {
-        let markdown = BugReport::new(outcome.take_subject(), false).markdown();
-        emit(Some(path), |out, _| out.write_all(markdown.as_bytes()))?;
-    }
-    shown?;
-    Ok(Status::of_verdict(outcome.verdicts.overall))
 }

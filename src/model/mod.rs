@@ -3,9 +3,11 @@
 
 pub mod api;
 pub mod builds;
+mod call;
 mod claims;
 mod demand;
 mod device;
+mod execution;
 pub mod file_key;
 mod filter;
 mod finding;
@@ -27,9 +29,11 @@ mod totals;
 mod versioned_name;
 mod vulkan;
 
+pub use call::*;
 pub use claims::*;
 pub use demand::*;
 pub use device::*;
+pub use execution::*;
 pub use filter::*;
 pub use finding::*;
 pub use group::*;

@@ -1,7 +1,6 @@
 //! Programs, and the libraries that they have in one process.
 
 use std::borrow::Cow;
-use std::fmt;
 use std::path::PathBuf;
 
 use super::Runtime;
@@ -42,6 +41,8 @@ pub struct LoadedFile {
     pub is_from_system: bool,
     /// A process loaded it, and it is no longer there.
     pub has_vanished: bool,
+    /// Nothing that the program did calls for a look at its code.
+    pub is_left_unread: bool,
     /// The release, if it is a runtime whose version decides what loads.
     pub runtime: Option<Runtime>,
 }
@@ -111,92 +112,5 @@ impl Programs {
             }
         }
         runtimes
-    }
-}
-
-/// What was seen of a command that was run.
-#[derive(Clone)]
-pub struct Observation {
-    pub execution: Execution,
-    /// The file that the command's first word names.
-    pub executable: Option<PathBuf>,
-    pub processes: Vec<ObservedProcess>,
-    /// The libraries that were asked for and never started. Healthy programs probe for some.
-    pub unmet_requests: Vec<UnmetRequest>,
-}
-
-#[derive(Clone)]
-pub struct UnmetRequest {
-    pub library: String,
-    pub requester: PathBuf,
-}
-
-#[derive(Clone)]
-pub struct Execution {
-    /// As a shell would take it.
-    pub command: String,
-    pub ending: Ending,
-    /// The end of what it wrote to standard error.
-    pub error_output: String,
-    /// False if no dynamic linker told what it loaded.
-    pub was_observed: bool,
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Ending {
-    Status(i32),
-    Signal(&'static str),
-    /// Someone asked it to stop, with this signal.
-    Interrupted(&'static str),
-}
-
-#[derive(Clone, PartialEq)]
-pub struct ObservedProcess {
-    /// The program first. A file comes after the one that brought it in.
-    pub files: Vec<ObservedFile>,
-}
-
-#[derive(Clone, PartialEq)]
-pub struct ObservedFile {
-    pub path: PathBuf,
-    pub loaded_by: Option<usize>,
-    pub is_opened_at_run_time: bool,
-}
-
-impl Execution {
-    pub fn has_failed(&self) -> bool {
-        !matches!(self.ending, Ending::Status(0) | Ending::Interrupted(_))
-    }
-
-    /// Whether it failed, and said shortly before that it could not open that library.
-    pub fn has_failed_for_lack_of(&self, library: &str) -> bool {
-        /// A Python package may add a page of advice to the error.
-        const LINES: usize = 30;
-        let complaint = format!("{library}: cannot open shared object file");
-        let mut last_lines = log_lines(&self.error_output).rev().take(LINES);
-        self.has_failed() && last_lines.any(|line| line.contains(&complaint))
-    }
-
-    /// The last lines of its error output that are not blank.
-    pub fn last_lines(&self, most: usize) -> Vec<String> {
-        let lines: Vec<String> = log_lines(&self.error_output).map(String::from).collect();
-        lines[lines.len().saturating_sub(most)..].to_vec()
-    }
-}
-
-/// The lines that are not blank. A progress bar ends its lines with a carriage return alone.
-pub fn log_lines(log: &str) -> impl DoubleEndedIterator<Item = &str> {
-    let lines = log.split(['\n', '\r']);
-    lines.filter(|line| !line.trim().is_empty())
-}
-
-/// Completes the sentence "the program".
-impl fmt::Display for Ending {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self {
-            Self::Status(status) => write!(out, "ended with status {status}"),
-            Self::Signal(name) => write!(out, "was ended by {name}"),
-            Self::Interrupted(name) => write!(out, "was interrupted by {name}"),
-        }
     }
 }

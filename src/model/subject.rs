@@ -20,7 +20,7 @@ pub enum Question {
     /// Can programs use this machine's GPUs?
     Machine,
     /// Did this run of a program work, and if not, why?
-    Program(Execution),
+    Program(Box<Execution>),
 }
 
 impl Question {

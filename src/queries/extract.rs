@@ -4,7 +4,7 @@ use crate::base::bytes::Fault;
 use crate::base::bytes::pool::Pool;
 use crate::base::wording;
 use crate::formats::image;
-use crate::model::{ImageId, Inventory};
+use crate::model::{CodeSource, FailedCall, ImageId, Inventory, NodeId};
 use crate::scan::{Reopener, Route};
 
 /// The most characters that a file's name takes over from a path or from a target.
@@ -51,15 +51,56 @@ pub fn each(
     images: &[ImageId],
     mut keep: impl FnMut(String, &[u8]) -> Result<(), String>,
 ) -> Result<(), String> {
+    let named = images
+        .iter()
+        .map(|&id| (inventory.images[id].node, file_name(inventory, id)));
+    each_node(inventory, named, |name, bytes| keep(name, unpadded(bytes)))
+}
+
+/// The same for the code of each call, whole and as the runtime was given it.
+pub fn each_module(
+    inventory: &Inventory,
+    calls: &[FailedCall],
+    keep: impl FnMut(String, &[u8]) -> Result<(), String>,
+) -> Result<(), String> {
+    let mut named: Vec<(NodeId, String)> = Vec::new();
+    for code in calls.iter().flat_map(|call| &call.code) {
+        let Some(node) = code
+            .node
+            .filter(|node| named.iter().all(|(known, _)| known != node))
+        else {
+            continue;
+        };
+        let file = inventory.file_node(node);
+        let label = &inventory.nodes[file].label;
+        let ending = match (code.source, label.rsplit_once('.')) {
+            (CodeSource::File, Some((_, ending))) => safe(ending),
+            (CodeSource::File | CodeSource::Memory, _) => "bin".into(),
+            // A whole library is no module.
+            _ if node == file => continue,
+            _ => "bin".into(),
+        };
+        named.push((
+            node,
+            format!("{}-{}.{ending}", named.len() + 1, safe(stem(label))),
+        ));
+    }
+    each_node(inventory, named, keep)
+}
+
+fn each_node(
+    inventory: &Inventory,
+    named: impl IntoIterator<Item = (NodeId, String)>,
+    mut keep: impl FnMut(String, &[u8]) -> Result<(), String>,
+) -> Result<(), String> {
     let pool = Pool::default();
     let mut reopener = Reopener::new(&pool);
-    for &id in images {
-        let node = inventory.images[id].node;
+    for (node, name) in named {
         let describe = |fault: Fault| format!("{}: {}", inventory.location(node), fault.cause);
 
         let route = Route::to(inventory, node);
         let bytes = reopener.open(&route).map_err(describe)?;
-        let kept = keep(file_name(inventory, id), unpadded(bytes));
+        let kept = keep(name, bytes);
         // A file that changed meanwhile is the better explanation if both have failed.
         reopener.expect_unchanged().map_err(describe)?;
         kept?;

@@ -15,14 +15,14 @@ use crate::base::names::stable::hexadecimal;
 use crate::base::wording::{count, list, list_all, number};
 use crate::judge::gate::{Outcome, Verdict};
 use crate::machine::system::environment::Environment;
-use crate::model::{FileId, Inventory, Level, Node, Totals};
+use crate::model::{FailedCall, FileId, Inventory, Level, Node, Totals};
 use crate::scan::open_file;
 
 /// GitHub's limit is in characters, of which bytes are an upper bound.
 const MAX_COMMENT_SIZE: usize = 65_536;
 const MAX_FILES: usize = 24;
 const MAX_SYSTEM_LINES: usize = 40;
-const MAX_ERROR_LINES: usize = 30;
+const MAX_CALLS: usize = 30;
 const MAX_FINDING_LINES: usize = 200;
 const LEFT_OUT: &str = "A section is left out here, as it would not fit.\n\n";
 
@@ -111,12 +111,28 @@ fn write_program(document: &mut Document, outcome: &Outcome) {
     let Some(execution) = outcome.question.execution() else {
         return;
     };
-    let mut lines = vec![format!("$ {}", execution.command)];
-    lines.extend(execution.last_lines(MAX_ERROR_LINES));
-
     document.heading("Program");
-    document.block(&lines);
-    document.sentence(&format!("It {}", execution.ending));
+    document.block(&[format!("$ {}", execution.command)]);
+    let ending = execution.ending;
+    document.sentence(&format!(
+        "It {ending}. Its arguments and its output are left out"
+    ));
+
+    let errors = Vec::from_iter(execution.error_output.lines().map(String::from));
+    if !errors.is_empty() {
+        document.sentence("Its output has these known errors");
+        document.block(&errors);
+    }
+
+    let describe = |call: &FailedCall| match call.node() {
+        Some(node) => format!("{call}, in {}", outcome.inventory.location(node)),
+        None => call.to_string(),
+    };
+    let calls = &execution.failed_calls;
+    if !calls.is_empty() {
+        document.sentence(&format!("{} failed", count(calls.len(), "call")));
+        document.block(&Vec::from_iter(calls.iter().take(MAX_CALLS).map(describe)));
+    }
 }
 
 fn write_system(document: &mut Document, outcome: &Outcome, environment: &Environment) {

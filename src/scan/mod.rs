@@ -4,6 +4,7 @@
 //! 2. `read` goes down through each file's containers to its images, on all cores.
 //! 3. `link` joins what was read: hosts to bundles, libraries to side files, files to groups.
 
+mod calls;
 mod discover;
 mod link;
 mod paths;
@@ -15,8 +16,9 @@ use std::path::PathBuf;
 
 use rayon::prelude::*;
 
+pub use self::calls::join_calls;
 use self::discover::{Discovery, Input, find_programs};
-pub use self::discover::{Exclusions, Links};
+pub use self::discover::{Exclusions, Links, module_paths};
 pub use self::paths::open_file;
 pub use self::read::Limits;
 use self::read::{Found, Reader};

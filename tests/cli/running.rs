@@ -20,31 +20,28 @@ fn a_plug_in_of_a_child_is_judged_with_its_chain_and_its_owner() {
             "the program ended with status 3",
             "sound > _C.so (opened at run time)",
             "imgops-rocm 0.4",
-            "see isa-mismatch for the likely cause",
+            "the cause is isa-mismatch",
         ])
         .omits(&["libdenoise"]);
 }
 
 #[test]
-fn a_silent_crash_is_put_down_to_missing_code() {
+fn a_crash_before_any_call_is_not_put_down_to_missing_code() {
     let run = run_on_gfx90a("", "programs/bin/app crash").run().exits(1);
-    assert!(
-        run.stdout.find("error[isa-mismatch]") < run.stdout.find("error[program-failed]"),
-        "{run}"
-    );
-    run.says(&["SIGSEGV", "app > libsolver.so > libfft.so"]);
+    run.says(&[
+        "SIGSEGV",
+        "warning[isa-mismatch]",
+        "app > libsolver.so > libfft.so",
+        "the cause is not known",
+    ]);
 }
 
 #[test]
-fn a_failure_that_nothing_explains_is_no_pass() {
+fn a_program_that_makes_no_call_has_not_passed() {
     run_on_gfx90a("", "programs/bin/sound")
         .run()
         .exits(0)
-        .says(&["passed", "ROCm 6.3"]);
-    run_on_gfx90a("", "programs/bin/sound out of paper exit 1")
-        .run()
-        .exits(1)
-        .says(&["out of paper", "nothing that kcheck found explains it"]);
+        .says(&["incomplete: the program made no call"]);
 }
 
 #[test]
@@ -52,7 +49,7 @@ fn a_program_that_never_starts_lacks_a_library() {
     run_on_gfx90a("", "programs/bin/lost")
         .run()
         .exits(1)
-        .says(&["see missing-library", "libfft.so"])
+        .says(&["the cause is missing-library", "libfft.so"])
         .omits(&["static"]);
     run_on_gfx90a("", "programs/bin/absent")
         .run()
@@ -69,7 +66,7 @@ fn a_child_or_a_plug_in_that_lacks_a_library_is_the_cause() {
     for script in [child, &plug_in] {
         let run = run_on_gfx90a("", "/bin/sh -c").arg(script).run();
         run.exits(1)
-            .says(&["error[missing-library]", "see missing-library"])
+            .says(&["error[missing-library]", "the cause is missing-library"])
             .omits(&["static"]);
     }
 
@@ -111,29 +108,6 @@ fn a_signal_reaches_the_program() {
     let mut command = run_on_gfx90a("", "/bin/sh -c").arg(format!("/bin/sleep 0.3; {script}"));
     command.0.stdin(Stdio::null());
     command.run().says(&["ended with status 7"]);
-}
-
-#[test]
-fn a_report_has_the_command_and_its_error_without_secrets() {
-    run_on_gfx90a(
-        "--report -",
-        "programs/bin/app --api-key hunter2 HF_TOKEN=hunter3 invalid device function exit 1",
-    )
-    .run()
-    .exits(1)
-    .stdout
-    .split_once("### Program")
-    .map(|(before, after)| {
-        assert!(
-            after.contains("--api-key <hidden> HF_TOKEN=<hidden> invalid device function"),
-            "{after}"
-        );
-        assert!(
-            !before.contains("hunter") && !after.contains("hunter"),
-            "{after}"
-        );
-    })
-    .unwrap();
 }
 
 #[test]

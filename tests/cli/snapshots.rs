@@ -22,7 +22,7 @@ fn transcribe(line: &str) -> String {
         command = command.env_remove(name);
     }
     // Where a line wraps would depend on the length of the path to the mocks.
-    let columns = if line.contains("$MOCKS") {
+    let columns = if line.contains("$MOCKS") || line.contains("$CUDA") {
         "1000"
     } else {
         "100"

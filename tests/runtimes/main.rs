@@ -10,6 +10,7 @@ mod launches;
 mod nvidia_gpu;
 mod occupancy;
 mod peers;
+mod recording;
 mod simulated;
 #[path = "../support/mod.rs"]
 mod support;

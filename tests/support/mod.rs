@@ -1,6 +1,8 @@
 //! Runs the built binary as a user would, in the folder of fixtures.
 #![allow(dead_code, reason = "each test binary uses a part")]
 
+pub mod recording;
+
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -45,9 +47,15 @@ pub fn kcheck(line: &str) -> Kcheck {
 
 /// Like [`kcheck`], for a line of `tests/cases` or `tests/snapshots`. It may start with variables,
 /// as in a shell, and `$CONFIGS` and `$MOCKS` stand for those folders. `$MACHINE=NAME` picks one of
-/// the machines in the fixtures.
+/// the machines in the fixtures, and `$CUDA` is `tests/programs/caller.c` on a mock driver.
 pub fn scripted(line: &str) -> Kcheck {
     let mut line = line.replace("$CONFIGS", "../tests/configs");
+    if line.contains("$CUDA") {
+        line = line.replace(
+            "$CUDA",
+            &format!("{} $MOCKS/calls.so", recording::caller().display()),
+        );
+    }
     if line.contains("$MOCKS") {
         line = line.replace("$MOCKS", mocks().to_str().unwrap());
     }

@@ -29,6 +29,10 @@ pub struct Diagnosis {
     pub facts: Facts,
     /// The lines that have a known error, the most telling first and without repeats.
     pub lines: Vec<String>,
+    /// The same errors in the catalogue's words, which hold nothing of the log.
+    pub messages: Vec<&'static str>,
+    /// How much the most telling error says.
+    pub weight: Weight,
     /// Who prints the most telling error, unless several do.
     pub printer: Option<&'static errors::Printer>,
 }
@@ -75,6 +79,8 @@ pub fn diagnose(text: &str, machine: Option<&System>) -> Diagnosis {
             .is_some_and(|hit| hit.error.causes.len() == 1 && hit.weight <= Weight::Error),
         facts,
         lines: lines_of(&log, &hits),
+        messages: messages_of(&hits),
+        weight: best.map_or(Weight::Hint, |hit| hit.weight),
         printer: sole_printer(&hits),
     };
     if let Some(best) = best {
@@ -135,6 +141,16 @@ fn lines_of(log: &Log, hits: &[Hit]) -> Vec<String> {
     lines
 }
 
+fn messages_of(hits: &[Hit]) -> Vec<&'static str> {
+    let mut messages = Vec::new();
+    for hit in hits {
+        if messages.len() < MAX_LINES && !messages.contains(&hit.words) {
+            messages.push(hit.words);
+        }
+    }
+    messages
+}
+
 impl Diagnosis {
     /// The id of the likeliest rule, `other` or `unknown`.
     pub fn cause(&self) -> &'static str {
@@ -157,6 +173,17 @@ impl Cause {
             fix: Vec::new(),
             command: None,
         }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The way out and its command as one text, if the log has given any.
+    pub fn advice(&self) -> Option<String> {
+        let mut sentences = self.fix.clone();
+        sentences.extend(self.command.iter().map(|command| format!("Run: {command}")));
+        (!sentences.is_empty()).then(|| sentences.join(" "))
     }
 
     /// The id of its rule, or `other`.

@@ -25,6 +25,8 @@ const MIN_LONG_CODE: i64 = 0x7000_0000;
 pub struct Hit {
     pub printer: &'static Printer,
     pub error: &'static KnownError,
+    /// The pattern that was found, or the name of the code.
+    pub words: &'static str,
     pub weight: Weight,
     pub span: Range<usize>,
     pub captures: Vec<(&'static str, Range<usize>)>,
@@ -41,6 +43,7 @@ struct Entry {
     printer: &'static Printer,
     error: &'static KnownError,
     role: Role,
+    source: &'static str,
     pattern: Pattern,
 }
 
@@ -57,6 +60,7 @@ static ENTRIES: LazyLock<Vec<Entry>> = LazyLock::new(|| {
                 printer,
                 error,
                 role,
+                source,
                 pattern: Pattern::new(source),
             }));
         }
@@ -112,6 +116,7 @@ fn by_words(log: &Log) -> Vec<Hit> {
             printer,
             error,
             role,
+            source,
             ..
         } = ENTRIES[index];
         let applies = error.with.is_empty() || met.iter().any(|&row| std::ptr::eq(row, error));
@@ -129,6 +134,7 @@ fn by_words(log: &Log) -> Vec<Hit> {
         hits.push(Hit {
             printer,
             error,
+            words: source,
             weight: error.weight,
             span,
             captures,
@@ -189,6 +195,7 @@ fn add_codes(log: &Log, line: Range<usize>, hits: &mut Vec<Hit>) {
                 hits.extend(rows.map(|(printer, error)| Hit {
                     printer,
                     error,
+                    words: &error.says[0],
                     weight: error.weight.max(Weight::Effect),
                     span: span.clone(),
                     captures: Vec::new(),

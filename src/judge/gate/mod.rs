@@ -49,6 +49,8 @@ pub struct Outcome {
     pub system: System,
     pub load: Option<LoadResults>,
     pub verdicts: Verdicts,
+    /// Why a program that was run has failed: the id of a rule, `other` or `unknown`.
+    pub cause: Option<&'static str>,
     /// One for each fault of each file on each GPU, the gravest first.
     pub findings: Vec<Finding>,
     /// The same findings, merged for people to read.
@@ -72,11 +74,14 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         inventory, system, ..
     } = &subject;
     let config = &policy.config;
+    let context = Context::new(&subject, &terms, config.budgets);
+    let mut results = rules::run(rules::ALL, &context);
+    relations::name_causes(inventory, &mut results.findings);
+    let cause = rules::program_failed::blame(&context, &mut results);
     let Results {
         mut findings,
         mut skipped,
-    } = rules::run(rules::ALL, &Context::new(&subject, &terms, config.budgets));
-    relations::name_causes(inventory, &mut findings);
+    } = results;
     let gaps = verdict::gaps(&subject, &findings, &skipped);
 
     levels::apply(policy, &mut findings, &mut skipped);
@@ -97,9 +102,6 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         }
     }
     findings.sort_by_key(|finding| Reverse(finding.level));
-    if let Some(execution) = subject.question.execution() {
-        rules::program_failed::name_cause(execution, &mut findings);
-    }
 
     let mut new_baseline = None;
     let baseline = match &policy.baseline {
@@ -126,6 +128,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     let verdicts = Verdicts::of(&subject, &terms, gaps, &accepted, &findings, &causes);
     Outcome {
         verdicts,
+        cause,
         question: subject.question,
         inventory: subject.inventory,
         system: subject.system,

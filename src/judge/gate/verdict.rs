@@ -84,7 +84,9 @@ pub fn gaps(subject: &Subject, findings: &[Finding], skipped: &[Skip]) -> Vec<Ob
 
     let mut gaps = Vec::new();
     let unread = inventory.unsupported().chain(inventory.unreadable());
-    for problem in unread.chain(inventory.lost()) {
+    // A program's run is judged by its calls, whatever kcheck makes of the code.
+    let is_by_files = subject.question.execution().is_none();
+    for problem in unread.chain(inventory.lost()).filter(|_| is_by_files) {
         let image = inventory.nodes[problem.node].image;
         let may_get_it =
             |gpu: &Gpu| image.is_none_or(|image| inventory.images[image].target.suits(gpu));
@@ -93,7 +95,7 @@ pub fn gaps(subject: &Subject, findings: &[Finding], skipped: &[Skip]) -> Vec<Ob
     }
     for finding in findings {
         // A finding without a GPU is about unread code, which was placed more exactly above.
-        if finding.case.effect == Effect::NotChecked && finding.gpu.is_some() {
+        if finding.case.effect == Effect::NotChecked && finding.gpu.is_some() && is_by_files {
             gaps.push(Objection::of(Verdict::Unknown, finding));
         }
     }

@@ -1,5 +1,5 @@
 use super::{Context, Results, Rule};
-use crate::judge::diagnosis::diagnose;
+use crate::judge::diagnosis::{Diagnosis, diagnose};
 use crate::model::{Case, Effect, Finding, Level};
 
 pub const RULE: Rule = Rule {
@@ -21,46 +21,28 @@ pub const RULE: Rule = Rule {
 
 const IN_PROGRAM: Case = Case::new("in-program", Level::Error, Effect::Fails).never_in_baseline();
 
-const MAX_LOG_LINES: usize = 2;
-
 fn check(context: &Context, results: &mut Results) {
     let execution = context.question.execution();
     let Some(execution) = execution.filter(|execution| execution.has_failed()) else {
         return;
     };
-    let mut diagnosis = diagnose(&execution.error_output, Some(context.system));
-    if diagnosis.cause() != RULE.id {
-        return;
+    let diagnosis = diagnose(&execution.error_output, Some(context.system));
+    if diagnosis.cause() == RULE.id {
+        let message = "a compiler that the program started has failed";
+        results.add(finding(message.into(), &diagnosis));
     }
-
-    let cause = diagnosis.causes.swap_remove(0);
-    let mut finding = Finding::new(
-        &IN_PROGRAM,
-        "a compiler that the program started has failed",
-    );
-    finding.details = cause.why;
-    finding.log = diagnosis.lines.into_iter().take(MAX_LOG_LINES).collect();
-
-    let mut fix = cause.fix;
-    fix.extend(cause.command.map(|command| format!("Run: {command}")));
-    results.add(finding.fix(if fix.is_empty() {
-        RULE.fix.into()
-    } else {
-        fix.join(" ")
-    }));
 }
 
-#[cfg(test)]
-mod tests {
-    use crate::base::facts::errors;
-
-    #[test]
-    fn the_catalogue_names_only_real_rules_and_topics() {
-        for id in errors::rows().flat_map(|(_, error)| &error.causes) {
-            assert!(
-                super::super::by_id(id).is_some() != errors::topic(id).is_some(),
-                "{id}"
-            );
-        }
-    }
+/// `diagnosis` is that of the compiler's log. With no known error there, the source is at fault.
+pub(super) fn finding(message: String, diagnosis: &Diagnosis) -> Finding {
+    let mut finding = Finding::new(&IN_PROGRAM, message);
+    let cause = diagnosis.causes.first();
+    finding
+        .details
+        .extend(cause.iter().flat_map(|cause| cause.why.clone()));
+    finding.fix(
+        cause
+            .and_then(|cause| cause.advice())
+            .unwrap_or(RULE.fix.into()),
+    )
 }

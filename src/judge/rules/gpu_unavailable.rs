@@ -13,6 +13,7 @@ pub const RULE: Rule = Rule {
         &NO_ACCESS,
         &HIDDEN,
         &DRIVER_MISMATCH,
+        &super::program_failed::START_FAILED,
     ],
     summary: "No GPU can be opened",
     levels: "Error in `doctor` and `run`. Other commands give a warning, and only if the machine \

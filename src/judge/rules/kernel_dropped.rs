@@ -7,7 +7,7 @@ pub const RULE: Rule = Rule {
     level: Level::Error,
     cases: &[&LOOKUP],
     summary: "The module loaded, but a kernel that it declares does not resolve",
-    levels: "Error. Only `kcheck load` and `kcheck report --load` apply it. Variables count too.",
+    levels: "Error. Only `load`, `report --load` and `run` apply it. Variables count too.",
     cause: "The driver renamed the kernel, could not link it, or left it out without an error. \
         Some versions of Intel's compiler do that to a kernel that spills too much, which no \
         static check can foresee.",
@@ -19,7 +19,7 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const LOOKUP: Case = Case::new("lookup", Level::Error, Effect::SeenToFail);
+pub(super) const LOOKUP: Case = Case::new("lookup", Level::Error, Effect::SeenToFail);
 
 fn check(context: &Context, results: &mut Results) {
     for failures in load_failed::failures(context, results, |kind| kind == FailureKind::Lookup) {

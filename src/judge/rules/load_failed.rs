@@ -7,10 +7,16 @@ use crate::model::{Attempt, Case, Effect, FailureKind, Finding, Level, LoadFailu
 pub const RULE: Rule = Rule {
     id: "load-failed",
     level: Level::Error,
-    cases: &[&MODULE, &CRASH, &VALIDATION],
+    cases: &[
+        &MODULE,
+        &CRASH,
+        &VALIDATION,
+        &super::program_failed::REFUSED,
+        &super::program_failed::UNREGISTERED,
+    ],
     summary: "The runtime refused the code, crashed or hung",
     levels: "Error. A warning where a Vulkan driver accepts a shader that the validation layer \
-        rejects. Only `kcheck load` and `kcheck report --load` apply it.",
+        rejects. Only `load`, `report --load` and `run` apply it.",
     cause: "Whatever the runtime says. HIP gives one error code for many causes, so kcheck also \
         names the static finding (one made without loading) that explains it, if there is one. \
         `--host` also catches libraries that break when opened after the GPU has started.",
@@ -21,8 +27,8 @@ pub const RULE: Rule = Rule {
     check,
 };
 
-const MODULE: Case = Case::new("module", Level::Error, Effect::SeenToFail);
-const CRASH: Case = Case::new("crash", Level::Error, Effect::SeenToFail);
+pub(super) const MODULE: Case = Case::new("module", Level::Error, Effect::SeenToFail);
+pub(super) const CRASH: Case = Case::new("crash", Level::Error, Effect::SeenToFail);
 const VALIDATION: Case = Case::new("validation", Level::Warning, Effect::Fails);
 
 /// A failure, with the attempt in which it happened.

@@ -10,7 +10,13 @@ use crate::model::{Case, Effect, Finding, Group, Image, Inventory, Level, Proble
 pub const RULE: Rule = Rule {
     id: "malformed",
     level: Level::Error,
-    cases: &[&DAMAGED, &LOST, &BROKEN_ARCHIVE, &STRIPPED],
+    cases: &[
+        &DAMAGED,
+        &LOST,
+        &BROKEN_ARCHIVE,
+        &STRIPPED,
+        &super::program_failed::NOT_CODE,
+    ],
     summary: "A container or image is cut short or inconsistent",
     levels: "Error. The rest of the input is still read. A warning for a library, code object or \
         package that is empty, zeros or a Git LFS pointer, since nothing shows that it held device \

@@ -20,8 +20,9 @@ pub const RULE: Rule = Rule {
         &WORKGROUP_SIZE,
         &ARGUMENTS,
         &PUSH_CONSTANTS,
+        &super::program_failed::LAUNCH,
     ],
-    summary: "A kernel's static needs exceed the GPU's",
+    summary: "A kernel's static needs, or a launch that was seen, exceed what is allowed",
     levels: "Error. With no GPU known, a kernel is checked against the limits of its own target. A \
         note for variants among which a library chooses.",
     cause: "More LDS, shared or local memory than a workgroup can have, more scratch than HIP \

@@ -7,11 +7,12 @@ use std::sync::LazyLock;
 use serde::Serialize;
 
 use super::others::{Device, Runtime};
+use super::program::Program;
 use super::symbols::{Image, Kernel, Variable};
 use super::{SCHEMA, Stream};
 use crate::base::facts;
 use crate::judge::gate::{self, Outcome};
-use crate::model::{self, Ending, Filter, Inventory};
+use crate::model::{self, Filter, Inventory};
 use crate::report::listing::Listing;
 use crate::report::remedies;
 
@@ -50,6 +51,10 @@ pub struct Analysis<'a> {
     /// From run.
     #[serde(skip_serializing_if = "Option::is_none")]
     program: Option<Program<'a>>,
+    /// From run, if the program or one of its calls has failed: the id of the rule that is to blame,
+    /// `other` if the failure is no matter of GPU code loading or starting, or `unknown`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    cause: Option<&'static str>,
     /// From inspect.
     #[serde(skip_serializing_if = "Option::is_none")]
     images: Option<Stream<'a, Image<'a>>>,
@@ -59,32 +64,6 @@ pub struct Analysis<'a> {
     /// From inspect --variables.
     #[serde(skip_serializing_if = "Option::is_none")]
     variables: Option<Stream<'a, Variable<'a>>>,
-}
-
-#[derive(Serialize)]
-#[cfg_attr(test, derive(schemars::JsonSchema))]
-struct Program<'a> {
-    command: &'a str,
-    /// Its exit status, unless a signal ended it.
-    status: Option<i32>,
-    signal: Option<&'static str>,
-    /// False if kcheck could not see what it loaded.
-    observed: bool,
-}
-
-impl<'a> From<&'a model::Execution> for Program<'a> {
-    fn from(execution: &'a model::Execution) -> Self {
-        let (status, signal) = match execution.ending {
-            Ending::Status(status) => (Some(status), None),
-            Ending::Signal(name) | Ending::Interrupted(name) => (None, Some(name)),
-        };
-        Self {
-            command: &execution.command,
-            status,
-            signal,
-            observed: execution.was_observed,
-        }
-    }
 }
 
 /// An image is one device payload for one target. Kernels and variables count once for each image.
@@ -258,7 +237,11 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
         excepted: outcome.excepted,
         baselined: outcome.baselined,
         load: load_results.map(|results| load(inventory, results)),
-        program: outcome.question.execution().map(Into::into),
+        program: outcome
+            .question
+            .execution()
+            .map(|it| Program::of(it, inventory)),
+        cause: outcome.cause,
         images: listing.map(|_| Image::all(inventory, filter)),
         kernels: listing
             .filter(|listing| listing.kernels)

@@ -6,7 +6,6 @@
 
 mod author;
 mod paths;
-mod secrets;
 mod symbols;
 mod values;
 
@@ -16,7 +15,6 @@ use serde_json::Value;
 
 use self::author::Author;
 use self::paths::InputPaths;
-pub use self::secrets::without_secrets;
 use self::symbols::SymbolWords;
 use crate::judge::gate::{self, Outcome, Policy};
 use crate::machine::system::environment::Environment;
@@ -92,17 +90,5 @@ impl Redaction {
             Value::Object(fields) => fields.values_mut().for_each(|it| self.paths_in_json(it)),
             Value::Null | Value::Bool(_) | Value::Number(_) => {}
         }
-    }
-
-    /// Redacts what a program, a runtime or a parser printed.
-    fn log(&self, log: &mut String) {
-        let mut redacted = String::new();
-        for piece in log.split_inclusive(['\n', '\r']) {
-            let line = piece.trim_end_matches(['\n', '\r']);
-            redacted += &without_secrets(line);
-            redacted += &piece[line.len()..];
-        }
-        *log = redacted;
-        self.value(log);
     }
 }

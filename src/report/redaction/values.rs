@@ -5,9 +5,10 @@ use std::path::PathBuf;
 
 use super::Redaction;
 use crate::base::names::stable::pseudonym;
+use crate::judge::diagnosis::diagnose;
 use crate::judge::gate::Outcome;
 use crate::machine::system::environment::Environment;
-use crate::model::{Inventory, LoadResults, Question, Subject, System};
+use crate::model::{FailedCall, Inventory, LoadResults, Question, Subject, System};
 
 impl Redaction {
     pub(super) fn environment(&self, environment: &mut Environment) {
@@ -23,6 +24,9 @@ impl Redaction {
         let mut found = Values::default();
         found.add_inventory(&mut subject.inventory);
         found.add_system(&mut subject.system);
+        if let Question::Program(execution) = &mut subject.question {
+            found.add_calls(&mut execution.failed_calls);
+        }
         if let Some(load) = &mut subject.load {
             found.add_load(load);
         }
@@ -42,12 +46,14 @@ impl Redaction {
         // A log may quote any part of a name.
         let keeps_logs = self.symbols.is_none();
         if let Question::Program(execution) = &mut outcome.question {
-            self.log(&mut execution.command);
-            self.log(&mut execution.error_output);
+            // No list of the forms of a secret is complete, so none of the program's own words stay.
+            execution.command.clone_from(&execution.program_name);
+            self.value(&mut execution.command);
+            execution.error_output = diagnose(&execution.error_output, None).messages.join("\n");
         }
         for attempt in outcome.load.iter_mut().flat_map(|load| &mut load.attempts) {
             attempt.log.retain(|_| keeps_logs);
-            self.log(&mut attempt.log);
+            self.value(&mut attempt.log);
         }
 
         let mut symbols = BTreeSet::new();
@@ -55,7 +61,7 @@ impl Redaction {
         for finding in outcome.findings.iter_mut().chain(summaries) {
             symbols.extend(finding.symbols.iter().copied());
             finding.log.retain(|_| keeps_logs);
-            finding.log.iter_mut().for_each(|line| self.log(line));
+            finding.log.iter_mut().for_each(|line| self.value(line));
         }
 
         let names = &mut outcome.inventory.names;
@@ -108,6 +114,14 @@ impl<'a> Values<'a> {
         }
         for obstacle in &mut system.obstacles {
             causes.extend([&mut obstacle.message, &mut obstacle.fix]);
+        }
+    }
+
+    fn add_calls(&mut self, calls: &'a mut [FailedCall]) {
+        for call in calls {
+            self.names.extend(&mut call.caller);
+            self.paths
+                .extend(call.code.iter_mut().map(|code| &mut code.path));
         }
     }
 

@@ -93,7 +93,7 @@ impl FindingList<'_> {
         }
     }
 
-    fn draw_one(&self, finding: &Finding) -> Page {
+    pub(super) fn draw_one(&self, finding: &Finding) -> Page {
         let inventory = &self.outcome.inventory;
         let text = FindingText::of(inventory, finding, self.look.shows_all);
         let colour = match text.level {

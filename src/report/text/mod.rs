@@ -7,6 +7,7 @@ mod kernel_columns;
 mod manual;
 mod name_column;
 mod page;
+mod program;
 mod shown;
 mod sizes;
 mod symbols;
@@ -19,6 +20,7 @@ pub use self::findings::{FindingList, finding_lines};
 pub use self::manual::{diagnosis, rule_list, rule_pages};
 pub use self::page::TextOptions;
 pub(super) use self::page::{Page, style};
+pub use self::program::{failed_calls, program};
 pub use self::shown::shown;
 pub use self::sizes::sizes;
 use super::listing::Listing;
@@ -70,10 +72,6 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::Re
     // With a GPU to judge by, the findings say which files lack code for it.
     if outcome.system.devices.is_empty() || look.shows_all {
         files::uneven_coverage(&mut page, &outcome.inventory);
-    }
-    if let Some(execution) = outcome.question.execution() {
-        let text = format!("the program {}", execution.ending);
-        page.headed(style::BOLD, "kcheck: ", &text);
     }
     if !outcome.inventory.programs.list.is_empty() {
         for runtime in &outcome.system.runtimes {

@@ -6,6 +6,7 @@ mod exclusions;
 mod image_folder;
 mod loaded_file;
 mod near_miss;
+mod observed;
 mod programs;
 mod trees;
 
@@ -21,6 +22,7 @@ use self::dependencies::Dependency;
 pub use self::distributions::{Distribution, Distributions};
 pub use self::exclusions::Exclusions;
 pub use self::image_folder::ImageFolder;
+pub use self::observed::module_paths;
 pub use self::programs::{Links, find as find_programs};
 use super::read::Found;
 use super::standard_input;
@@ -141,6 +143,7 @@ impl Discovery {
         for program in &programs.list {
             for (index, file) in program.files.iter().enumerate() {
                 if !program.is_runtime_part(index)
+                    && !file.is_left_unread
                     && let Ok(metadata) = file.real_path.metadata()
                 {
                     let origin = Origin {

@@ -5,20 +5,19 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
-use super::loaded_file::{loaded_file, loaded_file_among, shortened};
+use super::loaded_file::{loaded_file_among, shortened};
 use super::near_miss::near_miss;
+use super::observed::observed;
 use super::trees::{self, Tree, TreeFile};
 use crate::base::bytes::mapping::Mapping;
 use crate::base::elf::Elf;
 use crate::base::facts::runtime_files;
-use crate::base::linker::{Binary, Closure, FileSystem, FoundBy, Search};
+use crate::base::linker::{Closure, FileSystem, FoundBy, Search};
 use crate::base::pe::Pe;
 use crate::base::variables::Variables;
 use crate::base::wording::file_name;
 use crate::formats::container::DEVICE_SECTIONS;
-use crate::model::{
-    LoadedFile, MissingLibrary, Observation, Program, Programs, Runtime, UnmetRequest,
-};
+use crate::model::{LoadedFile, MissingLibrary, Observation, Program, Programs, Runtime};
 use crate::scan::open_file;
 use crate::scan::read::Found;
 
@@ -32,7 +31,7 @@ pub enum Links {
     /// Those of every executable and library on disk.
     OfAll,
     /// Those that a command was seen to load.
-    Observed(Observation),
+    Observed(Box<Observation>),
 }
 
 impl Links {
@@ -222,64 +221,13 @@ fn runtime_libraries(tree: &Tree) -> impl Iterator<Item = Runtime> {
     })
 }
 
-fn observed(observation: &Observation, search: &Search) -> Programs {
-    let mut programs = Programs::default();
-    for process in &observation.processes {
-        let mut program = Program {
-            root: process.files[0].path.clone(),
-            is_for_this_machine: true,
-            ..Program::default()
-        };
-        for file in &process.files {
-            let binary = Binary::open(&file.path);
-            program.files.push(LoadedFile {
-                loaded_by: file.loaded_by,
-                is_opened_at_run_time: file.is_opened_at_run_time,
-                has_vanished: binary.is_none() && file.loaded_by.is_some(),
-                ..loaded_file(&file.path, &binary.unwrap_or_default())
-            });
-        }
-        programs.list.push(program);
-    }
-
-    // A program that lacks a library never starts, and a static one leaves no trace.
-    if let Some(path) = &observation.executable
-        && let Some(closure) = Closure::of(path, search)
-        && (!closure.missing.is_empty() || programs.list.is_empty())
-    {
-        let program = program_of(closure, &search.files, &Names::default());
-        programs.list.push(Program {
-            root: path.clone(),
-            is_for_this_machine: true,
-            ..program
-        });
-    }
-
-    for request in &observation.unmet_requests {
-        let library = &request.library;
-        if observation.execution.has_failed_for_lack_of(library) && !programs.lacks(library) {
-            programs.list.push(unstarted_program(request));
-        }
-    }
-    programs
-}
-
-/// A child or a plug-in that did not start, since one of its libraries was not found.
-fn unstarted_program(request: &UnmetRequest) -> Program {
-    let binary = Binary::open(&request.requester).unwrap_or_default();
-    let mut program = Program {
-        root: request.requester.clone(),
-        files: vec![loaded_file(&request.requester, &binary)],
-        missing: Vec::new(),
+/// The program at `path` with the libraries that it links, as it would start on this machine.
+pub fn linked_program(path: &Path, search: &Search) -> Option<Program> {
+    Some(Program {
+        root: path.into(),
         is_for_this_machine: true,
-    };
-    program.missing.push(MissingLibrary {
-        name: request.library.clone(),
-        needed_by: 0,
-        near_miss: near_miss(&request.library, &program),
-        refused: None,
-    });
-    program
+        ..program_of(Closure::of(path, search)?, &search.files, &Names::default())
+    })
 }
 
 /// The name of a program or a library, and its soname.
@@ -371,7 +319,7 @@ fn unread_libraries(
     Vec::from_iter(BTreeSet::from_iter(names))
 }
 
-fn has_device_section(path: &Path) -> bool {
+pub fn has_device_section(path: &Path) -> bool {
     let Ok(data) = open_file(path).and_then(Mapping::new) else {
         return false;
     };

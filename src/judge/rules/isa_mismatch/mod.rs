@@ -9,7 +9,9 @@ use super::{Context, Results, Rule};
 use crate::base::facts::Quirk;
 use crate::base::wording::count;
 use crate::model::api::{self, Mismatch};
-use crate::model::{BundleId, Case, Device, Effect, Finding, Group, Image, Inventory, Level};
+use crate::model::{
+    BundleId, Case, Device, Effect, Finding, Group, GroupReason, Image, Inventory, Level, NodeId,
+};
 
 pub const RULE: Rule = Rule {
     id: "isa-mismatch",
@@ -23,6 +25,7 @@ pub const RULE: Rule = Rule {
         &ONLY_EMPTY,
         &FEATURE_UNSAID,
         &COMPILED_AT_LOAD,
+        &super::program_failed::JIT_VARIABLE,
     ],
     summary: "A file has no code that the GPU can run",
     levels: "Error. A note if the code must be compiled at start-up, if it needs xnack or sramecc \
@@ -135,6 +138,26 @@ fn non_empty_bundles(context: &Context, group: &Group, device: &Device) -> Vec<B
     let is_empty = |bundle: &mut BundleId| has_nothing_to_launch(context.inventory, *bundle);
     let empty: Vec<BundleId> = filled.extract_if(.., is_empty).collect();
     if filled.is_empty() { empty } else { filled }
+}
+
+/// For bundles that a program was seen to load, whatever other files might have covered for them.
+pub(super) fn of_bundles(
+    context: &Context,
+    place: NodeId,
+    bundles: &[BundleId],
+    device: &Device,
+) -> Finding {
+    let alone = Group {
+        reason: GroupReason::Alone,
+        files: vec![context.inventory.nodes[place].file],
+        bundles: bundles.into(),
+        data: Vec::new(),
+        node: place,
+    };
+    Finding {
+        places: vec![place],
+        ..no_code(context, &alone, bundles, device)
+    }
 }
 
 fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Device) -> Finding {

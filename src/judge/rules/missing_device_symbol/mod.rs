@@ -18,9 +18,14 @@ use crate::model::{BundleId, Case, Device, Effect, Finding, Host, Level};
 pub const RULE: Rule = Rule {
     id: "missing-device-symbol",
     level: Level::Warning,
-    cases: &[&REGISTERED, &ONE_FOR_EACH_FAMILY],
-    summary: "Host code registers a name that the GPU's image lacks",
-    levels: "Warning, since the program may never use it on that GPU. With no GPU known, every \
+    cases: &[
+        &REGISTERED,
+        &ONE_FOR_EACH_FAMILY,
+        &super::program_failed::LOOKED_UP,
+    ],
+    summary: "Host code registers, or a program looks up, a name that the GPU's image lacks",
+    levels: "Warning, since the program may never use it on that GPU; an error when `run` sees it \
+        stop a program. With no GPU known, every \
         image is looked at. A note where a kernel has one instance for each family of GPUs, such \
         as one for wave32 and one for wave64, and the host registers them all.",
     cause: "Host and device code are compiled separately. A compile-time test of the GPU \

@@ -1,0 +1,114 @@
+//! The programs that a command was seen to run, and those that it could not start.
+
+use std::path::PathBuf;
+
+use super::loaded_file::{loaded_file, shortened};
+use super::near_miss::near_miss;
+use super::programs::{has_device_section, linked_program};
+use crate::base::linker::{Binary, FileSystem, Search};
+use crate::model::{
+    Execution, LoadedFile, MissingLibrary, Observation, ObservedFile, Program, Programs,
+    UnmetRequest,
+};
+
+/// A library up to this size takes only a few milliseconds to read.
+const MAX_QUICK_SIZE: u64 = 8 << 20;
+
+pub fn observed(observation: &Observation, search: &Search) -> Programs {
+    let mut programs = Programs::default();
+    for process in &observation.processes {
+        programs.list.push(Program {
+            root: process.files[0].path.clone(),
+            files: process
+                .files
+                .iter()
+                .map(|file| describe(file, observation))
+                .collect(),
+            is_for_this_machine: true,
+            ..Program::default()
+        });
+    }
+
+    // A program that lacks a library never starts, and a static one leaves no trace.
+    if let Some(program) = observation
+        .executable
+        .as_ref()
+        .and_then(|it| linked_program(it, search))
+        && (!program.missing.is_empty() || programs.list.is_empty())
+    {
+        programs.list.push(program);
+    }
+
+    let execution = &observation.execution;
+    if !execution.has_failed_for_lack_of("") {
+        return programs;
+    }
+    for request in &observation.unmet_requests {
+        let program = match &request.file {
+            Some(file) => linked_program(file, search),
+            None if execution.has_failed_for_lack_of(&request.library) => Some(lacking(request)),
+            None => None,
+        };
+        if let Some(mut program) = program {
+            program.missing.retain(|library| {
+                execution.has_failed_for_lack_of(&library.name) && !programs.lacks(&library.name)
+            });
+            programs
+                .list
+                .extend((!program.missing.is_empty()).then_some(program));
+        }
+    }
+    programs
+}
+
+/// The files and folders with the code that a program used, apart from its libraries.
+pub fn module_paths(execution: &Execution) -> Vec<PathBuf> {
+    let paths = execution.modules.iter().map(|module| &module.path);
+    let present = paths.filter(|path| path.is_file() || path.is_dir());
+    present
+        .map(|path| shortened(&FileSystem::default(), path))
+        .collect()
+}
+
+fn describe(file: &ObservedFile, observation: &Observation) -> LoadedFile {
+    let binary = Binary::open(&file.path);
+    LoadedFile {
+        loaded_by: file.loaded_by,
+        is_opened_at_run_time: file.is_opened_at_run_time,
+        has_vanished: binary.is_none() && file.loaded_by.is_some(),
+        is_left_unread: !is_worth_reading(file, observation),
+        ..loaded_file(&file.path, &binary.unwrap_or_default())
+    }
+}
+
+/// PyTorch's libraries take seconds to read, which is worth it only if one may be at fault.
+fn is_worth_reading(file: &ObservedFile, observation: &Observation) -> bool {
+    let calls = observation.execution.failed_calls.iter();
+    let mut failed = calls.flat_map(|call| &call.code);
+    let is_small = || {
+        file.path
+            .metadata()
+            .is_ok_and(|it| it.len() <= MAX_QUICK_SIZE)
+    };
+    observation.needs_all_libraries
+        || failed.any(|code| code.path == file.path)
+        || is_small() && has_device_section(&file.path)
+}
+
+/// The file that tried to open a library that is not there.
+fn lacking(request: &UnmetRequest) -> Program {
+    let binary = Binary::open(&request.requester).unwrap_or_default();
+    let mut program = Program {
+        root: request.requester.clone(),
+        files: vec![loaded_file(&request.requester, &binary)],
+        is_for_this_machine: true,
+        ..Program::default()
+    };
+    program.missing.push(MissingLibrary {
+        name: request.library.clone(),
+        needed_by: 0,
+        near_miss: near_miss(&request.library, &program),
+        refused: None,
+    });
+    program
+}
