@@ -10,6 +10,7 @@ use super::launch::LaunchFlags;
 use super::output::{Output, tell};
 use super::selection::Selection;
 use crate::base::wording::{list_all, printable};
+use crate::judge::matrix;
 use crate::model::{Filter, Needs};
 use crate::queries::diff::{self, Build, Kind};
 use crate::report::{changes, json_v1, text};
@@ -75,9 +76,13 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         miette::bail!("there is no device code to compare");
     }
 
-    let builds = [&old, &new].map(|inventory| {
+    let (old, new) = rayon::join(
+        || matrix::most_demanding(old),
+        || matrix::most_demanding(new),
+    );
+    let builds = [&old, &new].map(|(inventory, support)| {
         let by_target = Filter::new(inventory, &selection.target, &[]);
-        Build::new(inventory, by_target, selection.within(inventory))
+        Build::new(inventory, support, by_target, selection.within(inventory))
     });
     let comparison = diff::compare(&builds, arguments.launch.launch());
     if comparison
@@ -85,7 +90,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         .iter()
         .all(|summary| summary.targets.is_empty())
     {
-        miette::bail!("{}", printable(&selection.why_empty(&new)));
+        miette::bail!("{}", printable(&selection.why_empty(&new.0)));
     }
     output.write(|out, look| match output.format {
         Format::Text => text::changes(out, &comparison, look),

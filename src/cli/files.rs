@@ -1,7 +1,7 @@
 //! Writes files whole or not at all, and never over a file that this run reads.
 
 use std::fs::{self, File};
-use std::io::{self, Read};
+use std::io::{self, Read, Write};
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 
@@ -81,6 +81,12 @@ pub fn write(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> Res
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => Err(about(path, error)),
         _ => Ok(()),
     }
+}
+
+/// Writes a config, which no other output may replace.
+pub fn write_config(path: &Path, text: &str) -> Result<()> {
+    replace(&destination(path), |file| file.write_all(text.as_bytes()))
+        .map_err(|error| about(path, error))
 }
 
 /// Whether `path` is a device, a pipe or an open descriptor, which can only be written in place.

@@ -1,39 +1,42 @@
 //! `kcheck init`.
 
-use std::fs::File;
-use std::io::Write;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use clap::Args;
 use miette::{Result, bail, miette};
 
-use super::Status;
 use super::inputs::Scanning;
 use super::output::{about, emit, tell};
-use super::pipeline;
+use super::{Status, files, pipeline};
+use crate::base::bytes::to_text;
 use crate::base::wording::count;
-use crate::judge::config;
-use crate::judge::config::template::Template;
+use crate::judge::config::writing;
+use crate::judge::config::{self, Config};
 use crate::judge::gate::{Outcome, Verdict};
-use crate::judge::matrix::promise;
+use crate::judge::matrix::recording;
 use crate::judge::rules;
 use crate::model::Level;
 
-/// Write a config that lists the GPUs and runtimes that these files support today
+/// Record what these files support today, so that 'check' holds later builds to it
 ///
-/// It never overwrites a file.
+/// Without --update, it never changes a file.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
   kcheck init dist
+  kcheck init dist --update
   kcheck init dist --pyproject >> pyproject.toml")]
 pub struct Arguments {
     /// Packages, files or folders, recognised by their content
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Write the config to FILE; - is standard output
-    #[arg(short, long, value_name = "FILE", default_value = config::FILE_NAME)]
-    output: PathBuf,
+    /// Write the config to FILE; - is standard output [default: kcheck.toml]
+    #[arg(short, long, value_name = "FILE")]
+    output: Option<PathBuf>,
+    /// Bring the record up to date, in the nearest config or that of -o, and keep all else in it
+    #[arg(long, conflicts_with = "pyproject")]
+    update: bool,
     /// Print it as the table [tool.kcheck] of a pyproject.toml
     #[arg(long, conflicts_with = "output")]
     pyproject: bool,
@@ -42,31 +45,41 @@ pub struct Arguments {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let path = &arguments.output;
+    let path = &config_path(&arguments)?;
     let is_printed = arguments.pyproject || path == "-";
-    if !is_printed {
+    let mut text = writing::empty_config(true, arguments.pyproject);
+    if arguments.update {
+        text = to_text(&fs::read(path).map_err(|error| about(path, error))?).into_owned();
+    } else if !is_printed {
         expect_no_config(path)?;
     }
+    let parse = |text: &str| -> Result<Config> { config::parse(path, text, &rules::ids()) };
+    let earlier = parse(&text)?;
 
-    let (survey, matrix) = pipeline::survey(&arguments.paths, &arguments.scanning)?;
+    let (survey, matrix) = pipeline::survey(&arguments.paths, &arguments.scanning, &earlier)?;
     if survey.verdicts.is_unfinished {
         bail!("no config was written, since an input was not read");
     }
-    let mut template = promise::template(&survey.inventory, &matrix)
-        .ok_or_else(|| miette!("no config was written, since no code is for a particular GPU"))?;
+    let mut changes = recording::changes(&survey, &matrix, &earlier);
+    if changes.entries.is_empty() {
+        bail!("no config was written, since no code is for a particular GPU");
+    }
 
-    // A trial of the new config shows whether it can deny warnings from the start.
-    let config = config::parse(path, &template.to_string(), &rules::ids())?;
-    let trial = pipeline::judge_again(survey, config);
-    template.denies_warnings = trial.count(Level::Warning) == 0;
-    template.is_for_pyproject = arguments.pyproject;
+    // Only a trial of the new record shows the warnings and the verdict that 'check' will have.
+    let draft = writing::apply(&text, &changes).map_err(|cause| about(path, cause))?;
+    let trial = pipeline::judge_again(survey, parse(&draft)?);
+    recording::add_warnings(&mut changes, &trial);
+    if !arguments.update && trial.verdicts.overall == Verdict::Unknown {
+        text = writing::empty_config(false, arguments.pyproject);
+    }
+    let text = writing::apply(&text, &changes).map_err(|cause| about(path, cause))?;
 
     if is_printed {
         // A blank line keeps the table apart from a file that it is appended to.
         let gap = if arguments.pyproject { "\n" } else { "" };
-        emit(None, |out, _| write!(out, "{gap}{template}"))?;
+        emit(None, |out, _| write!(out, "{gap}{text}"))?;
     } else {
-        write_new(path, &template)?;
+        files::write_config(path, &text)?;
         let gpus = count(trial.verdicts.gpus.len(), "GPU");
         tell(&format!("wrote {}, with {gpus}", path.display()));
     }
@@ -74,11 +87,21 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     Ok(Status::Clean)
 }
 
+fn config_path(arguments: &Arguments) -> Result<PathBuf> {
+    match &arguments.output {
+        Some(path) => Ok(path.clone()),
+        None if arguments.update => config::find().ok_or_else(|| {
+            miette!("there is no config to update; leave out --update to write one")
+        }),
+        None => Ok(config::FILE_NAME.into()),
+    }
+}
+
 fn expect_no_config(path: &Path) -> Result<()> {
     if path.symlink_metadata().is_ok() {
         return Err(about(
             path,
-            "it exists and is not overwritten; -o - prints the new config",
+            "it exists and is not overwritten; --update brings its record up to date",
         ));
     }
 
@@ -92,12 +115,6 @@ fn expect_no_config(path: &Path) -> Result<()> {
     Ok(())
 }
 
-fn write_new(path: &Path, template: &Template) -> Result<()> {
-    let mut file = File::create_new(path).map_err(|error| about(path, error))?;
-    file.write_all(template.to_string().as_bytes())
-        .map_err(|error| about(path, error))
-}
-
 fn tell_of_failure(trial: &Outcome) {
     match trial.verdicts.overall {
         Verdict::Fail => tell(&format!(
@@ -106,7 +123,7 @@ fn tell_of_failure(trial: &Outcome) {
             count(trial.count(Level::Error), "error")
         )),
         Verdict::Unknown => tell(
-            "today's artifacts fail this strict gate, since some code was not judged; \
+            "some of today's code cannot be judged, which a strict gate does not accept; \
             'kcheck check' shows which",
         ),
         Verdict::Pass | Verdict::Accepted => {}

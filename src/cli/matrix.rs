@@ -9,13 +9,14 @@ use super::Status;
 use super::inputs::Scanning;
 use super::output::Output;
 use super::pipeline;
+use super::policy::ConfigChoice;
 
 use crate::report::{self, json_v1};
 
 /// Show which GPUs and runtimes each package supports
 ///
-/// It counts compatible GPUs, generic targets and code that a driver compiles. No config applies,
-/// and this machine's GPUs play no part.
+/// It counts compatible GPUs, generic targets and code that a driver compiles. Of the config, only
+/// the exceptions apply, and this machine's GPUs play no part.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -25,6 +26,8 @@ pub struct Arguments {
     /// Packages, files or folders, recognised by their content
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
+    #[command(flatten)]
+    config: ConfigChoice,
     #[command(flatten)]
     output: Output<MatrixFormat>,
     #[command(flatten)]
@@ -39,7 +42,11 @@ enum MatrixFormat {
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
-    let (outcome, matrix) = pipeline::survey(&arguments.paths, &arguments.scanning)?;
+    let (outcome, matrix) = pipeline::survey(
+        &arguments.paths,
+        &arguments.scanning,
+        &arguments.config.read()?,
+    )?;
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {

@@ -9,10 +9,10 @@ use super::progress;
 use super::scope::Scope;
 use crate::base::target::{Target, Vendor};
 use crate::base::variables::Variables;
-use crate::judge::config::Config;
+use crate::judge::config::{Config, Levels};
 use crate::judge::gate::{self, Outcome, Policy};
 use crate::judge::matrix::{self, Matrix};
-use crate::judge::rules::OpenChoices;
+use crate::judge::rules::{OpenChoices, support_lost};
 use crate::machine::load::{self, Loader};
 use crate::machine::system;
 use crate::model::api;
@@ -107,27 +107,24 @@ pub fn analyse(request: Request, policy: &Policy) -> Result<&'static mut Outcome
     }
 }
 
-/// Judges the inputs for every GPU that some of their code runs on, with no config.
-pub fn survey(paths: &[PathBuf], scanning: &Scanning) -> Result<(Outcome, Matrix)> {
-    let request = Request {
-        question: Question::Files,
-        paths,
-        scanning,
-        details: None,
-        machine: Machine::default(),
-        scope: Scope::default(),
-        loader: None,
+/// Judges the inputs for every GPU that some of their code runs on.
+pub fn survey(
+    paths: &[PathBuf],
+    scanning: &Scanning,
+    config: &Config,
+) -> Result<(Outcome, Matrix)> {
+    let needs = Needs {
+        details: false,
+        checks: true,
     };
-    let policy = Policy::default();
-    let (subject, _) = gather(request, &policy, Vendors::OfTheCode);
-    if subject.inventory.images.is_empty() {
+    let inventory = scanning.scan(paths, needs, &[]);
+    if inventory.images.is_empty() {
         return Err(miette!("the inputs hold no device code that could be read"));
     }
-
-    Ok(matrix::survey(subject))
+    Ok(matrix::survey(inventory, config))
 }
 
-/// Judges the inputs of `earlier` as `check` would with `config` and no flags.
+/// Judges the inputs of `earlier` as `check` would with `config`, but for `support-lost`.
 pub fn judge_again(earlier: Outcome, config: Config) -> Outcome {
     let machine = Machine::of_config(System::default(), &config);
     let subject = Subject {
@@ -137,6 +134,7 @@ pub fn judge_again(earlier: Outcome, config: Config) -> Outcome {
     };
     let policy = Policy {
         config,
+        flags: Levels::from([(support_lost::RULE.id, None)]),
         open_choices: machine.open_choices,
         ..Policy::default()
     };

@@ -11,6 +11,8 @@ pub struct Claims {
     /// The source of each says which part of the package claims it. Of several for one platform,
     /// the first counts.
     pub runtimes: Vec<Runtime>,
+    /// The oldest releases that its dependencies allow. An installer usually takes a newer one.
+    pub oldest_runtimes: Vec<Runtime>,
 }
 
 impl Claims {

@@ -9,7 +9,7 @@ use super::versioned_name::{VersionedName, without_tags};
 use super::{FileId, Finding, Inventory, NodeId, Origin};
 use crate::base::path::SlashPath;
 
-const STEP_SEPARATOR: &str = " > ";
+pub const STEP_SEPARATOR: &str = " > ";
 
 /// What a file is known by in every release.
 #[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]

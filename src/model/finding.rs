@@ -74,6 +74,8 @@ pub struct Finding {
     /// The judged GPUs that suffer from it. Unless its rule knows better, they follow from `gpu`,
     /// `targets` and `places`.
     pub affected: Vec<Gpu>,
+    /// Its GPU can use little of the package, so the verdict is `unknown` until someone accepts that.
+    pub blocks_pass: bool,
     pub symbols: Vec<NameId>,
 
     /// How far the fault goes. A baseline accepts no more than it has seen.
@@ -106,6 +108,8 @@ pub struct Skip {
     pub is_actionable: bool,
     /// A GPU that cannot pass for want of this check.
     pub undecided_gpu: Option<Gpu>,
+    /// No check could ever decide it, so an exception may accept it.
+    pub is_acceptable: bool,
 }
 
 impl Skip {
@@ -117,6 +121,7 @@ impl Skip {
             reason: reason.into(),
             is_actionable: false,
             undecided_gpu: None,
+            is_acceptable: false,
         }
     }
 }
@@ -186,6 +191,7 @@ impl Finding {
             gpu: None,
             targets: Vec::new(),
             affected: Vec::new(),
+            blocks_pass: false,
             symbols: Vec::new(),
             amount: None,
             symbol_amounts: HashMap::default(),
@@ -255,6 +261,16 @@ impl Finding {
 
     pub fn fix(mut self, remedy: impl Into<Remedy>) -> Self {
         self.fix.push(remedy.into());
+        self
+    }
+
+    /// It touches only these GPUs. With none, that follows from its code.
+    pub fn affecting<'a>(mut self, devices: impl IntoIterator<Item = &'a Device>) -> Self {
+        for device in devices {
+            if !self.affects(&device.gpu) {
+                self.affected.push(device.gpu.clone());
+            }
+        }
         self
     }
 

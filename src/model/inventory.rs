@@ -201,6 +201,19 @@ impl Inventory {
         self.images_of(&self.files[file].bundles)
     }
 
+    /// Whether a file with code is device code alone, with no host code around it.
+    pub fn is_bare(&self, file: FileId) -> bool {
+        let file = &self.files[file];
+        let bundle = &self.bundles[file.bundles[0]];
+        let lineage = self.lineage(self.images[bundle.images[0]].node);
+        bundle.node == file.node && !lineage.iter().any(|node| node.is_section)
+    }
+
+    /// Where the package, or the first of its files, is on disk.
+    pub fn origin_of(&self, package: &Package) -> Option<&Origin> {
+        self.lineage(package.node)[0].origin.as_ref()
+    }
+
     /// Whether the file is a library that can compile kernels as it runs.
     pub fn compiles_kernels(&self, file: FileId) -> bool {
         let mut libraries = self.compiling_libraries.iter();

@@ -2,6 +2,7 @@
 
 use std::fmt;
 use std::str::FromStr;
+use std::sync::LazyLock;
 
 use crate::base::conventions::Toolkit;
 use crate::base::facts::{Platform, Version, Versions, cuda, rocm};
@@ -20,6 +21,48 @@ pub struct Runtime {
 }
 
 impl Runtime {
+    /// Each release of `platform`, the oldest first.
+    pub fn releases(platform: Platform) -> impl DoubleEndedIterator<Item = &'static Self> + Clone {
+        static ALL: LazyLock<Vec<Runtime>> = LazyLock::new(|| {
+            let mut all = Vec::new();
+            for platform in Platform::ALL {
+                let releases = platform.releases().into_iter();
+                all.extend(releases.map(|release| Runtime::starting_at(platform, release)));
+            }
+            all
+        });
+        ALL.iter()
+            .filter(move |runtime| runtime.platform == platform)
+    }
+
+    /// `version`, or a later patch of its release.
+    pub fn starting_at(platform: Platform, version: Version) -> Self {
+        Self {
+            platform,
+            versions: Versions {
+                oldest: version,
+                ..Versions::release_of(version)
+            },
+            source: String::new(),
+            is_inferred: false,
+        }
+    }
+
+    /// The nearest release among `possible`, if this one is not.
+    pub fn nearest_within(&self, possible: Versions) -> Self {
+        let versions = match possible.newest {
+            _ if self.versions.ends_before(possible.oldest) => {
+                Versions::release_of(possible.oldest)
+            }
+            Some(newest) if newest < self.versions.oldest => Versions::release_of(newest),
+            _ => self.versions,
+        };
+        Self {
+            versions,
+            ..self.clone()
+        }
+    }
+
     /// A runtime that says it is some patch of `release`. HIP's number is not always ROCm's.
     pub fn of_release(platform: Platform, release: Version, source: impl Into<String>) -> Self {
         let versions = match platform {

@@ -28,6 +28,7 @@ mod packaging;
 mod pastes;
 mod readme;
 mod recording;
+
 mod released;
 mod report;
 mod rules;
@@ -38,6 +39,7 @@ mod size;
 mod snapshots;
 #[path = "../support/mod.rs"]
 mod support;
+mod support_record;
 mod symbols;
 mod verdicts;
 mod vulkan;

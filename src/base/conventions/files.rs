@@ -47,6 +47,10 @@ pub fn is_wheel_for_macos(name: &str) -> bool {
     is_wheel(name) && name.contains("-macosx_")
 }
 
+pub fn is_wheel_for_windows(name: &str) -> bool {
+    is_wheel(name) && name.contains("-win_")
+}
+
 /// Whether the name is one that a build tool gives the sources that it leaves beside its wheels.
 pub fn is_source_distribution(name: &str) -> bool {
     name.ends_with(".tar.gz")

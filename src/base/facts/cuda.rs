@@ -93,6 +93,14 @@ pub const BRANCHES: &[Branches] = &[
     branches(121, 580, None),
 ];
 
+/// The last release of CUDA for the Jetsons that JetPack has left behind: that of JetPack 4, and
+/// that of the upgrade packages for JetPack 5.
+pub const LAST_FOR_JETSON: &[(u16, Version)] = &[
+    (53, Version::last_of(10, 2)),
+    (62, Version::last_of(10, 2)),
+    (72, Version::last_of(12, 2)),
+];
+
 pub fn branches_of(sm: u16) -> Option<&'static Branches> {
     BRANCHES.iter().find(|row| row.sm == sm)
 }

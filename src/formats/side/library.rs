@@ -4,12 +4,13 @@ use super::Manifest;
 use super::tensile::{MAPPING_ENDING, SHARED_MAPPING};
 use crate::base::bytes::contains;
 use crate::base::elf::Elf;
-use crate::base::facts::Platform;
 use crate::base::facts::libraries::{
-    COMPILER_USERS, COMPILERS, TENSILE_USERS, TensileUser, is_soname_of,
+    COMPILER_USERS, COMPILERS, Compiler, TENSILE_USERS, TensileUser, is_soname_of,
 };
+use crate::base::facts::{Platform, runtime_files};
 use crate::base::linker::Binary;
 use crate::base::pe::Pe;
+use crate::formats::container::DEVICE_SECTIONS;
 
 /// A library that opens a Tensile folder.
 pub struct TensileLibrary {
@@ -26,7 +27,7 @@ pub enum Mapping {
     ForEachGpu,
 }
 
-/// A library that links a run-time compiler.
+/// A library that links a run-time compiler, or opens one by its name.
 pub struct CompilerUser {
     pub platform: Platform,
     /// Its name, if it is known to get its main kernels that way.
@@ -38,7 +39,9 @@ pub fn read(data: &[u8], binary: &Binary) -> Option<Manifest> {
     let soname = binary.soname.as_deref().unwrap_or_default();
     match tensile_library(data, soname) {
         Some(library) => Some(Manifest::TensileLibrary(library)),
-        None => compiler_user(soname, &binary.needed).map(Manifest::CompilerUser),
+        None => compiler_user(soname, &binary.needed)
+            .or_else(|| compiler_opener(data, soname))
+            .map(Manifest::CompilerUser),
     }
 }
 
@@ -93,6 +96,29 @@ fn compiler_user(soname: &str, needed: &[String]) -> Option<CompilerUser> {
         }
     }
     None
+}
+
+/// A library that looks up a compiler's functions has their names among its constants. That
+/// matters only where it has no code of its own.
+fn compiler_opener(data: &[u8], soname: &str) -> Option<CompilerUser> {
+    let elf = Elf::parse(data).ok()?;
+    if runtime_files::is_runtime_part(soname)
+        || DEVICE_SECTIONS
+            .iter()
+            .any(|name| elf.section(name).is_some())
+    {
+        return None;
+    }
+
+    let constants = elf.bytes(elf.section(".rodata")?).ok()?;
+    let function =
+        |compiler: &Compiler| format!("{}CompileProgram", compiler.name.to_ascii_lowercase());
+    let mut compilers = COMPILERS.iter();
+    let compiler = compilers.find(|compiler| contains(constants, function(compiler).as_bytes()))?;
+    Some(CompilerUser {
+        platform: compiler.platform,
+        known_as: None,
+    })
 }
 
 impl TensileLibrary {

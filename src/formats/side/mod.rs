@@ -23,6 +23,7 @@ pub const ALL: &[SideFile] = &[
     triton::METADATA,
     claims::DEBIAN_CONTROL,
     claims::WHEEL_METADATA,
+    claims::CONDA_INDEX,
     linker::SETTING,
 ];
 

@@ -9,13 +9,14 @@ use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
 
 use super::error::ConfigError;
+use super::record::{RecordEntry, WrittenEntry};
 use super::values::{self, filled, rule_id};
 use super::{Budgets, Config, Exception, Levels, PYPROJECT, PackageEntry, VERSION, WARNINGS};
 use crate::base::target::{Gpu, GpuList};
 use crate::model::Runtime;
 
-type Text = Spanned<String>;
-type Result<T, E = ConfigError> = std::result::Result<T, E>;
+pub(super) type Text = Spanned<String>;
+pub(super) type Result<T, E = ConfigError> = std::result::Result<T, E>;
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -31,6 +32,8 @@ struct WrittenConfig {
     strict: bool,
     #[serde(default)]
     packages: Vec<WrittenPackage>,
+    #[serde(default)]
+    support: Vec<WrittenEntry>,
     #[serde(default)]
     rules: BTreeMap<Text, Text>,
     #[serde(default)]
@@ -115,6 +118,11 @@ impl<'a> Source<'a> {
             gpus: gpus(&written.gpus)?,
             runtimes: self.runtimes(&written.runtime)?,
             packages: self.packages(&written.packages)?,
+            records: written
+                .support
+                .iter()
+                .map(RecordEntry::read)
+                .collect::<Result<_>>()?,
             baseline: baseline.map(|name| self.path.with_file_name(name)),
             levels: self.levels(&written.rules)?,
             budgets: budgets(&written.budgets)?,
@@ -200,7 +208,7 @@ fn expect_known_version(version: &u32) -> Result<(), String> {
     }
 }
 
-fn gpus(written: &[Text]) -> Result<Vec<Gpu>> {
+pub(super) fn gpus(written: &[Text]) -> Result<Vec<Gpu>> {
     let mut gpus = Vec::new();
     for name in written {
         gpus.extend(read(name, |name| name.parse::<GpuList>())?.gpus);
@@ -223,7 +231,7 @@ fn budgets(written: &WrittenBudgets) -> Result<Budgets> {
 }
 
 /// Converts a value, and points at it if that fails.
-fn read<'w, W, T>(
+pub(super) fn read<'w, W, T>(
     written: &'w Spanned<W>,
     convert: impl Fn(&'w W) -> Result<T, String>,
 ) -> Result<T> {
@@ -233,7 +241,7 @@ fn read<'w, W, T>(
     })
 }
 
-fn read_optional<'w, W, T>(
+pub(super) fn read_optional<'w, W, T>(
     written: &'w Option<Spanned<W>>,
     convert: impl Fn(&'w W) -> Result<T, String>,
 ) -> Result<Option<T>> {

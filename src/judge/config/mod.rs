@@ -3,14 +3,17 @@
 mod budgets;
 mod error;
 mod file;
+mod record;
 mod search;
-pub mod template;
+
 mod values;
+pub mod writing;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 pub use self::budgets::{Budgets, LeastOccupancy};
+pub use self::record::{ANY_GPU, Record, RecordEntry, RecordedGpu};
 pub use self::search::{find, find_in};
 pub use self::values::rule_id;
 use crate::base::names::{NamePattern, Wildcard};
@@ -35,6 +38,7 @@ pub struct Config {
     pub gpus: Vec<Gpu>,
     pub runtimes: Vec<Runtime>,
     pub packages: Vec<PackageEntry>,
+    pub records: Vec<RecordEntry>,
     pub baseline: Option<PathBuf>,
     pub levels: Levels,
     pub budgets: Budgets,
@@ -52,6 +56,7 @@ pub struct PackageEntry {
 pub type Levels = BTreeMap<&'static str, Option<Level>>;
 
 /// Findings that the user accepts, and why.
+#[derive(Clone)]
 pub struct Exception {
     pub rule: &'static str,
     pub name: Option<NamePattern>,
@@ -63,6 +68,11 @@ pub struct Exception {
 }
 
 impl Config {
+    /// The position of the first record that names `package`.
+    pub fn record_for(&self, package: &Package) -> Option<usize> {
+        self.records.iter().position(|entry| entry.names(package))
+    }
+
     /// The first entry that names `package`.
     pub fn entry_for(&self, package: &Package) -> Option<&PackageEntry> {
         let mut entries = self.packages.iter();

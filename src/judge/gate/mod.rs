@@ -18,7 +18,7 @@ use crate::base::target::Gpu;
 use crate::base::wording::count;
 use crate::judge::config::{Config, Exception, Levels};
 use crate::judge::provenance::{Provenance, Redact};
-use crate::judge::rules::{self, Context, OpenChoices, Results};
+use crate::judge::rules::{self, Context, OpenChoices, Results, TermsByPackage};
 use crate::model::{Finding, Inventory, Level, LoadResults, Question, Skip, Subject, System};
 
 /// What the user accepts and what they do not.
@@ -29,6 +29,8 @@ pub struct Policy {
     pub flags: Levels,
     pub baseline: BaselineUse,
     pub open_choices: OpenChoices,
+    /// Work out what each package supports, even with no record to hold it to.
+    pub assesses_support: bool,
     /// For a bug report, what to do to the names that the judging looks up on this machine.
     pub redact: Option<Box<Redact>>,
 }
@@ -48,6 +50,8 @@ pub struct Outcome {
     pub inventory: Inventory,
     pub system: System,
     pub load: Option<LoadResults>,
+    /// What each package was judged by, and what it supports if that was assessed.
+    pub terms: TermsByPackage,
     pub verdicts: Verdicts,
     /// Why a program that was run has failed: the id of a rule, `other` or `unknown`.
     pub cause: Option<&'static str>,
@@ -69,12 +73,15 @@ pub struct Outcome {
 }
 
 pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
-    let terms = rules::settle_terms(&mut subject, &policy.config, &policy.open_choices);
+    let mut terms = rules::settle_terms(&mut subject, &policy.config, &policy.open_choices);
+    if policy.assesses_support || !policy.config.records.is_empty() && subject.load.is_none() {
+        rules::support::assess(&subject, &mut terms, &policy.config);
+    }
     let Subject {
         inventory, system, ..
     } = &subject;
     let config = &policy.config;
-    let context = Context::new(&subject, &terms, config.budgets);
+    let context = Context::new(&subject, &terms, config);
     let mut results = rules::run(rules::ALL, &context);
     relations::name_causes(inventory, &mut results.findings);
     let cause = rules::program_failed::blame(&context, &mut results);
@@ -82,13 +89,16 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         mut findings,
         mut skipped,
     } = results;
+    let (accepted_doubts, used_by_doubts) =
+        exceptions::accept_skips(config, &subject, &mut skipped);
     let gaps = verdict::gaps(&subject, &findings, &skipped);
 
     levels::apply(policy, &mut findings, &mut skipped);
     let Excepted {
         mut accepted,
         unused,
-    } = exceptions::apply(config, &subject, &mut findings);
+    } = exceptions::apply(config, &subject, &mut findings, used_by_doubts);
+    accepted.extend(accepted_doubts);
     relations::accept_consequences(inventory, &mut findings, &mut accepted);
     let excepted = accepted.len();
     for Unused {
@@ -118,6 +128,15 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         relations::accept_consequences(inventory, &mut findings, &mut accepted);
     }
 
+    let new_warnings = rules::support_lost::new_warnings(&context, &findings);
+    findings.extend(
+        new_warnings
+            .into_iter()
+            .filter_map(|finding| levels::adjust(policy, finding)),
+    );
+    findings.sort_by_key(|finding| Reverse(finding.level));
+    drop(context);
+
     let mut causes = causes::merge(inventory, system, &findings);
     let mut provenance = Provenance::new(inventory, system, policy.redact.as_deref());
     let summaries = causes.iter_mut().map(|cause| &mut cause.summary);
@@ -129,6 +148,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     Outcome {
         verdicts,
         cause,
+        terms,
         question: subject.question,
         inventory: subject.inventory,
         system: subject.system,

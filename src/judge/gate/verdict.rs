@@ -14,7 +14,7 @@ use crate::model::{Device, Effect, Finding, Inventory, Level, NodeId, PackageId,
 pub enum Verdict {
     /// The code was read and judged for the GPU, and has no error.
     Pass,
-    /// It has errors, all of which an exception or the baseline accepts.
+    /// It has errors or doubts, all of which an exception or the baseline accepts.
     Accepted,
     /// No error was found, but some code was not read or not judged.
     Unknown,
@@ -137,6 +137,8 @@ impl Verdicts {
             for finding in findings {
                 if finding.level == Level::Error {
                     objections.push(Objection::of(verdict, finding));
+                } else if finding.blocks_pass {
+                    objections.push(Objection::of(verdict.min(Verdict::Unknown), finding));
                 }
             }
         }

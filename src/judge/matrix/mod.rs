@@ -1,18 +1,20 @@
 //! Which GPUs and runtimes each package supports, when nobody has named any.
 
 mod gpus;
-pub mod promise;
-mod runtimes;
+pub mod recording;
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use object::elf::EM_AARCH64;
+
 use crate::base::facts::{Platform, Versions};
-use crate::base::target::{Fit, Gpu};
+use crate::base::target::Gpu;
+use crate::judge::config::Config;
 use crate::judge::gate::{self, Outcome, PackageVerdicts, Policy, Verdict};
-use crate::judge::rules;
+use crate::judge::rules::{self, OpenChoices, support};
 use crate::model::api;
 use crate::model::{
-    BundleId, Effect, Finding, Image, Inventory, Level, NodeId, PackageId, Subject,
+    CodeKind, Effect, Finding, GpuSupport, Inventory, Level, NodeId, PackageId, Subject,
 };
 
 /// One row for each package with device code.
@@ -32,29 +34,19 @@ pub struct Row {
 /// One package on one GPU.
 #[derive(Clone, PartialEq)]
 pub struct Cell {
-    pub gpu: Gpu,
-    /// What `check` says for this GPU alone.
+    pub support: GpuSupport,
+    /// What `check` says for this GPU, under the oldest runtime that works.
     pub verdict: Verdict,
-    pub support: Support,
-    /// The settings that the GPU must have, such as `xnack-`.
-    pub settings: Vec<String>,
+    pub grade: Grade,
     /// The rules that find that it may not load.
     pub rules: BTreeSet<&'static str>,
-    /// The releases of the GPU's runtime that load it. `None` if those have no numbers, or if the
-    /// package has no code for the GPU, or if no release does.
-    pub runtimes: Option<Versions>,
 }
 
-/// How well a package serves a GPU, from the best to the worst. The first four say what kind of
-/// code most of the kernels are.
+/// How well a package serves a GPU, from the best to the worst.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-pub enum Support {
-    Native,
-    /// Machine code for an older GPU of the same family.
-    Compatible,
-    Generic,
-    /// Code that the driver compiles when it is loaded.
-    Fallback,
+pub enum Grade {
+    /// It gets all the kernels that it is meant to, and most of them as this kind of code.
+    Full(CodeKind),
     /// Some files or kernels have code for the GPU, and others have none.
     Partial,
     /// Some of the code was not read.
@@ -64,43 +56,97 @@ pub enum Support {
     None,
 }
 
-/// Judges the inputs for every GPU that some of their code runs on.
-pub fn survey(mut subject: Subject) -> (Outcome, Matrix) {
-    subject.system = gpus::candidates(&subject.inventory);
-    let trials = runtimes::try_releases(&mut subject);
-    let outcome = gate::judge(subject, &Policy::default());
+/// Judges the inputs for every GPU that some of their code runs on. Of the config, only the
+/// exceptions count.
+pub fn survey(inventory: Inventory, config: &Config) -> (Outcome, Matrix) {
+    let policy = Policy {
+        config: Config {
+            exceptions: config.exceptions.clone(),
+            folder: config.folder.clone(),
+            ..Config::default()
+        },
+        // As in `check`, a package is held to the runtime that it holds or claims.
+        open_choices: OpenChoices {
+            gpus: false,
+            platforms: Platform::ALL.to_vec(),
+        },
+        assesses_support: true,
+        ..Policy::default()
+    };
+    let outcome = gate::judge(subject_of(inventory), &policy);
 
     let for_windows = rules::ForWindows::of(&outcome.inventory);
+    let not_for_arm = packages_for_other_cpus(&outcome.inventory);
     let mut rows = Vec::new();
     for verdicts in &outcome.verdicts.packages {
         let mut images = outcome.inventory.package_images(verdicts.package);
         if images.next().is_some() {
             let mut row = Row::of(&outcome, verdicts);
-            if for_windows.has_package(row.package) {
-                row.cells.retain(|cell| !cell.gpu.is_embedded());
+            if for_windows.has_package(row.package) || not_for_arm.contains(&row.package) {
+                row.cells.retain(|cell| !cell.support.gpu.is_embedded());
             }
-            runtimes::fill_in(&outcome.inventory, &mut row, &trials);
             rows.push(row);
         }
     }
     (outcome, Matrix { rows })
 }
 
+/// What each GPU gets from the package that needs the newest runtime on it. It hands the inventory back.
+pub fn most_demanding(inventory: Inventory) -> (Inventory, BTreeMap<Gpu, GpuSupport>) {
+    let mut subject = subject_of(inventory);
+    let config = Config::default();
+    let mut terms = rules::settle_terms(&mut subject, &config, &OpenChoices::default());
+    support::assess(&subject, &mut terms, &config);
+
+    let mut all = Vec::from_iter(terms.into_iter().flat_map(|(_, terms)| terms.support));
+    all.retain(|support| support.code.is_some());
+    all.sort_by_key(|support| (support.runtimes.is_none(), support.runtimes));
+    (
+        subject.inventory,
+        all.into_iter()
+            .map(|support| (support.gpu.clone(), support))
+            .collect(),
+    )
+}
+
+/// The packages whose host code no Jetson can run.
+fn packages_for_other_cpus(inventory: &Inventory) -> BTreeSet<PackageId> {
+    let packages = |is_arm| {
+        let hosts = inventory
+            .hosts
+            .iter()
+            .filter(|host| (host.linkage.machine == EM_AARCH64.0) == is_arm);
+        BTreeSet::from_iter(hosts.map(|host| inventory.package_of(host.node)))
+    };
+    &packages(false) - &packages(true)
+}
+
+fn subject_of(inventory: Inventory) -> Subject {
+    Subject {
+        system: gpus::candidates(&inventory),
+        inventory,
+        ..Subject::default()
+    }
+}
+
 impl Row {
     fn of(outcome: &Outcome, verdicts: &PackageVerdicts) -> Self {
         let inventory = &outcome.inventory;
         let package = verdicts.package;
-        let bundles = launchable_bundles(inventory, package);
+        let bundles = support::launchable(inventory, package);
         let findings = alarms_in(inventory, package, &outcome.findings);
 
         let mut cells = Vec::new();
-        for (verdict, column) in verdicts.verdicts.iter().zip(&outcome.verdicts.gpus) {
-            let gpu = &column.device.gpu;
+        for (verdict, support) in verdicts
+            .verdicts
+            .iter()
+            .zip(&outcome.terms[package].support)
+        {
             let mut images = inventory.images_of(&bundles);
             if let Some(verdict) = verdict
-                && images.any(|image| image.target.concerns(gpu))
+                && images.any(|image| image.target.concerns(&support.gpu))
             {
-                cells.push(Cell::of(inventory, &bundles, &findings, gpu, *verdict));
+                cells.push(Cell::of(support, &findings, *verdict));
             }
         }
 
@@ -116,85 +162,53 @@ impl Row {
     pub fn runtimes(&self, platform: Platform) -> Option<Versions> {
         let cells = self.cells.iter();
         let own = cells.filter(|cell| cell.platform() == Some(platform));
-        own.filter_map(|cell| cell.runtimes).reduce(spanning)
+        own.filter_map(|cell| cell.support.runtimes)
+            .reduce(spanning)
     }
 }
 
 impl Cell {
-    fn of(
-        inventory: &Inventory,
-        bundles: &[BundleId],
-        findings: &[&Finding],
-        gpu: &Gpu,
-        verdict: Verdict,
-    ) -> Self {
+    fn of(support: &GpuSupport, findings: &[&Finding], verdict: Verdict) -> Self {
         let mut findings = findings.to_vec();
-        findings.retain(|finding| finding.affects(gpu));
+        findings.retain(|finding| finding.affects(&support.gpu));
 
-        let support = match usual_support(inventory, bundles, gpu) {
-            None if verdict == Verdict::Unknown => Support::Unknown,
-            None => Support::None,
-            Some(_) if findings.iter().copied().any(is_damage) => Support::Broken,
-            Some(_) if findings.iter().copied().any(is_gap) => Support::Partial,
-            Some(_) if verdict == Verdict::Unknown => Support::Unknown,
-            Some(usual) => usual,
+        let is_partial = findings.iter().copied().any(is_lack_of_code);
+        let grade = match support.code {
+            None if verdict == Verdict::Unknown && !is_partial => Grade::Unknown,
+            None => Grade::None,
+            Some(_) if findings.iter().copied().any(is_damage) => Grade::Broken,
+            Some(_) if is_partial => Grade::Partial,
+            Some(_) if verdict == Verdict::Unknown => Grade::Unknown,
+            Some(code) => Grade::Full(code),
         };
         Self {
-            gpu: gpu.clone(),
+            support: support.clone(),
             verdict,
-            support,
-            settings: gpus::needed_settings(inventory, bundles, gpu),
+            grade,
             rules: findings.iter().map(|finding| finding.rule).collect(),
-            runtimes: None,
         }
     }
 
     pub fn platform(&self) -> Option<Platform> {
-        api::for_gpu(&self.gpu).platform
+        api::for_gpu(&self.support.gpu).platform
     }
 
     /// Whether some of the package's code can run on the GPU.
     pub fn has_code(&self) -> bool {
-        self.support != Support::None
+        self.grade != Grade::None
     }
 }
 
-impl Support {
+impl Grade {
     pub fn name(self) -> &'static str {
         match self {
-            Self::Native => "native",
-            Self::Compatible => "compatible",
-            Self::Generic => "generic",
-            Self::Fallback => "fallback",
+            Self::Full(code) => code.name(),
             Self::Partial => "partial",
             Self::Unknown => "unknown",
             Self::Broken => "broken",
             Self::None => "none",
         }
     }
-
-    fn of_fit(fit: Fit) -> Self {
-        match fit {
-            Fit::Native(0) => Self::Native,
-            Fit::Native(_) => Self::Compatible,
-            Fit::Generic => Self::Generic,
-            Fit::Compiled(_) => Self::Fallback,
-        }
-    }
-}
-
-/// The package's bundles with something to launch on one vendor's GPUs.
-fn launchable_bundles(inventory: &Inventory, package: PackageId) -> Vec<BundleId> {
-    let mut bundles = Vec::new();
-    for &file in &inventory.packages[package].files {
-        bundles.extend(&inventory.files[file].bundles);
-    }
-    bundles.retain(|&bundle| inventory.bundle_images(bundle).any(is_launchable));
-    bundles
-}
-
-fn is_launchable(image: &Image) -> bool {
-    !image.target.is_shader() && !image.is_empty() && !image.is_bitcode_library()
 }
 
 /// The errors and warnings that may keep the package's code from loading.
@@ -215,7 +229,7 @@ fn alarms_in<'a>(
 }
 
 /// Whether the finding is about code that is absent.
-fn is_gap(finding: &Finding) -> bool {
+fn is_lack_of_code(finding: &Finding) -> bool {
     rules::OF_COVERAGE
         .iter()
         .any(|rule| rule.id == finding.rule)
@@ -223,19 +237,7 @@ fn is_gap(finding: &Finding) -> bool {
 
 /// Whether the finding is an error in code that is present.
 fn is_damage(finding: &Finding) -> bool {
-    finding.level == Level::Error && !is_gap(finding)
-}
-
-/// The kind of code that most of the kernels come as on `gpu`. `None` if it gets no code.
-fn usual_support(inventory: &Inventory, bundles: &[BundleId], gpu: &Gpu) -> Option<Support> {
-    let mut kernels = BTreeMap::<Support, usize>::new();
-    for &bundle in bundles {
-        if let Some(choice) = api::candidate_images(inventory, bundle, gpu, None).first() {
-            let total = kernels.entry(Support::of_fit(choice.fit)).or_default();
-            *total += choice.entry.contents.kernels.len();
-        }
-    }
-    kernels.keys().copied().max_by_key(|kind| kernels[kind])
+    finding.level == Level::Error && !is_lack_of_code(finding)
 }
 
 /// The smallest range that holds both.

@@ -7,10 +7,10 @@ use foldhash::{HashMap, HashSet};
 use la_arena::ArenaMap;
 
 use super::{Results, Terms, TermsByPackage, toolkit_builds};
-use crate::base::facts::{Platform, Quirk, libraries};
+use crate::base::facts::{Platform, Quirk, Versions, libraries};
 use crate::base::names::NameId;
 use crate::base::target::Gpu;
-use crate::judge::config::Budgets;
+use crate::judge::config::{Budgets, Config, RecordEntry};
 use crate::model::api::{self, Candidate};
 use crate::model::{
     BundleId, Device, FileId, Finding, Group, Host, Image, Inventory, Kernel, Level, LoadResults,
@@ -27,6 +27,7 @@ pub struct Context<'a> {
     /// One device of each kind that any package is judged by.
     pub(super) devices: Vec<&'a Device>,
     pub(super) budgets: Budgets,
+    pub(super) records: &'a [RecordEntry],
     terms: &'a TermsByPackage,
     /// A runtime that takes the place of each package's own.
     assumed_runtime: Option<&'a Runtime>,
@@ -53,7 +54,7 @@ pub struct ImageInUse<'a> {
 }
 
 impl<'a> Context<'a> {
-    pub fn new(subject: &'a Subject, terms: &'a TermsByPackage, budgets: Budgets) -> Self {
+    pub fn new(subject: &'a Subject, terms: &'a TermsByPackage, config: &'a Config) -> Self {
         let inventory = &subject.inventory;
         let mut partly_read = HashSet::default();
         for problem in &inventory.problems {
@@ -79,7 +80,8 @@ impl<'a> Context<'a> {
             system: &subject.system,
             load: subject.load.as_ref(),
             devices: subject.system.distinct_devices(),
-            budgets,
+            budgets: config.budgets,
+            records: &config.records,
             terms,
             assumed_runtime: None,
             indexes: Arc::new(Indexes {
@@ -116,13 +118,37 @@ impl<'a> Context<'a> {
         places.any(|place| self.terms_for(place).has_gpu(&device.gpu))
     }
 
-    /// The release of `platform` that the code at `place` is judged by, if that is known.
-    pub(super) fn runtime_for(&self, place: NodeId, platform: Platform) -> Option<&'a Runtime> {
-        let mut runtimes = self
-            .assumed_runtime
-            .into_iter()
-            .chain(&self.terms_for(place).runtimes);
-        runtimes.find(|runtime| runtime.platform == platform)
+    /// The release of `platform` that the code at `place` is judged by, whatever the GPU.
+    pub(super) fn runtime_for(&self, place: NodeId, platform: Platform) -> Option<Runtime> {
+        self.runtime_on(place, platform, None)
+    }
+
+    /// The release of `platform` that the code at `place` meets on `gpu`, if that is known.
+    pub(super) fn runtime_on(
+        &self,
+        place: NodeId,
+        platform: Platform,
+        gpu: Option<&Gpu>,
+    ) -> Option<Runtime> {
+        let terms = self.terms_for(place);
+        let mut runtimes = self.assumed_runtime.into_iter().chain(&terms.runtimes);
+        if let Some(named) = runtimes.find(|runtime| runtime.platform == platform) {
+            return Some(named.nearest_within(gpu.map_or(Versions::ALL, api::possible_releases)));
+        }
+
+        let own = terms.support.iter().filter(|support| {
+            gpu.is_none_or(|gpu| *gpu == support.gpu)
+                && api::for_gpu(&support.gpu).platform == Some(platform)
+        });
+        let oldest = own
+            .filter_map(|support| Some(support.runtimes?.oldest))
+            .max()?;
+        Some(Runtime::starting_at(platform, oldest))
+    }
+
+    /// The release that drives `gpu` for the code at `place`, if that is known.
+    pub(super) fn runtime_of_gpu(&self, place: NodeId, gpu: &Gpu) -> Option<Runtime> {
+        self.runtime_on(place, api::for_gpu(gpu).platform?, Some(gpu))
     }
 
     /// What `judge` finds about `place`, and what more it finds under the runtimes that the
@@ -133,15 +159,28 @@ impl<'a> Context<'a> {
         judge: impl Fn(&Self) -> Vec<Finding>,
     ) -> Vec<Finding> {
         let mut findings = judge(self);
-        for claimed in &self.terms_for(place).claimed_runtimes {
-            for finding in judge(&self.assuming(claimed)) {
-                if finding.level > Level::Note
-                    && !findings.iter().any(|known| known.tells_all_of(&finding))
-                {
-                    findings.push(finding.detail(format!(
-                        "the package claims {claimed} in {}",
-                        claimed.source
-                    )));
+        // A trial of one release is about that release alone.
+        if self.assumed_runtime.is_some() {
+            return findings;
+        }
+
+        let terms = self.terms_for(place);
+        for (runtimes, most, verb) in [
+            (&terms.claimed_runtimes, Level::Error, "claims"),
+            (&terms.allowed_runtimes, Level::Warning, "allows"),
+        ] {
+            for runtime in runtimes {
+                for finding in judge(&self.assuming(runtime)) {
+                    let level = finding.level.min(most);
+                    let finding = finding.with_level(level);
+                    if level > Level::Note
+                        && !findings.iter().any(|known| known.tells_all_of(&finding))
+                    {
+                        findings.push(finding.detail(format!(
+                            "the package {verb} {runtime} in {}",
+                            runtime.source
+                        )));
+                    }
                 }
             }
         }
@@ -167,23 +206,25 @@ impl<'a> Context<'a> {
     }
 
     /// The files of the group that a program may open under the runtime.
-    pub(super) fn opened_files(&self, group: &Group) -> Vec<FileId> {
+    pub(super) fn opened_files(&self, group: &Group, gpu: &Gpu) -> Vec<FileId> {
         let files = group.files.iter().copied();
-        files.filter(|&file| self.is_opened_file(file)).collect()
+        files
+            .filter(|&file| self.is_opened_file(file, Some(gpu)))
+            .collect()
     }
 
-    fn is_opened(&self, bundle: BundleId) -> bool {
+    fn is_opened(&self, bundle: BundleId, gpu: Option<&Gpu>) -> bool {
         let node = self.inventory.bundles[bundle].node;
-        self.is_opened_file(self.inventory.nodes[node].file)
+        self.is_opened_file(self.inventory.nodes[node].file, gpu)
     }
 
     /// False for a build for another toolkit than that of the runtime.
-    pub(super) fn is_opened_file(&self, file: FileId) -> bool {
+    pub(super) fn is_opened_file(&self, file: FileId, gpu: Option<&Gpu>) -> bool {
         let file = &self.inventory.files[file];
         let runtime = file
             .toolkit
-            .and_then(|toolkit| self.runtime_for(file.node, toolkit.platform));
-        runtime.is_none_or(|runtime| toolkit_builds::is_opened(self.inventory, file, runtime))
+            .and_then(|toolkit| self.runtime_on(file.node, toolkit.platform, gpu));
+        runtime.is_none_or(|runtime| toolkit_builds::is_opened(self.inventory, file, &runtime))
     }
 
     pub(super) fn has_symbol(&self, image: &'a Image, name: NameId) -> bool {
@@ -201,7 +242,8 @@ impl<'a> Context<'a> {
     /// Whether the bundle is in use, and meant for the kind of GPU that `device` is.
     pub(super) fn concerns(&self, bundle: BundleId, device: &Device) -> bool {
         let mut images = self.inventory.bundle_images(bundle);
-        self.is_opened(bundle) && images.any(|image| image.target.concerns(&device.gpu))
+        images.any(|image| image.target.concerns(&device.gpu))
+            && self.is_opened(bundle, Some(&device.gpu))
     }
 
     /// The known GPUs of the kind that `bundle` is meant for.
@@ -212,12 +254,24 @@ impl<'a> Context<'a> {
             .collect()
     }
 
+    fn has_gpu_of_its_kind(&self, bundle: BundleId) -> bool {
+        let mut devices = self.devices_for(self.inventory.bundles[bundle].node).iter();
+        devices.any(|device| {
+            self.inventory
+                .bundle_images(bundle)
+                .any(|image| image.target.concerns(&device.gpu))
+        })
+    }
+
     /// From each bundle, the images that each known GPU may get or, if none is known, every image.
     pub(super) fn images_in_use(&self, bundles: &[BundleId]) -> Vec<ImageInUse<'a>> {
         let mut in_use = Vec::new();
         for &bundle in bundles {
             let devices = self.concerned_devices(bundle);
-            if devices.is_empty() && self.is_opened(bundle) {
+            if devices.is_empty()
+                && self.is_opened(bundle, None)
+                && !self.has_gpu_of_its_kind(bundle)
+            {
                 let images = self.inventory.bundle_images(bundle);
                 in_use.extend(images.map(|image| ImageInUse {
                     image,
@@ -261,10 +315,8 @@ impl<'a> Context<'a> {
     /// The images that `gpu` may get from `bundle`, without counting on a newer runtime.
     pub(super) fn candidates(&self, bundle: BundleId, gpu: &Gpu) -> Vec<Candidate<&'a Image>> {
         let place = self.inventory.bundles[bundle].node;
-        let runtime = api::for_gpu(gpu)
-            .platform
-            .and_then(|platform| self.runtime_for(place, platform));
-        let mut candidates = api::candidate_images(self.inventory, bundle, gpu, runtime);
+        let runtime = self.runtime_of_gpu(place, gpu);
+        let mut candidates = api::candidate_images(self.inventory, bundle, gpu, runtime.as_ref());
         candidates.retain(|candidate| !candidate.needs_newer_runtime);
         candidates
     }
@@ -336,8 +388,12 @@ impl<'a> Context<'a> {
 
     /// Whether the runtime that drives `device` is known to have `quirk`.
     pub(super) fn suffers_from(&self, place: NodeId, device: &Device, quirk: Quirk) -> bool {
-        let is_its_runtime = api::for_gpu(&device.gpu).platform == Some(quirk.row().platform);
-        is_its_runtime && self.has_quirk(place, quirk) == Some(true)
+        let row = quirk.row();
+        let runtime = self.runtime_of_gpu(place, &device.gpu);
+        runtime.is_some_and(|runtime| {
+            runtime.platform == row.platform
+                && runtime.versions.is_within(&row.versions) == Some(true)
+        })
     }
 }
 

@@ -28,6 +28,8 @@ mod runtime_mismatch;
 mod runtime_too_old;
 mod shared_handles;
 mod stale_cache_entry;
+pub mod support;
+pub mod support_lost;
 mod target_mislabelled;
 mod terms;
 mod toolkit_builds;
@@ -72,6 +74,7 @@ pub const ALL: &[Rule] = &[
     duplicate_symbol::RULE,
     long_name::RULE,
     over_budget::RULE,
+    support_lost::RULE,
     compile_failed::RULE,
     load_failed::RULE,
     kernel_dropped::RULE,

@@ -1,4 +1,4 @@
-use super::{Context, Results, Rule};
+use super::{Context, Results, Rule, support};
 use crate::base::facts::Quirk;
 use crate::base::wording::{agree, count, number};
 use crate::model::api;
@@ -69,6 +69,9 @@ fn check(context: &Context, results: &mut Results) {
                 results.add(coverage.empty_image());
             }
         }
+    }
+    for case in RULE.cases {
+        support::block_passes(context, case, &mut results.findings);
     }
 }
 

@@ -7,7 +7,8 @@ use super::Context;
 use super::context::ImageInUse;
 use crate::base::facts::dlls;
 use crate::base::facts::{Platform, Refusal, Versions, runtime_files};
-use crate::model::{BundleId, Case, Finding, Group, Host, Image, NodeId, Runtime};
+use crate::model::api;
+use crate::model::{BundleId, Case, Device, Finding, Group, Host, Image, Runtime};
 
 /// A host that links a runtime under a soname which the known runtime does not have.
 pub struct OtherSoname<'a> {
@@ -15,14 +16,17 @@ pub struct OtherSoname<'a> {
     pub soname: &'a str,
     /// The releases that it works with.
     pub wanted: Versions,
-    pub runtime: &'a Runtime,
+    pub runtime: Runtime,
+    /// The known GPUs on which the host meets that runtime.
+    pub devices: Vec<&'a Device>,
 }
 
-/// The images of the group that each refusal is about, whatever the runtime.
+/// The images of the group that each refusal is about, and whether their runtime refuses them. That
+/// is `None` if its version is not known well enough.
 pub fn refused_images<'a>(
     context: &Context<'a>,
     group: &Group,
-) -> BTreeMap<&'static Refusal, Vec<ImageInUse<'a>>> {
+) -> BTreeMap<(&'static Refusal, Option<bool>), Vec<ImageInUse<'a>>> {
     let mut refused = BTreeMap::<_, Vec<_>>::new();
     for &bundle in &group.bundles {
         if context.inventory.bundles[bundle].awaits_link {
@@ -32,7 +36,12 @@ pub fn refused_images<'a>(
             for refusal in
                 Refusal::all().filter(|refusal| is_about(context, refusal, bundle, in_use))
             {
-                refused.entry(refusal).or_default().push(in_use);
+                let runtime = runtime_of(context, refusal, in_use);
+                let versions = runtime.map_or(Versions::ALL, |runtime| runtime.versions);
+                refused
+                    .entry((refusal, versions.is_within(&refusal.versions)))
+                    .or_default()
+                    .push(in_use);
             }
         }
     }
@@ -62,12 +71,9 @@ fn is_about(context: &Context, refusal: &Refusal, bundle: BundleId, in_use: Imag
         && !has_way_out
 }
 
-/// Whether the runtime refuses such code. `None` if its version is not known well enough.
-pub fn applies(context: &Context, place: NodeId, refusal: &Refusal) -> Option<bool> {
-    let runtime = context.runtime_for(place, refusal.feature.platform());
-    runtime
-        .map_or(Versions::ALL, |runtime| runtime.versions)
-        .is_within(&refusal.versions)
+fn runtime_of(context: &Context, refusal: &Refusal, in_use: ImageInUse) -> Option<Runtime> {
+    let gpu = in_use.device.map(|device| &device.gpu);
+    context.runtime_on(in_use.image.node, refusal.feature.platform(), gpu)
 }
 
 pub fn finding(
@@ -80,44 +86,76 @@ pub fn finding(
     let mut message = format!("{refusal} does not load on {}", refusal.releases());
     if refusal.is_of_all_releases() {
         message = format!("no release of {platform} loads {refusal}");
-    } else if let Some(runtime) = context.runtime_for(refused[0].image.node, platform) {
+    } else if let Some(runtime) = runtime_of(context, refusal, refused[0]) {
         message += &format!(", and the {} is {runtime}", platform.loader());
     }
 
     let images: Vec<&Image> = refused.iter().map(|in_use| in_use.image).collect();
-    let mut finding = Finding::new(case, message)
+    Finding::new(case, message)
         .in_images(&images)
+        .affecting(refused.iter().filter_map(|in_use| in_use.device))
         .seen(refusal.symptom)
-        .fix(refusal.remedy);
-    for device in refused.iter().filter_map(|in_use| in_use.device) {
-        if !finding.affects(&device.gpu) {
-            finding.affected.push(device.gpu.clone());
-        }
-    }
-    finding
+        .fix(refusal.remedy)
 }
 
 /// Leaves out the libraries that a program will not find, of which `missing-library` tells.
 pub fn other_sonames<'a>(context: &Context<'a>, host: &'a Host) -> Vec<OtherSoname<'a>> {
-    let mut found = Vec::new();
+    let mut found = Vec::<OtherSoname>::new();
     for soname in &host.linkage.needed {
-        if let Some(platform) = runtime_files::runtime_in(soname)
-            && let Some(wanted) = runtime_files::releases_for_soname(soname)
-            && let Some(runtime) = context.runtime_for(host.node, platform)
-            && runtime.versions.is_within(&wanted) == Some(false)
-            && context.is_opened_file(context.inventory.nodes[host.node].file)
-            && !(platform == Platform::Rocm && has_another_hip(context, host, soname))
-            && !context.inventory.programs.lacks(soname)
+        let (Some(platform), Some(wanted)) = (
+            runtime_files::runtime_in(soname),
+            runtime_files::releases_for_soname(soname),
+        ) else {
+            continue;
+        };
+        if platform == Platform::Rocm && has_another_hip(context, host, soname)
+            || context.inventory.programs.lacks(soname)
         {
-            found.push(OtherSoname {
-                host,
-                soname,
-                wanted,
-                runtime,
-            });
+            continue;
+        }
+
+        for device in devices_on(context, host, platform) {
+            let gpu = device.map(|device| &device.gpu);
+            let runtime = context.runtime_on(host.node, platform, gpu);
+            let Some(runtime) =
+                runtime.filter(|runtime| runtime.versions.is_within(&wanted) == Some(false))
+            else {
+                continue;
+            };
+            if !context.is_opened_file(context.inventory.nodes[host.node].file, gpu) {
+                continue;
+            }
+            match found
+                .iter_mut()
+                .find(|link| link.soname == soname && link.runtime == runtime)
+            {
+                Some(link) => link.devices.extend(device),
+                None => found.push(OtherSoname {
+                    host,
+                    soname,
+                    wanted,
+                    runtime,
+                    devices: Vec::from_iter(device),
+                }),
+            }
         }
     }
     found
+}
+
+/// The host's GPUs that `platform` drives. If none is known, `None` stands for any.
+fn devices_on<'a>(
+    context: &Context<'a>,
+    host: &Host,
+    platform: Platform,
+) -> Vec<Option<&'a Device>> {
+    let devices = context.devices_for(host.node).iter();
+    let own = Vec::from_iter(
+        devices
+            .filter(|device| api::for_gpu(&device.gpu).platform == Some(platform))
+            .map(Some),
+    );
+    if own.is_empty() { vec![None] } else { own }
 }
 
 /// Whether the host gets a HIP under that soname all the same.
@@ -141,7 +179,8 @@ impl OtherSoname<'_> {
             host,
             soname,
             wanted,
-            runtime,
+            ref runtime,
+            ..
         } = *self;
         let platform = runtime.platform;
         let message = format!(
@@ -162,6 +201,7 @@ impl OtherSoname<'_> {
         Finding::new(case, message)
             .at([inventory.file_node(host.node)])
             .built_for(images.map(|image| &image.target))
+            .affecting(self.devices.iter().copied())
             .seen(symptom)
             .fix(format!(
                 "install {}, or build with {runtime}",

@@ -50,6 +50,16 @@ impl Results {
         });
     }
 
+    /// Records a skip that keeps `device` from passing, until an exception accepts it.
+    pub(super) fn leave_to_user(&mut self, place: NodeId, device: &Device, reason: &str) {
+        self.add_skip(Skip {
+            is_actionable: true,
+            is_acceptable: true,
+            undecided_gpu: Some(device.gpu.clone()),
+            ..Skip::new(Some(place), reason)
+        });
+    }
+
     fn add_skip(&mut self, skip: Skip) {
         if self.skipped.last() != Some(&skip) {
             self.skipped.push(skip);
@@ -58,10 +68,15 @@ impl Results {
 }
 
 pub fn run(rules: &[Rule], context: &Context) -> Results {
+    run_from(Level::Note, rules, context)
+}
+
+/// Leaves out the findings below `least`, which saves the work of completing them.
+pub(super) fn run_from(least: Level, rules: &[Rule], context: &Context) -> Results {
     let of_each_rule: Vec<Results> = rules
         .par_iter()
         .with_max_len(1)
-        .map(|rule| apply(rule, context))
+        .map(|rule| apply(rule, context, least))
         .collect();
 
     let mut all = Results::default();
@@ -89,13 +104,20 @@ pub fn run(rules: &[Rule], context: &Context) -> Results {
     all
 }
 
-fn apply(rule: &Rule, context: &Context) -> Results {
+fn apply(rule: &Rule, context: &Context, least: Level) -> Results {
     let mut results = Results::default();
     (rule.check)(context, &mut results);
 
     for skip in &mut results.skipped {
         skip.rule = rule.id;
     }
+    for finding in &mut results.findings {
+        if is_only_in_data(context.inventory, finding) {
+            finding.level = Level::Note;
+            finding.own_level = Level::Note;
+        }
+    }
+    results.findings.retain(|finding| finding.level >= least);
     for finding in &mut results.findings {
         debug_assert!(
             rule.cases.contains(&finding.case),
@@ -104,10 +126,6 @@ fn apply(rule: &Rule, context: &Context) -> Results {
             finding.case.id
         );
         finding.rule = rule.id;
-        if is_only_in_data(context.inventory, finding) {
-            finding.level = Level::Note;
-            finding.own_level = Level::Note;
-        }
         context.inventory.names.sort(&mut finding.symbols);
 
         let mut seen = HashSet::default();

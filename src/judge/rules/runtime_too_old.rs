@@ -2,9 +2,12 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use super::context::ImageInUse;
 use super::{Context, Results, Rule, refusals};
-use crate::base::facts::{Platform, Requirement};
+use crate::base::facts::{Platform, Requirement, Versions};
+use crate::base::wording::list;
 use crate::model::api;
-use crate::model::{Amount, BundleId, Case, Effect, Finding, Group, Image, Level, Remedy, Runtime};
+use crate::model::{
+    Amount, BundleId, Case, Device, Effect, Finding, Group, Level, Remedy, Runtime,
+};
 
 pub const RULE: Rule = Rule {
     id: "runtime-too-old",
@@ -34,9 +37,9 @@ const NOT_YET: Case = Case::new("not-yet", Level::Error, Effect::Fails);
 
 /// The images that have one requirement that the runtime may not meet.
 struct Unmet<'a> {
-    runtime: &'a Runtime,
+    runtime: Runtime,
     level: Level,
-    images: Vec<&'a Image>,
+    uses: Vec<ImageInUse<'a>>,
 }
 
 fn check(context: &Context, results: &mut Results) {
@@ -77,35 +80,39 @@ fn platforms_without_version(context: &Context) -> BTreeSet<Platform> {
     platforms
 }
 
-fn not_yet_loaded(context: &Context, group: &Group) -> Vec<Finding> {
+pub(super) fn not_yet_loaded(context: &Context, group: &Group) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (refusal, refused) in refusals::refused_images(context, group) {
-        if refusal.has_ended() && refusals::applies(context, group.node, refusal) == Some(true) {
+    for ((refusal, applies), refused) in refusals::refused_images(context, group) {
+        if refusal.has_ended() && applies == Some(true) {
             findings.push(refusals::finding(&NOT_YET, context, refusal, &refused));
         }
     }
     findings
 }
 
-fn unmet_requirements(context: &Context, group: &Group) -> Vec<Finding> {
-    let mut all_unmet = BTreeMap::<Requirement, Unmet>::new();
+pub(super) fn unmet_requirements(context: &Context, group: &Group) -> Vec<Finding> {
+    let mut all_unmet = BTreeMap::<(Requirement, Versions), Unmet>::new();
     for &bundle in &group.bundles {
         if context.inventory.bundles[bundle].awaits_link {
             continue;
         }
         for in_use in context.images_in_use(&[bundle]) {
+            let gpu = in_use.device.map(|device| &device.gpu);
             let may_be_unused = is_spare_fallback(context, bundle, in_use);
             for requirement in in_use.image.requirements() {
-                if let Some(runtime) = context.runtime_for(in_use.image.node, requirement.platform)
-                    && let Some(level) = level(&requirement, runtime, may_be_unused)
+                if let Some(runtime) =
+                    context.runtime_on(in_use.image.node, requirement.platform, gpu)
+                    && let Some(level) = level(&requirement, &runtime, may_be_unused)
                 {
-                    let unmet = all_unmet.entry(requirement).or_insert(Unmet {
-                        runtime,
-                        level,
-                        images: Vec::new(),
-                    });
+                    let unmet = all_unmet
+                        .entry((requirement, runtime.versions))
+                        .or_insert(Unmet {
+                            runtime,
+                            level,
+                            uses: Vec::new(),
+                        });
                     unmet.level = unmet.level.max(level);
-                    unmet.images.push(in_use.image);
+                    unmet.uses.push(in_use);
                 }
             }
         }
@@ -114,7 +121,7 @@ fn unmet_requirements(context: &Context, group: &Group) -> Vec<Finding> {
     // The requirement that asks for the newest runtime comes first.
     let newest_first = all_unmet.iter().rev();
     newest_first
-        .map(|(requirement, unmet)| finding(requirement, unmet))
+        .map(|((requirement, _), unmet)| finding(requirement, unmet))
         .collect()
 }
 
@@ -138,7 +145,7 @@ fn level(requirement: &Requirement, runtime: &Runtime, may_be_unused: bool) -> O
 }
 
 fn finding(requirement: &Requirement, unmet: &Unmet) -> Finding {
-    let runtime = unmet.runtime;
+    let runtime = &unmet.runtime;
     let Requirement {
         feature,
         platform,
@@ -163,11 +170,22 @@ fn finding(requirement: &Requirement, unmet: &Unmet) -> Finding {
         )
     };
 
-    finding
+    let images = Vec::from_iter(unmet.uses.iter().map(|in_use| in_use.image));
+    let devices = unmet.uses.iter().filter_map(|in_use| in_use.device);
+    let finding = finding
         .with_level(unmet.level)
         .amounting_to(Amount::Version(requirement.oldest))
-        .in_images(&unmet.images)
-        .seen(api::for_platform(*platform).symptoms.runtime_too_old)
-        .fix(Remedy::upgrade(*platform, None))
-        .fix(*remedy)
+        .in_images(&images)
+        .affecting(devices.clone())
+        .seen(api::for_platform(*platform).symptoms.runtime_too_old);
+
+    let is_stranded =
+        |device: &Device| api::possible_releases(&device.gpu).ends_before(requirement.oldest);
+    if !finding.affected.is_empty() && devices.clone().all(is_stranded) {
+        let gpus = list(&finding.affected, 3);
+        return finding
+            .detail(format!("no newer {loader} runs {gpus}"))
+            .fix(*remedy);
+    }
+    finding.fix(Remedy::upgrade(*platform, None)).fix(*remedy)
 }

@@ -1,14 +1,17 @@
 //! The GPUs and runtimes that each package is judged by.
 //!
-//! They come from the command line, from the package's entry in the config, from the runtime that
+//! They come from the command line, from the package's entry and record in the config, from the runtime that
 //! it holds, and from its claims.
 
 use la_arena::ArenaMap;
 
 use crate::base::facts::Platform;
 use crate::base::target::{Gpu, Target, known};
-use crate::judge::config::Config;
-use crate::model::{Claims, Device, Inventory, Package, PackageId, Runtime, Subject, System};
+use crate::judge::config::{Config, RecordEntry};
+use crate::model::api;
+use crate::model::{
+    Claims, Device, GpuSupport, Inventory, Package, PackageId, Runtime, Subject, System,
+};
 
 /// What a package may choose for itself, since the command line has left it open.
 #[derive(Default, Clone)]
@@ -28,6 +31,13 @@ pub struct Terms {
     pub runtimes: Vec<Runtime>,
     /// The runtimes that it claims. The code has to load on these too.
     pub claimed_runtimes: Vec<Runtime>,
+    /// The oldest that its dependencies allow. A fault on these alone is a warning.
+    pub allowed_runtimes: Vec<Runtime>,
+    /// The position of its record in the config.
+    pub record: Option<usize>,
+    /// What it gives each of `devices`, if that was assessed. Where no runtime is named, each GPU is
+    /// then judged under the oldest one that works.
+    pub support: Vec<GpuSupport>,
 }
 
 pub type TermsByPackage = ArenaMap<PackageId, Terms>;
@@ -40,6 +50,10 @@ pub fn settle_terms(subject: &mut Subject, config: &Config, open: &OpenChoices) 
         let mut terms = shared.clone();
         terms.take_own_runtime(own_runtime(&subject.inventory, package), open);
         terms.take_entry(package, config, open);
+        terms.record = config.record_for(package);
+        if open.gpus {
+            terms.take_record(&subject.inventory, id, config);
+        }
         terms.take_claims(&package.claims, open);
         all.insert(id, terms);
     }
@@ -105,10 +119,34 @@ impl Terms {
         self.runtimes.splice(..0, runtimes);
     }
 
+    fn take_record(&mut self, inventory: &Inventory, package: PackageId, config: &Config) {
+        let gpus_of =
+            |entry: &RecordEntry| Vec::from_iter(entry.record.gpus.iter().map(|it| it.gpu.clone()));
+        let gpus = match self.record {
+            Some(index) => gpus_of(&config.records[index]),
+            // A new package, or one whose code is in others, is held to the GPUs of the rest.
+            None if self.devices.is_empty() => {
+                let all = config.records.iter().flat_map(gpus_of);
+                all.filter(|gpu| may_serve(inventory, package, gpu))
+                    .collect()
+            }
+            None => Vec::new(),
+        };
+        for gpu in gpus {
+            self.add_gpu(gpu, &config.file_name);
+        }
+    }
+
     fn take_claims(&mut self, claims: &Claims, open: &OpenChoices) {
-        self.claimed_runtimes.clone_from(&claims.runtimes);
-        self.claimed_runtimes
-            .retain(|runtime| open.platforms.contains(&runtime.platform));
+        let open_ones = |runtimes: &[Runtime]| {
+            runtimes
+                .iter()
+                .filter(|runtime| open.platforms.contains(&runtime.platform))
+                .cloned()
+                .collect()
+        };
+        self.claimed_runtimes = open_ones(&claims.runtimes);
+        self.allowed_runtimes = open_ones(&claims.oldest_runtimes);
 
         if open.gpus {
             for gpu in claims.targets.iter().flat_map(promised_gpus) {
@@ -142,4 +180,17 @@ fn promised_gpus(target: &Target) -> Vec<Gpu> {
 
     let gpus = known::all().into_iter().map(|known| known.gpu);
     gpus.filter(|gpu| target.suits(gpu)).collect()
+}
+
+/// Whether the package has code for `gpu`, or gets code for its vendor from elsewhere.
+fn may_serve(inventory: &Inventory, package: PackageId, gpu: &Gpu) -> bool {
+    let is_own = |node| inventory.package_of(node) == package;
+    let platform = api::for_gpu(gpu).platform;
+    let mut external = inventory.external_code.iter();
+    let mut compiling = inventory.compiling_libraries.iter();
+    inventory
+        .package_images(package)
+        .any(|image| image.target.suits(gpu))
+        || external.any(|code| is_own(code.node) && Some(code.vendor()) == gpu.vendor())
+        || compiling.any(|library| is_own(library.node) && Some(library.platform) == platform)
 }

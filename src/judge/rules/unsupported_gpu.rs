@@ -32,12 +32,11 @@ fn check(context: &Context, results: &mut Results) {
     for (place, vendor) in context.inventory.vendors_by_package() {
         for device in context.devices_for(place) {
             if device.gpu.vendor() == Some(vendor)
-                && let Some(platform) = api::for_gpu(&device.gpu).platform
-                && let Some(runtime) = context.runtime_for(place, platform)
-                && is_unknown(&device.gpu, runtime)
+                && let Some(runtime) = context.runtime_of_gpu(place, &device.gpu)
+                && is_unknown(&device.gpu, &runtime)
                 && told.insert(&device.gpu)
             {
-                results.add(finding(device, runtime));
+                results.add(finding(device, &runtime));
             }
         }
     }
@@ -63,7 +62,7 @@ fn check_machine(context: &Context, results: &mut Results) {
     }
 }
 
-fn is_unknown(gpu: &Gpu, runtime: &Runtime) -> bool {
+pub(super) fn is_unknown(gpu: &Gpu, runtime: &Runtime) -> bool {
     let known_by = (api::for_gpu(gpu).releases_that_know)(gpu);
     runtime.versions.is_within(&known_by) == Some(false)
 }

@@ -2,6 +2,7 @@
 
 use foldhash::HashSet;
 
+use crate::base::conventions;
 use crate::base::pe;
 use crate::base::target::Vendor;
 use crate::model::{FileId, Finding, Inventory, Level, PackageId, Remedy};
@@ -47,7 +48,9 @@ impl ForWindows {
         let mut packages = HashSet::default();
         for (id, package) in inventory.packages.iter() {
             let has_dll = package.files.iter().any(|file| files.contains(file));
-            if (has_dll || package.name.contains("-win_")) && !others.contains(&id) {
+            if (has_dll || conventions::is_wheel_for_windows(&package.name))
+                && !others.contains(&id)
+            {
                 packages.insert(id);
                 files.extend(&package.files);
             }

@@ -14,7 +14,7 @@ use foldhash::HashSet;
 
 pub use self::choice::{Candidate, candidate_images, candidates};
 pub use self::support::{Lack, Support, can_take, is_passed_over, support};
-use crate::base::facts::{Feature, Platform, Versions};
+use crate::base::facts::{self, Feature, Platform, Versions};
 use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target};
 use crate::model::{Device, DeviceFeature, Image, Inventory, Remedy, Resource};
@@ -153,6 +153,21 @@ pub fn for_code(target: &Target) -> Option<&'static Api> {
 pub fn for_gpu(gpu: &Gpu) -> &'static Api {
     let own = ALL.iter().copied().find(|api| (api.drives)(gpu));
     own.unwrap_or(&opencl::API)
+}
+
+/// The releases that a machine with `gpu` can have. CUDA's come with the driver, and a GPU has a
+/// first and a last one.
+pub fn possible_releases(gpu: &Gpu) -> Versions {
+    let Gpu::Nvidia(sm) = *gpu else {
+        return Versions::ALL;
+    };
+    match facts::cuda::LAST_FOR_JETSON
+        .iter()
+        .find(|(jetson, _)| *jetson == sm)
+    {
+        Some(&(_, last)) => Versions::up_to(last),
+        None => facts::cuda::branches_of(sm).map_or(Versions::ALL, |row| row.releases()),
+    }
 }
 
 /// The API that usually loads code for `target` onto `gpu`.

@@ -17,10 +17,13 @@ pub use self::change::{Change, Kind, Values};
 use self::pairing::Pair;
 use self::symbols::TargetComparison;
 use crate::base::facts::{Platform, Requirement};
-use crate::base::target::Target;
+use crate::base::target::{Gpu, Target};
+use crate::base::wording::list;
 use crate::model::api;
 use crate::model::occupancy::Launch;
-use crate::model::{Filter, Image, Inventory, Totals};
+use crate::model::{Filter, GpuSupport, Image, Inventory, Totals};
+
+const MAX_GPUS: usize = 4;
 
 /// One side of a comparison.
 pub struct Build<'a> {
@@ -29,6 +32,8 @@ pub struct Build<'a> {
     by_target: Filter,
     /// The symbols with the selected names.
     by_name: Filter,
+    /// What each GPU gets from the package that needs the newest runtime on it.
+    support: &'a BTreeMap<Gpu, GpuSupport>,
 }
 
 pub struct Comparison<'a> {
@@ -50,9 +55,15 @@ pub struct Summary<'a> {
 }
 
 impl<'a> Build<'a> {
-    pub fn new(inventory: &'a Inventory, by_target: Filter, by_name: Filter) -> Self {
+    pub fn new(
+        inventory: &'a Inventory,
+        support: &'a BTreeMap<Gpu, GpuSupport>,
+        by_target: Filter,
+        by_name: Filter,
+    ) -> Self {
         Self {
             inventory,
+            support,
             by_target,
             by_name,
         }
@@ -83,7 +94,7 @@ impl<'a> Build<'a> {
 pub fn compare<'a>(builds: &[Build<'a>; 2], launch: Launch) -> Comparison<'a> {
     let summaries = builds.each_ref().map(Build::summary);
     let mut comparison = Comparison {
-        changes: runtime_changes(&summaries),
+        changes: runtime_changes(builds, &summaries[1]),
         summaries,
         uncompared: BTreeMap::new(),
     };
@@ -112,28 +123,63 @@ pub fn compare<'a>(builds: &[Build<'a>; 2], launch: Launch) -> Comparison<'a> {
     comparison
 }
 
-fn runtime_changes<'a>([old, new]: &[Summary; 2]) -> Vec<Change<'a>> {
-    let oldest = |needed: &Option<Requirement>| needed.as_ref().map(|needed| needed.oldest);
-    let mut changes = Vec::new();
-    for (platform, before) in &old.runtimes {
-        let describe = |needed: &Option<Requirement>| match needed {
-            Some(needed) => format!("{needed} ({})", needed.feature),
-            None => format!("any {platform}"),
+/// One change for each pair of oldest runtimes, with its GPUs unless those are all of its vendor's.
+fn runtime_changes<'a>([old, new]: &[Build; 2], selected: &Summary) -> Vec<Change<'a>> {
+    let mut compared = BTreeMap::<Platform, usize>::new();
+    let mut changed = BTreeMap::<_, Vec<&Gpu>>::new();
+    for (gpu, before) in old.support {
+        let (Some(after), Some(platform)) = (new.support.get(gpu), api::for_gpu(gpu).platform)
+        else {
+            continue;
         };
-        if let Some(after) = new.runtimes.get(platform)
-            && oldest(before) != oldest(after)
-        {
-            changes.push(Change {
-                kind: Kind::Runtime,
-                file: None,
-                symbol: None,
-                targets: Vec::new(),
-                values: Some(Values::Texts(describe(before), describe(after))),
-                is_regression: oldest(after) > oldest(before),
-            });
+        if !selected.targets.iter().any(|target| target.suits(gpu)) {
+            continue;
+        }
+        *compared.entry(platform).or_default() += 1;
+
+        // No release at all is worse than any.
+        let floor = |support: &GpuSupport| {
+            (
+                support.runtimes.is_none(),
+                support.runtimes.map(|range| range.oldest),
+            )
+        };
+        if floor(before) != floor(after) {
+            let key = (
+                platform,
+                floor(after) > floor(before),
+                describe_floor(platform, before),
+                describe_floor(platform, after),
+            );
+            changed.entry(key).or_default().push(gpu);
         }
     }
+
+    let mut changes = Vec::new();
+    for ((platform, is_regression, before, mut after), gpus) in changed {
+        if gpus.len() < compared[&platform] {
+            after += &format!(" on {}", list(gpus, MAX_GPUS));
+        }
+        changes.push(Change {
+            kind: Kind::Runtime,
+            file: None,
+            symbol: None,
+            targets: Vec::new(),
+            values: Some(Values::Texts(before, after)),
+            is_regression,
+        });
+    }
     changes
+}
+
+fn describe_floor(platform: Platform, support: &GpuSupport) -> String {
+    match (support.runtimes, support.requirement) {
+        (None, _) => format!("no {platform}"),
+        (Some(range), Some(needed)) if needed.oldest == range.oldest => {
+            format!("{needed} ({})", needed.feature)
+        }
+        (Some(range), _) => format!("{platform} {}", range.oldest),
+    }
 }
 
 fn catalogues<'a>(builds: &[Build<'a>; 2], pair: &Pair<'a>) -> [Catalogue<'a>; 2] {

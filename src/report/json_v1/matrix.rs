@@ -42,10 +42,14 @@ struct MatrixPackage<'a> {
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct MatrixCell<'a> {
     gpu: String,
-    /// pass, fail or unknown, as from check.
+    /// pass, accepted, fail or unknown, as from check under the oldest release that loads it.
     verdict: &'static str,
     /// native, compatible, generic, fallback, partial, unknown, broken or none.
     support: &'static str,
+    /// The kernels that the GPU gets.
+    kernels: usize,
+    /// The kernels that have code only for other GPUs.
+    lacking_kernels: usize,
     /// The settings that the GPU must have, such as xnack-.
     settings: &'a [String],
     /// The rules that find that it may not load.
@@ -102,12 +106,14 @@ fn runtimes(row: &Row) -> Vec<RuntimeRange> {
 fn cell(cell: &Cell) -> MatrixCell<'_> {
     let platform = cell.platform();
     MatrixCell {
-        gpu: cell.gpu.to_string(),
+        gpu: cell.support.gpu.to_string(),
         verdict: cell.verdict.name(),
-        support: cell.support.name(),
-        settings: &cell.settings,
+        support: cell.grade.name(),
+        kernels: cell.support.kernels.part,
+        lacking_kernels: cell.support.kernels.whole - cell.support.kernels.part,
+        settings: &cell.support.settings,
         rules: cell.rules.iter().copied().collect(),
-        runtime: platform.and_then(|platform| range(platform, cell.runtimes)),
+        runtime: platform.and_then(|platform| range(platform, cell.support.runtimes)),
     }
 }
 

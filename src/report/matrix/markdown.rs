@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use super::{Section, legend, remarks, sections};
-use crate::base::target::known;
+use super::{Section, legend, products, remarks, sections};
+
 use crate::judge::gate::Outcome;
 use crate::judge::matrix::Matrix;
 use crate::report::markdown::code;
@@ -34,10 +34,10 @@ fn write_section(out: &mut dyn Write, section: &Section) -> io::Result<()> {
         write_row(out, ["**Runtime**", ""], runtimes)?;
     }
 
-    for (index, gpu) in section.gpus.iter().enumerate() {
-        let products = known::products(gpu).join(", ");
+    for (index, gpus) in section.rows.iter().enumerate() {
+        let names = Vec::from_iter(gpus.iter().map(|gpu| code(&gpu.to_string())));
         let cells = columns().map(|column| column.cells[index].clone());
-        write_row(out, [&code(&gpu.to_string()), &products], cells)?;
+        write_row(out, [&names.join(", "), &products(gpus).join(", ")], cells)?;
     }
     writeln!(out)
 }

@@ -1,4 +1,4 @@
-//! The support matrix for people: a table for each vendor, with a row for each GPU.
+//! The support matrix for people: a table for each vendor, with a row for each answer.
 
 mod markdown;
 mod text;
@@ -8,9 +8,9 @@ use std::collections::BTreeSet;
 pub use self::markdown::markdown;
 pub use self::text::text;
 use crate::base::facts::Versions;
-use crate::base::target::{Gpu, Vendor};
+use crate::base::target::{Gpu, Vendor, known};
 use crate::judge::gate::Outcome;
-use crate::judge::matrix::{Cell, Matrix, Row, Support};
+use crate::judge::matrix::{Cell, Grade, Matrix, Row};
 
 const NO_CODE: &str = "-";
 const SHADERS: &str = "has Vulkan shaders, which need features of a driver and no particular GPU";
@@ -18,7 +18,8 @@ const SHADERS: &str = "has Vulkan shaders, which need features of a driver and n
 /// The table of one vendor.
 struct Section<'a> {
     vendor: Vendor,
-    gpus: Vec<&'a Gpu>,
+    /// The GPUs that have one answer share a row.
+    rows: Vec<Vec<&'a Gpu>>,
     columns: Vec<Column<'a>>,
 }
 
@@ -27,7 +28,7 @@ struct Column<'a> {
     packages: Vec<&'a str>,
     /// The releases that load them on at least one GPU, such as `ROCm 6.2 or later`.
     runtimes: Option<String>,
-    /// One for each GPU of the section.
+    /// One for each row of the section.
     cells: Vec<String>,
 }
 
@@ -36,8 +37,8 @@ fn sections<'a>(outcome: &'a Outcome, matrix: &Matrix) -> Vec<Section<'a>> {
     for vendor in Vendor::ALL {
         let devices = outcome.system.devices.iter();
         let mut gpus: Vec<&Gpu> = devices.map(|device| &device.gpu).collect();
-        let cells = || matrix.rows.iter().flat_map(|row| &row.cells);
-        gpus.retain(|gpu| gpu.vendor() == Some(vendor) && cells().any(|cell| cell.gpu == **gpu));
+
+        gpus.retain(|gpu| gpu.vendor() == Some(vendor));
 
         let mut columns: Vec<Column> = Vec::new();
         for row in &matrix.rows {
@@ -54,7 +55,7 @@ fn sections<'a>(outcome: &'a Outcome, matrix: &Matrix) -> Vec<Section<'a>> {
         if !columns.is_empty() {
             sections.push(Section {
                 vendor,
-                gpus,
+                rows: fold(&gpus, &mut columns),
                 columns,
             });
         }
@@ -62,16 +63,44 @@ fn sections<'a>(outcome: &'a Outcome, matrix: &Matrix) -> Vec<Section<'a>> {
     sections
 }
 
+/// Gives the GPUs with the same cells one row, and drops those that no package has code for.
+fn fold<'a>(gpus: &[&'a Gpu], columns: &mut [Column]) -> Vec<Vec<&'a Gpu>> {
+    let mut rows = Vec::<(Vec<String>, Vec<&Gpu>)>::new();
+    for (index, &gpu) in gpus.iter().enumerate() {
+        let cells = Vec::from_iter(columns.iter().map(|column| column.cells[index].clone()));
+        match rows.iter_mut().find(|(known, _)| *known == cells) {
+            Some((_, alike)) => alike.push(gpu),
+            None if cells.iter().all(|cell| cell == NO_CODE) => {}
+            None => rows.push((cells, vec![gpu])),
+        }
+    }
+
+    for (index, column) in columns.iter_mut().enumerate() {
+        column.cells = rows.iter().map(|(cells, _)| cells[index].clone()).collect();
+    }
+    rows.into_iter().map(|(_, gpus)| gpus).collect()
+}
+
+/// The names under which the GPUs are sold.
+fn products(gpus: &[&Gpu]) -> Vec<&'static str> {
+    gpus.iter()
+        .flat_map(|gpu| known::products(gpu).iter().copied())
+        .collect()
+}
+
 impl<'a> Column<'a> {
     /// `None` if the package has nothing to do with these GPUs.
     fn of(name: &'a str, row: &Row, gpus: &[&Gpu]) -> Option<Self> {
-        let first = row.cells.iter().find(|cell| gpus.contains(&&cell.gpu))?;
+        let first = row
+            .cells
+            .iter()
+            .find(|cell| gpus.contains(&&cell.support.gpu))?;
         let platform = first.platform();
         let range = platform.and_then(|platform| row.runtimes(platform));
 
         let mut cells = Vec::new();
         for &gpu in gpus {
-            let cell = row.cells.iter().find(|cell| cell.gpu == *gpu);
+            let cell = row.cells.iter().find(|cell| cell.support.gpu == *gpu);
             cells.push(cell.map_or(NO_CODE.into(), |cell| describe(cell, range)));
         }
         Some(Self {
@@ -93,11 +122,17 @@ fn describe(cell: &Cell, of_package: Option<Versions>) -> String {
         return NO_CODE.into();
     }
 
-    let mut parts = vec![cell.support.name().to_owned()];
-    if !cell.settings.is_empty() {
-        parts.push(format!("{} only", cell.settings.join(":")));
+    let support = &cell.support;
+    let mut parts = vec![match cell.grade {
+        Grade::Partial if !support.kernels.is_all() => {
+            format!("{}% of kernels", support.kernels.percent())
+        }
+        grade => grade.name().into(),
+    }];
+    if !support.settings.is_empty() {
+        parts.push(format!("{} only", support.settings.join(":")));
     }
-    match (cell.runtimes, of_package) {
+    match (support.runtimes, of_package) {
         (Some(own), Some(all)) if own.newest != all.newest => parts.push(own.to_string()),
         (Some(own), Some(all)) if own != all => parts.push(format!("from {}", own.oldest)),
         (None, _) if cell.platform().is_some() => parts.push("no runtime".into()),
@@ -109,21 +144,18 @@ fn describe(cell: &Cell, of_package: Option<Versions>) -> String {
 /// What the words in the cells mean, for those that the matrix uses.
 fn legend(matrix: &Matrix) -> Vec<String> {
     let cells = matrix.rows.iter().flat_map(|row| &row.cells);
-    let used: BTreeSet<Support> = cells.map(|cell| cell.support).collect();
+    let used: BTreeSet<Grade> = cells.map(|cell| cell.grade).collect();
 
     let mut lines = Vec::new();
-    for support in used {
-        let meaning = match support {
-            Support::Native => "machine code for this GPU",
-            Support::Compatible => "machine code for an older GPU of its family",
-            Support::Generic => "machine code for its whole family",
-            Support::Fallback => "code that the driver compiles at start-up",
-            Support::Partial => "some files or kernels have no code for this GPU",
-            Support::Unknown => "some of the code could not be read",
-            Support::Broken => "the code for this GPU has an error",
-            Support::None => continue,
+    for grade in used {
+        let (word, meaning) = match grade {
+            Grade::Full(code) => (code.name(), code.meaning()),
+            Grade::Partial => ("% of kernels", "the others have no code for this GPU"),
+            Grade::Unknown => (grade.name(), "some of the code could not be read or judged"),
+            Grade::Broken => (grade.name(), "the code for this GPU has an error"),
+            Grade::None => continue,
         };
-        lines.push(format!("{}: {meaning}", support.name()));
+        lines.push(format!("{word}: {meaning}"));
     }
     lines
 }

@@ -2,16 +2,18 @@
 
 use std::io::{self, Write};
 
-use super::{Column, Section, legend, remarks, sections};
-use crate::base::target::{Gpu, known};
+use super::{Column, Section, legend, products, remarks, sections};
+use crate::base::target::Gpu;
 use crate::base::wording::list;
 use crate::judge::gate::Outcome;
-use crate::judge::matrix::{Matrix, Support};
+use crate::judge::matrix::{Grade, Matrix};
 use crate::report::table::{self, Table};
 use crate::report::text::{Page, TextOptions, style};
 
 /// The room that is kept for the names of products.
 const PRODUCTS_WIDTH: usize = 24;
+/// A row with more GPUs goes on in further lines.
+const GPUS_IN_A_LINE: usize = 3;
 const GAP: usize = 2;
 
 pub fn text(
@@ -34,8 +36,8 @@ pub fn text(
     }
 
     let mut cells = matrix.rows.iter().flat_map(|row| &row.cells);
-    let faults = [Support::Partial, Support::Unknown, Support::Broken];
-    if cells.any(|cell| faults.contains(&cell.support)) {
+    let faults = [Grade::Partial, Grade::Unknown, Grade::Broken];
+    if cells.any(|cell| faults.contains(&cell.grade)) {
         page.prose("", "'kcheck check PATH --gpu GPU' says what is wrong");
     }
     page.write(out)
@@ -57,7 +59,11 @@ fn draw_section(page: &mut Page, section: &Section) {
     page.gap();
 
     // Columns that do not fit go into a further table.
-    let gpu_width = section.gpus.iter().map(|gpu| gpu.to_string().len()).max();
+    let lines = section
+        .rows
+        .iter()
+        .flat_map(|gpus| gpus.chunks(GPUS_IN_A_LINE));
+    let gpu_width = lines.map(|gpus| names(gpus).len()).max();
     let room = page.width().saturating_sub(gpu_width.unwrap_or(0) + GAP);
     let mut start = 0;
     while start < section.columns.len() {
@@ -65,7 +71,7 @@ fn draw_section(page: &mut Page, section: &Section) {
         let shown = &rest[..fitting_count(rest, room.saturating_sub(PRODUCTS_WIDTH))];
         let products_room = room.saturating_sub(shown.iter().map(width).sum());
 
-        page.table(table_of(&section.gpus, shown, start, products_room));
+        page.table(table_of(&section.rows, shown, start, products_room));
         start += shown.len();
     }
 }
@@ -93,26 +99,44 @@ fn fitting_count(columns: &[Column], room: usize) -> usize {
 }
 
 /// `first` is the index of the first of `columns` in its section.
-fn table_of(gpus: &[&Gpu], columns: &[Column], first: usize, products_room: usize) -> Table {
+fn table_of(
+    gpu_rows: &[Vec<&Gpu>],
+    columns: &[Column],
+    first: usize,
+    products_room: usize,
+) -> Table {
     let mut titles = vec!["GPU".to_owned()];
     titles.extend((first..first + columns.len()).map(title));
     titles.push("products".into());
 
     let mut rows = Vec::new();
-    for (index, gpu) in gpus.iter().enumerate() {
-        let mut row = vec![gpu.to_string()];
-        row.extend(columns.iter().map(|column| column.cells[index].clone()));
-        row.push(products(gpu, products_room));
-        rows.push(row);
+    for (index, gpus) in gpu_rows.iter().enumerate() {
+        for (line, gpus) in gpus.chunks(GPUS_IN_A_LINE).enumerate() {
+            let cell = |column: &Column| {
+                if line == 0 {
+                    column.cells[index].clone()
+                } else {
+                    "\"".into()
+                }
+            };
+            let mut row = vec![names(gpus)];
+            row.extend(columns.iter().map(cell));
+            row.push(fitting_products(gpus, products_room));
+            rows.push(row);
+        }
     }
 
     let columns = titles.into_iter().map(|title| (title, table::Column::Text));
     Table::new(columns).with_rows(rows).compact()
 }
 
-/// As many of the GPU's products as fit into `room`.
-fn products(gpu: &Gpu, room: usize) -> String {
-    let products = known::products(gpu);
-    let mut lists = (1..=products.len()).rev().map(|most| list(products, most));
+fn names(gpus: &[&Gpu]) -> String {
+    Vec::from_iter(gpus.iter().map(ToString::to_string)).join(", ")
+}
+
+/// As many of the GPUs' products as fit into `room`.
+fn fitting_products(gpus: &[&Gpu], room: usize) -> String {
+    let products = products(gpus);
+    let mut lists = (1..=products.len()).rev().map(|most| list(&products, most));
     lists.find(|text| text.len() <= room).unwrap_or_default()
 }

@@ -11,6 +11,9 @@ use crate::formats::side::{self, Manifest};
 use crate::model::{Claims, Inventory, PackageKind};
 use crate::scan::read::Found;
 
+/// How the name of the archive starts in which a `.conda` file has its metadata.
+const CONDA_METADATA: &str = "info-";
+
 /// Moves the claims in a package's metadata file up to the package, and forgets that file: it has
 /// nothing to do with device code.
 pub fn lift(found: &mut Found) {
@@ -35,6 +38,8 @@ fn take_claims(archive: &mut Found) -> Option<Claims> {
             if is_one_distribution && is_metadata(&child.child.label) {
                 own = Some(claims);
             }
+        } else if child.child.label.starts_with(CONDA_METADATA) {
+            own = take_claims(child).or(own);
         } else {
             lift(child);
         }
@@ -47,12 +52,14 @@ fn take_if_claims(file: &mut Found) -> Option<Manifest> {
     file.manifest.take_if(is_claims)
 }
 
-/// Whether this is where a wheel or a Debian package has its own metadata.
+/// Whether this is where a wheel, a Debian or a conda package has its own metadata.
 fn is_metadata(path: &str) -> bool {
     let folder = Path::new(path).parent().unwrap_or(Path::new(""));
     let is_in_dist_info =
         folder.iter().count() == 1 && folder.extension() == Some("dist-info".as_ref());
-    path == "control" || (is_in_dist_info && path.ends_with("/METADATA"))
+    path == "control"
+        || path == "info/index.json"
+        || (is_in_dist_info && path.ends_with("/METADATA"))
 }
 
 pub fn assign(inventory: &mut Inventory, manifests: &[PlacedManifest]) {
@@ -76,6 +83,10 @@ pub fn assign(inventory: &mut Inventory, manifests: &[PlacedManifest]) {
         if let Some(claims) = by_node.get(&package.node) {
             package.claims.targets.clone_from(&claims.targets);
             package.claims.runtimes.extend_from_slice(&claims.runtimes);
+            package
+                .claims
+                .oldest_runtimes
+                .clone_from(&claims.oldest_runtimes);
         }
     }
 }

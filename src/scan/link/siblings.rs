@@ -46,7 +46,7 @@ fn named_for(inventory: &Inventory, file: FileId, path: &InstalledPath) -> Optio
 /// they have names such as `gemm_sm80.o`, for the oldest GPU of their source.
 fn promised_gpu(inventory: &Inventory, file: FileId, name: &str) -> Option<Gpu> {
     let gpu = only_gpu(name)?;
-    (gpu.vendor() == Some(Vendor::Amd) || is_bare(inventory, file)).then_some(gpu)
+    (gpu.vendor() == Some(Vendor::Amd) || inventory.is_bare(file)).then_some(gpu)
 }
 
 /// Bare machine code, and the portable code beside it that has the same name: `k.cubin` and `k.ptx`.
@@ -54,7 +54,7 @@ fn code_and_fallback(inventory: &Inventory, installation: &Installation) -> Vec<
     let mut stems = BTreeMap::<InstalledPath, Vec<FileId>>::new();
     for file in inventory.files_with_code() {
         let installed = installation.path(file);
-        if is_bare(inventory, file) {
+        if inventory.is_bare(file) {
             let stem = installed.with_path(installed.path.with_extension(""));
             stems.entry(stem).or_default().push(file);
         }
@@ -100,7 +100,7 @@ fn in_folders_for_gpus(inventory: &Inventory, installation: &Installation) -> Ve
     let mut patterns = BTreeMap::<InstalledPath, BTreeMap<&Path, Vec<FileId>>>::new();
     for file in inventory.files_with_code() {
         let installed = installation.path(file);
-        if is_bare(inventory, file)
+        if inventory.is_bare(file)
             && let Some(folder) = folder_named_after_target(inventory, file, &installed.path)
         {
             let pattern = installed.with_path(without_targets(inventory, file, folder));
@@ -132,7 +132,7 @@ fn in_one_folder(inventory: &Inventory, installation: &Installation) -> Vec<Prop
         let is_named = |image: &Image| {
             image.target.is_machine_code() && span_of(&name, &image.target).is_some()
         };
-        if is_bare(inventory, file) && inventory.file_images(file).all(is_named) {
+        if inventory.is_bare(file) && inventory.file_images(file).all(is_named) {
             let patterns = folders.entry(installed.folder()).or_default();
             patterns
                 .entry(without_targets(inventory, file, name.as_ref().as_ref()))
@@ -159,14 +159,6 @@ fn in_one_folder(inventory: &Inventory, installation: &Installation) -> Vec<Prop
         }
     }
     proposals
-}
-
-/// Whether the file is device code with no host code around it.
-fn is_bare(inventory: &Inventory, file: FileId) -> bool {
-    let file = &inventory.files[file];
-    let bundle = &inventory.bundles[file.bundles[0]];
-    let lineage = inventory.lineage(inventory.images[bundle.images[0]].node);
-    bundle.node == file.node && !lineage.iter().any(|node| node.is_section)
 }
 
 fn folder_named_after_target<'a>(

@@ -1,6 +1,9 @@
 //! The metadata in which a package names the GPUs or the runtime that it is for.
 
+mod dependencies;
 mod wheel;
+
+use serde::Deserialize;
 
 pub use self::wheel::runtimes_in_name;
 use super::{Manifest, SideFile};
@@ -21,9 +24,34 @@ pub const WHEEL_METADATA: SideFile = SideFile {
     read: read_metadata,
 };
 
+pub const CONDA_INDEX: SideFile = SideFile {
+    name: "conda index",
+    matches: |name, head| name == "index.json" && contains(head, b"\"depends\""),
+    read: read_index,
+};
+
+fn read_index(data: &[u8], _names: &Interner) -> Parsed<Option<Manifest>> {
+    #[derive(Deserialize, Default)]
+    #[serde(default)]
+    struct Index {
+        depends: Vec<String>,
+        constrains: Vec<String>,
+    }
+
+    // Many other programs have a file of this name.
+    let index: Index = serde_json::from_slice(data).unwrap_or_default();
+    let entries = index.depends.iter().chain(&index.constrains);
+    let mut claims = Claims::default();
+    dependencies::claim(entries.map(String::as_str), "its dependencies", &mut claims);
+    Ok(manifest_of(claims))
+}
+
 fn read_control(data: &[u8], _names: &Interner) -> Parsed<Option<Manifest>> {
     let mut claims = Claims::default();
-    for list in Headers::parse(data).all(Claims::TARGETS_FIELD) {
+    let fields = Headers::parse(data);
+    let entries = fields.all("Depends").flat_map(|list| list.split(','));
+    dependencies::claim(entries, "its Depends field", &mut claims);
+    for list in fields.all(Claims::TARGETS_FIELD) {
         let list = list.to_ascii_lowercase();
         let words = list.split([' ', '\t', ',', ';']);
         let labels = words.filter(|word| !word.is_empty());

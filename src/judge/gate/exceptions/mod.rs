@@ -12,7 +12,7 @@ use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target};
 use crate::base::wording::count;
 use crate::judge::config::{Config, Exception};
-use crate::model::{Finding, NodeId, Subject, System};
+use crate::model::{Case, Effect, Finding, Level, NodeId, Skip, Subject, System};
 
 pub struct Excepted<'a> {
     /// The findings of which nothing was left.
@@ -42,10 +42,43 @@ struct Judge<'a> {
     used: HashSet<usize>,
 }
 
+/// What a skip becomes when an exception accepts it.
+const NOT_JUDGED: Case = Case::new("not-judged", Level::Note, Effect::NotChecked);
+
+/// Takes out the skips that an exception accepts. Returns them as findings, and the positions of
+/// those exceptions.
+pub fn accept_skips(
+    config: &Config,
+    subject: &Subject,
+    skipped: &mut Vec<Skip>,
+) -> (Vec<Finding>, HashSet<usize>) {
+    let mut accepted = Vec::<Finding>::new();
+    if config.exceptions.is_empty() || !skipped.iter().any(|skip| skip.is_acceptable) {
+        return (accepted, HashSet::default());
+    }
+
+    let mut judge = Judge::new(config, subject, HashSet::default());
+    skipped.retain(|skip| {
+        let mut finding = Finding {
+            rule: skip.rule,
+            gpu: skip.undecided_gpu.clone(),
+            affected: Vec::from_iter(skip.undecided_gpu.clone()),
+            blocks_pass: true,
+            ..Finding::new(&NOT_JUDGED, &skip.reason).at(skip.place)
+        };
+        let is_accepted = skip.is_acceptable && judge.excuse(&mut finding) == Remainder::Nothing;
+        accepted.extend(is_accepted.then_some(finding));
+        !is_accepted
+    });
+    (accepted, judge.used)
+}
+
+/// `used` has the positions of the exceptions that have matched something already.
 pub fn apply<'a>(
     config: &'a Config,
     subject: &'a Subject,
     findings: &mut Vec<Finding>,
+    used: HashSet<usize>,
 ) -> Excepted<'a> {
     let exceptions = &config.exceptions[..];
     if exceptions.is_empty() {
@@ -55,12 +88,7 @@ pub fn apply<'a>(
         };
     }
 
-    let mut judge = Judge {
-        exceptions,
-        matcher: Matcher::new(config, &subject.inventory),
-        system: &subject.system,
-        used: HashSet::default(),
-    };
+    let mut judge = Judge::new(config, subject, used);
     let accepted = findings
         .extract_if(.., |finding| judge.excuse(finding) == Remainder::Nothing)
         .collect();
@@ -80,6 +108,15 @@ pub fn apply<'a>(
 }
 
 impl<'a> Judge<'a> {
+    fn new(config: &'a Config, subject: &'a Subject, used: HashSet<usize>) -> Self {
+        Self {
+            exceptions: &config.exceptions,
+            matcher: Matcher::new(config, &subject.inventory),
+            system: &subject.system,
+            used,
+        }
+    }
+
     /// Takes the excused places, GPUs and names out of `finding`.
     fn excuse(&mut self, finding: &mut Finding) -> Remainder {
         let general = self.excuse_of(self.matcher.general(finding.rule), finding);

@@ -2,7 +2,7 @@
 
 use super::NO_DATA;
 use crate::base::wording::count;
-use crate::judge::rules::{Context, Results};
+use crate::judge::rules::{Context, Results, support};
 use crate::model::api;
 use crate::model::{Device, Finding, Group, Image, Lacking, Level, Remedy};
 
@@ -13,14 +13,19 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
         let vendor = image.vendor();
         vendor.is_some() && vendor == device.gpu.vendor() && !image.is_empty()
     };
-    let images: Vec<&Image> = inventory.images_of(&group.data).collect();
+    let bundles = support::substantial(inventory, &group.data);
+    let images: Vec<&Image> = inventory.images_of(&bundles).collect();
     let own: Vec<&Image> = images.iter().copied().filter(is_for_its_vendor).collect();
 
     let mut suited = images;
     suited.retain(|image| {
         image.target.suits(&device.gpu) && !image.target.is_shader() && !image.is_empty()
     });
-    if own.is_empty() || suited.iter().any(|image| !is_too_new(context, image)) {
+    if own.is_empty()
+        || suited
+            .iter()
+            .any(|image| !is_too_new(context, image, device))
+    {
         return None;
     }
 
@@ -83,9 +88,9 @@ pub fn check_shaders(context: &Context, group: &Group, device: &Device, results:
     }
 }
 
-fn is_too_new(context: &Context, image: &Image) -> bool {
+fn is_too_new(context: &Context, image: &Image, device: &Device) -> bool {
     image.requirements().any(|requirement| {
-        let runtime = context.runtime_for(image.node, requirement.platform);
+        let runtime = context.runtime_on(image.node, requirement.platform, Some(&device.gpu));
         runtime.is_some_and(|runtime| requirement.is_met_by(&runtime.versions) == Some(false))
     })
 }

@@ -23,7 +23,7 @@ pub fn check_compiling_libraries(context: &Context, results: &mut Results) {
             results.ask_user(Some(library.node), &reason);
         }
         for device in devices {
-            results.leave_undecided(Some(library.node), device, &reason);
+            results.leave_to_user(library.node, device, &reason);
         }
     }
 }
@@ -41,7 +41,7 @@ pub fn check_siblings(context: &Context, group: &Group, device: &Device, results
     if !group.reason.rests_on_names() {
         return;
     }
-    let files = context.opened_files(group).into_iter();
+    let files = context.opened_files(group, &device.gpu).into_iter();
     let mut lacking = Vec::from_iter(files.map(|file| &context.inventory.files[file]));
     lacking.retain(|file| !context.has_code_for(&file.bundles, &device.gpu));
 

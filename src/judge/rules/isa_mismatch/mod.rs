@@ -5,7 +5,7 @@ mod listed;
 mod neighbours;
 mod other_vendor;
 
-use super::{Context, Results, Rule};
+use super::{Context, Results, Rule, support};
 use crate::base::facts::Quirk;
 use crate::base::wording::count;
 use crate::model::api::{self, Mismatch};
@@ -79,6 +79,7 @@ fn check(context: &Context, results: &mut Results) {
         }
     }
     elsewhere::check_compiling_libraries(context, results);
+    support::block_passes(context, &NO_DATA, &mut results.findings);
     other_vendor::check(context, results);
     listed::check(context, results);
 }
@@ -165,7 +166,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
     let api = api::for_gpu(&device.gpu);
     let images: Vec<&Image> = inventory.images_of(bundles).collect();
 
-    let files = context.opened_files(group);
+    let files = context.opened_files(group, &device.gpu);
     let mut finding = match files.len() {
         1 => Finding::new(&NO_CODE, format!("no code for {device}")),
         amount => {

@@ -1,10 +1,18 @@
+mod no_release;
+
 use super::{Context, Results, Rule, refusals};
 use crate::model::{Case, Effect, Finding, Group, Host, Level};
 
 pub const RULE: Rule = Rule {
     id: "runtime-mismatch",
     level: Level::Error,
-    cases: &[&SONAME, &MAYBE_SONAME, &DROPPED, &MAYBE_DROPPED],
+    cases: &[
+        &SONAME,
+        &MAYBE_SONAME,
+        &DROPPED,
+        &MAYBE_DROPPED,
+        &NO_RELEASE,
+    ],
     summary: "The runtime is too new for the code",
     levels: "Error. A note if newer runtimes refuse the code and the runtime's version is not \
         known. A mismatched soname is also only a note if the version comes from rocminfo, which \
@@ -23,6 +31,8 @@ const SONAME: Case = Case::new("soname", Level::Error, Effect::Fails);
 const MAYBE_SONAME: Case = Case::new("maybe-soname", Level::Note, Effect::Fails);
 const DROPPED: Case = Case::new("dropped", Level::Error, Effect::Fails);
 const MAYBE_DROPPED: Case = Case::new("maybe-dropped", Level::Note, Effect::Fails);
+const NO_RELEASE: Case = Case::new("no-release", Level::Error, Effect::Fails)
+    .with_headline("no release of the runtime loads this code on {gpus}");
 
 fn check(context: &Context, results: &mut Results) {
     for host in &context.inventory.hosts {
@@ -31,6 +41,8 @@ fn check(context: &Context, results: &mut Results) {
     for group in context.inventory.groups.values() {
         results.extend(context.with_claims(group.node, |context| dropped_code(context, group)));
     }
+
+    no_release::check(context, results);
 }
 
 fn older_sonames<'a>(context: &Context<'a>, host: &'a Host) -> Vec<Finding> {
@@ -50,8 +62,8 @@ fn older_sonames<'a>(context: &Context<'a>, host: &'a Host) -> Vec<Finding> {
 
 fn dropped_code(context: &Context, group: &Group) -> Vec<Finding> {
     let mut findings = Vec::new();
-    for (refusal, refused) in refusals::refused_images(context, group) {
-        let case = match refusals::applies(context, group.node, refusal) {
+    for ((refusal, applies), refused) in refusals::refused_images(context, group) {
+        let case = match applies {
             _ if refusal.has_ended() => continue,
             Some(false) => continue,
             Some(true) => &DROPPED,

@@ -1,0 +1,115 @@
+//! Finds the releases that load each package on each GPU, by asking the rules about each release.
+
+use foldhash::{HashMap, HashSet};
+use rayon::prelude::*;
+
+use crate::base::facts::{Platform, Versions};
+use crate::base::target::Gpu;
+use crate::judge::rules::{self, Context, runner};
+use crate::model::api;
+use crate::model::{Level, PackageId, Runtime};
+
+/// One trial for each release of the platforms that drive the GPUs, the oldest first.
+pub struct Trials(Vec<Trial>);
+
+struct Trial {
+    release: &'static Runtime,
+    /// The release does not load the package on the GPU.
+    refused: HashSet<(PackageId, Gpu)>,
+    /// How many errors say that the GPU lacks code. Some are errors only under some releases.
+    lacks: HashMap<(PackageId, Gpu), usize>,
+}
+
+impl Trials {
+    pub fn of(context: &Context) -> Self {
+        let is_used = |platform: &Platform| {
+            context
+                .devices
+                .iter()
+                .any(|device| api::for_gpu(&device.gpu).platform == Some(*platform))
+        };
+        let releases = Vec::from_iter(
+            Platform::ALL
+                .into_iter()
+                .filter(is_used)
+                .flat_map(Runtime::releases),
+        );
+        Self(
+            releases
+                .into_par_iter()
+                .map(|release| Trial::of(context, release))
+                .collect(),
+        )
+    }
+
+    /// The last run of releases that work, and the first release of it.
+    pub fn working(&self, package: PackageId, gpu: &Gpu) -> Option<(&'static Runtime, Versions)> {
+        let platform = api::for_gpu(gpu).platform?;
+        let possible = api::possible_releases(gpu);
+        let key = (package, gpu.clone());
+
+        let mut trials = Vec::from_iter(&self.0);
+        trials.retain(|trial| {
+            trial.release.platform == platform
+                && trial.release.versions.is_within(&possible) != Some(false)
+        });
+        let lacks = |trial: &Trial| {
+            (!trial.refused.contains(&key)).then(|| trial.lacks.get(&key).copied().unwrap_or(0))
+        };
+        let fewest = trials.iter().filter_map(|trial| lacks(trial)).min()?;
+        let works = |trial: &&Trial| lacks(trial) == Some(fewest);
+
+        let last = trials.iter().rposition(works)?;
+        let first = trials[..last]
+            .iter()
+            .rposition(|trial| !works(trial))
+            .map_or(0, |index| index + 1);
+        let range = Versions {
+            oldest: trials[first].release.versions.oldest,
+            newest: if last + 1 < trials.len() {
+                trials[last].release.versions.newest
+            } else {
+                possible.newest
+            },
+        };
+        Some((trials[first].release, range))
+    }
+}
+
+impl Trial {
+    fn of(context: &Context, release: &'static Runtime) -> Self {
+        let context = context.assuming(release);
+        let mut trial = Self {
+            release,
+            refused: HashSet::default(),
+            lacks: HashMap::default(),
+        };
+        trial.refused.extend(errors(&context, rules::OF_RUNTIMES));
+        for key in errors(&context, rules::OF_COVERAGE) {
+            *trial.lacks.entry(key).or_default() += 1;
+        }
+        trial
+    }
+}
+
+/// A package and a GPU for each error that touches both.
+fn errors(context: &Context, rules: &[rules::Rule]) -> Vec<(PackageId, Gpu)> {
+    let inventory = context.inventory;
+    let mut errors = Vec::new();
+    for finding in runner::run_from(Level::Error, rules, context).findings {
+        // A finding about no place, such as a GPU that the runtime lacks, is about all packages.
+        let mut packages = HashSet::from_iter(
+            finding
+                .places
+                .iter()
+                .map(|&place| inventory.package_of(place)),
+        );
+        if packages.is_empty() {
+            packages.extend(inventory.packages.iter().map(|(id, _)| id));
+        }
+        for gpu in &finding.affected {
+            errors.extend(packages.iter().map(|&package| (package, gpu.clone())));
+        }
+    }
+    errors
+}
