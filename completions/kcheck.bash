@@ -127,7 +127,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__check)
-            opts="-o -h --baseline --write-baseline --quick --deps --gpu --rocminfo --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --baseline --write-baseline --quick --deps --gpu --rocminfo --system --runtime --no-detect --deny --allow --strict --max-name-length --config --no-config --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -182,6 +182,10 @@ _kcheck() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -251,7 +255,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__diff)
-            opts="-o -h --fail-on --target --name --block-size --dynamic-shared --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --fail-on --target --name --block-size --dynamic-shared --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -286,6 +290,10 @@ _kcheck() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -361,7 +369,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__extract)
-            opts="-o -h --output --force --format --target --name --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --output --force --format --target --name --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -384,6 +392,10 @@ _kcheck() {
                     return 0
                     ;;
                 --name)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -631,7 +643,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__init)
-            opts="-o -h --output --pyproject --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --output --pyproject --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -642,6 +654,10 @@ _kcheck() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -665,7 +681,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__inspect)
-            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --block-size --dynamic-shared --gpu --rocminfo --system --runtime --no-detect --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --kernels --variables --tree --sort --mangled --limit --target --name --block-size --dynamic-shared --gpu --rocminfo --system --runtime --no-detect --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -723,6 +739,10 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-unpacked)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -743,7 +763,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__load)
-            opts="-o -h --host --gpu --force --deps --backend --library --device --timeout --deny --allow --strict --max-name-length --config --no-config --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --host --gpu --force --deps --backend --library --device --timeout --deny --allow --strict --max-name-length --config --no-config --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -797,6 +817,10 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-unpacked)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -817,7 +841,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__matrix)
-            opts="-o -h --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -832,6 +856,10 @@ _kcheck() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -855,7 +883,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__report)
-            opts="-o -h --load --hide-names --format --output --zip --with-images --deps --gpu --rocminfo --system --runtime --no-detect --backend --library --device --timeout --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --load --hide-names --format --output --zip --with-images --deps --gpu --rocminfo --system --runtime --no-detect --backend --library --device --timeout --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -909,6 +937,10 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-unpacked)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -929,13 +961,25 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__run)
-            opts="-o -h --report --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --report --zip --with-images --deny --allow --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --report)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --zip)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --deny)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --allow)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -948,6 +992,10 @@ _kcheck() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
@@ -971,7 +1019,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__show)
-            opts="-o -h --target --loaded-at --disassemble --block-size --dynamic-shared --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --target --loaded-at --disassemble --block-size --dynamic-shared --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1005,6 +1053,10 @@ _kcheck() {
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
+                --exclude)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --max-unpacked)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
@@ -1025,7 +1077,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__size)
-            opts="-o -h --by --keep --format --output --all --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --by --keep --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1048,6 +1100,10 @@ _kcheck() {
                     return 0
                     ;;
                 -o)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --exclude)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -26,8 +26,8 @@ end
 
 complete -c kcheck -n "__fish_kcheck_needs_command" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_needs_command" -s V -l version -d 'Print version'
-complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "run" -d 'Run a program, and judge the GPU code that it and its children really load'
-complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "doctor" -d 'Judge this machine: its driver, access to the GPUs, environment variables and runtimes'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "run" -d 'Run a program, and name the call into a GPU runtime that failed, and why'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "doctor" -d 'Judge this machine: start its runtimes, and load a kernel on each GPU'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
@@ -42,12 +42,17 @@ complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "devices" -d 'Show the
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "explain" -d 'Explain a rule, or name the causes behind a run-time error or a whole log'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "help" -d 'Print this message or the help of the given subcommand(s)'
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l report -d 'Also write a bug report to FILE; - prints it in place of the result' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l zip -d 'Also write a zip with the report and its JSON' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l deny -d 'Treat a rule\'s findings, or all warnings, as errors' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l allow -d 'Turn off a rule, or all warnings' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l max-entries -d 'The most members, bundles and images in one input file' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l with-images -d 'Put the modules that failed into the zip'
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -l all -d 'Show notes and all files; in a pipe, also show names in full'
 complete -c kcheck -n "__fish_kcheck_using_subcommand run" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand doctor" -l format -d 'The format of the result' -r -f -a "text\t''
@@ -74,6 +79,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l runtime -d 'Th
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -100,6 +106,7 @@ junit\t''
 github\t''
 markdown\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand check" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -130,6 +137,7 @@ junit\t''
 github\t''
 markdown\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand load" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -155,6 +163,7 @@ vulkan\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l library -d 'The runtime\'s library [default: from LD_LIBRARY_PATH, ROCM_PATH or the usual places]' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l device -d 'Only the GPU that the runtime gives this number' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l timeout -d 'How long one step may take before it counts as a hang' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -168,12 +177,14 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l format -d 'The 
 json\t''
 markdown\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-entries -d 'The most members, bundles and images in one input file' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l all -d 'Show notes and all files; in a pipe, also show names in full'
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -s o -l output -d 'Write the config to FILE; - is standard output' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -186,6 +197,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l dynamic-shared -d
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -200,6 +212,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l keep -d 'Estimate
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -234,6 +247,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l format -d 'The fo
 json\t''
 markdown\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -s o -l output -d 'Write the result to FILE' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -244,6 +258,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l format -d 'The
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l target -d 'Show only the code for this target; gfx90a selects gfx90a:xnack- too' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l name -d 'Show only the kernels and variables whose name contains this text' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -l max-entries -d 'The most members, bundles and images in one input file' -r
@@ -265,8 +280,8 @@ json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s o -l output -d 'Write the result to FILE' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -l all -d 'Show notes and all files; in a pipe, also show names in full'
 complete -c kcheck -n "__fish_kcheck_using_subcommand explain" -s h -l help -d 'Print help'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "run" -d 'Run a program, and judge the GPU code that it and its children really load'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "doctor" -d 'Judge this machine: its driver, access to the GPUs, environment variables and runtimes'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "run" -d 'Run a program, and name the call into a GPU runtime that failed, and why'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "doctor" -d 'Judge this machine: start its runtimes, and load a kernel on each GPU'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "inspect" -d 'Show the targets, kernels and variables in GPU code, and what is wrong with it'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "check" -d 'Judge GPU code for a set of GPUs, and fail if it will not load'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'

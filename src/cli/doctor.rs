@@ -9,10 +9,11 @@ use super::output::{Format, Output};
 use super::pipeline::{self, Machine, Request};
 use super::scope::Scope;
 use crate::judge::gate::Policy;
+use crate::machine::load::probe;
 use crate::model::Question;
 use crate::report::{json_v1, text};
 
-/// Judge this machine: its driver, access to the GPUs, environment variables and runtimes
+/// Judge this machine: start its runtimes, and load a kernel on each GPU
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -29,7 +30,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         paths: &[],
         scanning: &Scanning::default(),
         details: None,
-        machine: Machine::local(),
+        machine: Machine {
+            may_detect: true,
+            local: Some(probe::examine()),
+            ..Machine::default()
+        },
         scope: Scope::default(),
         loader: None,
     };

@@ -16,7 +16,7 @@ use crate::judge::rules::{OpenChoices, support_lost};
 use crate::machine::load::{self, Loader};
 use crate::machine::system;
 use crate::model::api;
-use crate::model::{Device, Inventory, LoadResults, Needs, Question, Subject, System};
+use crate::model::{Device, Inventory, Jit, LoadResults, Needs, Question, Subject, System};
 use crate::scan;
 
 pub struct Request<'a> {
@@ -56,7 +56,7 @@ impl Machine {
     pub fn local() -> Self {
         Self {
             may_detect: true,
-            local: Some(system::detect(&Vendor::ALL)),
+            local: Some(detect(&Vendor::ALL)),
             ..Self::default()
         }
     }
@@ -68,7 +68,7 @@ impl Machine {
         }
         &self
             .local
-            .get_or_insert_with(|| system::detect(&Vendor::ALL))
+            .get_or_insert_with(|| detect(&Vendor::ALL))
             .devices
     }
 
@@ -76,24 +76,38 @@ impl Machine {
     pub fn resolve(self, vendors: &[Vendor]) -> System {
         let mut system = self.named;
         if system.devices.is_empty() && self.may_detect {
-            let mut local = self.local.unwrap_or_else(|| system::detect(vendors));
+            let mut local = self.local.unwrap_or_else(|| detect(vendors));
             if local.devices.is_empty() && local.obstacles.is_empty() && !vendors.is_empty() {
                 // The code may be built for another vendor's GPUs than this machine has.
                 let mut others = Vendor::ALL.to_vec();
                 others.retain(|vendor| !vendors.contains(vendor));
-                local = system::detect(&others);
+                local = detect(&others);
             }
 
             system.devices = local.devices;
             system.installed = local.installed;
             system.obstacles = local.obstacles;
             system.unlisted = local.unlisted;
+            system.probes = local.probes;
             for runtime in local.runtimes {
+                // This machine's variables hold for a program's own runtime too.
+                for own in system
+                    .runtimes
+                    .iter_mut()
+                    .filter(|it| it.platform == runtime.platform)
+                {
+                    own.jit = runtime.jit;
+                }
                 system.offer(runtime);
             }
         }
         system
     }
+}
+
+/// This machine, as a program with kcheck's own variables sees it.
+fn detect(vendors: &[Vendor]) -> System {
+    system::detect(vendors, &Variables::of_this_process())
 }
 
 /// Fails if a test-load was asked for and there is no runtime to do it with.
@@ -174,7 +188,8 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
         Some(Ok((mut system, results))) => {
             // A library that links another version of HIP may find that one installed.
             if inventory.vendors().contains(&Vendor::Amd) {
-                system.installed = system::libraries::installed(&api::hip::API);
+                system.installed =
+                    system::libraries::installed(&api::hip::API, &Variables::of_this_process());
             }
             load = Some(results);
             system
@@ -208,7 +223,8 @@ fn read_inputs(request: &mut Request, policy: &Policy) -> Inventory {
     if options.links.are_of_this_machine() {
         options.variables = Variables::of_this_process();
     }
-    if request.scope.is_quick {
+    // Under a variable that forces a JIT, a GPU gets other images than the scan would pick.
+    if request.scope.is_quick && !Jit::is_forced(&options.variables) {
         let devices = request.machine.devices().iter();
         options.only_for = devices.map(|device| device.gpu.clone()).collect();
     }
@@ -235,6 +251,12 @@ fn system_for(inventory: &Inventory, mut machine: Machine, asked: Vendors) -> Sy
 
     let is_local = machine.may_detect && machine.named.devices.is_empty();
     let mut system = machine.resolve(&vendors);
+    let files = inventory
+        .programs
+        .list
+        .iter()
+        .flat_map(|program| &program.files);
+    system::judge_loaded(&mut system, files.map(|file| file.real_path.as_path()));
     if is_local && has_code(Target::Shader) {
         system::detect_vulkan(&mut system);
     }

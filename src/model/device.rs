@@ -3,7 +3,7 @@
 use std::fmt;
 use std::path::PathBuf;
 
-use super::{Runtime, VulkanDevice};
+use super::{Probe, Runtime, VulkanDevice};
 use crate::base::facts::Platform;
 use crate::base::target::{Gpu, Vendor};
 
@@ -46,6 +46,8 @@ pub struct System {
     pub obstacles: Vec<Obstacle>,
     /// The GPUs that the kernel's driver lists and the runtime leaves out.
     pub unlisted: Vec<Device>,
+    /// What this machine's libraries did when they were started, if they were.
+    pub probes: Vec<Probe>,
 }
 
 /// A runtime's library that a program on this machine could get.
@@ -76,10 +78,21 @@ pub enum ObstacleKind {
     /// The driver runs, and its device files are not in this container.
     NoDeviceFile,
     NoAccess,
-    /// A variable hides every GPU.
+    /// A variable hides every GPU, or has a value with which the runtime finds none.
     Hidden,
-    /// The kernel's driver and its library are of different versions.
+    /// The library that a program gets is not the one of the kernel's driver.
     DriverMismatch,
+}
+
+impl Obstacle {
+    pub fn new(kind: ObstacleKind, vendor: Vendor, message: String, fix: String) -> Self {
+        Self {
+            kind,
+            vendor,
+            message,
+            fix,
+        }
+    }
 }
 
 impl Device {

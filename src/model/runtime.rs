@@ -4,6 +4,7 @@ use std::fmt;
 use std::str::FromStr;
 use std::sync::LazyLock;
 
+use super::Jit;
 use crate::base::conventions::Toolkit;
 use crate::base::facts::{Platform, Version, Versions, cuda, rocm};
 
@@ -18,9 +19,21 @@ pub struct Runtime {
     /// Only the layer below it was seen, as rocminfo shows HSA and not HIP. An older HIP may be
     /// installed too.
     pub is_inferred: bool,
+    /// What a variable says about compiling code as it loads.
+    pub jit: Jit,
 }
 
 impl Runtime {
+    pub fn new(platform: Platform, versions: Versions, source: impl Into<String>) -> Self {
+        Self {
+            platform,
+            versions,
+            source: source.into(),
+            is_inferred: false,
+            jit: Jit::default(),
+        }
+    }
+
     /// Each release of `platform`, the oldest first.
     pub fn releases(platform: Platform) -> impl DoubleEndedIterator<Item = &'static Self> + Clone {
         static ALL: LazyLock<Vec<Runtime>> = LazyLock::new(|| {
@@ -37,15 +50,11 @@ impl Runtime {
 
     /// `version`, or a later patch of its release.
     pub fn starting_at(platform: Platform, version: Version) -> Self {
-        Self {
-            platform,
-            versions: Versions {
-                oldest: version,
-                ..Versions::release_of(version)
-            },
-            source: String::new(),
-            is_inferred: false,
-        }
+        let versions = Versions {
+            oldest: version,
+            ..Versions::release_of(version)
+        };
+        Self::new(platform, versions, "")
     }
 
     /// The nearest release among `possible`, if this one is not.
@@ -69,12 +78,7 @@ impl Runtime {
             Platform::Rocm => rocm::releases_with_hip(release),
             Platform::Cuda | Platform::Intel => Versions::release_of(release),
         };
-        Self {
-            platform,
-            versions,
-            source: source.into(),
-            is_inferred: false,
-        }
+        Self::new(platform, versions, source)
     }
 }
 
@@ -93,12 +97,7 @@ impl FromStr for Runtime {
                 "'{text}' is not a runtime: name one like {examples}"
             ));
         };
-        Ok(Self {
-            platform,
-            versions,
-            source: "--runtime".into(),
-            is_inferred: false,
-        })
+        Ok(Self::new(platform, versions, "--runtime"))
     }
 }
 

@@ -265,7 +265,10 @@ pub fn system_notes(system: &System) -> Vec<String> {
     if system.runtimes.is_empty() {
         notes.push("runtime: not known".into());
     }
-    for library in &system.installed {
+    // The table of probes has the others.
+    let is_probed =
+        |path: &std::path::Path| system.probes.iter().any(|probe| probe.library == path);
+    for library in system.installed.iter().filter(|it| !is_probed(&it.path)) {
         let path = library.path.display();
         let mut note = format!("{} library: {path}", library.api);
         if let Some(winner) = &library.hidden_by {

@@ -8,6 +8,7 @@ mod config;
 mod damage;
 mod dependencies;
 mod diff;
+mod doctor;
 mod embedded;
 mod explain;
 mod extract;

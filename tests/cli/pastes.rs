@@ -185,6 +185,14 @@ fn any_text_gives_its_gpus_and_versions() {
             "It fails on my RTX 3050 a lot, with driver 552.22.",
             "sm_86 cuda-12.4",
         ),
+        (
+            "Device-1: NVIDIA TU117M [GeForce GTX 1650 Ti Mobile] driver: nvidia\n v: 515.65.01",
+            "sm_75 cuda-11.7",
+        ),
+        (
+            "name\tdriver_version\nTesla T4\t535.104.05",
+            "sm_75 cuda-12.2",
+        ),
         ("two H100 cards", "sm_90"),
         ("gfx000\ngfx1100\ngfx1036", "gfx1100 gfx1036"),
         ("gfx_target_version 110001", "gfx1101"),

@@ -111,14 +111,6 @@ fn a_signal_reaches_the_program() {
 }
 
 #[test]
-fn doctor_shows_each_runtime_and_the_real_chip() {
-    scripted("$MACHINE=gfx1103 HSA_OVERRIDE_GFX_VERSION=11.0.2 LD_LIBRARY_PATH=programs/lib:programs/old-runtime doctor")
-        .run()
-        .exits(0)
-        .says(&["the chip is a gfx1103", "runtime: ROCm 6.3", "libamdhip64.so.5.7.31921", "passed"]);
-}
-
-#[test]
 fn a_file_without_a_command_gets_advice() {
     kcheck("programs/bin/app")
         .run()

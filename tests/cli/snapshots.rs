@@ -19,10 +19,15 @@ fn transcribe(line: &str) -> String {
     let mut command = scripted(&line.replace("$OUT", &out)).env("HOME", "/");
     // A bug report hides the name of its author, wherever that occurs.
     for name in ["LD_LIBRARY_PATH", "USER", "LOGNAME", "SUDO_USER"] {
-        command = command.env_remove(name);
+        if !line.contains(&format!("{name}=")) {
+            command = command.env_remove(name);
+        }
     }
     // Where a line wraps would depend on the length of the path to the mocks.
-    let columns = if line.contains("$MOCKS") || line.contains("$CUDA") {
+    let columns = if ["$MOCKS", "$CUDA", "LD_LIBRARY_PATH="]
+        .iter()
+        .any(|it| line.contains(it))
+    {
         "1000"
     } else {
         "100"

@@ -5,6 +5,7 @@
  *   hang    a lookup of kernel_a never returns; the process first starts a daemon, and the two
  *           write their ids to the files "worker" and "daemon"
  *   slow    a lookup of kernel_a computes for ever
+ *   no-gpu  it does not start
  *   taken   the GPU cannot be opened
  *   crash   a lookup of kernel_a aborts
  *   drop    kernel_a is not found
@@ -19,7 +20,7 @@
 #include <string.h>
 #include <unistd.h>
 
-enum { OUT_OF_MEMORY = 2, INVALID_DEVICE_FUNCTION = 98, NO_BINARY_FOR_GPU = 209, NOT_FOUND = 500 };
+enum { OUT_OF_MEMORY = 2, INVALID_DEVICE_FUNCTION = 98, NO_DEVICE = 100, NO_BINARY_FOR_GPU = 209, NOT_FOUND = 500 };
 
 static int has_started;
 static int known_kernels;
@@ -59,7 +60,7 @@ int hipInit(unsigned flags)
         fclose(file);
     }
     has_started = 1;
-    return 0;
+    return has_fault("no-gpu") ? NO_DEVICE : 0;
 }
 
 int hipRuntimeGetVersion(int *version)

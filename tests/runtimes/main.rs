@@ -4,6 +4,7 @@ mod advice;
 mod amd;
 mod compilers;
 mod differential;
+mod doctor;
 mod hosts;
 mod intel;
 mod launches;

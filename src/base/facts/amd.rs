@@ -21,6 +21,8 @@ pub struct Processor {
     pub is_integrated: bool,
     /// The shared memory that one workgroup can have.
     pub lds_bytes: u32,
+    /// The shared memory of one compute unit as clang counts occupancy, where that is less.
+    pub unit_lds_bytes: Option<u32>,
     /// The scratch for each work-item that HIP allows a kernel with a dynamic stack.
     pub scratch_bytes: Option<u32>,
     pub simd: Simd,
@@ -139,6 +141,7 @@ const GFX6: Processor = Processor {
     has_wave32: false,
     is_integrated: false,
     lds_bytes: 32 * KIB,
+    unit_lds_bytes: None,
     scratch_bytes: None,
     simd: GFX6_SIMD,
     rocm: Versions::ALL,
@@ -211,6 +214,7 @@ const GFX13: Processor = Processor {
     generic: Some("gfx13-generic"),
     encoding: Encoding::Gfx10,
     lds_bytes: 192 * KIB,
+    unit_lds_bytes: Some(64 * KIB),
     ..GFX12
 };
 

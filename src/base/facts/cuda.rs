@@ -15,6 +15,16 @@ pub const RUNTIME_LIBRARIES: &[&str] = &[
     "libcudart.so.11.0",
 ];
 
+/// The names of NVRTC's library, the newest first.
+pub const COMPILER_LIBRARIES: &[&str] = &[
+    "libnvrtc.so.13",
+    "libnvrtc.so.12",
+    "libnvrtc.so.11.2",
+    "libnvrtc.so",
+];
+/// The names of the library with which the driver compiles PTX.
+pub const PTX_COMPILER_LIBRARIES: &[&str] = &["libnvidia-ptxjitcompiler.so.1"];
+
 /// The drivers that work with the runtime's library under each soname.
 pub const SONAMES: &[(&str, Versions)] = &[
     ("libcudart.so.11.0", Versions::since(Version::new(11, 0, 0))),

@@ -56,6 +56,16 @@ pub fn current_number(sm: u16) -> u16 {
     if sm == 101 { 110 } else { sm }
 }
 
+/// The compute capability of each Jetson's chip, by its name in the device tree.
+pub const TEGRA_CHIPS: &[(&str, u16)] = &[
+    ("tegra124", 32),
+    ("tegra210", 53),
+    ("tegra186", 62),
+    ("tegra194", 72),
+    ("tegra234", 87),
+    ("tegra264", 110),
+];
+
 pub fn by_sm(sm: u16) -> Option<&'static Architecture> {
     ARCHITECTURES.iter().find(|row| row.sm == sm)
 }

@@ -39,6 +39,9 @@ pub fn releases_with_hip(hip: Version) -> Versions {
 /// The bytes of a plain bundle in which HIP looks for its table of entries.
 pub const MAX_BUNDLE_TABLE: usize = 4096;
 
+/// The first release that was seen to obey `HIP_FORCE_SPIRV_CODEOBJECT`.
+pub const FIRST_TO_FORCE_SPIRV: Version = Version::new(6, 4, 0);
+
 /// The first release whose rocminfo lists generic targets.
 pub const FIRST_TO_LIST_GENERICS: Version = Version::new(6, 4, 0);
 

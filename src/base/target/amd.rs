@@ -54,7 +54,8 @@ impl Isa {
 
     /// Reads a value of `HSA_OVERRIDE_GFX_VERSION`.
     pub fn from_override(value: &str) -> Option<Self> {
-        let numbers: Result<Vec<u32>, _> = value.trim().split('.').map(str::parse).collect();
+        let numbers: Result<Vec<u32>, _> =
+            value.split('.').map(|it| it.trim_start().parse()).collect();
         let [major, minor, stepping] = numbers.ok()?[..] else {
             return None;
         };
@@ -97,6 +98,14 @@ impl Isa {
 
     pub fn is_known(&self) -> bool {
         self.facts().is_some()
+    }
+
+    /// Whether two later generations are on sale, so that this one will gain no further chip.
+    pub fn is_of_a_past_generation(&self) -> bool {
+        let mut known = table::PROCESSORS
+            .iter()
+            .filter(|row| !row.products.is_empty());
+        known.any(|row| generation_of(row.name) > self.generation.map(|own| own + 1))
     }
 
     /// Whether it names no processor, as bitcode may not.

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::Fit;
-use crate::base::facts::intel::{Abilities, CORES, IpVersion, PLATFORMS, Platform};
+use crate::base::facts::intel::{Abilities, CARDS, CORES, IpVersion, PLATFORMS, Platform};
 
 /// The kernel that holds a module's variables and functions. It is none of the program's.
 pub const PSEUDO_KERNEL: &str = "Intel_Symbol_Table_Void_Program";
@@ -158,6 +158,12 @@ impl Isa {
 
     pub fn is_known(&self) -> bool {
         *self != Self::default()
+    }
+
+    /// Whether it is a card of its own, and no part of a CPU.
+    pub fn is_a_card(&self) -> bool {
+        let mut families = CARDS.iter().filter_map(|name| Some(by_name(name)?.family));
+        families.any(|family| Some(family) == self.family)
     }
 
     pub fn is_only_a_core(&self) -> bool {

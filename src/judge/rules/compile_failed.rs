@@ -1,13 +1,14 @@
-use super::{Context, Results, Rule};
+use super::{Context, Results, Rule, probes};
 use crate::judge::diagnosis::{Diagnosis, diagnose};
 use crate::model::{Case, Effect, Finding, Level};
 
 pub const RULE: Rule = Rule {
     id: "compile-failed",
     level: Level::Error,
-    cases: &[&IN_PROGRAM],
+    cases: &[&IN_PROGRAM, &probes::COMPILER_FAILS],
     summary: "A run-time compiler failed for want of a target, a header or a tool",
-    levels: "Error. It rests on what the compiler said, so no check of files applies it.",
+    levels: "Error; in `doctor`, a warning. It rests on what the compiler said, so no check of files \
+        applies it.",
     cause: "Many programs compile kernels while they run, with hipRTC, NVRTC, Triton, XLA or an \
         OpenCL driver. That compiler may be older than the GPU, or need headers, device libraries, \
         a linker or a C compiler that the machine lacks.",
@@ -22,6 +23,8 @@ pub const RULE: Rule = Rule {
 const IN_PROGRAM: Case = Case::new("in-program", Level::Error, Effect::Fails).never_in_baseline();
 
 fn check(context: &Context, results: &mut Results) {
+    probes::check_compilers(context, results);
+
     let execution = context.question.execution();
     let Some(execution) = execution.filter(|execution| execution.has_failed()) else {
         return;

@@ -1,4 +1,5 @@
-use super::{Context, Results, Rule};
+use super::{Context, Results, Rule, probes};
+use crate::base::target::Vendor;
 use crate::model::api;
 use crate::model::{Case, Device, Effect, Finding, Level, Obstacle, ObstacleKind, System};
 
@@ -14,13 +15,18 @@ pub const RULE: Rule = Rule {
         &HIDDEN,
         &DRIVER_MISMATCH,
         &super::program_failed::START_FAILED,
+        &probes::RUNTIME_FAILS,
+        &probes::JIT_RESTRICTED,
     ],
     summary: "No GPU can be opened",
     levels: "Error in `doctor` and `run`. Other commands give a warning, and only if the machine \
-        has a GPU and you named none. It is also only a warning if another vendor's GPU works.",
+        has a GPU and you named none. It is also only a warning if another vendor's graphics card works or, \
+        for a library that `doctor` has tried, if programs get another copy that works. A variable that \
+        forbids or forces a JIT is a warning.",
     cause: "No driver runs; the user is not in the group that owns the device files; a container \
-        was started without them; a variable such as HIP_VISIBLE_DEVICES hides every GPU; or \
-        NVIDIA's driver was upgraded and the machine not restarted.",
+        was started without them; a variable such as HIP_VISIBLE_DEVICES hides every GPU; \
+        HSA_OVERRIDE_GFX_VERSION is malformed; programs find a libcuda that is not the driver's own; \
+        or NVIDIA's driver was upgraded and the machine not restarted.",
     symptom: "\"no ROCm-capable device is detected\", \"no CUDA-capable device is detected\", or a \
         program that runs on the CPU.",
     fix: "The finding has the command that removes the obstacle.",
@@ -48,10 +54,17 @@ fn check(context: &Context, results: &mut Results) {
         return;
     }
     if system.devices.is_empty() && system.obstacles.is_empty() {
-        let message = "this machine shows no AMD, NVIDIA or Intel GPU";
+        let message = "this machine shows no GPU";
         let fix = "in a virtual machine or a container, pass a GPU through; to judge code for \
             another machine, use 'kcheck check --gpu'";
-        results.add(Finding::new(&NO_GPU, message).fix(fix));
+        let mut finding = Finding::new(&NO_GPU, message).fix(fix);
+        finding
+            .details
+            .extend(system.probes.iter().filter_map(|probe| probe.fix.clone()));
+        results.add(finding);
+    }
+    if context.question.is_about_machine() {
+        probes::check_runtimes(context, results);
     }
     if context.inventory.programs.list.is_empty() {
         for device in context.devices.iter().filter(|device| device.is_detected) {
@@ -73,12 +86,21 @@ fn check_obstacles(context: &Context, results: &mut Results) {
         if !is_needed && !vendors_with_code.is_empty() && has_working_gpu {
             continue;
         }
-        let level = if !context.question.is_about_files() && (is_needed || !has_working_gpu) {
+        let has_substitute = if context.question.is_about_machine() {
+            probes::has_another_gpu(system, obstacle.vendor)
+        } else {
+            has_working_gpu
+        };
+        let level = if !context.question.is_about_files() && (is_needed || !has_substitute) {
             Level::Error
         } else {
             Level::Warning
         };
-        results.add(finding(obstacle).with_level(level));
+        let mut finding = finding(obstacle).with_level(level);
+        finding
+            .log
+            .extend(probes::symptom_of_obstacle(system, obstacle.vendor));
+        results.add(finding);
     }
 }
 
@@ -105,7 +127,13 @@ fn finding(obstacle: &Obstacle) -> Finding {
 fn absent_runtime(system: &System, device: &Device) -> Option<Finding> {
     let api = api::for_gpu(&device.gpu);
     let mut installed = system.installed.iter();
-    if installed.any(|library| library.api == api.name) {
+    let is_pythons = system.probes.iter().any(|probe| probe.name == api.name);
+    let has_an_obstacle = is_blocked(system, device) && device.gpu.vendor() == Some(Vendor::Nvidia);
+    if installed.any(|library| library.api == api.name)
+        || is_pythons
+        || has_an_obstacle
+        || api.name == api::opencl::API.name
+    {
         return None;
     }
 

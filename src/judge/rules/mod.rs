@@ -19,6 +19,7 @@ mod missing_side_file;
 mod no_device_code;
 mod over_budget;
 mod partial_coverage;
+mod probes;
 pub mod program_failed;
 mod refusals;
 mod resource_limit;

@@ -36,7 +36,7 @@ pub fn choose(
     Err(format!("{library} has no such GPU; it has {found}"))
 }
 
-fn listed(backend: &Backend, description: &Description) -> Vec<Device> {
+pub fn listed(backend: &Backend, description: &Description) -> Vec<Device> {
     let mut devices = Vec::new();
     for (ordinal, gpu) in description.gpus.iter().enumerate() {
         let device = match &gpu.chip {

@@ -8,6 +8,7 @@ mod crew;
 mod devices;
 mod host;
 mod modules;
+pub mod probe;
 mod process;
 mod protocol;
 mod providers;
@@ -24,7 +25,7 @@ pub use self::backends::ALL as BACKENDS;
 use self::backends::Backend;
 use self::crew::Crew;
 use self::protocol::Description;
-use self::session::{Launch, Session};
+use self::session::{Launch, Role, Session};
 use crate::base::facts::Version;
 use crate::base::target::{Gpu, Target};
 use crate::model::api;
@@ -126,7 +127,7 @@ impl Options {
             backend,
             library,
             timeout: self.timeout,
-            is_helper: false,
+            role: Role::Lead,
         });
         // Preparing a GPU can take longer than starting the runtime, so the likely one is begun.
         if self.gpus.is_empty() {

@@ -22,6 +22,7 @@ pub enum Request {
     Start {
         backend: String,
         library: Option<OsString>,
+        is_probe: bool,
     },
     /// Chooses the GPU with this ordinal.
     Select(usize),
@@ -33,6 +34,15 @@ pub enum Request {
         is_python_module: bool,
     },
     Resolve(Vec<Lookup>),
+    /// Loads a module of kcheck's own, and looks its one kernel up.
+    TryKernel(Vec<u8>),
+    /// Has hipRTC or NVRTC compile a kernel for this target, and then tries that.
+    TryCompiler {
+        library: OsString,
+        target: String,
+    },
+    /// Has this libcudart count the GPUs.
+    TryCudaRuntime(OsString),
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -10,6 +10,18 @@ use super::protocol::{Description, Error, Lookup, Reply, Request};
 /// The position of `Select` in a session's history. Only `Start` comes before it.
 const SELECT_STEP: usize = 1;
 
+/// A driver's cache would answer for a compiler that is missing.
+const PROBE_ENVIRONMENT: &[Setting] = &[
+    Setting {
+        name: "CUDA_CACHE_DISABLE",
+        value: "1",
+    },
+    Setting {
+        name: "NEO_CACHE_PERSISTENT",
+        value: "0",
+    },
+];
+
 /// What it takes to start a worker.
 #[derive(Clone)]
 pub struct Launch {
@@ -17,14 +29,24 @@ pub struct Launch {
     pub library: Option<PathBuf>,
     /// How long one step may take.
     pub timeout: Duration,
-    pub is_helper: bool,
+    pub role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Role {
+    Lead,
+    Helper,
+    /// It tries the runtime itself, with a kernel of kcheck's own.
+    Probe,
 }
 
 impl Launch {
     fn environment(&self) -> Vec<&'static Setting> {
         let mut settings = Vec::from_iter(self.backend.environment);
-        if self.is_helper {
-            settings.extend(self.backend.helper_environment);
+        match self.role {
+            Role::Lead => {}
+            Role::Helper => settings.extend(self.backend.helper_environment),
+            Role::Probe => settings.extend(PROBE_ENVIRONMENT),
         }
         settings
     }
@@ -59,6 +81,7 @@ impl Session {
         let start = Request::Start {
             backend: launch.backend.api.name.into(),
             library: launch.library.clone().map(Into::into),
+            is_probe: launch.role == Role::Probe,
         };
         Self::with_history(launch, vec![start])
     }
@@ -66,7 +89,7 @@ impl Session {
     /// Begins a helper's session in the same state.
     pub fn twin(&self) -> Self {
         let launch = Launch {
-            is_helper: true,
+            role: Role::Helper,
             ..self.launch.clone()
         };
         Self::with_history(launch, self.history.clone())
@@ -106,14 +129,16 @@ impl Session {
 
     /// Waits for the runtime to have started. It is the first thing to ask of a session.
     pub fn description(&mut self) -> Result<Description, String> {
-        match self.receive() {
-            Ok(Reply::Started(description)) => {
-                self.answered += 1;
-                Ok(description)
-            }
-            Ok(_) => Err("it answered out of turn".into()),
-            Err(failure) => Err(self.explain(&failure)),
-        }
+        self.started().map_err(|failure| self.explain(&failure))
+    }
+
+    /// Like [`Self::description`], with the failure as it came.
+    pub fn started(&mut self) -> Result<Description, Failure> {
+        let Reply::Started(description) = self.receive()? else {
+            return Err(Failure::Refused("it answered out of turn".into()));
+        };
+        self.answered += 1;
+        Ok(description)
     }
 
     /// Chooses a GPU and returns at once. A worker that has been used for anything else is ended.
@@ -135,6 +160,12 @@ impl Session {
     /// Waits for the GPU to be ready. The error says why it cannot be used.
     pub fn wait_until_ready(&mut self) -> Result<(), String> {
         self.catch_up().map_err(|failure| self.explain(&failure))
+    }
+
+    /// Sends a request that no later worker needs.
+    pub fn ask(&mut self, request: &Request) -> Result<Reply, Failure> {
+        self.send(request)?;
+        self.receive()
     }
 
     /// Sends `request` and, if it succeeds, repeats it to every later worker.
@@ -234,7 +265,8 @@ impl Session {
         })
     }
 
-    fn end_worker(&mut self) {
+    /// The next step gets a new worker.
+    pub fn end_worker(&mut self) {
         self.log = self.take_log();
         self.worker = None;
     }

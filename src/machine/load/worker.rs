@@ -7,7 +7,9 @@ use std::io::{self, BufReader, Write};
 
 use super::backends::{self, Runtime};
 pub use super::protocol::WORKER_FLAG;
-use super::protocol::{self, Answer, Description, Error, Lookup, Reply, Request, SymbolKey};
+use super::protocol::{
+    self, Answer, Description, Error, Lookup, Reply, Request, SymbolKey, SymbolKind,
+};
 use super::providers;
 use crate::base::bytes::pool::Pool;
 use crate::base::os::{self, Binding, Library};
@@ -27,11 +29,16 @@ struct Worker<'a> {
 pub fn serve() -> io::Result<()> {
     let (requests, mut channel) = os::become_worker()?;
     let mut requests = BufReader::new(requests);
-    let Some(Request::Start { backend, library }) = protocol::receive(&mut requests) else {
+    let Some(Request::Start {
+        backend,
+        library,
+        is_probe,
+    }) = protocol::receive(&mut requests)
+    else {
         return Ok(());
     };
     let pool = Pool::default();
-    let mut worker = match Worker::start(&backend, library.as_deref(), &pool) {
+    let mut worker = match Worker::start(&backend, library.as_deref(), is_probe, &pool) {
         Ok((worker, description)) => {
             answer(&mut channel, Ok(Reply::Started(description)))?;
             worker
@@ -48,6 +55,15 @@ pub fn serve() -> io::Result<()> {
                 path,
                 is_python_module,
             } => answer(&mut channel, worker.open(path, is_python_module))?,
+            Request::TryKernel(image) => answer(&mut channel, worker.try_kernel(&image))?,
+            Request::TryCompiler { library, target } => {
+                let image = backends::compile(library.as_ref(), &target);
+                answer(&mut channel, image.and_then(|it| worker.try_kernel(&it)))?;
+            }
+            Request::TryCudaRuntime(library) => {
+                let counted = backends::start_cuda_runtime(&library);
+                answer(&mut channel, counted.map(|()| Reply::Done))?;
+            }
             Request::Resolve(lookups) => {
                 for lookup in lookups {
                     answer(&mut channel, worker.resolve(lookup))?;
@@ -68,6 +84,7 @@ impl<'a> Worker<'a> {
     fn start(
         backend: &str,
         library: Option<&OsStr>,
+        is_probe: bool,
         pool: &'a Pool,
     ) -> Result<(Self, Description), Error> {
         let backend = backends::by_name(backend).expect("the supervisor is the same program");
@@ -75,12 +92,16 @@ impl<'a> Worker<'a> {
             Some(path) => Library::open(path, Binding::Linked),
             None => backends::open_by_name(backend.api.library_names),
         };
-        let library = library.map_err(Error::Unsupported)?;
+        let library = library.map_err(Error::Refused)?;
 
         let path = library.path();
-        let started = (backend.start)(&library).map_err(|error| {
-            Error::Refused(format!("{path} did not start: {}", error.into_text()))
-        })?;
+        let started = if is_probe {
+            backend.start_probe(&library)?
+        } else {
+            (backend.start)(&library).map_err(|error| {
+                Error::Refused(format!("{path} did not start: {}", error.into_text()))
+            })?
+        };
         let worker = Self {
             runtime: started.runtime,
             reopener: Reopener::new(pool),
@@ -109,10 +130,7 @@ impl<'a> Worker<'a> {
         // behind a mapping, which fails for a temporary one.
         let is_aligned = image.as_ptr().cast::<u64>().is_aligned();
         if route.is_packed() || !is_aligned || is_text(image) {
-            self.copy = vec![0; image.len() / size_of::<u64>() + 1];
-            let copy = &mut object::pod::bytes_of_slice_mut(&mut self.copy)[..image.len()];
-            copy.copy_from_slice(image);
-            image = copy;
+            image = aligned_copy(image, &mut self.copy);
         }
 
         // SAFETY: the bytes are as the runtime needs them, and only the next load replaces them.
@@ -126,6 +144,16 @@ impl<'a> Worker<'a> {
             .runtime
             .kernel_names()
             .map_or(Reply::Done, Reply::Listed))
+    }
+
+    fn try_kernel(&mut self, image: &[u8]) -> Answer {
+        self.runtime.unload();
+        let image = aligned_copy(image, &mut self.copy);
+        // SAFETY: the copy is as the runtime needs it, and only the next load replaces it.
+        unsafe { self.runtime.load(image)? };
+        self.runtime
+            .resolve(SymbolKind::Kernel, backends::PROBE_KERNEL)?;
+        Ok(Reply::Done)
     }
 
     fn open(&mut self, path: OsString, is_python_module: bool) -> Answer {
@@ -159,4 +187,12 @@ impl<'a> Worker<'a> {
         }
         Ok(Reply::Done)
     }
+}
+
+/// Copies `image` into `room`, with a NUL after it.
+fn aligned_copy<'a>(image: &[u8], room: &'a mut Vec<u64>) -> &'a [u8] {
+    *room = vec![0; image.len() / size_of::<u64>() + 1];
+    let copy = &mut object::pod::bytes_of_slice_mut(room)[..image.len()];
+    copy.copy_from_slice(image);
+    copy
 }

@@ -3,6 +3,8 @@
 use std::path::Path;
 use std::{env, fs};
 
+use crate::base::variables::Variables;
+
 /// The variables that change which code is chosen or how it is loaded. Others may hold secrets.
 #[rustfmt::skip]
 const GPU_VARIABLES: &[&str] = &[
@@ -11,7 +13,8 @@ const GPU_VARIABLES: &[&str] = &[
     "HIP_PATH", "ROCM_KPACK_PATH", "ROCM_KPACK_DISABLE", "ROCBLAS_TENSILE_LIBPATH", "HIPBLASLT_TENSILE_LIBPATH",
     "PYTORCH_ROCM_ARCH", "TRITON_CACHE_DIR", "CUDA_VISIBLE_DEVICES", "CUDA_MODULE_LOADING", "CUDA_FORCE_PTX_JIT",
     "CUDA_DISABLE_PTX_JIT", "CUDA_CACHE_DISABLE", "ZE_AFFINITY_MASK", "ZE_FLAT_DEVICE_HIERARCHY",
-    "ONEAPI_DEVICE_SELECTOR", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "LD_LIBRARY_PATH",
+    "ONEAPI_DEVICE_SELECTOR", "OCL_ICD_VENDORS", "OCL_ICD_FILENAMES", "LD_LIBRARY_PATH", "CUDA_FORCE_JIT",
+    "CUDA_DISABLE_JIT", "CUDA_DEVICE_ORDER", "HSA_ENABLE_DXG_DETECTION", "ROCM_KPACK_PATH_PREFIX",
 ];
 
 pub struct Environment {
@@ -27,7 +30,7 @@ impl Environment {
         let home = env::home_dir().filter(|home| home.file_name().is_some());
         Self {
             os: operating_system(),
-            variables: gpu_variables(),
+            variables: gpu_variables(&Variables::of_this_process()),
             users: user_names(home.as_deref()),
             hosts: host_names(),
             home: home.map(|home| home.to_string_lossy().trim_end_matches('/').to_owned()),
@@ -46,9 +49,9 @@ fn operating_system() -> String {
     format!("{distribution}, kernel {kernel}, {}", env::consts::ARCH)
 }
 
-fn gpu_variables() -> Vec<(String, String)> {
+pub fn gpu_variables(all: &Variables) -> Vec<(String, String)> {
     let mut variables = Vec::new();
-    for (name, value) in env::vars_os() {
+    for (name, value) in all.iter() {
         let name = name.to_string_lossy();
         // A variable for one GPU has that GPU's number after its name.
         let stem = name.trim_end_matches(|c: char| c.is_ascii_digit() || c == '_');
@@ -56,7 +59,6 @@ fn gpu_variables() -> Vec<(String, String)> {
             variables.push((name.into(), value.to_string_lossy().into()));
         }
     }
-    variables.sort();
     variables
 }
 

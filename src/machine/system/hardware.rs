@@ -17,11 +17,18 @@ const GPU_CLASSES: [u32; 2] = [0x03, 0x12];
 const ROOT_GROUP: u32 = 0;
 
 pub struct PciGpu {
+    /// Its place on the bus, such as `0000:01:00.0`.
+    pub address: String,
     pub device_id: u32,
     /// The kernel's driver that has claimed it.
     pub driver: Option<String>,
     /// Its render nodes, such as `/dev/dri/renderD128`.
     pub render_nodes: Vec<String>,
+}
+
+/// False if another folder stands for the root, so that this system's libraries are not its own.
+pub fn is_real() -> bool {
+    std::env::var_os(ROOT_VARIABLE).is_none()
 }
 
 /// Where an absolute path of the system is.
@@ -44,12 +51,13 @@ pub fn pci_gpus(vendor: Vendor) -> Vec<PciGpu> {
     let devices = path("/sys/bus/pci/devices");
     let mut gpus = Vec::new();
     for address in names_in(&devices) {
-        let folder = devices.join(address);
+        let folder = devices.join(&address);
         let number = |name| hexadecimal(&folder.join(name));
         if number("vendor") == Some(vendor.pci_id())
             && number("class").is_some_and(|class| GPU_CLASSES.contains(&(class >> 16)))
         {
             gpus.push(PciGpu {
+                address,
                 device_id: number("device").unwrap_or_default(),
                 driver: driver_of(&folder),
                 render_nodes: render_nodes_of(&folder),

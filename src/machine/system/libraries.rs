@@ -1,8 +1,11 @@
 //! Where a program would find a vendor's runtime.
 
 use std::env;
+use std::fs::File;
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
+use super::hardware;
 use crate::base::facts::rocm::HIP_LIBRARIES;
 use crate::base::linker::{Binary, Search};
 use crate::base::variables::Variables;
@@ -10,67 +13,106 @@ use crate::model::InstalledRuntime;
 use crate::model::api::Api;
 
 const USUAL_ROCM_ROOT: &str = "/opt/rocm";
+const ELF_MAGIC: &[u8] = b"\x7fELF";
 
-fn named_rocm_roots() -> impl Iterator<Item = PathBuf> {
-    let roots = ["ROCM_PATH", "HIP_PATH"]
-        .into_iter()
-        .filter_map(env::var_os);
-    roots.filter(|root| !root.is_empty()).map(PathBuf::from)
+fn named_rocm_roots(variables: &Variables) -> Vec<PathBuf> {
+    let names = ["ROCM_PATH", "HIP_PATH"].into_iter();
+    let roots = names.filter_map(|name| variables.get(name));
+    roots
+        .filter(|root| !root.is_empty())
+        .map(PathBuf::from)
+        .collect()
 }
 
-pub fn rocm_roots() -> impl Iterator<Item = PathBuf> {
-    named_rocm_roots().chain([USUAL_ROCM_ROOT.into()])
+pub fn rocm_roots(variables: &Variables) -> Vec<PathBuf> {
+    let mut roots = named_rocm_roots(variables);
+    roots.push(hardware::path(USUAL_ROCM_ROOT));
+    roots
+}
+
+/// The folders in `LD_LIBRARY_PATH`.
+pub fn search_path(variables: &Variables) -> Vec<PathBuf> {
+    let folders = env::split_paths(variables.get("LD_LIBRARY_PATH").unwrap_or_default());
+    folders
+        .filter(|folder| !folder.as_os_str().is_empty())
+        .collect()
 }
 
 /// The libraries called one of `names`, in the dynamic linker's order. ROCm's programs have a search
 /// path of their own, so a ROCm that the user names comes before the system's, and any other last.
-pub fn find(names: &[&str]) -> Vec<PathBuf> {
+pub fn find(names: &[&str], variables: &Variables) -> Vec<PathBuf> {
     let is_hip = names == HIP_LIBRARIES;
     let in_folder = |folder: PathBuf| names.iter().map(move |name| folder.join(name));
     let in_rocm = |root: PathBuf| in_folder(root.join("lib")).chain(in_folder(root.join("lib64")));
 
-    let search_path = env::var_os("LD_LIBRARY_PATH").unwrap_or_default();
-    let folders = env::split_paths(&search_path).filter(|folder| !folder.as_os_str().is_empty());
-    let mut paths: Vec<PathBuf> = folders.flat_map(in_folder).collect();
+    let mut paths = Vec::from_iter(search_path(variables).into_iter().flat_map(in_folder));
     if is_hip {
-        paths.extend(named_rocm_roots().flat_map(in_rocm));
+        paths.extend(named_rocm_roots(variables).into_iter().flat_map(in_rocm));
     }
-    let search = Search::new(&Variables::of_this_process());
-    for name in names {
-        paths.extend(search.system_paths(name, false));
+    if hardware::is_real() {
+        let search = Search::new(variables);
+        for name in names {
+            paths.extend(search.system_paths(name, false));
+        }
     }
     if is_hip {
-        paths.extend(in_rocm(USUAL_ROCM_ROOT.into()));
+        paths.extend(in_rocm(hardware::path(USUAL_ROCM_ROOT)));
+    } else {
+        // A program asks for the soname. The name without a number serves the linker.
+        paths.sort_by_key(|path| is_for_linking(path));
     }
 
-    let own_machine = Binary::open("/proc/self/exe".as_ref()).map(|binary| binary.machine);
-    let is_for_this_cpu = |binary: Binary| own_machine.is_none_or(|own| own == binary.machine);
-    paths.retain(|path| !is_stub(path) && Binary::open(path).is_some_and(is_for_this_cpu));
+    paths.retain(|path| is_taken(path) && !(is_for_linking(path) && is_stub(path)));
     paths
 }
 
+fn is_for_linking(path: &Path) -> bool {
+    path.extension().is_some_and(|ending| ending == "so")
+}
+
+/// The dynamic linker passes over a library for another CPU, and stops at any other file.
+fn is_taken(path: &Path) -> bool {
+    match Binary::open(path) {
+        Some(binary) => {
+            let own = env::current_exe().ok().and_then(|own| Binary::open(&own));
+            own.is_none_or(|own| own.machine == binary.machine)
+        }
+        None => is_damaged(path),
+    }
+}
+
+/// Whether it is a file and no ELF file, as when a container has only the empty place of a mount.
+pub fn is_damaged(path: &Path) -> bool {
+    let mut start = Vec::new();
+    let read = |file: File| file.take(ELF_MAGIC.len() as u64).read_to_end(&mut start);
+    path.is_file() && File::open(path).and_then(read).is_ok() && start != ELF_MAGIC
+}
+
 /// A toolkit has stand-ins for the driver's libraries, which serve only to link against.
-fn is_stub(path: &Path) -> bool {
+pub fn is_stub(path: &Path) -> bool {
     let real = path.canonicalize().unwrap_or_default();
     real.parent()
         .is_some_and(|folder| folder.ends_with("stubs"))
 }
 
 /// Each different library of the API, the one that a program would get first.
-pub fn installed(api: &Api) -> Vec<InstalledRuntime> {
+pub fn installed(api: &Api, variables: &Variables) -> Vec<InstalledRuntime> {
     let mut found: Vec<InstalledRuntime> = Vec::new();
-    let paths = find(api.library_names);
-    for path in paths.iter().flat_map(|path| path.canonicalize()) {
-        if found.iter().any(|earlier| earlier.path == path) {
+    for path in find(api.library_names, variables) {
+        let Ok(real) = path.canonicalize() else {
+            continue;
+        };
+        if found.iter().any(|earlier| earlier.path == real) {
             continue;
         }
 
-        let soname = Binary::open(&path).and_then(|binary| binary.soname);
+        let name = || Some(path.file_name()?.to_string_lossy().into());
+        let soname = Binary::open(&real).map_or_else(name, |binary| binary.soname);
         let namesake = found.iter().find(|earlier| earlier.soname == soname);
         let hidden_by = namesake.map(|earlier| earlier.path.clone());
         found.push(InstalledRuntime {
             api: api.name,
-            path,
+            path: real,
             soname,
             hidden_by,
         });

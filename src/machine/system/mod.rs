@@ -2,25 +2,31 @@
 
 mod amd;
 pub mod environment;
-mod hardware;
+pub mod hardware;
 mod intel;
 pub mod libraries;
-mod nvidia;
+pub mod nvidia;
 pub mod paste;
+pub mod python;
 pub mod tool;
 mod visibility;
+pub mod wsl;
+
+use std::path::Path;
 
 use crate::base::target::Vendor;
-use crate::model::System;
-use crate::model::api;
+use crate::base::variables::Variables;
+use crate::base::wording::file_name;
+use crate::model::{Device, Jit, System, api};
 
-/// Asks only about `vendors`, since a vendor's tool takes longer than most checks.
-pub fn detect(vendors: &[Vendor]) -> System {
+/// Asks only about `vendors`, since a vendor's tool takes longer than most checks. `variables`
+/// are those of the program that is to use the GPUs.
+pub fn detect(vendors: &[Vendor], variables: &Variables) -> System {
     let mut system = System::default();
     for vendor in vendors {
         let (mut found, api) = match vendor {
-            Vendor::Amd => (amd::detect(), &api::hip::API),
-            Vendor::Nvidia => (nvidia::detect(), &api::cuda::API),
+            Vendor::Amd => (amd::detect(variables), &api::hip::API),
+            Vendor::Nvidia => (nvidia::detect(variables), &api::cuda::API),
             Vendor::Intel => (intel::detect(), &api::level_zero::API),
         };
         if found.devices.is_empty() && found.obstacles.is_empty() {
@@ -30,13 +36,29 @@ pub fn detect(vendors: &[Vendor]) -> System {
         for device in &mut found.devices {
             device.is_detected = true;
         }
+        for runtime in &mut found.runtimes {
+            runtime.jit = Jit::of(runtime, variables);
+        }
         system.devices.append(&mut found.devices);
         system.runtimes.append(&mut found.runtimes);
         system.obstacles.append(&mut found.obstacles);
         system.unlisted.append(&mut found.unlisted);
-        system.installed.extend(libraries::installed(api));
+        system
+            .installed
+            .extend(libraries::installed(api, variables));
     }
     system
+}
+
+/// Adds what keeps a program from the GPUs, given the libraries that it loads.
+pub fn judge_loaded<'a>(system: &mut System, libraries: impl Iterator<Item = &'a Path>) {
+    let is_amds = |device: &Device| device.is_detected && device.gpu.vendor() == Some(Vendor::Amd);
+    if system.devices.iter().any(is_amds) {
+        let is_hsa =
+            |path: &&Path| file_name(&path.to_string_lossy()).starts_with(wsl::HSA_LIBRARY);
+        let obstacle = libraries.filter(is_hsa).find_map(wsl::hsa_obstacle);
+        system.obstacles.extend(obstacle);
+    }
 }
 
 /// Adds what Vulkan's drivers say of this machine's GPUs, if vulkaninfo is installed.

@@ -2,18 +2,33 @@
 
 use std::ffi::OsStr;
 use std::io::Read;
+use std::path::Path;
 use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
+use super::environment::gpu_variables;
 use crate::base::bytes::to_text;
+use crate::base::variables::Variables;
 
 const MAX_RUN_TIME: Duration = Duration::from_secs(15);
 
 /// What a program prints. `None` if it is absent, fails or hangs.
 pub fn output_of(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<String> {
-    let mut child = Command::new(program)
-        .args(arguments)
+    run(Command::new(program).args(arguments))
+}
+
+/// Like [`output_of`], for a tool that is to see the GPUs as a program with `variables` does.
+pub fn ask(program: &Path, arguments: &[&str], variables: &Variables) -> Option<String> {
+    let mut command = Command::new(program);
+    for (name, _) in gpu_variables(&Variables::of_this_process()) {
+        command.env_remove(name);
+    }
+    run(command.args(arguments).envs(gpu_variables(variables)))
+}
+
+fn run(command: &mut Command) -> Option<String> {
+    let mut child = command
         .stdin(Stdio::null())
         .stdout(Stdio::piped())
         .stderr(Stdio::null())

@@ -3,7 +3,7 @@
 use super::for_gpu;
 use crate::base::facts::Versions;
 use crate::base::target::{Fit, Gpu, Target};
-use crate::model::{BundleId, Image, Inventory, Runtime, Stage};
+use crate::model::{BundleId, Image, Inventory, Jit, Runtime, Stage};
 
 /// An entry of a bundle that a GPU may get.
 #[derive(Clone, Copy)]
@@ -23,12 +23,14 @@ pub fn candidates<'a, T: Copy>(
     gpu: &Gpu,
     runtime: Option<&Runtime>,
 ) -> Vec<Candidate<T>> {
+    let jit = runtime.map_or(Jit::default(), |runtime| runtime.jit);
     // A runtime takes native code, then generic code, then code to compile, and the first of equals.
     let best_for = |gpu: &Gpu| {
         let numbered = entries.clone().enumerate();
         let fitting =
             numbered.filter_map(|(index, (entry, target))| Some((target.fit(gpu)?, index, entry)));
-        fitting.min_by_key(|&(fit, index, _)| (fit, index))
+        let allowed = fitting.filter(|&(fit, ..)| jit.ruled_out_by(fit).is_none());
+        allowed.min_by_key(|&(fit, index, _)| (fit, index))
     };
 
     let mut picks = Vec::from_iter(best_for(gpu));
@@ -64,6 +66,20 @@ pub fn candidate_images<'a>(
     runtime: Option<&Runtime>,
 ) -> Vec<Candidate<&'a Image>> {
     let awaits_link = inventory.bundles[bundle].awaits_link;
+    let node = inventory.bundles[bundle].node;
+    let is_bare = || {
+        inventory
+            .bundle_images(bundle)
+            .any(|image| image.node == node)
+    };
+    let for_bare = runtime
+        .filter(|it| it.jit != Jit::default() && is_bare())
+        .map(|it| Runtime {
+            jit: it.jit.for_a_bare_image(),
+            ..it.clone()
+        });
+    let runtime = for_bare.as_ref().or(runtime);
+
     let usable = inventory.bundle_images(bundle).filter(|image| {
         image.is_offered_to(gpu) && (image.contents.stage == Stage::Loadable || awaits_link)
     });

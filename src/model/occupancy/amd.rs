@@ -58,7 +58,7 @@ impl Unit {
         };
         Self {
             simds,
-            lds_bytes: processor.lds_bytes * compute_units,
+            lds_bytes: processor.unit_lds_bytes.unwrap_or(processor.lds_bytes) * compute_units,
             barriers: BARRIERS_PER_UNIT * compute_units,
         }
     }
@@ -86,7 +86,7 @@ impl Demand {
         if self.lds_bytes > self.processor.lds_bytes {
             return 0;
         }
-        self.unit.lds_bytes / self.lds_bytes.max(1)
+        (self.unit.lds_bytes / self.lds_bytes.max(1)).max(1)
     }
 
     fn groups_by_size(&self, group_waves: u32) -> u32 {

@@ -7,6 +7,7 @@ use std::sync::LazyLock;
 use serde::Serialize;
 
 use super::others::{Device, Runtime};
+use super::probes::Probe;
 use super::program::Program;
 use super::symbols::{Image, Kernel, Variable};
 use super::{SCHEMA, Stream};
@@ -48,6 +49,9 @@ pub struct Analysis<'a> {
     baselined: usize,
     #[serde(skip_serializing_if = "Option::is_none")]
     load: Option<Load<'a>>,
+    /// From doctor: each thing that was asked of each of this machine's libraries.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    probes: Option<Vec<Probe<'a>>>,
     /// From run.
     #[serde(skip_serializing_if = "Option::is_none")]
     program: Option<Program<'a>>,
@@ -242,6 +246,8 @@ pub fn analysis<'a>(outcome: &'a Outcome, listing: Option<&'a Listing>) -> Analy
             .execution()
             .map(|it| Program::of(it, inventory)),
         cause: outcome.cause,
+        probes: (outcome.question.is_about_machine())
+            .then(|| outcome.system.probes.iter().map(Into::into).collect()),
         images: listing.map(|_| Image::all(inventory, filter)),
         kernels: listing
             .filter(|listing| listing.kernels)

@@ -6,6 +6,7 @@ mod analysis;
 mod formatter;
 mod matrix;
 mod others;
+mod probes;
 mod program;
 mod shown;
 mod sizes;

@@ -7,6 +7,7 @@ mod kernel_columns;
 mod manual;
 mod name_column;
 mod page;
+mod probes;
 mod program;
 mod shown;
 mod sizes;
@@ -155,6 +156,8 @@ pub fn doctor(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::
     if !outcome.system.devices.is_empty() {
         draw_system(&mut page, &outcome.system);
         page.gap();
+        page.table(probes::table(&outcome.system.probes));
+        page.gap();
     }
 
     let findings = FindingList {
@@ -164,6 +167,14 @@ pub fn doctor(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io::
         shows_notes: true,
     };
     page.append(findings.draw());
+    for skip in outcome
+        .skipped
+        .iter()
+        .filter(|it| it.undecided_gpu.is_some())
+    {
+        page.prose("", &skip.reason);
+    }
+    page.gap();
     draw_last_line(&mut page, outcome);
     page.write(out)
 }

@@ -20,12 +20,9 @@ pub fn loaded_file_among(system: &FileSystem, path: &Path, binary: &Binary) -> L
 
     // What CUDA loads is up to its driver, and not to the runtime that a program brings.
     if runtime_files::runtime_in(&file.name()) == Some(Platform::Rocm) {
-        file.runtime = hip_versions(&file.real_path, binary, system).map(|versions| Runtime {
-            platform: Platform::Rocm,
-            versions,
-            source: file.path.to_string_lossy().into(),
-            is_inferred: false,
-        });
+        let source = file.path.to_string_lossy();
+        file.runtime = hip_versions(&file.real_path, binary, system)
+            .map(|versions| Runtime::new(Platform::Rocm, versions, source));
     }
     file
 }

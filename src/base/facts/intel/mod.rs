@@ -61,6 +61,9 @@ const fn stepping(name: &'static str, revision: u32) -> Stepping {
     Stepping { name, revision }
 }
 
+/// The families whose chips are on cards of their own.
+pub const CARDS: &[&str] = &["dg1", "dg2", "pvc", "bmg", "cri"];
+
 /// The names of core families, for binaries that state nothing more.
 pub const CORES: &[(u32, &str)] = &[
     (12, "gen9"),

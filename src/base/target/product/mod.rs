@@ -197,8 +197,9 @@ pub fn cut_short_to(start: &str) -> Vec<Gpu> {
     let start = start.to_ascii_lowercase();
     let start = start.strip_prefix("nvidia ").unwrap_or(&start);
     distinct_gpus(INDEX.products().filter(|product| {
+        let own = product.title.get(..start.len());
         product.gpu.vendor() == Some(Vendor::Nvidia)
-            && product.title.to_ascii_lowercase().starts_with(start)
+            && own.is_some_and(|own| own.eq_ignore_ascii_case(start))
     }))
 }
 

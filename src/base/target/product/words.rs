@@ -35,6 +35,7 @@ const QUALIFIERS: &[&str] = &["pro", "quadro", "embedded", "r5", "r7", "r9"];
 /// What people write without a space before or after a model's number.
 const PREFIXES: [&str; 9] = ["rtx", "gtx", "gt", "rx", "mx", "mi", "wx", "navi", "vega"];
 pub const SUFFIXES: [&str; 7] = ["xtx", "xt", "gre", "ti", "super", "ada", "d"];
+const CHIP_FORMS: [&str; 4] = ["m", "bm", "gl", "glm"];
 /// What belongs to the number before it, even after a space.
 const ENDINGS: [&str; 3] = ["m", "s", "gb"];
 
@@ -83,6 +84,12 @@ fn parts_of(run: &str) -> [&str; 3] {
     let (Some(first), Some(last)) = (run.find(is_digit), run.rfind(is_digit)) else {
         return ["", run, ""];
     };
+
+    // lspci has `TU117M` and `GV100GL` for the forms of NVIDIA's chips.
+    if (first, last) == (2, 4) && CHIP_FORMS.contains(&&run[5..]) && !PREFIXES.contains(&&run[..2])
+    {
+        return ["", &run[..5], ""];
+    }
 
     let start = if PREFIXES.contains(&&run[..first]) {
         first

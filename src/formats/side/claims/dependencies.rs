@@ -42,6 +42,7 @@ pub fn claim<'a>(entries: impl Iterator<Item = &'a str>, source: &str, claims: &
             versions,
             source: source.into(),
             is_inferred: false,
+            jit: Default::default(),
         };
         if oldest > Version::EARLIEST {
             claims.oldest_runtimes.push(Runtime {

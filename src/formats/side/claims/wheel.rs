@@ -43,12 +43,7 @@ pub fn required_runtimes<'a>(requirements: impl Iterator<Item = &'a str>) -> Vec
 }
 
 fn runtime(tag: Toolkit, source: &str) -> Runtime {
-    Runtime {
-        platform: tag.platform,
-        versions: tag.versions(),
-        source: source.into(),
-        is_inferred: false,
-    }
+    Runtime::new(tag.platform, tag.versions(), source)
 }
 
 fn local_version_tag(version: &str) -> Option<Toolkit> {

@@ -184,6 +184,21 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
 
     let suits =
         |image: &&Image| image.is_offered_to(&device.gpu) && image.target.suits(&device.gpu);
+    let runtime = api
+        .platform
+        .and_then(|platform| context.runtime_for(group.node, platform));
+    let mut fits = images
+        .iter()
+        .copied()
+        .filter(suits)
+        .filter_map(|image| image.target.fit(&device.gpu));
+    if let Some(variable) = fits.find_map(|fit| runtime.as_ref()?.jit.ruled_out_by(fit)) {
+        return finding
+            .detail(format!(
+                "{variable}=1 keeps the runtime from taking the code that suits this GPU"
+            ))
+            .fix(format!("unset {variable}"));
+    }
     if images.iter().any(suits) {
         return finding
             .detail("the code for this GPU is not linked yet, so no runtime can load it")

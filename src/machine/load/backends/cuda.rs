@@ -1,11 +1,12 @@
 //! NVIDIA's driver API, and for host libraries its runtime API.
 
-use std::ffi::{CStr, c_char, c_int, c_uint, c_void};
+use std::ffi::{CStr, OsStr, c_char, c_int, c_uint, c_void};
 use std::ptr::{null, null_mut};
 
 use super::{
     Backend, Handle, Library, Result, Runtime, Setting, Started, c_functions, text_at, text_in,
 };
+use crate::base::os::Binding;
 use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
 
@@ -76,6 +77,7 @@ c_functions! {
     /// The functions of libcudart.
     struct RuntimeApi {
         fn cudaGetErrorName(error: Status) -> *const c_char;
+        fn cudaGetDeviceCount(count: *mut c_int) -> Status;
         fn cudaSetDevice(device: c_int) -> Status;
         fn cudaFuncGetAttributes(
             attributes: *mut FunctionAttributes,
@@ -268,6 +270,14 @@ impl Runtime for Cuda {
             })
         }
     }
+}
+
+/// A libcudart finds no GPU if the driver is too old for it.
+pub fn start_runtime(path: &OsStr) -> Result<()> {
+    let library = Library::open(path, Binding::Local).map_err(Error::Refused)?;
+    let runtime = RuntimeApi::find(&library);
+    // SAFETY: the pointer is to an integer for the answer.
+    runtime.check(unsafe { runtime.cudaGetDeviceCount(&mut 0)? })
 }
 
 impl RuntimeApi {

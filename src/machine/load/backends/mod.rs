@@ -4,6 +4,7 @@
 //! describes itself in a [`Backend`].
 #![allow(unsafe_code)]
 
+mod compiler;
 mod cuda;
 mod ffi;
 mod hip;
@@ -13,9 +14,12 @@ mod vulkan;
 
 use std::ffi::{CStr, c_void};
 
+pub use self::compiler::compile;
+pub use self::cuda::start_runtime as start_cuda_runtime;
 use self::ffi::{Handle, c_functions, function, text_at, text_in};
 use super::protocol::{Error, Gpu, SymbolKind};
 use crate::base::os::{Binding, Library};
+use crate::base::variables::Variables;
 use crate::machine::system::libraries;
 use crate::model::api::Api;
 
@@ -28,6 +32,9 @@ pub const ALL: &[Backend] = &[
     vulkan::BACKEND,
 ];
 
+/// The name of the one kernel in each module that a probe tries.
+pub const PROBE_KERNEL: &CStr = c"probe";
+
 pub struct Backend {
     pub api: &'static Api,
     /// It is started before the inputs are read, since both take about as long.
@@ -38,6 +45,16 @@ pub struct Backend {
     /// since the lead tries that module again without them.
     pub helper_environment: &'static [Setting],
     pub start: fn(&Library) -> Result<Started>,
+}
+
+impl Backend {
+    /// A probe gives OpenCL source code, which the devices that take no SPIR-V compile too.
+    pub fn start_probe(&self, library: &Library) -> Result<Started> {
+        if self.api.name == opencl::BACKEND.api.name {
+            return opencl::start_on_every_gpu(library);
+        }
+        (self.start)(library)
+    }
 }
 
 /// The value of an environment variable.
@@ -94,7 +111,7 @@ pub trait Runtime {
 
 /// Opens the best library that has one of these names.
 pub fn open_by_name(names: &[&str]) -> Result<Library, String> {
-    match libraries::find(names).first() {
+    match libraries::find(names, &Variables::of_this_process()).first() {
         Some(path) => Library::open(path.as_os_str(), Binding::Linked),
         None => Err(format!(
             "{} is not in LD_LIBRARY_PATH or the usual places; name it with --library",

@@ -31,6 +31,9 @@ const CL_DEVICE_ID_INTEL: u32 = 0x4251;
 const CL_PROGRAM_KERNEL_NAMES: u32 = 0x1168;
 const CL_PROGRAM_BUILD_LOG: u32 = 0x1183;
 
+/// What the source code of a probe starts with.
+const SOURCE_START: &[u8] = b"kernel ";
+
 /// The most platforms, or devices of one platform, that are looked at.
 const MAX_HANDLES: usize = 64;
 
@@ -63,6 +66,13 @@ c_functions! {
             context: Handle,
             il: *const u8,
             length: usize,
+            status: *mut Status,
+        ) -> Handle;
+        fn clCreateProgramWithSource(
+            context: Handle,
+            count: u32,
+            texts: *const *const u8,
+            lengths: *const usize,
             status: *mut Status,
         ) -> Handle;
         fn clCreateProgramWithBinary(
@@ -146,24 +156,39 @@ fn information(ask: impl Fn(usize, *mut u8, *mut usize) -> Result<Status>) -> Re
     Ok(value)
 }
 
+fn platforms(cl: &Functions) -> Result<Vec<Handle>> {
+    // SAFETY: `handles` gives an array with that much room.
+    handles(|room, found, count| unsafe { cl.clGetPlatformIDs(room, found, count) })
+}
+
 fn start(library: &Library) -> Result<Started> {
     let cl = Functions::find(library);
-    // SAFETY: `handles` gives an array with that much room.
-    let platforms =
-        handles(|room, found, count| unsafe { cl.clGetPlatformIDs(room, found, count) })?;
+    let platforms = platforms(&cl)?;
 
     // A CPU runtime's own gaps say nothing about a GPU, so it stands in only where there is none.
     let mut devices = spirv_devices(&cl, &platforms, CL_DEVICE_TYPE_GPU);
     if devices.is_empty() {
         devices = spirv_devices(&cl, &platforms, CL_DEVICE_TYPE_ALL);
     }
-    let Some(&first) = devices.first() else {
+    if devices.is_empty() {
         return Err(Error::refused("no device takes SPIR-V"));
-    };
+    }
+    Ok(started(cl, devices))
+}
 
+pub fn start_on_every_gpu(library: &Library) -> Result<Started> {
+    let cl = Functions::find(library);
+    let devices = devices(&cl, &platforms(&cl)?, CL_DEVICE_TYPE_GPU);
+    Ok(started(cl, devices))
+}
+
+fn started(cl: Functions, devices: Vec<Handle>) -> Started {
+    let version = devices
+        .first()
+        .map(|&first| device_text(&cl, first, CL_DRIVER_VERSION));
     let gpus = devices.iter().map(|&device| describe(&cl, device));
-    Ok(Started {
-        version: device_text(&cl, first, CL_DRIVER_VERSION),
+    Started {
+        version: version.unwrap_or_default(),
         gpus: gpus.collect(),
         runtime: Box::new(OpenCl {
             functions: cl,
@@ -172,10 +197,10 @@ fn start(library: &Library) -> Result<Started> {
             context: null_mut(),
             program: null_mut(),
         }),
-    })
+    }
 }
 
-fn spirv_devices(cl: &Functions, platforms: &[Handle], device_type: u64) -> Vec<Handle> {
+fn devices(cl: &Functions, platforms: &[Handle], device_type: u64) -> Vec<Handle> {
     let mut devices = Vec::new();
     for &platform in platforms {
         // SAFETY: the runtime listed the platform, and `handles` gives an array with that room.
@@ -184,6 +209,11 @@ fn spirv_devices(cl: &Functions, platforms: &[Handle], device_type: u64) -> Vec<
         });
         devices.extend(found.unwrap_or_default());
     }
+    devices
+}
+
+fn spirv_devices(cl: &Functions, platforms: &[Handle], device_type: u64) -> Vec<Handle> {
+    let mut devices = devices(cl, platforms, device_type);
     devices.retain(|&device| device_text(cl, device, CL_DEVICE_IL_VERSION).contains("SPIR-V"));
     devices
 }
@@ -220,6 +250,12 @@ impl OpenCl {
             // SAFETY: a GPU is selected, and the image has that size.
             return create(|status| unsafe {
                 cl.clCreateProgramWithIL(self.context, bytes, size, status)
+            });
+        }
+        if image.starts_with(SOURCE_START) {
+            // SAFETY: the same, and each array has one item.
+            return create(|status| unsafe {
+                cl.clCreateProgramWithSource(self.context, 1, &bytes, &size, status)
             });
         }
 

@@ -91,7 +91,9 @@ fn cells_of(line: &str) -> Vec<&str> {
 }
 
 fn column(header: &[&str], field: &str) -> Option<usize> {
-    header.iter().position(|it| it.eq_ignore_ascii_case(field))
+    header
+        .iter()
+        .position(|it| it.replace(' ', "_").eq_ignore_ascii_case(field))
 }
 
 fn has_brand(cell: &str) -> bool {

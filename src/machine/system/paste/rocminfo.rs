@@ -282,10 +282,8 @@ fn runtime(fields: &[Field], source: &str) -> Option<Runtime> {
         None => return None,
     };
     Some(Runtime {
-        platform: Platform::Rocm,
-        versions,
-        source: source.into(),
         is_inferred: true,
+        ..Runtime::new(Platform::Rocm, versions, source)
     })
 }
 

@@ -13,6 +13,8 @@ enum Form {
     Release,
     /// `550.144.03`, or Windows's `32.0.15.6094`.
     NvidiaDriver,
+    /// Only the first of those, which no other number looks like.
+    LinuxDriver,
 }
 
 struct Label {
@@ -54,6 +56,7 @@ const LABELS: &[Label] = &[
         "driver version", "driver_version", "driverversion", "kmd version", "nvidia-smi", "kernel module",
         "kernel module for x86_64", "kernel module for aarch64", "driverinfo", "driver", "nvidia", "libcuda.so.",
     ]),
+    Label { needs: &["nvidia", "tesla"], reach: 1, ..label(Platform::Cuda, Form::LinuxDriver, &[" ", ","]) },
     label(Platform::Rocm, Form::Release, &[
         "hip runtime version", "+rocm", "libamdhip64.so.", "rocm version", "rocm used to build pytorch", "hip version",
         "torch.version.hip",
@@ -62,6 +65,9 @@ const LABELS: &[Label] = &[
     Label { needs: &["intel(r)"], reach: 8, ..label(Platform::Intel, Form::Release, &["neo ", "driver version", "intel-opencl-icd"]) },
 ];
 
+/// What may stand between a label and its number, and how much of it.
+const MARKS: &[u8] = b" :=([\"'*`|v";
+const MAX_GAP: usize = 80;
 /// Intel's compute runtime is numbered by the year and the week.
 const INTEL_YEARS: std::ops::Range<u32> = 19..30;
 /// After one of these, a version is one that something asks for.
@@ -101,10 +107,8 @@ impl Versions {
 
     pub fn runtimes(&self, source: &str) -> Vec<Runtime> {
         let runtimes = self.found.iter().map(|(&index, &versions)| Runtime {
-            platform: LABELS[index].platform,
-            versions,
-            source: source.into(),
             is_inferred: LABELS[index].is_inferred,
+            ..Runtime::new(LABELS[index].platform, versions, source)
         });
         let mut runtimes = Vec::from_iter(runtimes);
         runtimes.dedup_by_key(|runtime| runtime.platform);
@@ -117,8 +121,11 @@ impl Label {
         for text in self.texts.iter().filter(|text| line.contains(**text)) {
             for (start, _) in line.match_indices(text) {
                 let rest = &line[start + text.len()..];
-                let rest = rest
-                    .trim_start_matches([' ', ':', '=', '(', '[', '"', '\'', '*', '`', '|', 'v']);
+                let gap = rest
+                    .bytes()
+                    .take(MAX_GAP)
+                    .take_while(|byte| MARKS.contains(byte));
+                let rest = &rest[gap.count()..];
                 if let Some(versions) = self.versions(rest)
                     && !is_demanded(&line[..start], rest)
                 {
@@ -130,8 +137,12 @@ impl Label {
     }
 
     fn versions(&self, text: &str) -> Option<facts::Versions> {
-        if let Form::NvidiaDriver = self.form {
-            return driver(leading_number(text));
+        let number = leading_number(text);
+        match self.form {
+            Form::NvidiaDriver => return driver(number),
+            Form::LinuxDriver if number.split('.').count() == 3 => return driver(number),
+            Form::LinuxDriver => return None,
+            Form::Release => {}
         }
 
         let release = release(text)?;
