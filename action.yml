@@ -3,7 +3,7 @@ description: Checks that the GPU code in a release will load on the GPUs that it
 
 inputs:
   paths:
-    description: The files and folders to check, one on each line.
+    description: The files and folders to check, one on each line. A line may be a pattern, such as `dist/*.whl`.
     default: dist
   gpus:
     description: The GPUs, such as `gfx90a,sm_90`. Without them, those of the config count.

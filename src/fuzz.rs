@@ -1,32 +1,68 @@
 //! Takes arbitrary bytes through the parsers, the rules and the reports, for fuzzers and property tests.
 
-use std::io::sink;
+use std::io::{self, sink};
 
+use tempfile::TempDir;
+
+use crate::base::wording::file_name;
 use crate::judge::gate::{self, Outcome, Policy, baseline::Baseline};
 use crate::judge::{config, rules};
 use crate::machine::system;
-use crate::model::{Device, Needs, Subject, System};
+use crate::model::occupancy::Launch;
+use crate::model::{Device, Filter, Inventory, Needs, Subject, System};
+use crate::queries::{diff, show, size};
 use crate::report::listing::Listing;
-use crate::report::{json_v1, text};
+use crate::report::{json_v1, junit, markdown, sarif, text};
 use crate::scan::{self, Limits};
 
 /// As a file called `name`.
 pub fn input(name: &str, data: &[u8]) {
-    let outcome = judge(name, data, &["gfx90a", "sm_90", "dg2"]);
+    let (outcome, _folder) = judge(name, data, &["gfx90a", "sm_90", "dg2"]);
+    let look = text::TextOptions {
+        width: Some(80),
+        ..text::TextOptions::default()
+    };
+    report(&outcome, look).expect("a sink takes all");
+    query(&outcome.inventory, look).expect("a sink takes all");
+    Baseline::of(&outcome.inventory, &outcome.findings);
+}
+
+fn report(outcome: &Outcome, look: text::TextOptions) -> io::Result<()> {
     let listing = Listing {
         kernels: true,
         variables: true,
         tree: true,
         ..Listing::default()
     };
-    let look = text::TextOptions {
-        width: Some(80),
-        ..text::TextOptions::default()
-    };
-    text::inspect(&mut sink(), &outcome, &listing, look).expect("a sink takes all");
-    json_v1::write(&mut sink(), &json_v1::analysis(&outcome, Some(&listing)))
-        .expect("a sink takes all");
-    Baseline::of(&outcome.inventory, &outcome.findings);
+    text::inspect(&mut sink(), outcome, &listing, look)?;
+    json_v1::write(&mut sink(), &json_v1::analysis(outcome, Some(&listing)))?;
+    sarif::gate(&mut sink(), outcome)?;
+    junit::gate(&mut sink(), outcome)?;
+    markdown::gate(&mut sink(), outcome, true)
+}
+
+/// As `diff`, `size` and `show` do.
+fn query(inventory: &Inventory, look: text::TextOptions) -> io::Result<()> {
+    let nothing = Inventory::default();
+    for sides in [[&nothing, inventory], [inventory, inventory]] {
+        let builds = sides.map(|side| diff::Build::new(side, Filter::default(), Filter::default()));
+        text::changes(
+            &mut sink(),
+            &diff::compare(&builds, Launch::default()),
+            look,
+        )?;
+    }
+    if let Ok(breakdown) = size::Breakdown::of(inventory, size::Grouping::Section, &[]) {
+        text::sizes(&mut sink(), &breakdown, look)?;
+    }
+
+    let images = Vec::from_iter(inventory.images.values());
+    if let Some(name) = images.iter().find_map(|image| image.kernel_names().next()) {
+        let mut profile = show::Profile::new(&images, name, None);
+        let _ = profile.read_code(inventory, false);
+        text::shown(&mut sink(), inventory, &profile, Launch::default(), look)?;
+    }
+    Ok(())
 }
 
 /// As each kind of text that a user supplies.
@@ -40,7 +76,16 @@ pub fn text(data: &[u8]) {
     diagnosis.next_step();
 }
 
-fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
+/// Also returns the folder that holds the file, from which some commands read it again.
+fn judge(name: &str, data: &[u8], gpus: &[&str]) -> (Outcome, TempDir) {
+    let folder = tempfile::tempdir().expect("there is a temporary folder");
+    let path = folder.path().join(
+        Some(file_name(name))
+            .filter(|name| !name.is_empty())
+            .unwrap_or("input"),
+    );
+    std::fs::write(&path, data).expect("it has room");
+
     let limits = Limits {
         unpacked: Some(64 << 20),
         ..Limits::default()
@@ -61,14 +106,15 @@ fn judge(name: &str, data: &[u8], gpus: &[&str]) -> Outcome {
         devices,
         ..System::default()
     };
-    gate::judge(
+    let outcome = gate::judge(
         Subject {
-            inventory: scan::scan_bytes(name, data, &options),
+            inventory: scan::scan(&[path], &options, &()),
             system,
             ..Subject::default()
         },
         &Policy::default(),
-    )
+    );
+    (outcome, folder)
 }
 
 #[cfg(test)]
@@ -84,7 +130,7 @@ mod tests {
     fn fixtures() -> impl Iterator<Item = (String, Vec<u8>)> {
         let folders = [
             "amd", "spirv", "intel", "nvidia", "embedded", "hosts", "packages", "rocminfo",
-            "crashes",
+            "crashes", "vulkan", "formats", "needs", "kernels", "stores",
         ]
         .into_iter();
         let entries = folders.flat_map(|folder| {
@@ -93,12 +139,54 @@ mod tests {
         let files = entries
             .flatten()
             .filter(|entry| entry.file_type().is_file());
-        files.map(|file| {
+        let files = files.map(|file| {
             (
                 file.path().display().to_string(),
                 std::fs::read(file.path()).unwrap(),
             )
-        })
+        });
+        files.chain(releases())
+    }
+
+    /// Packages with no compression to show damage, in which one library may go unmissed.
+    fn releases() -> [(String, Vec<u8>); 3] {
+        let library = |name| std::fs::read(format!("fixtures/amd/{name}")).unwrap();
+        let libraries = ["libv4.so", "libpartial.so"].map(|name| (name.to_owned(), library(name)));
+
+        let mut wheel = zip::ZipWriter::new(io::Cursor::new(Vec::new()));
+        let options = zip::write::SimpleFileOptions::default();
+        for (name, data) in &libraries {
+            let stored = options.compression_method(zip::CompressionMethod::STORE);
+            wheel.start_file(name, stored).unwrap();
+            io::Write::write_all(&mut wheel, data).unwrap();
+        }
+
+        let mut blobs = Vec::from_iter(libraries.chunks(1).map(tar).map(|layer| {
+            let digest = <sha2::Sha256 as sha2::Digest>::digest(&layer);
+            let digits = String::from_iter(digest.iter().map(|byte| format!("{byte:02x}")));
+            (format!("blobs/sha256/{digits}"), layer)
+        }));
+        let manifest = serde_json::json!([{"Layers": [blobs[0].0, blobs[1].0]}]);
+        blobs.push(("manifest.json".into(), manifest.to_string().into()));
+        [
+            ("release.tar".into(), tar(&libraries)),
+            ("release.zip".into(), wheel.finish().unwrap().into_inner()),
+            ("image.tar".into(), tar(&blobs)),
+        ]
+    }
+
+    fn tar(members: &[(String, Vec<u8>)]) -> Vec<u8> {
+        let mut archive = tar::Builder::new(Vec::new());
+        for (name, data) in members {
+            let mut header = tar::Header::new_gnu();
+            header.set_size(data.len() as u64);
+            archive.append_data(&mut header, name, &data[..]).unwrap();
+        }
+        archive.into_inner().unwrap()
+    }
+
+    fn judge(name: &str, data: &[u8]) -> Outcome {
+        super::judge(name, data, &[]).0
     }
 
     fn check<S: Strategy>(
@@ -177,16 +265,21 @@ mod tests {
     fn no_zeroed_fixture_passes_with_kernels_lost() {
         let size = prop_oneof![Just(512), Just(4096), Just(usize::MAX)];
         for (name, data) in fixtures() {
-            let whole = judge(&name, &data, &[]);
+            let whole = judge(&name, &data);
             if !has_only_checkable_code(&whole) {
                 continue;
             }
-            check(&name, 16, (any::<Index>(), &size), |(place, size)| {
+            let cases = if name.starts_with("fixtures") {
+                16
+            } else {
+                200
+            };
+            check(&name, cases, (any::<Index>(), &size), |(place, size)| {
                 let start = place.index(data.len()) / 512 * 512;
                 let mut zeroed = data.clone();
                 zeroed[start..start.saturating_add(size).min(data.len())].fill(0);
 
-                let after = judge(&name, &zeroed, &[]);
+                let after = judge(&name, &zeroed);
                 let has_lost_kernels = kernel_count(&after) < kernel_count(&whole);
                 prop_assert!(
                     !has_lost_kernels || !goes_unnoticed(&after, &whole),
@@ -213,10 +306,10 @@ mod tests {
                 .count()
         };
         for (name, data) in fixtures().filter(|(name, _)| !name.contains("crashes")) {
-            let whole = judge(&name, &data, &[]);
+            let whole = judge(&name, &data);
             check(&name, 32, any::<Index>(), |end| {
                 let (kept, lost) = data.split_at(end.index(data.len()));
-                let cut = judge(&name, kept, &[]);
+                let cut = judge(&name, kept);
                 // PTX and SPIR-V have no end marker, so a cut that leaves nothing unfinished cannot show.
                 let is_between_declarations = name.ends_with(".ptx")
                     && kept.iter().filter(|byte| b"{}".contains(byte)).count() % 2 == 0

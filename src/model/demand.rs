@@ -53,6 +53,8 @@ pub enum Resource {
     WorkgroupExtent(usize),
     /// The bytes of a shader's push constants.
     PushConstants,
+    /// The columns of an NVIDIA GPU's tensor memory.
+    TensorMemory,
 }
 
 /// How much of a resource a kernel needs, where its [`Resources`](super::Resources) do not say.

@@ -32,12 +32,16 @@ pub enum GroupReason {
     CodeAndFallback,
     TensileLibrary,
     TritonCache,
+    AoTritonFolder,
 }
 
 impl GroupReason {
     /// Whether only the files' names say that a program picks among them.
     pub fn rests_on_names(self) -> bool {
-        !matches!(self, Self::Alone | Self::TensileLibrary | Self::TritonCache)
+        !matches!(
+            self,
+            Self::Alone | Self::TensileLibrary | Self::TritonCache | Self::AoTritonFolder
+        )
     }
 
     /// The word for it in JSON.
@@ -51,6 +55,7 @@ impl GroupReason {
             Self::CodeAndFallback => "code-and-fallback",
             Self::TensileLibrary => "tensile-library",
             Self::TritonCache => "triton-cache",
+            Self::AoTritonFolder => "aotriton-folder",
         }
     }
 }
@@ -67,6 +72,7 @@ impl fmt::Display for GroupReason {
             Self::CodeAndFallback => "they share a name, and one is the other's fallback code",
             Self::TensileLibrary => "they form one Tensile library",
             Self::TritonCache => "they are in one Triton cache",
+            Self::AoTritonFolder => "they are in one folder of AOTriton's",
         })
     }
 }

@@ -95,8 +95,10 @@ pub struct File {
 pub struct Bundle {
     pub node: NodeId,
     pub images: Vec<ImageId>,
-    /// It is in an object file, where a linker will see it before any runtime does.
+    /// A linker or OpenMP's runtime will see it before any GPU's runtime does.
     pub awaits_link: bool,
+    /// A linked file registers it with OpenMP's runtime, which loads machine code as it is.
+    pub is_openmp: bool,
     /// `node` holds the images, and can be handed to a runtime as it is.
     pub is_whole: bool,
 }

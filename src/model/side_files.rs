@@ -28,9 +28,11 @@ pub struct ExternalCode {
 pub enum ExternalKind {
     Kpack,
     Tensile,
+    AoTriton,
 }
 
-/// A file that a catalogue calls for, and that some or all of its GPUs will not find.
+/// A file that a catalogue calls for, and that some or all of its GPUs will not find. For kpack, an
+/// archive that a GPU opens in place of the one with the library's code.
 pub struct NeededFile {
     pub name: String,
     /// The target of the catalogue, unless that serves all.
@@ -54,6 +56,11 @@ pub struct CacheEntry {
     pub target: Option<Target>,
     /// Triton passes it at launch, so the code object does not show it.
     pub shared_memory: Option<u32>,
+    /// The columns of tensor memory that it allocates.
+    pub tensor_memory: Option<u32>,
+    /// The threads that Triton launches in a block, and the most that its registers leave room for.
+    pub threads: Option<u32>,
+    pub max_threads: Option<u32>,
     /// The code object that the entry points at, if that is gone.
     pub missing: Option<String>,
 }
@@ -62,7 +69,7 @@ impl ExternalCode {
     /// The vendor whose libraries keep their code in this way.
     pub fn vendor(&self) -> Vendor {
         match self.kind {
-            ExternalKind::Kpack | ExternalKind::Tensile => Vendor::Amd,
+            ExternalKind::Kpack | ExternalKind::Tensile | ExternalKind::AoTriton => Vendor::Amd,
         }
     }
 }

@@ -25,6 +25,8 @@ pub struct Kernel {
     /// Its code does no work: it only returns, traps or prints a message. `None` if that cannot be
     /// told, or if no rule will ask.
     pub is_empty_shell: Option<bool>,
+    /// It is such a shell in PTX, and one that ends the launch with a failure.
+    pub only_fails: bool,
     /// It asks AMD's runtime for a buffer through which to call the host, as `printf` does.
     pub needs_hostcall: bool,
     /// `None` unless a command asked for it.
@@ -44,6 +46,8 @@ pub struct Resources {
     pub has_dynamic_stack: bool,
     /// The vector registers that an AMD GPU sets aside for each work-item. It may use fewer.
     pub allocated_registers: Option<NonZeroU16>,
+    /// The most threads of a block that an NVIDIA GPU has the registers for.
+    pub max_threads: Option<NonZeroU16>,
     /// On an AMD GPU that pairs its compute units, a workgroup may spread over both.
     pub uses_workgroup_processor: bool,
 }
@@ -138,6 +142,7 @@ impl Kernel {
             wave_size: None,
             shader_stage: None,
             is_empty_shell: None,
+            only_fails: false,
             needs_hostcall: false,
             detail: None,
         }

@@ -93,24 +93,3 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
         )
     }
 }
-
-/// Scans bytes that are in memory, as if they were a file of that name.
-#[cfg(any(test, fuzzing))]
-pub fn scan_bytes(name: &str, data: &[u8], options: &Options) -> Inventory {
-    let names = Interner::new();
-    let pool = Pool::default();
-    let reader = Reader {
-        options,
-        names: &names,
-        pool: &pool,
-        progress: &(),
-    };
-
-    let found = reader.read_bytes(name, data);
-    link::link(
-        Vec::from_iter(found),
-        Vec::new(),
-        names.finish(),
-        &options.variables,
-    )
-}

@@ -228,3 +228,25 @@ fn an_exception_for_one_gpu_leaves_the_others() {
     folder.write("kcheck.toml", exception("gfx1100") + &exception("gfx90a"));
     check().exits(0);
 }
+
+#[test]
+fn a_misspelt_table_is_not_ignored() {
+    let check = |table: &str| {
+        let folder = Folder::new();
+        folder.write(".git", "");
+        folder.write("pyproject.toml", format!("[{table}]\nstrict = true\n"));
+        folder.copy("amd/add.hsaco", "add.hsaco");
+        kcheck("check add.hsaco").inside(&folder).run()
+    };
+    for table in [
+        "tool.kchek",
+        "tool.KCheck",
+        "tools.kcheck",
+        "tool.kcheck_gpu",
+        "kcheck",
+    ] {
+        check(table).exits(2).says(&["[tool.kcheck]", table]);
+    }
+    check("tool.kcheck").exits(1);
+    check("tool.check").exits(0);
+}

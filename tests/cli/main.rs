@@ -1,5 +1,6 @@
 //! End-to-end tests that need no driver and no compiler but C's.
 
+mod action;
 mod agreement;
 mod baseline;
 mod cases;
@@ -38,6 +39,7 @@ mod schema;
 mod show;
 mod size;
 mod snapshots;
+mod stores;
 #[path = "../support/mod.rs"]
 mod support;
 mod support_record;

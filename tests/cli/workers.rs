@@ -125,7 +125,7 @@ fn a_crash_on_the_defaults_of_specialization_constants_is_no_fault() {
     load("vulkan/group-specialized.spv")
         .exits(2)
         .says(&["not tried", "specialization constants", "SIGFPE"])
-        .omits(&["load-failed"]);
+        .omits(&["[load-failed]"]);
     load("spirv/shader.spv")
         .exits(1)
         .says(&["error[load-failed]", "SIGFPE"]);

@@ -285,6 +285,7 @@ fn is_lack_of_memory(error: &io::Error) -> bool {
     let xz_error = error.get_ref().and_then(|inner| inner.downcast_ref());
     // The zstd crate passes on only the text of an error.
     xz_error == Some(&liblzma::stream::Error::Mem)
+        || error.kind() == io::ErrorKind::OutOfMemory
         || error.to_string().contains("not enough memory")
 }
 

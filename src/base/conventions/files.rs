@@ -25,7 +25,13 @@ const PACKAGE_ENDINGS: [&str; 16] = [
 ];
 
 /// What shows the path of a library to be that of a Python module.
-const PYTHON_SIGNS: [&str; 4] = [".cpython-", ".abi3.", "/site-packages/", "/dist-packages/"];
+const PYTHON_SIGNS: [&str; 5] = [
+    ".cpython-",
+    ".abi3.",
+    ".whl/",
+    "/site-packages/",
+    "/dist-packages/",
+];
 
 pub fn is_named_like_code(path: &str) -> bool {
     // A library's name may end in its version, as in `libdemo.so.1.2`.

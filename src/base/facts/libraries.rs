@@ -1,6 +1,7 @@
 //! Libraries that get or choose their kernels in a way of their own.
 
 use super::dlls::as_soname;
+use super::nvidia::WARP_SIZE;
 use super::{Platform, Version};
 
 /// The first release of Triton that compiles a kernel again when a file of its cache entry is gone.
@@ -84,4 +85,16 @@ pub fn is_soname_of(soname: &str, name: &str) -> bool {
     let stem = soname.split(['.', '-']).next().unwrap_or_default();
     stem.strip_prefix("lib")
         .is_some_and(|stem| stem.eq_ignore_ascii_case(name))
+}
+
+/// The columns of tensor memory that Triton lets a kernel allocate.
+pub fn tensor_memory_columns(sm: u16) -> u32 {
+    if sm == 107 { 576 } else { 512 }
+}
+
+/// The most threads of a block, if each has this many registers. Each quarter of an SM has 16,384,
+/// and gives them to whole warps, in steps of 8 for each thread.
+pub fn threads_for_registers(registers: u32) -> u16 {
+    let per_warp = registers.clamp(1, 256).next_multiple_of(8) * u32::from(WARP_SIZE);
+    (16_384 / per_warp * 4 * u32::from(WARP_SIZE)).min(1024) as u16
 }

@@ -141,6 +141,23 @@ impl Target {
         }
     }
 
+    /// Whether this label lacks the `a` of the cubin's own `header`, as nvcc's for Tile kernels do.
+    pub fn hides_suffix_of(&self, header: &Self) -> bool {
+        let (Self::Nvidia(label), Self::Nvidia(own)) = (self, header) else {
+            return false;
+        };
+        let exact = nvidia::Isa {
+            scope: nvidia::Scope::Exact,
+            ..*label
+        };
+        self.is_machine_code() && label.scope == nvidia::Scope::Portable && *own == exact
+    }
+
+    /// Whether this is Tile IR, which NVIDIA's driver compiles and kcheck does not read.
+    pub fn is_tile_ir(&self) -> bool {
+        matches!(self, Self::Nvidia(isa) if isa.form == nvidia::Form::Tile)
+    }
+
     /// A header that names only a core is for the GPU after which its archive member is named.
     pub fn narrowed_to(&self, member_gpu: Option<intel::Isa>) -> Self {
         match (self, member_gpu) {

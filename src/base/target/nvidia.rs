@@ -23,6 +23,8 @@ pub enum Form {
     Ptx,
     /// The input of link-time optimisation.
     Lto,
+    /// The intermediate form of Tile kernels.
+    Tile,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -95,7 +97,7 @@ impl Isa {
             _ if behind == 0 => true,
             (Scope::Exact, _) => false,
             (Scope::Family, _) | (Scope::Portable, Form::Cubin) => is_same_family(sm, gpu),
-            (Scope::Portable, Form::Ptx | Form::Lto) => true,
+            (Scope::Portable, Form::Ptx | Form::Lto | Form::Tile) => true,
         };
         if !runs {
             return None;
@@ -103,7 +105,7 @@ impl Isa {
 
         match self.form {
             Form::Cubin => Some(Fit::Native(behind)),
-            Form::Ptx | Form::Lto => Some(Fit::Compiled(behind)),
+            Form::Ptx | Form::Lto | Form::Tile => Some(Fit::Compiled(behind)),
         }
     }
 }
@@ -122,6 +124,7 @@ impl fmt::Display for Isa {
             Form::Cubin => "sm",
             Form::Ptx => "compute",
             Form::Lto => "lto",
+            Form::Tile => "tile",
         };
         let suffix = match self.scope {
             Scope::Portable => "",

@@ -75,6 +75,8 @@ pub enum Tag {
     /// It is a layer of a container image, and its siblings are the other layers. The image
     /// starts its programs with these variables.
     Layer(Arc<Variables>),
+    /// It is, or holds, the linked code that a host file registers with OpenMP's runtime.
+    OpenMp,
     /// Its archive ships code, so it is held against its checksum whatever it seems to be.
     Shipped,
 }

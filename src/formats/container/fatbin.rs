@@ -218,7 +218,11 @@ impl EntryHeader {
             KIND_PTX => Form::Ptx,
             KIND_CUBIN => Form::Cubin,
             KIND_LTO_IR => Form::Lto,
-            kind => return Child::new(Role::Payload, "", payload).with_fault(unread_kind(kind)),
+            KIND_TILE_IR => Form::Tile,
+            kind => {
+                let fault = Fault::unsupported(format!("a fatbin entry of kind {kind}"));
+                return Child::new(Role::Payload, "", payload).with_fault(fault);
+            }
         };
         let isa = Isa {
             form,
@@ -227,7 +231,7 @@ impl EntryHeader {
         };
 
         let mut child = Child::entry(Target::Nvidia(isa), Ok(payload));
-        if form == Form::Lto {
+        if matches!(form, Form::Lto | Form::Tile) {
             child.role = Role::Opaque;
         }
         child
@@ -241,13 +245,5 @@ impl EntryHeader {
         } else {
             Scope::Portable
         }
-    }
-}
-
-/// The fault of an entry of a kind that kcheck does not read.
-fn unread_kind(kind: u16) -> Fault {
-    match kind {
-        KIND_TILE_IR => Fault::unsupported("CUDA Tile code"),
-        _ => Fault::unsupported(format!("a fatbin entry of kind {kind}")),
     }
 }

@@ -1,14 +1,14 @@
 //! Host executables, libraries and objects in ELF, for any CPU.
 
 use object::Endianness;
-use object::elf::{FileHeader32, FileHeader64, SHF_ALLOC, SHF_EXECINSTR, SHT_PROGBITS};
+use object::elf::{ET_REL, FileHeader32, FileHeader64, SHF_ALLOC, SHF_EXECINSTR, SHT_PROGBITS};
 use object::read::elf::{FileHeader, ProgramHeader, SectionHeader};
 
 use super::embedded::{self, HostData};
 use super::sections::{self, Section};
-use super::{Children, Container, bundle, closed, sycl};
+use super::{Children, Container, Tag, bundle, closed, sycl};
 use crate::base::bytes::{Fields, Length, Parsed, Reading, contains, malformed, unsupported};
-use crate::base::elf::{Kind, Prefix};
+use crate::base::elf::{Header, Kind, LE, Prefix};
 
 pub const CONTAINER: Container = Container {
     name: "ELF",
@@ -18,6 +18,7 @@ pub const CONTAINER: Container = Container {
 
 /// How far into a file with no section headers the names of imported functions are looked for.
 const MAX_SEARCHED_BYTES: usize = 16 << 20;
+const GCC_REGISTRATION: &[u8] = b"\0GOMP_offload_register";
 
 fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
     let sections = if Prefix::of(data).is_some_and(|prefix| prefix.is_32_bit()) {
@@ -52,7 +53,36 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
         holds_registered_code: false,
     };
     embedded::add(data, plain_data, children)?;
+    if is_linked(data) {
+        read_as_linked(data, &sections, children)?;
+    }
     closed::expect_no_payload(data, data.len())
+}
+
+fn is_linked(data: &[u8]) -> bool {
+    Header::parse(data).is_ok_and(|header| header.e_type(LE) != ET_REL)
+}
+
+/// Adds what only a file that no linker will see again says about its `children`.
+fn read_as_linked(data: &[u8], sections: &[Section], children: &mut Children) -> Parsed<()> {
+    let bytes_of = |name: &str| {
+        let section = sections
+            .iter()
+            .find(|section| section.name == name.as_bytes())?;
+        data.bytes_at(section.offset, section.size, name).ok()
+    };
+    if children.list.is_empty() {
+        return sycl::expect_no_kernels(bytes_of(sycl::SYMBOLS).unwrap_or_default());
+    }
+
+    // GCC has no section for its images, and registers them from among the constants.
+    let is_from_gcc = bytes_of(".dynstr").is_some_and(|names| contains(names, GCC_REGISTRATION));
+    for child in &mut children.list {
+        if child.label == sections::OFFLOAD_BINARIES || child.is_data && is_from_gcc {
+            child.tag = Tag::OpenMp;
+        }
+    }
+    Ok(())
 }
 
 /// A file still runs with some of its section headers zeroed, and its code may be in those sections.
@@ -89,8 +119,8 @@ fn search_whole_file(data: &[u8], children: &mut Children) -> Parsed<()> {
     Ok(())
 }
 
-fn sections_of<Header: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<Vec<Section<'_>>> {
-    let header = Header::parse(data).reading("the ELF header")?;
+fn sections_of<Any: FileHeader<Endian = Endianness>>(data: &[u8]) -> Parsed<Vec<Section<'_>>> {
+    let header = Any::parse(data).reading("the ELF header")?;
     let endian = header.endian().reading("the ELF header")?;
     data.tail(header.e_shoff(endian).into(), "the ELF section headers")?;
     let table = header.sections(endian, data).reading("the ELF sections")?;

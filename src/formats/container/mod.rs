@@ -1,5 +1,6 @@
 //! Formats that hold other formats. Each one only says where its children are.
 
+mod aotriton;
 mod ar;
 mod bundle;
 mod child;
@@ -22,6 +23,7 @@ mod tar;
 mod windows;
 mod zip;
 
+pub use self::aotriton::CONTAINER as AOTRITON_STORE;
 pub use self::child::{Child, Children, Grouping, Role, Tag};
 pub use self::closed::{may_be_closed, may_be_disk_image};
 pub use self::compressed::compression_of;
@@ -38,6 +40,7 @@ pub const ALL: &[Container] = &[
     fatbin::CONTAINER,
     offload_binary::CONTAINER,
     kpack::CONTAINER,
+    aotriton::CONTAINER,
     host_elf::CONTAINER,
     intel_program::CONTAINER,
     windows::CONTAINER,

@@ -10,7 +10,7 @@ use crate::base::target::Target;
 const HIP_BUNDLES: &str = ".hip_fatbin";
 const CUDA_FATBINS: &str = ".nv_fatbin";
 const CUDA_UNLINKED_FATBINS: &str = "__nv_relfatbin";
-const OFFLOAD_BINARIES: &str = ".llvm.offloading";
+pub const OFFLOAD_BINARIES: &str = ".llvm.offloading";
 /// The records by which host code names its bundles.
 const WRAPPERS: [&str; 2] = [".hipFatBinSegment", ".nvFatBinSegment"];
 const KPACK_REFERENCES: [&[u8]; 2] = [b".rocm_kpack_ref", b".kpackrf"];

@@ -13,7 +13,7 @@ mod zebin;
 pub use self::ptx::may_follow_comments;
 pub use self::sink::Sink;
 pub use self::spirv::{compute_shaders, shader_interface};
-use crate::base::bytes::Parsed;
+use crate::base::bytes::{Parsed, unsupported};
 use crate::model::Argument;
 
 pub const ALL: &[Format] = &[
@@ -24,7 +24,15 @@ pub const ALL: &[Format] = &[
     bitcode::FORMAT,
     patch_tokens::FORMAT,
     ptx::FORMAT,
+    TILE_IR,
 ];
+
+const TILE_IR: Format = Format {
+    name: "Tile IR",
+    extension: "tilebc",
+    sniff: |head| head.starts_with(b"\x7fTileIR\0"),
+    read: |_, _| unsupported("CUDA Tile IR"),
+};
 
 pub struct Format {
     pub name: &'static str,

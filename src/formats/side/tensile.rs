@@ -3,8 +3,11 @@
 //! A top-level catalogue serves one GPU. It names further catalogues that are opened on demand, and
 //! each of those lists the kernels of a code object with the same name.
 
+use std::borrow::Cow;
 use std::fmt;
+use std::io::{BufReader, Read};
 
+use flate2::bufread::ZlibDecoder;
 use serde::Deserialize;
 use serde::de::{DeserializeSeed, Deserializer, IgnoredAny, MapAccess, SeqAccess, Visitor};
 
@@ -28,6 +31,9 @@ pub const MAPPING_ENDING: &str = "_Mapping.dat";
 pub const SHARED_MAPPING: &str = "TensileLiteLibrary_lazy_Mapping.dat";
 const EXTENSIONS: [&str; 3] = [".dat", ".yaml", ".dat.zlib"];
 
+const ZLIB_START: &u8 = &0x78;
+const WHAT: &str = "the Tensile catalogue";
+
 #[derive(Default)]
 pub struct Catalogue {
     /// The names, without extension, of the files that it loads on demand.
@@ -50,11 +56,19 @@ pub fn top_level_suffix(name: &str) -> Option<&str> {
     EXTENSIONS.contains(&rest).then_some(rest)
 }
 
+/// A catalogue may be compressed, and is then found under its name with this ending.
+pub const ZLIB_ENDING: &str = ".zlib";
+
+pub fn plain_name(name: &str) -> &str {
+    name.strip_suffix(ZLIB_ENDING).unwrap_or(name)
+}
+
 /// An empty catalogue counts only if it is a top-level one. Any other is reported with the files
 /// that are absent.
 fn is_catalogue(name: &str, head: &[u8]) -> bool {
     let has_stem = name.starts_with(STEM) || name.starts_with(MAPPING_STEM);
-    top_level_suffix(name).is_some() || (has_stem && name.ends_with(".dat") && !head.is_empty())
+    top_level_suffix(name).is_some()
+        || (has_stem && plain_name(name).ends_with(".dat") && !head.is_empty())
 }
 
 fn read(data: &[u8], _: &Interner) -> Parsed<Option<Manifest>> {
@@ -63,7 +77,8 @@ fn read(data: &[u8], _: &Interner) -> Parsed<Option<Manifest>> {
         Some(0) => return malformed("the Tensile catalogue starts with zeros"),
         // These bytes start a map in MessagePack.
         Some(0x80..=0x8f | 0xde | 0xdf) => read_message_pack(data)?,
-        // YAML and zlib catalogues count as present, and are not looked into.
+        Some(ZLIB_START) => read_compressed(data)?,
+        // YAML catalogues count as present, and are not looked into.
         Some(_) => Catalogue::default(),
     };
     Ok(Some(Manifest::TensileCatalogue(catalogue)))
@@ -73,13 +88,32 @@ fn read_message_pack(data: &[u8]) -> Parsed<Catalogue> {
     let mut catalogue = Catalogue::default();
     let mut deserializer = rmp_serde::Deserializer::from_read_ref(data);
     let walk = Walk(&mut catalogue).deserialize(&mut deserializer);
-    walk.reading("the Tensile catalogue")?;
+    walk.reading(WHAT)?;
 
     // Zeros read as small numbers, which close every open list long before the file ends.
     if IgnoredAny::deserialize(&mut deserializer).is_ok() {
-        return malformed("the Tensile catalogue is damaged: it ends before its file does");
+        return ends_early();
     }
     Ok(catalogue)
+}
+
+/// Reads it as it is unpacked, since it may be a hundred times larger then.
+fn read_compressed(data: &[u8]) -> Parsed<Catalogue> {
+    let mut catalogue = Catalogue::default();
+    let mut unpacked = BufReader::new(ZlibDecoder::new(data));
+    let mut deserializer = rmp_serde::Deserializer::new(&mut unpacked);
+    let walk = Walk(&mut catalogue).deserialize(&mut deserializer);
+    walk.reading(WHAT)?;
+
+    // Only reading to the end of the stream checks its checksum.
+    if unpacked.read(&mut [0]).reading(WHAT)? > 0 {
+        return ends_early();
+    }
+    Ok(catalogue)
+}
+
+fn ends_early<T>() -> Parsed<T> {
+    malformed("the Tensile catalogue is damaged: it ends before its file does")
 }
 
 /// Goes through one value, and notes the placeholders and the kinds of kernels at any depth.
@@ -87,7 +121,7 @@ struct Walk<'a>(&'a mut Catalogue);
 
 /// As much of a value as its parent needs to know.
 enum Value<'de> {
-    Text(&'de str),
+    Text(Cow<'de, str>),
     Flag(bool),
     Other,
 }
@@ -113,7 +147,7 @@ impl<'de> Visitor<'de> for Walk<'_> {
         while let Some(key) = map.next_key_seed(Walk(self.0))? {
             let value = map.next_value_seed(Walk(self.0))?;
             let Value::Text(key) = key else { continue };
-            match (key, value) {
+            match (&*key, value) {
                 ("type", Value::Text(kind)) => is_placeholder = kind == "Placeholder",
                 ("value", Value::Text(text)) => name = Some(text),
                 ("sourceKernel", Value::Flag(true)) => self.0.has_source_kernels = true,
@@ -134,7 +168,11 @@ impl<'de> Visitor<'de> for Walk<'_> {
     }
 
     fn visit_borrowed_str<E>(self, text: &'de str) -> Result<Self::Value, E> {
-        Ok(Value::Text(text))
+        Ok(Value::Text(text.into()))
+    }
+
+    fn visit_str<E>(self, text: &str) -> Result<Self::Value, E> {
+        Ok(Value::Text(text.to_owned().into()))
     }
 
     fn visit_bool<E>(self, flag: bool) -> Result<Self::Value, E> {

@@ -44,6 +44,9 @@ pub struct Metadata {
     pub kernel: NameId,
     pub target: Option<Target>,
     pub shared_memory: u32,
+    /// In columns.
+    pub tensor_memory: Option<u32>,
+    pub warps: Option<u32>,
     /// The Triton that wrote it compiles the kernel again if a file of the entry is gone.
     pub is_recompiled: bool,
 }
@@ -52,6 +55,8 @@ pub struct Metadata {
 struct WrittenMetadata {
     name: String,
     shared: u32,
+    tmem_size: Option<u32>,
+    num_warps: Option<u32>,
     #[serde(default)]
     target: Value,
     triton_version: Option<String>,
@@ -87,6 +92,8 @@ fn read_metadata(data: &[u8], names: &Interner) -> Parsed<Option<Manifest>> {
         kernel: names.intern(written.name.as_bytes()),
         target: target(&written.target),
         shared_memory: written.shared,
+        tensor_memory: written.tmem_size,
+        warps: written.num_warps,
         is_recompiled: version >= Some(TRITON_THAT_RECOMPILES),
     };
     Ok(Some(Manifest::Triton(Part::Metadata(metadata))))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::num::NonZeroU32;
+use std::ops::Range;
 use std::path::Path;
 
 use serde::Deserialize;
@@ -81,9 +82,35 @@ struct WrittenException {
     reason: Text,
 }
 
-/// Whether `text` has the table `[tool.kcheck]`.
+/// Whether `text` has the table `[tool.kcheck]`, even if its name is misspelt.
 pub fn has_tool_table(text: &str) -> Result<bool> {
-    Ok(tool_table(DeTable::parse(text)?.get_ref()).is_some())
+    let document = DeTable::parse(text)?;
+    Ok(tool_table(document.get_ref()).is_some() || misspelling(document.get_ref()).is_some())
+}
+
+/// Where a table is named that can only be meant as `[tool.kcheck]`.
+fn misspelling(document: &DeTable) -> Option<Range<usize>> {
+    let is_like = |key: &str, name| strsim::osa_distance(&key.to_ascii_lowercase(), name) <= 1;
+    // `check` is one letter away too, and may be another tool.
+    let is_kcheck = |key: &str| {
+        is_like(key, "kcheck") && key.to_ascii_lowercase().starts_with('k')
+            || is_like(key, "kcheck-gpu")
+    };
+
+    for (key, value) in document {
+        let tools = value
+            .get_ref()
+            .as_table()
+            .filter(|_| is_like(key.get_ref(), "tool"));
+        let mut keys = tools
+            .into_iter()
+            .flat_map(|tools| tools.keys())
+            .chain([key]);
+        if let Some(key) = keys.find(|key| is_kcheck(key.get_ref())) {
+            return Some(key.span());
+        }
+    }
+    None
 }
 
 fn tool_table<'a>(document: &DeTable<'a>) -> Option<Spanned<DeValue<'a>>> {
@@ -139,7 +166,7 @@ impl<'a> Source<'a> {
         if self.path.ends_with(PYPROJECT) {
             return Err(ConfigError {
                 message: "it has no table [tool.kcheck]".into(),
-                span: None,
+                span: misspelling(document.get_ref()),
             });
         }
         Ok(Spanned::new(

@@ -43,5 +43,5 @@ fn may_hold_config(pyproject: &Path) -> bool {
 
     // A mistake in a file that never mentions kcheck is another tool's to report.
     let text = to_text(&bytes);
-    text.contains("kcheck") && file::has_tool_table(&text).unwrap_or(true)
+    file::has_tool_table(&text).unwrap_or_else(|_| text.contains("kcheck"))
 }

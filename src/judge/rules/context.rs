@@ -328,6 +328,16 @@ impl<'a> Context<'a> {
 
     /// What a user sees when a kernel has no code for `device`.
     pub(super) fn no_code_symptom(&self, place: NodeId, device: &Device) -> String {
+        let bundles = &self.inventory.file_of(place).bundles;
+        if bundles
+            .iter()
+            .any(|&id| self.inventory.bundles[id].is_openmp)
+        {
+            return "as target regions that run on the CPU, or an abort under \
+                OMP_TARGET_OFFLOAD=mandatory"
+                .into();
+        }
+
         let quirk = Quirk::CrashesWithoutCode;
         let api = api::for_gpu(&device.gpu);
         let usual = api.symptoms.no_code;
@@ -380,7 +390,7 @@ impl<'a> Context<'a> {
     pub(super) fn hosts(&self, results: &mut Results) -> &'a [Host] {
         for host in &self.inventory.hosts {
             if let Some(gap) = &host.gap {
-                results.skip(Some(self.inventory.file_node(host.node)), gap);
+                results.ask_user(Some(self.inventory.file_node(host.node)), gap);
             }
         }
         &self.inventory.hosts

@@ -1,5 +1,6 @@
 use super::{Context, Results, Rule};
 use crate::base::names::NameId;
+use crate::base::target::Fit;
 use crate::base::wording::{agree, count, number};
 use crate::model::{
     BundleId, Case, Device, Effect, FileId, Finding, Image, Kernel, Lacking, Level, Remedy,
@@ -8,10 +9,11 @@ use crate::model::{
 pub const RULE: Rule = Rule {
     id: "empty-kernel",
     level: Level::Warning,
-    cases: &[&IN_FALLBACK, &SOME],
+    cases: &[&IN_FALLBACK, &SOME, &ONLY_FAILS],
     summary: "Kernels are empty in this GPU's code, but not in another GPU's",
     levels: "Warning if the GPU gets fallback code in which most of a file's kernels are empty. \
-        Otherwise a note, since libraries leave out what they never launch on a GPU.",
+        Otherwise a note, since libraries leave out what they never launch on a GPU. A kernel that \
+        only traps in an older GPU's PTX gets a note even if no other code has its body.",
     cause: "A compile-time test of the GPU architecture leaves out the kernel's body. In PTX, that \
         test was already decided for the PTX's own target, so a newer GPU that compiles it gets \
         the empty body.",
@@ -26,6 +28,8 @@ const IN_FALLBACK: Case = Case::new("in-fallback", Level::Warning, Effect::Loads
     .with_headline("most kernels are empty in the fallback code for {gpus}");
 const SOME: Case = Case::new("some", Level::Note, Effect::Loads)
     .with_headline("some kernels are empty in the code for {gpus}");
+const ONLY_FAILS: Case = Case::new("only-fails", Level::Note, Effect::Fails)
+    .with_headline("some kernels only fail in the older GPU's PTX that {gpus} would compile");
 
 /// The kernels of one file that are empty on one GPU.
 #[derive(Default)]
@@ -45,6 +49,7 @@ fn check(context: &Context, results: &mut Results) {
             if !empty.names.is_empty() {
                 results.add(finding(empty, device));
             }
+            results.extend(failing_kernels(context, file, device));
         }
     }
 }
@@ -76,6 +81,40 @@ fn empty_kernels<'a>(context: &Context<'a>, file: FileId, device: &Device) -> Em
         }
     }
     empty
+}
+
+/// The host picks a kernel by the real GPU, so it may pick one that the PTX's own GPU never got.
+fn failing_kernels(context: &Context, file: FileId, device: &Device) -> Option<Finding> {
+    let mut images = Vec::new();
+    let mut names = Vec::new();
+    for bundle in context.inventory.registered_bundles(file) {
+        let choice = context.choose(bundle, &device.gpu);
+        let Some(choice) = choice.filter(|choice| matches!(choice.fit, Fit::Compiled(1..))) else {
+            continue;
+        };
+        for kernel in &choice.entry.contents.kernels {
+            if kernel.only_fails && !is_real_elsewhere(context, bundle, kernel) {
+                images.push(choice.entry);
+                names.push(kernel.name);
+            }
+        }
+    }
+    if names.is_empty() {
+        return None;
+    }
+
+    let message = format!(
+        "{} {} nothing but fail in the older GPU's PTX that {device} would compile",
+        count(names.len(), "kernel"),
+        agree(names.len(), "does", "do")
+    );
+    let finding = Finding::new(&ONLY_FAILS, message)
+        .on(device)
+        .in_images(&images)
+        .naming(names)
+        .seen("as a message from the kernel, and then \"unspecified launch failure\"")
+        .fix(Remedy::rebuild(Lacking::KernelBodies, &device.gpu));
+    Some(finding)
 }
 
 fn is_real_elsewhere(context: &Context, bundle: BundleId, kernel: &Kernel) -> bool {

@@ -3,9 +3,11 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashSet;
 
 use super::{Context, Results, Rule};
+use crate::base::facts::Platform;
 use crate::base::names::NameId;
+use crate::base::target::{Gpu, Target};
 use crate::base::wording::{agree, count, list};
-use crate::model::api::{self, Lack, Support};
+use crate::model::api::{self, Lack, Support, level_zero};
 use crate::model::{Case, Device, DeviceFeature, Effect, Finding, Group, Image, Level};
 
 pub const RULE: Rule = Rule {
@@ -138,7 +140,7 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
             if lacks_capability && case_of(&used.feature) == &EXTENSION {
                 continue;
             }
-            match api::support(image, device, &used.feature) {
+            match support(context, image, device, &used.feature) {
                 Support::Present => {}
                 Support::Unknown(reason) => context.leave_unjudged(results, image, device, reason),
                 Support::Absent(lack) => {
@@ -159,6 +161,15 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
 
     for (key, unmet) in all_unmet {
         results.add(finding(unmet, device, key.is_variant));
+    }
+}
+
+fn support(context: &Context, image: &Image, device: &Device, feature: &DeviceFeature) -> Support {
+    let support = api::support(image, device, feature);
+    let is_for_intel = image.target == Target::Spirv && matches!(device.gpu, Gpu::Intel(_));
+    match context.runtime_for(image.node, Platform::Intel) {
+        Some(driver) if is_for_intel => level_zero::on_releases(support, feature, driver.versions),
+        _ => support,
     }
 }
 

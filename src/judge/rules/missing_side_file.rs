@@ -10,10 +10,11 @@ use crate::model::{
 pub const RULE: Rule = Rule {
     id: "missing-side-file",
     level: Level::Error,
-    cases: &[&NO_STORE, &ABSENT_FILE],
+    cases: &[&NO_STORE, &ABSENT_FILE, &HIDDEN_ARCHIVE, &NO_ATTENTION],
     summary: "A kpack archive or Tensile library for the GPU is absent",
     levels: "Error. With no GPU known, it fires if a library has no archive or a catalogue names \
-        an absent file.",
+        an absent file. A warning if AOTriton's folder has nothing for the GPU, since PyTorch then \
+        uses slower kernels, unless AOTriton was built for that GPU.",
     cause: "The library keeps its device code in one file per GPU, often in a package of its own, \
         and that one is not installed. For rocBLAS, hipBLASLt and hipSPARSELt, kcheck looks in the \
         folder that the library would open, even if only the library is named.",
@@ -29,6 +30,10 @@ const NO_STORE: Case = Case::new("no-store", Level::Error, Effect::Fails)
     .with_headline("the library's files for {gpus} are absent");
 const ABSENT_FILE: Case = Case::new("absent-file", Level::Error, Effect::Fails)
     .with_headline("files that the library needs on {gpus} are absent, empty or for another GPU");
+const HIDDEN_ARCHIVE: Case = Case::new("hidden-archive", Level::Error, Effect::Fails)
+    .with_headline("on {gpus} the runtime opens a kpack archive that lacks the library's code");
+const NO_ATTENTION: Case = Case::new("no-aotriton-store", Level::Warning, Effect::NotChecked)
+    .with_headline("AOTriton has no attention kernels for {gpus}");
 
 fn check(context: &Context, results: &mut Results) {
     for code in &context.inventory.external_code {
@@ -44,6 +49,8 @@ fn check(context: &Context, results: &mut Results) {
         for device in devices {
             if !serves(context, code, device) {
                 results.add(nothing_for_gpu(context, code, device));
+            } else if code.kind == ExternalKind::Kpack {
+                results.extend(hidden_archive(code, device));
             }
             results.extend(absent_files(code, Some(device)));
         }
@@ -78,13 +85,18 @@ fn nothing_for_gpu(context: &Context, code: &ExternalCode, device: &Device) -> F
     let noun = match code.kind {
         ExternalKind::Kpack => "kpack archive",
         ExternalKind::Tensile => "Tensile library",
+        ExternalKind::AoTriton => "store of AOTriton's attention kernels",
+    };
+    let case = match code.kind {
+        ExternalKind::AoTriton => &NO_ATTENTION,
+        _ => &NO_STORE,
     };
     let files = code.files.iter();
     let images = files.flat_map(|&file| context.inventory.file_images(file));
     let processor = device.gpu.processor();
     let wanted = code.pattern.replace(GPU_PLACEHOLDER, &processor);
 
-    let mut finding = finding(code, &NO_STORE, format!("there is no {noun} for {device}"))
+    let mut finding = finding(code, case, format!("there is no {noun} for {device}"))
         .on(device)
         .built_for(images.map(|image| &image.target))
         .detail(format!("looked for {wanted}"));
@@ -98,10 +110,27 @@ fn nothing_for_gpu(context: &Context, code: &ExternalCode, device: &Device) -> F
     finding
 }
 
+/// A setting that the GPU's name leaves open counts in its favour.
+fn hidden_archive(code: &ExternalCode, device: &Device) -> Option<Finding> {
+    let mut opened = None;
+    for gpu in device.gpu.possibilities() {
+        let device = Device::new(gpu, "");
+        let mut archives = code.needed.iter();
+        opened = Some(archives.rfind(|file| is_absent(file, Some(&device)))?);
+    }
+
+    let name = &opened?.name;
+    let message = format!("on {device} the runtime opens {name}, which lacks the library's code");
+    let mut finding = finding(code, &HIDDEN_ARCHIVE, message)
+        .detail("it takes the archive whose name fits the GPU most closely, and looks no further");
+    finding.fix = vec!["build all libraries that share the archives for the same targets".into()];
+    Some(finding.on(device))
+}
+
 fn absent_files(code: &ExternalCode, device: Option<&Device>) -> Option<Finding> {
     let mut absent: Vec<&NeededFile> = code.needed.iter().collect();
     absent.retain(|file| is_absent(file, device));
-    if absent.is_empty() {
+    if absent.is_empty() || code.kind != ExternalKind::Tensile {
         return None;
     }
 
@@ -130,6 +159,10 @@ fn is_absent(file: &NeededFile, device: Option<&Device>) -> bool {
 fn finding(code: &ExternalCode, case: &'static Case, message: impl Into<String>) -> Finding {
     let symptom = match code.kind {
         ExternalKind::Kpack => "as \"invalid device function\" at launch",
+        ExternalKind::AoTriton => {
+            "as slower attention that takes more memory or, if AOTriton was built for the GPU, as \
+                \"invalid argument\" from scaled_dot_product_attention"
+        }
         ExternalKind::Tensile if *case == NO_STORE => {
             "as an abort at the first matrix product: \"Cannot read TensileLibrary.dat\""
         }
@@ -141,6 +174,7 @@ fn finding(code: &ExternalCode, case: &'static Case, message: impl Into<String>)
     let fix = match code.kind {
         ExternalKind::Kpack => "install the library's device package for this GPU",
         ExternalKind::Tensile => "install the library's Tensile folder again",
+        ExternalKind::AoTriton => "install AOTriton's kernels for this GPU, if there are any",
     };
     let fix = format!("{fix}; if it is a separate package, check both together");
     Finding::new(case, message)

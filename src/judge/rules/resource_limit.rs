@@ -20,6 +20,7 @@ pub const RULE: Rule = Rule {
         &WORKGROUP_SIZE,
         &ARGUMENTS,
         &PUSH_CONSTANTS,
+        &TENSOR_MEMORY,
         &super::program_failed::LAUNCH,
     ],
     summary: "A kernel's static needs, or a launch that was seen, exceed what is allowed",
@@ -27,8 +28,8 @@ pub const RULE: Rule = Rule {
         note for variants among which a library chooses.",
     cause: "More LDS, shared or local memory than a workgroup can have, more scratch than HIP \
         allows for a kernel with a dynamic stack, wave32 code for a GPU that has only wave64, or a \
-        required workgroup or a list of arguments that is too large. For Triton, the shared memory \
-        in the cache entry counts. In SPIR-V, only the variables that a kernel reaches count. A \
+        required workgroup or a list of arguments that is too large. For Triton, the shared memory, \
+        tensor memory and threads in the cache entry count. In SPIR-V, only the variables that a kernel reaches count. A \
         shader's push constants count too.",
     symptom: "The image loads and the launch fails: \"invalid argument\", \"No local memory \
         available\" or Triton's \"out of resource: shared memory\". Intel's driver refuses the \
@@ -49,6 +50,8 @@ const ARGUMENTS: Case = Case::new("arguments", Level::Error, Effect::Fails)
     .with_headline("kernels have more bytes of arguments than are allowed on {gpus}");
 const PUSH_CONSTANTS: Case = Case::new("push-constants", Level::Error, Effect::Fails)
     .with_headline("shaders have more bytes of push constants than are allowed on {gpus}");
+const TENSOR_MEMORY: Case = Case::new("tensor-memory", Level::Error, Effect::Fails)
+    .with_headline("kernels need more tensor memory than there is on {gpus}");
 
 const NOT_KNOWN: &str = "the needs of PTX and bitcode, or the limits of a GPU, are not known";
 const SET_AT_RUN_TIME: &str = "a size is set by a specialization constant, as the program runs";
@@ -114,7 +117,12 @@ fn record_gaps(context: &Context, image: &Image, device: &Device, results: &mut 
     let is_measured = |kernel: &Kernel| kernel.resources.is_some() || !contents.demands.is_empty();
     let is_checked = limits.shared_memory.is_some() && contents.kernels.iter().all(is_measured);
     if !is_checked && !contents.kernels.is_empty() {
-        results.skip(None, NOT_KNOWN);
+        // Only a variant's needs, or those that the real driver is asked about, change no verdict.
+        if context.load.is_some() || context.is_variant(image, device) {
+            results.skip(None, NOT_KNOWN);
+        } else {
+            results.ask_user(None, NOT_KNOWN);
+        }
     }
 
     for demand in &contents.demands {
@@ -173,17 +181,32 @@ impl Excesses<'_, '_> {
     }
 
     fn check_cache_entry(&mut self, entry: &CacheEntry, device: &Device) {
-        if let (Some(need), Some(limit)) = (entry.shared_memory, api::limits(device).shared_memory)
-            && need > limit
-        {
-            let excess = Excess {
-                resource: Resource::SharedMemory,
-                need: need.into(),
-                limit,
-                place: entry.node,
-                kernel: entry.kernel,
-            };
-            self.add(api::for_gpu(&device.gpu), &device.gpu, excess, false);
+        let limits = api::limits(device);
+        for (resource, need, limit) in [
+            (
+                Resource::SharedMemory,
+                entry.shared_memory,
+                limits.shared_memory,
+            ),
+            (
+                Resource::TensorMemory,
+                entry.tensor_memory,
+                limits.tensor_memory_columns,
+            ),
+            (Resource::WorkgroupSize, entry.threads, entry.max_threads),
+        ] {
+            if let (Some(need), Some(limit)) = (need, limit)
+                && need > limit
+            {
+                let excess = Excess {
+                    resource,
+                    need: need.into(),
+                    limit,
+                    place: entry.node,
+                    kernel: entry.kernel,
+                };
+                self.add(api::for_gpu(&device.gpu), &device.gpu, excess, false);
+            }
         }
     }
 
@@ -286,6 +309,11 @@ fn finding(key: FindingKey, excesses: &[Excess]) -> Finding {
             let message =
                 format!("{kernels_need} {need} bytes of push constants, and {gpu} allows {limit}");
             Finding::new(&PUSH_CONSTANTS, message).fix("pass them in a uniform buffer")
+        }
+        Resource::TensorMemory => {
+            let message =
+                format!("{kernels_need} {need} columns of tensor memory, and {gpu} allows {limit}");
+            Finding::new(&TENSOR_MEMORY, message).fix("use smaller tiles, or fewer pipeline stages")
         }
         Resource::Arguments => {
             let message =

@@ -112,7 +112,7 @@ fn apply(rule: &Rule, context: &Context, least: Level) -> Results {
         skip.rule = rule.id;
     }
     for finding in &mut results.findings {
-        if is_only_in_data(context.inventory, finding) {
+        if is_only_in_data(context.inventory, finding) && !was_seen_to_fail(context, finding) {
             finding.level = Level::Note;
             finding.own_level = Level::Note;
         }
@@ -146,6 +146,17 @@ fn is_only_in_data(inventory: &Inventory, finding: &Finding) -> bool {
     matches!(finding.case.effect, Effect::Fails | Effect::Loads)
         && !finding.places.is_empty()
         && places.all(|&place| inventory.is_data(place))
+}
+
+/// Whether `load` has failed on code that the finding is about, which then explains the failure.
+fn was_seen_to_fail(context: &Context, finding: &Finding) -> bool {
+    let attempts = context.load.iter().flat_map(|load| &load.attempts);
+    let mut failed = attempts.filter(|attempt| !attempt.failures.is_empty());
+    failed.any(|attempt| {
+        let places = finding.places.iter();
+        let mut around = places.flat_map(|&place| context.inventory.ancestors(place));
+        around.any(|node| node == attempt.node)
+    })
 }
 
 /// Whether nobody but the package itself has named the finding's GPU.

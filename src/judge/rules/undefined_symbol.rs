@@ -4,7 +4,7 @@ use super::{Context, Results, Rule};
 use crate::base::names::NameId;
 use crate::base::wording::{agree, count};
 use crate::model::api;
-use crate::model::{Case, Effect, FileId, Finding, Host, Image, Inventory, Level, Stage};
+use crate::model::{BundleId, Case, Effect, FileId, Finding, Host, Image, Inventory, Level, Stage};
 
 pub const RULE: Rule = Rule {
     id: "undefined-symbol",
@@ -86,8 +86,13 @@ fn undefined_kernels(inventory: &Inventory, host: &Host) -> Option<Finding> {
 /// The images that no linker will see again. Code that is kept as data may still go to one.
 fn linked_images(inventory: &Inventory, file: FileId) -> impl Iterator<Item = &Image> {
     let bundles = inventory.registered_bundles(file);
+    let is_final = |&id: &BundleId| {
+        let bundle = &inventory.bundles[id];
+        let mut images = inventory.bundle_images(id);
+        !bundle.awaits_link || bundle.is_openmp && images.all(|it| it.target.is_machine_code())
+    };
     bundles
-        .filter(|&bundle| !inventory.bundles[bundle].awaits_link)
+        .filter(is_final)
         .flat_map(|bundle| inventory.bundle_images(bundle))
         .filter(|image| image.contents.stage == Stage::Loadable)
 }

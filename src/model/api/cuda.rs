@@ -54,6 +54,7 @@ fn limits(device: &Device) -> Limits {
     };
     Limits {
         shared_memory: facts::nvidia::by_sm(*sm).map(|row| row.shared_memory_bytes),
+        tensor_memory_columns: Some(facts::libraries::tensor_memory_columns(*sm)),
         ..Limits::default()
     }
 }

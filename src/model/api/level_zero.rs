@@ -87,6 +87,37 @@ fn support(device: &Device, feature: &DeviceFeature) -> Support {
     }
 }
 
+/// What `support` of a feature on the release that was observed says about other `releases`. A
+/// driver's compiler gains features, and loses none.
+pub fn on_releases(support: Support, feature: &DeviceFeature, releases: Versions) -> Support {
+    let is_old = match feature {
+        DeviceFeature::Extension(name) => driver::OLD_EXTENSIONS.contains(&name.as_ref()),
+        DeviceFeature::InstructionSet(name) => &**name == "OpenCL.std",
+        DeviceFeature::SpirvVersion { major, minor } => (*major, *minor) <= driver::OLD_SPIRV,
+        // The others are the GPU's.
+        _ => return support,
+    };
+    let known_since = if is_old {
+        driver::OLD_RELEASE
+    } else {
+        driver::RELEASE_VERSION
+    };
+
+    let is_known = match support {
+        Support::Present => !releases.ends_before(known_since),
+        Support::Absent(_) => releases.contains(driver::RELEASE_VERSION),
+        Support::Unknown(_) => true,
+    };
+    if is_known {
+        support
+    } else {
+        Support::Unknown(
+            "which extensions and versions of SPIR-V this release of Intel's driver takes is not \
+                known; `kcheck load` asks it",
+        )
+    }
+}
+
 fn has(abilities: &Abilities, feature: &DeviceFeature) -> bool {
     match feature {
         DeviceFeature::Fp64 => abilities.has_fp64,

@@ -81,6 +81,7 @@ pub struct Limits {
     pub workgroup_extents: Option<[u32; 3]>,
     pub argument_bytes: Option<u32>,
     pub push_constant_bytes: Option<u32>,
+    pub tensor_memory_columns: Option<u32>,
 }
 
 /// What the compiler or the runtime adds to the needs that a kernel's source declares.
@@ -132,6 +133,7 @@ impl Limits {
             Resource::WorkgroupExtent(axis) => Some(self.workgroup_extents?[axis]),
             Resource::Arguments => self.argument_bytes,
             Resource::PushConstants => self.push_constant_bytes,
+            Resource::TensorMemory => self.tensor_memory_columns,
         }
     }
 }

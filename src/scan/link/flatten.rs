@@ -7,7 +7,7 @@ use super::installation::Listing;
 use super::{PlacedManifest, placeholder};
 use crate::base::bytes::codec::Codec;
 use crate::base::facts::Feature;
-use crate::base::target::{Target, intel};
+use crate::base::target::{Target, Vendor, intel};
 use crate::formats::container::{Child, EntryKind, Grouping, Role, Tag};
 use crate::formats::host::BundlePlace;
 use crate::formats::side::Manifest;
@@ -37,6 +37,7 @@ struct Inherited {
     bundle: Option<BundleId>,
     awaits_link: bool,
     is_data: bool,
+    is_openmp: bool,
     for_gpu: Option<intel::Isa>,
     declared: Option<Box<DeclaredNeeds>>,
     features: Vec<Feature>,
@@ -86,6 +87,11 @@ impl Inherited {
         match &child.tag {
             Tag::ForGpu(gpu) => self.for_gpu = Some(*gpu),
             Tag::Declares(needs) => self.declared = Some(needs.clone()),
+            Tag::OpenMp => {
+                self.is_openmp = true;
+                self.awaits_link = true;
+                self.is_data = false;
+            }
             _ => {}
         }
 
@@ -183,6 +189,7 @@ impl Flattened {
             node,
             images: Vec::new(),
             awaits_link: false,
+            is_openmp: false,
             is_whole: grouping != Grouping::Alternatives,
         });
         let file = inventory.nodes[node].file;
@@ -219,6 +226,11 @@ impl Flattened {
             features.retain(|feature| api::for_platform(feature.platform()).name == api.name);
         }
 
+        // SYCL's images may be in offload binaries too.
+        let is_openmp =
+            inherited.is_openmp && matches!(target.vendor(), Some(Vendor::Amd | Vendor::Nvidia));
+        let is_link_input = contents.stage != Stage::Loadable;
+
         let inventory = &mut self.inventory;
         let image = inventory.images.alloc(Image {
             node,
@@ -233,7 +245,9 @@ impl Flattened {
 
         let bundle = &mut inventory.bundles[inherited.bundle.expect("an image starts a bundle")];
         bundle.images.push(image);
-        bundle.awaits_link |= inherited.awaits_link;
+        bundle.is_openmp |= is_openmp;
+        // A library links such data as it runs, as cuSPARSE does with the functions of its user.
+        bundle.awaits_link |= inherited.awaits_link || inherited.is_data && is_link_input;
     }
 }
 
@@ -245,6 +259,7 @@ fn selection_target(
 ) -> Target {
     match (label, &contents.target) {
         (Some(label), Some(own)) if contents.has_forced_features => label.with_features_of(own),
+        (Some(label), Some(own)) if label.hides_suffix_of(own) => own.clone(),
         (Some(label), _) => label,
         (None, Some(own)) => own.narrowed_to(for_gpu),
         (None, None) => Target::Other("unknown".into()),

@@ -9,7 +9,7 @@ use crate::base::linker::{Closure, FoundBy, Search};
 use crate::base::names::NameId;
 use crate::base::variables::Variables;
 use crate::base::wording::{count, file_name};
-use crate::formats::host::Recovered;
+use crate::formats::host::{BundlePlace, Recovered};
 use crate::model::{
     BundleId, FileId, GroupReason, Host, Inventory, NodeId, Registration, VariableKind,
 };
@@ -43,9 +43,12 @@ pub fn link(
     let mut missed = 0;
     for place in recovered.unreached {
         let bundle = bundle_places.get(&(node, place));
-        if bundle.is_none_or(|&bundle| !inventory.is_empty_bundle(bundle)) {
-            missed += 1;
-        }
+        let is_empty = match bundle {
+            Some(&bundle) => inventory.is_empty_bundle(bundle),
+            // In a build of PTX alone it has no entries, and so was not listed.
+            None => matches!(place, BundlePlace::FileOffset(_)),
+        };
+        missed += usize::from(!is_empty);
     }
     if missed > 0 {
         let bundles = count(missed, "bundle");

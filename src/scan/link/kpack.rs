@@ -1,6 +1,7 @@
 //! Gives a library back the bundles that kpack moved into archives.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use foldhash::HashSet;
@@ -8,11 +9,28 @@ use foldhash::HashSet;
 use super::PlacedManifest;
 use super::flatten::BundlePlaces;
 use super::installation::{Installation, InstalledPath};
+use crate::base::target::{Target, known};
 use crate::formats::host::BundlePlace;
 use crate::formats::side::Manifest;
 use crate::formats::side::kpack::{Reference, is_archive_for};
-use crate::model::{Bundle, BundleId, ExternalCode, ExternalKind, FileId, ImageId, Inventory};
+use crate::model::{
+    Bundle, BundleId, ExternalCode, ExternalKind, FileId, GPU_PLACEHOLDER, ImageId, Inventory,
+    NeededFile,
+};
 use crate::scan::paths::beside_real_file;
+
+/// What may follow the processor in a target ID.
+const SETTINGS: [&str; 9] = [
+    "",
+    ":xnack+",
+    ":xnack-",
+    ":sramecc+",
+    ":sramecc-",
+    ":sramecc+:xnack+",
+    ":sramecc+:xnack-",
+    ":sramecc-:xnack+",
+    ":sramecc-:xnack-",
+];
 
 /// One library's images, by the index of their bundle.
 type Bundles = BTreeMap<u32, Vec<ImageId>>;
@@ -36,6 +54,7 @@ pub fn link(
         let key = reference.library_key.as_str();
 
         let mut bundles = Bundles::new();
+        let mut suppliers = HashSet::default();
         for (&file, archive) in &archives {
             if installation.can_coexist(library, file)
                 && finds(reference, library_path, installation.path(file))
@@ -43,6 +62,7 @@ pub fn link(
                 claimed.insert((file, key));
                 for (&index, images) in archive.get(key).into_iter().flatten() {
                     bundles.entry(index).or_default().extend(images);
+                    suppliers.insert(installation.path(file).name());
                 }
             }
         }
@@ -52,7 +72,8 @@ pub fn link(
             let bundle = add_bundle(inventory, library, images);
             bundle_places.insert((host, BundlePlace::KpackIndex(index)), bundle);
         }
-        add_external_code(inventory, library, reference);
+        let hiding = hiding_archives(inventory, installation, library, reference, &suppliers);
+        add_external_code(inventory, library, reference, hiding);
     }
 
     // An archive keeps the code that no library among the inputs has claimed.
@@ -103,19 +124,72 @@ fn finds(reference: &Reference, library: &InstalledPath, archive: &InstalledPath
     reference.search_paths.iter().any(leads_there)
 }
 
+/// The archives that a GPU opens before the one with the library's code. The runtime tries the full
+/// target ID, then fewer features, then the generic target, and stops at the first archive there is.
+/// `suppliers` are the names of those that have code for the library.
+fn hiding_archives(
+    inventory: &Inventory,
+    installation: &Installation,
+    library: FileId,
+    reference: &Reference,
+    suppliers: &HashSet<Cow<str>>,
+) -> Vec<NeededFile> {
+    let own = BTreeSet::from_iter(inventory.file_images(library).map(|image| &image.target));
+    let mut served = known::all();
+    served.retain(|known| own.iter().any(|target| target.suits(&known.gpu)));
+
+    let library = installation.path(library);
+    let mut hiding = Vec::new();
+    for processor in served.iter().map(|known| known.gpu.processor()) {
+        for id in SETTINGS.map(|settings| format!("{processor}{settings}")) {
+            let paths = reference.search_paths.iter();
+            let patterns = paths.filter(|path| path.contains(GPU_PLACEHOLDER));
+            let relative = patterns.map(|pattern| pattern.replace(GPU_PLACEHOLDER, &id));
+            let mut archives = relative.map(|relative| match library.tree {
+                None => library.with_path(beside_real_file(&library.path, &relative)),
+                Some(_) => library.beside(relative),
+            });
+
+            if let Some(archive) = archives.find(|archive| installation.exists(archive))
+                && !suppliers.contains(&archive.name())
+            {
+                let target = Target::amd(&id);
+                let earlier = own.iter().filter(|own| precision(own) > precision(&target));
+                hiding.push(NeededFile {
+                    name: archive.name().into(),
+                    present_for: earlier.map(|&own| own.clone()).collect(),
+                    target: Some(target),
+                });
+            }
+        }
+    }
+    hiding
+}
+
+/// The runtime tries the target with the highest value first.
+fn precision(target: &Target) -> usize {
+    usize::from(!target.is_fallback()) + target.to_string().matches(':').count()
+}
+
 fn add_bundle(inventory: &mut Inventory, file: FileId, images: Vec<ImageId>) -> BundleId {
     let node = inventory.images[images[0]].node;
     let bundle = inventory.bundles.alloc(Bundle {
         node,
         images,
         awaits_link: false,
+        is_openmp: false,
         is_whole: false,
     });
     inventory.files[file].bundles.push(bundle);
     bundle
 }
 
-fn add_external_code(inventory: &mut Inventory, library: FileId, reference: &Reference) {
+fn add_external_code(
+    inventory: &mut Inventory,
+    library: FileId,
+    reference: &Reference,
+    needed: Vec<NeededFile>,
+) {
     inventory.files[library].uses_external_code = true;
     inventory.external_code.push(ExternalCode {
         kind: ExternalKind::Kpack,
@@ -123,6 +197,6 @@ fn add_external_code(inventory: &mut Inventory, library: FileId, reference: &Ref
         files: vec![library],
         pattern: reference.search_paths.join(" or "),
         catalogued: None,
-        needed: Vec::new(),
+        needed,
     });
 }

@@ -1,5 +1,6 @@
 //! Joins what was read into one inventory. This is the only code that changes an inventory.
 
+mod aotriton;
 mod claims;
 mod flatten;
 mod groups;
@@ -13,6 +14,8 @@ mod siblings;
 mod tensile;
 mod toolkit_builds;
 mod triton;
+
+use foldhash::HashSet;
 
 use self::flatten::Flattened;
 use self::installation::Installation;
@@ -44,7 +47,7 @@ pub fn link(
     } = flatten::flatten(prune::prune(roots));
     inventory.names = names;
 
-    let archives = listings.iter().map(|listing| listing.package).collect();
+    let mut archives = HashSet::from_iter(listings.iter().map(|listing| listing.package));
     packages::add_empty(&mut inventory, expected, &listings);
     let installation = Installation::new(&inventory, listings);
 
@@ -55,6 +58,7 @@ pub fn link(
         &mut bundle_places,
     );
     let mut proposals = tensile::link(&mut inventory, &manifests, &installation, variables);
+    proposals.extend(aotriton::link(&mut inventory, &installation));
     proposals.extend(triton::link(&mut inventory, &manifests, &installation));
     proposals.extend(siblings::propose(&inventory, &installation));
     proposals.extend(toolkit_builds::link(&mut inventory, &installation));
@@ -62,6 +66,8 @@ pub fn link(
     siblings::note_gpus_in_names(&mut inventory, &installation);
 
     inventory.compiling_libraries = compiling_libraries(&manifests);
+    // A zip of a library's side files is no package.
+    archives.retain(|&file| !inventory.files[file].uses_external_code);
     packages::assign(&mut inventory, &archives);
     claims::assign(&mut inventory, &manifests);
 

@@ -5,6 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::PlacedManifest;
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
+use crate::base::facts::nvidia::WARP_SIZE;
 use crate::formats::side::Manifest;
 use crate::formats::side::triton::{GROUP_PREFIX, Part};
 use crate::model::api;
@@ -56,6 +57,7 @@ pub fn link(
 
     let proposals = caches.proposals(inventory);
     caches.give_shared_memory(inventory);
+    caches.take_thread_limits(inventory);
     inventory.cache_entries = caches.entries.into_values().collect();
     proposals
 }
@@ -76,6 +78,9 @@ impl Caches<'_> {
             kernel: None,
             target: None,
             shared_memory: None,
+            tensor_memory: None,
+            threads: None,
+            max_threads: None,
             missing: None,
         });
         let exists = |name: &str| self.installation.exists(&path.beside(name));
@@ -98,6 +103,10 @@ impl Caches<'_> {
                 entry.kernel = Some(metadata.kernel);
                 entry.target = metadata.target.clone();
                 entry.shared_memory = Some(metadata.shared_memory);
+                entry.tensor_memory = metadata.tensor_memory;
+                entry.threads = metadata
+                    .warps
+                    .map(|warps| warps.saturating_mul(WARP_SIZE.into()));
                 if metadata.is_recompiled {
                     self.recompiled.push(key);
                 }
@@ -152,6 +161,23 @@ impl Caches<'_> {
                     }
                 }
             }
+        }
+    }
+
+    /// Tells each entry how many threads the registers of its cubin's kernel leave room for.
+    fn take_thread_limits(&mut self, inventory: &Inventory) {
+        for (key, entry) in &mut self.entries {
+            let cubin = key
+                .folder
+                .with_path(key.folder.path.join(format!("{}.cubin", key.stem)));
+            let file = self.installation.file_at(&cubin);
+            let images = file
+                .into_iter()
+                .flat_map(|file| inventory.file_images(file));
+            let mut kernels = images.flat_map(|image| &image.contents.kernels);
+            let kernel = kernels.find(|kernel| Some(kernel.name) == entry.kernel);
+            let limit = kernel.and_then(|kernel| kernel.resources?.max_threads);
+            entry.max_threads = limit.map(|limit| limit.get().into());
         }
     }
 

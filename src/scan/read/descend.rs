@@ -66,14 +66,9 @@ impl Position<'_> {
 }
 
 impl Descent<'_> {
-    pub fn visit_input(
-        &self,
-        input: Child,
-        data: &[u8],
-        mapping: Option<&Mapping>,
-    ) -> Option<Found> {
+    pub fn visit_input(&self, input: Child, data: &Mapping) -> Option<Found> {
         let position = Position {
-            mapping,
+            mapping: Some(data),
             holds_buffer: false,
             depth: 0,
             share: data.len() as f64,

@@ -67,43 +67,22 @@ impl Reader<'_> {
     }
 
     fn read_file(&self, whole: Child, file: &Mapping, input: &Input) -> Option<Found> {
-        let label = whole.label.clone();
-        let found = self.descend(whole, file, Some(file), input);
-        match file.expect_unchanged() {
-            Ok(()) => found,
-            Err(fault) => Some(Found::unread(label, fault)),
-        }
-    }
-
-    /// Reads bytes that are in memory, as if the user had named a file that holds them.
-    #[cfg(any(test, fuzzing))]
-    pub fn read_bytes(&self, name: &str, data: &[u8]) -> Option<Found> {
-        let whole = Child::new(Role::File, name, 0..data.len());
-        let mut found = self.descend(whole, data, None, &Input::default())?;
-        overlay::apply(&mut found);
-        Some(found)
-    }
-
-    /// `mapping` is the one that holds `data`, if any.
-    fn descend(
-        &self,
-        whole: Child,
-        data: &[u8],
-        mapping: Option<&Mapping>,
-        input: &Input,
-    ) -> Option<Found> {
         let descent = Descent {
             reader: self,
-            meter: Meter::new(self.options.limits, data.len()),
+            meter: Meter::new(self.options.limits, file.len()),
             key_prefixes: &input.key_prefixes,
             is_named: input.origin.path == input.origin.root,
         };
         let label = whole.label.clone();
-        let found = descent.visit_input(whole, data, mapping);
+        let found = descent.visit_input(whole, file);
 
         // How far the threads got before a refusal is chance, so none of it is kept.
-        match descent.meter.refusal() {
-            Some(refusal) => Some(Found::unread(label, refusal.clone())),
+        match file
+            .expect_unchanged()
+            .err()
+            .or(descent.meter.refusal().cloned())
+        {
+            Some(fault) => Some(Found::unread(label, fault)),
             None => found,
         }
     }

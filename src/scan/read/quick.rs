@@ -25,10 +25,12 @@ pub fn leave_unread(entries: &mut [Child], gpus: &[Gpu]) {
 }
 
 /// The indexes of the unread entries that the rules need after all, because one that was read
-/// turned out to be empty or unlinked.
+/// turned out to be empty, unlinked, or for fewer GPUs than its label says.
 pub fn still_needed(entries: &[Found], gpus: &[Gpu]) -> Vec<usize> {
     let is_covered = |gpu| entries.iter().any(|entry| suits(entry, gpu));
-    let needs_all = entries.iter().any(is_empty)
+    let needs_all = entries
+        .iter()
+        .any(|entry| is_empty(entry) || is_narrower_than_label(entry))
         || entries.iter().any(is_unlinked) && !gpus.iter().all(is_covered);
 
     let mut needed = if needs_all {
@@ -90,6 +92,12 @@ fn suits(entry: &Found, gpu: &Gpu) -> bool {
 
 fn is_empty(entry: &Found) -> bool {
     contents(entry).is_some_and(|image| image.kernels.is_empty() && image.variables.is_empty())
+}
+
+fn is_narrower_than_label(entry: &Found) -> bool {
+    let own = contents(entry).and_then(|image| image.target.as_ref());
+    let targets = entry.child.target.as_ref().zip(own);
+    targets.is_some_and(|(label, own)| label.hides_suffix_of(own))
 }
 
 fn is_unlinked(entry: &Found) -> bool {

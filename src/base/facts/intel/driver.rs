@@ -16,6 +16,37 @@ pub const REFUSALS: &[Refusal] = &[Refusal {
 
 /// The release on which these facts were observed.
 pub const RELEASE: &str = "26.27";
+pub const RELEASE_VERSION: Version = Version::new(26, 27, 0);
+
+/// Debian's build of this release has [`OLD_EXTENSIONS`] in its SPIR-V translator already.
+pub const OLD_RELEASE: Version = Version::new(22, 43, 0);
+pub const OLD_EXTENSIONS: &[&str] = &[
+    "SPV_EXT_shader_atomic_float_add",
+    "SPV_EXT_shader_atomic_float_min_max",
+    "SPV_INTEL_arbitrary_precision_integers",
+    "SPV_INTEL_bfloat16_conversion",
+    "SPV_INTEL_debug_module",
+    "SPV_INTEL_fp_fast_math_mode",
+    "SPV_INTEL_function_pointers",
+    "SPV_INTEL_global_variable_decorations",
+    "SPV_INTEL_inline_assembly",
+    "SPV_INTEL_joint_matrix",
+    "SPV_INTEL_kernel_attributes",
+    "SPV_INTEL_media_block_io",
+    "SPV_INTEL_memory_access_aliasing",
+    "SPV_INTEL_optnone",
+    "SPV_INTEL_subgroups",
+    "SPV_INTEL_unstructured_loop_controls",
+    "SPV_INTEL_variable_length_array",
+    "SPV_INTEL_vector_compute",
+    "SPV_KHR_bit_instructions",
+    "SPV_KHR_expect_assume",
+    "SPV_KHR_integer_dot_product",
+    "SPV_KHR_linkonce_odr",
+    "SPV_KHR_no_integer_wrap_decoration",
+];
+/// The newest SPIR-V that loads on that release.
+pub const OLD_SPIRV: (u8, u8) = (1, 4);
 
 /// The most bytes that a kernel's arguments may take, without padding.
 pub const MAX_ARGUMENT_BYTES: u32 = 2048;

@@ -10,7 +10,7 @@ use scroll::{Pread, SizeWith};
 use self::descriptor::Descriptors;
 use super::{Child, Children, Role, Tag};
 use crate::base::bytes::codec::{Codec, ZSTD_MAGIC};
-use crate::base::bytes::{Fields, Layout, Length, Parsed, malformed, unsupported};
+use crate::base::bytes::{Fields, Layout, Length, Parsed, contains, malformed, unsupported};
 use crate::base::elf::{AddressSpace, Elf, LE};
 use crate::base::pe::Pe;
 use crate::base::target::Target;
@@ -18,6 +18,8 @@ use crate::model::DeclaredNeeds;
 
 /// The section that holds the table.
 pub const TABLE: &str = ".tgtimg";
+/// The section in which an object lists the symbols of its device code.
+pub const SYMBOLS: &str = ".tgtsym";
 const CPU_SECTION: &str = "__CLANG_OFFLOAD_BUNDLE__sycl-spir64_x86_64";
 const NOT_LINKED: &str = "SYCL images in an object that is not linked yet";
 
@@ -25,7 +27,8 @@ const NOT_LINKED: &str = "SYCL images in an object that is not linked yet";
 #[derive(Pread, SizeWith)]
 struct Record {
     address: u64,
-    /// The size of the image, which for a compressed one is its unpacked size.
+    /// The size of the image, which for a compressed one is its unpacked size or, in DPC++'s new
+    /// offload model, its packed size.
     size: u64,
 }
 
@@ -57,6 +60,15 @@ pub fn add_from_elf(data: &[u8], children: &mut Children) -> Parsed<()> {
             child.target = Some(Target::Other("x86_64".into()));
         }
         children.add(child)?;
+    }
+    Ok(())
+}
+
+/// A linker that knows nothing of SYCL drops the device code, and keeps the list of its `symbols`.
+pub fn expect_no_kernels(symbols: &[u8]) -> Parsed<()> {
+    let is_kernel = |entry: &[u8]| entry.starts_with(b"sycl-") && contains(entry, b"._ZTS");
+    if symbols.split(|&byte| byte == 0).any(is_kernel) {
+        return malformed("its SYCL kernels were dropped, since it was linked without -fsycl");
     }
     Ok(())
 }
@@ -108,5 +120,11 @@ fn image(data: &[u8], offset: Option<usize>, size: u64, children: &Children) -> 
 
     let packed_size = Codec::Zstd.stream_length(rest, size.to_usize())?;
     let range = data.range_at(offset, packed_size, WHAT)?;
-    Ok(Child::new(Role::Payload, label, range).packed(Codec::Zstd, Some(size.to_usize())))
+    let unpacked = if size.to_usize() == packed_size {
+        let stated = zstd::zstd_safe::get_frame_content_size(rest);
+        stated.ok().flatten()
+    } else {
+        Some(size)
+    };
+    Ok(Child::new(Role::Payload, label, range).packed(Codec::Zstd, unpacked.map(u64::to_usize)))
 }

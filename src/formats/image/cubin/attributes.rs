@@ -2,6 +2,8 @@
 //!
 //! The names of the constants are those that `cuobjdump -elf` prints.
 
+use std::num::NonZeroU16;
+
 use foldhash::HashMap;
 use object::elf::SectionType;
 use object::read::elf::SectionHeader;
@@ -10,6 +12,7 @@ use scroll::{Pread, SizeWith};
 use super::spills;
 use crate::base::bytes::{Fields, Layout, Parsed};
 use crate::base::elf::{Elf, LE};
+use crate::base::facts::libraries::threads_for_registers;
 use crate::base::facts::nvidia::FIRST_TOOLKIT_THAT_MARKS_SPILLS;
 use crate::formats::image::Sink;
 use crate::model::{Argument, ArgumentKind, KernelDetail, Resources};
@@ -151,10 +154,12 @@ impl Attributes {
     pub fn resources(&self, kernel: KernelKey, shared_memory: u32) -> Resources {
         let stack = *self.stack_sizes.get(&kernel.symbol_index).unwrap_or(&0);
         let has_dynamic_stack = stack == UNKNOWN_STACK_SIZE;
+        let registers = self.registers.get(&kernel.symbol_index);
         Resources {
             shared_memory,
             scratch: if has_dynamic_stack { 0 } else { stack },
             has_dynamic_stack,
+            max_threads: registers.and_then(|&used| NonZeroU16::new(threads_for_registers(used))),
             ..Resources::default()
         }
     }

@@ -177,7 +177,8 @@ fn add_kernel(declaration: &Declaration, code: &[u8], sink: &mut Sink) -> Parsed
     };
 
     if sink.needs.checks {
-        kernel.is_empty_shell = Some(shell::is_empty_shell(code));
+        kernel.only_fails = shell::fails(code);
+        kernel.is_empty_shell = Some(kernel.only_fails || shell::is_empty_shell(code));
     }
     if sink.needs.details {
         kernel.detail = Some(Box::new(KernelDetail {

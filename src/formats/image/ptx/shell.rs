@@ -30,6 +30,18 @@ pub fn is_empty_shell(body: &[u8]) -> bool {
     calls == messages
 }
 
+/// Whether the kernel traps or fails an assertion before its first branch. The compiler keeps the
+/// code that follows, which never runs.
+pub fn fails(body: &[u8]) -> bool {
+    let is_failure = |token: &[u8]| token == b"trap" || token == b"__assertfail";
+    let is_branch = |token: &[u8]| {
+        token.starts_with(b"@") || token.starts_with(b"bra") || matches!(token, b"ret" | b"exit")
+    };
+    let mut tokens = Tokens::of(&body[..body.len().min(MAX_SHELL_SIZE)]);
+    let first = tokens.find(|token| is_failure(token) || is_branch(token));
+    first.is_some_and(is_failure)
+}
+
 /// An instruction that works on data has a type or a mode after a dot, which no name has.
 fn does_work(token: &[u8]) -> bool {
     let is_instruction = token[0].is_ascii_lowercase() && token.contains(&b'.');

@@ -53,6 +53,8 @@ pub struct Module {
     /// Ids with linkage that an instruction other than `OpFunction` may have defined.
     linked_values: HashSet<Id>,
     has_memory_model: bool,
+    /// Entry points follow the memory model at once, so no cut can have taken them.
+    goes_on_after_memory_model: bool,
     /// The function whose end has not come yet.
     open_function: Option<Function>,
 }
@@ -100,6 +102,7 @@ impl Module {
         while let Some(instruction) = words.next_instruction()? {
             // An unknown instruction may still define an id.
             let opcode = instruction.opcode.unwrap_or(Op::Nop);
+            module.goes_on_after_memory_model = module.has_memory_model;
             if module.open_function.is_some() {
                 module.add_to_function(opcode, instruction.operands, instruction.bytes.end);
             } else {
@@ -370,7 +373,8 @@ impl Module {
 
     /// A module has no length field, so a cut shows only in what is mentioned and missing.
     fn expect_whole(&self) -> Parsed<()> {
-        let has_purpose = !self.entry_points.is_empty() || self.has_capability(Capability::Linkage);
+        let has_purpose =
+            self.goes_on_after_memory_model || self.has_capability(Capability::Linkage);
         if !self.has_memory_model || !has_purpose {
             return malformed("cut short: it has no memory model or no entry point");
         }

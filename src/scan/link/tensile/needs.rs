@@ -6,7 +6,8 @@ use crate::base::conventions::processor;
 use crate::base::target::Target;
 use crate::formats::side::library::Mapping;
 use crate::formats::side::tensile::{
-    Catalogue, HELPERS_STEM, MAPPING_ENDING, MAPPING_STEM, SHARED_MAPPING, top_level_suffix,
+    Catalogue, HELPERS_STEM, MAPPING_ENDING, MAPPING_STEM, SHARED_MAPPING, ZLIB_ENDING, plain_name,
+    top_level_suffix,
 };
 use crate::model::{FileId, Inventory, NeededFile};
 use crate::scan::link::installation::{Installation, InstalledPath};
@@ -27,7 +28,7 @@ impl Needs<'_> {
     pub fn of_top_level(&self, file: FileId) -> Vec<NeededFile> {
         let path = self.installation.path(file);
         let name = path.name();
-        let suffix = top_level_suffix(&name).unwrap_or_default();
+        let suffix = plain_name(top_level_suffix(&name).unwrap_or_default());
         let gpu = processor(&name);
         let placeholders = match self.catalogues.get(&file) {
             Some(catalogue) => BTreeSet::from_iter(&catalogue.placeholders),
@@ -38,6 +39,7 @@ impl Needs<'_> {
         for stem in &placeholders {
             let name = format!("{stem}{suffix}");
             let listed = self.catalogue_at(&path.beside(&name));
+            let listed = listed.or(self.catalogue_at(&path.beside(format!("{name}{ZLIB_ENDING}"))));
             needed.extend(self.plain_file(path, name, gpu));
             if let Some(gpu) = gpu {
                 for names in code_objects(stem, gpu, listed) {
@@ -71,7 +73,7 @@ impl Needs<'_> {
         gpu: Option<&str>,
     ) -> Option<NeededFile> {
         let exists = |name: &str| self.installation.exists(&catalogue.beside(name));
-        if exists(&name) || exists(&format!("{name}.zlib")) {
+        if exists(&name) || exists(&format!("{name}{ZLIB_ENDING}")) {
             return None;
         }
         Some(NeededFile {

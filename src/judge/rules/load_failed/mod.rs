@@ -1,3 +1,5 @@
+mod untried;
+
 use std::collections::BTreeMap;
 
 use super::{Context, Results, Rule};
@@ -59,6 +61,9 @@ fn check(context: &Context, results: &mut Results) {
             unfinished.device, unfinished.reason
         );
         results.leave_undecided(unfinished.node, &unfinished.device, reason);
+    }
+    if let Some(load) = context.load {
+        untried::check(context, load, results);
     }
 }
 
