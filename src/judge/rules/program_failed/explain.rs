@@ -70,14 +70,17 @@ fn is_first_suspect(site: &Site, rule: &str) -> bool {
     site.suspects().first().is_some_and(|first| first == rule)
 }
 
+/// The kind of failure that the status most likely is, unless that is a matter of GPU code.
+fn topic(site: &Site) -> Option<&'static Topic> {
+    errors::topic(site.suspects().first()?)
+}
+
 /// The finding that fits the call best: one that names its kernel, or else its status.
 fn known_fault(site: &Site, findings: &[Finding], suspects: &[&str]) -> Option<usize> {
     let names = &site.context.inventory.names;
     let symbol = site.call.symbol.as_ref().map(String::as_bytes);
-    let has_other_reason = site
-        .suspects()
-        .first()
-        .is_some_and(|it| errors::topic(it).is_some());
+    // HIP calls a bundle without code for the GPU an invalid value, so that status rules out nothing.
+    let has_other_reason = topic(site).is_some_and(|topic| topic.id != "bad-call");
 
     let rank = |(index, finding): (usize, &Finding)| {
         let names_it = finding
@@ -124,7 +127,8 @@ fn is_about_call(site: &Site, finding: &Finding) -> bool {
     let inventory = site.context.inventory;
     if OF_THE_MACHINE.contains(&finding.rule) {
         let is_start = site.call.step == Step::Start || is_first_suspect(site, "gpu-unavailable");
-        return is_start || finding.rule == "bad-override";
+        let is_blocked = site.devices.is_empty() && !site.context.system.obstacles.is_empty();
+        return is_start || is_blocked || finding.rule == "bad-override";
     }
     if finding.places.is_empty() {
         return finding.rule == "runtime-conflict" && site.call.failure == Failure::Crash;
@@ -176,7 +180,7 @@ fn start_failed(site: &Site) -> Finding {
 
 /// A status such as a lack of memory says nothing about the code.
 fn other_reason(site: &Site) -> Option<Finding> {
-    let topic = errors::topic(site.suspects().first()?)?;
+    let topic = topic(site)?;
     let mut finding = Finding::new(&OTHER_REASON, describe_topic(topic));
     if topic.id == "kernel-fault" {
         let note = "this call only met the error, which is that of an earlier kernel";
