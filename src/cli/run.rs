@@ -74,6 +74,9 @@ pub fn run(mut arguments: Arguments) -> Result<Status> {
     let about_program = |error| about(program, error);
     let mut session =
         Session::start(&arguments.command, arguments.prints_document()).map_err(about_program)?;
+    #[cfg(unix)]
+    crate::base::os::let_go_of_pipes(arguments.may_write_to_stdout());
+
     let mut told = BTreeSet::new();
     let mut answers = 0;
     while session.wait().map_err(about_program)? == Event::Trouble {
@@ -125,6 +128,14 @@ impl Arguments {
         self.report
             .as_ref()
             .is_some_and(|path| path == "-" || path == "/dev/stdout")
+    }
+
+    #[cfg(unix)]
+    fn may_write_to_stdout(&self) -> bool {
+        let mut paths = [&self.report, &self.zip, &self.output.output]
+            .into_iter()
+            .flatten();
+        self.prints_document() || paths.any(|path| path == "-" || files::is_stream(path))
     }
 
     /// A document on standard output must not be mixed with what the program prints.

@@ -50,6 +50,15 @@ fn a_closed_pipe_ends_it() {
 }
 
 #[test]
+fn its_reader_notices_when_it_closes_its_output() {
+    let program = "echo last; exec >&-; until [ -e go ]; do sleep 0.05; done";
+    let script = format!(
+        "mkfifo pipe; $RUN sh -c '{program}' >pipe & timeout 20 cat pipe; echo $?; touch go; wait"
+    );
+    expect_no_difference(&script);
+}
+
+#[test]
 fn a_child_that_outlives_kcheck_stays_clean_and_keeps_its_streams() {
     let late = "until [ -e go ]; do sleep 0.05; done; /bin/echo out; /bin/echo err >&2";
     expect_no_difference(&format!(

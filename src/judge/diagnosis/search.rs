@@ -75,6 +75,10 @@ static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
 
 /// The rows that the log has, in its order.
 pub fn find(log: &Log) -> Vec<Hit> {
+    // Reading the catalogue takes a while, and a program that passes has no error to look up.
+    if log.text.is_empty() {
+        return Vec::new();
+    }
     let mut hits = by_words(log);
     let is_known = |hit: &&Hit| !hit.error.causes.is_empty() && hit.weight <= Weight::Effect;
     let worded_lines = hits.iter().filter(is_known);

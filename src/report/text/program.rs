@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use super::findings::FindingList;
 use super::page::{Page, TextOptions, style};
 use crate::base::facts::Platform;
-use crate::base::wording::{count, list, list_all};
+use crate::base::wording::{count, list};
 use crate::judge::gate::{Outcome, Verdict};
 use crate::judge::rules::program_failed;
 use crate::model::{Execution, Finding, Level, Remedy, Runtime};
@@ -92,7 +92,7 @@ fn draw_findings(page: &mut Page, outcome: &Outcome, findings: &[&Finding]) {
 }
 
 fn conclusion(outcome: &Outcome, execution: &Execution) -> String {
-    let apis = list_all(&execution.apis);
+    let apis = execution.apis.join(" and ");
     let calls = match execution.failed_calls.len() {
         _ if !execution.was_observed => "the program's calls could not be seen".into(),
         _ if execution.apis.is_empty() => "it made no call into a GPU runtime".into(),
@@ -109,6 +109,9 @@ fn conclusion(outcome: &Outcome, execution: &Execution) -> String {
         }
         (Verdict::Fail, Some("other")) if !has_errors && execution.failed_calls.is_empty() => {
             format!("{calls}, and its error is not a GPU loader's")
+        }
+        (Verdict::Fail, Some("other")) if execution.failed_calls.is_empty() => {
+            "the cause is not in loading GPU code".into()
         }
         (Verdict::Fail, Some("other")) => format!("the cause is not in loading GPU code; {calls}"),
         (Verdict::Fail, Some("unknown")) => format!("the cause is not known; {calls}"),

@@ -53,13 +53,16 @@ pub fn explain(site: &Site, findings: &[Finding], suspects: &[&str]) -> Reason {
     if let Some(reason) = own.map(new).or_else(known) {
         return reason;
     }
-    let checks = [
-        other_reason,
-        compiler_error,
-        no_code,
-        not_code,
-        missing_name,
-    ];
+    let checks: &[fn(&Site) -> Option<Finding>] = match topic(site) {
+        Some(topic) if topic.id != "bad-call" && site.call.step != Step::Compile => &[other_reason],
+        _ => &[
+            compiler_error,
+            no_code,
+            not_code,
+            missing_name,
+            other_reason,
+        ],
+    };
     new(checks
         .iter()
         .find_map(|check| check(site))
@@ -351,7 +354,7 @@ fn refusal(site: &Site) -> Finding {
 fn error_lines(log: &str) -> Vec<String> {
     const MAX_WIDTH: usize = 400;
     let lines = || log_lines(log).map(|line| cut(line.trim(), MAX_WIDTH));
-    let errors = lines().filter(|line| line.to_lowercase().contains("error"));
+    let errors = lines().filter(|line| line.to_lowercase().contains("error:"));
     let errors = Vec::from_iter(errors.take(MAX_LOG_LINES));
     if errors.is_empty() {
         lines().take(1).collect()

@@ -10,7 +10,7 @@ use super::modules::OpenedFiles;
 use super::processes::Processes;
 use super::start;
 use crate::base::facts::errors::Family;
-use crate::base::facts::runtime_files;
+use crate::base::facts::{libraries, runtime_files};
 use crate::base::names::{demangle, family};
 use crate::base::wording::size;
 use crate::machine::observe::file_name;
@@ -241,9 +241,9 @@ impl<'a> Calls<'a> {
             Some(caller)
                 if !caller.starts_with("libffi") && !runtime_files::is_runtime_part(&caller) =>
             {
-                format!("{size} that {caller} loaded from memory")
+                format!("code in memory, from {caller} ({size})")
             }
-            _ => format!("{size} loaded from memory"),
+            _ => format!("code in memory ({size})"),
         }
     }
 
@@ -252,7 +252,15 @@ impl<'a> Calls<'a> {
         let entries = self.opened.cache_entries().into_iter();
         let entries = entries.map(|path| Module { path, label: None });
 
-        let loads = self.calls.values().filter(|call| call.has_succeeded);
+        // NVIDIA's libraries unpack tens of megabytes, which take too long to read for no reason.
+        let is_vendors = |call: &Call| {
+            let caller = self.processes.file(call.record, "caller").map(file_name);
+            caller.is_some_and(|name| libraries::chooses_kernels_by_gpu(&name))
+        };
+        let loads = self
+            .calls
+            .values()
+            .filter(|call| call.has_succeeded && !is_vendors(call));
         let loaded = loads.filter_map(|call| self.code(call.record, false)?.1);
         modules.extend(
             entries

@@ -14,7 +14,7 @@
 
 enum { MAX_OPTIONS = 64 };
 // What a key in the table stands for.
-enum { HANDLE = 1, START, CALL, RESULT };
+enum { HANDLE = 1, START, CALL, RESULT, REPEAT };
 
 // The variables that a runtime or a compiler may obey. Others may hold secrets. `start.rs` has the
 // same list.
@@ -27,6 +27,8 @@ static const char *const variable_prefixes[] = {
 static __thread bool is_inside;
 // Successes are recorded anew after each new failure, which shows whether the process went on.
 static unsigned failure_count;
+// Counts the handles that were given a new meaning.
+static unsigned renamings;
 
 bool is_inside_call(void)
 {
@@ -35,8 +37,12 @@ bool is_inside_call(void)
 
 void name_handle(word handle, record_id id)
 {
-    if (handle)
-        remember(mix(HANDLE, handle), id);
+    uint64_t key = mix(HANDLE, handle), earlier = recall(key);
+    if (!handle || earlier == id)
+        return;
+    remember(key, id);
+    if (earlier)
+        __sync_fetch_and_add(&renamings, 1);
 }
 
 word sibling(const struct call *call, const char *name)
@@ -119,7 +125,7 @@ static record_id find_subject(const struct call *call)
     return subject;
 }
 
-// A launch that was seen before takes the short way, with no record built and no system call.
+// A call that was seen before needs no record built, and no system call.
 static record_id begin(struct call *call)
 {
     const struct hook *hook = call->binding->hook;
@@ -128,8 +134,6 @@ static record_id begin(struct call *call)
     call->path = pointer_argument(call, hook->path);
     call->code = pointer_argument(call, hook->code);
     call->size = argument(call, hook->size);
-    call->options = NULL;
-    call->option_count = 0;
     if (hook->prepare)
         hook->prepare(call);
 
@@ -165,6 +169,12 @@ __attribute__((noinline)) static void write_result(const struct call *call)
     }
 }
 
+// Changes whenever a launch that has worked would have to be recorded again.
+static uint64_t era(void)
+{
+    return (uint32_t)(failure_count + renamings + this_process());
+}
+
 static void finish(struct call *call, word returned)
 {
     const struct hook *hook = call->binding->hook;
@@ -182,6 +192,8 @@ static void finish(struct call *call, word returned)
     if (call->status)
         return;
 
+    if (hook->subject && hook->subject <= 2 && strcmp(hook->step, "launch") == 0)
+        remember(mix((word)hook + REPEAT, call->subject), era() << 32 | call->id);
     const word *result = pointer_argument(call, hook->result);
     if (hook->status || result)
         name_handle(result ? *result : returned, call->id);
@@ -215,6 +227,36 @@ word record_call(struct call *call)
 
     is_inside = false;
     return returned;
+}
+
+uint64_t *enter_repeat(const struct hook *hook, word kernel)
+{
+    if (!hook->step || is_inside)
+        return NULL;
+    uint64_t known = recall(mix((word)hook + REPEAT, kernel));
+    if (!known || known >> 32 != era())
+        return NULL;
+
+    uint64_t *slot = enter_call((record_id)known);
+    is_inside = slot;
+    return slot;
+}
+
+void leave_repeat(uint64_t *slot)
+{
+    leave_call(slot);
+    is_inside = false;
+}
+
+word record_failed_repeat(struct call *call, word status)
+{
+    int saved_errno = errno;
+    is_inside = true;
+    call->id = begin(call);
+    finish(call, status);
+    is_inside = false;
+    errno = saved_errno;
+    return status;
 }
 
 word record_as(const struct call *call, const struct hook *hook)

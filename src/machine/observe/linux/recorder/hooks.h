@@ -111,6 +111,11 @@ word pass_on(const struct call *call);
 word record_call(struct call *call);
 // Records an intercepted call as `hook` describes it.
 word record_as(const struct call *call, const struct hook *hook);
+// If that launch has worked before and nothing has changed since, shows it as in progress and
+// returns its slot. The caller then makes the call itself.
+uint64_t *enter_repeat(const struct hook *hook, word kernel);
+void leave_repeat(uint64_t *slot);
+word record_failed_repeat(struct call *call, word status);
 bool is_inside_call(void);
 bool has_started(const struct api *api);
 // Later calls that are given `handle` will refer to that record.

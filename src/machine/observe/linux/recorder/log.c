@@ -223,7 +223,7 @@ uint64_t *enter_call(record_id call)
     uint64_t value = (uint64_t)++serial << 32 | call;
 
     // Each thread starts at a slot of its own. An atomic exchange would wait for the driver's
-    // writes to the GPU, and slow a launch by 5%. Without it, a rare race only hides one call.
+    // writes to the GPU. Without it, a rare race only hides one call.
     uint64_t first = mix((uintptr_t)&serial, process);
     for (uint64_t step = 0; step < SLOT_COUNT; step++) {
         uint64_t *slot = shared->slots[(first + step) % SLOT_COUNT];

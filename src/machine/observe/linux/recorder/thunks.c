@@ -16,16 +16,28 @@ typedef word function_type(PARAMETERS);
 static struct binding bindings[THUNK_COUNT];
 static size_t binding_count;
 
-__attribute__((noinline)) static word dispatch(PARAMETERS, size_t index, const void *caller)
+// `status` is that of a repeated launch that has failed, or null if the call is yet to be made.
+__attribute__((noinline)) static word make_call(PARAMETERS, const struct binding *binding,
+                                                const void *caller, const word *status)
 {
-    // The other fields are left to `record_call`, since clearing them here would slow every call.
-    struct call call;
-    call.binding = &bindings[index];
-    call.caller = caller;
-    memcpy(call.arguments, (word[]){ARGUMENTS}, sizeof call.arguments);
+    struct call call = {.binding = binding, .caller = caller, .arguments = {ARGUMENTS}};
+    if (status)
+        return record_failed_repeat(&call, *status);
+    return binding->hook->intercept ? binding->hook->intercept(&call) : record_call(&call);
+}
 
-    const struct hook *hook = call.binding->hook;
-    return hook->intercept ? hook->intercept(&call) : record_call(&call);
+// A launch that has worked before goes straight through. It takes only 3 µs, and each store that
+// the recorder makes has to wait for the driver's last write to the GPU.
+__attribute__((noinline)) static word dispatch(PARAMETERS, const struct binding *binding,
+                                               const void *caller)
+{
+    uint64_t *slot = enter_repeat(binding->hook, binding->hook->subject == 1 ? a : b);
+    if (!slot)
+        return make_call(ARGUMENTS, binding, caller, NULL);
+
+    word status = ((function_type *)binding->function)(ARGUMENTS);
+    leave_repeat(slot);
+    return (int32_t)status ? make_call(ARGUMENTS, binding, caller, &status) : status;
 }
 
 // Applies `macro` to each number from 0000 to 0777, which C reads as octal.
@@ -40,7 +52,7 @@ __attribute__((noinline)) static word dispatch(PARAMETERS, size_t index, const v
                          TIMES_64(macro, 06) TIMES_64(macro, 07)
 
 #define DEFINE_THUNK(number) static word thunk_##number(PARAMETERS) \
-    { return dispatch(ARGUMENTS, number, __builtin_return_address(0)); }
+    { return dispatch(ARGUMENTS, &bindings[number], __builtin_return_address(0)); }
 #define LIST_THUNK(number) thunk_##number,
 
 TIMES_512(DEFINE_THUNK)
