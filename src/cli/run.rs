@@ -135,7 +135,8 @@ impl Arguments {
         let mut paths = [&self.report, &self.zip, &self.output.output]
             .into_iter()
             .flatten();
-        self.prints_document() || paths.any(|path| path == "-" || files::is_stream(path))
+        self.prints_document()
+            || paths.any(|path| path == "-" || crate::base::os::is_descriptor(path))
     }
 
     /// A document on standard output must not be mixed with what the program prints.

@@ -7,7 +7,7 @@ fn output(folder: &Folder, run: &str, script: &str) -> String {
     let machine = fixture("runtimes/machines/gfx90a");
     let machine = machine.display();
     folder.shell(&format!(
-        "export KCHECK_SYSROOT={machine}; set +e; RUN='{run}'\n{script}\ntrue"
+        "export KCHECK_SYSROOT={machine} TMPDIR=$PWD; set +e; RUN='{run}'\n{script}\ntrue"
     ))
 }
 

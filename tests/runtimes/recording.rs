@@ -105,6 +105,29 @@ fn a_variable_that_is_registered_twice_is_fatal_on_an_old_release() {
     expect_agreement(on_hip("gfx90a", "6.3.3", steps), None);
 }
 
+#[test]
+#[ignore = "needs the HIP runtimes and LLVM 19's OpenMP"]
+fn an_openmp_program_is_seen_through_hsa() {
+    let folder = Folder::new();
+    folder.shell(
+        "clang-19 -O2 -w -fopenmp --offload-arch=gfx1100 -nogpulib -Wl,-rpath,/usr/lib/llvm-19/lib \
+            $FIXTURES/../tests/runtimes/programs/offload.c -o offload",
+    );
+    let run = |gpu, offload| {
+        let kcheck = under(&amd_launcher(gpu, "6.3.3"), "run -- ./offload").inside(&folder);
+        kcheck.env("OMP_TARGET_OFFLOAD", offload).run()
+    };
+    run("gfx1100", "mandatory")
+        .exits(0)
+        .says(&["passed", "HSA", "loaded 1 module"]);
+    run("gfx1030", "mandatory")
+        .exits(1)
+        .says(&["the cause is isa-mismatch"]);
+    run("gfx1030", "default")
+        .exits(0)
+        .says(&["warning[isa-mismatch]", "incomplete"]);
+}
+
 fn khronos(folder: &Folder) -> String {
     folder.shell(&format!(
         "cc {}/tests/programs/khronos.c -o khronos",

@@ -97,6 +97,12 @@ fn conclusion(outcome: &Outcome, execution: &Execution) -> String {
         _ if !execution.was_observed => "the program's calls could not be seen".into(),
         _ if execution.apis.is_empty() => "it made no call into a GPU runtime".into(),
         0 => format!("every call into {apis} succeeded"),
+        failed if outcome.summaries().all(|it| it.level == Level::Note) => {
+            format!(
+                "every call into {apis} succeeded, but for {}",
+                count(failed, "probe")
+            )
+        }
         failed => format!("{} failed", count(failed, "call")),
     };
     let has_errors = outcome
@@ -131,10 +137,13 @@ fn conclusion(outcome: &Outcome, execution: &Execution) -> String {
             }
         }
         (Verdict::Pass | Verdict::Accepted, _) => {
-            let kernels = count(execution.launched_kernels, "kernel");
+            let launches = match execution.launched_kernels {
+                0 => String::new(),
+                kernels => format!(" and launched {}", count(kernels, "kernel")),
+            };
             let modules = count(execution.loaded_modules, "module");
             let gpus = list(outcome.system.distinct_devices(), 2);
-            format!("{calls}; it loaded {modules} and launched {kernels} on {gpus}")
+            format!("{calls}; it loaded {modules}{launches} on {gpus}")
         }
     }
 }

@@ -240,11 +240,15 @@ fn fitting_finding(complaint: &Complaint, findings: &[Finding]) -> Option<Proof>
 fn level_without_evidence(context: &Context, execution: &Execution, finding: &Finding) -> Level {
     let inventory = context.inventory;
     let is_in_library = |&place: &NodeId| {
-        let file = inventory.file_node(place);
+        let root = inventory.lineage(place)[0]
+            .origin
+            .as_ref()
+            .map(|origin| &origin.root);
         inventory
-            .hosts
+            .programs
+            .list
             .iter()
-            .any(|host| inventory.file_node(host.node) == file)
+            .any(|program| Some(&program.root) == root)
     };
     // Triton's autotuner compiles kernels that it then finds too large, and goes on.
     let is_entry = |place: &NodeId| inventory.cache_entries.iter().any(|it| it.node == *place);
@@ -273,8 +277,9 @@ impl Complaint {
 
         // Words that many things can be behind count for nothing against calls that all succeeded.
         let is_vague = diagnosis.weight > Weight::Error;
+        // OpenMP makes no call for code that it finds unsuitable, so some code has to have loaded.
         let is_refuted =
-            is_vague && !execution.apis.is_empty() && execution.failed_calls.is_empty();
+            is_vague && execution.loaded_modules > 0 && execution.failed_calls.is_empty();
         let mut suspects = Vec::from_iter(diagnosis.causes.iter().map(|cause| cause.id()));
         if is_refuted || diagnosis.cause() == OTHER {
             suspects.clear();
@@ -314,7 +319,9 @@ impl Complaint {
 
     /// The cause, where no finding is to blame.
     fn cause(&self, context: &Context, execution: &Execution) -> &'static str {
-        let has_unseen_code = execution.apis.is_empty() && !context.inventory.images.is_empty();
+        let has_unseen_code = execution.loaded_modules == 0
+            && execution.failed_calls.is_empty()
+            && !context.inventory.images.is_empty();
         let is_blind =
             !execution.was_observed || !execution.blind_spots.is_empty() || has_unseen_code;
         match self.suspects.first() {

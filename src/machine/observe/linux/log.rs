@@ -13,7 +13,7 @@ use rustix::fs::FallocateFlags;
 const SIZE: usize = 32 << 20;
 const USED: usize = 0;
 const FAILURES: usize = 4;
-const IS_FULL: usize = 8;
+const HAS_LOST_RECORDS: usize = 8;
 const WANTS_ERROR_OUTPUT: usize = 12;
 const ERROR_OUTPUT_WRITTEN: usize = 24;
 const SLOTS: usize = 64;
@@ -108,8 +108,8 @@ impl Log {
     /// Why some calls may not be among the records.
     pub fn blind_spots(&self, records: &Records) -> Vec<&'static str> {
         let mut reasons = Vec::new();
-        if self.number(IS_FULL) != 0 {
-            reasons.push("the program made more different calls than the log has room for");
+        if self.number(HAS_LOST_RECORDS) != 0 {
+            reasons.push("there was no room to record all of the program's calls");
         }
         for (_, gap) in of_kind(records, "gap") {
             reasons.push(match gap.text("reason").as_deref() {

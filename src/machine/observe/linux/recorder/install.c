@@ -80,7 +80,7 @@ static void hook_exports(const object *object)
 static void record_object(const object *object)
 {
     // The program has a record of its own, and the kernel's vDSO has no file.
-    if (!strchr(object->dlpi_name, '/'))
+    if (!strchr(object->dlpi_name, '/') || strstr(object->dlpi_name, "/libkcheck-recorder"))
         return;
     struct record record;
     start_record(&record, "library");

@@ -17,7 +17,7 @@ enum { LOG_SIZE = 32 << 20, SLOT_COUNT = 1024, ERROR_OUTPUT_SIZE = 64 << 10, MAX
 struct log {
     uint32_t used; // bytes of `records`
     uint32_t failures;
-    uint32_t is_full;
+    uint32_t has_lost_records;
     uint32_t wants_error_output;
     uint64_t kept_bytes;
     uint64_t error_output_written;
@@ -46,6 +46,16 @@ static void after_fork(void)
     process = 0;
 }
 
+// A process with a limit on its address space may have no room for the log, but for its first page.
+static void give_up(int file)
+{
+    struct log *start = mmap(NULL, 1, PROT_READ | PROT_WRITE, MAP_SHARED, file, 0);
+    if (start != MAP_FAILED) {
+        start->has_lost_records = true;
+        munmap(start, 1);
+    }
+}
+
 // Here and elsewhere, `syscall` keeps the recorder's own files from its hooks, and from other
 // preloaded libraries.
 bool open_log(const char *recorder)
@@ -60,6 +70,8 @@ bool open_log(const char *recorder)
     if (file < 0)
         return false;
     void *mapping = mmap(NULL, LOG_SIZE, PROT_READ | PROT_WRITE, MAP_SHARED, (int)file, 0);
+    if (mapping == MAP_FAILED)
+        give_up((int)file);
     syscall(SYS_close, file);
     if (mapping == MAP_FAILED)
         return false;
@@ -143,7 +155,7 @@ static struct entry *claim_entry(uint32_t size)
     for (;;) {
         uint32_t used = __atomic_load_n(&shared->used, __ATOMIC_ACQUIRE);
         if (sizeof *shared + used + size > LOG_SIZE) {
-            shared->is_full = true;
+            shared->has_lost_records = true;
             return NULL;
         }
 
@@ -191,7 +203,7 @@ __attribute__((noinline)) static void record_process(void)
 
 record_id this_process(void)
 {
-    if (!process && !shared->is_full)
+    if (!process && sizeof *shared + shared->used + PATH_MAX < LOG_SIZE)
         record_process();
     return process;
 }
