@@ -44,8 +44,10 @@ fn report(outcome: &Outcome, look: text::TextOptions) -> io::Result<()> {
 /// As `diff`, `size` and `show` do.
 fn query(inventory: &Inventory, look: text::TextOptions) -> io::Result<()> {
     let nothing = Inventory::default();
+    let support = Default::default();
     for sides in [[&nothing, inventory], [inventory, inventory]] {
-        let builds = sides.map(|side| diff::Build::new(side, Filter::default(), Filter::default()));
+        let builds = sides
+            .map(|side| diff::Build::new(side, &support, Filter::default(), Filter::default()));
         text::changes(
             &mut sink(),
             &diff::compare(&builds, Launch::default()),
