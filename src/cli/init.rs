@@ -10,13 +10,15 @@ use super::inputs::Scanning;
 use super::output::{about, emit, tell};
 use super::{Status, files, pipeline};
 use crate::base::bytes::to_text;
-use crate::base::wording::count;
-use crate::judge::config::writing;
+use crate::base::wording::{count, list};
+use crate::judge::config::writing::{self, Changes};
 use crate::judge::config::{self, Config};
 use crate::judge::gate::{Outcome, Verdict};
 use crate::judge::matrix::recording;
 use crate::judge::rules;
 use crate::model::Level;
+
+const MAX_GPUS: usize = 12;
 
 /// Record what these files support today, so that 'check' holds later builds to it
 ///
@@ -83,6 +85,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         let gpus = count(trial.verdicts.gpus.len(), "GPU");
         tell(&format!("wrote {}, with {gpus}", path.display()));
     }
+    tell_of_omissions(&changes);
     tell_of_failure(&trial);
     Ok(Status::Clean)
 }
@@ -113,6 +116,21 @@ fn expect_no_config(path: &Path) -> Result<()> {
         return Err(about(path, cause));
     }
     Ok(())
+}
+
+fn tell_of_omissions(changes: &Changes) {
+    if !changes.left_out.is_empty() {
+        let gpus = list(&changes.left_out, MAX_GPUS);
+        tell(&format!(
+            "not recorded, since they have some code and would not pass today: {gpus}"
+        ));
+    }
+    if !changes.exceptions.is_empty() {
+        let exceptions = count(changes.exceptions.len(), "exception");
+        tell(&format!(
+            "today's files need {exceptions}; read the reasons at the end of the config"
+        ));
+    }
 }
 
 fn tell_of_failure(trial: &Outcome) {

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use miette::{Result, miette};
+use miette::{Result, bail, miette};
 
 use super::inputs::Scanning;
 use super::progress;
@@ -127,13 +127,23 @@ pub fn survey(
     scanning: &Scanning,
     config: &Config,
 ) -> Result<(Outcome, Matrix)> {
-    let needs = Needs {
-        details: false,
-        checks: true,
+    let options = scan::Options {
+        needs: Needs {
+            details: false,
+            checks: true,
+        },
+        links: scan::Links::OfExecutables {
+            is_for_this_machine: false,
+        },
+        ..scan::Options::default()
     };
-    let inventory = scanning.scan(paths, needs, &[]);
-    if inventory.images.is_empty() {
-        return Err(miette!("the inputs hold no device code that could be read"));
+    let inventory = scanning.scan_with(paths, options);
+    if inventory.images.is_empty() && inventory.compiling_libraries.is_empty() {
+        bail!("the inputs hold no device code that could be read");
+    } else if inventory.images.is_empty() {
+        bail!(
+            "the inputs compile all their kernels at run time, so only running them shows what they support"
+        );
     }
     Ok(matrix::survey(inventory, config))
 }

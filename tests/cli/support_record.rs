@@ -90,6 +90,50 @@ fn a_file_that_lost_its_code_fails_and_a_new_file_passes() {
 }
 
 #[test]
+fn a_file_keeps_its_name_when_its_tag_or_hash_changes() {
+    let named = |module, library| {
+        [
+            ("amd/libhealthy.so", module),
+            ("amd/libhealthy.so", library),
+        ]
+    };
+    let old = named(
+        "_C.cpython-311-x86_64-linux-gnu.so",
+        "libjpeg.36e11081.so.12",
+    );
+    assert_eq!(
+        losses(&old, &named("_C.so", "libjpeg.4a0b5c81.so.13")),
+        [""; 0]
+    );
+    assert_eq!(losses(&old, &named("_C.abi3.so", "libpng.so.13")), ["file"]);
+}
+
+#[test]
+fn a_package_with_a_module_for_each_gpu_is_held_to_each_module() {
+    let modules = |second| {
+        [
+            ("nvidia/sm90a.fatbin", "hopper/_C.so"),
+            (second, "ampere/_C.so"),
+        ]
+    };
+    let folder = project(&modules("nvidia/sm80.fatbin"));
+    command(&folder, "init dist")
+        .run()
+        .exits(0)
+        .says(&["exceptions"]);
+    command(&folder, "check dist")
+        .run()
+        .exits(0)
+        .says(&["accepted:"]);
+
+    release(&folder, &modules("nvidia/sm100f.fatbin"));
+    command(&folder, "check dist")
+        .run()
+        .exits(1)
+        .says(&["support-lost", "sm_80"]);
+}
+
+#[test]
 fn a_package_is_missed_only_in_its_folder() {
     let wheel = "packages/demo-1.0-py3-none-any.whl";
     let both = [

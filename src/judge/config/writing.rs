@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use toml_edit::{Array, ArrayOfTables, DocumentMut, InlineTable, Item, Table, Value, value};
 
 use super::{RecordEntry, RecordedGpu, VERSION};
-use crate::base::target::known;
+use crate::base::target::{Gpu, known};
 use crate::base::wording::list;
 use crate::model::api;
 
@@ -17,8 +17,17 @@ pub struct Changes {
     pub entries: Vec<RecordEntry>,
     /// The names of the entries that no longer apply.
     pub removed: Vec<Option<String>>,
-    /// The paths of the libraries that compile their kernels at run time.
-    pub compiling: BTreeSet<String>,
+    pub exceptions: BTreeSet<NewException>,
+    /// The GPUs that have some code and are not recorded, since they would fail.
+    pub left_out: BTreeSet<Gpu>,
+}
+
+/// An exception for `isa-mismatch`, without which today's files could not pass.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+pub struct NewException {
+    pub path: String,
+    pub gpu: Option<Gpu>,
+    pub reason: &'static str,
 }
 
 /// A config that records nothing yet.
@@ -71,12 +80,19 @@ pub fn apply(text: &str, changes: &Changes) -> Result<String, String> {
         write_entry(table.expect("it was just added"), entry);
     }
 
-    for path in &changes.compiling {
-        tables_at(root, "exceptions")?.push(Table::from_iter([
+    for exception in &changes.exceptions {
+        let mut table = Table::from_iter([
             ("rule", value("isa-mismatch")),
-            ("path", value(path)),
-            ("reason", value("it compiles its kernels at run time")),
-        ]));
+            ("path", value(&exception.path)),
+        ]);
+        table.extend(
+            exception
+                .gpu
+                .as_ref()
+                .map(|gpu| ("gpu", value(gpu.to_string()))),
+        );
+        table["reason"] = value(exception.reason);
+        tables_at(root, "exceptions")?.push(table);
     }
     Ok(document.to_string())
 }

@@ -11,7 +11,7 @@ use std::cmp::Reverse;
 
 use self::baseline::Baseline;
 pub use self::causes::Cause;
-use self::exceptions::{Excepted, Unused};
+use self::exceptions::{AcceptedSkips, Unused};
 pub use self::verdict::{PackageVerdicts, Verdict, Verdicts};
 use crate::base::names::NameId;
 use crate::base::target::Gpu;
@@ -89,38 +89,18 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         mut findings,
         mut skipped,
     } = results;
-    let (accepted_doubts, used_by_doubts) =
-        exceptions::accept_skips(config, &subject, &mut skipped);
+    let accepted_skips = exceptions::accept_skips(config, &subject, &mut skipped);
     let gaps = verdict::gaps(&subject, &findings, &skipped);
 
     levels::apply(policy, &mut findings, &mut skipped);
-    let Excepted {
-        mut accepted,
-        unused,
-    } = exceptions::apply(config, &subject, &mut findings, used_by_doubts);
-    accepted.extend(accepted_doubts);
-    relations::accept_consequences(inventory, &mut findings, &mut accepted);
+    let mut accepted = apply_exceptions(&subject, policy, &skipped, &mut findings, accepted_skips);
     let excepted = accepted.len();
-    for Unused {
-        exception,
-        is_path_present,
-    } in unused
-    {
-        if could_have_matched(exception, &subject, config, &skipped) {
-            let finding = rules::unused_exception::finding(exception, is_path_present, system);
-            findings.extend(levels::adjust(policy, finding));
-        }
-    }
-    findings.sort_by_key(|finding| Reverse(finding.level));
 
-    let mut new_baseline = None;
+    let new_baseline =
+        matches!(policy.baseline, BaselineUse::Record).then(|| Baseline::of(inventory, &findings));
     let baseline = match &policy.baseline {
-        BaselineUse::None => None,
         BaselineUse::Apply(baseline) => Some(baseline),
-        BaselineUse::Record => {
-            new_baseline = Some(Baseline::of(inventory, &findings));
-            new_baseline.as_ref()
-        }
+        BaselineUse::None | BaselineUse::Record => new_baseline.as_ref(),
     };
     let mut stale_entries = 0;
     if let Some(baseline) = baseline {
@@ -129,11 +109,9 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     }
 
     let new_warnings = rules::support_lost::new_warnings(&context, &findings);
-    findings.extend(
-        new_warnings
-            .into_iter()
-            .filter_map(|finding| levels::adjust(policy, finding)),
-    );
+    for finding in new_warnings {
+        findings.extend(levels::adjust(policy, finding));
+    }
     findings.sort_by_key(|finding| Reverse(finding.level));
     drop(context);
 
@@ -162,6 +140,33 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         stale_entries,
         new_baseline,
     }
+}
+
+/// Returns the findings that the exceptions accept, and adds one for each exception that is unused.
+fn apply_exceptions(
+    subject: &Subject,
+    policy: &Policy,
+    skipped: &[Skip],
+    findings: &mut Vec<Finding>,
+    skips: AcceptedSkips,
+) -> Vec<Finding> {
+    let mut excepted = exceptions::apply(&policy.config, subject, findings, skips.used);
+    excepted.accepted.extend(skips.findings);
+    relations::accept_consequences(&subject.inventory, findings, &mut excepted.accepted);
+
+    for Unused {
+        exception,
+        is_path_present,
+    } in excepted.unused
+    {
+        if could_have_matched(exception, subject, &policy.config, skipped) {
+            let finding =
+                rules::unused_exception::finding(exception, is_path_present, &subject.system);
+            findings.extend(levels::adjust(policy, finding));
+        }
+    }
+    findings.sort_by_key(|finding| Reverse(finding.level));
+    excepted.accepted
 }
 
 /// An exception for something that was not checked in this run may well be needed in another.

@@ -122,8 +122,12 @@ fn packages_for_other_cpus(inventory: &Inventory) -> BTreeSet<PackageId> {
 }
 
 fn subject_of(inventory: Inventory) -> Subject {
+    let mut system = gpus::candidates(&inventory);
+    for runtime in inventory.programs.runtimes() {
+        system.offer(runtime);
+    }
     Subject {
-        system: gpus::candidates(&inventory),
+        system,
         inventory,
         ..Subject::default()
     }

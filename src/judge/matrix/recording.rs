@@ -6,11 +6,11 @@ use std::path::Path;
 use super::{Cell, Matrix, Row};
 use crate::base::names::Wildcard;
 use crate::base::path::SlashPath;
-use crate::judge::config::writing::Changes;
+use crate::judge::config::writing::{Changes, NewException};
 use crate::judge::config::{Config, Record, RecordEntry, RecordedGpu, names_package};
 use crate::judge::gate::{Outcome, Verdict};
 use crate::judge::rules::support::{self, FileNames};
-use crate::judge::rules::support_lost;
+use crate::judge::rules::{self, support_lost};
 use crate::model::{CodeKind, Inventory, Package, PackageKind, file_key};
 
 /// A package, with what it supports today.
@@ -24,11 +24,20 @@ struct Recorded<'a> {
 pub fn changes(survey: &Outcome, matrix: &Matrix, config: &Config) -> Changes {
     let inventory = &survey.inventory;
     let names = FileNames::new(inventory);
+    let mut changes = Changes::default();
     let mut all = Vec::new();
     for row in &matrix.rows {
         let package = &inventory.packages[row.package];
+        let (kept, left_out) = cells_to_record(row, package, config);
+        changes
+            .left_out
+            .extend(left_out.iter().map(|cell| cell.support.gpu.clone()));
+        changes
+            .exceptions
+            .extend(files_for_other_gpus(survey, &names, row, &kept));
+
         let record = Record {
-            gpus: gpus_to_record(row, package, config),
+            gpus: kept.into_iter().filter_map(recorded_gpu).collect(),
             files: names.with_code(row.package),
             ..Record::default()
         };
@@ -41,7 +50,6 @@ pub fn changes(survey: &Outcome, matrix: &Matrix, config: &Config) -> Changes {
         }
     }
 
-    let mut changes = Changes::default();
     let has_one_folder = all.iter().all(|other| other.folder == all[0].folder);
     for recorded in &all {
         let earlier = config
@@ -81,15 +89,13 @@ pub fn changes(survey: &Outcome, matrix: &Matrix, config: &Config) -> Changes {
         .collect();
 
     for skip in survey.skipped.iter().filter(|skip| skip.is_acceptable) {
-        let name = skip
-            .place
-            .map(|place| names.of(inventory.nodes[place].file));
-        changes.compiling.extend(name.and_then(|name| {
-            Some(format!(
-                "{}*",
-                name.rsplit(file_key::STEP_SEPARATOR).next()?
-            ))
-        }));
+        changes
+            .exceptions
+            .extend(skip.place.map(|place| NewException {
+                path: names.pattern_of(inventory.nodes[place].file),
+                gpu: None,
+                reason: "it compiles its kernels at run time",
+            }));
     }
     changes
 }
@@ -115,8 +121,41 @@ pub fn add_warnings(changes: &mut Changes, trial: &Outcome) {
     }
 }
 
-/// The GPUs that work. If none does, the ones with code, so that the gate says what is wrong.
-fn gpus_to_record(row: &Row, package: &Package, config: &Config) -> Vec<RecordedGpu> {
+/// Where no GPU has code in every file, the package must be choosing among its files by GPU.
+fn files_for_other_gpus(
+    survey: &Outcome,
+    names: &FileNames,
+    row: &Row,
+    kept: &[&Cell],
+) -> Vec<NewException> {
+    let inventory = &survey.inventory;
+    let mut exceptions = Vec::new();
+    for finding in survey
+        .findings
+        .iter()
+        .filter(|finding| rules::is_file_without_code(finding))
+    {
+        let is_kept = kept.iter().any(|cell| finding.affects(&cell.support.gpu));
+        for &place in &finding.places {
+            if is_kept && inventory.package_of(place) == row.package {
+                exceptions.push(NewException {
+                    path: names.pattern_of(inventory.nodes[place].file),
+                    gpu: finding.gpu.clone(),
+                    reason: "it is built for other GPUs, and no GPU has code in every file",
+                });
+            }
+        }
+    }
+    exceptions
+}
+
+/// The GPUs that work, and the others that have code. If none works, all count as working, so that
+/// the gate says what is wrong.
+fn cells_to_record<'a>(
+    row: &'a Row,
+    package: &Package,
+    config: &Config,
+) -> (Vec<&'a Cell>, Vec<&'a Cell>) {
     let listed = config
         .entry_for(package)
         .map(|entry| &entry.gpus)
@@ -125,23 +164,23 @@ fn gpus_to_record(row: &Row, package: &Package, config: &Config) -> Vec<Recorded
     let ignored = config
         .record_for(package)
         .map_or(&[][..], |index| &config.records[index].ignored);
-    let mut cells = Vec::from_iter(&row.cells);
+    let mut cells = Vec::from_iter(row.cells.iter().filter(|cell| cell.support.code.is_some()));
     cells.retain(|cell| {
         let gpu = &cell.support.gpu;
         (listed.is_empty() || listed.iter().any(|it| it.matches(gpu)))
             && !ignored.iter().any(|it| it.matches(gpu))
     });
-    if cells.iter().copied().any(works) {
-        cells.retain(|cell| works(cell));
-    }
-    cells.into_iter().filter_map(recorded_gpu).collect()
+    let has_working = cells.iter().copied().any(works);
+    cells
+        .into_iter()
+        .partition(|cell| works(cell) || !has_working)
 }
 
 fn works(cell: &Cell) -> bool {
     let has_a_runtime = cell.platform().is_none() || cell.support.runtimes.is_some();
     let gets_little =
         cell.verdict == Verdict::Unknown && cell.support.kernels.percent() < support::LITTLE;
-    cell.support.code.is_some() && cell.verdict != Verdict::Fail && has_a_runtime && !gets_little
+    cell.verdict != Verdict::Fail && has_a_runtime && !gets_little
 }
 
 fn recorded_gpu(cell: &Cell) -> Option<RecordedGpu> {

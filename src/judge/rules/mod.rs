@@ -43,6 +43,7 @@ mod windows;
 
 pub use self::context::Context;
 
+pub use self::isa_mismatch::is_file_without_code;
 pub use self::runner::{Results, run};
 pub use self::terms::{OpenChoices, Terms, TermsByPackage, settle_terms};
 pub use self::windows::ForWindows;
@@ -126,12 +127,6 @@ impl Rule {
             ("Run", format!("`{}`", self.command)),
         ]
     }
-}
-
-/// Where the rule with this id stands in [`ALL`].
-#[cfg(test)]
-pub fn rank(id: &str) -> Option<usize> {
-    ALL.iter().position(|rule| rule.id == id)
 }
 
 pub fn by_id(id: &str) -> Option<&'static Rule> {

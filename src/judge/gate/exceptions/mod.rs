@@ -45,16 +45,18 @@ struct Judge<'a> {
 /// What a skip becomes when an exception accepts it.
 const NOT_JUDGED: Case = Case::new("not-judged", Level::Note, Effect::NotChecked);
 
-/// Takes out the skips that an exception accepts. Returns them as findings, and the positions of
-/// those exceptions.
-pub fn accept_skips(
-    config: &Config,
-    subject: &Subject,
-    skipped: &mut Vec<Skip>,
-) -> (Vec<Finding>, HashSet<usize>) {
+#[derive(Default)]
+pub struct AcceptedSkips {
+    pub findings: Vec<Finding>,
+    /// The positions of the exceptions that accept them.
+    pub used: HashSet<usize>,
+}
+
+/// Takes out the skips that an exception accepts.
+pub fn accept_skips(config: &Config, subject: &Subject, skipped: &mut Vec<Skip>) -> AcceptedSkips {
     let mut accepted = Vec::<Finding>::new();
     if config.exceptions.is_empty() || !skipped.iter().any(|skip| skip.is_acceptable) {
-        return (accepted, HashSet::default());
+        return AcceptedSkips::default();
     }
 
     let mut judge = Judge::new(config, subject, HashSet::default());
@@ -70,7 +72,10 @@ pub fn accept_skips(
         accepted.extend(is_accepted.then_some(finding));
         !is_accepted
     });
-    (accepted, judge.used)
+    AcceptedSkips {
+        findings: accepted,
+        used: judge.used,
+    }
 }
 
 /// `used` has the positions of the exceptions that have matched something already.

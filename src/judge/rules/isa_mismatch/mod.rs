@@ -60,6 +60,11 @@ const FEATURE_UNSAID: Case = Case::new("feature-unsaid", Level::Note, Effect::Fa
 const COMPILED_AT_LOAD: Case = Case::new("compiled-at-load", Level::Note, Effect::Loads)
     .with_headline("some code for {gpus} is compiled at start-up");
 
+/// Whether the finding says that a file has no code at all for its GPU.
+pub fn is_file_without_code(finding: &Finding) -> bool {
+    *finding.case == NO_CODE
+}
+
 fn check(context: &Context, results: &mut Results) {
     let inventory = context.inventory;
     context.skip_without_gpu(results);

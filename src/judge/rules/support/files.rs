@@ -55,7 +55,20 @@ impl<'a> FileNames<'a> {
         files.into_iter().map(name).collect()
     }
 
-    /// The file's path in its package, with a star for each version, hash and tag. Files that come
+    /// A pattern for an exception's `path`, which fits the file in any release.
+    pub fn pattern_of(&self, file: FileId) -> String {
+        let name = self.of(file);
+        let path = name
+            .rsplit(file_key::STEP_SEPARATOR)
+            .next()
+            .unwrap_or_default();
+        match path.rsplit_once('.') {
+            Some((stem, ending)) if !ending.contains('/') => format!("{stem}.*"),
+            _ => path.into(),
+        }
+    }
+
+    /// The file's path in its package, without versions, hashes and Python's tags. Files that come
     /// in sets have one name: siblings with a star for the target, bare device code by its folder.
     pub fn of(&self, id: FileId) -> String {
         let inventory = self.inventory;
@@ -68,10 +81,15 @@ impl<'a> FileNames<'a> {
             _ => pattern,
         };
 
+        let name_start = name.rfind(['/', ' ']).map_or(0, |separator| separator + 1);
+        // Tags and hashes come and go between the stem and the ending, as in `_C.abi3.so`.
+        if let (Some(first), Some(last)) = (name[name_start..].find('.'), name.rfind('.')) {
+            name.replace_range(name_start + first..last, "");
+        }
+
         let Some(group) = file.group else { return name };
         if inventory.is_bare(id) {
-            name.truncate(name.rfind('/').map_or(0, |slash| slash + 1));
-            name.push('*');
+            name.replace_range(name_start.., "*");
         }
         if inventory.groups[group].reason != GroupReason::Alone {
             while let Some(span) = target_span(&name) {
