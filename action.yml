@@ -26,8 +26,10 @@ runs:
       env:
         WHEEL: ${{ inputs.wheel }}
       run: |
-        python3 -m venv "$RUNNER_TEMP/kcheck"
-        "$RUNNER_TEMP/kcheck/bin/pip" install --quiet "${WHEEL:-$GITHUB_ACTION_PATH}"
+        python=python3 programs=bin
+        [ "$RUNNER_OS" != Windows ] || python=python programs=Scripts
+        "$python" -m venv "$RUNNER_TEMP/kcheck"
+        "$RUNNER_TEMP/kcheck/$programs/pip" install --quiet "${WHEEL:-$GITHUB_ACTION_PATH}"
     - name: Check the GPU code
       shell: bash
       env:
@@ -35,4 +37,8 @@ runs:
         KCHECK_GPUS: ${{ inputs.gpus }}
         KCHECK_STRICT: ${{ inputs.strict }}
         KCHECK_SARIF: ${{ inputs.sarif }}
-      run: PATH="$RUNNER_TEMP/kcheck/bin:$PATH" "$GITHUB_ACTION_PATH/scripts/github-gate"
+      run: |
+        programs=bin
+        [ "$RUNNER_OS" != Windows ] || programs=Scripts
+        # pwd gives a path without a drive's colon, which would split PATH.
+        PATH="$(cd "$RUNNER_TEMP/kcheck/$programs" && pwd):$PATH" bash "$GITHUB_ACTION_PATH/scripts/github-gate"

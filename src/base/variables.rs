@@ -9,7 +9,17 @@ pub struct Variables(BTreeMap<OsString, OsString>);
 
 impl Variables {
     pub fn of_this_process() -> Self {
-        std::env::vars_os().collect()
+        // Windows ignores the case of a name, and has `Path` for `PATH`.
+        let usual = |name: OsString| {
+            if cfg!(windows) {
+                name.to_ascii_uppercase()
+            } else {
+                name
+            }
+        };
+        std::env::vars_os()
+            .map(|(name, value)| (usual(name), value))
+            .collect()
     }
 
     pub fn get(&self, name: &str) -> Option<&OsStr> {

@@ -3,6 +3,8 @@
 use std::borrow::Cow;
 use std::fmt::Display;
 
+use super::os;
+
 /// `text` with an escape for everything that a terminal or a CI service would obey, not show.
 pub fn printable(text: &str) -> Cow<'_, str> {
     // GitHub Actions takes a line that starts with `::` for a command.
@@ -56,9 +58,7 @@ pub fn opens_ci_command(text: &str, offset: usize) -> bool {
 /// `word` as it has to be typed into a shell. Every part of a suggested command that comes from an
 /// input goes through here.
 pub fn shell_word(word: impl Display) -> String {
-    let word = word.to_string();
-    let quoted = shlex::Quoter::new().allow_nul(true).quote(&word);
-    quoted.expect("only a NUL is ever refused").into()
+    os::shell().word(&word.to_string())
 }
 
 /// `12,591`

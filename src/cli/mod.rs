@@ -26,6 +26,8 @@ mod scope;
 mod selection;
 mod show;
 mod size;
+#[cfg(windows)]
+mod wildcards;
 
 use std::path::Path;
 use std::process::ExitCode;
@@ -122,7 +124,11 @@ pub fn run() -> ExitCode {
         };
     }
 
-    let command = match Cli::try_parse() {
+    let arguments = Vec::from_iter(std::env::args_os());
+    #[cfg(windows)]
+    let arguments = wildcards::expand(<Cli as clap::CommandFactory>::command(), arguments);
+
+    let command = match Cli::try_parse_from(arguments) {
         Ok(cli) => cli.command,
         Err(error) => match advice_for_path(&error) {
             Some(advice) => {

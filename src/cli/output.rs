@@ -66,7 +66,14 @@ pub fn emit(
         return files::write(path, |file| buffered(file, TextOptions::default(), write));
     }
 
-    match buffered(&mut io::stdout().lock(), stdout_options(), write) {
+    // A Windows console shows colours only once it has been asked to.
+    let look = stdout_options();
+    let written = if look.has_colour {
+        buffered(&mut anstream::stdout().lock(), look, write)
+    } else {
+        buffered(&mut io::stdout().lock(), look, write)
+    };
+    match written {
         // A closed pipe is no error, so that `kcheck check | head` keeps its verdict.
         Err(error) if error.kind() != io::ErrorKind::BrokenPipe => {
             Err(about("standard output".as_ref(), error))

@@ -4,7 +4,7 @@ use std::fmt;
 use std::path::PathBuf;
 
 use super::{Probe, Runtime, VulkanDevice};
-use crate::base::facts::Platform;
+use crate::base::facts::{Platform, Version};
 use crate::base::target::{Gpu, Vendor};
 
 /// One GPU, with what is known of it beyond its instruction set.
@@ -16,6 +16,8 @@ pub struct Device {
     pub real_chip: Option<Gpu>,
     /// The name under which it is sold.
     pub name: Option<String>,
+    /// The version of its display driver, which Windows tells.
+    pub driver: Option<String>,
     /// Where the knowledge came from.
     pub source: String,
     /// It was found on this machine, and not asked for by the user.
@@ -59,6 +61,8 @@ pub struct InstalledRuntime {
     pub soname: Option<String>,
     /// The library of the same soname that is found before it, if there is one.
     pub hidden_by: Option<PathBuf>,
+    /// As the library gives it, if it was asked.
+    pub version: Option<Version>,
 }
 
 /// Why no program can open the GPUs of one vendor.
@@ -101,6 +105,7 @@ impl Device {
             gpu,
             real_chip: None,
             name: None,
+            driver: None,
             source: source.into(),
             is_detected: false,
             ordinal: None,

@@ -17,6 +17,8 @@ pub struct Observation {
     /// The libraries and programs that were asked for and never started. Healthy programs probe
     /// for some.
     pub unmet_requests: Vec<UnmetRequest>,
+    /// The DLLs at which its failure points.
+    pub missing_dlls: Vec<MissingDll>,
     /// The GPUs and the driver, if the program's own runtime has told them.
     pub system: Option<System>,
     /// Any of its libraries may be at fault, so even the large ones have to be read.
@@ -32,6 +34,8 @@ pub struct Execution {
     pub ending: Ending,
     /// The signal with which someone asked kcheck, and so the program, to stop.
     pub interruption: Option<Signal>,
+    /// The processes that Windows has ended with an exception.
+    pub crashes: Vec<Crash>,
     /// The end of what it wrote to standard error.
     pub error_output: String,
     /// False if kcheck could not get into any of its processes.
@@ -89,6 +93,23 @@ pub struct UnmetRequest {
     pub requester: PathBuf,
 }
 
+/// A DLL that a process needed, and that it did not get or got in the wrong version.
+#[derive(Clone)]
+pub struct MissingDll {
+    pub name: String,
+    pub requester: PathBuf,
+    /// The copy that was found, and the functions that it lacks.
+    pub lacking_copy: Option<(PathBuf, Vec<String>)>,
+}
+
+#[derive(Clone)]
+pub struct Crash {
+    pub program: String,
+    pub exception: String,
+    /// The file whose code was running, if that is known.
+    pub file: Option<PathBuf>,
+}
+
 /// A file or a folder with code that a program used, apart from its libraries.
 #[derive(Clone, PartialEq)]
 pub struct Module {
@@ -131,7 +152,7 @@ impl Ending {
         const SHELL_BASE: i32 = 128;
         match self {
             Self::Signal(signal) => Some(signal),
-            Self::Status(status) if status > SHELL_BASE => {
+            Self::Status(status) if status > SHELL_BASE && cfg!(unix) => {
                 Some(Signal::new(status - SHELL_BASE)).filter(|signal| signal.name.is_some())
             }
             Self::Running | Self::Status(_) => None,
@@ -170,6 +191,16 @@ impl fmt::Display for Ending {
                 )
             }
             (Self::Signal(signal), _) => write!(out, "was ended by {signal}"),
+        }
+    }
+}
+
+impl fmt::Display for Crash {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} was ended by {}", self.program, self.exception)?;
+        match &self.file {
+            Some(file) => write!(out, ", in {}", file.display()),
+            None => Ok(()),
         }
     }
 }

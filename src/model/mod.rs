@@ -3,6 +3,8 @@
 
 pub mod api;
 pub mod builds;
+// No call is recorded on Windows.
+#[cfg_attr(windows, allow(dead_code))]
 mod call;
 mod claims;
 mod demand;

@@ -1,6 +1,7 @@
 //! Puts a finding's remedies into words.
 
 use crate::base::facts::{Platform, Versions, projects};
+use crate::base::os;
 use crate::base::target::Gpu;
 use crate::base::wording::{count, list, list_all};
 use crate::model::api;
@@ -54,7 +55,7 @@ pub fn lines_for_gpus(remedies: &[Remedy]) -> Vec<String> {
 }
 
 fn clause(remedy: &Remedy, is_installed: bool) -> Option<String> {
-    let set = |Setting { name, value }: &Setting| format!("{name}={value}");
+    let set = |Setting { name, value }: &Setting| os::shell().assignment(name, value);
     Some(match remedy {
         Remedy::Rebuild(build) if is_installed => format!("from source, {}", rebuild(build)),
         Remedy::Rebuild(build) => rebuild(build),
@@ -113,8 +114,7 @@ fn pytorch_setting(gpus: &[Gpu]) -> Option<String> {
         _ => gpu.processor(),
     };
     let value = Vec::from_iter(gpus.iter().map(spelling)).join(";");
-    let quote = if gpus.len() > 1 { "'" } else { "" };
-    Some(format!("{name}={quote}{value}{quote}"))
+    Some(os::shell().assignment(name, &value))
 }
 
 fn upgrade(platform: Platform, to: Option<Versions>, brought_by: Option<&str>) -> String {

@@ -255,6 +255,9 @@ pub fn runtime_note(runtime: &Runtime) -> String {
 pub fn system_notes(system: &System) -> Vec<String> {
     let mut notes = Vec::new();
     for device in system.distinct_devices() {
+        if let Some(driver) = &device.driver {
+            notes.push(format!("{}: display driver {driver}", device.gpu));
+        }
         if let Some(gfx_override) = &device.gfx_override {
             notes.push(format!("{}: {gfx_override}", device.gpu));
         }

@@ -8,6 +8,9 @@ use serde_json::Value;
 
 use crate::support::{Run, files_in, findings, items, kcheck, scripted};
 
+/// Only Windows has these, so their pairs are in `tests/windows`.
+const WINDOWS_CASES: [&str; 1] = ["hidden-dll"];
+
 struct Pair {
     rule: String,
     case: String,
@@ -104,6 +107,7 @@ fn no_case_lacks_a_pair() {
             let is_tested = pairs
                 .iter()
                 .any(|pair| rule["rule"] == pair.rule && *case == pair.case);
+            let is_tested = is_tested || WINDOWS_CASES.iter().any(|own| case == own);
             assert!(is_tested, "{} has no pair for {case}", rule["rule"]);
         }
     }

@@ -8,7 +8,7 @@ use std::path::Path;
 use rayon::prelude::*;
 
 use crate::cases::{firing_lines, with_flag};
-use crate::support::{Folder, column, files_in, kcheck, mocks, root, scripted};
+use crate::support::{Folder, column, files_in, kcheck, mocks, root, scripted, suits_binary};
 
 const PROMPT: &str = "$ kcheck ";
 
@@ -48,12 +48,14 @@ fn transcribe(line: &str) -> String {
 
 /// Says where the transcript of `lines` first differs from the one at `path`.
 fn compare(path: &Path, lines: &[String]) -> Option<String> {
-    let actual: String = lines.par_iter().map(|line| transcribe(line)).collect();
+    let lines = lines.par_iter().filter(|line| suits_binary(line));
+    let actual: String = lines.map(|line| transcribe(line)).collect();
     if std::env::var_os("KCHECK_UPDATE").is_some() {
         std::fs::write(path, &actual).unwrap();
     }
 
     let stored = std::fs::read_to_string(path).unwrap_or_default();
+    let stored = suitable_parts(&stored);
     if stored == actual {
         return None;
     }
@@ -69,6 +71,12 @@ fn compare(path: &Path, lines: &[String]) -> Option<String> {
         stored.lines().nth(same_lines).unwrap_or_default(),
         actual.lines().nth(same_lines).unwrap_or_default(),
     ))
+}
+
+fn suitable_parts(transcript: &str) -> String {
+    let parts = transcript.split(PROMPT).skip(1);
+    let suitable = parts.filter(|part| part.lines().next().is_some_and(suits_binary));
+    suitable.map(|part| format!("{PROMPT}{part}")).collect()
 }
 
 #[track_caller]
@@ -113,7 +121,9 @@ fn findings_read_as_they_did() {
 
 /// Stands in for a line that depends on the machine, or on who runs the tests.
 fn without_local_facts(line: &str) -> &str {
-    if line.ends_with(std::env::consts::ARCH) && line.contains(", kernel ") {
+    if (line.ends_with("x86_64") || line.ends_with("aarch64"))
+        && (line.contains(", kernel ") || line.contains(", build "))
+    {
         "$OS"
     } else if line.contains("--group-add") || line.contains("sudo chgrp") {
         "$FIX_FOR_THE_GROUP_THAT_OWNS_THE_CHECKOUT"

@@ -28,6 +28,18 @@ pub fn binary() -> PathBuf {
     root().join(std::env::var_os("KCHECK").unwrap_or(env!("CARGO_BIN_EXE_kcheck").into()))
 }
 
+/// Whether a line for [`scripted`] suits the binary under test. `KCHECK_IS_FOREIGN` is set for a build
+/// for another system or CPU, which cannot load this machine's libraries or run its programs.
+pub fn suits_binary(line: &str) -> bool {
+    let needs_this_machine = |word: &str| {
+        ["run", "load", "doctor", "--deps"].contains(&word)
+            || ["$MACHINE", "$MOCKS", "LD_", "programs/"]
+                .iter()
+                .any(|part| word.contains(part))
+    };
+    std::env::var_os("KCHECK_IS_FOREIGN").is_none() || !line.split(' ').any(needs_this_machine)
+}
+
 pub struct Kcheck(pub Command);
 
 /// `line` is split at spaces. The machine's own GPUs are left out, so that the result is the same anywhere.

@@ -37,6 +37,20 @@ pub fn is_dll(name: &str) -> bool {
     stem(name).is_some()
 }
 
+/// What a runtime's library with this soname is called on the system that kcheck runs on.
+pub fn local_name(soname: &str) -> &str {
+    const DLLS: [&str; 5] = [
+        "amdhip64_7.dll",
+        "nvcuda.dll",
+        "ze_loader.dll",
+        "OpenCL.dll",
+        "vulkan-1.dll",
+    ];
+    let stem = |name: &str| name.split(".so").next().map(str::to_lowercase);
+    let is_twin = |dll: &&str| cfg!(windows) && stem(&as_soname(dll)) == stem(soname);
+    DLLS.into_iter().find(is_twin).unwrap_or(soname)
+}
+
 /// The soname, in lower case, of the library that a DLL of this name is on Linux: `libcublas.so.12`
 /// for `cublas64_12.dll`. Any other name is returned as it is.
 pub fn as_soname(name: &str) -> Cow<'_, str> {

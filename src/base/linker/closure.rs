@@ -49,6 +49,8 @@ pub enum Flaw {
     Unusable(&'static str),
     /// It has versions of symbols, but not these.
     LacksVersions(Vec<String>),
+    /// It is a DLL that does not export these.
+    LacksFunctions(Vec<String>),
 }
 
 impl Member {

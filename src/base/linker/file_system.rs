@@ -12,6 +12,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::Binary;
 use crate::base::bytes::mapping::Mapping;
+use crate::base::os;
 
 /// Linux follows no more links than this for one path.
 const MAX_LINKS: usize = 40;
@@ -88,7 +89,7 @@ impl FileSystem {
     pub fn of_folder(folder: &Path) -> Self {
         let mut files = Self {
             // This machine's own root is no tree apart from it.
-            root: (folder.canonicalize().ok()).filter(|root| root.parent().is_some()),
+            root: (os::real_path(folder).ok()).filter(|root| root.parent().is_some()),
             ..Self::default()
         };
         files.layout = files.find_layout();
@@ -175,7 +176,7 @@ impl FileSystem {
         }
         let real = match self.below_root(path) {
             Some(relative) if self.is_archive() || self.is_whole_system() => self.resolve(relative),
-            _ => path.canonicalize().ok(),
+            _ => os::real_path(path).ok(),
         };
         self.real_paths
             .borrow_mut()

@@ -66,6 +66,12 @@ impl DllSearch {
 }
 
 impl Search {
+    /// The folders in which Windows looks after the program's own.
+    #[cfg(windows)]
+    pub fn dll_folders(&self) -> Vec<PathBuf> {
+        Vec::from_iter(self.dlls.folders.iter().map(|(folder, _)| folder.clone()))
+    }
+
     /// Each file called `name`, in any letter case, that a program in `program_folder` could get on
     /// Windows. The first hides the others.
     pub fn dll_copies(&self, name: &str, program_folder: Option<&Path>) -> Vec<Candidate> {

@@ -1,15 +1,23 @@
 //! Every call that differs between operating systems. Each system's folder exports the same names.
 #![allow(unsafe_code)]
 
+#[cfg(not(windows))]
 mod linux;
+mod shell;
+#[cfg(windows)]
+mod windows;
 
+#[cfg(not(windows))]
 pub use self::linux::*;
+pub use self::shell::Shell;
+#[cfg(windows)]
+pub use self::windows::*;
 
 /// What all names of one file or folder have in common.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Inode {
     device: u64,
-    number: u64,
+    number: u128,
 }
 
 /// How the dynamic loader binds a library's symbols.

@@ -12,6 +12,7 @@ use foldhash::HashMap;
 
 use self::owner::{Manager, Owner, Owners};
 use crate::base::facts::{Platform, Versions};
+use crate::base::os;
 use crate::base::wording::count;
 use crate::model::{FileId, Finding, Inventory, Level, Node, Remedy, System};
 
@@ -119,7 +120,7 @@ impl<'a> Provenance<'a> {
 }
 
 fn real_path(node: &Node) -> Option<PathBuf> {
-    node.origin.as_ref()?.path.canonicalize().ok()
+    os::real_path(&node.origin.as_ref()?.path).ok()
 }
 
 fn add_lines(finding: &mut Finding, mut lines: Vec<String>, noun: &str) {

@@ -1,4 +1,5 @@
 use super::{Context, Results, Rule, probes};
+use crate::base::facts::dlls;
 use crate::base::target::Vendor;
 use crate::model::api;
 use crate::model::{Case, Device, Effect, Finding, Level, Obstacle, ObstacleKind, System};
@@ -139,7 +140,7 @@ fn absent_runtime(system: &System, device: &Device) -> Option<Finding> {
 
     let message = format!(
         "{} is not installed, so only programs that bring their own can use {device}",
-        api.library_names[0]
+        dlls::local_name(api.library_names[0])
     );
     let finding = Finding::new(&NO_RUNTIME, message).with_level(Level::Note);
     Some(finding.on(device))

@@ -81,6 +81,14 @@ fn refusal(program: &Program, library: &MissingLibrary, file: &RefusedFile) -> F
                 .seen(format!("as \"{name}: {words}\""))
                 .fix("fetch or build that file again, or delete it so that the search goes on")
         }
+        Flaw::LacksFunctions(functions) => {
+            let message = format!("{path} lacks {}", list(functions, MAX_NAMES));
+            Finding::new(&OLD_VERSION, message)
+                .seen("as an exit with 0xC0000139 at start-up, or as WinError 127 from an import")
+                .fix(format!(
+                    "put the {name} that it was built with beside the program"
+                ))
+        }
         Flaw::LacksVersions(versions) => {
             let lacking = list(versions, MAX_NAMES);
             Finding::new(
@@ -130,7 +138,7 @@ fn missing_dll(case: &'static Case, library: &MissingLibrary) -> Finding {
     let name = &library.name;
     let fix = match library.near_miss.as_deref().and_then(Path::parent) {
         Some(folder) => format!(
-            "copy it from {}, or add that folder to PATH",
+            "copy it from {}, or add that folder to PATH or, in Python, with os.add_dll_directory",
             folder.display()
         ),
         None if runtime_files::is_nvidia_driver(name) => "install NVIDIA's driver".into(),

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::{Context, Results, unsupported_gpu};
+use crate::base::os;
 use crate::base::target::{Fit, Gpu, Vendor};
 use crate::base::wording::list;
 use crate::model::{
@@ -60,7 +61,7 @@ pub fn check_runtimes(context: &Context, results: &mut Results) {
 fn jit_restriction(runtime: &Runtime, fit: Fit, code: &str) -> Option<Finding> {
     let variable = runtime.jit.ruled_out_by(fit)?;
     let message = format!("under {variable}=1, no library loads that has {code} for the GPU");
-    Some(Finding::new(&JIT_RESTRICTED, message).fix(format!("unset {variable}")))
+    Some(Finding::new(&JIT_RESTRICTED, message).fix(os::shell().unset(variable)))
 }
 
 /// What the library did that an obstacle of `vendor` has stopped.

@@ -4,6 +4,8 @@
 
 #[cfg(not(windows))]
 mod linux;
+#[cfg(windows)]
+mod windows;
 
 use std::ffi::OsString;
 use std::path::{Path, PathBuf};
@@ -12,6 +14,10 @@ use std::path::{Path, PathBuf};
 pub use self::linux::Session;
 #[cfg(not(windows))]
 use self::linux::is_recorded_variable;
+#[cfg(windows)]
+pub use self::windows::Session;
+#[cfg(windows)]
+use self::windows::is_recorded_variable;
 use crate::base::os;
 use crate::base::variables::Variables;
 use crate::base::wording::shell_word;

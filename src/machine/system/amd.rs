@@ -7,6 +7,7 @@ use super::paste::{self, rocminfo};
 use super::{hardware, libraries, tool, visibility, wsl};
 use crate::base::facts::{Platform, rocm};
 use crate::base::linker::{Binary, hip_versions};
+use crate::base::os;
 use crate::base::target::amd::Isa;
 use crate::base::target::{Gpu, Vendor};
 use crate::base::variables::Variables;
@@ -196,9 +197,9 @@ fn property_in(properties: &str, name: &str) -> Option<u64> {
     (value != 0).then_some(value)
 }
 
-fn installed_runtime(variables: &Variables) -> Option<Runtime> {
+pub fn installed_runtime(variables: &Variables) -> Option<Runtime> {
     let candidates = libraries::find(rocm::HIP_LIBRARIES, variables);
-    let library = candidates.first()?.canonicalize().ok()?;
+    let library = os::real_path(candidates.first()?).ok()?;
     let versions = hip_versions(&library, &Binary::open(&library)?, &Default::default())?;
     Some(Runtime::new(
         Platform::Rocm,

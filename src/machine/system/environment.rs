@@ -3,6 +3,7 @@
 use std::path::Path;
 use std::{env, fs};
 
+use crate::base::os;
 use crate::base::variables::Variables;
 
 /// The variables that change which code is chosen or how it is loaded. Others may hold secrets.
@@ -39,14 +40,8 @@ impl Environment {
 }
 
 fn operating_system() -> String {
-    let release = read_trimmed("/etc/os-release");
-    let distribution = release
-        .lines()
-        .find_map(|line| line.strip_prefix("PRETTY_NAME="))
-        .unwrap_or(env::consts::OS)
-        .trim_matches('"');
-    let kernel = read_trimmed("/proc/sys/kernel/osrelease");
-    format!("{distribution}, kernel {kernel}, {}", env::consts::ARCH)
+    let name = os::system_name().unwrap_or(env::consts::OS.into());
+    format!("{name}, {}", env::consts::ARCH)
 }
 
 pub fn gpu_variables(all: &Variables) -> Vec<(String, String)> {
@@ -64,7 +59,7 @@ pub fn gpu_variables(all: &Variables) -> Vec<(String, String)> {
 
 fn user_names(home: Option<&Path>) -> Vec<String> {
     let mut users = Vec::new();
-    for variable in ["USER", "LOGNAME", "SUDO_USER"] {
+    for variable in ["USER", "LOGNAME", "SUDO_USER", "USERNAME"] {
         users.extend(env::var(variable).ok());
     }
     if let Some(name) = home.and_then(Path::file_name) {
@@ -78,6 +73,8 @@ fn host_names() -> Vec<String> {
     let full = [
         read_trimmed("/proc/sys/kernel/hostname"),
         env::var("HOSTNAME").unwrap_or_default(),
+        env::var("COMPUTERNAME").unwrap_or_default(),
+        env::var("USERDOMAIN").unwrap_or_default(),
     ];
     let without_domain = |host: &String| host.split('.').next().unwrap_or_default().to_owned();
     let short = full.each_ref().map(without_domain);

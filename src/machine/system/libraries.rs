@@ -8,6 +8,7 @@ use std::path::{Path, PathBuf};
 use super::hardware;
 use crate::base::facts::rocm::HIP_LIBRARIES;
 use crate::base::linker::{Binary, Search};
+use crate::base::os;
 use crate::base::variables::Variables;
 use crate::model::InstalledRuntime;
 use crate::model::api::Api;
@@ -41,6 +42,11 @@ pub fn search_path(variables: &Variables) -> Vec<PathBuf> {
 /// The libraries called one of `names`, in the dynamic linker's order. ROCm's programs have a search
 /// path of their own, so a ROCm that the user names comes before the system's, and any other last.
 pub fn find(names: &[&str], variables: &Variables) -> Vec<PathBuf> {
+    #[cfg(windows)]
+    if hardware::is_real() {
+        return super::windows::libraries::find(names, variables);
+    }
+
     let is_hip = names == HIP_LIBRARIES;
     let in_folder = |folder: PathBuf| names.iter().map(move |name| folder.join(name));
     let in_rocm = |root: PathBuf| in_folder(root.join("lib")).chain(in_folder(root.join("lib64")));
@@ -99,7 +105,7 @@ pub fn is_stub(path: &Path) -> bool {
 pub fn installed(api: &Api, variables: &Variables) -> Vec<InstalledRuntime> {
     let mut found: Vec<InstalledRuntime> = Vec::new();
     for path in find(api.library_names, variables) {
-        let Ok(real) = path.canonicalize() else {
+        let Ok(real) = os::real_path(&path) else {
             continue;
         };
         if found.iter().any(|earlier| earlier.path == real) {
@@ -107,7 +113,11 @@ pub fn installed(api: &Api, variables: &Variables) -> Vec<InstalledRuntime> {
         }
 
         let name = || Some(path.file_name()?.to_string_lossy().into());
-        let soname = Binary::open(&real).map_or_else(name, |binary| binary.soname);
+        let soname = match Binary::open(&real) {
+            Some(binary) if !binary.is_windows => binary.soname,
+            Some(_) => name().map(|name: String| name.to_lowercase()),
+            None => name(),
+        };
         let namesake = found.iter().find(|earlier| earlier.soname == soname);
         let hidden_by = namesake.map(|earlier| earlier.path.clone());
         found.push(InstalledRuntime {
@@ -115,6 +125,7 @@ pub fn installed(api: &Api, variables: &Variables) -> Vec<InstalledRuntime> {
             path: real,
             soname,
             hidden_by,
+            version: None,
         });
     }
     found

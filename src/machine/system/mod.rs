@@ -10,6 +10,8 @@ pub mod paste;
 pub mod python;
 pub mod tool;
 mod visibility;
+#[cfg(windows)]
+mod windows;
 pub mod wsl;
 
 use std::path::Path;
@@ -24,10 +26,11 @@ use crate::model::{Device, Jit, System, api};
 pub fn detect(vendors: &[Vendor], variables: &Variables) -> System {
     let mut system = System::default();
     for vendor in vendors {
-        let (mut found, api) = match vendor {
-            Vendor::Amd => (amd::detect(variables), &api::hip::API),
-            Vendor::Nvidia => (nvidia::detect(variables), &api::cuda::API),
-            Vendor::Intel => (intel::detect(), &api::level_zero::API),
+        let mut found = detect_one(*vendor, variables);
+        let api = match vendor {
+            Vendor::Amd => &api::hip::API,
+            Vendor::Nvidia => &api::cuda::API,
+            Vendor::Intel => &api::level_zero::API,
         };
         if found.devices.is_empty() && found.obstacles.is_empty() {
             continue;
@@ -48,6 +51,16 @@ pub fn detect(vendors: &[Vendor], variables: &Variables) -> System {
             .extend(libraries::installed(api, variables));
     }
     system
+}
+
+fn detect_one(vendor: Vendor, variables: &Variables) -> System {
+    match vendor {
+        #[cfg(windows)]
+        _ if hardware::is_real() => windows::detect(vendor, variables),
+        Vendor::Amd => amd::detect(variables),
+        Vendor::Nvidia => nvidia::detect(variables),
+        Vendor::Intel => intel::detect(),
+    }
 }
 
 /// Adds what keeps a program from the GPUs, given the libraries that it loads.

@@ -3,7 +3,11 @@
 use std::path::{Path, PathBuf};
 
 use super::hardware::{self, names_in};
+use crate::base::facts::dlls;
+use crate::base::os;
 use crate::base::variables::Variables;
+
+const CONDA_LIBRARIES: &str = if cfg!(windows) { "Library/bin" } else { "lib" };
 
 /// The folders with packages, and a conda environment's folder of libraries.
 #[derive(Default)]
@@ -35,7 +39,7 @@ impl Environment {
         site_folders.extend(prefixes.iter().flat_map(|prefix| site_folders_of(prefix)));
         Self {
             site_folders,
-            conda_libraries: conda.map(|prefix| prefix.join("lib")),
+            conda_libraries: conda.map(|prefix| prefix.join(CONDA_LIBRARIES)),
         }
     }
 
@@ -58,25 +62,32 @@ impl Environment {
 /// The real paths of the libraries in `folder` that are called `stem`.
 pub fn libraries_in(folder: &Path, stem: &str) -> Vec<PathBuf> {
     let is_it = |name: &String| {
+        let name = dlls::as_soname(name);
         let rest = name
             .strip_prefix(stem)
             .and_then(|rest| rest.split_once(".so"));
         rest.is_some_and(|(hash, _)| hash.chars().all(|c| c == '-' || c.is_ascii_hexdigit()))
     };
     let names = names_in(folder).into_iter().filter(is_it);
-    let mut paths = Vec::from_iter(names.flat_map(|name| folder.join(name).canonicalize()));
+    let mut paths = Vec::from_iter(names.flat_map(|name| os::real_path(&folder.join(name))));
     paths.dedup();
     paths
 }
 
 fn prefix_in_path(variables: &Variables) -> Option<PathBuf> {
     let mut folders = std::env::split_paths(variables.get("PATH")?);
+    if cfg!(windows) {
+        return folders.find(|folder| folder.join("python.exe").is_file());
+    }
     let folder = folders.find(|folder| folder.join("python3").is_file())?;
-    let prefix = folder.canonicalize().ok()?.parent()?.to_owned();
+    let prefix = os::real_path(&folder).ok()?.parent()?.to_owned();
     hardware::is_real().then_some(prefix)
 }
 
 fn site_folders_of(prefix: &Path) -> Vec<PathBuf> {
+    if cfg!(windows) {
+        return vec![prefix.join("Lib").join("site-packages")];
+    }
     let mut folders = Vec::new();
     for name in names_in(&prefix.join("lib")) {
         if name.starts_with("python3") {
@@ -93,6 +104,7 @@ fn library_folders(site: &Path) -> Vec<PathBuf> {
     for parent in [site.to_owned(), site.join("nvidia")] {
         for name in names_in(&parent) {
             let package = parent.join(&name);
+            folders.extend(cfg!(windows).then(|| package.join("bin")));
             folders.push(if name.ends_with(".libs") {
                 package
             } else {

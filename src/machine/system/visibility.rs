@@ -1,5 +1,6 @@
 //! The variables that hide GPUs from a program, and put the others in order.
 
+use crate::base::os;
 use crate::base::target::Vendor;
 use crate::base::variables::Variables;
 use crate::model::{Device, Obstacle, ObstacleKind};
@@ -80,7 +81,7 @@ impl Filter {
                 "{name}={list} hides every {vendor} GPU; they are numbered from 0 to {last}"
             ),
         };
-        let fix = format!("unset {name}");
+        let fix = os::shell().unset(name);
         Some(Obstacle::new(ObstacleKind::Hidden, vendor, message, fix))
     }
 

@@ -55,8 +55,13 @@ impl Author {
 
     pub fn hide_in_text(&self, text: &str) -> String {
         let mut text = text.to_owned();
-        if let Some(home) = &self.home {
-            let mut found = find(&text, &lower_case(home));
+        // On Windows, kcheck's own paths have forward slashes.
+        for home in self
+            .home
+            .iter()
+            .flat_map(|it| [it.clone(), it.replace('\\', "/")])
+        {
+            let mut found = find(&text, &lower_case(&home));
             found.retain(|range| !text[range.end..].starts_with(char::is_alphanumeric));
             text = replace(&text, &found, "~");
         }

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Range;
-use std::path::Path;
+use std::path::{MAIN_SEPARATOR_STR, Path};
 
 use aho_corasick::{AhoCorasick, AhoCorasickKind, MatchKind};
 
@@ -27,6 +27,12 @@ impl InputPaths {
             }
         }
         paths.retain(|whole, _| whole.contains('/'));
+        // Programs on Windows write the same paths with backslashes.
+        let spellings = paths.into_iter().flat_map(|(whole, short)| {
+            ["/", MAIN_SEPARATOR_STR]
+                .map(|separator| (whole.replace('/', separator), short.clone()))
+        });
+        let paths = BTreeMap::from_iter(spellings);
 
         let whole = AhoCorasick::builder()
             .kind(Some(AhoCorasickKind::NoncontiguousNFA))
@@ -57,5 +63,5 @@ impl InputPaths {
 fn is_whole_path(text: &str, range: Range<usize>) -> bool {
     let before = text[..range.start].chars().next_back();
     let after = text[range.end..].chars().next();
-    before.is_none_or(|c| " '\"(".contains(c)) && after.is_none_or(|c| " '\"),;:/".contains(c))
+    before.is_none_or(|c| " '\"(".contains(c)) && after.is_none_or(|c| " '\"),;:/\\".contains(c))
 }

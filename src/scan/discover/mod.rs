@@ -88,7 +88,7 @@ impl Walk<'_> {
 }
 
 fn belongs_to_kernel(path: &Path) -> bool {
-    let real = path.canonicalize().unwrap_or_default();
+    let real = os::real_path(path).unwrap_or_default();
     let is_below = |name: &&str| real.starts_with(Path::new("/").join(name));
     KERNEL_FOLDERS.iter().any(is_below) && !real.starts_with(SHARED_MEMORY)
 }

@@ -1,8 +1,8 @@
 //! Where a library is that the dynamic linker does not find.
 
 use std::collections::BTreeSet;
-use std::fs;
 use std::path::PathBuf;
+use std::{env, fs};
 
 use crate::model::Program;
 
@@ -33,6 +33,13 @@ pub fn near_miss(name: &str, program: &Program) -> Option<PathBuf> {
 
 fn toolkit_folders() -> BTreeSet<PathBuf> {
     let mut folders = BTreeSet::new();
+    if cfg!(windows) {
+        let named = ["HIP_PATH", "CUDA_PATH"]
+            .into_iter()
+            .filter_map(env::var_os);
+        folders.extend(named.map(|root| PathBuf::from(root).join("bin")));
+        folders.extend(env::split_paths(&env::var_os("PATH").unwrap_or_default()));
+    }
     for (parent, start) in TOOLKIT_ROOTS {
         for entry in fs::read_dir(parent).into_iter().flatten().flatten() {
             if entry.file_name().to_string_lossy().starts_with(start) {

@@ -1,14 +1,13 @@
 //! The programs that a command was seen to run, and those that it could not start.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use super::loaded_file::{loaded_file, shortened};
 use super::near_miss::near_miss;
 use super::programs::{has_device_section, linked_program};
-use crate::base::linker::{Binary, FileSystem, Search};
+use crate::base::linker::{Binary, FileSystem, Flaw, FoundBy, RefusedFile, Search};
 use crate::model::{
     Execution, LoadedFile, MissingLibrary, Observation, ObservedFile, Program, Programs,
-    UnmetRequest,
 };
 
 /// A library up to this size takes only a few milliseconds to read.
@@ -29,10 +28,25 @@ pub fn observed(observation: &Observation, search: &Search) -> Programs {
         });
     }
 
-    // A program that lacks a library never starts, and a static one leaves no trace.
+    for dll in &observation.missing_dlls {
+        if !programs.lacks(&dll.name) {
+            let mut program = lacking(&dll.name, &dll.requester);
+            program.missing[0].refused =
+                dll.lacking_copy.clone().map(|(path, names)| RefusedFile {
+                    path,
+                    found_by: FoundBy::Path,
+                    flaw: Flaw::LacksFunctions(names),
+                });
+            programs.list.push(program);
+        }
+    }
+
+    // A program that lacks a library never starts, and a static one leaves no trace. On Windows
+    // even such a program is seen.
     if let Some(program) = observation
         .executable
         .as_ref()
+        .filter(|_| !cfg!(windows))
         .and_then(|it| linked_program(it, search))
         && (!program.missing.is_empty() || programs.list.is_empty())
     {
@@ -46,7 +60,9 @@ pub fn observed(observation: &Observation, search: &Search) -> Programs {
     for request in &observation.unmet_requests {
         let program = match &request.file {
             Some(file) => linked_program(file, search),
-            None if execution.has_failed_for_lack_of(&request.library) => Some(lacking(request)),
+            None if execution.has_failed_for_lack_of(&request.library) => {
+                Some(lacking(&request.library, &request.requester))
+            }
             None => None,
         };
         if let Some(mut program) = program {
@@ -96,18 +112,18 @@ fn is_worth_reading(file: &ObservedFile, observation: &Observation) -> bool {
 }
 
 /// The file that tried to open a library that is not there.
-fn lacking(request: &UnmetRequest) -> Program {
-    let binary = Binary::open(&request.requester).unwrap_or_default();
+fn lacking(library: &str, requester: &Path) -> Program {
+    let binary = Binary::open(requester).unwrap_or_default();
     let mut program = Program {
-        root: request.requester.clone(),
-        files: vec![loaded_file(&request.requester, &binary)],
+        root: requester.into(),
+        files: vec![loaded_file(requester, &binary)],
         is_for_this_machine: true,
         ..Program::default()
     };
     program.missing.push(MissingLibrary {
-        name: request.library.clone(),
+        name: library.into(),
         needed_by: 0,
-        near_miss: near_miss(&request.library, &program),
+        near_miss: near_miss(library, &program),
         refused: None,
     });
     program

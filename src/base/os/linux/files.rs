@@ -14,8 +14,13 @@ use crate::base::os::Inode;
 pub fn inode(_path: &Path, metadata: &Metadata) -> Inode {
     Inode {
         device: metadata.dev(),
-        number: metadata.ino(),
+        number: metadata.ino().into(),
     }
+}
+
+/// The absolute path with links resolved.
+pub fn real_path(path: &Path) -> io::Result<PathBuf> {
+    path.canonicalize()
 }
 
 /// A path to the file that standard input comes from.

@@ -7,6 +7,7 @@ mod other_vendor;
 
 use super::{Context, Results, Rule, support};
 use crate::base::facts::Quirk;
+use crate::base::os;
 use crate::base::wording::count;
 use crate::model::api::{self, Mismatch};
 use crate::model::{
@@ -202,7 +203,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
             .detail(format!(
                 "{variable}=1 keeps the runtime from taking the code that suits this GPU"
             ))
-            .fix(format!("unset {variable}"));
+            .fix(os::shell().unset(variable));
     }
     if images.iter().any(suits) {
         return finding

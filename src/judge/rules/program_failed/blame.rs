@@ -52,6 +52,7 @@ pub fn has_unplaced_failure(execution: &Execution) -> bool {
     let is_unplaced = |call: &FailedCall| call.failure == Failure::Crash;
     let is_suspicious = execution.has_failed() && execution.failed_calls.is_empty();
     execution.failed_calls.iter().any(is_unplaced)
+        || !execution.crashes.is_empty()
         || is_suspicious && !Complaint::of(execution, None).suspects.is_empty()
 }
 
@@ -273,7 +274,13 @@ impl Complaint {
         } else {
             ""
         };
-        let diagnosis = diagnose(text, machine);
+        // Windows's loader prints nothing, and ends the process with a code.
+        let diagnosis = match execution.ending.signal() {
+            Some(code) if !execution.crashes.is_empty() => {
+                diagnose(&format!("{text}\n{code}"), machine)
+            }
+            _ => diagnose(text, machine),
+        };
 
         // Words that many things can be behind count for nothing against calls that all succeeded.
         let is_vague = diagnosis.weight > Weight::Error;
@@ -347,7 +354,7 @@ impl Complaint {
                     Some(topic) => explain::describe_topic(topic),
                     None => format!("the program's error points at {}", likeliest.id()),
                 };
-                failure.details.clone_from(&likeliest.why);
+                failure.details.extend_from_slice(&likeliest.why);
                 let page = rule.map(|rule| rule.fix.to_owned());
                 failure
                     .fix

@@ -15,7 +15,7 @@ pub(super) use self::launch::LAUNCH;
 pub(super) use self::lookup::LOOKED_UP;
 use super::{Context, Results, Rule};
 use crate::base::wording::list;
-use crate::model::{Case, Effect, Execution, Finding, Level};
+use crate::model::{Case, Crash, Effect, Execution, Finding, Level};
 
 pub const RULE: Rule = Rule {
     id: "program-failed",
@@ -41,7 +41,13 @@ fn check(context: &Context, results: &mut Results) {
     };
     if execution.has_failed() {
         let message = format!("the program {}", execution.ending);
-        results.add(Finding::new(&FAILED, message));
+        let mut finding = Finding::new(&FAILED, message);
+        // A parent often just hands its child's code on.
+        let tells_more =
+            |it: &&Crash| it.file.is_some() || !finding.message.ends_with(&it.exception);
+        let crashes = execution.crashes.iter().filter(tells_more).take(3);
+        finding.details = Vec::from_iter(crashes.map(ToString::to_string));
+        results.add(finding);
     }
 
     for doubt in doubts(context, execution) {
@@ -56,7 +62,8 @@ fn check(context: &Context, results: &mut Results) {
 fn doubts(context: &Context, execution: &Execution) -> Vec<String> {
     let mut doubts = Vec::from_iter(execution.blind_spots.iter().map(ToString::to_string));
     if !execution.was_observed {
-        doubts.push("the program is static or set-user-ID, so kcheck cannot see its calls".into());
+        let reason = "the program is static or set-user-ID, so kcheck cannot see its calls";
+        doubts.extend((!cfg!(windows)).then(|| reason.into()));
     } else if execution.apis.is_empty() && !execution.has_failed() {
         doubts.push("the program made no call into a GPU runtime".into());
     } else if execution.loaded_modules + execution.launched_kernels == 0 && !execution.has_failed()

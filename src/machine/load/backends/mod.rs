@@ -18,6 +18,7 @@ pub use self::compiler::compile;
 pub use self::cuda::start_runtime as start_cuda_runtime;
 use self::ffi::{Handle, c_functions, function, text_at, text_in};
 use super::protocol::{Error, Gpu, SymbolKind};
+use crate::base::facts::dlls;
 use crate::base::os::{Binding, Library};
 use crate::base::variables::Variables;
 use crate::machine::system::libraries;
@@ -114,8 +115,13 @@ pub fn open_by_name(names: &[&str]) -> Result<Library, String> {
     match libraries::find(names, &Variables::of_this_process()).first() {
         Some(path) => Library::open(path.as_os_str(), Binding::Linked),
         None => Err(format!(
-            "{} is not in LD_LIBRARY_PATH or the usual places; name it with --library",
-            names[0]
+            "{} is not in {} or the usual places; name it with --library",
+            dlls::local_name(names[0]),
+            if cfg!(windows) {
+                "PATH"
+            } else {
+                "LD_LIBRARY_PATH"
+            }
         )),
     }
 }

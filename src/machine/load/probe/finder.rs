@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 
 use super::prober::LibraryFile;
 use crate::base::facts::cuda::COMPILER_LIBRARIES;
+use crate::base::os;
 use crate::base::target::Vendor;
 use crate::base::variables::Variables;
 use crate::machine::system::python::{self, libraries_in};
@@ -35,7 +36,7 @@ fn pythons_first(
     pythons: Vec<PathBuf>,
     systems: Vec<PathBuf>,
 ) -> Vec<LibraryFile> {
-    let first = systems.first().and_then(|path| path.canonicalize().ok());
+    let first = systems.first().and_then(|path| os::real_path(path).ok());
     let own = Vec::from_iter(first.filter(|path| !pythons.contains(path)));
     let all = files(name, pythons, true).chain(files(name, own, false));
     all.collect()

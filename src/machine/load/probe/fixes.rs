@@ -56,19 +56,17 @@ pub fn finish(probe: &mut Probe, devices: &[Device], variables: &Variables) {
     if probe.failure().is_none() || probe.fix.is_some() {
         return;
     }
+    // Windows keeps a driver's DLLs in a folder of their own.
+    let lacks = |names| !cfg!(windows) && libraries::find(names, variables).is_empty();
     match (probe.vendor, probe.step) {
-        (Some(Vendor::Intel), ProbeStep::Start)
-            if libraries::find(INTEL_DRIVER, variables).is_empty() =>
-        {
+        (Some(Vendor::Intel), ProbeStep::Start) if lacks(INTEL_DRIVER) => {
             probe.result = ProbeResult::NotTried(format!("{} is not installed", INTEL_DRIVER[0]));
         }
         (Some(Vendor::Amd), ProbeStep::Start) => probe.fix = newer_rocm(probe, devices),
         (Some(Vendor::Nvidia), ProbeStep::Start) if probe.is_pythons => {
             probe.fix = newer_driver(probe)
         }
-        (Some(Vendor::Nvidia), ProbeStep::Load)
-            if libraries::find(cuda::PTX_COMPILER_LIBRARIES, variables).is_empty() =>
-        {
+        (Some(Vendor::Nvidia), ProbeStep::Load) if lacks(cuda::PTX_COMPILER_LIBRARIES) => {
             let name = cuda::PTX_COMPILER_LIBRARIES[0];
             probe.fix = Some(format!("install the driver's {name}, beside its libcuda"));
         }

@@ -2,6 +2,7 @@
 //!
 //! What a runtime lists replaces what the vendor's tools and sysfs said. Those only explain a failure.
 
+mod copies;
 mod finder;
 mod fixes;
 mod kernels;
@@ -182,6 +183,7 @@ impl Examination<'_> {
             });
             self.system.probes = probes;
         }
+        copies::ask_versions(&mut self.system.installed);
         for probe in &mut self.system.probes {
             fixes::finish(probe, &self.system.devices, self.variables);
         }

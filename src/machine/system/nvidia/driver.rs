@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use super::gpus;
 use crate::base::facts::cuda::{self, Branches};
+use crate::base::facts::dlls;
 use crate::base::target::{Gpu, Vendor, product};
 use crate::base::variables::Variables;
 use crate::base::wording::shell_word;
@@ -97,9 +98,11 @@ pub fn missing_library(variables: &Variables) -> Option<Obstacle> {
         return None;
     }
 
-    let name = cuda::DRIVER_LIBRARIES[0];
+    let name = dlls::local_name(cuda::DRIVER_LIBRARIES[0]);
     let module = kernel_module_version().map_or(String::new(), |module| format!(" {module}"));
-    let fix = if wsl::is_here() {
+    let fix = if cfg!(windows) {
+        "install NVIDIA's display driver again".into()
+    } else if wsl::is_here() {
         put_first(Path::new(wsl::LIBRARIES))
     } else if gpus::tegra().is_some() {
         format!(
@@ -169,6 +172,10 @@ fn wrong_library(
 /// The command that has programs look in `folder` before any other.
 pub fn put_first(folder: &Path) -> String {
     let folder = std::path::absolute(folder).unwrap_or_else(|_| folder.into());
+    if cfg!(windows) {
+        // No variable comes before System32.
+        return format!("copy the DLLs of {} beside the program", folder.display());
+    }
     let folder = shell_word(folder.display());
     format!("export LD_LIBRARY_PATH={folder}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}")
 }

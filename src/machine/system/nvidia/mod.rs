@@ -40,6 +40,12 @@ pub fn detect(variables: &Variables) -> System {
         }
     }
 
+    select(&mut system, variables);
+    system
+}
+
+/// Leaves the GPUs that CUDA would list, in its order.
+pub(super) fn select(system: &mut System, variables: &Variables) {
     // The lists go by the bus. CUDA puts the fastest first, which is mostly the newest.
     if variables.text("CUDA_DEVICE_ORDER") != Some("PCI_BUS_ID") {
         system
@@ -48,5 +54,4 @@ pub fn detect(variables: &Variables) -> System {
     }
     let hidden = visibility::CUDA.apply(&mut system.devices, variables);
     system.obstacles.extend(hidden);
-    system
 }
