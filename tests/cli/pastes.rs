@@ -105,6 +105,10 @@ fn a_wrong_name_gets_the_nearest_right_ones() {
         .run()
         .exits(2)
         .says(&["sm_75, sm_89, sm_120"]);
+    kcheck("devices --gpu gfx1250:xnack+")
+        .run()
+        .exits(2)
+        .says(&["has no xnack setting"]);
     kcheck("devices --gpu 11.0.0")
         .run()
         .exits(0)

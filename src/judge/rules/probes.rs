@@ -53,7 +53,7 @@ pub fn check_runtimes(context: &Context, results: &mut Results) {
         };
         let mut probes = system.probes.iter().filter(is_on_it);
         if !probes.any(Probe::has_loaded_a_kernel) && !has_failed(system, device.gpu.vendor()) {
-            results.leave_undecided(None, device, &why_untried(system, device));
+            results.leave_undecided(None, device, why_untried(system, device));
         }
     }
 }
