@@ -266,3 +266,12 @@ fn a_program_with_a_sanitizer_runs() {
         .run();
     assert_eq!(findings(&run.json()), ["load-failed:warning"], "{run}");
 }
+
+#[test]
+#[ignore = "needs musl"]
+fn a_program_that_uses_musl_runs() {
+    let folder = Folder::new();
+    folder.shell("echo 'int main(void) { return 0; }' | musl-gcc -x c - -o program");
+    let run = run_for_json(&folder, "./program").inside(&folder).run();
+    assert_eq!(run.json()["program"]["status"], 0, "{run}");
+}

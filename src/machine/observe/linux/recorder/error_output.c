@@ -8,7 +8,9 @@
 
 #include "hooks.h"
 
-int __vfprintf_chk(FILE *stream, int flag, const char *format, va_list values);
+// It is weak since musl lacks it.
+__attribute__((weak)) int __vfprintf_chk(FILE *stream, int flag, const char *format,
+                                         va_list values);
 
 static word copy_write(struct call *call)
 {

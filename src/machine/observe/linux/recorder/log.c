@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <limits.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -33,6 +32,10 @@ struct entry {
     uint32_t is_complete;
     char bytes[];
 };
+
+// `pthread_atfork` would bring libpthread into the program. A child that uses musl has no such
+// function, and must start all the same.
+__attribute__((weak)) int __register_atfork(void (*)(void), void (*)(void), void (*)(void), void *);
 
 static struct log *shared;
 static char folder[PATH_MAX / 2];
@@ -79,7 +82,8 @@ bool open_log(const char *recorder)
     // Reading ahead in a file that is nearly all zeros would only cost time.
     madvise(mapping, LOG_SIZE, MADV_RANDOM);
     shared = mapping;
-    pthread_atfork(NULL, NULL, after_fork);
+    if (__register_atfork)
+        __register_atfork(NULL, NULL, after_fork, NULL);
     return true;
 }
 
