@@ -255,14 +255,18 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__diff)
-            opts="-o -h --fail-on --target --name --block-size --dynamic-shared --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --fail-on --threshold --disassemble --target --name --block-size --dynamic-shared --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
                 --fail-on)
-                    COMPREPLY=($(compgen -W "any regression target-lost target-gained runtime kernel-lost kernel-gained variable-lost variable-gained arguments variable-size launch-bound wave-size occupancy spills scalar-spills scratch shared-memory registers code-size code" -- "${cur}"))
+                    COMPREPLY=($(compgen -W "any regression target-lost target-gained runtime kernel-lost kernel-gained variable-lost variable-gained template-arguments arguments variable-size launch-bound wave-size occupancy spills scalar-spills scratch shared-memory registers code-size code" -- "${cur}"))
+                    return 0
+                    ;;
+                --threshold)
+                    COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;
                 --target)
@@ -643,7 +647,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__init)
-            opts="-o -h --output --pyproject --exclude --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --output --update --pyproject --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -841,12 +845,16 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__matrix)
-            opts="-o -h --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --config --no-config --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
             fi
             case "${prev}" in
+                --config)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
                 --format)
                     COMPREPLY=($(compgen -W "text json markdown" -- "${cur}"))
                     return 0
@@ -1077,7 +1085,7 @@ _kcheck() {
             return 0
             ;;
         kcheck__subcmd__size)
-            opts="-o -h --by --keep --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
+            opts="-o -h --by --keep --limit --format --output --all --exclude --max-unpacked --max-depth --max-entries --help"
             if [[ ${cur} == -* || ${COMP_CWORD} -eq 2 ]] ; then
                 COMPREPLY=( $(compgen -W "${opts}" -- "${cur}") )
                 return 0
@@ -1088,6 +1096,10 @@ _kcheck() {
                     return 0
                     ;;
                 --keep)
+                    COMPREPLY=($(compgen -f "${cur}"))
+                    return 0
+                    ;;
+                --limit)
                     COMPREPLY=($(compgen -f "${cur}"))
                     return 0
                     ;;

@@ -33,7 +33,7 @@ complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "check" -d 'Judge GPU 
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "report" -d 'Write a Markdown attachment for a bug report'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
-complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "init" -d 'Write a config that lists the GPUs and runtimes that these files support today'
+complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "init" -d 'Record what these files support today, so that \'check\' holds later builds to it'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "show" -d 'Show all that is known of one kernel, with its targets side by side'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "size" -d 'Show what fills a library or a package, and what would make it smaller'
 complete -c kcheck -n "__fish_kcheck_needs_command" -f -a "diff" -d 'Show what changed between two builds'
@@ -71,7 +71,7 @@ occupancy\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l limit -d 'The most rows in a list; 0 is all [default: 40 on a terminal, otherwise all]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l target -d 'Show only the code for this target; gfx90a selects gfx90a:xnack- too' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l name -d 'Show only the kernels and variables whose name contains this text' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the size with the best occupancy]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l block-size -d 'The threads in a block [default: the kernel\'s launch bound, or else the size with the best occupancy]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l gpu -d 'A GPU to judge by, such as gfx90a:xnack-, sm_90, dg2 or \'RX 7900 XTX\'; repeat it or give a list' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand inspect" -l system -l rocminfo -d 'Take the GPUs from any text that names them; - is standard input' -r -F
@@ -173,6 +173,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l with-images -d 
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l deps -d 'Also read the libraries that each input links, as is always done for a named executable'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l no-detect -d 'Do not look at this machine\'s GPUs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -s h -l help -d 'Print help (see more with \'--help\')'
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l config -d 'Use FILE, not the nearest kcheck.toml or pyproject.toml' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''
 markdown\t''"
@@ -181,18 +182,20 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l exclude -d 'Lea
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l max-entries -d 'The most members, bundles and images in one input file' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l no-config -d 'Use no config'
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -l all -d 'Show notes and all files; in a pipe, also show names in full'
 complete -c kcheck -n "__fish_kcheck_using_subcommand matrix" -s h -l help -d 'Print help (see more with \'--help\')'
-complete -c kcheck -n "__fish_kcheck_using_subcommand init" -s o -l output -d 'Write the config to FILE; - is standard output' -r -F
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -s o -l output -d 'Write the config to FILE; - is standard output [default: kcheck.toml]' -r -F
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l exclude -d 'Leave out the files and folders whose path ends like this, on disk and in packages' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l max-entries -d 'The most members, bundles and images in one input file' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l update -d 'Bring the record up to date, in the nearest config or that of -o, and keep all else in it'
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -l pyproject -d 'Print it as the table [tool.kcheck] of a pyproject.toml'
 complete -c kcheck -n "__fish_kcheck_using_subcommand init" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l target -d 'Show only the code for this target' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l loaded-at -d 'Where the code object was loaded, if the address is in a process\'s memory' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the size with the best occupancy]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l block-size -d 'The threads in a block [default: the kernel\'s launch bound, or else the size with the best occupancy]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand show" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
@@ -209,6 +212,7 @@ file\t'One library or code object'
 section\t'The ELF sections of one name, such as debug information'
 family\t'The machine code of all instances of one template'"
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l keep -d 'Estimate a build that has code for only these GPUs' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l limit -d 'Say which steps bring the files within this size, such as PyPI\'s 100MB' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''"
 complete -c kcheck -n "__fish_kcheck_using_subcommand size" -s o -l output -d 'Write the result to FILE' -r -F
@@ -227,6 +231,7 @@ kernel-lost\t''
 kernel-gained\t''
 variable-lost\t''
 variable-gained\t''
+template-arguments\t''
 arguments\t''
 variable-size\t''
 launch-bound\t''
@@ -239,9 +244,10 @@ shared-memory\t''
 registers\t''
 code-size\t''
 code\t''"
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l threshold -d 'Let a number get worse by this much, as in 10%, registers=8 or code-size=4KiB' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l target -d 'Show only the code for this target; gfx90a selects gfx90a:xnack- too' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l name -d 'Show only the kernels and variables whose name contains this text' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l block-size -d 'The threads in a block, up to each kernel\'s launch bound [default: that bound, or else the size with the best occupancy]' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l block-size -d 'The threads in a block [default: the kernel\'s launch bound, or else the size with the best occupancy]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l dynamic-shared -d 'The shared memory (LDS) that each block is given at launch' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l format -d 'The format of the result' -r -f -a "text\t''
 json\t''
@@ -251,6 +257,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l exclude -d 'Leave
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l max-entries -d 'The most members, bundles and images in one input file' -r
+complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l disassemble -d 'List the instructions that changed in one kernel, with llvm-objdump or nvdisasm'
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -l all -d 'Show notes and all files; in a pipe, also show names in full'
 complete -c kcheck -n "__fish_kcheck_using_subcommand diff" -s h -l help -d 'Print help (see more with \'--help\')'
 complete -c kcheck -n "__fish_kcheck_using_subcommand extract" -s o -l output -d 'The folder to write into; it is made if need be' -r -F
@@ -287,7 +294,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "load" -d 'Load GPU code through the real runtime, and resolve every kernel and variable'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "report" -d 'Write a Markdown attachment for a bug report'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "matrix" -d 'Show which GPUs and runtimes each package supports'
-complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "init" -d 'Write a config that lists the GPUs and runtimes that these files support today'
+complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "init" -d 'Record what these files support today, so that \'check\' holds later builds to it'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "show" -d 'Show all that is known of one kernel, with its targets side by side'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "size" -d 'Show what fills a library or a package, and what would make it smaller'
 complete -c kcheck -n "__fish_kcheck_using_subcommand help; and not __fish_seen_subcommand_from run doctor inspect check load report matrix init show size diff extract devices explain help" -f -a "diff" -d 'Show what changed between two builds'

@@ -7,12 +7,12 @@ use miette::Result;
 use super::Status;
 use super::inputs::Scanning;
 use super::launch::LaunchFlags;
-use super::output::{Output, tell};
+use super::output::{Output, printable_error, tell};
 use super::selection::Selection;
 use crate::base::wording::{list_all, printable};
 use crate::judge::matrix;
 use crate::model::{Filter, Needs};
-use crate::queries::diff::{self, Build, Kind};
+use crate::queries::diff::{self, Build, Kind, Threshold, instructions};
 use crate::report::{changes, json_v1, text};
 
 /// Show what changed between two builds
@@ -24,7 +24,8 @@ use crate::report::{changes, json_v1, text};
 Examples:
   kcheck diff old/libdemo.so new/libdemo.so
   kcheck diff demo-1.0.whl demo-1.1.whl --fail-on target-lost,kernel-lost,runtime
-  kcheck diff old.hsaco new.hsaco --name gemm --format markdown")]
+  kcheck diff old.hsaco new.hsaco --name gemm --disassemble
+  kcheck diff old.so new.so --fail-on regression --threshold 10% --format markdown")]
 pub struct Arguments {
     /// The earlier file or folder
     old: PathBuf,
@@ -35,6 +36,17 @@ pub struct Arguments {
     #[arg(long, value_name = "KIND", value_delimiter = ',')]
     #[arg(value_parser = PossibleValuesParser::new(gates()))]
     fail_on: Vec<String>,
+    /// Let a number get worse by this much, as in 10%, registers=8 or code-size=4KiB
+    #[arg(
+        long,
+        value_name = "[KIND=]AMOUNT",
+        value_delimiter = ',',
+        requires = "fail_on"
+    )]
+    threshold: Vec<Threshold>,
+    /// List the instructions that changed in one kernel, with llvm-objdump or nvdisasm
+    #[arg(long)]
+    disassemble: bool,
     #[command(flatten)]
     selection: Selection,
     #[command(flatten)]
@@ -92,16 +104,21 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     {
         miette::bail!("{}", printable(&selection.why_empty(&new.0)));
     }
+    let mut instructions = None;
+    if arguments.disassemble {
+        instructions = instructions::of(&comparison, [&old.0, &new.0]).map_err(printable_error)?;
+    }
+    let instructions = instructions.as_ref();
     output.write(|out, look| match output.format {
-        Format::Text => text::changes(out, &comparison, look),
-        Format::Json => json_v1::write(out, &json_v1::changes(&comparison)),
-        Format::Markdown => changes::markdown(out, &comparison, look.shows_all),
+        Format::Text => text::changes(out, &comparison, instructions, look),
+        Format::Json => json_v1::write(out, &json_v1::changes(&comparison, instructions)),
+        Format::Markdown => changes::markdown(out, &comparison, instructions, look.shows_all),
     })?;
 
     let tripping = comparison
         .changes
         .iter()
-        .filter(|change| change.trips(&arguments.fail_on));
+        .filter(|change| change.trips(&arguments.fail_on, &arguments.threshold));
     let mut kinds: Vec<_> = tripping.map(|change| change.kind.name()).collect();
     kinds.dedup();
     if kinds.is_empty() {

@@ -13,7 +13,7 @@ use super::output::{Format, Output, tell};
 use super::pipeline::{self, Request};
 use super::scope::Scope;
 use super::selection::Selection;
-use crate::judge::gate::Policy;
+use crate::judge::gate::{Outcome, Policy};
 use crate::model::{Filter, Question};
 use crate::report::listing::{Listing, Order};
 use crate::report::{json_v1, text};
@@ -123,6 +123,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         tell(&selection.why_empty(inventory));
     }
 
+    if output.format == Format::Text {
+        let Outcome {
+            inventory, causes, ..
+        } = &mut *outcome;
+        causes.retain_mut(|cause| listing.filter.narrow_note(inventory, &mut cause.summary));
+    }
     output.write(|out, look| match output.format {
         Format::Text => text::inspect(out, outcome, &listing, look),
         Format::Json => json_v1::write(out, &json_v1::analysis(outcome, Some(&listing))),

@@ -8,8 +8,8 @@ use crate::model::occupancy::Launch;
 #[derive(Args)]
 #[command(next_help_heading = "Occupancy")]
 pub struct LaunchFlags {
-    /// The threads in a block, up to each kernel's launch bound [default: that bound, or else the
-    /// size with the best occupancy]
+    /// The threads in a block [default: the kernel's launch bound, or else the size with the best
+    /// occupancy]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..=1024))]
     block_size: Option<u32>,
     /// The shared memory (LDS) that each block is given at launch

@@ -9,9 +9,10 @@ use super::Status;
 use super::inputs::Scanning;
 use super::output::{Format, Output, printable_error, tell};
 use crate::base::target::{Gpu, GpuList};
+use crate::base::wording::parse_size;
 use crate::model::Needs;
 use crate::model::api;
-use crate::queries::size::{Breakdown, Grouping};
+use crate::queries::size::{Breakdown, Goal, Grouping};
 use crate::report::{json_v1, text};
 
 /// Show what fills a library or a package, and what would make it smaller
@@ -22,7 +23,7 @@ use crate::report::{json_v1, text};
 Examples:
   kcheck size demo.whl
   kcheck size libdemo.so --by family
-  kcheck size demo.whl --keep sm_80,sm_90")]
+  kcheck size demo.whl --keep sm_80,sm_90 --limit 100MB")]
 pub struct Arguments {
     /// Files or folders, recognised by their content
     #[arg(required = true, value_name = "PATH")]
@@ -33,6 +34,9 @@ pub struct Arguments {
     /// Estimate a build that has code for only these GPUs
     #[arg(long, value_name = "GPUS")]
     keep: Vec<GpuList>,
+    /// Say which steps bring the files within this size, such as PyPI's 100MB
+    #[arg(long, value_name = "SIZE", value_parser = parse_size)]
+    limit: Option<u64>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]
@@ -77,7 +81,11 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         By::Section => Grouping::Section,
         By::Family => Grouping::Family,
     };
-    let breakdown = Breakdown::of(&inventory, grouping, &kept).map_err(printable_error)?;
+    let goal = Goal {
+        kept: &kept,
+        limit: arguments.limit,
+    };
+    let breakdown = Breakdown::of(&inventory, grouping, goal).map_err(printable_error)?;
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {

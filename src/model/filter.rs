@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use foldhash::HashSet;
 
-use super::{Image, Inventory, NodeId, Totals};
+use super::{Finding, Image, Inventory, Level, NodeId, Totals};
 use crate::base::names::{NameId, NamePattern};
 use crate::base::target::Target;
 
@@ -53,6 +53,26 @@ impl Filter {
     pub fn has_name(&self, name: NameId) -> bool {
         let names = self.names.as_ref();
         names.is_none_or(|names| names.contains(&name))
+    }
+
+    /// Takes the names that are not selected out of a note. Returns whether the finding is to be
+    /// shown, as an error or a warning always is.
+    pub fn narrow_note(&self, inventory: &Inventory, finding: &mut Finding) -> bool {
+        if finding.level > Level::Note || self.hidden_images.is_empty() && self.names.is_none() {
+            return true;
+        }
+        let places = HashSet::from_iter(finding.places.iter().copied());
+        let is_about_it = |image: &Image| {
+            let mut around = inventory.ancestors(image.node);
+            let is_inside = around.any(|node| places.contains(&node));
+            (is_inside || places.is_empty())
+                && (finding.targets.is_empty() || finding.targets.contains(&image.target))
+        };
+        let is_selected = self.images(inventory).any(is_about_it);
+
+        let had_names = !finding.symbols.is_empty();
+        finding.symbols.retain(|&name| self.has_name(name));
+        is_selected && !(had_names && finding.symbols.is_empty())
     }
 
     /// The selected images of the whole inventory.

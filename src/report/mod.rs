@@ -1,5 +1,6 @@
 //! Shows results: to a person, to a program, or to a CI service.
 
+mod advice;
 pub mod bug_report;
 pub mod changes;
 mod finding_text;

@@ -44,13 +44,31 @@ impl Table {
     pub fn compact(mut self) -> Self {
         for index in (0..self.columns.len()).rev() {
             if !self.rows.is_empty() && self.rows.iter().all(|row| row[index].is_empty()) {
-                self.columns.remove(index);
-                for row in &mut self.rows {
-                    row.remove(index);
-                }
+                self.remove_column(index);
             }
         }
         self
+    }
+
+    /// Drops the columns of these titles, in this order, until it fits `width`. Returns the titles
+    /// of those that it dropped.
+    pub fn drop_to_fit<'a>(&mut self, titles: &[&'a str], width: usize) -> Vec<&'a str> {
+        let mut dropped = Vec::new();
+        for &title in titles {
+            let index = self.columns.iter().position(|(own, _)| own == title);
+            if let Some(index) = index.filter(|_| self.width() > width) {
+                self.remove_column(index);
+                dropped.push(title);
+            }
+        }
+        dropped
+    }
+
+    fn remove_column(&mut self, index: usize) {
+        self.columns.remove(index);
+        for row in &mut self.rows {
+            row.remove(index);
+        }
     }
 
     fn column_width(&self, index: usize) -> usize {

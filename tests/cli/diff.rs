@@ -72,7 +72,9 @@ fn one_library_cannot_cover_for_another() {
     };
     diff().says(&["gfx1100 in liba.so.2"]).omits(&["libb.so"]);
     folder.shell("rm new/liba.so.2");
-    diff().says(&["gfx90a in liba.so.1"]).omits(&["libb.so"]);
+    diff()
+        .says(&["gfx90a, gfx1100 in liba.so.1"])
+        .omits(&["libb.so"]);
 }
 
 #[test]
@@ -139,4 +141,58 @@ fn a_copy_lost_on_one_target_is_a_loss_and_on_all_it_is_not() {
     };
     diff("uneven.a").exits(1).says(&["2 copies → 1 on gfx1100"]);
     diff("one.a").exits(0);
+}
+
+#[test]
+fn an_instance_with_other_template_arguments_is_compared_with_its_old_self() {
+    let diff = |flags| {
+        kcheck(&format!(
+            "diff kernels/tile-100.hsaco kernels/tile-10000.hsaco {flags}"
+        ))
+        .run()
+    };
+    diff("")
+        .says(&[
+            "tile<10000, float>",
+            "100 → 10000",
+            "shared memory 400 → 40,000",
+        ])
+        .says(&["shared memory 800 → 80", "worse (1)", "changed (1)"])
+        .omits(&["lost (", "gained ("]);
+    // Callers name the instance, so it is gone all the same.
+    diff("--fail-on kernel-lost").exits(1);
+}
+
+#[test]
+fn each_kernel_is_listed_once() {
+    let run = kcheck("diff amd/libold.so amd/libnew.so").run();
+    assert_eq!(run.stdout.matches("heavy").count(), 1, "{}", run.stdout);
+    assert!(run.stdout.find("heavy") < run.stdout.find("fill"));
+}
+
+#[test]
+fn a_threshold_lets_a_small_regression_pass() {
+    for (flags, status) in [
+        ("registers --threshold 20", 0),
+        ("registers --threshold 19", 1),
+        ("registers --threshold 500%", 0),
+        ("registers --threshold 499%", 1),
+        ("registers --threshold registers=20,0", 0),
+        ("registers,spills --threshold registers=20", 1),
+        ("spills --threshold 1000%", 1),
+        ("kernel-lost --threshold 100", 1),
+        ("registers --threshold wave-size=1", 2),
+        ("registers --threshold much", 2),
+    ] {
+        let line = format!("diff amd/libold.so amd/libnew.so --fail-on {flags}");
+        kcheck(&line).run().exits(status);
+    }
+}
+
+#[test]
+fn instructions_are_compared_for_one_kernel_only() {
+    kcheck("diff amd/libold.so amd/libnew.so --disassemble")
+        .run()
+        .exits(2)
+        .says(&["the code of 2 kernels has changed", "--name"]);
 }

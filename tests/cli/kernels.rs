@@ -104,3 +104,46 @@ fn a_budget_does_not_pass_on_a_value_that_was_not_read() {
             .exits(0);
     }
 }
+
+#[test]
+fn a_narrow_terminal_keeps_occupancy_and_its_limit() {
+    let run = kcheck("inspect kernels/occupancy.hipfb amd/libhealthy.so --kernels")
+        .env("COLUMNS", "80")
+        .run()
+        .says(&["occ  limit", "3/8    LDS", "no room for: "]);
+    assert!(run.stdout.lines().all(|line| line.chars().count() <= 80));
+}
+
+#[test]
+fn a_block_size_over_the_launch_bound_is_told() {
+    let run = |command| kcheck(&format!("{command} --block-size 512 --target gfx90a")).run();
+    run("show kernels/occupancy.hipfb scale")
+        .says(&["cannot be launched with 512 threads: it takes at most 256"])
+        .omits(&["8 of 8"]);
+    run("inspect kernels/occupancy.hipfb --name scale").says(&["none  bound"]);
+    kcheck("show kernels/occupancy.hipfb scale --dynamic-shared 1MiB")
+        .run()
+        .says(&["cannot be launched: one block needs more LDS"]);
+}
+
+#[test]
+fn show_says_what_would_raise_the_occupancy() {
+    let show = |name| {
+        kcheck(&format!(
+            "show kernels/occupancy.hipfb {name} --target gfx90a"
+        ))
+        .run()
+    };
+    show("transpose").says(&["with 3,616 B less LDS, occupancy rises to 4 of 8"]);
+    show("accumulate").says(&["with at most 96 registers, occupancy rises to 5 of 8"]);
+    show("scale").omits(&["On gfx90a"]);
+}
+
+#[test]
+fn a_selection_narrows_the_notes() {
+    let inspect = |flags| kcheck(&format!("inspect amd/libhealthy.so {flags}")).run();
+    inspect("--name kernel_a").omits(&["duplicate-symbol", "1 note"]);
+    inspect("--name helper")
+        .says(&["duplicate-symbol"])
+        .omits(&["scale<float>"]);
+}

@@ -146,9 +146,9 @@ fn what_was_not_checked_is_shown() {
     assert!(skipped("check amd/libtemplate-versions.so --gpu gfx90a").contains("duplicate-symbol"));
     assert!(skipped("check nvidia/compute80.ptx --gpu sm_90").contains("resource-limit"));
     for line in [
-        "check amd/libaarch64.so",
-        "check amd/windows.dll",
+        "check amd/windows.obj",
         "check amd/unit.o",
+        "check nvidia/librdc.so",
     ] {
         assert!(
             skipped(line)

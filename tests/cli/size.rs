@@ -78,3 +78,62 @@ fn an_estimate_is_near_what_compressing_without_that_code_saves() {
         "{estimate} for {saved}"
     );
 }
+
+fn steps(document: &Value) -> Vec<&str> {
+    column(&document["savings"], "kind")
+}
+
+#[test]
+fn a_plan_for_a_package_adds_up_and_names_its_copies() {
+    let folder = Folder::new();
+    for name in ["libdemo.so", "libdemo.so.1"] {
+        folder.copy("amd/libhealthy.so", format!("demo/{name}"));
+    }
+    folder.shell("tar -cf demo.tar demo");
+    let size = |flags: &str| kcheck(&format!("size demo.tar {flags}")).inside(&folder);
+
+    let document = size("").json();
+    assert_eq!(steps(&document), ["identical-files", "compression"]);
+    assert_eq!(
+        document["savings"][0]["stored"],
+        bytes_of("amd/libhealthy.so").len()
+    );
+    let mut left = document["total"]["stored"].as_u64().unwrap();
+    for saving in items(&document["savings"]) {
+        left -= saving["stored"].as_u64().unwrap();
+        assert_eq!(saving["left"], left);
+    }
+
+    size("").run().says(&["The copies are libdemo.so"]);
+    size("--limit 1MB").run().says(&["already"]);
+    size("--limit 70KB").run().says(&["Step 1 reaches"]);
+    size(&format!("--limit {left}"))
+        .run()
+        .says(&["The first 2 steps reach"]);
+    size("--limit 1KB")
+        .run()
+        .says(&["over the limit", "--keep"]);
+}
+
+#[test]
+fn compressed_code_is_not_compressed_again() {
+    assert!(!steps(&kcheck("size amd/libccob3.so").json()).contains(&"compression"));
+}
+
+#[test]
+fn the_side_files_of_other_gpus_count_and_go() {
+    let document = kcheck("size packages/kpack --keep gfx1100").json();
+    let archive = bytes_of("packages/kpack/.kpack/demo_gfx90a.kpack");
+    assert_eq!(document["savings"][0]["stored"], archive.len());
+}
+
+#[test]
+fn relocatable_code_beside_linked_code_is_a_step() {
+    // One library has too little of it to be worth a line.
+    let folder = Folder::new();
+    for name in ["a.so", "b.so", "c.so"] {
+        folder.copy("nvidia/librdc.so", name);
+    }
+    let document = kcheck("size a.so b.so c.so").inside(&folder).json();
+    assert!(steps(&document).contains(&"relocatable-code"), "{document}");
+}

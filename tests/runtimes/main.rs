@@ -15,4 +15,5 @@ mod recording;
 mod simulated;
 #[path = "../support/mod.rs"]
 mod support;
+mod tuning;
 mod vulkan;

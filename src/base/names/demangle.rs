@@ -1,4 +1,4 @@
-//! C++, SYCL and Rust names as their authors wrote them.
+//! C++, SYCL, OpenMP and Rust names as their authors wrote them.
 
 use std::fmt::{self, Write};
 
@@ -13,6 +13,9 @@ const MAX_LENGTH: usize = 128 << 10;
 /// `None` if the name is not mangled, or cannot be demangled within the limits.
 pub fn demangle(name: &str) -> Option<String> {
     let name = stable::without_suffix(name);
+    if let Some(ids_and_region) = name.strip_prefix(stable::OPENMP_PREFIX) {
+        return openmp_region(ids_and_region);
+    }
     let is_rust = name.starts_with("_R") || stable::rust_hash_start(name).is_some();
     if is_rust && let Ok(symbol) = rustc_demangle::try_demangle(name) {
         let mut text = BoundedText::default();
@@ -31,6 +34,23 @@ pub fn demangle(name: &str) -> Option<String> {
         Some(type_name) => Some(type_name.into()),
         None => Some(text),
     }
+}
+
+/// clang names a target region after the device and inode of its source file, its function and its
+/// line. Further regions on one line are numbered after that.
+fn openmp_region(ids_and_region: &str) -> Option<String> {
+    let (function, place) = ids_and_region.splitn(3, '_').nth(2)?.rsplit_once("_l")?;
+    let is_number = |text: &str| text.parse::<u32>().is_ok();
+    let place = match place.split_once('_') {
+        None if is_number(place) => place.to_owned(),
+        Some((line, index)) if is_number(line) && is_number(index) => format!("{line}.{index}"),
+        _ => return None,
+    };
+
+    let is_mangled = function.starts_with("_Z");
+    let demangled = is_mangled.then(|| demangle_cpp(function)).flatten();
+    let function = demangled.as_deref().unwrap_or(function);
+    Some(format!("{function} [omp target, line {place}]"))
 }
 
 fn demangle_cpp(name: &str) -> Option<String> {
@@ -71,6 +91,14 @@ mod tests {
             ("_ZL6helperPi.intern.1a2b3c4d5e6f7a8b", "helper(int*)"),
             ("_ZTS10vector_add", "vector_add"),
             ("_ZN4demo3add17h0123456789abcdefE", "demo::add"),
+            (
+                "__omp_offloading_fe00_514411_add_l13",
+                "add [omp target, line 13]",
+            ),
+            (
+                "__omp_offloading_1_2__Z5scaleIfEvPT__l7_1",
+                "scale<float>(float*) [omp target, line 7.1]",
+            ),
             ("_RNvCs1234_4demo3add", "demo::add"),
         ] {
             assert_eq!(demangle(name).as_deref(), Some(text));

@@ -19,7 +19,14 @@ pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
     let mut short: Vec<String> = names.iter().map(|name| shorten(name, width)).collect();
 
     // Names that now look the same show the words in which they differ.
+    let mut namesakes = BTreeMap::<String, Vec<usize>>::new();
     for group in clashes(names, &short) {
+        namesakes
+            .entry(own_name(&names[group[0]]))
+            .or_default()
+            .extend(group);
+    }
+    for group in namesakes.into_values() {
         let plain = Vec::from_iter(group.iter().map(|&index| without_noise(&names[index])));
         let neighbours = Neighbours::of(plain.iter().map(String::as_str));
         for (index, name) in group.into_iter().zip(&plain) {
@@ -179,27 +186,75 @@ fn running_minimum<'a>(numbers: impl Iterator<Item = &'a usize>) -> impl Iterato
     })
 }
 
-/// A form of `name` that shows only `differences`, as in `sort<…, float, …, 256, …>`. If there are
-/// too many, the last are kept, since they say the most.
+/// A form of `name` that shows `differences`, which are slices of it, each in the template that it
+/// is an argument of, and as many of the first arguments as fit: `sort<256, …, key<float>, …>`. If
+/// there are too many differences, the last are kept, since they say the most.
 fn with_differences(name: &str, differences: &[&str], width: usize) -> String {
     let head = own_name(name);
     let after_family = &name[family(name).len()..];
-    let differences: Vec<String> = differences.iter().map(|word| unscoped_word(word)).collect();
+    let offset_of = |word: &str| word.as_ptr().addr() - name.as_ptr().addr();
+    let fits = |tail: &str| head.width().min(MIN_HEAD_WIDTH) + tail.width() <= width;
 
     for first in 0..differences.len() {
         let shown = &differences[first..];
-        let tail = if after_family.is_empty() {
-            format!("…{}…", shown.join("…"))
+        let bare = Vec::from_iter(shown.iter().map(|word| unscoped_word(word)));
+        let mut tails = Vec::new();
+        if after_family.is_empty() {
+            tails.push(format!("…{}…", bare.join("…")));
         } else if after_family.starts_with('(') {
-            format!("(…, {}, …)", shown.join(", …, "))
+            tails.push(format!("(…, {}, …)", bare.join(", …, ")));
         } else {
-            format!("<…, {}, …>", shown.join(", …, "))
-        };
-        if head.width().min(MIN_HEAD_WIDTH) + tail.width() <= width {
-            return (cut(&head, width - tail.width()) + &tail).replace("……", "…");
+            let placed = shown
+                .iter()
+                .map(|word| in_its_template(name, offset_of(word), word));
+            let placed = Vec::from_iter(placed).join(", …, ");
+            let before = without_any_scopes(&name[family(name).len()..offset_of(shown[0])]);
+            let before = down_to_depth(&before, 1);
+            for end in argument_ends(&before).into_iter().rev() {
+                let is_next = before[end + 1..].trim().is_empty();
+                let gap = if is_next { "" } else { " …," };
+                tails.push(format!("{},{gap} {placed}, …>", &before[..end]));
+            }
+            tails.retain(|tail| head.width() + tail.width() <= width);
+            tails.extend([placed, bare.join(", …, ")].map(|words| format!("<…, {words}, …>")));
+        }
+        if let Some(tail) = tails.iter().find(|tail| fits(tail)) {
+            return (cut(&head, width - tail.width()) + tail).replace("……", "…");
         }
     }
     shorten(name, width)
+}
+
+/// The word at `offset` of `name` as `config<…, 256>`, or alone if it is the function's own argument.
+fn in_its_template(name: &str, offset: usize, word: &str) -> String {
+    let (before, after) = (
+        name[..offset].trim_end(),
+        name[offset + word.len()..].trim_start(),
+    );
+    let word = unscoped_word(word);
+    let mut open = Vec::new();
+    for (index, bracket) in before.match_indices(['<', '>']) {
+        if bracket == "<" {
+            open.push(index);
+        } else {
+            open.pop();
+        }
+    }
+    let [_, .., innermost] = open[..] else {
+        return word;
+    };
+
+    let template = name[..innermost]
+        .rsplit(|c| !is_word_char(c))
+        .next()
+        .unwrap_or_default();
+    let start = if before.ends_with('<') { "" } else { "…, " };
+    let end = match after.chars().next() {
+        Some('>') => "",
+        Some(',') => ", …",
+        _ => "…",
+    };
+    format!("{template}<{start}{word}{end}>")
 }
 
 fn unscoped_word(word: &str) -> String {
@@ -257,12 +312,17 @@ mod tests {
         let names = [("float", 64), ("float", 256), ("double", 64), ("float", 64)]
             .map(|(kind, size)| format!("sort<a<b<{padding}{kind}, {padding}{size}>>>(int)"));
         let expected = [
-            "sort<…, float, …, 64, …>",
-            "sort<…, float, …, 256, …>",
-            "sort<…, double, …>",
-            "sort<…, float, …, 64, …>",
+            "sort<…, b<…, float, …>, …, b<…, 64>, …>",
+            "sort<…, b<…, float, …>, …, b<…, 256>, …>",
+            "sort<…, b<…, double, …>, …>",
+            "sort<…, b<…, float, …>, …, b<…, 64>, …>",
         ];
-        assert_eq!(shorten_all(&names, 30), expected);
+        assert_eq!(shorten_all(&names, 40), expected);
+        assert_eq!(shorten_all(&names, 30)[0], "sort<…, float, …, 64, …>");
+
+        let names = ["int", "long"]
+            .map(|key| format!("sort<256, 4, a<{padding}>, {padding}b<{key}>>(int)"));
+        assert_eq!(shorten_all(&names, 32)[1], "sort<256, 4, …, b<long>, …>");
     }
 
     #[test]

@@ -69,6 +69,7 @@ pub fn stable(name: &str) -> Cow<'_, str> {
 /// demangled name lets an inline namespace be left out.
 pub fn lasting(name: &str) -> String {
     if rust_hash_start(name).is_none()
+        && !name.starts_with(OPENMP_PREFIX)
         && let Some(demangled) = demangle(without_static_prefix(without_suffix(name)))
     {
         return without_inline_namespaces(&demangled);

@@ -26,16 +26,7 @@ pub fn occupancy(
     kernel: &Kernel,
     launch: Launch,
 ) -> Option<Occupancy> {
-    let resources = kernel.resources?;
-    let dynamic = launch.dynamic_shared_memory_of(kernel);
-    let demand = Demand {
-        processor,
-        unit: Unit::of(processor, resources.uses_workgroup_processor),
-        wave_size: kernel.wave_size?,
-        lds_bytes: resources.shared_memory.saturating_add(dynamic),
-        vector_registers: resources.allocated_registers?.get().into(),
-        scalar_registers: kernel.detail().scalar_registers?,
-    };
+    let demand = Demand::of(processor, kernel, launch)?;
     if let Some(size) = launch.block_size_of(kernel, MAX_WORKGROUP_SIZE) {
         return Some(demand.occupancy(size));
     }
@@ -44,6 +35,17 @@ pub fn occupancy(
     let sizes = [demand.wave_size.into(), MAX_WORKGROUP_SIZE];
     let extremes = sizes.map(|size| demand.occupancy(size));
     extremes.into_iter().max_by_key(|extreme| extreme.waves)
+}
+
+/// Whether one unit has the registers for a whole workgroup of that size.
+pub fn has_registers_for(
+    processor: &'static Processor,
+    kernel: &Kernel,
+    threads: u32,
+) -> Option<bool> {
+    let demand = Demand::of(processor, kernel, Launch::default())?;
+    let waves = demand.waves_by_vector_registers() * demand.unit.simds;
+    Some(threads.div_ceil(demand.wave_size.into()) <= waves)
 }
 
 impl Unit {
@@ -65,6 +67,19 @@ impl Unit {
 }
 
 impl Demand {
+    fn of(processor: &'static Processor, kernel: &Kernel, launch: Launch) -> Option<Self> {
+        let resources = kernel.resources?;
+        let dynamic = launch.dynamic_shared_memory_of(kernel);
+        Some(Self {
+            processor,
+            unit: Unit::of(processor, resources.uses_workgroup_processor),
+            wave_size: kernel.wave_size?,
+            lds_bytes: resources.shared_memory.saturating_add(dynamic),
+            vector_registers: resources.allocated_registers?.get().into(),
+            scalar_registers: kernel.detail().scalar_registers?,
+        })
+    }
+
     fn occupancy(&self, block_size: u32) -> Occupancy {
         let group_waves = block_size.div_ceil(self.wave_size.into());
         let on_each_simd = |groups: u32| {

@@ -1,10 +1,12 @@
 //! How many waves of a kernel a GPU can hold at once, and what keeps it from holding more.
 
+mod advice;
 mod amd;
 mod nvidia;
 
 use std::fmt;
 
+pub use self::advice::Advice;
 use crate::base::target::{Gpu, Target};
 use crate::model::Kernel;
 

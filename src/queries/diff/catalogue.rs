@@ -112,6 +112,11 @@ impl<'a> Symbol<'a> {
         !self.kernels.is_empty()
     }
 
+    pub fn first_copy(&self) -> Option<(&'a Image, NameId)> {
+        let (image, kernel) = self.kernels.first()?;
+        Some((image, kernel.name))
+    }
+
     pub fn arguments(&self) -> Option<&'a [Argument]> {
         let kernels = self.kernels.iter();
         kernels

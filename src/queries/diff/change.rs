@@ -1,7 +1,10 @@
 //! One difference between two builds, and whether it fails a gate.
 
+use super::Threshold;
+use super::keys::NameKey;
 use crate::base::names::{NameId, Names};
 use crate::base::target::Target;
+use crate::model::Image;
 
 /// The kinds of change, in the order that they are shown.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -13,6 +16,7 @@ pub enum Kind {
     KernelGained,
     VariableLost,
     VariableGained,
+    TemplateArguments,
     Arguments,
     VariableSize,
     LaunchBound,
@@ -27,6 +31,9 @@ pub enum Kind {
     Code,
 }
 
+/// A kernel of the old build and its partner in the new, each in one of its images.
+pub(super) type Copies<'a> = [(&'a Image, NameId); 2];
+
 pub struct Change<'a> {
     pub kind: Kind,
     /// The file that changed, if the builds have several.
@@ -36,6 +43,11 @@ pub struct Change<'a> {
     pub values: Option<Values>,
     /// Something was lost or got worse.
     pub is_regression: bool,
+    /// It is the loss or the gain of an instance that another change shows with its partner.
+    pub is_replaced: bool,
+    pub(super) key: Option<NameKey>,
+    /// For a change of code, one for each target.
+    pub(super) copies: Vec<Copies<'a>>,
 }
 
 /// The old value and the new.
@@ -46,7 +58,7 @@ pub enum Values {
 }
 
 impl Kind {
-    pub const NAMES: [(Self, &'static str); 19] = [
+    pub const NAMES: [(Self, &'static str); 20] = [
         (Self::TargetLost, "target-lost"),
         (Self::TargetGained, "target-gained"),
         (Self::Runtime, "runtime"),
@@ -54,6 +66,7 @@ impl Kind {
         (Self::KernelGained, "kernel-gained"),
         (Self::VariableLost, "variable-lost"),
         (Self::VariableGained, "variable-gained"),
+        (Self::TemplateArguments, "template-arguments"),
         (Self::Arguments, "arguments"),
         (Self::VariableSize, "variable-size"),
         (Self::LaunchBound, "launch-bound"),
@@ -74,14 +87,24 @@ impl Kind {
 
     pub(super) fn is_regression(self, values: Option<&Values>) -> bool {
         match (self, values) {
-            (Self::TargetGained | Self::KernelGained | Self::VariableGained | Self::Code, _) => {
-                false
-            }
+            (
+                Self::TargetGained
+                | Self::KernelGained
+                | Self::VariableGained
+                | Self::TemplateArguments
+                | Self::Code,
+                _,
+            ) => false,
             (Self::VariableSize | Self::WaveSize, _) => true,
             (Self::Occupancy | Self::LaunchBound, Some(Values::Numbers(old, new))) => new < old,
             (_, Some(Values::Numbers(old, new))) => new > old,
             _ => true,
         }
+    }
+
+    /// Whether it is a number of which a little more, or less, only costs a little speed or room.
+    pub(super) fn is_cost(self) -> bool {
+        (Self::Occupancy..=Self::CodeSize).contains(&self)
     }
 
     /// Whether a gate on this kind fails on any change of it, and not only on one for the worse.
@@ -91,15 +114,33 @@ impl Kind {
             Self::TargetGained
                 | Self::KernelGained
                 | Self::VariableGained
+                | Self::TemplateArguments
                 | Self::LaunchBound
                 | Self::Code
         )
     }
 }
 
-impl Change<'_> {
+impl<'a> Change<'a> {
+    pub(super) fn new(kind: Kind, targets: Vec<&'a Target>, values: Option<Values>) -> Self {
+        Self {
+            kind,
+            file: None,
+            symbol: None,
+            targets,
+            is_regression: kind.is_regression(values.as_ref()),
+            values,
+            is_replaced: false,
+            key: None,
+            copies: Vec::new(),
+        }
+    }
+
     /// `gates` holds names of kinds, `regression` or `any`.
-    pub fn trips(&self, gates: &[String]) -> bool {
+    pub fn trips(&self, gates: &[String], thresholds: &[Threshold]) -> bool {
+        if Threshold::tolerate(thresholds, self) {
+            return false;
+        }
         gates.iter().any(|gate| match gate.as_str() {
             "any" => true,
             "regression" => self.is_regression,

@@ -2,9 +2,13 @@
 
 mod catalogue;
 mod change;
+mod entry;
+mod instances;
+pub mod instructions;
 mod keys;
 mod pairing;
 mod symbols;
+mod threshold;
 
 use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
@@ -14,8 +18,10 @@ use rayon::prelude::*;
 
 use self::catalogue::Catalogue;
 pub use self::change::{Change, Kind, Values};
+pub use self::entry::{Entry, Standing, Variant};
 use self::pairing::Pair;
 use self::symbols::TargetComparison;
+pub use self::threshold::Threshold;
 use crate::base::facts::{Platform, Requirement};
 use crate::base::target::{Gpu, Target};
 use crate::base::wording::list;
@@ -52,6 +58,13 @@ pub struct Summary<'a> {
     /// The bytes of its files that hold device code, as they are on disk.
     pub stored: u64,
     pub totals: Totals,
+}
+
+impl Comparison<'_> {
+    /// The changes, without those that another tells better.
+    pub fn told_changes(&self) -> impl Iterator<Item = &Change<'_>> {
+        self.changes.iter().filter(|change| !change.is_replaced)
+    }
 }
 
 impl<'a> Build<'a> {
@@ -161,12 +174,12 @@ fn runtime_changes<'a>([old, new]: &[Build; 2], selected: &Summary) -> Vec<Chang
             after += &format!(" on {}", list(gpus, MAX_GPUS));
         }
         changes.push(Change {
-            kind: Kind::Runtime,
-            file: None,
-            symbol: None,
-            targets: Vec::new(),
-            values: Some(Values::Texts(before, after)),
             is_regression,
+            ..Change::new(
+                Kind::Runtime,
+                Vec::new(),
+                Some(Values::Texts(before, after)),
+            )
         });
     }
     changes
@@ -215,17 +228,9 @@ fn target_changes<'a>([before, after]: &[Catalogue<'a>; 2]) -> Vec<Change<'a>> {
         (Kind::TargetGained, after, before),
     ] {
         for &target in one.targets.keys() {
-            if other.targets.contains_key(target) {
-                continue;
+            if !other.targets.contains_key(target) {
+                changes.push(Change::new(kind, vec![target], None));
             }
-            changes.push(Change {
-                kind,
-                file: None,
-                symbol: None,
-                targets: vec![target],
-                values: None,
-                is_regression: kind.is_regression(None),
-            });
         }
     }
     changes
@@ -252,16 +257,20 @@ fn symbol_changes<'a>(
             *uncompared.entry(target).or_default() += comparison.uncompared;
         }
         for found in comparison.changes {
-            let entry = merged.entry((found.kind, found.key, found.values.clone()));
+            let entry = merged.entry((
+                found.kind,
+                found.key,
+                found.values.clone(),
+                found.is_replaced,
+            ));
             let change = entry.or_insert(Change {
-                kind: found.kind,
-                file: None,
                 symbol: Some(found.name),
-                targets: Vec::new(),
-                is_regression: found.kind.is_regression(found.values.as_ref()),
-                values: found.values,
+                key: Some(found.key),
+                is_replaced: found.is_replaced,
+                ..Change::new(found.kind, Vec::new(), found.values)
             });
             change.targets.push(target);
+            change.copies.extend(found.copies);
         }
     }
 

@@ -1,12 +1,14 @@
 //! How the kernels and variables of one target changed.
 
-use foldhash::HashMap;
+use foldhash::HashSet;
 
 use super::catalogue::{Catalogue, Symbol, Symbols};
+use super::change::Copies;
+use super::instances::{self, Lone};
 use super::keys::NameKey;
 use super::{Kind, Values};
 use crate::base::names::outline::split_parameters;
-use crate::base::names::{NameId, Names, stable};
+use crate::base::names::{NameId, Names};
 use crate::base::target::Target;
 use crate::model::occupancy::Launch;
 use crate::model::{Argument, signature};
@@ -16,6 +18,8 @@ pub struct SymbolChange<'a> {
     pub key: NameKey,
     pub name: (&'a Names, NameId),
     pub values: Option<Values>,
+    pub is_replaced: bool,
+    pub copies: Option<Copies<'a>>,
 }
 
 pub struct TargetComparison<'c, 'a> {
@@ -50,40 +54,46 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
         comparison
     }
 
-    /// A C++ kernel's parameters are part of its name, so a loss and a gain may be one kernel.
-    fn compare_lone(&mut self, mut lost: Vec<&Symbol>, mut gained: Vec<&Symbol>) {
+    /// A C++ kernel's parameters and template arguments are part of its name, so a loss and a gain
+    /// may be one kernel. An instance of a template is lost all the same, since callers name it.
+    fn compare_lone(&mut self, lost: Vec<&Symbol<'a>>, gained: Vec<&Symbol<'a>>) {
+        let (mut renamed, mut replaced) = (HashSet::default(), HashSet::default());
         if !lost.is_empty() && !gained.is_empty() {
-            let mut old = by_function(self.before.names, &lost);
-            let mut new = by_function(self.after.names, &gained);
-            old.retain(|function, _| new.contains_key(function));
-            new.retain(|function, _| old.contains_key(function));
-            for (function, was) in &old {
-                let is = new[function];
-                let old_parameters = parameters(self.before.names, was);
-                let values = Values::Texts(old_parameters, parameters(self.after.names, is));
-                self.add(Kind::Arguments, is, Some(values));
-                self.compare_code(was, is);
+            let old = Lone::all(self.before.names, &lost);
+            let new = Lone::all(self.after.names, &gained);
+            for (was, is) in instances::pairs(&old, &new) {
+                let keys = [was.symbol.key, is.symbol.key];
+                if was.function() == is.function() {
+                    renamed.extend(keys);
+                    let old = parameters(self.before.names, was.symbol);
+                    let values = Values::Texts(old, parameters(self.after.names, is.symbol));
+                    self.add(Kind::Arguments, is.symbol, Some(values));
+                } else {
+                    replaced.extend(keys);
+                    let (old, new) = instances::differing_arguments(was.function(), is.function());
+                    self.add(
+                        Kind::TemplateArguments,
+                        is.symbol,
+                        Some(Values::Texts(old, new)),
+                    );
+                }
+                self.compare_code(was.symbol, is.symbol);
             }
-            lost = without(lost, &old);
-            gained = without(gained, &new);
         }
 
-        for was in lost {
-            let name = (self.before.names, was.name);
-            self.changes.push(SymbolChange {
-                kind: loss_of(was),
-                key: was.key,
-                name,
-                values: None,
-            });
+        let old_names = self.before.names;
+        for was in lost.into_iter().filter(|was| !renamed.contains(&was.key)) {
+            let change = self.add(loss_of(was), was, None);
+            change.name.0 = old_names;
+            change.is_replaced = replaced.contains(&was.key);
         }
-        for is in gained {
+        for is in gained.into_iter().filter(|is| !renamed.contains(&is.key)) {
             let kind = if is.is_kernel() {
                 Kind::KernelGained
             } else {
                 Kind::VariableGained
             };
-            self.add(kind, is, None);
+            self.add(kind, is, None).is_replaced = replaced.contains(&is.key);
         }
     }
 
@@ -110,7 +120,7 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
         }
     }
 
-    fn compare_code(&mut self, was: &Symbol, is: &Symbol) {
+    fn compare_code(&mut self, was: &Symbol<'a>, is: &Symbol<'a>) {
         for (kind, _) in Kind::NAMES {
             if let Some(old) = was.measure(kind, self.launch)
                 && let Some(new) = is.measure(kind, self.launch)
@@ -121,20 +131,30 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
         }
         match (was.code(), is.code()) {
             (Some(old), Some(new)) if old == new => {}
-            (Some(_), Some(_)) => self.add(Kind::Code, is, None),
+            (Some(_), Some(_)) => {
+                let copies = was.first_copy().zip(is.first_copy());
+                self.add(Kind::Code, is, None).copies = copies.map(Into::into);
+            }
             _ => self.uncompared += 1,
         }
     }
 
     /// Records a change to a symbol of the new build.
-    fn add(&mut self, kind: Kind, symbol: &Symbol, values: Option<Values>) {
-        let name = (self.after.names, symbol.name);
+    fn add(
+        &mut self,
+        kind: Kind,
+        symbol: &Symbol,
+        values: Option<Values>,
+    ) -> &mut SymbolChange<'a> {
         self.changes.push(SymbolChange {
             kind,
             key: symbol.key,
-            name,
+            name: (self.after.names, symbol.name),
             values,
+            is_replaced: false,
+            copies: None,
         });
+        self.changes.last_mut().expect("one was just added")
     }
 }
 
@@ -149,29 +169,6 @@ fn loss_of(symbol: &Symbol) -> Kind {
 fn only_in<'s, 'a>(one: &'s Symbols<'a>, other: &Symbols) -> Vec<&'s Symbol<'a>> {
     let lone = one.iter().filter(|(key, _)| !other.contains_key(key));
     lone.map(|(_, symbol)| symbol).collect()
-}
-
-type ByFunction<'s, 'a> = HashMap<String, &'s Symbol<'a>>;
-
-/// Kernels by their name without its parameters. Overloads are left out, since none is the one.
-fn by_function<'s, 'a>(names: &Names, symbols: &[&'s Symbol<'a>]) -> ByFunction<'s, 'a> {
-    let mut overloads = HashMap::<String, Vec<&Symbol>>::default();
-    for &symbol in symbols.iter().filter(|symbol| symbol.is_kernel()) {
-        let name = stable::without_inline_namespaces(&names.demangled(symbol.name));
-        let function = split_parameters(&name).0.to_string();
-        overloads.entry(function).or_default().push(symbol);
-    }
-    let sole = overloads
-        .into_iter()
-        .filter(|(_, symbols)| symbols.len() == 1);
-    sole.map(|(function, symbols)| (function, symbols[0]))
-        .collect()
-}
-
-fn without<'s, 'a>(mut symbols: Vec<&'s Symbol<'a>>, paired: &ByFunction) -> Vec<&'s Symbol<'a>> {
-    let paired = foldhash::HashSet::from_iter(paired.values().map(|symbol| symbol.name));
-    symbols.retain(|symbol| !paired.contains(&symbol.name));
-    symbols
 }
 
 fn parameters(names: &Names, symbol: &Symbol) -> String {

@@ -10,17 +10,24 @@ use crate::machine::system::tool::output_of;
 const LLVM_VERSIONS: std::ops::RangeInclusive<u32> = 14..=30;
 
 /// The listing of `function`, or of a whole SPIR-V module. The error says what to install or to do
-/// instead.
-pub fn of(target: &Target, image: &[u8], function: Option<&Function>) -> Result<String, String> {
+/// instead. With `has_lines`, a comment names the source line of each run of instructions.
+pub fn of(
+    target: &Target,
+    image: &[u8],
+    function: Option<&Function>,
+    has_lines: bool,
+) -> Result<String, String> {
     let mut file = tempfile::NamedTempFile::new().map_err(|error| error.to_string())?;
     file.write_all(image).map_err(|error| error.to_string())?;
     let path = file.path().to_string_lossy();
 
     match (target, function) {
-        (Target::Amd(_), Some(function)) => llvm_objdump(target, &path, function).ok_or(format!(
-            "install an llvm-objdump that knows {target}; it comes with LLVM and with ROCm"
-        )),
-        (Target::Nvidia(_), Some(function)) => nvdisasm(&path, function).ok_or(format!(
+        (Target::Amd(_), Some(function)) => {
+            llvm_objdump(target, &path, function, has_lines).ok_or(format!(
+                "install an llvm-objdump that knows {target}; it comes with LLVM and with ROCm"
+            ))
+        }
+        (Target::Nvidia(_), Some(function)) => nvdisasm(&path, function, has_lines).ok_or(format!(
             "install an nvdisasm that knows {target}; it comes with the CUDA toolkit"
         )),
         (Target::Spirv | Target::Shader | Target::AmdSpirv, _) => output_of("spirv-dis", &[&path])
@@ -31,7 +38,12 @@ pub fn of(target: &Target, image: &[u8], function: Option<&Function>) -> Result<
     }
 }
 
-fn llvm_objdump(target: &Target, path: &str, function: &Function) -> Option<String> {
+fn llvm_objdump(
+    target: &Target,
+    path: &str,
+    function: &Function,
+    has_lines: bool,
+) -> Option<String> {
     let mut programs = vec![
         "llvm-objdump".to_string(),
         "/opt/rocm/llvm/bin/llvm-objdump".into(),
@@ -43,14 +55,17 @@ fn llvm_objdump(target: &Target, path: &str, function: &Function) -> Option<Stri
     let name = String::from_utf8_lossy(function.name);
     let symbol = format!("--disassemble-symbols={name}");
     let processor = format!("--mcpu={}", target.processor());
-    let listing = first_output(&programs, &[&symbol, &processor, path])?;
+    let mut arguments = vec![&symbol, &processor, path];
+    arguments.extend(has_lines.then_some("--line-numbers"));
+    let listing = first_output(&programs, &arguments)?;
     Some(after_line(&listing, "Disassembly of section"))
 }
 
-fn nvdisasm(path: &str, function: &Function) -> Option<String> {
+fn nvdisasm(path: &str, function: &Function, has_lines: bool) -> Option<String> {
     let programs = ["nvdisasm".into(), "/usr/local/cuda/bin/nvdisasm".into()];
     let index = function.symbol_index.to_string();
-    let arguments = ["--print-code", "--cuda-function-index", &index, path];
+    let mut arguments = vec!["--print-code", "--cuda-function-index", &index, path];
+    arguments.extend(has_lines.then_some("--print-line-info"));
     let listing = first_output(&programs, &arguments)?;
     Some(after_line(&listing, ".text."))
 }

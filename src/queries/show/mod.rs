@@ -143,8 +143,8 @@ impl<'a> Profile<'a> {
                 instance.source = source_line::at(elf, address);
             }
             if disassembles {
-                instance.disassembly =
-                    Some(disassembly::of(&instance.image.target, bytes, function));
+                let (target, has_lines) = (&instance.image.target, instance.source.is_some());
+                instance.disassembly = Some(disassembly::of(target, bytes, function, has_lines));
             }
         }
         Ok(())

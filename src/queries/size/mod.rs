@@ -12,9 +12,8 @@ use foldhash::{HashMap, HashSet};
 
 use self::parts::Part;
 use self::pieces::{Piece, Pieces};
-pub use self::savings::{Saving, Way};
+pub use self::savings::{Goal, Saving, Way};
 use crate::base::names::{self, NameId, outline, stable};
-use crate::base::target::Gpu;
 use crate::model::{ImageId, Inventory, NodeId};
 
 #[derive(Clone, Copy, PartialEq)]
@@ -32,7 +31,9 @@ pub struct Breakdown {
     pub rows: Vec<Row>,
     /// All the bytes that are in no row.
     pub rest: Row,
+    /// The steps of the plan, in order.
     pub savings: Vec<Saving>,
+    pub limit: Option<u64>,
 }
 
 #[derive(Clone, Default)]
@@ -58,9 +59,8 @@ struct Sum {
 type Sums = BTreeMap<String, Sum>;
 
 impl Breakdown {
-    /// `kept` are the GPUs of a narrower build, if one is to be estimated.
-    pub fn of(inventory: &Inventory, grouping: Grouping, kept: &[Gpu]) -> Result<Self, String> {
-        let pieces = Pieces::of(inventory)?;
+    pub fn of(inventory: &Inventory, grouping: Grouping, goal: Goal) -> Result<Self, String> {
+        let pieces = Pieces::of(inventory, savings::needed_images(inventory, goal.kept))?;
         let prices = CodePrices::of(&pieces);
         let sums = match grouping {
             Grouping::Target => by_target(inventory, &pieces),
@@ -71,7 +71,7 @@ impl Breakdown {
         let mut rows = Vec::from_iter(sums.into_iter().map(|(name, sum)| sum.into_row(name)));
         rows.sort_by_key(|row| Reverse((row.stored, row.unpacked)));
 
-        let files: Vec<NodeId> = inventory.files_on_disk().collect();
+        let files = pieces::files_on_disk(inventory);
         let total = Row {
             name: "total".into(),
             count: files.len(),
@@ -87,14 +87,22 @@ impl Breakdown {
             unpacked: total.unpacked.saturating_sub(listed.unpacked),
             is_estimate: listed.is_estimate,
         };
-        let savings = savings::all(inventory, &pieces, &prices, kept, total.stored);
+        let savings = savings::plan(inventory, &pieces, &prices, goal, total.stored);
         Ok(Self {
             grouping,
             total,
             rows,
             rest,
             savings,
+            limit: goal.limit,
         })
+    }
+
+    /// How many steps of the plan bring the files within the limit. `None` if all of them do not.
+    pub fn steps_to_limit(&self) -> Option<usize> {
+        let after_each = self.savings.iter().map(|saving| saving.left);
+        let mut sizes = [self.total.stored].into_iter().chain(after_each);
+        sizes.position(|size| Some(size) <= self.limit)
     }
 }
 

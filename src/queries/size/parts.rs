@@ -6,6 +6,7 @@ use std::ops::Range;
 use object::read::elf::SectionHeader;
 
 use crate::base::elf::{Elf, LE};
+use crate::base::pe::{self, Pe};
 
 /// Sections that exist once for each kernel or function are counted together.
 const PER_FUNCTION: [&str; 9] = [
@@ -25,7 +26,7 @@ const DEBUG: [&str; 3] = [".debug_", ".zdebug_", ".nv_debug_"];
 pub enum Part {
     Debug,
     Section(String),
-    /// Headers, padding, and the whole of anything that is not an ELF file.
+    /// Headers, padding, and the whole of anything that has no sections.
     Rest,
 }
 
@@ -98,6 +99,12 @@ fn claim(wanted: &[Range<usize>], length: usize) -> (Vec<Range<usize>>, Vec<Rang
 }
 
 fn sections(bytes: &[u8]) -> Vec<(Range<usize>, Part)> {
+    if let Some(Ok(pe)) = pe::sniff(bytes).then(|| Pe::parse(bytes)) {
+        let sections = pe.sections.into_iter();
+        return sections
+            .map(|it| (it.range, Part::of_section(&it.name)))
+            .collect();
+    }
     let Ok(elf) = Elf::parse(bytes) else {
         return Vec::new();
     };

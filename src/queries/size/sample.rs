@@ -20,6 +20,22 @@ pub fn compressed_size(bytes: &[u8], stretches: &[Range<usize>]) -> f64 {
     total as f64 * length.min(sample.len()) as f64 / sample.len() as f64
 }
 
+/// About the share of their size that zstd would leave of `images`, in one stream.
+pub fn ratio_together<'a>(images: impl Iterator<Item = &'a [u8]>) -> f64 {
+    let mut samples = Vec::new();
+    for image in images {
+        samples.extend(sample(
+            image,
+            std::slice::from_ref(&(0..image.len())),
+            image.len(),
+        ));
+    }
+    let compressed = zstd::bulk::compress(&samples, zstd::DEFAULT_COMPRESSION_LEVEL);
+    compressed.map_or(1.0, |compressed| {
+        compressed.len() as f64 / samples.len().max(1) as f64
+    })
+}
+
 /// A window from the middle of each of a few equal strides, or all the data if it is small.
 fn sample(bytes: &[u8], stretches: &[Range<usize>], total: usize) -> Vec<u8> {
     let stride = total.div_ceil(MAX_WINDOWS).max(WINDOW);

@@ -56,6 +56,9 @@ pub struct Changes<'a> {
     uncompared: BTreeMap<String, usize>,
     /// By kind, and the largest first.
     changes: Stream<'a, Change<'a>>,
+    /// With --disassemble, a unified diff of the one kernel's instructions.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    instructions: Option<&'a str>,
 }
 
 #[derive(Serialize)]
@@ -226,7 +229,10 @@ impl<'a> From<&'a diff::Change<'_>> for Change<'a> {
     }
 }
 
-pub fn changes<'a>(comparison: &'a diff::Comparison) -> Changes<'a> {
+pub fn changes<'a>(
+    comparison: &'a diff::Comparison,
+    instructions: Option<&'a diff::instructions::Instructions>,
+) -> Changes<'a> {
     let [old, new] = &comparison.summaries;
     let uncompared = comparison.uncompared.iter();
     Changes {
@@ -239,6 +245,7 @@ pub fn changes<'a>(comparison: &'a diff::Comparison) -> Changes<'a> {
             .map(|(target, &count)| (target.to_string(), count))
             .collect(),
         changes: Stream::new(comparison.changes.iter().map(Into::into)),
+        instructions: instructions.map(|instructions| instructions.changes.as_str()),
     }
 }
 

@@ -5,8 +5,9 @@ use serde::Serialize;
 use super::SCHEMA;
 use super::symbols::Kernel;
 use crate::model::Inventory;
-use crate::model::occupancy::Launch;
+use crate::model::occupancy::{Advice, Launch};
 use crate::queries::show::Profile;
+use crate::report::advice::sentence;
 
 /// From show.
 #[derive(Serialize)]
@@ -28,6 +29,10 @@ struct Instance<'a> {
     source_file: Option<&'a str>,
     source_line: Option<u64>,
     disassembly: Option<&'a str>,
+    /// False if --block-size or --dynamic-shared asks for more than it can have.
+    can_launch: bool,
+    /// What would raise its occupancy or end its spills, or why it cannot be launched.
+    advice: Vec<String>,
 }
 
 pub fn shown<'a>(inventory: &'a Inventory, profile: &'a Profile, launch: Launch) -> Shown<'a> {
@@ -35,12 +40,18 @@ pub fn shown<'a>(inventory: &'a Inventory, profile: &'a Profile, launch: Launch)
     for instance in &profile.instances {
         let source = instance.source.as_ref();
         let disassembly = instance.disassembly.as_ref();
+        let advice = Advice::all(&instance.image.target, instance.kernel, launch);
         kernels.push(Instance {
             kernel: Kernel::new(inventory, instance.image, instance.kernel, launch),
             copies: instance.copies,
             source_file: source.map(|source| source.file.as_str()),
             source_line: source.map(|source| source.line),
             disassembly: disassembly.and_then(|listing| listing.as_deref().ok()),
+            can_launch: !advice.iter().any(Advice::forbids_launch),
+            advice: advice
+                .iter()
+                .map(|&own| sentence(own, "shared memory"))
+                .collect(),
         });
     }
     Shown {

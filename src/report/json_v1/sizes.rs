@@ -14,8 +14,10 @@ pub struct Sizes<'a> {
     total: SizeRow<'a>,
     /// The largest first, and then one for all other bytes. They add up to the total.
     rows: Vec<SizeRow<'a>>,
-    /// They overlap, so they do not add up.
+    /// The steps of a plan. Each saves what the earlier ones have left, so they add up.
     savings: Vec<Saving>,
+    /// How many steps bring the files within --limit. It is null if all of them do not.
+    steps_to_limit: Option<usize>,
 }
 
 #[derive(Serialize)]
@@ -35,10 +37,12 @@ struct SizeRow<'a> {
 #[derive(Serialize)]
 #[cfg_attr(test, derive(schemars::JsonSchema))]
 struct Saving {
-    /// keep, debug-information, compression or repeats.
+    /// keep, identical-files, debug-information, relocatable-code, compression or repeats.
     kind: &'static str,
     /// An estimate, in bytes on disk.
     stored: u64,
+    /// The bytes on disk after this step.
+    left: u64,
 }
 
 impl<'a> From<&'a size::Row> for SizeRow<'a> {
@@ -58,12 +62,15 @@ impl From<&size::Saving> for Saving {
         let kind = match saving.way {
             Way::FewerTargets(_) => "keep",
             Way::NoDebugInformation => "debug-information",
+            Way::NoIdenticalFiles(_) => "identical-files",
+            Way::NoRelocatableCode => "relocatable-code",
             Way::Compression => "compression",
             Way::NoRepeats => "repeats",
         };
         Self {
             kind,
             stored: saving.stored,
+            left: saving.left,
         }
     }
 }
@@ -75,5 +82,6 @@ pub fn sizes(breakdown: &Breakdown) -> Sizes<'_> {
         total: (&breakdown.total).into(),
         rows: rows.map(Into::into).collect(),
         savings: breakdown.savings.iter().map(Into::into).collect(),
+        steps_to_limit: breakdown.steps_to_limit(),
     }
 }

@@ -6,27 +6,24 @@ use unicode_width::UnicodeWidthStr;
 
 use super::page::{Page, TextOptions, style};
 use crate::base::wording::{list, number};
-use crate::queries::diff::{Change, Comparison};
+use crate::queries::diff::instructions::Instructions;
+use crate::queries::diff::{Comparison, Entry, Standing};
 use crate::report::changes as words;
 
-const MAX_LINES: usize = 60;
-const MAX_OF_A_KIND: usize = 8;
-/// The spaces before a name and after it.
-const NAME_MARGINS: usize = 4;
+const MAX_LINES: usize = 50;
+const MAX_OF_A_STANDING: usize = 12;
+/// With more variants than this, or with little room, only the worst of a kernel is shown.
+const MAX_VARIANTS: usize = 3;
+const MAX_TARGETS: usize = 3;
+const INDENT: &str = "    ";
 
-/// Shows fewer changes of each kind until the page is short enough.
-pub fn changes(out: &mut dyn Write, comparison: &Comparison, look: TextOptions) -> io::Result<()> {
-    let mut most_of_a_kind = MAX_OF_A_KIND;
-    loop {
-        let page = draw(comparison, look, most_of_a_kind);
-        if page.height() <= MAX_LINES || look.shows_all || most_of_a_kind == 1 {
-            return page.write(out);
-        }
-        most_of_a_kind -= 1;
-    }
-}
-
-fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Page {
+/// Shows fewer entries of each standing until the page is short enough.
+pub fn changes(
+    out: &mut dyn Write,
+    comparison: &Comparison,
+    instructions: Option<&Instructions>,
+    look: TextOptions,
+) -> io::Result<()> {
     let mut page = Page::new(look);
     if !comparison.changes.is_empty() {
         for (topic, text) in words::summary(comparison) {
@@ -34,81 +31,116 @@ fn draw(comparison: &Comparison, look: TextOptions, most_of_a_kind: usize) -> Pa
         }
         page.gap();
     }
+    let mut end = Page::new(look);
+    if let Some(caveat) = words::caveat(comparison) {
+        end.prose("not compared: ", &caveat);
+    }
+    end.prose("", &words::tally(comparison));
 
-    let groups = words::by_kind(comparison);
-    let shown_of = |group: &[Change]| page.how_many_fit(group.len(), most_of_a_kind);
-    let amounts = Vec::from_iter(groups.iter().map(|group| shown_of(group)));
+    let entries = Entry::all(comparison);
+    let room = MAX_LINES.saturating_sub(page.height() + end.height());
+    for most in (1..=MAX_OF_A_STANDING).rev() {
+        let list = draw_entries(&entries, look, most);
+        if list.height() <= room || look.shows_all || most == 1 {
+            page.append(list);
+            break;
+        }
+    }
+    if let Some(instructions) = instructions {
+        draw_instructions(&mut page, instructions);
+    }
+    page.append(end);
+    page.write(out)
+}
+
+fn draw_entries(entries: &[Entry], look: TextOptions, most: usize) -> Page {
+    let mut page = Page::new(look);
+    let groups = words::by_standing(entries);
+    let amount_of = |group: &[Entry]| match group[0].standing {
+        Standing::Lost | Standing::Worse => page.how_many_fit(group.len(), most),
+        Standing::Changed | Standing::Gained => page.how_many_fit(group.len(), most.div_ceil(2)),
+    };
+    let amounts = Vec::from_iter(groups.iter().map(|group| amount_of(group)));
     let mut shown = Vec::new();
     for (group, &amount) in groups.iter().zip(&amounts) {
         shown.extend(&group[..amount]);
     }
 
     // All names are shortened together, so that a lost one never reads like a gained one.
-    let facts = Vec::from_iter(shown.iter().map(|change| facts(change)));
-    let names = words::names(&shown, name_width(page.width(), &shown, &facts));
-
-    let mut rows = names.iter().zip(&facts);
+    let names = words::names(&shown, page.width() - INDENT.len());
+    let mut rows = shown.iter().zip(&names);
     for (group, amount) in groups.into_iter().zip(amounts) {
-        draw_heading(&mut page, group);
-        draw_rows(&mut page, &Vec::from_iter(rows.by_ref().take(amount)));
-        page.left_out(group.len() - amount);
-        if most_of_a_kind > 1 {
-            page.gap();
+        let standing = group[0].standing;
+        let colour = match standing {
+            Standing::Lost | Standing::Worse => style::WARNING,
+            Standing::Changed | Standing::Gained => style::GOOD,
+        };
+        page.line(
+            colour,
+            &format!("{} ({})", standing.name(), number(group.len())),
+        );
+        for (entry, name) in rows.by_ref().take(amount) {
+            draw_entry(&mut page, entry, name, most == MAX_OF_A_STANDING);
         }
+        page.left_out(group.len() - amount);
+        page.gap();
     }
-    page.gap();
-
-    if let Some(caveat) = words::caveat(comparison) {
-        page.prose("not compared: ", &caveat);
-    }
-    page.prose("", &words::tally(comparison));
     page
 }
 
-/// The room that the facts leave for names. Facts wider than half a page get a line of their own.
-fn name_width(page_width: usize, changes: &[&Change], facts: &[String]) -> usize {
-    let mut facts_width = 0;
-    for (change, facts) in changes.iter().zip(facts) {
-        if change.symbol.is_some() && facts.width() <= page_width / 2 {
-            facts_width = facts_width.max(facts.width());
-        }
-    }
-    page_width - facts_width - NAME_MARGINS
-}
-
-fn draw_heading(page: &mut Page, group: &[Change]) {
-    let is_worse = group.iter().any(|change| change.is_regression);
-    let colour = if is_worse {
-        style::WARNING
-    } else {
-        style::GOOD
+fn draw_entry(page: &mut Page, entry: &Entry, name: &str, has_room: bool) {
+    let variants = entry.variants();
+    let file = entry.changes[0].file.as_ref();
+    let file = file.map(|file| format!(" in {file}")).unwrap_or_default();
+    let facts = |variant, targets| {
+        let changes = words::describe(entry.standing, variant);
+        format!("{changes} on {targets}").trim().to_owned()
     };
-    let heading = format!("{} ({})", group[0].kind.name(), number(group.len()));
-    page.line(colour, &heading);
-}
 
-fn draw_rows(page: &mut Page, rows: &[(&String, &String)]) {
-    let name_width = rows.iter().map(|(name, _)| name.width()).max().unwrap_or(0);
-    for (name, facts) in rows {
-        let line = format!("  {name}{}  {facts}", " ".repeat(name_width - name.width()));
-        if name.is_empty() {
-            page.prose("  ", facts);
-        } else if line.width() <= page.width() {
-            page.line(style::PLAIN, &line);
+    let mut lines = Vec::new();
+    if page.look.shows_all || has_room && variants.len() <= MAX_VARIANTS {
+        let most = if page.look.shows_all {
+            usize::MAX
         } else {
-            page.line(style::PLAIN, &format!("  {name}"));
-            page.prose("    ", facts);
-        }
+            MAX_TARGETS
+        };
+        lines.extend(
+            variants
+                .iter()
+                .map(|own| facts(own, list(&own.targets, most)) + &file),
+        );
+    } else {
+        lines.push(facts(&variants[0], words::worst_targets(&variants, MAX_TARGETS)) + &file);
+    }
+
+    let whole = format!("  {name}  {}", lines[0]);
+    if lines.len() == 1 && whole.width() <= page.width() {
+        page.line(style::PLAIN, &whole);
+    } else {
+        page.line(style::PLAIN, &format!("  {name}"));
+        lines.iter().for_each(|line| page.prose(INDENT, line));
     }
 }
 
-/// As in `24 → 32 on gfx90a in libdemo.so`.
-fn facts(change: &Change) -> String {
-    let mut parts = vec![words::values(change)];
-    if change.symbol.is_some() {
-        parts.push("on".into());
+fn draw_instructions(page: &mut Page, instructions: &Instructions) {
+    page.line(
+        style::BOLD,
+        &format!("instructions on {}", instructions.target),
+    );
+    for line in instructions.changes.lines() {
+        let colour = match line.chars().next() {
+            Some('-') => style::ERROR,
+            Some('+') => style::GOOD,
+            Some('@') => style::DIM,
+            _ => style::PLAIN,
+        };
+        page.line(colour, line);
     }
-    parts.push(list(&change.targets, 2));
-    parts.extend(change.file.iter().map(|file| format!("in {file}")));
-    parts.join(" ").trim().into()
+    if instructions.changes.is_empty() {
+        page.prose(
+            "",
+            "they are the same; a function or a table that the kernel uses has changed",
+        );
+    }
+    page.gap();
 }

@@ -3,11 +3,13 @@
 use super::page::{Page, TextOptions};
 use crate::base::target::{Target, Vendor};
 use crate::base::wording::number;
-use crate::model::occupancy::{self, Launch, Limit};
+use crate::model::occupancy::{self, Advice, Launch, Limit};
 use crate::model::{Image, Kernel, Resource};
 
 /// Stands for a size that a specialization constant sets.
 const SPECIALIZED: &str = "?";
+/// The limit of a kernel that cannot be launched with the block size that was given.
+const BOUND: &str = "bound";
 
 /// The words that a vendor's own tools use.
 pub struct Vocabulary {
@@ -63,6 +65,7 @@ pub struct KernelColumns {
     has_dynamic_stack: bool,
     has_occupancy: bool,
     has_shaders: bool,
+    has_wrong_block_size: bool,
 }
 
 impl KernelColumns {
@@ -77,9 +80,11 @@ impl KernelColumns {
             has_dynamic_stack: false,
             has_occupancy: false,
             has_shaders: false,
+            has_wrong_block_size: false,
         };
         for (image, kernel) in kernels {
             columns.has_scalar_spills |= kernel.detail().scalar_spills > Some(0);
+            columns.has_wrong_block_size |= Advice::wrong_block_size(kernel, launch).is_some();
             columns.has_shaders |= kernel.shader_stage.is_some();
             columns.has_dynamic_stack |= kernel.has_dynamic_stack();
             columns.has_occupancy =
@@ -101,6 +106,11 @@ impl KernelColumns {
         let detail = kernel.detail();
         let occupancy = occupancy::of(&image.target, kernel, self.launch);
         let limit = occupancy.and_then(|occupancy| occupancy.limit);
+        let mut waves = occupancy.map(|it| it.to_string()).unwrap_or_default();
+        let mut limit = limit.map_or("", |limit| self.limit_word(limit));
+        if Advice::wrong_block_size(kernel, self.launch).is_some() {
+            (waves, limit) = ("none".into(), BOUND);
+        }
 
         let mut arguments = String::new();
         if kernel.shader_stage.is_none() {
@@ -129,11 +139,8 @@ impl KernelColumns {
             shared_memory,
             scratch,
             stated(kernel.code_size.map(u32::from)),
-            occupancy
-                .as_ref()
-                .map(ToString::to_string)
-                .unwrap_or_default(),
-            limit.map_or("", |limit| self.limit_word(limit)).into(),
+            waves,
+            limit.into(),
         ]);
         cells
     }
@@ -146,6 +153,12 @@ impl KernelColumns {
             page.prose(
                 "occ: ",
                 &format!("occupancy, in {unit}, out of the maximum"),
+            );
+        }
+        if self.has_wrong_block_size {
+            page.prose(
+                &format!("{BOUND}: "),
+                "its launch bound does not allow that block size",
             );
         }
         if self.has_shaders {

@@ -5,9 +5,10 @@ use std::io::{self, Write};
 use super::kernel_columns::Vocabulary;
 use super::page::{Page, TextOptions, style};
 use crate::base::wording::{list, list_all, number, printable};
-use crate::model::occupancy::{self, Launch, Limit};
+use crate::model::occupancy::{self, Advice, Launch, Limit};
 use crate::model::{Argument, Inventory};
 use crate::queries::show::{Instance, Profile};
+use crate::report::advice;
 use crate::report::table::{Column, Table};
 
 const MAX_FILES: usize = 3;
@@ -40,6 +41,7 @@ pub fn shown(
         columns.push(target_column(instance, words, launch));
     }
     side_by_side(&mut page, &columns);
+    draw_advice(&mut page, profile, words, launch);
     argument_tables(&mut page, profile);
     page.write(out)?;
 
@@ -105,7 +107,8 @@ fn target_column(instance: &Instance, words: &Vocabulary, launch: Launch) -> Tar
     let agprs = detail.accumulation_registers.filter(|&count| count > 0);
     let copies = (instance.copies > 1).then_some(instance.copies);
 
-    let occupancy = occupancy::of(&image.target, kernel, launch);
+    let can_launch = Advice::wrong_block_size(kernel, launch).is_none();
+    let occupancy = occupancy::of(&image.target, kernel, launch).filter(|_| can_launch);
     let waves =
         occupancy.map(|occupancy| format!("{} of {}", occupancy.waves, occupancy.max_waves));
     let block_size = occupancy.map(|occupancy| occupancy.block_size);
@@ -134,6 +137,24 @@ fn target_column(instance: &Instance, words: &Vocabulary, launch: Launch) -> Tar
         target: image.target.to_string(),
         facts,
     }
+}
+
+/// Each piece of advice once, with the targets that it holds for.
+fn draw_advice(page: &mut Page, profile: &Profile, words: &Vocabulary, launch: Launch) {
+    let mut all = Vec::new();
+    for Instance { image, kernel, .. } in &profile.instances {
+        for advice in Advice::all(&image.target, kernel, launch) {
+            let sentence = advice::sentence(advice, words.shared_memory);
+            all.push((sentence, &image.target));
+        }
+    }
+
+    for own in distinct(all.iter().map(|(advice, _)| advice)) {
+        let alike = all.iter().filter(|(advice, _)| advice == own);
+        let targets = list_all(distinct(alike.map(|(_, target)| target)));
+        page.prose("", &format!("On {targets}, {own}."));
+    }
+    page.gap();
 }
 
 fn limit_name(limit: Limit, words: &Vocabulary) -> &'static str {

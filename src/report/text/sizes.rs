@@ -4,7 +4,7 @@ use std::io::{self, Write};
 
 use super::page::{Page, TextOptions};
 use crate::base::names::shorten::shorten;
-use crate::base::wording::{list_all, number, size};
+use crate::base::wording::{count, list, list_all, number, size};
 use crate::queries::size::{Breakdown, Grouping, Row, Saving, Way};
 use crate::report::table::{Column, Table};
 
@@ -24,8 +24,12 @@ pub fn sizes(out: &mut dyn Write, breakdown: &Breakdown, look: TextOptions) -> i
     if rows.iter().any(|row| row.is_estimate) {
         page.prose("~: ", "an estimated share of a compressed stream");
     }
-    for saving in &breakdown.savings {
-        page.prose("", &sentence(saving, breakdown.total.stored));
+    for (index, saving) in breakdown.savings.iter().enumerate() {
+        let label = format!("{}. ", index + 1);
+        page.prose(&label, &sentence(saving, breakdown.total.stored));
+    }
+    if let Some(limit) = breakdown.limit {
+        page.prose("", &about_limit(breakdown, limit));
     }
     page.write(out)
 }
@@ -54,7 +58,7 @@ fn table(breakdown: &Breakdown, rows: &[Row], name_width: usize) -> Table {
     let (title, counted) = match breakdown.grouping {
         Grouping::Target => ("target", "images"),
         Grouping::File => ("file", "images"),
-        Grouping::Section => ("section", "ELF files"),
+        Grouping::Section => ("section", "files"),
         Grouping::Family => ("family", "kernels"),
     };
     let mut table = Table::new([
@@ -110,26 +114,59 @@ fn bar(part: u64, largest: u64) -> String {
 }
 
 fn sentence(saving: &Saving, total: u64) -> String {
-    let amount = format!(
-        "about {} ({})",
-        size(saving.stored),
-        percent(saving.stored, total)
-    );
-    match &saving.way {
-        Way::FewerTargets(gpus) if saving.stored == 0 => {
-            format!("Building for only {} would save nothing.", list_all(gpus))
-        }
-        Way::FewerTargets(gpus) => format!(
-            "Building for only {} would save {amount}, and leave {}.",
-            list_all(gpus),
-            size(total.saturating_sub(saving.stored))
+    let (what, how) = match &saving.way {
+        Way::FewerTargets(gpus) => (
+            format!("Building for only {}", list_all(gpus)),
+            String::new(),
         ),
-        Way::NoDebugInformation => format!("Building without -g or -lineinfo would save {amount}."),
-        Way::Compression => format!(
-            "Compressing the device code would save {amount}: pass --offload-compress to clang, or -Xfatbin -compress-all to nvcc."
+        Way::NoIdenticalFiles(names) => (
+            "Shipping identical files once".into(),
+            format!(" The copies are {}.", list(names, 3)),
         ),
-        Way::NoRepeats => {
-            format!("Instantiating each kernel in one source file only would save {amount}.")
+        Way::NoDebugInformation => ("Building without -g or -lineinfo".into(), String::new()),
+        Way::NoRelocatableCode => (
+            "Building without -rdc".into(),
+            " nvcc keeps the relocatable code beside the linked code.".into(),
+        ),
+        Way::Compression => (
+            "Compressing the device code".into(),
+            " Pass --offload-compress to clang, or -Xfatbin -compress-all to nvcc.".into(),
+        ),
+        Way::NoRepeats => (
+            "Instantiating each kernel in one source file only".into(),
+            String::new(),
+        ),
+    };
+    if saving.stored == 0 {
+        return format!("{what} would save nothing.");
+    }
+    let (saved, share) = (size(saving.stored), percent(saving.stored, total));
+    format!(
+        "{what} would save about {saved} ({share}), and leave {}.{how}",
+        size(saving.left)
+    )
+}
+
+fn about_limit(breakdown: &Breakdown, limit: u64) -> String {
+    let named = format!("the limit of {}", size(limit));
+    let savings = &breakdown.savings;
+    match breakdown.steps_to_limit() {
+        Some(0) => format!("The files are within {named} already."),
+        Some(1) => format!("Step 1 reaches {named}."),
+        Some(steps) => format!("The first {} reach {named}.", count(steps, "step")),
+        None => {
+            let left = savings
+                .last()
+                .map_or(breakdown.total.stored, |last| last.left);
+            let after = if savings.is_empty() {
+                "The files are"
+            } else {
+                "That is still"
+            };
+            format!(
+                "{after} {} over {named}; --keep estimates a build for fewer GPUs.",
+                size(left - limit)
+            )
         }
     }
 }

@@ -1,5 +1,6 @@
 //! The tables of kernels and variables.
 
+use std::collections::BTreeSet;
 use std::io::{self, Write};
 
 use foldhash::HashMap;
@@ -10,7 +11,7 @@ use super::name_column::labels;
 use super::page::{Page, TextOptions, style};
 use crate::base::names::NameId;
 use crate::base::names::shorten::{cut_start, shorten};
-use crate::base::wording::{count, number, printable};
+use crate::base::wording::{count, list_all, number, printable};
 use crate::model::{Image, Inventory, Variable};
 use crate::report::listing::Listing;
 use crate::report::table::{Column, Table};
@@ -20,6 +21,11 @@ const ROWS_PER_TABLE: usize = 1000;
 /// With less room, a name gets a line of its own.
 const MIN_NAME_WIDTH: usize = 30;
 const INDENT: &str = "    ";
+/// The columns that a narrow terminal does without, starting with those that say least.
+const DISPENSABLE: &[&str] = &[
+    "in", "args", "spec", "code", "sregs", "sspills", "bindings", "push", "scratch", "file",
+    "spills", "LDS", "SLM", "shared", "regs",
+];
 
 struct Lister<'a> {
     inventory: &'a Inventory,
@@ -96,19 +102,27 @@ impl Lister<'_> {
         let places = self.places(shown);
 
         let mut is_shortened = false;
+        let mut dropped = BTreeSet::new();
         for chunk in shown.chunks(ROWS_PER_TABLE) {
             let lines = Vec::from_iter(chunk.iter().map(|&(image, symbol)| line(image, symbol)));
-            let table = self.table(titles, &lines, places);
+            let mut table = self.table(titles, &lines, places);
+            dropped.extend(table.drop_to_fit(DISPENSABLE, self.look.width.unwrap_or(usize::MAX)));
             is_shortened |= self.draw(out, noun, table, &lines)?;
         }
+        let mut page = Page::new(self.look);
+        if !dropped.is_empty() {
+            page.prose(
+                "no room for: ",
+                &format!("{}; a pipe gets all columns", list_all(dropped)),
+            );
+        }
         if is_shortened {
-            let mut page = Page::new(self.look);
             page.prose(
                 "",
                 "In names, … marks a part that is left out, and a # tag tells similar names apart. A pipe gets whole names.",
             );
-            page.write(out)?;
         }
+        page.write(out)?;
 
         if rows.is_empty() {
             writeln!(out, "no {noun}s")?;

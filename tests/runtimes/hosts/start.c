@@ -4,9 +4,13 @@
 void *LoadLibraryA(const char *name);
 void ExitProcess(unsigned status);
 
-void start(void) { ExitProcess(LoadLibraryA("unit.dll") == 0); }
+void start(void)
+{
+    ExitProcess(LoadLibraryA("unit.dll") == 0);
+}
 #else
-void start(void) {
+void start(void)
+{
     enum { EXIT = 93 };
     register long status __asm__("x0") = 0;
     register long call __asm__("x8") = EXIT;
