@@ -144,6 +144,10 @@ impl<'a> Machine<'a> {
             Operation::Move(to, from) => self.write(to, self.read(from)),
             Operation::Add(to, a, b) => self.write(to, self.read(a).plus(self.read(b))),
             Operation::Subtract(to, a, b) => self.write(to, self.read(a).minus(self.read(b))),
+            Operation::SetIf(to, when) => {
+                let bit = self.zero_flag.map(|flag| u64::from(flag == when));
+                self.write(to, bit.map_or(Value::Unknown, Value::Number));
+            }
             Operation::Compare(a, b) => self.zero_flag = self.read(a).equals(self.read(b)),
         }
     }
@@ -153,6 +157,10 @@ impl<'a> Machine<'a> {
         match test {
             Test::ZeroFlag => self.zero_flag,
             Test::IsZero(operand) => self.read(operand).equals(Value::Number(0)),
+            Test::IsEven(operand) => {
+                let low_bit = self.read(operand).map(|number| number & 1);
+                low_bit.equals(Value::Number(0))
+            }
             Test::Unknown => None,
         }
     }

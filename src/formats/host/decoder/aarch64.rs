@@ -49,6 +49,8 @@ fn flow(instruction: &Instruction, address: u64) -> Flow {
         Bcc(NE) => branch(Test::ZeroFlag, false),
         CBZ => branch(Test::IsZero(first), true),
         CBNZ => branch(Test::IsZero(first), false),
+        TBZ if instruction.operands[1] == Raw::Imm16(0) => branch(Test::IsEven(first), true),
+        TBNZ if instruction.operands[1] == Raw::Imm16(0) => branch(Test::IsEven(first), false),
         Bcc(_) | BCcc(_) | TBZ | TBNZ => branch(Test::Unknown, true),
         RET | RETAA | RETAB => Flow::Return,
         Invalid | UDF | BRK | HLT | SVC => Flow::Stop,
@@ -71,6 +73,14 @@ fn translate(instruction: &Instruction, address: u64, operations: &mut Vec<Opera
         }
         // This is how a register, or a pattern of bits, is moved.
         (ORR, _, Operand::Number(0)) => operations.push(Operation::Move(first, third)),
+        // This is `cset`, which holds the opposite of the condition that it is written with.
+        (CSINC, _, Operand::Number(0)) if matches!(third, Operand::Number(0)) => {
+            operations.push(match instruction.operands[3] {
+                Raw::ConditionCode(EQ) => Operation::SetIf(first, false),
+                Raw::ConditionCode(NE) => Operation::SetIf(first, true),
+                _ => Operation::forget(first),
+            });
+        }
         (ADD, ..) => operations.push(Operation::Add(first, second, third)),
         (SUB, ..) => operations.push(Operation::Subtract(first, second, third)),
         (SUBS, ..) => {

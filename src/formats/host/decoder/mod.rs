@@ -43,6 +43,8 @@ pub enum Operation {
     Move(Operand, Operand),
     Add(Operand, Operand, Operand),
     Subtract(Operand, Operand, Operand),
+    /// Writes 1 if the zero flag is as given, and else 0.
+    SetIf(Operand, bool),
     /// Sets the zero flag.
     Compare(Operand, Operand),
 }
@@ -68,6 +70,7 @@ pub enum Flow {
 pub enum Test {
     ZeroFlag,
     IsZero(Operand),
+    IsEven(Operand),
     Unknown,
 }
 
@@ -151,7 +154,7 @@ impl Operation {
 
     pub fn writes(&self, register: Register) -> bool {
         match *self {
-            Self::Move(to, _) | Self::Add(to, ..) | Self::Subtract(to, ..) => {
+            Self::Move(to, _) | Self::Add(to, ..) | Self::Subtract(to, ..) | Self::SetIf(to, _) => {
                 matches!(to, Operand::Register(own, _) if own == register)
             }
             Self::Compare(..) => false,
