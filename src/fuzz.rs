@@ -51,10 +51,15 @@ fn query(inventory: &Inventory, look: text::TextOptions) -> io::Result<()> {
         text::changes(
             &mut sink(),
             &diff::compare(&builds, Launch::default()),
+            None,
             look,
         )?;
     }
-    if let Ok(breakdown) = size::Breakdown::of(inventory, size::Grouping::Section, &[]) {
+    let goal = size::Goal {
+        kept: &[],
+        limit: Some(0),
+    };
+    if let Ok(breakdown) = size::Breakdown::of(inventory, size::Grouping::Section, goal) {
         text::sizes(&mut sink(), &breakdown, look)?;
     }
 
