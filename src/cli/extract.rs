@@ -102,8 +102,7 @@ fn remove_all(paths: &[PathBuf], is_forced: bool) -> Result<()> {
 }
 
 fn save(path: &Path, bytes: &[u8]) -> Result<(), String> {
-    fs::File::create_new(path)
-        .and_then(|mut file| file.write_all(bytes))
+    files::create(path, |file| file.write_all(bytes))
         .map_err(|error| about(path, error).to_string())
 }
 

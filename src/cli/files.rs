@@ -61,7 +61,7 @@ pub fn expect_writable(path: &Path) -> Result<()> {
     if let Some(reason) = reason_to_keep(path) {
         return Err(about(path, format!("{reason}, so it is not overwritten")));
     }
-    stand_in_for(&destination(path))
+    stand_in_for(&destination(path), |_| Ok(()))
         .map(drop)
         .map_err(|error| about(path, error))
 }
@@ -142,24 +142,46 @@ fn destination(path: &Path) -> PathBuf {
 }
 
 fn replace(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
-    let mut temporary = stand_in_for(path)?;
-    fill(temporary.as_file_mut())?;
-    temporary.persist(path)?;
-    Ok(())
+    Ok(stand_in_for(path, fill)?.persist(path)?)
 }
 
-/// A temporary file that can take the place of `path`.
-fn stand_in_for(path: &Path) -> io::Result<tempfile::NamedTempFile> {
-    let folder = path.parent().unwrap_or(path);
-    let temporary = tempfile::Builder::new()
-        .prefix(".kcheck-")
-        .make_in(folder, |path| File::create_new(path))?;
-
-    if let Ok(old) = fs::metadata(path) {
+/// A temporary file that `fill` has written, and that can take the place of `path`.
+fn stand_in_for(
+    path: &Path,
+    fill: impl FnOnce(&mut File) -> io::Result<()>,
+) -> io::Result<tempfile::NamedTempFile<()>> {
+    let old = fs::metadata(path).ok();
+    if old.is_some() {
         // A rename would ignore that the old file is read-only.
         File::options().append(true).open(path)?;
-        let permissions = os::inherited_permissions(&old);
-        temporary.as_file().set_permissions(permissions)?;
     }
-    Ok(temporary)
+
+    let mut fill = Some(fill);
+    let make = |temporary: &Path| {
+        let fill = fill
+            .take()
+            .ok_or(io::Error::other("a temporary name was taken"))?;
+        create(temporary, |file| {
+            if let Some(old) = &old {
+                file.set_permissions(os::inherited_permissions(old))?;
+            }
+            fill(file)
+        })
+    };
+    let folder = path.parent().unwrap_or(path);
+    tempfile::Builder::new()
+        .prefix(".kcheck-")
+        .make_in(folder, make)
+}
+
+/// Makes a new file. Where the system allows, that gets its name only once it is whole, so that
+/// not even a signal leaves a part of it.
+pub fn create(path: &Path, fill: impl FnOnce(&mut File) -> io::Result<()>) -> io::Result<()> {
+    if let Some(mut file) = path.parent().and_then(os::unnamed_file_in) {
+        fill(&mut file)?;
+        return os::give_name(&file, path);
+    }
+
+    let filled = fill(&mut File::create_new(path)?);
+    filled.inspect_err(|_| _ = fs::remove_file(path))
 }

@@ -26,6 +26,7 @@ mod scope;
 mod selection;
 mod show;
 mod size;
+mod threads;
 #[cfg(windows)]
 mod wildcards;
 
@@ -41,11 +42,6 @@ use crate::base::wording::shell_word;
 use crate::judge::gate::Verdict;
 use crate::machine::load::worker;
 use crate::model::Inventory;
-
-/// Demangling and nested containers recurse deeply. Only what is touched becomes memory.
-const STACK_SIZE: usize = 32 << 20;
-/// Each thread holds some megabytes, and more threads would mostly wait for the memory budget.
-const MAX_DEFAULT_THREADS: usize = 16;
 
 /// Will these GPU kernels load on that GPU, and if not, why?
 ///
@@ -170,14 +166,8 @@ fn advice_for_path(error: &clap::Error) -> Option<String> {
     }
 }
 
-/// Runs the command on threads that have a stack of [`STACK_SIZE`].
 fn run_in_pool(command: Command) -> Result<Status> {
-    let mut builder = rayon::ThreadPoolBuilder::new().stack_size(STACK_SIZE);
-    if std::env::var_os("RAYON_NUM_THREADS").is_none() {
-        let cores = std::thread::available_parallelism().map_or(1, usize::from);
-        builder = builder.num_threads(cores.min(MAX_DEFAULT_THREADS));
-    }
-    let pool = builder.build().into_diagnostic()?;
+    let pool = threads::pool().into_diagnostic()?;
     pool.install(|| dispatch(command))
 }
 

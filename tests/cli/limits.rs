@@ -165,3 +165,14 @@ fn a_tar_member_with_a_huge_name() {
         .exits(2)
         .says(&["name"]);
 }
+
+#[test]
+fn a_limit_on_the_address_space_costs_threads_and_not_the_job() {
+    for mebibytes in [400, 1088, 1152, 1536] {
+        let script = format!(r#"ulimit -v {}; exec "$0" "$@""#, mebibytes << 10);
+        let line =
+            "check packages/tree.tar.xz packages/demo_1.0_amd64.deb --gpu gfx90a --no-detect";
+        let check = under(&["sh", "-c", &script], line);
+        check.env("RAYON_NUM_THREADS", "16").run().exits(0);
+    }
+}

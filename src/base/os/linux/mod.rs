@@ -1,12 +1,14 @@
 mod files;
 mod guard;
 mod library;
+mod memory;
 mod pipes;
 mod process_tree;
 mod reaper;
+mod unnamed;
 mod worker;
 
-pub use self::{files::*, guard::*, library::*, pipes::*, worker::*};
+pub use self::{files::*, guard::*, library::*, memory::*, pipes::*, unnamed::*, worker::*};
 
 /// The distribution and the kernel's release.
 pub fn system_name() -> Option<String> {
