@@ -244,6 +244,12 @@ fn a_gpu_that_gets_little_or_none_of_the_code_does_not_pass() {
     }
 }
 
+#[test]
+fn private_variables_of_linked_source_files_are_no_duplicates() {
+    let check = kcheck("check support/private-tables.cubin --gpu sm_90");
+    assert_eq!(check.alarms(), [""; 0]);
+}
+
 fn cell(document: &Value, gpu: &str) -> Value {
     let mut cells = items(&document["packages"][0]["verdicts"]).iter();
     cells

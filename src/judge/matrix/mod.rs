@@ -38,6 +38,8 @@ pub struct Cell {
     /// What `check` says for this GPU, under the oldest runtime that works.
     pub verdict: Verdict,
     pub grade: Grade,
+    /// Some file has no code at all for the GPU.
+    lacks_a_file: bool,
     /// The rules that find that it may not load.
     pub rules: BTreeSet<&'static str>,
 }
@@ -189,6 +191,7 @@ impl Cell {
             support: support.clone(),
             verdict,
             grade,
+            lacks_a_file: findings.iter().copied().any(rules::is_file_without_code),
             rules: findings.iter().map(|finding| finding.rule).collect(),
         }
     }

@@ -149,8 +149,8 @@ fn files_for_other_gpus(
     exceptions
 }
 
-/// The GPUs that work, and the others that have code. If none works, all count as working, so that
-/// the gate says what is wrong.
+/// The GPUs that work, and the others that have code. If none works, the nearest count as working, so
+/// that the gate says what is wrong.
 fn cells_to_record<'a>(
     row: &'a Row,
     package: &Package,
@@ -170,10 +170,9 @@ fn cells_to_record<'a>(
         (listed.is_empty() || listed.iter().any(|it| it.matches(gpu)))
             && !ignored.iter().any(|it| it.matches(gpu))
     });
-    let has_working = cells.iter().copied().any(works);
-    cells
-        .into_iter()
-        .partition(|cell| works(cell) || !has_working)
+    let rank = |cell: &Cell| (!works(cell), !works(cell) && cell.lacks_a_file);
+    let best = cells.iter().map(|cell| rank(cell)).min();
+    cells.into_iter().partition(|cell| Some(rank(cell)) == best)
 }
 
 fn works(cell: &Cell) -> bool {

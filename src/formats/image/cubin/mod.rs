@@ -5,7 +5,7 @@ mod header;
 mod shell;
 mod spills;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT, SymbolType};
 use object::read::elf::{FileHeader, SectionHeader, Sym};
 
@@ -47,6 +47,8 @@ struct Reader<'a> {
     kernels: HashMap<usize, usize>,
     /// The code sections that hold functions besides their kernel.
     calling_sections: Vec<usize>,
+    /// The names of the local variables so far.
+    local_names: HashSet<Vec<u8>>,
 }
 
 fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
@@ -66,6 +68,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         hasher: None,
         kernels: HashMap::default(),
         calling_sections: Vec::new(),
+        local_names: HashSet::default(),
     };
     if sink.needs.checks
         && let Some(sm) = isa.sm
@@ -182,7 +185,7 @@ impl Reader<'_> {
         Ok(())
     }
 
-    fn add_variable(&self, name: &[u8], definition: Definition, sink: &mut Sink) -> Parsed<()> {
+    fn add_variable(&mut self, name: &[u8], definition: Definition, sink: &mut Sink) -> Parsed<()> {
         let is_managed = definition.symbol.st_other().0 & STO_CUDA_MANAGED != 0;
         let kind = match self.elf.name(definition.section) {
             _ if is_managed => VariableKind::Managed,
@@ -191,11 +194,13 @@ impl Reader<'_> {
             _ => return Ok(()),
         };
 
+        // A link keeps each source file's private variables apart, even where they share a name.
+        let is_visible = !definition.symbol.is_local() || self.local_names.insert(name.to_vec());
         sink.add_variable(NewVariable {
             name,
             size: Some(definition.size()),
             kind,
-            is_visible: true,
+            is_visible,
         })
     }
 
