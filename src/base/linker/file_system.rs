@@ -232,8 +232,9 @@ impl FileSystem {
         let mut listed = self.listed.borrow_mut();
         match (&self.stored, self.root()) {
             (Some(stored), Some(root)) if folder.starts_with(root) => {
-                if listed.insert(root.into()) {
-                    stored.keys().for_each(|path| add(root.join(path)));
+                let unlisted = listed.insert(root.into()).then(|| stored.keys());
+                for path in unlisted.into_iter().flatten() {
+                    add(root.join(path));
                 }
             }
             _ if listed.insert(folder.into()) => {

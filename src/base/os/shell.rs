@@ -5,6 +5,7 @@ const SINGLE_QUOTES: [char; 5] = ['\'', '‘', '’', '‚', '‛'];
 
 #[derive(Clone, Copy, PartialEq)]
 #[cfg_attr(not(any(windows, test)), expect(dead_code))]
+#[expect(clippy::enum_variant_names, reason = "PowerShell is a name")]
 pub enum Shell {
     Posix,
     PowerShell,
