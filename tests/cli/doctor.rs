@@ -126,7 +126,7 @@ fn the_libraries_of_the_python_environment_are_tried_too() {
     let root = nvidia_machine("0x2330", "550.144.03");
     let packages = "env/lib/python3.12/site-packages";
     root.write(
-        &format!("{packages}/nvidia/cu13/lib/libcudart.so.13"),
+        format!("{packages}/nvidia/cu13/lib/libcudart.so.13"),
         mock("libcuda.so"),
     );
     let doctor = || {
