@@ -70,6 +70,8 @@ fn a_number_is_a_code_only_where_an_api_gives_it() {
 fn everyday_words_count_only_beside_an_api() {
     assert_causes(&[
         ("other", "CUDA error: out of memory"),
+        ("other", "CUDA error:\ninvalid argument"),
+        ("unknown", "using CUDA\ninvalid argument"),
         ("unknown", "open: invalid argument"),
         ("unknown", "ModuleNotFoundError: No module named 'torch'"),
     ]);
@@ -235,6 +237,15 @@ fn a_compiler_that_is_older_than_the_gpu_gets_the_release_that_knows_it() {
         "TRITON_PTXAS_PATH",
     ]);
     explain("nvcc fatal : Unsupported gpu architecture 'compute_61'").says(&["12.9 and older"]);
+}
+
+#[test]
+fn a_particular_error_is_not_lost_in_its_general_form() {
+    explain("HIPRTC_ERROR_COMPILATION: fatal error: 'type_traits' file not found")
+        .says(&["libstdc++"]);
+    explain("ext.so: undefined symbol: _ZN3c104cuda9SetDeviceEi").says(&["release of PyTorch"]);
+    let two_libraries = "found libcuda.so.1\nlibfft.so: cannot open shared object file";
+    assert_causes(&[("missing-library", two_libraries)]);
 }
 
 #[test]

@@ -204,7 +204,8 @@ mod tests {
     fn example(pattern: &str) -> String {
         let mut text = pattern.replace('*', "x");
         for name in [
-            "gpu", "built", "file", "library", "symbol", "header", "driver", "override", "torch",
+            "word", "gpu", "built", "file", "library", "symbol", "header", "driver", "override",
+            "torch",
         ] {
             text = text.replace(&format!("{{{name}}}"), "y");
         }

@@ -1,4 +1,4 @@
-//! The catalogue's patterns: plain text, with `*` for any text and `{name}` for a fact to capture.
+//! The catalogue's patterns: plain text, with `*` for any text and `{name}` for a word to capture.
 
 use std::ops::Range;
 
@@ -64,11 +64,13 @@ impl Pattern {
             let near = &bytes[end..bytes.len().min(end + MAX_GAP + text.len())];
             let gap = match name {
                 _ if !text.is_empty() => memmem::find(near, text.as_bytes())?,
-                // Only a list of targets has several words.
                 Some("built") => log.around(&(end - 1..end)).end.max(end) - end,
-                Some(_) => near.iter().take_while(|&&byte| is_in_name(byte)).count(),
-                None => 0,
+                _ => near.iter().take_while(|&&byte| is_in_name(byte)).count(),
             };
+            // Only a list of targets has several words.
+            if name.is_some_and(|name| name != "built") && near[..gap].contains(&b' ') {
+                return None;
+            }
             captures.extend(name.map(|name| (name, end..end + gap)));
             end += gap + text.len();
             last_text = text;

@@ -128,12 +128,14 @@ fn by_words(log: &Log) -> Vec<Hit> {
             continue;
         }
 
-        // Of two errors, one of which is a part of the other's words, the longer is meant.
+        // Of two errors, one of which is a part of the other's words, the longer is meant. A proof
+        // is kept, since the longer is then only the general form of it.
         if !error.causes.is_empty() && error.weight != Weight::Guess {
-            if span.end <= widest.end && span != widest {
+            if span.end > widest.end {
+                widest = span.clone();
+            } else if span != widest && error.weight != Weight::Proof {
                 continue;
             }
-            widest = span.clone();
         }
         hits.push(Hit {
             printer,
@@ -160,9 +162,15 @@ fn mentions_api(log: &Log, entry: &Entry, found: &Match) -> bool {
     if starts_in_a_word || found.span.len() > MAX_PHRASE_BYTES {
         return false;
     }
+
+    let mut line = log.around(&found.span);
+    // The line may have been wrapped just after "CUDA error:".
+    if line.start == start && log.lower[..start].ends_with(": ") {
+        line.start = log.around(&(start - 2..start - 1)).start;
+    }
     match entry.printer.family {
-        Some(family) => log.mentions(log.around(&found.span), family),
-        None => log.mentions_a_gpu(log.around(&found.span)),
+        Some(family) => log.mentions(line, family),
+        None => log.mentions_a_gpu(line),
     }
 }
 

@@ -54,7 +54,8 @@ pub struct Catalogue {
 #[serde(deny_unknown_fields)]
 pub struct Printer {
     pub name: String,
-    /// Where its messages were read.
+    /// Where its messages were read. Those "in public reports" were written down by a model as it
+    /// knew them, and not held against the source.
     pub source: String,
     pub family: Option<Family>,
     #[serde(rename = "error")]
@@ -163,7 +164,7 @@ impl Family {
             Self::Hip => &["hip", "rocm", "hsa", "gfx", "amdgpu", "radeon", "rocblas", "miopen"],
             Self::Cuda => &[
                 "cuda", "nvidia", "ptx", "cubin", "cuinit", "cumodule", "culaunch", "cudevice", "cuctx",
-                "culibrary", "gpuassert",
+                "culibrary", "gpuassert", "drivererror",
             ],
             Self::LevelZero => &["ze", "zeinit", "zemodule", "zekernel", "sycl", "level", "xpu"],
             Self::Opencl => &["cl", "opencl", "clbuild", "clcreate", "clget", "clenqueue"],
