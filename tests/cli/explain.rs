@@ -62,6 +62,10 @@ fn a_number_is_a_code_only_where_an_api_gives_it() {
         ("unknown", "File train.py, line 209"),
         ("unknown", "the cuda runner has terminated: exit status 2"),
         ("unknown", "fetching the cuda wheel: HTTP error 500"),
+        (
+            "unknown",
+            "https://nvcr.io/nvidia/pytorch returned error code: 401",
+        ),
         ("unknown", "the parser stopped with error 209"),
     ]);
 }
@@ -82,6 +86,7 @@ fn a_programs_own_words_give_a_guess_if_they_are_about_a_gpu() {
     assert_causes(&[
         ("gpu-unavailable", "fatal: no usable HIP accelerator"),
         ("unknown", "fatal: no usable printer"),
+        ("unknown", "ValueError: Expected a cuda device"),
         (
             "isa-mismatch",
             "ValueError: this layout is not supported on SM107",

@@ -79,3 +79,13 @@ fn several_workers_find_what_one_does() {
     assert!(alone["load"]["failed"].as_u64() > Some(0));
     assert!(alone == shared);
 }
+
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn letting_the_driver_compile_ptx_again() {
+    let load = || kcheck("load nvidia/compute80.ptx").env("CUDA_CACHE_DISABLE", "1");
+    let failed = load().env("CUDA_DISABLE_PTX_JIT", "1").run().exits(1);
+    let explained = kcheck("explain").arg(&failed.stdout).run();
+    explained.says(&["unset CUDA_DISABLE_PTX_JIT"]);
+    load().env_remove("CUDA_DISABLE_PTX_JIT").run().exits(0);
+}

@@ -116,6 +116,7 @@ fn causes_of(log: &Log, facts: &Facts, hits: &[Hit], vendor: Option<Vendor>) -> 
                 if position == 0 {
                     advice::add_row(&mut cause, log, facts, hit, vendor);
                 }
+                advice::add_general_fix(&mut cause);
                 advice::add_topic(&mut cause, vendor);
                 causes.push(cause);
             }

@@ -1,6 +1,7 @@
 //! Finds the catalogue's rows in a log, by their words or by their numbers.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 use std::ops::Range;
 use std::sync::LazyLock;
 
@@ -16,8 +17,8 @@ const MAX_MATCHES_OF_A_PATTERN: usize = 64;
 const WORDS_BEFORE_A_CODE: [&str; 9] = [
     "error", "err", "code", "status", "returned", "result", "failed", "failure", "ret",
 ];
-/// The words that show such a number to be a process's or a web server's.
-const WORDS_OF_OTHER_CODES: [&str; 5] = ["exit", "http", "return", "process", "command"];
+/// The words that show such a number to be a process's.
+const WORDS_OF_OTHER_CODES: [&str; 4] = ["exit", "return", "process", "command"];
 /// No line number or size is as large as Level Zero's codes.
 const MIN_LONG_CODE: i64 = 0x7000_0000;
 
@@ -72,6 +73,9 @@ static ANCHORS: LazyLock<AhoCorasick> = LazyLock::new(|| {
     let anchors = ENTRIES.iter().map(|entry| &entry.pattern.anchor);
     AhoCorasick::new(anchors).expect("the patterns are few and short")
 });
+
+static CODES: LazyLock<BTreeSet<i64>> =
+    LazyLock::new(|| errors::rows().filter_map(|(_, error)| error.code).collect());
 
 /// The rows that the log has, in its order.
 pub fn find(log: &Log) -> Vec<Hit> {
@@ -180,6 +184,11 @@ fn add_codes(log: &Log, line: Range<usize>, hits: &mut Vec<Hit>) {
     /// A question as short as `error 209` needs to name no API.
     const MAX_BARE_BYTES: usize = 20;
 
+    // A web server's codes look like an API's, and its address may have a vendor's name.
+    if log.lower[line.clone()].contains("http") {
+        return;
+    }
+
     let is_bare = log.lower.len() <= MAX_BARE_BYTES;
     let mut before = ["", "", ""];
     let mut offset = line.start;
@@ -193,6 +202,7 @@ fn add_codes(log: &Log, line: Range<usize>, hits: &mut Vec<Hit>) {
         let word = log.lower[span.clone()].trim_end_matches('.');
         if let Some(code) = number(word)
             && hits.len() < MAX_HITS
+            && CODES.contains(&code)
         {
             let is_plain_to_see = code >= MIN_LONG_CODE || is_bare && before[2].is_empty();
             if is_plain_to_see || announce_a_code(before) {

@@ -1,4 +1,5 @@
 use super::{Context, Results, Rule, probes};
+use crate::base::facts::errors::Weight;
 use crate::judge::diagnosis::{Diagnosis, diagnose};
 use crate::model::{Case, Effect, Finding, Level};
 
@@ -30,7 +31,7 @@ fn check(context: &Context, results: &mut Results) {
         return;
     };
     let diagnosis = diagnose(&execution.error_output, Some(context.system));
-    if diagnosis.cause() == RULE.id {
+    if diagnosis.cause() == RULE.id && diagnosis.weight < Weight::Guess {
         let message = "a compiler that the program started has failed";
         results.add(finding(message.into(), &diagnosis));
     }
@@ -48,4 +49,17 @@ pub(super) fn finding(message: String, diagnosis: &Diagnosis) -> Finding {
             .and_then(|cause| cause.advice())
             .unwrap_or(RULE.fix.into()),
     )
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::base::facts::errors;
+    use crate::judge::rules::by_id;
+
+    #[test]
+    fn the_catalogue_names_only_real_rules_and_topics() {
+        for id in errors::rows().flat_map(|(_, error)| &error.causes) {
+            assert!(by_id(id).is_some() != errors::topic(id).is_some(), "{id}");
+        }
+    }
 }
