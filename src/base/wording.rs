@@ -61,6 +61,13 @@ pub fn shell_word(word: impl Display) -> String {
     os::shell().word(&word.to_string())
 }
 
+/// The command that has programs look for libraries in `folder` before any other. It adds no empty
+/// entry, which would stand for the current folder.
+pub fn search_first(folder: impl Display) -> String {
+    let folder = shell_word(folder);
+    format!("export LD_LIBRARY_PATH={folder}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}")
+}
+
 /// `12,591`
 pub fn number(value: impl Display) -> String {
     let mut digits = value.to_string();

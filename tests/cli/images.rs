@@ -88,7 +88,7 @@ fn a_root_folder_does_not_lead_to_this_machine() {
     let check = |flags: &str| kcheck(&format!("check 1 --gpu gfx1100 {flags}")).inside(&folder);
     check("").run().exits(0).omits(&["libout.so"]);
 
-    let near_miss = "export LD_LIBRARY_PATH=/opt/rocm-6.3/lib:";
+    let near_miss = "export LD_LIBRARY_PATH=/opt/rocm-6.3/lib$";
     let run = check("--deps").env("LD_LIBRARY_PATH", folder.path("1/opt/rocm-6.3/lib"));
     run.run().exits(1).says(&["libamdhip64.so.6", near_miss]);
 }

@@ -119,12 +119,13 @@ fn posing_as_a_chip_that_has_code_and_ceasing_to() {
 
 #[test]
 #[ignore = "needs the HIP runtimes"]
-fn removing_what_hides_every_gpu() {
+fn removing_or_correcting_what_hides_every_gpu() {
     let machine = Machine::amd("gfx1100", "6.3.3");
     for (variable, value) in [
         ("HIP_VISIBLE_DEVICES", "7"),
         ("ROCR_VISIBLE_DEVICES", "7"),
         ("CUDA_VISIBLE_DEVICES", "7"),
+        ("HSA_OVERRIDE_GFX_VERSION", "11.0"),
     ] {
         let setup = format!("export {variable}={value}");
         machine.is_cured_by(
@@ -134,6 +135,18 @@ fn removing_what_hides_every_gpu() {
             "launch $FIXTURES/amd/libhealthy.so",
         );
     }
+}
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn letting_hip_take_machine_code_again() {
+    let library = "$FIXTURES/amd/libhealthy.so";
+    Machine::amd("gfx1100", "7.2.4").is_cured_by(
+        "HIP_FORCE_SPIRV_CODEOBJECT",
+        "export HIP_FORCE_SPIRV_CODEOBJECT=1",
+        &format!("check {library}"),
+        &format!("launch {library}"),
+    );
 }
 
 #[test]

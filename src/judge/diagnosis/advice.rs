@@ -21,13 +21,15 @@ const CURED_BY_A_BUILD: [&str; 5] = [
 /// Fixes for the rules whose pages refer to a finding, of which a log has none.
 #[rustfmt::skip]
 const WITHOUT_A_FINDING: [(&str, &str); 3] = [
-    ("gpu-unavailable", "Check that the driver runs, that a container was given the GPU, and that no variable hides it."),
+    ("gpu-unavailable", "Run 'kcheck doctor' with the same variables."),
     ("runtime-too-old", "Upgrade the GPU's driver or ROCm, or install a build that was made with an older toolkit."),
     ("bad-override", "Remove HSA_OVERRIDE_GFX_VERSION from the environment, and install a build for the real chip."),
 ];
 
 pub fn add_general_fix(cause: &mut Cause) {
-    let general = WITHOUT_A_FINDING.iter().find(|(rule, _)| *rule == cause.name);
+    let general = WITHOUT_A_FINDING
+        .iter()
+        .find(|(rule, _)| *rule == cause.name);
     if cause.fix.is_empty() && cause.command.is_none() {
         cause.fix.extend(general.map(|&(_, fix)| fix.into()));
     }

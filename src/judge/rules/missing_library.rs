@@ -7,7 +7,7 @@ use super::{Context, Results, Rule};
 use crate::base::conventions;
 use crate::base::facts::{dlls, runtime_files};
 use crate::base::linker::{Flaw, FoundBy, RefusedFile};
-use crate::base::wording::shell_word;
+use crate::base::wording::search_first;
 use crate::base::wording::{count, list};
 use crate::model::{Case, Effect, Finding, Level, MissingLibrary, Program};
 
@@ -115,8 +115,7 @@ fn finding(case: &'static Case, program: &Program, library: &MissingLibrary) -> 
 
     match &library.near_miss {
         Some(path) if path.ends_with(name) => {
-            let folder = shell_word(path.parent().unwrap_or(path).display());
-            let fix = format!("export LD_LIBRARY_PATH={folder}:\"$LD_LIBRARY_PATH\"");
+            let fix = search_first(path.parent().unwrap_or(path).display());
             finding.fix(fix)
         }
         Some(path) => {

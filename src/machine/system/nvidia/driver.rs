@@ -8,7 +8,7 @@ use crate::base::facts::cuda::{self, Branches};
 use crate::base::facts::dlls;
 use crate::base::target::{Gpu, Vendor, product};
 use crate::base::variables::Variables;
-use crate::base::wording::shell_word;
+use crate::base::wording::search_first;
 use crate::machine::system::hardware::{self, PciGpu};
 use crate::machine::system::{libraries, wsl};
 use crate::model::{Obstacle, ObstacleKind};
@@ -176,8 +176,7 @@ pub fn put_first(folder: &Path) -> String {
         // No variable comes before System32.
         return format!("copy the DLLs of {} beside the program", folder.display());
     }
-    let folder = shell_word(folder.display());
-    format!("export LD_LIBRARY_PATH={folder}${{LD_LIBRARY_PATH:+:$LD_LIBRARY_PATH}}")
+    search_first(folder.display())
 }
 
 /// The library's real name has the driver's version, as in `libcuda.so.550.144.03`.
