@@ -11,6 +11,7 @@ use super::inputs::Scanning;
 use super::output::{Format, about, emit, printable_error};
 use super::selection::Selection;
 use super::{Status, files};
+use crate::base::path::SlashPath;
 use crate::base::wording::printable;
 use crate::model::{ImageId, Needs};
 use crate::queries::extract;
@@ -108,7 +109,11 @@ fn save(path: &Path, bytes: &[u8]) -> Result<(), String> {
 
 fn write_paths(out: &mut dyn Write, folder: &Path, names: &[String]) -> io::Result<()> {
     for name in names {
-        writeln!(out, "{}", printable(&folder.join(name).to_string_lossy()))?;
+        writeln!(
+            out,
+            "{}",
+            printable(&SlashPath::new(folder.join(name)).to_string())
+        )?;
     }
     Ok(())
 }

@@ -29,13 +29,21 @@ pub fn binary() -> PathBuf {
 }
 
 /// Whether a line for [`scripted`] suits the binary under test. `KCHECK_IS_FOREIGN` is set for a build
-/// for another system or CPU, which cannot load this machine's libraries or run its programs.
+/// for another system or CPU, which cannot load this machine's libraries or run its programs, and
+/// may have other words for a file that is absent.
 pub fn suits_binary(line: &str) -> bool {
     let needs_this_machine = |word: &str| {
         ["run", "load", "doctor", "--deps"].contains(&word)
-            || ["$MACHINE", "$MOCKS", "LD_", "programs/"]
-                .iter()
-                .any(|part| word.contains(part))
+            || [
+                "$MACHINE",
+                "$MOCKS",
+                "LD_",
+                "programs/",
+                "no-pie",
+                "absent.",
+            ]
+            .iter()
+            .any(|part| word.contains(part))
     };
     std::env::var_os("KCHECK_IS_FOREIGN").is_none() || !line.split(' ').any(needs_this_machine)
 }

@@ -7,6 +7,7 @@ use super::{Context, Results, Rule};
 use crate::base::conventions;
 use crate::base::facts::{dlls, runtime_files};
 use crate::base::linker::{Flaw, FoundBy, RefusedFile};
+use crate::base::path::SlashPath;
 use crate::base::wording::search_first;
 use crate::base::wording::{count, list};
 use crate::model::{Case, Effect, Finding, Level, MissingLibrary, Program};
@@ -73,7 +74,7 @@ fn check(context: &Context, results: &mut Results) {
 }
 
 fn refusal(program: &Program, library: &MissingLibrary, file: &RefusedFile) -> Finding {
-    let (name, path) = (&library.name, file.path.display());
+    let (name, path) = (&library.name, SlashPath::new(&file.path));
     let finding = match &file.flaw {
         Flaw::Unusable(words) => {
             let message = format!("the dynamic linker will stop at {path}, which is no library");

@@ -20,11 +20,6 @@ pub use self::{
 /// The longest path that Windows allows, in UTF-16 units.
 const MAX_PATH_LENGTH: usize = 1 << 15;
 
-/// Windows has no such limit.
-pub fn address_space_limit() -> Option<usize> {
-    None
-}
-
 /// A text as Windows takes it.
 fn wide(text: impl AsRef<OsStr>) -> Vec<u16> {
     text.as_ref().encode_wide().chain([0]).collect()
