@@ -161,12 +161,3 @@ pub fn unnamed_file_in(_folder: &Path) -> Option<File> {
 pub fn give_name(_file: &File, _path: &Path) -> io::Result<()> {
     Err(io::ErrorKind::Unsupported.into())
 }
-
-/// Every file on Windows has a name.
-pub fn unnamed_file_in(_folder: &Path) -> Option<File> {
-    None
-}
-
-pub fn give_name(_file: &File, _path: &Path) -> io::Result<()> {
-    Err(io::ErrorKind::Unsupported.into())
-}
