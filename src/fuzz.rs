@@ -9,7 +9,7 @@ use crate::judge::gate::{self, Outcome, Policy, baseline::Baseline};
 use crate::judge::{config, rules};
 use crate::machine::system;
 use crate::model::occupancy::Launch;
-use crate::model::{Device, Filter, Inventory, Needs, Subject, System};
+use crate::model::{Device, Filter, Inventory, Subject, System, Wanted};
 use crate::queries::{diff, show, size};
 use crate::report::listing::Listing;
 use crate::report::{json_v1, junit, markdown, sarif, text};
@@ -98,7 +98,7 @@ fn judge(name: &str, data: &[u8], gpus: &[&str]) -> (Outcome, TempDir) {
         ..Limits::default()
     };
     let options = scan::Options {
-        needs: Needs {
+        wanted: Wanted {
             details: true,
             checks: true,
         },

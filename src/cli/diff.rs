@@ -11,7 +11,7 @@ use super::output::{Output, printable_error, tell};
 use super::selection::Selection;
 use crate::base::wording::{list_all, printable};
 use crate::judge::matrix;
-use crate::model::{Filter, Needs};
+use crate::model::{Filter, Wanted};
 use crate::queries::diff::{self, Build, Kind, Threshold, instructions};
 use crate::report::{changes, json_v1, text};
 
@@ -76,12 +76,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scanning,
         ..
     } = &arguments;
-    let needs = Needs {
+    let wanted = Wanted {
         details: true,
         checks: true,
     };
-    let (old, old_status) = scanning.scan_whole(std::slice::from_ref(&arguments.old), needs);
-    let (new, new_status) = scanning.scan_whole(std::slice::from_ref(&arguments.new), needs);
+    let (old, old_status) = scanning.scan_whole(std::slice::from_ref(&arguments.old), wanted);
+    let (new, new_status) = scanning.scan_whole(std::slice::from_ref(&arguments.new), wanted);
     let status = old_status.max(new_status);
     let is_empty = [old.images.is_empty(), new.images.is_empty()];
     if is_empty == [true, true] || status == Status::Trouble && is_empty.contains(&true) {

@@ -13,7 +13,7 @@ use super::selection::Selection;
 use super::{Status, files};
 use crate::base::path::SlashPath;
 use crate::base::wording::printable;
-use crate::model::{ImageId, Needs};
+use crate::model::{ImageId, Wanted};
 use crate::queries::extract;
 use crate::report::json_v1;
 
@@ -50,7 +50,7 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scanning,
         ..
     } = &arguments;
-    let (inventory, status) = scanning.scan_whole(paths, Needs::default());
+    let (inventory, status) = scanning.scan_whole(paths, Wanted::default());
 
     let filter = selection.within(&inventory);
     let mut images: Vec<ImageId> = Vec::new();

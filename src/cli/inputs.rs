@@ -10,7 +10,7 @@ use super::output::{about, tell};
 use super::{Status, files, progress};
 use crate::base::bytes::to_text;
 use crate::base::wording::{parse_size, size};
-use crate::model::{Inventory, Needs};
+use crate::model::{Inventory, Wanted};
 use crate::scan::{self, Exclusions, Limits};
 
 /// The limit for a paste, a config or a baseline.
@@ -47,9 +47,14 @@ impl Default for Scanning {
 }
 
 impl Scanning {
-    pub fn scan(&self, paths: &[PathBuf], needs: Needs, detailed_targets: &[String]) -> Inventory {
+    pub fn scan(
+        &self,
+        paths: &[PathBuf],
+        wanted: Wanted,
+        detailed_targets: &[String],
+    ) -> Inventory {
         let options = scan::Options {
-            needs,
+            wanted,
             detailed_targets: detailed_targets.to_vec(),
             ..scan::Options::default()
         };
@@ -82,8 +87,8 @@ impl Scanning {
     }
 
     /// Scans, and also says what is damaged. This is for commands that have no findings to say so.
-    pub fn scan_whole(&self, paths: &[PathBuf], needs: Needs) -> (Inventory, Status) {
-        let inventory = self.scan(paths, needs, &[]);
+    pub fn scan_whole(&self, paths: &[PathBuf], wanted: Wanted) -> (Inventory, Status) {
+        let inventory = self.scan(paths, wanted, &[]);
         let damaged = inventory.malformed().chain(inventory.lost());
         for problem in damaged.chain(inventory.unsupported()) {
             let location = inventory.location(problem.node);

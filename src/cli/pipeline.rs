@@ -16,7 +16,7 @@ use crate::judge::rules::{OpenChoices, support_lost};
 use crate::machine::load::{self, Loader};
 use crate::machine::system;
 use crate::model::api;
-use crate::model::{Device, Inventory, Jit, LoadResults, Needs, Question, Subject, System};
+use crate::model::{Device, Inventory, Jit, LoadResults, Question, Subject, System, Wanted};
 use crate::scan;
 
 pub struct Request<'a> {
@@ -114,8 +114,8 @@ fn detect(vendors: &[Vendor]) -> System {
 ///
 /// The outcome is never dropped, since the end of the process frees a large inventory much sooner.
 pub fn analyse(request: Request, policy: &Policy) -> Result<&'static mut Outcome> {
-    let (subject, refusal) = gather(request, policy, Vendors::OfTheCode);
-    match refusal {
+    let (subject, start_failure) = gather(request, policy, Vendors::OfTheCode);
+    match start_failure {
         Some(cause) => Err(miette!("{cause}")),
         None => Ok(Box::leak(Box::new(gate::judge(subject, policy)))),
     }
@@ -128,7 +128,7 @@ pub fn survey(
     config: &Config,
 ) -> Result<(Outcome, Matrix)> {
     let options = scan::Options {
-        needs: Needs {
+        wanted: Wanted {
             details: false,
             checks: true,
         },
@@ -167,8 +167,8 @@ pub fn judge_again(earlier: Outcome, config: Config) -> Outcome {
 
 /// For a bug report, which describes every vendor's GPUs and where a lack of runtimes may be the bug.
 pub fn gather_for_report(request: Request, policy: &Policy) -> Subject {
-    let (mut subject, refusal) = gather(request, policy, Vendors::All);
-    if let Some(cause) = refusal {
+    let (mut subject, start_failure) = gather(request, policy, Vendors::All);
+    if let Some(cause) = start_failure {
         let images = subject.inventory.images.len();
         subject.load.insert(LoadResults::default()).record_skipped(
             images,
@@ -190,7 +190,7 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
     }
 
     let mut load = None;
-    let mut refusal = None;
+    let mut start_failure = None;
     let loaded = request
         .loader
         .map(|loader| load::run(loader, &inventory, &progress::Bar::new("loading")));
@@ -205,7 +205,7 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
             system
         }
         Some(Err(cause)) => {
-            refusal = Some(cause);
+            start_failure = Some(cause);
             system_for(&inventory, request.machine, asked)
         }
         None => system_for(&inventory, request.machine, asked),
@@ -216,12 +216,12 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
         system,
         load,
     };
-    (subject, refusal)
+    (subject, start_failure)
 }
 
 fn read_inputs(request: &mut Request, policy: &Policy) -> Inventory {
     let mut options = scan::Options {
-        needs: Needs {
+        wanted: Wanted {
             details: request.details.is_some() || policy.config.budgets.needs_details(),
             checks: true,
         },

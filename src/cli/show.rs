@@ -13,7 +13,7 @@ use super::selection::Selection;
 use crate::base::names::NameId;
 use crate::base::names::shorten::shorten_all;
 use crate::base::wording::{count, printable};
-use crate::model::{Image, Inventory, Needs};
+use crate::model::{Image, Inventory, Wanted};
 use crate::queries::show::{self, CodeObjectUri, Profile};
 use crate::report::{json_v1, text};
 
@@ -55,12 +55,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let uri = CodeObjectUri::parse(&arguments.path.to_string_lossy())
         .map_err(|cause| about(&arguments.path, cause))?;
     let path = uri.as_ref().map_or(&arguments.path, |uri| &uri.path);
-    let needs = Needs {
+    let wanted = Wanted {
         details: true,
         checks: false,
     };
     let scanning = &arguments.scanning;
-    let (inventory, mut status) = scanning.scan_whole(std::slice::from_ref(path), needs);
+    let (inventory, mut status) = scanning.scan_whole(std::slice::from_ref(path), wanted);
 
     let selection = Selection {
         target: arguments.target.clone(),

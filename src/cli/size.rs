@@ -10,7 +10,7 @@ use super::inputs::Scanning;
 use super::output::{Format, Output, printable_error, tell};
 use crate::base::target::{Gpu, GpuList};
 use crate::base::wording::parse_size;
-use crate::model::Needs;
+use crate::model::Wanted;
 use crate::model::api;
 use crate::queries::size::{Breakdown, Goal, Grouping};
 use crate::report::{json_v1, text};
@@ -57,7 +57,7 @@ enum By {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let scanning = &arguments.scanning;
-    let (inventory, status) = scanning.scan_whole(&arguments.paths, Needs::default());
+    let (inventory, status) = scanning.scan_whole(&arguments.paths, Wanted::default());
     if inventory.images.is_empty() {
         bail!("the inputs hold no GPU code");
     }

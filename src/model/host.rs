@@ -11,7 +11,7 @@ pub struct Host {
     /// The registrations that it certainly makes, in the order that they run.
     pub registrations: Vec<Registration<BundleId>>,
     /// Why there may be more of them.
-    pub gap: Option<String>,
+    pub doubt: Option<String>,
 }
 
 /// What decides whether two binaries can end up sharing a symbol.
@@ -27,7 +27,7 @@ pub struct Linkage {
     /// It finds the runtime that it links in its own package, or through its own search path.
     pub brings_runtime: bool,
     /// The group of its file, if that has one build of a library for each toolkit.
-    pub variant_of: Option<GroupId>,
+    pub toolkit_group: Option<GroupId>,
     /// Of packages that cannot be installed together, the installation that it is in.
     pub installation: Option<usize>,
     pub is_executable: bool,

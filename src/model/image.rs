@@ -72,7 +72,7 @@ pub enum Stage {
 
 /// What a command wants read beyond names and sizes.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Needs {
+pub struct Wanted {
     /// Each kernel's arguments and registers.
     pub details: bool,
     /// Fingerprints, registrations and cross-checks, which only rules use.

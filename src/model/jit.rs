@@ -5,8 +5,8 @@ use crate::base::facts::{Platform, rocm};
 use crate::base::target::Fit;
 use crate::base::variables::Variables;
 
-const FORBID_PTX: &[&str] = &["CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"];
-const FORCE_PTX: &[&str] = &["CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"];
+pub const FORBID_PTX: &[&str] = &["CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"];
+pub const FORCE_PTX: &[&str] = &["CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"];
 const FORCE_SPIRV: &[&str] = &["HIP_FORCE_SPIRV_CODEOBJECT"];
 
 /// By default a runtime takes machine code, and compiles only where there is none.
@@ -55,7 +55,8 @@ impl Jit {
     }
 }
 
-fn first_set(names: &[&'static str], variables: &Variables) -> Option<&'static str> {
+/// The first of `names` that is switched on.
+pub fn first_set(names: &[&'static str], variables: &Variables) -> Option<&'static str> {
     let is_set = |name: &&str| variables.text(name) == Some("1");
     names.iter().copied().find(is_set)
 }

@@ -54,7 +54,7 @@ pub enum FailureKind {
     /// The module loaded, and a lookup crashed or hung.
     Crash,
     /// The module loaded, and a validation layer says that it breaks the rules.
-    Objection,
+    Validation,
 }
 
 /// A test-load that proves nothing, as when the runtime was still working at the end of its time.

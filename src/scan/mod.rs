@@ -27,11 +27,11 @@ use crate::base::bytes::pool::Pool;
 use crate::base::names::Interner;
 use crate::base::target::Gpu;
 use crate::base::variables::Variables;
-use crate::model::{Inventory, Needs};
+use crate::model::{Inventory, Wanted};
 
 #[derive(Default)]
 pub struct Options {
-    pub needs: Needs,
+    pub wanted: Wanted,
     /// Details are read only for these targets, if there are any.
     pub detailed_targets: Vec<String>,
     pub limits: Limits,

@@ -32,7 +32,7 @@ pub struct Recovered {
     /// The bundles that no constructor was seen to register.
     pub unreached: Vec<BundlePlace>,
     /// Why there may be more registrations.
-    pub gap: Option<String>,
+    pub doubt: Option<String>,
     /// How many of the bundles that it names are not there.
     lost_bundles: usize,
 }
@@ -54,7 +54,7 @@ impl Recovered {
 pub fn read(data: &[u8], mapping: Option<&Mapping>, names: &Interner) -> Recovered {
     let mut recovered = Recovered::default();
     if let Err(fault) = recover(data, mapping, names, &mut recovered) {
-        recovered.gap = Some(fault.cause);
+        recovered.doubt = Some(fault.cause);
     }
     recovered
 }
@@ -84,6 +84,6 @@ fn recover(
     }
     recovered.registrations = registrations::resolve(&trace.calls, &wrappers, file, names)?;
     recovered.unreached = unreached.into_iter().collect();
-    recovered.gap = trace.gap.map(String::from);
+    recovered.doubt = trace.doubt.map(String::from);
     Ok(())
 }

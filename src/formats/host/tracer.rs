@@ -33,7 +33,7 @@ pub struct Trace {
     pub calls: Vec<Call>,
     pub registered_wrappers: HashSet<u64>,
     /// Why there may be more calls.
-    pub gap: Option<&'static str>,
+    pub doubt: Option<&'static str>,
 }
 
 struct Tracer<'a> {
@@ -92,11 +92,11 @@ pub fn trace(
 
     let constructors = file.constructors()?;
     for address in constructors.addresses {
-        let (progress, gap) = (tracer.trace.progress(), tracer.trace.gap);
+        let (progress, doubt) = (tracer.trace.progress(), tracer.trace.doubt);
         tracer.run_constructor(address)?;
         // What may be no constructor, and has registered nothing, leaves nothing out.
         if constructors.include_others && tracer.trace.progress() == progress {
-            tracer.trace.gap = gap;
+            tracer.trace.doubt = doubt;
         }
     }
     Ok(tracer.trace)
@@ -330,6 +330,6 @@ impl Tracer<'_> {
 
     /// Keeps the first reason.
     fn note_gap(&mut self, why: &'static str) {
-        self.trace.gap.get_or_insert(why);
+        self.trace.doubt.get_or_insert(why);
     }
 }

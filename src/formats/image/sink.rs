@@ -9,7 +9,7 @@ use crate::base::bytes::{Allowance, Fault, Parsed, is_zeros, malformed};
 use crate::base::fingerprint::{CallerSet, Fingerprint};
 use crate::base::names::{Interner, NameId};
 use crate::base::wording::{number, size};
-use crate::model::{Contents, Import, Kernel, Needs, Variable, VariableKind};
+use crate::model::{Contents, Import, Kernel, Variable, VariableKind, Wanted};
 
 /// What the names start with of variables that compilers and their libraries add, and that no
 /// program asks for.
@@ -39,7 +39,7 @@ const MAX_SYMBOLS: u64 = 2_000_000;
 
 pub struct Sink<'a> {
     pub contents: Contents,
-    pub(super) needs: Needs,
+    pub(super) wanted: Wanted,
     pub(super) allowance: Allowance,
     names: &'a Interner,
     symbols: u64,
@@ -54,10 +54,10 @@ pub struct NewVariable<'a> {
 }
 
 impl<'a> Sink<'a> {
-    pub fn new(names: &'a Interner, needs: Needs, image_size: usize) -> Self {
+    pub fn new(names: &'a Interner, wanted: Wanted, image_size: usize) -> Self {
         Self {
             contents: Contents::default(),
-            needs,
+            wanted,
             allowance: Allowance::for_size(image_size),
             names,
             symbols: 0,
@@ -118,7 +118,7 @@ impl<'a> Sink<'a> {
     pub(super) fn expect_dense(&self, code: &[u8]) -> Parsed<()> {
         let is_zeroed =
             || !code.is_empty() && is_zeros(code) || code.chunks_exact(ZEROED_BLOCK).any(is_zeros);
-        if self.needs.checks && is_zeroed() {
+        if self.wanted.checks && is_zeroed() {
             return malformed("a block of a kernel's code is zeroed");
         }
         Ok(())
@@ -126,7 +126,7 @@ impl<'a> Sink<'a> {
 
     /// The fingerprint of code that is compared byte for byte, if a rule will want it.
     pub(super) fn plain_fingerprint(&self, code: &[u8]) -> Fingerprint {
-        if self.needs.checks {
+        if self.wanted.checks {
             Fingerprint::of_bytes(code)
         } else {
             Fingerprint::default()

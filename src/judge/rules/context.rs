@@ -389,8 +389,8 @@ impl<'a> Context<'a> {
     /// Returns the hosts, and records a skip for each whose registrations may be incomplete.
     pub(super) fn hosts(&self, results: &mut Results) -> &'a [Host] {
         for host in &self.inventory.hosts {
-            if let Some(gap) = &host.gap {
-                results.ask_user(Some(self.inventory.file_node(host.node)), gap);
+            if let Some(doubt) = &host.doubt {
+                results.ask_user(Some(self.inventory.file_node(host.node)), doubt);
             }
         }
         &self.inventory.hosts

@@ -36,7 +36,7 @@ struct Namesakes<'a> {
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 struct HostKind<'a> {
     soname: Option<&'a [u8]>,
-    variant_of: Option<GroupId>,
+    toolkit_group: Option<GroupId>,
     installation: Option<usize>,
     has_own_scope: bool,
 }
@@ -46,7 +46,7 @@ struct HostKind<'a> {
 struct Scope<'a> {
     handle: usize,
     sonames: HashSet<&'a [u8]>,
-    variants: HashSet<GroupId>,
+    toolkit_groups: HashSet<GroupId>,
     installation: Option<usize>,
     /// A program or a Python module is among them.
     has_owner: bool,
@@ -127,7 +127,7 @@ impl<'a> HostKind<'a> {
         let linkage = &host.linkage;
         Self {
             soname: linkage.soname.as_deref(),
-            variant_of: linkage.variant_of,
+            toolkit_group: linkage.toolkit_group,
             installation: linkage.installation,
             has_own_scope: linkage.has_own_scope(),
         }
@@ -137,19 +137,19 @@ impl<'a> HostKind<'a> {
 impl<'a> Scope<'a> {
     fn admits(&self, host: HostKind) -> bool {
         let has_its_soname = host.soname.is_some_and(|name| self.sonames.contains(name));
-        let has_its_variant = host
-            .variant_of
-            .is_some_and(|id| self.variants.contains(&id));
+        let has_another_build = host
+            .toolkit_group
+            .is_some_and(|id| self.toolkit_groups.contains(&id));
         let is_rival = match (self.installation, host.installation) {
             (Some(own), Some(other)) => own != other,
             _ => false,
         };
-        !(has_its_soname || has_its_variant || is_rival || self.has_owner && host.has_own_scope)
+        !(has_its_soname || has_another_build || is_rival || self.has_owner && host.has_own_scope)
     }
 
     fn add(&mut self, host: HostKind<'a>) {
         self.sonames.extend(host.soname);
-        self.variants.extend(host.variant_of);
+        self.toolkit_groups.extend(host.toolkit_group);
         self.installation = self.installation.or(host.installation);
         self.has_owner |= host.has_own_scope;
     }
@@ -162,7 +162,7 @@ mod tests {
     fn library(soname: &str) -> HostKind<'_> {
         HostKind {
             soname: Some(soname.as_bytes()),
-            variant_of: None,
+            toolkit_group: None,
             installation: None,
             has_own_scope: false,
         }

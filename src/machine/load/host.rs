@@ -65,8 +65,8 @@ fn open<'a>(
     results: &mut LoadResults,
 ) -> Option<Trial<'a>> {
     let host = library.host;
-    if let Some(gap) = &host.gap {
-        let reason = format!("some registrations may be unknown: {gap}");
+    if let Some(doubt) = &host.doubt {
+        let reason = format!("some registrations may be unknown: {doubt}");
         results.record_skipped(1, "file", &reason);
     }
     let symbols = symbols(job, &library, results);

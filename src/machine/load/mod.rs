@@ -65,13 +65,13 @@ struct Run<'a> {
     progress: &'a dyn Progress,
     /// The bundles that no runtime has taken yet.
     waiting: Vec<BundleId>,
-    refusals: Vec<Refusal>,
+    start_failures: Vec<StartFailure>,
     system: System,
     results: LoadResults,
 }
 
 /// Why a back end cannot be used.
-struct Refusal {
+struct StartFailure {
     backend: &'static Backend,
     cause: String,
 }
@@ -172,7 +172,7 @@ pub fn run(
         inventory,
         progress,
         waiting: files.flat_map(|file| file.bundles.clone()).collect(),
-        refusals: Vec::new(),
+        start_failures: Vec::new(),
         system: System::default(),
         results: LoadResults::default(),
     };
@@ -191,7 +191,7 @@ pub fn run(
             (None, None) => options.begin(backend),
         };
         if let Err(cause) = run.load_with(crew) {
-            run.refusals.push(Refusal { backend, cause });
+            run.start_failures.push(StartFailure { backend, cause });
         }
     }
     run.finish()
@@ -321,8 +321,12 @@ impl Run<'_> {
     }
 
     fn finish(mut self) -> Result<(System, LoadResults), String> {
-        if self.results.runtimes.is_empty() && !self.refusals.is_empty() {
-            let causes: Vec<String> = self.refusals.iter().map(Refusal::to_string).collect();
+        if self.results.runtimes.is_empty() && !self.start_failures.is_empty() {
+            let causes: Vec<String> = self
+                .start_failures
+                .iter()
+                .map(StartFailure::to_string)
+                .collect();
             let causes = causes.join("\n");
             return Err(format!(
                 "there is no runtime and GPU to load with\n{causes}"
@@ -330,11 +334,11 @@ impl Run<'_> {
         }
 
         // A back end that took over must not hide that the usual one did not start.
-        for refusal in &self.refusals {
+        for start_failure in &self.start_failures {
             let mut waiting = self.waiting.iter();
-            if !waiting.any(|&bundle| takes(refusal.backend, self.inventory, bundle)) {
+            if !waiting.any(|&bundle| takes(start_failure.backend, self.inventory, bundle)) {
                 self.results
-                    .record_skipped(1, "back end", &refusal.to_string());
+                    .record_skipped(1, "back end", &start_failure.to_string());
             }
         }
         for gpu in &self.options.gpus {
@@ -354,15 +358,15 @@ impl Run<'_> {
     }
 
     fn why_not_taken(&self, target: &Target) -> String {
-        let mut refusals = self.refusals.iter();
-        match refusals.find(|refusal| (refusal.backend.api.loads)(target)) {
-            Some(refusal) => refusal.to_string(),
+        let mut start_failures = self.start_failures.iter();
+        match start_failures.find(|start_failure| (start_failure.backend.api.loads)(target)) {
+            Some(start_failure) => start_failure.to_string(),
             None => format!("no chosen back end takes {target}"),
         }
     }
 }
 
-impl std::fmt::Display for Refusal {
+impl std::fmt::Display for StartFailure {
     fn fmt(&self, out: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(out, "{}: {}", self.backend.api.name, self.cause)
     }

@@ -80,7 +80,7 @@ pub fn load(job: &Job, session: &mut Session, module: &Module) -> LoadResults {
                     trial.attempt.undeclared = undeclared(job.inventory, image, kernels);
                 }
                 Reply::Objected(rules) => trial.attempt.failures.push(LoadFailure {
-                    kind: FailureKind::Objection,
+                    kind: FailureKind::Validation,
                     cause: rules.join(", "),
                     symbols: Vec::new(),
                 }),

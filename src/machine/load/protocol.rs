@@ -134,7 +134,7 @@ impl Error {
         Self::Unsupported(reason.into())
     }
 
-    /// A refusal with a runtime's error code, and the name that the runtime gives it.
+    /// A failure with a runtime's error code, and the name that the runtime gives it.
     pub fn with_code(name: Option<String>, code: i32) -> Self {
         let name = name.as_deref().unwrap_or("unknown error");
         Self::Refused(format!("{name} ({code})"))

@@ -27,14 +27,14 @@ pub fn link(
     bundle_places: &BundlePlaces,
 ) {
     let ReadHost { node, recovered } = host;
-    let mut gap = recovered.gap;
+    let mut doubt = recovered.doubt;
 
     let mut registrations = Vec::new();
     for registration in &recovered.registrations {
         match bundle_places.get(&(node, registration.bundle)) {
             Some(&bundle) => registrations.push(registration.with_bundle(bundle)),
             None => {
-                gap.get_or_insert_with(|| "a bundle that it registers was not read".into());
+                doubt.get_or_insert_with(|| "a bundle that it registers was not read".into());
             }
         }
     }
@@ -52,7 +52,7 @@ pub fn link(
     }
     if missed > 0 {
         let bundles = count(missed, "bundle");
-        gap.get_or_insert_with(|| format!("the constructors of {bundles} were not found"));
+        doubt.get_or_insert_with(|| format!("the constructors of {bundles} were not found"));
     }
 
     let mut linkage = recovered.linkage;
@@ -67,7 +67,7 @@ pub fn link(
     if let Some(group) = inventory.files[file].group
         && inventory.groups[group].reason == GroupReason::OneForEachToolkit
     {
-        linkage.variant_of = Some(group);
+        linkage.toolkit_group = Some(group);
     }
 
     mark_constants(inventory, &registrations);
@@ -75,7 +75,7 @@ pub fn link(
         node,
         linkage,
         registrations,
-        gap,
+        doubt,
     });
 }
 

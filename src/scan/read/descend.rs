@@ -18,7 +18,7 @@ use crate::formats::container::{self, Child, Children, Grouping, Role, Tag};
 use crate::formats::host::{self, Recovered};
 use crate::formats::image::{self, Format, Sink};
 use crate::formats::side;
-use crate::model::Needs;
+use crate::model::Wanted;
 
 /// A larger file of a package goes to a temporary file, where several threads can share it.
 const MAX_POOLED_FILE: usize = 16 << 20;
@@ -243,8 +243,8 @@ impl Descent<'_> {
     }
 
     fn read_image(&self, format: &Format, data: &[u8], found: &mut Found) -> Parsed<()> {
-        let needs = self.needs(found.child.target.as_ref());
-        let mut sink = Sink::new(self.reader.names, needs, data.len());
+        let wanted = self.wanted(found.child.target.as_ref());
+        let mut sink = Sink::new(self.reader.names, wanted, data.len());
         (format.read)(data, &mut sink)?;
 
         if sink.contents.target.is_some() {
@@ -254,16 +254,16 @@ impl Descent<'_> {
     }
 
     /// What to read of an image that its container labels with `label`.
-    fn needs(&self, label: Option<&Target>) -> Needs {
+    fn wanted(&self, label: Option<&Target>) -> Wanted {
         let options = self.reader.options;
-        let mut needs = options.needs;
+        let mut wanted = options.wanted;
         if let Some(target) = label
             && !options.detailed_targets.is_empty()
         {
             let mut filters = options.detailed_targets.iter();
-            needs.details &= filters.any(|filter| target.is_selected_by(filter));
+            wanted.details &= filters.any(|filter| target.is_selected_by(filter));
         }
-        needs
+        wanted
     }
 
     /// Reads bytes that are neither an image nor a container.
@@ -372,7 +372,7 @@ impl Descent<'_> {
 
     /// Only rules look at host code.
     fn read_host(&self, data: &[u8], position: Position) -> Option<Box<Recovered>> {
-        let is_needed = self.reader.options.needs.checks;
+        let is_needed = self.reader.options.wanted.checks;
         is_needed.then(|| Box::new(host::read(data, position.mapping, self.reader.names)))
     }
 

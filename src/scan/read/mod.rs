@@ -105,7 +105,7 @@ mod tests {
     use std::fs::File;
 
     use super::*;
-    use crate::model::{Kernel, Needs};
+    use crate::model::{Kernel, Wanted};
     use crate::scan::scan;
 
     /// Cuts a file as soon as a part of it has been read.
@@ -135,9 +135,9 @@ mod tests {
     /// The kernels of each image for which `is_wanted` holds, as `target: name name`.
     fn kernels(path: &str, is_wanted: fn(&Kernel) -> bool) -> Vec<String> {
         let options = Options {
-            needs: Needs {
+            wanted: Wanted {
                 checks: true,
-                ..Needs::default()
+                ..Wanted::default()
             },
             ..Options::default()
         };

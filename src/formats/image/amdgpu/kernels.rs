@@ -43,7 +43,7 @@ struct Index<'a> {
 /// Adds the kernels to `sink`, and the functions that other objects can link against.
 pub fn read(elf: &Elf, symbols: &KernelSymbols, isa: &Isa, sink: &mut Sink) -> Parsed<()> {
     let encoding = isa.facts().map(|row| row.encoding);
-    let encoding = encoding.filter(|_| sink.needs.checks);
+    let encoding = encoding.filter(|_| sink.wanted.checks);
     let mut reader = Reader {
         elf,
         processor: isa.facts(),

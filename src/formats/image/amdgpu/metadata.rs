@@ -44,7 +44,7 @@ pub fn apply(elf: &Elf, version: u8, descriptors: &[KernelSymbol], sink: &mut Si
     let is_as_compiled = listed.eq(descriptors.iter().map(|descriptor| Some(descriptor.name)));
     mark_hostcall_users(&skimmed, descriptors, sink);
     if let [note] = notes[..]
-        && !sink.needs.details
+        && !sink.wanted.details
         && note.len() > LARGE_NOTE
         && is_as_compiled
     {
@@ -55,7 +55,7 @@ pub fn apply(elf: &Elf, version: u8, descriptors: &[KernelSymbol], sink: &mut Si
     for note in notes {
         if is_yaml {
             index.add_details(yaml(&to_text(note), METADATA)?, sink)?;
-        } else if sink.needs.details {
+        } else if sink.wanted.details {
             index.add_details(from_message_pack(note)?, sink)?;
         } else {
             for entry in from_message_pack::<Metadata<ShortEntry>>(note)?.kernels {
@@ -161,7 +161,7 @@ impl KernelIndex {
     fn add_details(&mut self, metadata: Metadata<FullEntry>, sink: &mut Sink) -> Parsed<()> {
         for entry in metadata.kernels {
             if let Some(position) = self.mark_listed(&entry.symbol, sink)?
-                && sink.needs.details
+                && sink.wanted.details
             {
                 let kernel = &mut sink.contents.kernels[position];
                 kernel.argument_bytes = entry.argument_bytes.or(kernel.argument_bytes);

@@ -30,7 +30,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
 
     let symbols = symbols::read(&elf, sink)?;
     kernels::read(&elf, &symbols, &isa, sink)?;
-    if sink.needs.checks || sink.needs.details {
+    if sink.wanted.checks || sink.wanted.details {
         metadata::apply(&elf, version, &symbols.descriptors, sink)?;
     }
 

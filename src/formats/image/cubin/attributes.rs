@@ -124,7 +124,7 @@ impl Attributes {
             let mut info = KernelInfo::default();
             while let Some(record) = Record::take_from(&mut rest)? {
                 attributes.add(&record)?;
-                info.add(&record, sink.needs.details)?;
+                info.add(&record, sink.wanted.details)?;
             }
             info.parameters.sort_unstable();
 

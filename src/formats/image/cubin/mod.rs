@@ -70,7 +70,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         calling_sections: Vec::new(),
         local_names: HashSet::default(),
     };
-    if sink.needs.checks
+    if sink.wanted.checks
         && let Some(sm) = isa.sm
     {
         reader.hasher = Hasher::new(sm, &symbols, is_debug_build(&elf));
@@ -172,10 +172,10 @@ impl Reader<'_> {
             sink.allowance.spend(literals.len())?;
             kernel.fingerprint = hasher.hash(code, literals);
         }
-        if sink.needs.checks {
+        if sink.wanted.checks {
             kernel.is_empty_shell = shell::is_empty_shell(code, self.sm);
         }
-        if sink.needs.details {
+        if sink.wanted.details {
             let sm = self.sm.unwrap_or_default();
             kernel.detail = Some(Box::new(self.attributes.detail(key, sm, code)));
         }

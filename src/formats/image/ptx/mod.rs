@@ -176,11 +176,11 @@ fn add_kernel(declaration: &Declaration, code: &[u8], sink: &mut Sink) -> Parsed
         ..sink.new_kernel(declaration.name, code)?
     };
 
-    if sink.needs.checks {
+    if sink.wanted.checks {
         kernel.only_fails = shell::fails(code);
         kernel.is_empty_shell = Some(kernel.only_fails || shell::is_empty_shell(code));
     }
-    if sink.needs.details {
+    if sink.wanted.details {
         kernel.detail = Some(Box::new(KernelDetail {
             arguments: Some(arguments),
             workgroup_size: declaration.workgroup_size(),

@@ -49,7 +49,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
     read_kernels(&module, data, sink)?;
     read_variables(&module, sink)?;
     read_linkage(&module, &target, sink)?;
-    if sink.needs.checks && target == Target::Spirv {
+    if sink.wanted.checks && target == Target::Spirv {
         needs::of_module(&module, &header, sink);
         for (index, entry) in module.entry_points.iter().enumerate() {
             let kernel = sink.contents.kernels[index].clone();
@@ -124,7 +124,7 @@ fn kernel(module: &Module, entry: &EntryPoint, data: &[u8], sink: &mut Sink) -> 
         shader_stage: is_shader.then_some(entry.model as u16),
         ..sink.new_kernel(&entry.name, code)?
     };
-    if sink.needs.details {
+    if sink.wanted.details {
         kernel.detail = Some(Box::new(KernelDetail {
             arguments: Some(arguments),
             workgroup_size: module.workgroup_size(entry.function),

@@ -55,7 +55,7 @@ fn read_kernels(elf: &Elf, info: &Info, sink: &mut Sink) -> Parsed<()> {
             argument_bytes: Some(total_size(&described.arguments())),
             resources: Some(described.resources()),
             wave_size: described.wave_size(),
-            detail: sink.needs.details.then(|| Box::new(described.detail())),
+            detail: sink.wanted.details.then(|| Box::new(described.detail())),
             ..sink.new_kernel(name, code)?
         };
         if let Some(size) = described.workgroup_size() {

@@ -45,7 +45,7 @@ fn check(context: &Context, results: &mut Results) {
         let Failed { attempt, failure } = failures[0];
         let (case, outcome) = match failure.kind {
             FailureKind::Module => (&MODULE, "could not load the code"),
-            FailureKind::Objection => (&VALIDATION, "took code that its validation layer rejects"),
+            FailureKind::Validation => (&VALIDATION, "took code that its validation layer rejects"),
             FailureKind::Lookup | FailureKind::Crash => (&CRASH, "could not look up a symbol"),
         };
         let message = format!(

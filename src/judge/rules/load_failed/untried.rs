@@ -38,7 +38,7 @@ pub fn check(context: &Context, load: &LoadResults, results: &mut Results) {
             .filter(|host| tried.contains(&host.node))
         {
             // Its library was opened, and only its known registrations were looked up.
-            if host.gap.is_some() && host.linkage.is_library {
+            if host.doubt.is_some() && host.linkage.is_library {
                 let reason = format!("not all of its kernels were tried on {device}");
                 results.leave_undecided(Some(host.node), device, reason);
             }

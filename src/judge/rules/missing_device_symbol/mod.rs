@@ -48,7 +48,7 @@ const ONE_FOR_EACH_FAMILY: Case = Case::new("one-for-each-family", Level::Note, 
 const MAX_TARGET_SETS: usize = 3;
 
 /// The registered names that one image lacks.
-struct Gap<'a> {
+struct Shortfall<'a> {
     bundle: BundleId,
     in_use: ImageInUse<'a>,
     names: Vec<NameId>,
@@ -65,24 +65,36 @@ fn check(context: &Context, results: &mut Results) {
                 .or_default()
                 .push(registration.name);
         }
-        let gaps: Vec<Gap> = registered
+        let shortfalls: Vec<Shortfall> = registered
             .par_iter()
             .flat_map_iter(|(&bundle, names)| gaps_in(context, bundle, names))
             .collect();
 
-        let mut by_gpu = BTreeMap::<(Option<&Gpu>, bool), Vec<Gap>>::new();
-        for gap in gaps {
-            let gpu = gap.in_use.device.map(|device| &device.gpu);
-            by_gpu.entry((gpu, gap.has_twins)).or_default().push(gap);
+        let mut by_gpu = BTreeMap::<(Option<&Gpu>, bool), Vec<Shortfall>>::new();
+        for shortfall in shortfalls {
+            let gpu = shortfall.in_use.device.map(|device| &device.gpu);
+            by_gpu
+                .entry((gpu, shortfall.has_twins))
+                .or_default()
+                .push(shortfall);
         }
-        for gaps in by_gpu.into_values() {
-            results.add(finding(context, host, gaps[0].in_use.device, &gaps));
+        for shortfalls in by_gpu.into_values() {
+            results.add(finding(
+                context,
+                host,
+                shortfalls[0].in_use.device,
+                &shortfalls,
+            ));
         }
     }
 }
 
-fn gaps_in<'a>(context: &Context<'a>, bundle: BundleId, registered: &[NameId]) -> Vec<Gap<'a>> {
-    let mut gaps = Vec::new();
+fn gaps_in<'a>(
+    context: &Context<'a>,
+    bundle: BundleId,
+    registered: &[NameId],
+) -> Vec<Shortfall<'a>> {
+    let mut shortfalls = Vec::new();
     let mut twins = None;
     for in_use in context.images_in_use(&[bundle]) {
         let is_missing = |&name: &NameId| !context.has_symbol(in_use.image, name);
@@ -95,7 +107,7 @@ fn gaps_in<'a>(context: &Context<'a>, bundle: BundleId, registered: &[NameId]) -
         let (replaced, absent) = twins.partition(in_use.image, names);
         for (names, has_twins) in [(absent, false), (replaced, true)] {
             if !names.is_empty() {
-                gaps.push(Gap {
+                shortfalls.push(Shortfall {
                     bundle,
                     in_use,
                     names,
@@ -104,17 +116,29 @@ fn gaps_in<'a>(context: &Context<'a>, bundle: BundleId, registered: &[NameId]) -
             }
         }
     }
-    gaps
+    shortfalls
 }
 
-fn finding(context: &Context, host: &Host, device: Option<&Device>, gaps: &[Gap]) -> Finding {
-    let names: HashSet<NameId> = gaps.iter().flat_map(|gap| &gap.names).copied().collect();
-    let bundles: BTreeSet<BundleId> = gaps.iter().map(|gap| gap.bundle).collect();
+fn finding(
+    context: &Context,
+    host: &Host,
+    device: Option<&Device>,
+    shortfalls: &[Shortfall],
+) -> Finding {
+    let names: HashSet<NameId> = shortfalls
+        .iter()
+        .flat_map(|shortfall| &shortfall.names)
+        .copied()
+        .collect();
+    let bundles: BTreeSet<BundleId> = shortfalls
+        .iter()
+        .map(|shortfall| shortfall.bundle)
+        .collect();
 
     let places = bundles
         .into_iter()
         .map(|bundle| context.inventory.bundles[bundle].node);
-    if gaps[0].has_twins {
+    if shortfalls[0].has_twins {
         let message = format!(
             "{} that host code registers {} for other families of GPUs",
             count(names.len(), "kernel"),
@@ -136,7 +160,7 @@ fn finding(context: &Context, host: &Host, device: Option<&Device>, gaps: &[Gap]
         None => {
             let mut finding =
                 Finding::new(&REGISTERED, format!("{registers} that some images lack"));
-            finding.details = describe_target_sets(gaps);
+            finding.details = describe_target_sets(shortfalls);
             finding
         }
     };
@@ -150,13 +174,13 @@ fn finding(context: &Context, host: &Host, device: Option<&Device>, gaps: &[Gap]
 }
 
 /// One line for each set of targets that lack the same names, the largest first.
-fn describe_target_sets(gaps: &[Gap]) -> Vec<String> {
+fn describe_target_sets(shortfalls: &[Shortfall]) -> Vec<String> {
     let mut lacked_by_target = BTreeMap::<&Target, HashSet<NameId>>::new();
-    for gap in gaps {
+    for shortfall in shortfalls {
         lacked_by_target
-            .entry(&gap.in_use.image.target)
+            .entry(&shortfall.in_use.image.target)
             .or_default()
-            .extend(&gap.names);
+            .extend(&shortfall.names);
     }
     let targets: Vec<&Target> = lacked_by_target.keys().copied().collect();
 

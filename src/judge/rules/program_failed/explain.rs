@@ -7,6 +7,7 @@ use crate::base::names::shorten::cut;
 use crate::base::target::Fit;
 use crate::judge::diagnosis::diagnose;
 use crate::judge::rules::{compile_failed, isa_mismatch, kernel_dropped, load_failed};
+use crate::model::jit;
 use crate::model::{Case, CodeSource, Effect, Failure, Finding, Level, NodeId, Step, log_lines};
 
 const fn seen(id: &'static str) -> Case {
@@ -203,19 +204,15 @@ fn jit_variable(site: &Site) -> Option<Finding> {
     const JIT_DISABLED: i64 = 223;
 
     let variables = site.context.question.execution()?.variables.as_ref()?;
-    let is_set = |name: &&str| variables.text(name).is_some_and(|value| value != "0");
+
     let status = site
         .call
         .status()
         .filter(|_| site.call.family == Some(Family::Cuda))?;
     let gpu = site.gpu_name();
 
-    let forbidding = ["CUDA_DISABLE_PTX_JIT", "CUDA_DISABLE_JIT"]
-        .into_iter()
-        .find(is_set);
-    let forcing = ["CUDA_FORCE_PTX_JIT", "CUDA_FORCE_JIT"]
-        .into_iter()
-        .find(is_set);
+    let forbidding = jit::first_set(jit::FORBID_PTX, variables);
+    let forcing = jit::first_set(jit::FORCE_PTX, variables);
     let has_machine_code = site.bundles.iter().any(|&bundle| {
         let mut choices = site
             .devices

@@ -5,7 +5,7 @@ mod needs;
 use std::collections::BTreeMap;
 use std::path::Path;
 
-use self::needs::Needs;
+use self::needs::NeededFiles;
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
 use super::{PlacedManifest, placeholder};
@@ -172,7 +172,7 @@ fn add_external_code(
     catalogues: &BTreeMap<FileId, &Catalogue>,
 ) {
     let mapping = folder.user.and_then(|library| library.mapping);
-    let needs = Needs {
+    let needs = NeededFiles {
         inventory,
         installation,
         catalogues,

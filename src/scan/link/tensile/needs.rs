@@ -16,14 +16,14 @@ use crate::scan::link::installation::{Installation, InstalledPath};
 const XNACK_VARIANTS: [(&str, &str); 3] =
     [("", ""), ("-xnack-", ":xnack-"), ("-xnack+", ":xnack+")];
 
-pub struct Needs<'a> {
+pub struct NeededFiles<'a> {
     pub inventory: &'a Inventory,
     pub installation: &'a Installation,
     pub catalogues: &'a BTreeMap<FileId, &'a Catalogue>,
     pub mapping: Option<Mapping>,
 }
 
-impl Needs<'_> {
+impl NeededFiles<'_> {
     /// The needed files that are not there for every GPU that the catalogue in `file` serves.
     pub fn of_top_level(&self, file: FileId) -> Vec<NeededFile> {
         let path = self.installation.path(file);

@@ -5,7 +5,7 @@ use std::ptr::null_mut;
 
 use ash::vk;
 
-use super::refusal;
+use super::driver_error;
 use crate::base::facts::vulkan::{self as facts, Structure};
 use crate::machine::load::backends::Result;
 use crate::machine::load::protocol::Error;
@@ -59,7 +59,7 @@ impl PhysicalDevice {
     /// `version` is the instance's, which also limits what a device may be asked.
     pub fn all(instance: &ash::Instance, version: u32) -> Result<Vec<Self>> {
         // SAFETY: the instance exists.
-        let handles = unsafe { instance.enumerate_physical_devices() }.map_err(refusal)?;
+        let handles = unsafe { instance.enumerate_physical_devices() }.map_err(driver_error)?;
         let devices = handles
             .into_iter()
             .map(|handle| Self::ask(instance, handle, version));
@@ -84,7 +84,7 @@ impl PhysicalDevice {
             .description
             .set_version(vk::api_version_minor(version));
 
-        for extension in extensions.map_err(refusal)? {
+        for extension in extensions.map_err(driver_error)? {
             let name = extension.extension_name_as_c_str().unwrap_or_default();
             let text = name.to_string_lossy();
             device.description.add(&text);
@@ -186,7 +186,7 @@ impl PhysicalDevice {
             .enabled_extension_names(&extensions);
         info.p_next = features.chain.as_ptr().cast();
         // SAFETY: all that `info` points at outlives the call.
-        unsafe { instance.create_device(self.handle, &info, None) }.map_err(refusal)
+        unsafe { instance.create_device(self.handle, &info, None) }.map_err(driver_error)
     }
 }
 

@@ -48,7 +48,7 @@ struct Selected {
     push_constant_bytes: u32,
 }
 
-fn refusal(result: vk::Result) -> Error {
+fn driver_error(result: vk::Result) -> Error {
     let name = errors::name_in(errors::VULKAN, result.as_raw().into());
     Error::with_code(name.map(String::from), result.as_raw())
 }
@@ -63,7 +63,7 @@ fn start(library: &Library) -> Result<Started> {
         })
     };
     // SAFETY: the call takes no arguments.
-    let version = unsafe { entry.try_enumerate_instance_version() }.map_err(refusal)?;
+    let version = unsafe { entry.try_enumerate_instance_version() }.map_err(driver_error)?;
     let version = version.filter(|&version| version >= vk::API_VERSION_1_1);
     let version = version.ok_or_else(|| Error::refused("its version is too old to ask"))?;
 
@@ -115,9 +115,9 @@ fn create_instance(entry: &ash::Entry, version: u32, is_validated: bool) -> Resu
     }
 
     // SAFETY: all that `info` points at outlives the call.
-    let instance = unsafe { entry.create_instance(&info, None) }.map_err(refusal)?;
+    let instance = unsafe { entry.create_instance(&info, None) }.map_err(driver_error)?;
     if is_validated {
-        validation::listen(entry, &instance).map_err(refusal)?;
+        validation::listen(entry, &instance).map_err(driver_error)?;
     }
     Ok(instance)
 }

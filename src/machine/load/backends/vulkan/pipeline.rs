@@ -5,7 +5,7 @@ use std::io::Cursor;
 
 use ash::vk;
 
-use super::refusal;
+use super::driver_error;
 use crate::formats::image;
 use crate::machine::load::backends::Result;
 use crate::machine::load::protocol::Error;
@@ -42,7 +42,8 @@ impl<'a> Objects<'a> {
         self.create_layout(&interface, push_constant_bytes)?;
         let info = vk::ShaderModuleCreateInfo::default().code(&words);
         // SAFETY: the device exists. A driver trusts the code, which is why this is a worker.
-        self.module = unsafe { self.device.create_shader_module(&info, None) }.map_err(refusal)?;
+        self.module =
+            unsafe { self.device.create_shader_module(&info, None) }.map_err(driver_error)?;
 
         for name in names {
             self.create_pipeline(&CString::new(name).unwrap_or_default())?;
@@ -61,7 +62,7 @@ impl<'a> Objects<'a> {
             let info = vk::DescriptorSetLayoutCreateInfo::default().bindings(&bindings);
             // SAFETY: the device exists, and the bindings outlive the call.
             let layout = unsafe { self.device.create_descriptor_set_layout(&info, None) };
-            self.set_layouts.push(layout.map_err(refusal)?);
+            self.set_layouts.push(layout.map_err(driver_error)?);
         }
 
         let ranges = [vk::PushConstantRange::default()
@@ -73,7 +74,7 @@ impl<'a> Objects<'a> {
         }
         // SAFETY: the device exists, and the layouts of the sets were just made.
         self.layout =
-            unsafe { self.device.create_pipeline_layout(&info, None) }.map_err(refusal)?;
+            unsafe { self.device.create_pipeline_layout(&info, None) }.map_err(driver_error)?;
         Ok(())
     }
 
@@ -92,7 +93,7 @@ impl<'a> Objects<'a> {
             let made = self
                 .device
                 .create_compute_pipelines(no_cache, &[info], None);
-            for pipeline in made.map_err(|(_, result)| refusal(result))? {
+            for pipeline in made.map_err(|(_, result)| driver_error(result))? {
                 self.device.destroy_pipeline(pipeline, None);
             }
         }
