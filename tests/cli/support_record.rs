@@ -47,8 +47,11 @@ fn losses(old: &[(&str, &str)], new: &[(&str, &str)]) -> Vec<String> {
 #[test]
 fn each_kind_of_loss_fails_and_the_way_back_passes() {
     for (better, worse, expected) in [
-        ("amd/libhealthy.so", "amd/libv4.so", &["no-code"][..]),
-        ("amd/libhealthy.so", "amd/libccob3.so", &["newer-runtime"]),
+        (
+            "amd/libhealthy.so",
+            "amd/libccob3.so",
+            &["newer-runtime"][..],
+        ),
         (
             "amd/libhealthy.so",
             "amd/libmissing-kernel.so",
@@ -72,10 +75,14 @@ fn each_kind_of_loss_fails_and_the_way_back_passes() {
     ] {
         let (old, new) = ([(better, "libdemo.so.1.0")], [(worse, "libdemo.so.1.1")]);
         assert_eq!(losses(&old, &new), expected, "{worse}");
-        if worse != "amd/libv4.so" {
-            assert_eq!(losses(&new, &old), [""; 0], "{better}");
-        }
+        assert_eq!(losses(&new, &old), [""; 0], "{better}");
     }
+}
+
+#[test]
+fn a_lost_gpu_is_one_error() {
+    let check = kcheck("check amd/libv4.so --config ../tests/configs/record-healthy.toml");
+    assert_eq!(check.alarms(), ["isa-mismatch:error"]);
 }
 
 #[test]
@@ -130,7 +137,7 @@ fn a_package_with_a_module_for_each_gpu_is_held_to_each_module() {
     command(&folder, "check dist")
         .run()
         .exits(1)
-        .says(&["support-lost", "sm_80"]);
+        .says(&["no code for sm_80", "ampere/_C.so"]);
 }
 
 #[test]

@@ -108,6 +108,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
         relations::accept_consequences(inventory, &mut findings, &mut accepted);
     }
 
+    relations::drop_explained_losses(inventory, &mut findings);
     let new_warnings = rules::support_lost::new_warnings(&context, &findings);
     for finding in new_warnings {
         findings.extend(levels::adjust(policy, finding));

@@ -1,7 +1,8 @@
 //! Which finding explains which. No other code relates findings to one another.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
+use crate::judge::rules::{self, support_lost};
 use crate::model::{Effect, Finding, Inventory, Level, NodeId, Remedy};
 
 /// For the index of each finding that only follows from another, the index of that other.
@@ -61,6 +62,23 @@ pub fn accept_consequences(
             accepted.push(findings.remove(index));
         }
     }
+}
+
+/// Where an error names a file that has no code for a GPU, the loss of that GPU needs no second one.
+pub fn drop_explained_losses(inventory: &Inventory, findings: &mut Vec<Finding>) {
+    let subject = |finding: &Finding| {
+        Some((
+            inventory.package_of(*finding.places.first()?),
+            finding.gpu.clone(),
+        ))
+    };
+    let errors = findings
+        .iter()
+        .filter(|finding| finding.level == Level::Error && rules::is_file_without_code(finding));
+    let explained = BTreeSet::from_iter(errors.map(subject));
+    findings.retain(|finding| {
+        !support_lost::is_all_code_lost(finding) || !explained.contains(&subject(finding))
+    });
 }
 
 /// Points each failure that was seen at the static findings about the same code and GPU.

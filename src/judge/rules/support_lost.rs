@@ -116,6 +116,11 @@ fn check(context: &Context, results: &mut Results) {
     absent_packages(context, results);
 }
 
+/// Whether the finding says that a recorded GPU has no code left.
+pub fn is_all_code_lost(finding: &Finding) -> bool {
+    *finding.case == NO_CODE
+}
+
 /// A test-load judges only this machine's GPUs.
 fn is_applied(context: &Context) -> bool {
     !context.records.is_empty() && context.question.is_about_files() && context.load.is_none()

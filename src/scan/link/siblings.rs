@@ -132,7 +132,10 @@ fn in_one_folder(inventory: &Inventory, installation: &Installation) -> Vec<Prop
         let is_named = |image: &Image| {
             image.target.is_machine_code() && span_of(&name, &image.target).is_some()
         };
-        if inventory.is_bare(file) && inventory.file_images(file).all(is_named) {
+        if inventory.is_bare(file)
+            && !inventory.files[file].uses_external_code
+            && inventory.file_images(file).all(is_named)
+        {
             let patterns = folders.entry(installed.folder()).or_default();
             patterns
                 .entry(without_targets(inventory, file, name.as_ref().as_ref()))

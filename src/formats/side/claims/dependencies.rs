@@ -22,16 +22,16 @@ pub fn claim<'a>(entries: impl Iterator<Item = &'a str>, source: &str, claims: &
     let allowed = Vec::from_iter(
         entries
             .filter(|entry| !entry.contains('|'))
-            .filter_map(allowed_by),
+            .filter_map(|entry| Some((entry.trim(), allowed_by(entry)?))),
     );
     for platform in Platform::ALL {
-        let own = allowed.iter().filter(|(own, _)| *own == platform);
-        let Some(oldest) = own.clone().map(|(_, range)| range.oldest).max() else {
+        let own = allowed.iter().filter(|(_, (own, _))| *own == platform);
+        let Some(oldest) = own.clone().map(|(_, (_, range))| range.oldest).max() else {
             continue;
         };
         let versions = Versions {
             oldest,
-            newest: own.filter_map(|(_, range)| range.newest).min(),
+            newest: own.clone().filter_map(|(_, (_, range))| range.newest).min(),
         };
         if versions == Versions::ALL || versions.ends_before(oldest) {
             continue;
@@ -44,7 +44,9 @@ pub fn claim<'a>(entries: impl Iterator<Item = &'a str>, source: &str, claims: &
             is_inferred: false,
             jit: Default::default(),
         };
-        if oldest > Version::EARLIEST {
+        // The bound on a library is a tool's, made from the symbols that the host code uses.
+        let is_by_hand = own.clone().any(|(entry, _)| !entry.starts_with("lib"));
+        if is_by_hand && oldest > Version::EARLIEST {
             claims.oldest_runtimes.push(Runtime {
                 versions: Versions::release_of(oldest),
                 ..runtime.clone()

@@ -84,6 +84,7 @@ fn check(context: &Context, results: &mut Results) {
             results.extend(data::none_is_usable(context, group, device));
         }
     }
+    elsewhere::tell_of_siblings(context, results);
     elsewhere::check_compiling_libraries(context, results);
     support::block_passes(context, &NO_DATA, &mut results.findings);
     other_vendor::check(context, results);
@@ -98,7 +99,7 @@ fn check_group(context: &Context, group: &Group, device: &Device, results: &mut 
     };
 
     if context.has_code_for(&bundles, &device.gpu) {
-        elsewhere::check_siblings(context, group, device, results);
+        elsewhere::check_toolkit_builds(context, group, device, results);
         results.extend(neighbours::broken_by_another(
             context, group, &bundles, device,
         ));
