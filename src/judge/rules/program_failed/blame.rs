@@ -326,9 +326,11 @@ impl Complaint {
 
     /// The cause, where no finding is to blame.
     fn cause(&self, context: &Context, execution: &Execution) -> &'static str {
-        let has_unseen_code = execution.loaded_modules == 0
-            && execution.failed_calls.is_empty()
-            && !context.inventory.images.is_empty();
+        let has_loaded_nothing = execution.loaded_modules == 0 && execution.failed_calls.is_empty();
+        // A runtime that has started may have passed over the code without a call, as OpenMP's does.
+        let may_have_tried = execution.apis.is_empty() || may_be_about_gpu(&execution.error_output);
+        let has_unseen_code =
+            has_loaded_nothing && may_have_tried && !context.inventory.images.is_empty();
         let is_blind =
             !execution.was_observed || !execution.blind_spots.is_empty() || has_unseen_code;
         match self.suspects.first() {
