@@ -124,7 +124,7 @@ fn a_quick_check_finds_what_a_full_one_finds_for_that_gpu() {
 fn an_older_runtime_that_the_search_finds_is_no_mismatch() {
     let folder = Folder::new();
     folder.shell("cp -a $FIXTURES/programs/bin $FIXTURES/programs/lib .");
-    let check = kcheck("check bin/two-hips --gpu gfx90a").inside(&folder);
+    let check = kcheck("check bin/two-hips --deps --gpu gfx90a").inside(&folder);
     let check = check.env("LD_LIBRARY_PATH", fixture("programs/old-runtime"));
     assert_eq!(check.alarms(), ["runtime-conflict:warning"]);
 }
