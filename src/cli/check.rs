@@ -26,7 +26,7 @@ Examples:
   rocminfo | kcheck check libdemo.so --system -
   kcheck check dist --deny warnings --format sarif -o kcheck.sarif")]
 pub struct Arguments {
-    /// Files or folders, recognised by their content
+    /// Files, folders or packages, recognised by their content; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Leave out the findings that FILE records

@@ -1,3 +1,5 @@
+//! `kcheck diff`.
+
 use std::path::PathBuf;
 
 use clap::builder::PossibleValuesParser;
@@ -27,7 +29,7 @@ Examples:
   kcheck diff old.hsaco new.hsaco --name gemm --disassemble
   kcheck diff old.so new.so --fail-on regression --threshold 10% --format markdown")]
 pub struct Arguments {
-    /// The earlier file or folder
+    /// The earlier file, folder or package
     old: PathBuf,
     /// The later one
     new: PathBuf,

@@ -7,8 +7,9 @@ use super::Status;
 use super::inputs::Scanning;
 use super::output::{Format, Output};
 use super::pipeline::{self, Machine, Request};
+use super::policy::{VerdictFlags, status_of};
 use super::scope::Scope;
-use crate::judge::gate::Policy;
+use crate::judge::config::Config;
 use crate::machine::load::probe;
 use crate::model::Question;
 use crate::report::{json_v1, text};
@@ -18,13 +19,16 @@ use crate::report::{json_v1, text};
 #[command(after_help = "\
 Examples:
   kcheck doctor
-  docker run --rm IMAGE kcheck doctor")]
+  docker run --rm --gpus all IMAGE kcheck doctor --strict")]
 pub struct Arguments {
+    #[command(flatten)]
+    verdict: VerdictFlags,
     #[command(flatten)]
     output: Output,
 }
 
 pub fn run(arguments: Arguments) -> Result<Status> {
+    let policy = arguments.verdict.over(Config::default())?;
     let request = Request {
         question: Question::Machine,
         paths: &[],
@@ -38,12 +42,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
         scope: Scope::default(),
         loader: None,
     };
-    let outcome = pipeline::analyse(request, &Policy::default())?;
+    let outcome = pipeline::analyse(request, &policy)?;
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {
         Format::Text => text::doctor(out, outcome, look),
         Format::Json => json_v1::write(out, &json_v1::analysis(outcome, None)),
     })?;
-    Ok(Status::of_verdict(outcome.verdicts.overall))
+    Ok(status_of(outcome, &policy))
 }

@@ -24,7 +24,7 @@ Examples:
   kcheck extract libdemo.so -o images
   kcheck extract demo.whl -o images --target gfx1100 --name my_kernel")]
 pub struct Arguments {
-    /// Files or folders, recognised by their content
+    /// Files, folders or packages, recognised by their content; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// The folder to write into; it is made if need be
@@ -33,7 +33,7 @@ pub struct Arguments {
     /// Replace files that are there already
     #[arg(long)]
     force: bool,
-    /// The form of the list of files
+    /// The format of the list of files
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     format: Format,
     #[command(flatten)]

@@ -22,7 +22,7 @@ const MAX_GPUS: usize = 12;
 
 /// Record what these files support today, so that 'check' holds later builds to it
 ///
-/// Without --update, it never changes a file.
+/// Without --update, it never replaces a file.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:
@@ -30,7 +30,7 @@ Examples:
   kcheck init dist --update
   kcheck init dist --pyproject >> pyproject.toml")]
 pub struct Arguments {
-    /// Packages, files or folders, recognised by their content
+    /// Files, folders or packages, recognised by their content; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Write the config to FILE; - is standard output [default: kcheck.toml]
@@ -136,7 +136,7 @@ fn tell_of_omissions(changes: &Changes) {
 fn tell_of_failure(trial: &Outcome) {
     match trial.verdicts.overall {
         Verdict::Fail => tell(&format!(
-            "today's artifacts fail this gate with {}; 'kcheck check' shows why, and its \
+            "today's files fail this gate with {}; 'kcheck check' shows why, and its \
             --write-baseline accepts them",
             count(trial.count(Level::Error), "error")
         )),

@@ -29,7 +29,7 @@ Examples:
   kcheck inspect libdemo.so --kernels --target gfx90a --sort spills
   kcheck inspect demo.whl --tree")]
 pub struct Arguments {
-    /// Files or folders, recognised by their content
+    /// Files, folders or packages, recognised by their content; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// List kernels: arguments, registers, spills, shared memory, scratch, code size and occupancy

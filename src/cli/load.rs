@@ -25,7 +25,7 @@ Examples:
   kcheck load module.spv --backend opencl
   kcheck load --host libfirst.so libsecond.so")]
 pub struct Arguments {
-    /// Files or folders, recognised by their content
+    /// Files, folders or packages, recognised by their content; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Start the GPU, then open the libraries in order and resolve what they register. This RUNS their constructors

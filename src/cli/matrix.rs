@@ -23,7 +23,7 @@ Examples:
   kcheck matrix dist
   kcheck matrix dist --format markdown >> release-notes.md")]
 pub struct Arguments {
-    /// Packages, files or folders, recognised by their content
+    /// Files, folders or packages, recognised by their content; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     #[command(flatten)]

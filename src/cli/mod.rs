@@ -26,6 +26,7 @@ mod scope;
 mod selection;
 mod show;
 mod size;
+mod status;
 mod threads;
 #[cfg(windows)]
 mod wildcards;
@@ -37,21 +38,21 @@ use clap::error::ContextKind;
 use clap::{Parser, Subcommand};
 use miette::{IntoDiagnostic, Result};
 
+use self::status::Status;
 use crate::base::linker::Binary;
 use crate::base::wording::shell_word;
-use crate::judge::gate::Verdict;
 use crate::machine::load::worker;
-use crate::model::Inventory;
 
 /// Will these GPU kernels load on that GPU, and if not, why?
 ///
-/// kcheck reads AMD, NVIDIA, Intel and Vulkan code in libraries, packages and caches, with no
-/// vendor toolkit and no GPU.
+/// kcheck reads the AMD, NVIDIA, Intel and Vulkan code in programs, libraries, packages and caches.
+/// It needs no vendor toolkit, and no GPU unless it is to load the code.
 #[derive(Parser)]
 #[command(
     name = "kcheck",
     version,
     max_term_width = 100,
+    mut_subcommands = status::describe,
     after_help = "\
 Examples:
   kcheck run -- python train.py
@@ -59,7 +60,10 @@ Examples:
   kcheck check demo.whl --gpu gfx90a,gfx1100,sm_90
   kcheck explain 'invalid device function'
 
-Exit status: 0 if there is no error-level finding, 1 if there is one, 2 if the job could not be done."
+Exit status, which each command's --help gives in full:
+  0  The job was done
+  1  An error was found by run, doctor, check or load, or a change by diff --fail-on
+  2  The job could not be done"
 )]
 struct Cli {
     #[command(subcommand)]
@@ -82,33 +86,6 @@ enum Command {
     Extract(extract::Arguments),
     Devices(devices::Arguments),
     Explain(explain::Arguments),
-}
-
-/// The exit status.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-enum Status {
-    Clean = 0,
-    Findings = 1,
-    Trouble = 2,
-}
-
-impl Status {
-    fn of_verdict(verdict: Verdict) -> Self {
-        if verdict == Verdict::Fail {
-            Self::Findings
-        } else {
-            Self::Clean
-        }
-    }
-
-    /// `Trouble` if an input could not be read.
-    fn of_reading(inventory: &Inventory) -> Self {
-        if inventory.unreadable().next().is_some() {
-            Self::Trouble
-        } else {
-            Self::Clean
-        }
-    }
 }
 
 pub fn run() -> ExitCode {

@@ -26,10 +26,10 @@ pub struct Output<F: ValueEnum + Send + Sync + 'static = Format> {
     /// The format of the result
     #[arg(long, value_enum, default_value = "text", ignore_case = true)]
     pub format: F,
-    /// Write the result to FILE
+    /// Write the result to FILE; - is standard output
     #[arg(short, long, value_name = "FILE")]
     pub output: Option<PathBuf>,
-    /// Show notes and all files; in a pipe, also show names in full
+    /// Also show the notes and the rest of each long list and, in a pipe, whole names
     #[arg(long)]
     pub all: bool,
 }

@@ -38,12 +38,19 @@ pub struct LevelFlags {
 
 #[derive(Args)]
 #[command(next_help_heading = "Rules")]
-pub struct PolicyFlags {
+pub struct VerdictFlags {
     #[command(flatten)]
     levels: LevelFlags,
-    /// Fail unless all code was read and judged for a GPU
+    /// Also fail if the verdict is unknown, because something was not read, judged or tried
     #[arg(long)]
     strict: bool,
+}
+
+#[derive(Args)]
+#[command(next_help_heading = "Rules")]
+pub struct PolicyFlags {
+    #[command(flatten)]
+    verdict: VerdictFlags,
     /// Fail if a kernel or variable has a name longer than this
     #[arg(long, value_name = "BYTES")]
     max_name_length: Option<u64>,
@@ -96,17 +103,22 @@ impl LevelFlags {
     }
 }
 
-impl PolicyFlags {
-    pub fn read(&self) -> Result<Policy> {
-        let flags = self.levels.read()?;
-        let mut config = self.config.read()?;
+impl VerdictFlags {
+    pub fn over(&self, mut config: Config) -> Result<Policy> {
         config.is_strict |= self.strict;
-        config.budgets.name_length = self.max_name_length.or(config.budgets.name_length);
         Ok(Policy {
             config,
-            flags,
+            flags: self.levels.read()?,
             ..Policy::default()
         })
+    }
+}
+
+impl PolicyFlags {
+    pub fn read(&self) -> Result<Policy> {
+        let mut config = self.config.read()?;
+        config.budgets.name_length = self.max_name_length.or(config.budgets.name_length);
+        self.verdict.over(config)
     }
 }
 
@@ -129,7 +141,10 @@ pub fn announce(outcome: &Outcome, policy: &Policy, output: &Output<GateFormat>)
     {
         emit(None, |out, look| text::gate(out, outcome, look))?;
     }
+    Ok(status_of(outcome, policy))
+}
 
+pub fn status_of(outcome: &Outcome, policy: &Policy) -> Status {
     let status = match outcome.verdicts.overall {
         Verdict::Fail => Status::Findings,
         _ if outcome.verdicts.is_unfinished => Status::Trouble,
@@ -139,5 +154,5 @@ pub fn announce(outcome: &Outcome, policy: &Policy, output: &Output<GateFormat>)
         }
         _ => Status::Clean,
     };
-    Ok(status.max(Status::of_reading(&outcome.inventory)))
+    status.max(Status::of_reading(&outcome.inventory))
 }

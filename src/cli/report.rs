@@ -35,7 +35,8 @@ Examples:
   kcheck report libdemo.so --load -o report.md
   kcheck report libclosed.so --hide-names --zip report.zip")]
 pub struct Arguments {
-    /// Files or folders, recognised by their content [default: only the machine is described]
+    /// Files, folders or packages, recognised by their content; - is standard input
+    /// [default: only the machine is described]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// Also load the code on this machine's GPUs
@@ -44,16 +45,16 @@ pub struct Arguments {
     /// Replace symbol names with stable hashes, and leave out the runtime's logs
     #[arg(long)]
     hide_names: bool,
-    /// The form of the report
+    /// The format of the result
     #[arg(long, value_enum, default_value = "markdown", ignore_case = true)]
     format: Format,
-    /// Write the report to FILE
+    /// Write the result to FILE; - is standard output
     #[arg(short, long, value_name = "FILE")]
     output: Option<PathBuf>,
     /// Also write a zip with the report and its JSON
     #[arg(long, value_name = "FILE")]
     zip: Option<PathBuf>,
-    /// Put the images that have errors into the zip
+    /// Put the code that failed into the zip
     #[arg(long, requires = "zip", conflicts_with = "hide_names")]
     with_images: bool,
     #[command(flatten)]

@@ -52,7 +52,7 @@ pub struct Arguments {
     /// Also write a zip with the report and its JSON
     #[arg(long, value_name = "FILE")]
     zip: Option<PathBuf>,
-    /// Put the modules that failed into the zip
+    /// Put the code that failed into the zip
     #[arg(long, requires = "zip")]
     with_images: bool,
     #[command(flatten, next_help_heading = "Rules")]

@@ -7,7 +7,7 @@ use crate::scan::Links;
 
 #[derive(Args)]
 pub struct Dependencies {
-    /// Also read the libraries that each input links, as is always done for a named executable
+    /// Also read the libraries that each input links, as is always done for a program that is named
     #[arg(long)]
     deps: bool,
 }

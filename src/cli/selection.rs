@@ -11,10 +11,10 @@ use crate::model::{Filter, Inventory};
 #[derive(Args)]
 #[command(next_help_heading = "Selection")]
 pub struct Selection {
-    /// Show only the code for this target; gfx90a selects gfx90a:xnack- too
+    /// Only the code for this target; gfx90a selects gfx90a:xnack- too
     #[arg(long, value_name = "TARGET", value_delimiter = ',')]
     pub target: Vec<String>,
-    /// Show only the kernels and variables whose name contains this text
+    /// Only the kernels and variables whose name contains this text
     ///
     /// Paste a name as c++filt, a profiler or kcheck printed it. With * or ?, the pattern has to
     /// match the whole name.

@@ -30,11 +30,11 @@ Examples:
   kcheck show libdemo.so scale --target gfx90a --disassemble
   kcheck show 'file:///opt/demo/libdemo.so#offset=0x3000&size=9280' 0x1a40")]
 pub struct Arguments {
-    /// A file, a folder, or the file:// URI of a code object
+    /// A file, a folder, a package, or the file:// URI of a code object
     path: PathBuf,
     /// The kernel's name as any tool printed it, a part of that name, or an address such as 0x1a40
     kernel: String,
-    /// Show only the code for this target
+    /// Only the code for this target; gfx90a selects gfx90a:xnack- too
     #[arg(long, value_name = "TARGET", value_delimiter = ',')]
     target: Vec<String>,
     /// Where the code object was loaded, if the address is in a process's memory

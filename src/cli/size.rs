@@ -23,18 +23,18 @@ use crate::report::{json_v1, text};
 Examples:
   kcheck size demo.whl
   kcheck size libdemo.so --by family
-  kcheck size demo.whl --keep sm_80,sm_90 --limit 100MB")]
+  kcheck size demo.whl --keep sm_80,sm_90 --limit 100MiB")]
 pub struct Arguments {
-    /// Files or folders, recognised by their content
+    /// Files, folders or packages, recognised by their content; - is standard input
     #[arg(required = true, value_name = "PATH")]
     paths: Vec<PathBuf>,
     /// What each row stands for
     #[arg(long, value_enum, default_value = "target", value_name = "KEY")]
     by: By,
-    /// Estimate a build that has code for only these GPUs
-    #[arg(long, value_name = "GPUS")]
+    /// Estimate a build for only these GPUs, named as for 'check --gpu'
+    #[arg(long, value_name = "GPU")]
     keep: Vec<GpuList>,
-    /// Say which steps bring the files within this size, such as PyPI's 100MB
+    /// Say which steps bring the files within this size, such as 100MB, or PyPI's 100MiB
     #[arg(long, value_name = "SIZE", value_parser = parse_size)]
     limit: Option<u64>,
     #[command(flatten)]

@@ -91,7 +91,7 @@ fn with_a_file_for_the_service_a_person_still_gets_text() {
 
 #[test]
 fn unread_code_is_no_pass_beside_code_that_was_read() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     let check =
         || kcheck("check amd/libhealthy.so --gpu gfx90a").arg(folder.write("thin.a", "!<thin>\n"));
     check().run().exits(0).says(&["incomplete: "]);

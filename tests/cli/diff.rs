@@ -1,4 +1,4 @@
-use crate::support::{items, kcheck};
+use crate::support::{Folder, items, kcheck};
 
 fn changes(builds: &str) -> Vec<String> {
     let change = |change: &serde_json::Value| {
@@ -55,7 +55,7 @@ fn hash_suffixes_and_packaging_are_no_change() {
 
 #[test]
 fn one_library_cannot_cover_for_another() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     for (fixture, name) in [
         ("libhealthy", "old/liba.so.1"),
         ("libhealthy", "old/libb.so"),
@@ -107,7 +107,7 @@ fn what_cannot_be_read_is_not_compared_in_silence() {
 
 #[test]
 fn a_namesake_in_another_folder_cannot_cover_either() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     for name in [
         "old/python3.11/_C.so",
         "old/python3.12/_C.so",
@@ -131,7 +131,7 @@ fn a_namesake_in_another_folder_cannot_cover_either() {
 
 #[test]
 fn a_copy_lost_on_one_target_is_a_loss_and_on_all_it_is_not() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     folder.shell("cd $FIXTURES/amd; ar qS $OLDPWD/two.a add.hipfb add-ccob2.hipfb; ar qS $OLDPWD/uneven.a add.hipfb add.hsaco; ar qS $OLDPWD/one.a add.hipfb");
     let diff = |new| {
         kcheck("diff --fail-on kernel-lost two.a")

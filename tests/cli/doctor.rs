@@ -80,6 +80,19 @@ fn a_gpu_that_no_library_has_tried_does_not_pass() {
 }
 
 #[test]
+fn doctor_takes_the_flags_of_a_gate() {
+    let untried = "$MACHINE=gfx1103 LD_LIBRARY_PATH=programs/lib doctor";
+    let status = |line: String| scripted(&line).run().status;
+    assert_eq!(status(untried.into()), 0);
+    assert_eq!(status(format!("{untried} --strict")), 1);
+    assert_eq!(status(format!("{NVIDIA} doctor --strict")), 0);
+
+    let no_jit = format!("{NVIDIA} CUDA_DISABLE_PTX_JIT=1 doctor");
+    assert_eq!(status(no_jit.clone()), 0);
+    assert_eq!(status(format!("{no_jit} --deny warnings")), 1);
+}
+
+#[test]
 fn a_hidden_libcuda_that_works_is_the_fix_for_one_that_does_not() {
     let root = nvidia_machine("0x2330", "550.144.03");
     root.write("empty/libcuda.so.1", "");

@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::support::{Folder, bytes_of, kcheck};
+use crate::support::{Folder, binary, bytes_of, kcheck, under};
 
 #[test]
 fn an_unreadable_path_is_named_and_the_others_are_still_read() {
@@ -78,7 +78,7 @@ fn a_temporary_folder_without_room_is_named() {
     folder.write("large.so", library);
     folder.shell("gzip -1 large.so");
     let full = ["sh", "-c", "trap '' XFSZ; ulimit -f 64; exec \"$@\"", "sh"];
-    crate::support::under(&full, "check large.so.gz")
+    under(&full, "check large.so.gz")
         .inside(&folder)
         .run()
         .exits(2)
@@ -114,7 +114,7 @@ fn a_write_that_fails_or_is_killed_leaves_no_file() {
             limited inspect --kernels --format json -o out/new.json >&2 && exit 1
             limited inspect --kernels --format json -o out/old.json >&2 && exit 1
             ls -A out; cat out/old.json",
-            crate::support::binary().display()
+            binary().display()
         ));
         assert_eq!(left, "old.json\nold\n", "{trap}");
     }

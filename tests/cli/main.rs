@@ -18,6 +18,7 @@ mod fixes;
 mod formats;
 mod gpus;
 mod harmless;
+mod help;
 mod hosts;
 mod images;
 mod incidents;
@@ -30,7 +31,6 @@ mod packaging;
 mod pastes;
 mod readme;
 mod recording;
-
 mod released;
 mod report;
 mod rules;

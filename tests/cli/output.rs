@@ -2,7 +2,7 @@
 
 use std::process::Stdio;
 
-use crate::support::{Folder, kcheck};
+use crate::support::{Folder, kcheck, under};
 
 #[test]
 fn colour_is_for_terminals_and_no_color_wins() {
@@ -25,6 +25,7 @@ fn every_line_fits_the_width() {
         "explain",
     ] {
         let run = kcheck(line).env("COLUMNS", "80").run();
+        assert!(run.stdout.lines().count() > 10, "{run}");
         assert_eq!(
             run.stdout.lines().find(|line| line.chars().count() > 80),
             None
@@ -60,7 +61,7 @@ fn a_closed_pipe_keeps_the_verdict() {
 
 #[test]
 fn a_library_is_not_overwritten_with_a_result() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     folder.copy("amd/add.hsaco", "input");
     kcheck("check input -o input")
         .inside(&folder)
@@ -104,7 +105,7 @@ fn inspect_and_report_exit_0_whatever_they_find() {
 
 #[test]
 fn no_output_replaces_a_file_that_the_command_reads() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     folder.copy("nvidia/undefined.ptx", "code/k.ptx");
     folder.copy("rocminfo/gfx90a.txt", "paste.txt");
     folder.write("kcheck.toml", "");
@@ -140,10 +141,10 @@ fn no_output_replaces_a_file_that_the_command_reads() {
 
 #[test]
 fn a_file_is_written_whole_or_not_at_all() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     folder.write("result.json", "the earlier result");
     let limit = ["sh", "-c", "trap '' XFSZ; ulimit -f 1; exec \"$@\"", "sh"];
-    crate::support::under(&limit, "inspect amd/libhealthy.so --format json -o")
+    under(&limit, "inspect amd/libhealthy.so --format json -o")
         .arg(folder.path("result.json"))
         .run()
         .exits(2);
@@ -153,7 +154,7 @@ fn a_file_is_written_whole_or_not_at_all() {
 
 #[test]
 fn a_name_starts_no_ci_command_in_any_format() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     folder.copy("amd/undefined.hsaco", "in/##[error]\u{202e}\u{9b}.hsaco");
     folder.copy("amd/undefined.hsaco", "::warning::");
     for command in [

@@ -1,6 +1,6 @@
 //! What the rules say, beyond the pairs of inputs in `tests/cases`.
 
-use crate::support::{column, findings, kcheck};
+use crate::support::{Folder, bytes_of, column, findings, kcheck};
 
 #[test]
 fn a_finding_says_what_where_how_it_shows_and_the_fix() {
@@ -36,7 +36,7 @@ fn a_mismatch_names_the_near_miss() {
 
 #[test]
 fn builds_for_different_runtimes_are_never_loaded_together() {
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     for (names, alarms) in [
         (["libdemo_rocm64.so", "libdemo_rocm70.so"], 0),
         (["libdemo1.so", "libdemo2.so"], 1),
@@ -89,7 +89,7 @@ fn arguments_that_the_runtime_adds_are_not_the_kernels_own() {
 
 #[test]
 fn constructors_are_found_in_a_section_of_plain_type() {
-    let mut library = crate::support::bytes_of("amd/libinline-twice.so");
+    let mut library = bytes_of("amd/libinline-twice.so");
     let headers = u64::from_le_bytes(library[40..48].try_into().unwrap()) as usize;
     let (init_array, plain) = (14u32.to_le_bytes(), 1u32.to_le_bytes());
     let header = library[headers..]
@@ -97,7 +97,7 @@ fn constructors_are_found_in_a_section_of_plain_type() {
         .find(|header| header[4..8] == init_array)
         .unwrap();
     header[4..8].copy_from_slice(&plain);
-    let folder = crate::support::Folder::new();
+    let folder = Folder::new();
     assert_eq!(
         kcheck("check")
             .arg(folder.write("lib.so", library))

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde_json::Value;
 
-use crate::support::{Folder, kcheck, root};
+use crate::support::{Folder, kcheck, root, scripted};
 
 fn expect_valid(schema: impl AsRef<std::path::Path>, documents: impl IntoIterator<Item = Value>) {
     // OASIS's pattern for a language has a stray bracket, which a strict validator refuses.
@@ -21,7 +21,7 @@ fn expect_valid(schema: impl AsRef<std::path::Path>, documents: impl IntoIterato
 }
 
 #[test]
-fn every_command_obeys_the_json_schema() {
+fn the_first_commands_obey_the_json_schema_and_the_released_one() {
     let folder = Folder::new();
     let lines = [
         "inspect . --kernels --variables",
@@ -35,6 +35,22 @@ fn every_command_obeys_the_json_schema() {
     let documents = lines.map(|line| kcheck(line).json());
     expect_valid(root().join("docs/schema.json"), documents.clone());
     expect_valid(root().join("tests/released/schema-1.json"), documents);
+}
+
+/// The first schema does not know these documents.
+#[test]
+fn the_later_commands_obey_the_json_schema() {
+    let lines = [
+        "matrix --format json amd/libhealthy.so nvidia/sm80.fatbin",
+        "show --format json amd/spill.hsaco heavy",
+        "size --format json amd/libhealthy.so --keep gfx90a --limit 1KB",
+        "explain --format json hipErrorNoBinaryForGpu",
+        "load --format json amd/libv4.so --library $MOCKS/hip.so",
+        "$MACHINE=nvidia LD_LIBRARY_PATH=$MOCKS doctor --format json",
+        "$MACHINE=nvidia run --format json -- $CUDA memory nvidia/sm90.cubin kernel add launch 32 65536",
+    ];
+    let documents = lines.map(|line| scripted(line).run().json());
+    expect_valid(root().join("docs/schema.json"), documents);
 }
 
 fn read_schema(path: &str) -> Value {

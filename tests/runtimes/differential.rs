@@ -40,7 +40,7 @@ fn has(document: &Value, is_wanted: impl Fn(&str, &str) -> bool) -> bool {
     })
 }
 
-/// `expected` is the number that `docs/loading.md` gives.
+/// `expected` is the number that `docs/evidence.md` gives.
 pub fn expect_agreement(pairs: Vec<Pair>, expected: usize) {
     assert_eq!(pairs.len(), expected);
     let compare = |Pair { check, load }| {

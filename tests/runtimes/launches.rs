@@ -61,7 +61,7 @@ fn a_launch_on_one_of_two_gpus() {
             }
         }
     }
-    // The number that `docs/loading.md` gives.
+    // The number that `docs/evidence.md` gives.
     assert_eq!(cases, 28);
 }
 

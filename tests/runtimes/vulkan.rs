@@ -37,7 +37,7 @@ fn check_and_load_agree_on_every_shader() {
     let folder = Folder::new();
     let mut shaders = files_in("fixtures/vulkan");
     shaders.retain(|path| path.extension() == Some("spv".as_ref()));
-    // The number that `docs/loading.md` gives.
+    // The number that `docs/evidence.md` gives.
     assert_eq!(shaders.len() * DRIVERS.len(), 76);
 
     for driver in DRIVERS {
