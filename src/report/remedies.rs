@@ -1,7 +1,7 @@
 //! Puts a finding's remedies into words.
 
 use crate::base::facts::{Platform, Versions, projects};
-use crate::base::os;
+use crate::base::os::{self, Shell};
 use crate::base::target::Gpu;
 use crate::base::wording::{count, list, list_all};
 use crate::model::api;
@@ -55,7 +55,6 @@ pub fn lines_for_gpus(remedies: &[Remedy]) -> Vec<String> {
 }
 
 fn clause(remedy: &Remedy, is_installed: bool) -> Option<String> {
-    let set = |Setting { name, value }: &Setting| os::shell().assignment(name, value);
     Some(match remedy {
         Remedy::Rebuild(build) if is_installed => format!("from source, {}", rebuild(build)),
         Remedy::Rebuild(build) => rebuild(build),
@@ -73,6 +72,16 @@ fn clause(remedy: &Remedy, is_installed: bool) -> Option<String> {
         Remedy::OnGpu(..) => return None,
         Remedy::Other(advice) => advice.clone(),
     })
+}
+
+fn set(Setting { name, value }: &Setting) -> String {
+    // Only Linux has HSA's runtime, wherever kcheck itself runs.
+    let shell = if name.starts_with("HSA_") {
+        Shell::Posix
+    } else {
+        os::shell()
+    };
+    shell.assignment(name, value)
 }
 
 fn rebuild(build: &Rebuild) -> String {

@@ -137,6 +137,8 @@ pub fn under(launcher: &[impl AsRef<OsStr>], line: &str) -> Kcheck {
     for name in ["COLUMNS", "NO_COLOR", "CLICOLOR_FORCE"] {
         command.env_remove(name);
     }
+    // Without it, kcheck.exe writes its commands for PowerShell.
+    command.env("SHELL", "/bin/sh");
     Kcheck(command)
 }
 
