@@ -45,12 +45,10 @@ pub fn shorten_all(names: &[String], width: usize) -> Vec<String> {
 
 /// A few digits of a hash, which are the last resort to tell two shortened names apart.
 pub fn tag(name: &str) -> String {
-    let after_family = &name[family(name).len()..];
     // The tag is the same whether or not the name stands under its family's heading.
-    let hashed = if after_family.is_empty() || name.starts_with('<') {
-        name
-    } else {
-        after_family
+    let hashed = match split_family(name) {
+        (whole, "") => whole,
+        (_, arguments) => arguments,
     };
     stable::digest(hashed.as_bytes(), TAG_DIGITS)
 }
@@ -116,10 +114,17 @@ pub fn shorten(name: &str, width: usize) -> String {
 
 /// The name of the function, without scopes and brackets.
 fn own_name(name: &str) -> String {
-    if name.starts_with('<') {
-        return String::new();
-    }
-    without_any_scopes(family(&without_noise(name)))
+    without_any_scopes(split_family(&without_noise(name)).0)
+}
+
+/// Under its family's heading, a name starts with its template arguments.
+fn split_family(name: &str) -> (&str, &str) {
+    let length = if name.starts_with('<') {
+        0
+    } else {
+        family(name).len()
+    };
+    name.split_at(length)
 }
 
 fn without_any_scopes(name: &str) -> String {
@@ -128,7 +133,7 @@ fn without_any_scopes(name: &str) -> String {
 
 /// The arguments of a C++ name at any depth, or the words of a plain name.
 fn words(name: &str) -> Vec<&str> {
-    let is_plain = family(name) == name;
+    let is_plain = split_family(name).1.is_empty();
     let separators: &[char] = if is_plain {
         &['_']
     } else {
@@ -191,9 +196,13 @@ fn running_minimum<'a>(numbers: impl Iterator<Item = &'a usize>) -> impl Iterato
 /// there are too many differences, the last are kept, since they say the most.
 fn with_differences(name: &str, differences: &[&str], width: usize) -> String {
     let head = own_name(name);
-    let after_family = &name[family(name).len()..];
+    let (family, after_family) = split_family(name);
     let offset_of = |word: &str| word.as_ptr().addr() - name.as_ptr().addr();
     let fits = |tail: &str| head.width().min(MIN_HEAD_WIDTH) + tail.width() <= width;
+
+    // A difference in the function's own scopes is left to the tag.
+    let mut differences = differences.to_vec();
+    differences.retain(|word| after_family.is_empty() || offset_of(word) >= family.len());
 
     for first in 0..differences.len() {
         let shown = &differences[first..];
@@ -208,7 +217,7 @@ fn with_differences(name: &str, differences: &[&str], width: usize) -> String {
                 .iter()
                 .map(|word| in_its_template(name, offset_of(word), word));
             let placed = Vec::from_iter(placed).join(", …, ");
-            let before = without_any_scopes(&name[family(name).len()..offset_of(shown[0])]);
+            let before = without_any_scopes(&name[family.len()..offset_of(shown[0])]);
             let before = down_to_depth(&before, 1);
             for end in argument_ends(&before).into_iter().rev() {
                 let is_next = before[end + 1..].trim().is_empty();
@@ -323,6 +332,43 @@ mod tests {
         let names = ["int", "long"]
             .map(|key| format!("sort<256, 4, a<{padding}>, {padding}b<{key}>>(int)"));
         assert_eq!(shorten_all(&names, 32)[1], "sort<256, 4, …, b<long>, …>");
+    }
+
+    #[test]
+    fn names_under_a_heading_show_their_differences_too() {
+        let padding = "padding, ".repeat(9);
+        let names =
+            ["float", "double"].map(|kind| format!("<64, {kind}, pair<{padding}int>>(int)"));
+        assert_eq!(
+            shorten_all(&names, 18),
+            ["<64, float, …>(…)", "<64, double, …>(…)"]
+        );
+
+        let names = ["add", "max"].map(|it| format!("<{padding}{it}, pair<int>>(int)"));
+        assert_eq!(
+            shorten_all(&names, 24),
+            ["<padding, …, add, …>", "<padding, …, max, …>"]
+        );
+    }
+
+    #[test]
+    fn any_names_fit() {
+        let pieces = [
+            "lib::", "other::", "sort", "<", ">", "(", ")", ", ", "&", "64", "é", "_",
+        ];
+        // Counting in base 12 gives every short sequence of the pieces.
+        let name = |number: usize| {
+            let digits = (0..4).map(|place| number / pieces.len().pow(place) % pieces.len());
+            String::from_iter(digits.map(|digit| pieces[digit]))
+                + "<a_long_argument, pair<int>>(int)"
+        };
+        for first in (0..pieces.len().pow(4)).step_by(29) {
+            let names = Vec::from_iter((first..first + 13).map(name));
+            for width in [10, 24] {
+                let short = shorten_all(&names, width);
+                assert!(short.iter().all(|it| it.width() <= width), "{short:?}");
+            }
+        }
     }
 
     #[test]
