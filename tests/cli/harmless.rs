@@ -69,6 +69,12 @@ fn a_child_that_outlives_kcheck_stays_clean_and_keeps_its_streams() {
 #[test]
 fn an_ignored_signal_stays_ignored() {
     expect_no_difference("trap '' HUP; $RUN sh -c 'kill -HUP $$; echo alive'");
+    expect_no_difference("trap '' PIPE; $RUN sh -c 'kill -PIPE $$; echo alive'");
+}
+
+#[test]
+fn a_script_needs_no_first_line_that_names_its_shell() {
+    expect_no_difference("echo 'echo hello $1' >script; chmod +x script; $RUN ./script world");
 }
 
 #[test]

@@ -5,10 +5,13 @@ mod memory;
 mod pipes;
 mod process_tree;
 mod reaper;
+mod start;
 mod unnamed;
 mod worker;
 
-pub use self::{files::*, guard::*, library::*, memory::*, pipes::*, unnamed::*, worker::*};
+pub use self::{
+    files::*, guard::*, library::*, memory::*, pipes::*, start::*, unnamed::*, worker::*,
+};
 
 /// The distribution and the kernel's release.
 pub fn system_name() -> Option<String> {

@@ -25,6 +25,7 @@ use self::signals::Forwarder;
 pub use self::start::is_recorded_variable;
 use self::workspace::Workspace;
 use super::Event;
+use crate::base::os;
 use crate::model::{Ending, Observation, Signal};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
@@ -54,9 +55,11 @@ impl Session {
     /// `diverts_output` sends what the program prints to standard error.
     pub fn start(command: &[OsString], diverts_output: bool) -> io::Result<Self> {
         let workspace = Workspace::create()?;
+        let unobserved = super::unobserved(command);
         let mut program = Command::new(&command[0]);
         program.args(&command[1..]);
         program.env("LD_PRELOAD", workspace.preload_list());
+        os::start_as_a_shell_would(&mut program, unobserved.executable.as_deref());
         let errors = ErrorStream::attach(&mut program, diverts_output, &workspace.log)?;
 
         let caught = signals::catch()?;
@@ -66,7 +69,7 @@ impl Session {
         std::thread::spawn(move || sender.send(child.wait()));
 
         Ok(Self {
-            unobserved: super::unobserved(command),
+            unobserved,
             workspace,
             errors,
             signals,
