@@ -47,6 +47,9 @@ pub struct Options {
 pub trait Progress: Sync {
     fn add_work(&self, _amount: u64) {}
     fn advance(&self, _amount: u64) {}
+    /// A step of this name begins, and is one that may take long.
+    fn begin(&self, _step: &str) {}
+    fn end(&self, _step: &str) {}
 }
 
 impl Progress for () {}

@@ -1,6 +1,11 @@
 //! The workers of `load`, on mock runtimes. `tests/runtimes` has the real ones.
 
+use std::fs::File;
+use std::io::Read;
+use std::process::Stdio;
 use std::time::{Duration, Instant};
+
+use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use crate::support::{Folder, Kcheck, column, fixture, kcheck, scripted};
 
@@ -46,6 +51,29 @@ fn a_hang_names_its_kernel_and_the_run_goes_on() {
         [5, 1]
     );
     assert!(are_all_gone(&folder));
+}
+
+#[test]
+fn on_a_terminal_the_progress_line_names_the_slow_module() {
+    let terminal = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    unlockpt(&terminal).unwrap();
+    let screen = ioctl_tiocgptpeer(&terminal, OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+
+    let folder = Folder::new();
+    let mut command = load_with_hang(&folder, 3).env("TERM", "xterm").0;
+    let mut child = command
+        .stdout(Stdio::null())
+        .stderr(screen)
+        .spawn()
+        .unwrap();
+    drop(command);
+
+    // Reading fails once the other end has closed.
+    let mut shown = Vec::new();
+    let _ = File::from(terminal).read_to_end(&mut shown);
+    child.wait().unwrap();
+    let shown = String::from_utf8_lossy(&shown);
+    assert!(shown.contains("loading libv4.so (gfx90a, "), "{shown}");
 }
 
 #[test]

@@ -145,7 +145,10 @@ fn work(
     let take = || queue.lock().expect("no panic under the lock").pop();
     let mut done = Vec::new();
     while let Some(index) = take() {
+        let name = modules[index].name(job.inventory);
+        job.progress.begin(&name);
         done.push((index, modules::load(job, session, &modules[index])));
+        job.progress.end(&name);
     }
     done
 }

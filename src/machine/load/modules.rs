@@ -8,6 +8,7 @@ use super::session::{Failure, Session};
 use super::trial::{Symbol, Trial};
 use crate::base::names::NameId;
 use crate::base::target::intel::PSEUDO_KERNEL;
+use crate::base::wording::{file_name, size};
 use crate::model::api::{self, module_exports};
 use crate::model::{
     BundleId, FailureKind, Image, Inventory, Kernel, LoadFailure, LoadResults, NodeId, Stage,
@@ -22,6 +23,14 @@ pub struct Module<'a> {
     pub node: NodeId,
     /// The image that the GPU is expected to get.
     pub image: &'a Image,
+}
+
+impl Module<'_> {
+    /// As in `libdemo.so (compute_80, 68 MiB)`.
+    pub fn name(&self, inventory: &Inventory) -> String {
+        let file = file_name(&inventory.nodes[inventory.file_node(self.node)].label);
+        format!("{file} ({}, {})", self.image.target, size(self.image.size))
+    }
 }
 
 /// The modules that are to be loaded on the job's GPU.
