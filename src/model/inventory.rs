@@ -115,6 +115,11 @@ impl Inventory {
         std::iter::successors(Some(node), |&id| self.nodes[id].parent)
     }
 
+    /// The file on disk that the node is or is in.
+    pub fn outermost(&self, node: NodeId) -> &Node {
+        &self.nodes[self.ancestors(node).last().unwrap_or(node)]
+    }
+
     /// The node's ancestors, outermost first, and the node.
     pub fn lineage(&self, node: NodeId) -> Vec<&Node> {
         let mut lineage: Vec<&Node> = self.ancestors(node).map(|id| &self.nodes[id]).collect();
@@ -213,7 +218,11 @@ impl Inventory {
 
     /// Where the package, or the first of its files, is on disk.
     pub fn origin_of(&self, package: &Package) -> Option<&Origin> {
-        self.lineage(package.node)[0].origin.as_ref()
+        self.outermost(package.node).origin.as_ref()
+    }
+
+    pub fn is_cache_entry(&self, node: NodeId) -> bool {
+        self.cache_entries.iter().any(|entry| entry.node == node)
     }
 
     /// Whether the file is a library that can compile kernels as it runs.

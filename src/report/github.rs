@@ -61,7 +61,7 @@ impl Annotation<'_> {
         write!(out, "::{command} ")?;
 
         if let Some(place) = self.place {
-            let file = escape(&inventory.lineage(place)[0].label);
+            let file = escape(&inventory.outermost(place).label);
             let file = file.replace(':', "%3A").replace(',', "%2C");
             write!(out, "file={file},")?;
         }

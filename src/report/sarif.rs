@@ -160,7 +160,7 @@ fn message(text: &str) -> Value {
 }
 
 fn location(inventory: &Inventory, node: NodeId) -> Value {
-    let file_on_disk = inventory.lineage(node)[0];
+    let file_on_disk = inventory.outermost(node);
     let path = file_on_disk.origin.clone().unwrap_or_default().path;
     let relative = path.strip_prefix(".").unwrap_or(&path);
     let mut uri = percent_encode(relative.as_os_str().as_encoded_bytes(), ESCAPED).to_string();

@@ -61,7 +61,7 @@ impl<'a> Provenance<'a> {
 
         let mut files_on_disk = BTreeSet::new();
         for &place in &finding.places {
-            files_on_disk.insert(self.inventory.lineage(place)[0].file);
+            files_on_disk.insert(self.inventory.outermost(place).file);
         }
 
         let mut chains = BTreeSet::new();

@@ -241,9 +241,12 @@ impl<'a> Context<'a> {
 
     /// Whether the bundle is in use, and meant for the kind of GPU that `device` is.
     pub(super) fn concerns(&self, bundle: BundleId, device: &Device) -> bool {
+        self.is_meant_for(bundle, device) && self.is_opened(bundle, Some(&device.gpu))
+    }
+
+    fn is_meant_for(&self, bundle: BundleId, device: &Device) -> bool {
         let mut images = self.inventory.bundle_images(bundle);
         images.any(|image| image.target.concerns(&device.gpu))
-            && self.is_opened(bundle, Some(&device.gpu))
     }
 
     /// The known GPUs of the kind that `bundle` is meant for.
@@ -256,11 +259,7 @@ impl<'a> Context<'a> {
 
     fn has_gpu_of_its_kind(&self, bundle: BundleId) -> bool {
         let mut devices = self.devices_for(self.inventory.bundles[bundle].node).iter();
-        devices.any(|device| {
-            self.inventory
-                .bundle_images(bundle)
-                .any(|image| image.target.concerns(&device.gpu))
-        })
+        devices.any(|device| self.is_meant_for(bundle, device))
     }
 
     /// From each bundle, the images that each known GPU may get or, if none is known, every image.

@@ -127,6 +127,10 @@ fn ending(outcome: &Outcome, look: TextOptions) -> Page {
 }
 
 fn draw_last_line(page: &mut Page, outcome: &Outcome) {
+    draw_verdict(page, outcome, &summary::tally(outcome, &Filter::default()));
+}
+
+fn draw_verdict(page: &mut Page, outcome: &Outcome, reason: &str) {
     let verdict = outcome.verdicts.overall;
     let colour = match verdict {
         Verdict::Pass | Verdict::Accepted => style::GOOD,
@@ -134,8 +138,7 @@ fn draw_last_line(page: &mut Page, outcome: &Outcome) {
         Verdict::Fail => style::ERROR,
     };
     let heading = format!("{}: ", summary::verdict_word(verdict));
-    let tally = summary::tally(outcome, &Filter::default());
-    page.headed(colour, &heading, &tally);
+    page.headed(colour, &heading, reason);
 }
 
 pub fn devices(out: &mut dyn Write, system: &System, look: TextOptions) -> io::Result<()> {

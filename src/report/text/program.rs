@@ -36,14 +36,7 @@ pub fn program(out: &mut dyn Write, outcome: &Outcome, look: TextOptions) -> io:
         }
     }
 
-    let verdict = outcome.verdicts.overall;
-    let colour = match verdict {
-        Verdict::Pass | Verdict::Accepted => style::GOOD,
-        Verdict::Unknown => style::WARNING,
-        Verdict::Fail => style::ERROR,
-    };
-    let heading = format!("{}: ", summary::verdict_word(verdict));
-    page.headed(colour, &heading, &conclusion(outcome, execution));
+    super::draw_verdict(&mut page, outcome, &conclusion(outcome, execution));
     page.write(out)
 }
 

@@ -241,7 +241,8 @@ fn fitting_finding(complaint: &Complaint, findings: &[Finding]) -> Option<Proof>
 fn level_without_evidence(context: &Context, execution: &Execution, finding: &Finding) -> Level {
     let inventory = context.inventory;
     let is_in_library = |&place: &NodeId| {
-        let root = inventory.lineage(place)[0]
+        let root = inventory
+            .outermost(place)
             .origin
             .as_ref()
             .map(|origin| &origin.root);
@@ -252,7 +253,7 @@ fn level_without_evidence(context: &Context, execution: &Execution, finding: &Fi
             .any(|program| Some(&program.root) == root)
     };
     // Triton's autotuner compiles kernels that it then finds too large, and goes on.
-    let is_entry = |place: &NodeId| inventory.cache_entries.iter().any(|it| it.node == *place);
+    let is_entry = |&place: &NodeId| inventory.is_cache_entry(place);
 
     let is_in_modules = !finding.places.is_empty() && !finding.places.iter().any(is_in_library);
     let is_of_machine = OF_THE_MACHINE.contains(&finding.rule) && finding.rule != "bad-override";

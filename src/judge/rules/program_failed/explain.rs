@@ -143,14 +143,9 @@ fn is_about_call(site: &Site, finding: &Finding) -> bool {
         site.node
             .is_some_and(|node| contains(place, node) || contains(node, place))
     };
-    let folder = |node: NodeId| inventory.lineage(node)[0].origin.as_ref()?.path.parent();
-    let is_its_entry = |place: NodeId| {
-        let is_entry = inventory
-            .cache_entries
-            .iter()
-            .any(|entry| entry.node == place);
-        is_entry && folder(place) == site.node.and_then(folder)
-    };
+    let folder = |node: NodeId| inventory.outermost(node).origin.as_ref()?.path.parent();
+    let is_its_entry =
+        |place| inventory.is_cache_entry(place) && folder(place) == site.node.and_then(folder);
     finding
         .places
         .iter()
