@@ -64,7 +64,10 @@ fn targets_by_file(comparison: &Comparison, kind: Kind) -> String {
         .filter(|change| change.kind == kind)
     {
         if let Some(file) = &change.file {
-            by_file.entry(file).or_default().extend(&change.targets);
+            by_file
+                .entry(&file.short)
+                .or_default()
+                .extend(&change.targets);
         }
     }
     let mut by_targets = BTreeMap::<Vec<&Target>, Vec<&str>>::new();
@@ -277,7 +280,7 @@ pub fn worst_targets(variants: &[Variant], most: usize) -> String {
     let others: usize = variants[1..].iter().map(|other| other.targets.len()).sum();
     match others {
         0 => targets,
-        _ => format!("{targets}; otherwise on {} more", number(others)),
+        _ => format!("{targets}, and differently on {} more", number(others)),
     }
 }
 
@@ -287,7 +290,7 @@ fn table(entries: &[&Entry]) -> Table {
     for (entry, name) in entries.iter().zip(names(entries, MAX_MARKDOWN_NAME_WIDTH)) {
         let variants = entry.variants();
         let changes = describe(entry.standing, &variants[0]);
-        let file = entry.changes[0].file.clone().unwrap_or_default();
+        let file = entry.file().unwrap_or_default().into();
         table
             .rows
             .push(vec![name, changes, worst_targets(&variants, 4), file]);

@@ -42,7 +42,7 @@ fn the_first_commands_obey_the_json_schema_and_the_released_one() {
 fn the_later_commands_obey_the_json_schema() {
     let lines = [
         "matrix --format json amd/libhealthy.so nvidia/sm80.fatbin",
-        "show --format json amd/spill.hsaco heavy",
+        "show --format json amd/spill.hsaco spill",
         "size --format json amd/libhealthy.so --keep gfx90a --limit 1KB",
         "explain --format json hipErrorNoBinaryForGpu",
         "load --format json amd/libv4.so --library $MOCKS/hip.so",

@@ -35,6 +35,13 @@ pub(super) fn without_suffix(name: &str) -> &str {
     stem.unwrap_or(name)
 }
 
+/// Whether nvcc has put the name into a scope that is private to one source file.
+pub fn is_internal(name: &str) -> bool {
+    let scope = name.strip_prefix("_ZN").unwrap_or_default();
+    let scope = scope.trim_start_matches(|c: char| c.is_ascii_digit());
+    HASHED_SCOPES.iter().any(|start| scope.starts_with(start))
+}
+
 /// Where the hash starts, if the name is in Rust's legacy mangling.
 pub(super) fn rust_hash_start(name: &str) -> Option<usize> {
     let start = name.len().checked_sub(RUST_HASH_SHAPE.len())?;

@@ -69,10 +69,6 @@ impl Advice {
             is_fixed,
         })
     }
-
-    pub fn forbids_launch(&self) -> bool {
-        matches!(self, Self::WrongBlockSize { .. } | Self::NoRoom(_))
-    }
 }
 
 fn with_registers(kernel: &Kernel, registers: u32) -> Kernel {

@@ -2,6 +2,7 @@
 
 use super::Threshold;
 use super::keys::NameKey;
+use super::pairing::FileName;
 use crate::base::names::{NameId, Names};
 use crate::base::target::Target;
 use crate::model::Image;
@@ -37,7 +38,7 @@ pub(super) type Copies<'a> = [(&'a Image, NameId); 2];
 pub struct Change<'a> {
     pub kind: Kind,
     /// The file that changed, if the builds have several.
-    pub file: Option<String>,
+    pub file: Option<FileName>,
     pub symbol: Option<(&'a Names, NameId)>,
     pub targets: Vec<&'a Target>,
     pub values: Option<Values>,

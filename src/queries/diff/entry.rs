@@ -45,6 +45,8 @@ fn rank(change: &Change) -> impl Ord + use<> {
         !change.is_regression,
         gravity.unwrap_or(GRAVEST.len()),
         change.kind,
+        // PTX has larger numbers, which say less.
+        !change.targets.iter().any(|target| target.is_machine_code()),
         Reverse(change.magnitude()),
     )
 }
@@ -76,6 +78,11 @@ impl<'a> Entry<'a> {
             _ => Standing::Changed,
         };
         Self { standing, changes }
+    }
+
+    /// `None` if the builds have one file each.
+    pub fn file(&self) -> Option<&'a str> {
+        self.changes[0].file.as_ref().map(|file| &*file.short)
     }
 
     /// The worst first.

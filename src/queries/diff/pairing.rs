@@ -9,9 +9,16 @@ const MAX_NAMED_FILES: usize = 2;
 
 pub struct Pair<'a> {
     /// `None` if it is all that the builds hold.
-    pub name: Option<String>,
+    pub name: Option<FileName>,
     pub old: Vec<&'a Image>,
     pub new: Vec<&'a Image>,
+}
+
+#[derive(Clone, PartialEq, Eq, Hash)]
+pub struct FileName {
+    pub whole: String,
+    /// Without the package, where that is all of its build.
+    pub short: String,
 }
 
 type File<'a> = (&'a Inventory, FileId);
@@ -34,15 +41,24 @@ pub fn pairs<'a>(old: &'a Inventory, new: &'a Inventory) -> Vec<Pair<'a>> {
         Some(file_key::without_versions(file_name(label)))
     }));
 
-    let pair = |group: &Builds<File<'a>>, name: String| Pair {
-        name: has_names.then_some(name),
+    let are_single = [old, new].iter().all(|it| it.files_on_disk().count() == 1);
+    let name = |files: &[(&FileKey, File)]| {
+        let paths = |skipped| {
+            let paths = files.iter().map(|&(_, file)| path(file, skipped));
+            list(paths, MAX_NAMED_FILES)
+        };
+        FileName {
+            whole: paths(0),
+            short: paths(are_single.into()),
+        }
+    };
+    let pair = |group: &Builds<File<'a>>, named: &[(&FileKey, File)]| Pair {
+        name: has_names.then(|| name(named)),
         old: images(&group.old),
         new: images(&group.new),
     };
-    let mut pairs = Vec::from_iter(groups.iter().map(|it| pair(it, path(it.new[0].1))));
-    let left = files.old.iter().chain(&files.new);
-    let paths = left.map(|&(_, file)| path(file));
-    pairs.push(pair(&files, list(paths, MAX_NAMED_FILES)));
+    let mut pairs = Vec::from_iter(groups.iter().map(|it| pair(it, &it.new[..1])));
+    pairs.push(pair(&files, &[&files.old[..], &files.new].concat()));
     pairs
 }
 
@@ -59,8 +75,8 @@ fn images<'a>(files: &[(&FileKey, File<'a>)]) -> Vec<&'a Image> {
     files.iter().flat_map(of_file).collect()
 }
 
-/// The path of a file below the folder that was given.
-fn path((inventory, file): File) -> String {
+/// The path of a file below the folder that was given, without the first `skipped` packages.
+fn path((inventory, file): File, skipped: usize) -> String {
     let mut steps = Vec::new();
     for step in inventory.file_lineage(inventory.files[file].node) {
         steps.push(match &step.origin {
@@ -68,5 +84,5 @@ fn path((inventory, file): File) -> String {
             None => step.label.clone(),
         });
     }
-    steps.join(" > ")
+    steps[skipped.min(steps.len() - 1)..].join(" > ")
 }

@@ -8,7 +8,7 @@ use super::instances::{self, Lone};
 use super::keys::NameKey;
 use super::{Kind, Values};
 use crate::base::names::outline::split_parameters;
-use crate::base::names::{NameId, Names};
+use crate::base::names::{NameId, Names, stable};
 use crate::base::target::Target;
 use crate::model::occupancy::Launch;
 use crate::model::{Argument, signature};
@@ -50,7 +50,10 @@ impl<'c, 'a> TargetComparison<'c, 'a> {
                 comparison.compare_code(was, is);
             }
         }
-        comparison.compare_lone(only_in(&old, &new), only_in(&new, &old));
+        comparison.compare_lone(
+            only_in(before.names, &old, &new),
+            only_in(after.names, &new, &old),
+        );
         comparison
     }
 
@@ -166,9 +169,12 @@ fn loss_of(symbol: &Symbol) -> Kind {
     }
 }
 
-fn only_in<'s, 'a>(one: &'s Symbols<'a>, other: &Symbols) -> Vec<&'s Symbol<'a>> {
+/// A variable that only its own source file can name, such as a tag of Thrust's, is missed by no one.
+fn only_in<'s, 'a>(names: &Names, one: &'s Symbols<'a>, other: &Symbols) -> Vec<&'s Symbol<'a>> {
     let lone = one.iter().filter(|(key, _)| !other.contains_key(key));
-    lone.map(|(_, symbol)| symbol).collect()
+    lone.map(|(_, symbol)| symbol)
+        .filter(|symbol| symbol.is_kernel() || !stable::is_internal(&names.mangled(symbol.name)))
+        .collect()
 }
 
 fn parameters(names: &Names, symbol: &Symbol) -> String {

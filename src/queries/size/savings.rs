@@ -6,7 +6,7 @@ use super::CodePrices;
 use super::parts::Part;
 use super::pieces::{Piece, Pieces};
 use crate::base::conventions;
-use crate::base::target::Gpu;
+use crate::base::target::{Gpu, Vendor};
 use crate::base::wording;
 use crate::model::api;
 use crate::model::{FileId, ImageId, Inventory, NodeId};
@@ -34,7 +34,8 @@ pub enum Way {
     NoIdenticalFiles(Vec<String>),
     NoDebugInformation,
     NoRelocatableCode,
-    Compression,
+    /// Compressing the code of these vendors.
+    Compression(Vec<Vendor>),
     /// Keeping one copy of each kernel that several images of one file define.
     NoRepeats,
 }
@@ -82,7 +83,7 @@ pub(super) fn plan(
         step(Way::NoRelocatableCode, &|piece| {
             is_relocatable(piece).into()
         }),
-        step(Way::Compression, &|piece| {
+        step(Way::Compression(inventory.vendors()), &|piece| {
             share_of_image(&pieces.compressible, piece)
         }),
         step(Way::NoRepeats, &|piece| {

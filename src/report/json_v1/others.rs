@@ -219,7 +219,7 @@ impl<'a> From<&'a diff::Change<'_>> for Change<'a> {
         };
         Self {
             kind: change.kind.name(),
-            file: change.file.as_deref(),
+            file: change.file.as_ref().map(|file| &*file.whole),
             symbol: change.symbol.map(|(names, name)| names.mangled(name)),
             targets: change.targets.iter().map(ToString::to_string).collect(),
             old,

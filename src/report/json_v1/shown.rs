@@ -29,8 +29,7 @@ struct Instance<'a> {
     source_file: Option<&'a str>,
     source_line: Option<u64>,
     disassembly: Option<&'a str>,
-    /// False if --block-size or --dynamic-shared asks for more than it can have.
-    can_launch: bool,
+
     /// What would raise its occupancy or end its spills, or why it cannot be launched.
     advice: Vec<String>,
 }
@@ -47,7 +46,7 @@ pub fn shown<'a>(inventory: &'a Inventory, profile: &'a Profile, launch: Launch)
             source_file: source.map(|source| source.file.as_str()),
             source_line: source.map(|source| source.line),
             disassembly: disassembly.and_then(|listing| listing.as_deref().ok()),
-            can_launch: !advice.iter().any(Advice::forbids_launch),
+
             advice: advice
                 .iter()
                 .map(|&own| sentence(own, "shared memory"))

@@ -64,7 +64,7 @@ impl From<&size::Saving> for Saving {
             Way::NoDebugInformation => "debug-information",
             Way::NoIdenticalFiles(_) => "identical-files",
             Way::NoRelocatableCode => "relocatable-code",
-            Way::Compression => "compression",
+            Way::Compression(_) => "compression",
             Way::NoRepeats => "repeats",
         };
         Self {

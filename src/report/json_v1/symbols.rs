@@ -5,7 +5,7 @@ use std::borrow::Cow;
 use serde::Serialize;
 
 use super::Stream;
-use crate::model::occupancy::{self, Launch};
+use crate::model::occupancy::{self, Advice, Launch};
 use crate::model::{self, Filter, Inventory, Stage};
 use crate::report::listing::Listing;
 
@@ -109,6 +109,8 @@ pub struct Kernel<'a> {
     /// It calls the host, which takes PCIe atomics on an AMD GPU.
     needs_hostcall: bool,
     occupancy: Option<Occupancy>,
+    /// False if --block-size or --dynamic-shared asks for more than it can have.
+    can_launch: bool,
 }
 
 #[derive(Serialize)]
@@ -217,6 +219,7 @@ impl<'a> Kernel<'a> {
     ) -> Self {
         let detail = kernel.detail();
         let arguments = detail.arguments.as_ref();
+        let occupancy = occupancy::of(&image.target, kernel, launch);
         Self {
             name: inventory.names.demangled(kernel.name),
             mangled: inventory.names.mangled(kernel.name),
@@ -238,7 +241,9 @@ impl<'a> Kernel<'a> {
             workgroup_size: detail.workgroup_size,
             code_size: kernel.code_size.map(u32::from),
             needs_hostcall: kernel.needs_hostcall,
-            occupancy: occupancy::of(&image.target, kernel, launch).map(Into::into),
+            occupancy: occupancy.map(Into::into),
+            can_launch: Advice::wrong_block_size(kernel, launch).is_none()
+                && occupancy.is_none_or(|it| it.waves > 0),
         }
     }
 }

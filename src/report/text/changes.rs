@@ -90,8 +90,10 @@ fn draw_entries(entries: &[Entry], look: TextOptions, most: usize) -> Page {
 
 fn draw_entry(page: &mut Page, entry: &Entry, name: &str, has_room: bool) {
     let variants = entry.variants();
-    let file = entry.changes[0].file.as_ref();
-    let file = file.map(|file| format!(" in {file}")).unwrap_or_default();
+    let file = entry
+        .file()
+        .map(|file| format!(" in {file}"))
+        .unwrap_or_default();
     let facts = |variant, targets| {
         let changes = words::describe(entry.standing, variant);
         format!("{changes} on {targets}").trim().to_owned()

@@ -6,7 +6,7 @@ use super::kernel_columns::Vocabulary;
 use super::page::{Page, TextOptions, style};
 use crate::base::wording::{list, list_all, number, printable};
 use crate::model::occupancy::{self, Advice, Launch, Limit};
-use crate::model::{Argument, Inventory};
+use crate::model::{Argument, ArgumentKind, Inventory};
 use crate::queries::show::{Instance, Profile};
 use crate::report::advice;
 use crate::report::table::{Column, Table};
@@ -235,7 +235,10 @@ fn argument_table(arguments: &[Argument]) -> Table {
             number(index + 1),
             argument.offset.map(number).unwrap_or_default(),
             number(argument.size),
-            argument.kind.name().into(),
+            match argument.kind {
+                ArgumentKind::Unknown => String::new(),
+                kind => kind.name().into(),
+            },
         ]);
     }
     table.compact()

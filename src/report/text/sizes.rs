@@ -4,6 +4,7 @@ use std::io::{self, Write};
 
 use super::page::{Page, TextOptions};
 use crate::base::names::shorten::shorten;
+use crate::base::target::Vendor;
 use crate::base::wording::{count, list, list_all, number, size};
 use crate::queries::size::{Breakdown, Grouping, Row, Saving, Way};
 use crate::report::table::{Column, Table};
@@ -128,9 +129,14 @@ fn sentence(saving: &Saving, total: u64) -> String {
             "Building without -rdc".into(),
             " nvcc keeps the relocatable code beside the linked code.".into(),
         ),
-        Way::Compression => (
+        Way::Compression(vendors) => (
             "Compressing the device code".into(),
-            " Pass --offload-compress to clang, or -Xfatbin -compress-all to nvcc.".into(),
+            match vendors[..] {
+                [Vendor::Nvidia] => " Pass -Xfatbin -compress-all to nvcc.",
+                [Vendor::Amd] => " Pass --offload-compress to clang.",
+                _ => " Pass --offload-compress to clang, or -Xfatbin -compress-all to nvcc.",
+            }
+            .into(),
         ),
         Way::NoRepeats => (
             "Instantiating each kernel in one source file only".into(),
@@ -163,10 +169,15 @@ fn about_limit(breakdown: &Breakdown, limit: u64) -> String {
             } else {
                 "That is still"
             };
-            format!(
-                "{after} {} over {named}; --keep estimates a build for fewer GPUs.",
-                size(left - limit)
-            )
+            let is_narrowed = savings
+                .iter()
+                .any(|it| matches!(it.way, Way::FewerTargets(_)));
+            let hint = if is_narrowed {
+                ""
+            } else {
+                "; --keep estimates a build for fewer GPUs"
+            };
+            format!("{after} {} over {named}{hint}.", size(left - limit))
         }
     }
 }

@@ -109,6 +109,13 @@ impl Lister<'_> {
             dropped.extend(table.drop_to_fit(DISPENSABLE, self.look.width.unwrap_or(usize::MAX)));
             is_shortened |= self.draw(out, noun, table, &lines)?;
         }
+        if rows.is_empty() {
+            writeln!(out, "no {noun}s")?;
+        } else if rows.len() > shown.len() {
+            let rest = count(rows.len() - shown.len(), &format!("more {noun}"));
+            writeln!(out, "… and {rest}; see --limit, --name and --target")?;
+        }
+
         let mut page = Page::new(self.look);
         if !dropped.is_empty() {
             page.prose(
@@ -124,12 +131,6 @@ impl Lister<'_> {
         }
         page.write(out)?;
 
-        if rows.is_empty() {
-            writeln!(out, "no {noun}s")?;
-        } else if rows.len() > shown.len() {
-            let rest = count(rows.len() - shown.len(), &format!("more {noun}"));
-            writeln!(out, "… and {rest}; see --limit, --name and --target")?;
-        }
         writeln!(out)
     }
 
