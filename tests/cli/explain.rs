@@ -273,3 +273,45 @@ fn all_of_a_long_log_is_read_and_quickly() {
     run.says(&["kcheck check /opt/libbad.so"]);
     assert!(start.elapsed().as_secs() < 60);
 }
+
+#[test]
+fn a_number_after_an_apis_function_is_its_code() {
+    assert_causes(&[
+        ("gpu-unavailable", "starting the backends\nhipInit(): 101"),
+        ("compile-failed", "what(): in step two, clBuildProgram(-11)"),
+        ("other", "in step two, vkAllocateMemory failed -2"),
+        ("unknown", "the program calls cudaSetDevice(1) first"),
+        ("unknown", "the cuda build has countItems(): 100"),
+        ("unknown", "start it with the option --opencl -1"),
+    ]);
+}
+
+#[test]
+fn the_level_of_a_log_line_is_not_level_zero() {
+    assert_causes(&[
+        ("unknown", "level=error msg=\"initialization failed\""),
+        ("gpu-unavailable", "Level Zero initialization failed"),
+    ]);
+}
+
+/// Each line is a cause, and a message as its project's source prints it.
+#[test]
+fn the_projects_own_messages_are_known() {
+    for line in include_str!("../logs/messages.tsv").lines() {
+        assert_causes(&[line.split_once('\t').unwrap()]);
+    }
+}
+
+#[test]
+fn an_extension_without_the_gpu_does_not_get_another_pytorch() {
+    explain("/torch/nn.py gpu_type=sm_75\nFlashAttention only supports Ampere GPUs or newer.")
+        .says(&["another implementation of attention"])
+        .omits(&["pip install"]);
+}
+
+#[test]
+fn jax_and_cupy_have_builds_for_rocm() {
+    let error = "The program ISA gfx90a is not compatible with the device ISA gfx942";
+    explain(&format!("jaxlib: {error}")).says(&["jax[rocm7-local]"]);
+    explain(&format!("cupy: {error}")).says(&["cupy-rocm-7-0"]);
+}

@@ -109,7 +109,8 @@ pub const PYTORCH: Project = Project {
     ],
 };
 
-/// From `.bazelrc`, `setup.py` and the installation guide of JAX 0.11.
+/// From `.bazelrc`, `setup.py` and the installation guide of JAX 0.11. ROCm: the targets that both
+/// `.bazelrc` and the wheel of jax-rocm7-plugin 0.10.2 have.
 #[rustfmt::skip]
 const JAX: Project = Project {
     name: "JAX",
@@ -121,10 +122,13 @@ const JAX: Project = Project {
             Some("pip uninstall -y jax-cuda12-plugin jax-cuda12-pjrt && pip install -U \"jax[cuda13]\"")),
         cuda("cuda12", 12, &[Linux, LinuxArm], "sm_52 sm_60 sm_70 sm_80 sm_90 sm_100 compute_120",
             Some("pip uninstall -y jax-cuda13-plugin jax-cuda13-pjrt && pip install -U \"jax[cuda12]\"")),
+        rocm("ROCm 7", &[Linux], "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1200 gfx1201",
+            "pip install -U \"jax[rocm7-local]\""),
     ],
 };
 
-/// From `install/cupy_builder/_compiler.py` and the installation guide of CuPy 14.
+/// From `install/cupy_builder/_compiler.py` and the installation guide of CuPy 14. ROCm: the wheel of
+/// 14.2, read with `kcheck inspect`.
 #[rustfmt::skip]
 const CUPY: Project = Project {
     name: "CuPy",
@@ -138,10 +142,13 @@ const CUPY: Project = Project {
             Some("pip uninstall -y cupy cupy-cuda11x cupy-cuda12x && pip install -U \"cupy-cuda13x[ctk]\"")),
         cuda("cuda12x", 12, &[Linux, LinuxArm, Windows], "sm_50 sm_60 sm_70 sm_75 sm_80 sm_86 sm_89 sm_90 sm_100f sm_120f",
             Some("pip uninstall -y cupy cupy-cuda11x cupy-cuda13x && pip install -U \"cupy-cuda12x[ctk]\"")),
+        rocm("ROCm 7.0", &[Linux], "gfx908 gfx90a gfx942 gfx950 gfx1030 gfx1100 gfx1101 gfx1200 gfx1201",
+            "pip uninstall -y cupy cupy-cuda12x cupy-cuda13x && pip install -U cupy-rocm-7-0"),
     ],
 };
 
-/// From the wheels of onnxruntime-gpu 1.26 and 1.32 for Linux, read with `kcheck inspect`.
+/// From the wheels of onnxruntime-gpu 1.26 and 1.32 for Linux, read with `kcheck inspect`. Its
+/// build for AMD, onnxruntime-migraphx, holds no device code, so no list of targets describes it.
 #[rustfmt::skip]
 const ONNX_RUNTIME: Project = Project {
     name: "ONNX Runtime",

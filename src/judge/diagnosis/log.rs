@@ -78,7 +78,16 @@ impl Log {
     }
 
     fn has_word(&self, span: Range<usize>, starts: &[&str]) -> bool {
-        let mut words = self.lower[span].split(|c: char| !c.is_ascii_alphanumeric());
+        let text = &self.lower[span];
+        let is_compound = |start: &&&str| start.contains([' ', '-', '_']);
+        if starts
+            .iter()
+            .filter(is_compound)
+            .any(|it| text.contains(it))
+        {
+            return true;
+        }
+        let mut words = text.split(|c: char| !c.is_ascii_alphanumeric());
         words.any(|word| {
             let mut starts = starts.iter();
             starts.any(|start| word == *start || start.len() > 2 && word.starts_with(start))

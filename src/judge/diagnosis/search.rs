@@ -205,7 +205,7 @@ fn add_codes(log: &Log, line: Range<usize>, hits: &mut Vec<Hit>) {
             && CODES.contains(&code)
         {
             let is_plain_to_see = code >= MIN_LONG_CODE || is_bare && before[2].is_empty();
-            if is_plain_to_see || announce_a_code(before) {
+            if is_plain_to_see || announce_a_code(before) || follows_a_call(log, &span, before[2]) {
                 let names_its_api = |&family: &Family| log.mentions(log.around(&span), family);
                 let mut families = Vec::from_iter(Family::ALL.into_iter().filter(names_its_api));
                 if is_plain_to_see || is_bare && families.is_empty() {
@@ -247,4 +247,23 @@ fn announce_a_code(words: [&str; 3]) -> bool {
     };
     let mut endings = WORDS_BEFORE_A_CODE.iter();
     endings.any(|ending| words[2].ends_with(ending)) && !words.iter().any(is_of_another)
+}
+
+/// Whether the number at `span` is what an API's `function` gave, as in `hipInit(): 101` or
+/// `clBuildProgram(-11)`. In brackets, only a negative number is no argument.
+fn follows_a_call(log: &Log, span: &Range<usize>, function: &str) -> bool {
+    let before = &log.lower[..span.start];
+    let is_negative = log.lower[span.start..].starts_with('-');
+    let name = match before.strip_suffix("(): ") {
+        Some(name) => name,
+        None if is_negative => before.trim_end_matches([' ', '(', ':', '=']),
+        None => return false,
+    };
+    // A bare `cl -1` or `vulkan -1` is an option, and a function's name has capitals.
+    name.ends_with(function) && {
+        let name = name.len() - function.len()..name.len();
+        let is_camel_case = log.text[name.clone()].starts_with(char::is_lowercase)
+            && log.text[name.clone()] != *function;
+        is_camel_case && log.mentions_a_gpu(name)
+    }
 }

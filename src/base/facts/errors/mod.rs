@@ -54,8 +54,8 @@ pub struct Catalogue {
 #[serde(deny_unknown_fields)]
 pub struct Printer {
     pub name: String,
-    /// Where its messages were read. Those "in public reports" were written down by a model as it
-    /// knew them, and not held against the source.
+    /// Where its messages were read. Those from "memory" were written down by a model as it knew
+    /// them, and not held against the code that prints them.
     pub source: String,
     pub family: Option<Family>,
     #[serde(rename = "error")]
@@ -149,7 +149,7 @@ pub fn topic(id: &str) -> Option<&'static Topic> {
 pub const GPU_WORDS: &[&str] = &[
     "gpu", "accelerator", "capability", "sm", "sm1", "sm7", "sm8", "sm9", "shader", "spir", "triton",
     "nvcc", "nvrtc", "nvml", "nvjit", "nccl", "rccl", "cudnn", "cublas", "cusolver", "cusparse", "cufft",
-    "cutlass", "cupy", "tensorrt",
+    "cutlass", "cupy", "tensorrt", "nvvm", "optix", "oneapi", "geforce", "flashattention", "flashinfer",
     "libcu", "libnv", "libnccl", "libhip", "libroc", "libamd", "libze", "libsycl", "wgpu", "lds", "smem",
 ];
 
@@ -166,9 +166,9 @@ impl Family {
                 "cuda", "nvidia", "ptx", "cubin", "cuinit", "cumodule", "culaunch", "cudevice", "cuctx",
                 "culibrary", "gpuassert", "drivererror",
             ],
-            Self::LevelZero => &["ze", "zeinit", "zemodule", "zekernel", "sycl", "level", "xpu"],
-            Self::Opencl => &["cl", "opencl", "clbuild", "clcreate", "clget", "clenqueue"],
-            Self::Vulkan => &["vk", "vulkan", "vkcreate", "vkenumerate", "vkqueue", "vkresult"],
+            Self::LevelZero => &["ze", "zeinit", "zemodule", "zekernel", "sycl", "xpu", "level zero", "level-zero", "level_zero"],
+            Self::Opencl => &["cl", "opencl", "clbuild", "clcreate", "clget", "clenqueue", "clfinish", "clwait", "clcompile"],
+            Self::Vulkan => &["vk", "vulkan", "vkcreate", "vkenumerate", "vkqueue", "vkresult", "vkallocate", "vkwait"],
         }
     }
 }
