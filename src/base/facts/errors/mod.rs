@@ -164,7 +164,7 @@ impl Family {
             Self::Hip => &["hip", "rocm", "hsa", "gfx", "amdgpu", "radeon", "rocblas", "miopen"],
             Self::Cuda => &[
                 "cuda", "nvidia", "ptx", "cubin", "cuinit", "cumodule", "culaunch", "cudevice", "cuctx",
-                "culibrary", "gpuassert", "drivererror",
+                "culibrary", "gpuassert", "drivererror", "libcuda", "libnvidia", "nvcuda", "nvml",
             ],
             Self::LevelZero => &["ze", "zeinit", "zemodule", "zekernel", "sycl", "xpu", "level zero", "level-zero", "level_zero"],
             Self::Opencl => &["cl", "opencl", "clbuild", "clcreate", "clget", "clenqueue", "clfinish", "clwait", "clcompile"],
