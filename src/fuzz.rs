@@ -15,9 +15,11 @@ use crate::report::listing::Listing;
 use crate::report::{json_v1, junit, markdown, sarif, text};
 use crate::scan::{self, Limits};
 
+const GPUS: [&str; 3] = ["gfx90a", "sm_90", "dg2"];
+
 /// As a file called `name`.
 pub fn input(name: &str, data: &[u8]) {
-    let (outcome, _folder) = judge(name, data, &["gfx90a", "sm_90", "dg2"]);
+    let (outcome, _folder) = judge(name, data, &GPUS);
     let look = text::TextOptions {
         width: Some(80),
         ..text::TextOptions::default()
@@ -81,6 +83,29 @@ pub fn text(data: &[u8]) {
 
     let diagnosis = crate::judge::diagnosis::diagnose(&text, None);
     diagnosis.next_step();
+}
+
+/// As the records in the log of `run`, which the program can write over. Returns the result's text.
+///
+/// The files that they name are not read, since those could be any of this machine's.
+#[cfg(not(windows))]
+pub fn records(data: &[u8]) -> String {
+    let observation = crate::machine::observe::replay(data);
+    let mut execution = observation.execution;
+    let mut inventory = Inventory::default();
+    scan::join_calls(&mut inventory, &mut execution);
+
+    let subject = Subject {
+        question: crate::model::Question::Program(Box::new(execution)),
+        inventory,
+        system: observation.system.unwrap_or_default(),
+        load: None,
+    };
+    let outcome = gate::judge(subject, &Policy::default());
+    json_v1::write(&mut sink(), &json_v1::analysis(&outcome, None)).expect("a sink takes all");
+    let mut result = Vec::new();
+    text::program(&mut result, &outcome, Default::default()).expect("a vector takes all");
+    String::from_utf8_lossy(&result).into()
 }
 
 /// Also returns the folder that holds the file, from which some commands read it again.
@@ -219,19 +244,50 @@ mod tests {
         let byte = prop_oneof![Just(0u8), Just(0xff), Just(0x80), any::<u8>()];
         let edits = prop::collection::vec((any::<Index>(), byte), 0..12);
         for (name, data) in fixtures() {
-            check(&name, 24, &edits, |edits| {
+            let altered = |edits: Vec<(Index, u8)>| {
                 let mut altered = data.clone();
-                edits
-                    .into_iter()
-                    .for_each(|(place, byte)| altered[place.index(data.len())] = byte);
+                for (place, byte) in edits {
+                    altered[place.index(data.len())] = byte;
+                }
+                altered
+            };
+            check(&name, 24, &edits, |edits| {
                 if name.ends_with(".txt") {
-                    text(&altered)
+                    text(&altered(edits));
                 } else {
-                    input(&name, &altered)
+                    super::judge(&name, &altered(edits), &GPUS);
                 }
                 Ok(())
             });
+            // The reports take far longer than the parsers and the rules.
+            check(&name, 3, &edits, |edits| {
+                input(&name, &altered(edits));
+                Ok(())
+            });
         }
+    }
+
+    #[test]
+    #[cfg(not(windows))]
+    fn no_altered_record_panics() {
+        let mut log = Vec::new();
+        for fields in [
+            "call api=cuda step=load function=cuModuleLoad",
+            "result call=131136 status=209",
+        ] {
+            let record = fields.replace(' ', "\0") + "\0";
+            log.extend([record.len() as u32 + 8, 1].map(u32::to_ne_bytes).concat());
+            log.extend(record.bytes());
+        }
+        let result = records(&log);
+        assert!(result.contains("cuModuleLoad returned 209"), "{result}");
+
+        check("records", 100, any::<(Index, u8)>(), |(place, byte)| {
+            let mut altered = log.clone();
+            altered[place.index(log.len())] = byte;
+            records(&altered);
+            Ok(())
+        });
     }
 
     #[test]

@@ -12,6 +12,8 @@ use std::path::{Path, PathBuf};
 
 #[cfg(not(windows))]
 pub use self::linux::Session;
+#[cfg(all(not(windows), any(test, fuzzing)))]
+pub use self::linux::replay;
 #[cfg(not(windows))]
 use self::linux::is_recorded_variable;
 #[cfg(windows)]

@@ -90,19 +90,8 @@ impl Log {
     }
 
     pub fn records(&self) -> Records {
-        let bytes = self.bytes(RECORDS, (self.number(USED) as usize).min(SIZE - RECORDS));
-        let mut records = Records::new();
-        let mut start = 0;
-        while let Some(entry) = bytes.get(start..start + number_at(&bytes, start) as usize)
-            && entry.len() > ENTRY_HEADER
-        {
-            if number_at(entry, 4) != 0 {
-                let record = Record(entry[ENTRY_HEADER..].into());
-                records.insert((RECORDS + start) as RecordId, record);
-            }
-            start += entry.len();
-        }
-        records
+        let used = self.number(USED) as usize;
+        records_in(&self.bytes(RECORDS, used.min(SIZE - RECORDS)))
     }
 
     /// Why some calls may not be among the records.
@@ -122,6 +111,22 @@ impl Log {
         reasons.dedup();
         reasons
     }
+}
+
+/// `bytes` are the part of the log that has the records.
+pub fn records_in(bytes: &[u8]) -> Records {
+    let mut records = Records::new();
+    let mut start = 0;
+    while let Some(entry) = bytes.get(start..start + number_at(bytes, start) as usize)
+        && entry.len() > ENTRY_HEADER
+    {
+        if number_at(entry, 4) != 0 {
+            let record = Record(entry[ENTRY_HEADER..].into());
+            records.insert((RECORDS + start) as RecordId, record);
+        }
+        start += entry.len();
+    }
+    records
 }
 
 /// 0 beyond the end.

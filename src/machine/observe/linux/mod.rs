@@ -13,13 +13,14 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ffi::OsString;
 use std::io;
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::time::{Duration, Instant};
 
-use self::calls::Calls;
+use self::calls::{Calls, Unfinished};
 use self::error_stream::ErrorStream;
-use self::log::{RecordId, Slot};
+use self::log::{RecordId, Records, Slot};
 use self::processes::Processes;
 use self::signals::Forwarder;
 pub use self::start::is_recorded_variable;
@@ -145,23 +146,16 @@ impl Session {
         execution.error_output = self.errors.text(log);
 
         let records = log.records();
-        let processes = Processes::read(&records);
         execution.was_observed = !records.is_empty();
         execution.blind_spots = log.blind_spots(&records);
 
         let is_running = self.ending == Ending::Running;
-        let unfinished = calls::Unfinished {
+        let unfinished = Unfinished {
             all: self.calls_older_than(Duration::ZERO),
             stalled: self.calls_older_than(if is_running { LONG_STALL } else { STALL }),
         };
-        let calls = Calls::read(&records, &processes, &self.workspace.records_folder());
-        let main_process = calls.describe(&unfinished, execution);
-
-        let start = start::of(&records, main_process);
-        observation.execution.variables = start.map(start::variables);
-        observation.system = start::cuda_system(&records, &processes);
-        observation.processes = processes.programs(start.map(|start| start.process()));
-        observation.unmet_requests = processes.unmet_requests();
+        let copies = self.workspace.records_folder();
+        add_records(&mut observation, &records, &unfinished, &copies);
         observation
     }
 
@@ -177,4 +171,37 @@ impl Session {
             signals::end_by(signal);
         }
     }
+}
+
+/// `copies` is the folder of the recorder's copies of code.
+fn add_records(
+    observation: &mut Observation,
+    records: &Records,
+    unfinished: &Unfinished,
+    copies: &Path,
+) {
+    let processes = Processes::read(records);
+    let calls = Calls::read(records, &processes, copies);
+    let main_process = calls.describe(unfinished, &mut observation.execution);
+
+    let start = start::of(records, main_process);
+    observation.execution.variables = start.map(start::variables);
+    observation.system = start::cuda_system(records, &processes);
+    observation.processes = processes.programs(start.map(|start| start.process()));
+    observation.unmet_requests = processes.unmet_requests();
+}
+
+/// What was seen of a program that left these records, and failed during its last one.
+#[cfg(any(test, fuzzing))]
+pub fn replay(bytes: &[u8]) -> Observation {
+    let records = log::records_in(bytes);
+    let unfinished = Unfinished {
+        all: BTreeSet::from_iter(records.keys().next_back().copied()),
+        stalled: BTreeSet::new(),
+    };
+    let mut observation = Observation::default();
+    observation.execution.ending = Ending::Status(1);
+    observation.execution.was_observed = true;
+    add_records(&mut observation, &records, &unfinished, "copies".as_ref());
+    observation
 }
