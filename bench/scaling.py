@@ -6,6 +6,7 @@ import subprocess
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from pathlib import Path
 
 from cache import cached
@@ -85,6 +86,20 @@ def write_exceptions(count: int, output: Path) -> None:
     (output / "kcheck.toml").write_text("version = 1\n" + "".join(exceptions))
 
 
+def link_chain(count: int, output: Path) -> None:
+    """Libraries in one folder, each of which links the next."""
+    output.mkdir()
+    names = [f"lib{n:06d}.so" for n in range(count + 1)]
+    shared = ["clang-19", "-shared", "-nostdlib", "-fuse-ld=lld", "-x", "c", "/dev/null"]
+    subprocess.run([*shared, "-o", names[-1]], cwd=output, check=True)
+    first = output / names[0]
+    subprocess.run([*shared, "-Wl,-rpath,$ORIGIN", "-x", "none", names[-1], "-o", first.name], cwd=output, check=True)
+    library = first.read_bytes()
+    for name, needed in pairwise(names):
+        (output / name).write_bytes(library.replace(names[-1].encode(), needed.encode()))
+    (output / "libhealthy.so").write_bytes((SMALL / "libhealthy.so").read_bytes())
+
+
 @dataclass(frozen=True)
 class Series:
     unit: str
@@ -101,6 +116,7 @@ def run(kcheck: str, runs: int) -> None:
         Series("files", 10_000, write_tree),
         Series("targets", 1_000, write_targets, "inspect input --gpu gfx90a --no-detect"),
         Series("baseline entries", 4_000, partial(write_baseline, kcheck), gate),
+        Series("linked libraries", 1_000, link_chain, "check input --gpu gfx90a"),
         Series("exceptions", 1_000, write_exceptions, gate),
     ]
     for series in all_series:

@@ -20,7 +20,7 @@ pub struct Image {
     pub declared: Option<Box<DeclaredNeeds>>,
     /// The features of the image and of the containers around it.
     pub features: Vec<Feature>,
-    pub contents: Contents,
+    pub contents: Box<Contents>,
 }
 
 /// What a reader finds in an image.

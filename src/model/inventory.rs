@@ -60,7 +60,7 @@ pub struct Node {
     /// The image that it is, if any.
     pub image: Option<ImageId>,
     /// Where it is on disk, unless it is inside another node.
-    pub origin: Option<Origin>,
+    pub origin: Option<Box<Origin>>,
 }
 
 /// Where a file is on disk, and how the scan came to it.
@@ -218,7 +218,7 @@ impl Inventory {
 
     /// Where the package, or the first of its files, is on disk.
     pub fn origin_of(&self, package: &Package) -> Option<&Origin> {
-        self.outermost(package.node).origin.as_ref()
+        self.outermost(package.node).origin.as_deref()
     }
 
     pub fn is_cache_entry(&self, node: NodeId) -> bool {

@@ -3,9 +3,14 @@
 use std::borrow::Cow;
 use std::path::PathBuf;
 
+use foldhash::HashSet;
+
 use super::Runtime;
 use crate::base::facts::runtime_files;
 use crate::base::linker::RefusedFile;
+
+/// Of a longer chain of libraries, only the end is shown.
+const MAX_CHAIN: usize = 12;
 
 /// What is known about the way that the inputs come together in processes.
 #[derive(Default, Clone)]
@@ -33,7 +38,7 @@ pub struct LoadedFile {
     pub path: PathBuf,
     /// With all links resolved.
     pub real_path: PathBuf,
-    /// The index of the file that brought it in. The program itself has none.
+    /// The index of the earlier file that brought it in. The program itself has none.
     pub loaded_by: Option<usize>,
     /// No file links it: the program opened it while it ran.
     pub is_opened_at_run_time: bool,
@@ -75,7 +80,10 @@ impl Program {
     pub fn chain(&self, index: usize) -> String {
         let mut steps = Vec::new();
         for file in self.ancestry(index) {
-            if file.is_opened_at_run_time {
+            if steps.len() == MAX_CHAIN && file.loaded_by.is_some() {
+                steps.push(format!("{} > …", self.files[0].name()));
+                break;
+            } else if file.is_opened_at_run_time {
                 steps.push(format!("{} (opened at run time)", file.name()));
             } else {
                 steps.push(file.name().into_owned());
@@ -85,10 +93,21 @@ impl Program {
         steps.join(" > ")
     }
 
-    /// Whether the library is a runtime's own, or is there only because a runtime links it.
-    pub fn is_runtime_part(&self, index: usize) -> bool {
-        let mut libraries = self.ancestry(index).filter(|file| file.loaded_by.is_some());
-        libraries.any(|file| runtime_files::is_runtime_part(&file.name()))
+    /// Its files, but none that is a runtime's own or is there only because a runtime links it.
+    pub fn own_files(&self) -> Vec<&LoadedFile> {
+        let mut own = Vec::new();
+        let mut runtime_parts = HashSet::default();
+        for (index, file) in self.files.iter().enumerate() {
+            let is_runtime_part = file.loaded_by.is_some_and(|parent| {
+                runtime_parts.contains(&parent) || runtime_files::is_runtime_part(&file.name())
+            });
+            if is_runtime_part {
+                runtime_parts.insert(index);
+            } else {
+                own.push(file);
+            }
+        }
+        own
     }
 }
 

@@ -74,14 +74,14 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
 
     let mut discovery = Discovery::default();
     let mut found = read_all(discovery.expand(paths, &options.exclusions));
-    let programs = find_programs(&mut found, &options.links, &options.variables);
+    let programs = find_programs(&mut found, &discovery, &options.links, &options.variables);
     found.extend(read_all(discovery.libraries_of(&programs)));
 
-    let mut all_found = Vec::new();
-    while !found.is_empty() {
-        let dependencies = discovery.dependencies_of(&found, &options.variables);
-        all_found.append(&mut found);
-        found = read_all(dependencies);
+    let mut followed = 0;
+    while followed < found.len() {
+        let dependencies = discovery.dependencies_of(&found[followed..], &options.variables);
+        followed = found.len();
+        found.extend(read_all(dependencies));
     }
 
     // Linking takes memory too, so the buffers go first.
@@ -89,7 +89,7 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
     Inventory {
         programs,
         ..link::link(
-            all_found,
+            found,
             discovery.expected,
             names.finish(),
             &options.variables,

@@ -183,3 +183,37 @@ fn an_archive_links_as_the_same_folder_does() {
     assert!(packed.contains("missing-library:error"));
     assert_eq!(packed, unpacked);
 }
+
+#[test]
+fn of_a_long_chain_of_libraries_the_start_and_the_end_are_shown() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "lib15.so");
+    folder.shell(
+        "for n in $(seq 14 -1 1); do
+            cc -shared -nostdlib -o lib$n.so -L. -Wl,--no-as-needed,-rpath,'$ORIGIN' -l$((n + 1))
+        done",
+    );
+    kcheck("check lib1.so --deps --gpu gfx906")
+        .inside(&folder)
+        .run()
+        .exits(1)
+        .says(&["loaded as lib1.so > … > lib4.so > lib5.so >"]);
+}
+
+#[test]
+fn libraries_that_link_the_same_name_may_get_different_files() {
+    let folder = Folder::new();
+    for name in ["one", "two"] {
+        folder.copy("amd/libhealthy.so", &format!("{name}/libleaf{name}.so"));
+        folder.shell(&format!(
+            "cd {name}; mkdir plug-ins
+            link() {{ cc -shared -nostdlib -L. -Wl,--no-as-needed \"$@\"; }}
+            link -o libmiddle.so -Wl,-rpath,'$ORIGIN' -lleaf{name}
+            link -o plug-ins/libtop.so -Wl,-rpath,'$ORIGIN/..' -lmiddle"
+        ));
+    }
+    kcheck("check one/plug-ins/libtop.so two/plug-ins/libtop.so --gpu gfx90a")
+        .inside(&folder)
+        .run()
+        .says(&["libleafone.so", "libleaftwo.so"]);
+}

@@ -85,7 +85,7 @@ fn one_thread_and_many_print_the_same_bytes() {
         "inspect . --kernels --variables --format json",
         "inspect . --all",
         "check . --gpu gfx1100,sm_90 --format sarif",
-        "diff amd nvidia --all",
+        "diff kernels needs --all",
     ] {
         let [one, many] =
             ["1", "16"].map(|threads| kcheck(line).env("RAYON_NUM_THREADS", threads).run().stdout);

@@ -35,6 +35,16 @@ pub fn is_zeros(data: &[u8]) -> bool {
     data.iter().all(|&byte| byte == 0)
 }
 
+/// Gives back the unused room of a list that is kept for long. `shrink_to_fit` does not, since the
+/// allocator leaves a block in place that is half full.
+pub fn trim<T>(list: &mut Vec<T>) {
+    if list.capacity() > list.len() {
+        let mut exact = Vec::with_capacity(list.len());
+        exact.append(list);
+        *list = exact;
+    }
+}
+
 pub fn contains(data: &[u8], needle: &[u8]) -> bool {
     memchr::memmem::find(data, needle).is_some()
 }

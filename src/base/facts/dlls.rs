@@ -30,7 +30,9 @@ const SYSTEM_DLLS: &[&str] = &[
 
 /// The name in lower case and without `.dll`. `None` if it is not a DLL's.
 fn stem(name: &str) -> Option<String> {
-    Some(name.to_ascii_lowercase().strip_suffix(".dll")?.into())
+    let (stem, extension) = name.rsplit_once('.')?;
+    let is_dll = extension.eq_ignore_ascii_case("dll");
+    is_dll.then(|| stem.to_ascii_lowercase())
 }
 
 pub fn is_dll(name: &str) -> bool {

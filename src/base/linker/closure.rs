@@ -154,10 +154,10 @@ impl Walk<'_> {
         let members = &self.closure.members;
         let machine = members[0].binary.machine;
         let indexes = std::iter::successors(Some(needed_by), |&index| members[index].needed_by);
-        let requesters: Vec<&Member> = indexes.map(|index| &members[index]).collect();
+        let requesters = indexes.map(|index| &members[index]);
 
         let files = &self.search.files;
-        for candidate in self.search.candidates(name, &requesters) {
+        for candidate in self.search.candidates(name, &members[0], requesters) {
             let binary = match files.open(&candidate.path).for_glibc() {
                 Opened::Binary(binary) if binary.machine == machine => binary,
                 Opened::Binary(_) | Opened::PassedOver => continue,

@@ -64,10 +64,31 @@ impl Search {
     }
 
     /// `requesters` are the file that links `name`, the file that links that one, and so on up to
-    /// the program. There is always at least one.
-    pub(super) fn candidates(&self, name: &str, requesters: &[&Member]) -> Vec<Candidate> {
-        let requester = requesters[0];
-        let program = requesters[requesters.len() - 1];
+    /// `program`. There is always at least one. Most are never looked at.
+    pub(super) fn candidates<'a>(
+        &'a self,
+        name: &'a str,
+        program: &Member,
+        requesters: impl Iterator<Item = &'a Member>,
+    ) -> impl Iterator<Item = Candidate> {
+        let mut requesters = requesters.peekable();
+        let requester = *requesters.peek().expect("some file links it");
+        let uses_rpaths = requester.binary.runpath.is_none() && !name.contains('/');
+        let along_rpaths = requesters
+            .take_while(move |_| uses_rpaths)
+            .flat_map(|member| {
+                let rpath = member.binary.rpath.as_deref().unwrap_or_default();
+                self.along(rpath, member, name)
+            });
+
+        let found_by = FoundBy::RunPath;
+        along_rpaths
+            .map(move |path| Candidate { path, found_by })
+            .chain(self.other_candidates(name, program, requester))
+    }
+
+    /// Those that come after the `RPATH`s.
+    fn other_candidates(&self, name: &str, program: &Member, requester: &Member) -> Vec<Candidate> {
         let mut candidates = Vec::new();
         let mut add = |found_by, paths: Vec<PathBuf>| {
             candidates.extend(paths.into_iter().map(|path| Candidate { path, found_by }));
@@ -78,12 +99,6 @@ impl Search {
         }
 
         let runpath = requester.binary.runpath.as_deref();
-        if runpath.is_none() {
-            for &member in requesters {
-                let rpath = member.binary.rpath.as_deref().unwrap_or_default();
-                add(FoundBy::RunPath, self.along(rpath, member, name));
-            }
-        }
         let library_path = self.library_path.replace(';', ":");
         add(
             FoundBy::LibraryPath,

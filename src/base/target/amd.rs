@@ -144,8 +144,8 @@ impl Isa {
     /// Each GPU that this one could be, given the features that its name leaves out.
     pub fn possibilities(&self) -> Vec<Self> {
         let mut all = Vec::new();
-        for sramecc in possible_settings(self.sramecc, self.has_sramecc()) {
-            for xnack in possible_settings(self.xnack, self.has_xnack()) {
+        for &sramecc in possible_settings(self.sramecc, self.has_sramecc()) {
+            for &xnack in possible_settings(self.xnack, self.has_xnack()) {
                 all.push(Self {
                     sramecc,
                     xnack,
@@ -202,11 +202,12 @@ fn settings_agree(code: Option<bool>, gpu: Option<bool>) -> bool {
     code.is_none() || gpu.is_none() || code == gpu
 }
 
-fn possible_settings(stated: Option<bool>, has_feature: bool) -> Vec<Option<bool>> {
-    if stated.is_none() && has_feature {
-        vec![Some(false), Some(true)]
-    } else {
-        vec![stated]
+fn possible_settings(stated: Option<bool>, has_feature: bool) -> &'static [Option<bool>] {
+    match stated {
+        None if has_feature => &[Some(false), Some(true)],
+        None => &[None],
+        Some(false) => &[Some(false)],
+        Some(true) => &[Some(true)],
     }
 }
 

@@ -54,7 +54,7 @@ pub struct Child {
     /// What a runtime must know in order to unpack it.
     pub feature: Option<Feature>,
     /// Why it cannot be read, if the container knows already.
-    pub fault: Option<Fault>,
+    pub fault: Option<Box<Fault>>,
     /// How to list its own children, if its unpacked bytes have no header to tell by.
     pub lister: Option<Lister>,
     /// A quick scan lists it without opening it.
@@ -157,7 +157,7 @@ impl Child {
     }
 
     pub(super) fn with_fault(mut self, fault: Fault) -> Self {
-        self.fault = Some(fault);
+        self.fault = Some(fault.into());
         self
     }
 }

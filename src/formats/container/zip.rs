@@ -59,7 +59,7 @@ fn children(data: &[u8], children: &mut Children) -> Parsed<()> {
             }
             _ => {
                 let what = "a zip member that is encrypted or has unknown compression";
-                child.fault = Some(Fault::unsupported(what));
+                child.fault = Some(Fault::unsupported(what).into());
             }
         }
         children.add(child)?;

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 
-use crate::base::bytes::{Allowance, Fault, Parsed, is_zeros, malformed};
+use crate::base::bytes::{Allowance, Fault, Parsed, is_zeros, malformed, trim};
 use crate::base::fingerprint::{CallerSet, Fingerprint};
 use crate::base::names::{Interner, NameId};
 use crate::base::wording::{number, size};
@@ -77,6 +77,9 @@ impl<'a> Sink<'a> {
                 *list = Arc::clone(first);
             }
         }
+        trim(&mut self.contents.kernels);
+        trim(&mut self.contents.variables);
+        trim(&mut self.contents.features);
         self.contents
     }
 

@@ -7,9 +7,8 @@ use crate::model::{Effect, Finding, Level, Skip};
 
 /// Removes the findings of rules that are turned off, and shows those rules as skipped.
 pub fn apply(policy: &Policy, findings: &mut Vec<Finding>, skipped: &mut Vec<Skip>) {
-    for finding in std::mem::take(findings) {
-        findings.extend(adjust(policy, finding));
-    }
+    let all = std::mem::take(findings).into_iter();
+    *findings = all.filter_map(|finding| adjust(policy, finding)).collect();
 
     for rule in rules::ALL {
         if adjusted(policy, rule.id, Level::Error).is_some() {

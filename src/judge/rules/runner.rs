@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{Context, ForWindows, Rule};
+use crate::base::bytes::trim;
 use crate::base::target::Gpu;
 use crate::model::{BundleId, Claims, Device, Effect, Finding, Inventory, Level, NodeId, Skip};
 
@@ -100,6 +101,8 @@ pub(super) fn run_from(least: Level, rules: &[Rule], context: &Context) -> Resul
         if finding.affected.is_empty() {
             finding.affected = affected_gpus(context, &bundles, finding);
         }
+        trim(&mut finding.affected);
+        trim(&mut finding.fix);
     }
     all
 }

@@ -12,10 +12,10 @@ use std::path::{Path, PathBuf};
 
 #[cfg(not(windows))]
 pub use self::linux::Session;
-#[cfg(all(not(windows), any(test, fuzzing)))]
-pub use self::linux::replay;
 #[cfg(not(windows))]
 use self::linux::is_recorded_variable;
+#[cfg(all(not(windows), any(test, fuzzing)))]
+pub use self::linux::replay;
 #[cfg(windows)]
 pub use self::windows::Session;
 #[cfg(windows)]

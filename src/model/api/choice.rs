@@ -34,7 +34,9 @@ pub fn candidates<'a, T: Copy>(
     };
 
     let mut picks = Vec::from_iter(best_for(gpu));
-    for pick in gpu.possibilities().iter().filter_map(best_for) {
+    let possibilities = gpu.possibilities();
+    let others = possibilities.iter().filter(|other| *other != gpu);
+    for pick in others.filter_map(best_for) {
         if !picks.iter().any(|earlier| earlier.1 == pick.1) {
             picks.push(pick);
         }

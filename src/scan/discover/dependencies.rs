@@ -29,7 +29,7 @@ pub fn of(file: &Found, variables: &Variables) -> Vec<Dependency> {
 
     let mut dependencies = Vec::new();
     for part in std::iter::once(file).chain(sections) {
-        match &part.manifest {
+        match part.manifest.as_deref() {
             Some(Manifest::KpackReference(reference)) => {
                 dependencies.extend(kpack_archives(reference, &origin.path));
             }

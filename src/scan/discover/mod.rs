@@ -141,9 +141,8 @@ impl Discovery {
     /// The libraries of `programs` that were not read yet, but none of a runtime's own.
     pub fn libraries_of(&mut self, programs: &Programs) -> Vec<Input> {
         for program in &programs.list {
-            for (index, file) in program.files.iter().enumerate() {
-                if !program.is_runtime_part(index)
-                    && !file.is_left_unread
+            for file in program.own_files() {
+                if !file.is_left_unread
                     && let Ok(metadata) = file.real_path.metadata()
                 {
                     let origin = Origin {
@@ -190,6 +189,12 @@ impl Discovery {
             }
         }
         self.take_waiting()
+    }
+
+    /// Whether the file at `path` is among the inputs, under any name.
+    fn has_met(&self, path: &Path) -> bool {
+        let metadata = path.metadata();
+        metadata.is_ok_and(|metadata| self.seen.contains(&os::inode(path, &metadata)))
     }
 
     fn take_waiting(&mut self) -> Vec<Input> {

@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use foldhash::{HashMap, HashSet};
 
+use super::Discovery;
 use super::loaded_file::{loaded_file_among, shortened};
 use super::near_miss::near_miss;
 use super::observed::observed;
@@ -51,7 +52,12 @@ impl Links {
 type Names = HashMap<String, Option<PathBuf>>;
 
 /// Also tells each of the `inputs`, and of the files in them, of the runtime that comes with it.
-pub fn find(inputs: &mut [Found], links: &Links, variables: &Variables) -> Programs {
+pub fn find(
+    inputs: &mut [Found],
+    discovery: &Discovery,
+    links: &Links,
+    variables: &Variables,
+) -> Programs {
     if let Links::Observed(observation) = links {
         return observed(observation, &Search::new(variables));
     }
@@ -63,7 +69,6 @@ pub fn find(inputs: &mut [Found], links: &Links, variables: &Variables) -> Progr
 
     let mut programs = Programs::default();
     let mut unfollowed = Vec::new();
-    let mut read = HashSet::default();
     trees::for_each(inputs, variables, &mut |mut tree| {
         let system = &tree.search.files;
         let is_on_this_machine = !system.is_archive() && !system.is_whole_system();
@@ -72,17 +77,19 @@ pub fn find(inputs: &mut [Found], links: &Links, variables: &Variables) -> Progr
             Links::OfExecutables { .. } => is_on_this_machine,
             _ => true,
         };
-        if !may_follow && runtime_libraries(&tree).next().is_none() {
+        let has_runtime = runtime_libraries(&tree).next().is_some();
+        if !may_follow && !has_runtime {
             return;
         }
-        read.extend(
-            tree.files
-                .iter()
-                .filter_map(|file| system.real_path(&file.path)),
-        );
+        // Then a library's links serve only to name the libraries that were not read.
+        if !has_runtime && !matches!(links, Links::OfAll) {
+            drop_libraries_that_link_alike(&mut tree);
+        }
 
         let all = programs_in(&tree, &input_names);
-        give_runtimes(&mut tree, &all);
+        if has_runtime {
+            give_runtimes(&mut tree, &all);
+        }
         for (file, mut program) in all.into_iter().filter(|_| may_follow) {
             let TreeFile { path, root, found } = &tree.files[file];
             let is_at_home = found.binary.iter().all(|it| tree.search.is_home_of(it));
@@ -96,8 +103,24 @@ pub fn find(inputs: &mut [Found], links: &Links, variables: &Variables) -> Progr
         }
     });
 
-    programs.unread_libraries = unread_libraries(&unfollowed, &programs.list, &read);
+    programs.unread_libraries = unread_libraries(&unfollowed, &programs.list, discovery);
     programs
+}
+
+/// Keeps one of the libraries that would all get the same ones, as in a compiler's cache.
+fn drop_libraries_that_link_alike(tree: &mut Tree) {
+    let mut seen = HashSet::default();
+    tree.files.retain(|file| {
+        let Some(binary) = &file.found.binary else {
+            return true;
+        };
+        let search_path = binary.runpath.as_ref().or(binary.rpath.as_ref());
+        let looks_beside_itself =
+            binary.is_windows || search_path.is_some_and(|path| path.contains("ORIGIN"));
+        let folder = looks_beside_itself.then(|| file.path.parent().map(PathBuf::from));
+        let search = (binary.machine, search_path.cloned(), folder);
+        binary.is_executable || seen.insert((binary.needed.clone(), search))
+    });
 }
 
 /// Each program with the index of its file. A library counts as a program, unless another brings it
@@ -106,7 +129,8 @@ fn programs_in(tree: &Tree, input_names: &Names) -> Vec<(usize, Program)> {
     let system = &tree.search.files;
     let own_names = system.is_whole_system().then(|| names_in_system(tree));
     let names = own_names.as_ref().unwrap_or(input_names);
-    let with_code = tree.files.iter().filter(|file| file.found.is_relevant());
+    let files = tree.files.iter().filter(|_| system.is_whole_system());
+    let with_code = files.filter(|file| file.found.is_relevant());
     let with_code = HashSet::from_iter(with_code.filter_map(|file| system.real_path(&file.path)));
 
     let mut programs = Vec::new();
@@ -239,12 +263,12 @@ fn names_of(file: &Found) -> impl Iterator<Item = &str> {
 
 fn add_names(node: &Found, names: &mut Names) {
     for name in names_of(node) {
-        let path = node
-            .origin
-            .as_ref()
-            .map(|origin| origin.path.with_file_name(name));
+        let on_disk = node.origin.as_ref().and_then(|origin| {
+            let path = origin.path.with_file_name(name);
+            (path == origin.path || path.is_file()).then_some(path)
+        });
         let known = names.entry(name.into()).or_default();
-        *known = path.filter(|path| path.is_file()).or(known.take());
+        *known = on_disk.or(known.take());
     }
     for child in &node.children {
         add_names(child, names);
@@ -300,20 +324,18 @@ fn program_of(closure: Closure, system: &FileSystem, names: &Names) -> Program {
 fn unread_libraries(
     unfollowed: &[Program],
     followed: &[Program],
-    read: &HashSet<PathBuf>,
+    discovery: &Discovery,
 ) -> Vec<String> {
     let mut libraries = HashMap::<&Path, &LoadedFile>::default();
     for program in unfollowed {
-        for (index, file) in program.files.iter().enumerate().skip(1) {
-            if !program.is_runtime_part(index) {
-                libraries.insert(&file.real_path, file);
-            }
+        for file in program.own_files().into_iter().skip(1) {
+            libraries.insert(&file.real_path, file);
         }
     }
     for file in followed.iter().flat_map(|program| &program.files) {
         libraries.remove(file.real_path.as_path());
     }
-    libraries.retain(|&path, _| !read.contains(path) && has_device_section(path));
+    libraries.retain(|&path, _| !discovery.has_met(path) && has_device_section(path));
 
     let names = libraries.values().map(|file| file.name().into_owned());
     Vec::from_iter(BTreeSet::from_iter(names))

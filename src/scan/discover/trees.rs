@@ -135,7 +135,7 @@ fn archive_tree<'a>(
         let relative = below_top(&found.child.label);
         if let Some(binary) = &found.binary {
             stored.insert(relative.clone(), Stored::Binary(binary.clone()));
-        } else if let Some(Manifest::Setting(bytes)) = &found.manifest {
+        } else if let Some(Manifest::Setting(bytes)) = found.manifest.as_deref() {
             stored.insert(relative.clone(), Stored::Text(bytes.clone()));
         }
         files.push(TreeFile {

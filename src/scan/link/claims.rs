@@ -18,7 +18,9 @@ const CONDA_METADATA: &str = "info-";
 /// nothing to do with device code.
 pub fn lift(found: &mut Found) {
     if let Some(claims) = take_claims(found) {
-        found.manifest.get_or_insert(Manifest::Claims(claims));
+        found
+            .manifest
+            .get_or_insert(Manifest::Claims(claims).into());
     }
 }
 
@@ -48,8 +50,8 @@ fn take_claims(archive: &mut Found) -> Option<Claims> {
 }
 
 fn take_if_claims(file: &mut Found) -> Option<Manifest> {
-    let is_claims = |manifest: &mut Manifest| matches!(manifest, Manifest::Claims(_));
-    file.manifest.take_if(is_claims)
+    let is_claims = |manifest: &mut Box<Manifest>| matches!(**manifest, Manifest::Claims(_));
+    file.manifest.take_if(is_claims).map(|claims| *claims)
 }
 
 /// Whether this is where a wheel, a Debian or a conda package has its own metadata.

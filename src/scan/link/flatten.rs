@@ -1,6 +1,7 @@
 //! Flattens the trees that the threads built into the lists of an inventory, in input order.
 
 use foldhash::HashMap;
+use la_arena::Arena;
 
 use super::hosts::ReadHost;
 use super::installation::Listing;
@@ -52,7 +53,11 @@ struct HostOffset {
 }
 
 pub fn flatten(roots: Vec<Found>) -> Flattened {
+    // The largest lists would need half as much again while they grow.
+    let count = |counts| roots.iter().map(|root| root.count(counts)).sum();
     let mut flattened = Flattened::default();
+    flattened.inventory.nodes = Arena::with_capacity(count(|_| true));
+    flattened.inventory.images = Arena::with_capacity(count(|node| node.image.is_some()));
     for root in roots {
         flattened.add(root, Inherited::default());
     }
@@ -129,7 +134,7 @@ impl Flattened {
             Tag::Key(key) => Some(Manifest::KpackEntry(key)),
             _ => None,
         };
-        if let Some(manifest) = found.manifest.or(key) {
+        if let Some(manifest) = found.manifest.map(|own| *own).or(key) {
             self.manifests.push(PlacedManifest { node, manifest });
         }
         if !found.listing.is_empty() {
@@ -149,7 +154,7 @@ impl Flattened {
             inherited.bundle = Some(self.add_bundle(node, found.grouping, inherited.in_host));
         }
         if let Some(contents) = found.image {
-            self.add_image(node, found.child.target, *contents, &inherited);
+            self.add_image(node, found.child.target, contents, &inherited);
         }
         if let Some(recovered) = found.host {
             self.hosts.push(ReadHost {
@@ -206,7 +211,7 @@ impl Flattened {
         &mut self,
         node: NodeId,
         label: Option<Target>,
-        mut contents: Contents,
+        mut contents: Box<Contents>,
         inherited: &Inherited,
     ) {
         let target = selection_target(label, inherited.for_gpu, &contents);

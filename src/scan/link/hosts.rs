@@ -29,7 +29,7 @@ pub fn link(
     let ReadHost { node, recovered } = host;
     let mut doubt = recovered.doubt;
 
-    let mut registrations = Vec::new();
+    let mut registrations = Vec::with_capacity(recovered.registrations.len());
     for registration in &recovered.registrations {
         match bundle_places.get(&(node, registration.bundle)) {
             Some(&bundle) => registrations.push(registration.with_bundle(bundle)),

@@ -27,7 +27,7 @@ pub fn beside(inventory: &mut Inventory, file: FileId, relative: &Path) -> NodeI
     let node = &inventory.nodes[inventory.files[file].node];
     let label = resolve(node.label.as_ref()).to_string();
 
-    let origin = node.origin.as_ref().map(|origin| Origin {
+    let origin = node.origin.as_deref().map(|origin| Origin {
         path: resolve(&origin.path).to_path_buf(),
         relative: resolve(&origin.relative),
         ..origin.clone()
@@ -67,6 +67,6 @@ fn add(
         size: 0,
         file,
         image: None,
-        origin,
+        origin: origin.map(Box::new),
     })
 }

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
+
 use super::groups::Proposal;
 use super::installation::{Installation, InstalledPath};
 use crate::base::conventions::{only_gpu, span_of, target_span};
@@ -77,16 +79,18 @@ fn code_and_fallback(inventory: &Inventory, installation: &Installation) -> Vec<
 
 /// Files with the same path, but for the name of a target in it.
 fn named_after_targets(inventory: &Inventory, installation: &Installation) -> Vec<Proposal> {
-    let mut patterns = BTreeMap::<InstalledPath, Vec<FileId>>::new();
-    for file in inventory.files_with_code() {
+    let with_pattern = |file: FileId| {
         let installed = installation.path(file);
         let pattern = without_targets(inventory, file, &installed.path);
-        if pattern != *installed.path {
-            let pattern = installed.with_path(pattern);
-            patterns.entry(pattern).or_default().push(file);
-        }
-    }
+        (pattern != *installed.path).then(|| (file, installed.with_path(pattern)))
+    };
+    let files = Vec::from_iter(inventory.files_with_code());
+    let named: Vec<_> = files.into_par_iter().filter_map(with_pattern).collect();
 
+    let mut patterns = BTreeMap::<InstalledPath, Vec<FileId>>::new();
+    for (file, pattern) in named {
+        patterns.entry(pattern).or_default().push(file);
+    }
     let reason = GroupReason::NamedAfterTargets;
     patterns
         .into_values()
@@ -203,14 +207,17 @@ fn without_targets(inventory: &Inventory, file: FileId, path: &Path) -> PathBuf 
 /// A file with the code of another GPU of that vendor keeps its place among its siblings, since a
 /// program still picks it by its name. `target-mislabelled` reports it.
 fn confirmed_span(inventory: &Inventory, file: FileId, name: &str) -> Option<Range<usize>> {
-    let mut images = inventory.file_images(file).take(MAX_TARGETS_TRIED);
-    if let Some(span) = images
-        .clone()
-        .find_map(|image| span_of(name, &image.target))
-    {
+    let images = inventory.file_images(file).take(MAX_TARGETS_TRIED);
+    let mut targets = Vec::new();
+    for Image { target, .. } in images {
+        if !targets.contains(&target) {
+            targets.push(target);
+        }
+    }
+    if let Some(span) = targets.iter().find_map(|target| span_of(name, target)) {
         return Some(span);
     }
 
     let gpu = promised_gpu(inventory, file, name)?;
-    target_span(name).filter(|_| images.any(|image| image.target.vendor() == gpu.vendor()))
+    target_span(name).filter(|_| targets.iter().any(|target| target.vendor() == gpu.vendor()))
 }

@@ -11,7 +11,7 @@ use super::{Found, Reader, lost, quick, recognise};
 use crate::base::bytes::codec::Codec;
 use crate::base::bytes::mapping::{HUGE_PAGE, Mapping};
 use crate::base::bytes::pool::{BUDGET, Blocking};
-use crate::base::bytes::{Parsed, head_of};
+use crate::base::bytes::{Parsed, head_of, trim};
 use crate::base::linker::Binary;
 use crate::base::target::Target;
 use crate::formats::container::{self, Child, Children, Grouping, Role, Tag};
@@ -235,7 +235,7 @@ impl Descent<'_> {
     fn read_file(&self, data: &[u8], found: &mut Found, position: Position) {
         found.binary = Binary::parse(data).map(Arc::new);
         if let Some(binary) = &found.binary {
-            found.manifest = side::of_host(data, binary);
+            found.manifest = side::of_host(data, binary).map(Box::new);
         }
         if found.child.role == Role::File && !(self.is_named && position.depth == 0) {
             lost::excuse_test_data(found, data);
@@ -277,7 +277,7 @@ impl Descent<'_> {
             && let Some(side) = recognise::side_file(&found.child.label, data)
         {
             found.format = side.name;
-            found.manifest = (side.read)(data, self.reader.names)?;
+            found.manifest = (side.read)(data, self.reader.names)?.map(Box::new);
             return Ok(());
         }
         recognise::judge_unrecognised(&found.child)
@@ -363,6 +363,7 @@ impl Descent<'_> {
             let visits = list.into_par_iter().with_max_len(1).filter_map(visit);
             (found.host, found.children) = rayon::join(read_host, || visits.collect());
         }
+        trim(&mut found.children);
 
         if let Some(fault) = found.host.as_ref().and_then(|host| host.fault()) {
             found.add_fault(fault);

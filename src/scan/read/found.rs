@@ -9,13 +9,13 @@ use crate::formats::host::Recovered;
 use crate::formats::side::Manifest;
 use crate::model::{Contents, Origin, Runtime};
 
-/// A node with all that is below it.
+/// A node with all that is below it. A scan may hold millions, so what few of them have is boxed.
 #[derive(Default)]
 pub struct Found {
     /// What its container says about it.
     pub child: Child,
     /// Where it is on disk, if it is an input.
-    pub origin: Option<Origin>,
+    pub origin: Option<Box<Origin>>,
     /// The name of its format, which is empty if none was recognised.
     pub format: &'static str,
     /// Its unpacked size.
@@ -24,7 +24,7 @@ pub struct Found {
 
     pub image: Option<Box<Contents>>,
     pub host: Option<Box<Recovered>>,
-    pub manifest: Option<Manifest>,
+    pub manifest: Option<Box<Manifest>>,
     pub faults: Vec<Fault>,
     /// Only the children that are relevant.
     pub children: Vec<Found>,
@@ -41,7 +41,7 @@ impl Found {
     pub(super) fn of(mut child: Child) -> Self {
         Self {
             size: child.extent.range.len(),
-            faults: Vec::from_iter(child.fault.take()),
+            faults: Vec::from_iter(child.fault.take().map(|fault| *fault)),
             child,
             ..Self::default()
         }
@@ -76,6 +76,12 @@ impl Found {
             child.forget_what_did_not_parse();
         }
         self.children.retain(Self::is_relevant);
+    }
+
+    /// The number of nodes, with itself, for which `counts` holds.
+    pub fn count(&self, counts: fn(&Self) -> bool) -> usize {
+        let below = self.children.iter().map(|child| child.count(counts));
+        usize::from(counts(self)) + below.sum::<usize>()
     }
 
     /// Whether it is relevant, or may turn out to bear on what is.

@@ -47,11 +47,11 @@ impl Reader<'_> {
                 Found::of(image.layer(index, Err(fault)))
             }
         };
-        found.origin = Some(Origin {
+        found.origin = Some(Box::new(Origin {
             path,
             relative: SlashPath::new(&found.child.label),
             root: input.origin.root.clone(),
-        });
+        }));
         Some(found)
     }
 }

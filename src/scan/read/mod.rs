@@ -43,7 +43,7 @@ impl Reader<'_> {
             None => self.read_on_disk(&input)?,
         };
         overlay::apply(&mut found);
-        found.origin = Some(input.origin);
+        found.origin = Some(input.origin.into());
         Some(found)
     }
 

@@ -94,7 +94,7 @@ pub struct FaultKey<'a> {
 }
 
 /// What makes a fault the same one in another build of its file.
-#[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct Kind<'a> {
     pub rule: &'a str,
     pub case: &'a str,

@@ -4,7 +4,9 @@ mod format;
 mod pairing;
 mod version_1;
 
+use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
+use std::hash::{BuildHasher, Hash};
 
 pub use self::format::Baseline;
 use self::format::{Entry, Kind, VERSION};
@@ -19,8 +21,8 @@ use crate::model::{Amount, Device, Finding, Inventory, Level};
 const MAX_NAME_LENGTH: usize = 120;
 const HASH_DIGITS: usize = 16;
 
-/// The entries of one file, by their kind of fault.
-type Record<'a> = BTreeMap<Kind<'a>, Vec<&'a Entry>>;
+/// The entries of one file, sorted by their kind of fault.
+type Record<'a> = Vec<&'a Entry>;
 
 impl Baseline {
     /// Notes never fail a gate, so they are left out. So is what would turn the gate off for good.
@@ -69,14 +71,16 @@ impl Baseline {
         findings: &mut Vec<Finding>,
         accepted: &mut Vec<Finding>,
     ) -> usize {
-        let mut entries = self.findings.clone();
+        let mut entries = Cow::from(&self.findings);
         if self.version == 1 {
-            version_1::migrate(&mut entries, inventory, findings);
+            version_1::migrate(entries.to_mut(), inventory, findings);
         }
         let mut records = BTreeMap::<FileKey, Record>::new();
-        for entry in &entries {
-            let record = records.entry(entry.file_key()).or_default();
-            record.entry(entry.kind()).or_default().push(entry);
+        for entry in entries.iter() {
+            records.entry(entry.file_key()).or_default().push(entry);
+        }
+        for record in records.values_mut() {
+            record.sort_by_cached_key(|entry| entry.kind());
         }
         let keys = file_keys(inventory);
         let pairs = pairing::pair(Builds {
@@ -85,27 +89,30 @@ impl Baseline {
         });
 
         let mut matched = BTreeSet::new();
-        for mut finding in std::mem::take(findings) {
-            let file = file_key::of_finding(&keys, inventory, &finding);
-            let record = pairs.get(file).map(|&file| &records[file]);
-            let entries = record.and_then(|record| record.get(&kind_of(&finding)));
-            let entries = entries.map_or(&[][..], Vec::as_slice);
+        accepted.extend(findings.extract_if(.., |finding| {
+            let file = file_key::of_finding(&keys, inventory, finding);
+            let record = pairs.get(file).map_or(&[][..], |&file| &records[file]);
+            let entries = of_kind(record, &kind_of(finding));
             matched.extend(entries.iter().map(|entry| entry.fault()));
 
-            match subtract_entries(inventory, entries, &mut finding) {
-                Remainder::Nothing => accepted.push(finding),
-                Remainder::Something => findings.push(finding),
-            }
-        }
+            let remainder = subtract_entries(inventory, entries, finding);
+            matches!(remainder, Remainder::Nothing)
+        }));
 
         let files = keys.values().chain([&NOWHERE]);
         let present: BTreeSet<&str> = files.map(|file| &*file.pattern).collect();
         records.retain(|file, _| present.contains(&*file.pattern));
-        let entries = records.values().flat_map(Record::values).flatten();
+        let entries = records.values().flatten();
         let judged = entries.filter(|entry| is_for_one_of(entry, devices));
         let faults: BTreeSet<_> = judged.map(|entry| entry.fault()).collect();
         faults.difference(&matched).count()
     }
+}
+
+fn of_kind<'r, 'a>(record: &'r [&'a Entry], kind: &Kind) -> &'r [&'a Entry] {
+    let start = record.partition_point(|entry| entry.kind() < *kind);
+    let end = record.partition_point(|entry| entry.kind() <= *kind);
+    &record[start..end]
 }
 
 /// An entry without a GPU is for all of them.
@@ -150,9 +157,9 @@ fn file_keys(inventory: &Inventory) -> FileKeys {
 }
 
 fn recorded_faults(record: &Record) -> Faults {
-    let entries = record.values().flatten();
-    let symbols = entries.flat_map(|entry| entry.symbols.iter().cloned());
-    record.keys().map(describe).chain(symbols).collect()
+    let kinds = record.iter().map(|entry| digest(entry.kind()));
+    let symbols = record.iter().flat_map(|entry| &entry.symbols);
+    kinds.chain(symbols.map(digest)).collect()
 }
 
 fn present_faults<'a>(
@@ -164,16 +171,16 @@ fn present_faults<'a>(
     for finding in findings.iter().filter(|finding| can_record(finding)) {
         let key = file_key::of_finding(keys, inventory, finding);
         let faults = files.entry(key).or_default();
-        faults.insert(describe(&kind_of(finding)));
+        faults.insert(digest(kind_of(finding)));
         for &symbol in &finding.symbols {
-            faults.insert(symbol_key(inventory, symbol));
+            faults.insert(digest(symbol_key(inventory, symbol)));
         }
     }
     files
 }
 
-fn describe(kind: &Kind) -> String {
-    format!("{} {} {:?}", kind.rule, kind.case, kind.gpu)
+fn digest(fault: impl Hash) -> u64 {
+    foldhash::quality::FixedState::default().hash_one(fault)
 }
 
 fn subtract_entries(inventory: &Inventory, entries: &[&Entry], finding: &mut Finding) -> Remainder {

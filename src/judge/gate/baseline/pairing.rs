@@ -6,7 +6,7 @@ use crate::model::file_key::FileKey;
 use crate::model::pairing::Builds;
 
 /// The faults of one file, in a form that is equal for equal faults. A healthy file has none.
-pub type Faults = BTreeSet<String>;
+pub type Faults = BTreeSet<u64>;
 type Files<'a> = Builds<'a, Faults>;
 /// The recorded file for each present file that has one.
 type Pairs<'a> = BTreeMap<&'a FileKey, &'a FileKey>;

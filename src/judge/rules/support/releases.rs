@@ -22,18 +22,12 @@ struct Trial {
 
 impl Trials {
     pub fn of(context: &Context) -> Self {
-        let is_used = |platform: &Platform| {
-            context
-                .devices
-                .iter()
-                .any(|device| api::for_gpu(&device.gpu).platform == Some(*platform))
+        let drives_any = |release: &&Runtime| {
+            let mut devices = context.devices.iter();
+            devices.any(|device| can_drive(release, &device.gpu))
         };
-        let releases = Vec::from_iter(
-            Platform::ALL
-                .into_iter()
-                .filter(is_used)
-                .flat_map(Runtime::releases),
-        );
+        let releases = Platform::ALL.into_iter().flat_map(Runtime::releases);
+        let releases = Vec::from_iter(releases.filter(drives_any));
         Self(
             releases
                 .into_par_iter()
@@ -44,15 +38,11 @@ impl Trials {
 
     /// The last run of releases that work, and the first release of it.
     pub fn working(&self, package: PackageId, gpu: &Gpu) -> Option<(&'static Runtime, Versions)> {
-        let platform = api::for_gpu(gpu).platform?;
         let possible = api::possible_releases(gpu);
         let key = (package, gpu.clone());
 
         let mut trials = Vec::from_iter(&self.0);
-        trials.retain(|trial| {
-            trial.release.platform == platform
-                && trial.release.versions.is_within(&possible) != Some(false)
-        });
+        trials.retain(|trial| can_drive(trial.release, gpu));
         let lacks = |trial: &Trial| {
             (!trial.refused.contains(&key)).then(|| trial.lacks.get(&key).copied().unwrap_or(0))
         };
@@ -78,7 +68,10 @@ impl Trials {
 
 impl Trial {
     fn of(context: &Context, release: &'static Runtime) -> Self {
-        let context = context.assuming(release);
+        let mut context = context.assuming(release);
+        context
+            .devices
+            .retain(|device| can_drive(release, &device.gpu));
         let mut trial = Self {
             release,
             refused: HashSet::default(),
@@ -90,6 +83,11 @@ impl Trial {
         }
         trial
     }
+}
+
+fn can_drive(release: &Runtime, gpu: &Gpu) -> bool {
+    api::for_gpu(gpu).platform == Some(release.platform)
+        && release.versions.is_within(&api::possible_releases(gpu)) != Some(false)
 }
 
 /// A package and a GPU for each error that touches both.
