@@ -8,6 +8,7 @@ use super::gpus::Gpus;
 use super::output::{Format, Output};
 use super::policy::ConfigChoice;
 use crate::base::target::Vendor;
+use crate::base::variables::Variables;
 use crate::report::{json_v1, text};
 
 /// Show the GPUs and runtime that a check would assume, and where that knowledge came from
@@ -27,7 +28,10 @@ pub struct Arguments {
 
 pub fn run(arguments: Arguments) -> Result<Status> {
     let config = arguments.config.read()?;
-    let system = arguments.gpus.machine(&config)?.resolve(&Vendor::ALL);
+    let system = arguments
+        .gpus
+        .machine(&config)?
+        .resolve(&Vendor::ALL, &Variables::of_this_process());
 
     let output = &arguments.output;
     output.write(|out, look| match output.format {

@@ -14,7 +14,7 @@ use crate::judge::gate::{self, Outcome, Policy};
 use crate::judge::matrix::{self, Matrix};
 use crate::judge::rules::{OpenChoices, support_lost};
 use crate::machine::load::{self, Loader};
-use crate::machine::system;
+use crate::machine::{observe, system};
 use crate::model::api;
 use crate::model::{Device, Inventory, Jit, LoadResults, Question, Subject, System, Wanted};
 use crate::scan;
@@ -52,30 +52,26 @@ enum Vendors {
 }
 
 impl Machine {
-    /// This very machine, with the GPUs of all vendors.
-    pub fn local() -> Self {
-        Self {
-            may_detect: true,
-            local: Some(detect(&Vendor::ALL)),
-            ..Self::default()
-        }
+    /// Whether the GPUs are to be those of this machine.
+    pub fn is_local(&self) -> bool {
+        self.may_detect && self.named.devices.is_empty()
     }
 
     /// The GPUs, for a command that needs them before it knows the vendors of the code.
-    pub fn devices(&mut self) -> &[Device] {
-        if !self.named.devices.is_empty() || !self.may_detect {
+    pub fn devices(&mut self, variables: &Variables) -> &[Device] {
+        if !self.is_local() {
             return &self.named.devices;
         }
-        &self
-            .local
-            .get_or_insert_with(|| detect(&Vendor::ALL))
-            .devices
+        let detect = || system::detect(&Vendor::ALL, variables);
+        &self.local.get_or_insert_with(detect).devices
     }
 
     /// Asks about the GPUs of `vendors` first, since a vendor's tool takes longer than most checks.
-    pub fn resolve(self, vendors: &[Vendor]) -> System {
+    pub fn resolve(self, vendors: &[Vendor], variables: &Variables) -> System {
+        let is_local = self.is_local();
         let mut system = self.named;
-        if system.devices.is_empty() && self.may_detect {
+        if is_local {
+            let detect = |vendors: &[Vendor]| system::detect(vendors, variables);
             let mut local = self.local.unwrap_or_else(|| detect(vendors));
             if local.devices.is_empty() && local.obstacles.is_empty() && !vendors.is_empty() {
                 // The code may be built for another vendor's GPUs than this machine has.
@@ -103,11 +99,6 @@ impl Machine {
         }
         system
     }
-}
-
-/// This machine, as a program with kcheck's own variables sees it.
-fn detect(vendors: &[Vendor]) -> System {
-    system::detect(vendors, &Variables::of_this_process())
 }
 
 /// Fails if a test-load was asked for and there is no runtime to do it with.
@@ -184,7 +175,8 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
     if let Some(loader) = &mut request.loader {
         loader.anticipate(request.paths);
     }
-    let mut inventory = read_inputs(&mut request, policy);
+    let variables = &observe::variables_for(request.question.execution());
+    let mut inventory = read_inputs(&mut request, policy, variables);
     if let Question::Program(execution) = &mut request.question {
         scan::join_calls(&mut inventory, execution);
     }
@@ -198,17 +190,16 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
         Some(Ok((mut system, results))) => {
             // A library that links another version of HIP may find that one installed.
             if inventory.vendors().contains(&Vendor::Amd) {
-                system.installed =
-                    system::libraries::installed(&api::hip::API, &Variables::of_this_process());
+                system.installed = system::libraries::installed(&api::hip::API, variables);
             }
             load = Some(results);
             system
         }
         Some(Err(cause)) => {
             start_failure = Some(cause);
-            system_for(&inventory, request.machine, asked)
+            system_for(&inventory, request.machine, asked, variables)
         }
-        None => system_for(&inventory, request.machine, asked),
+        None => system_for(&inventory, request.machine, asked, variables),
     };
     let subject = Subject {
         question: request.question,
@@ -219,7 +210,7 @@ fn gather(mut request: Request, policy: &Policy, asked: Vendors) -> (Subject, Op
     (subject, start_failure)
 }
 
-fn read_inputs(request: &mut Request, policy: &Policy) -> Inventory {
+fn read_inputs(request: &mut Request, policy: &Policy, variables: &Variables) -> Inventory {
     let mut options = scan::Options {
         wanted: Wanted {
             details: request.details.is_some() || policy.config.budgets.needs_details(),
@@ -231,18 +222,23 @@ fn read_inputs(request: &mut Request, policy: &Policy) -> Inventory {
     };
     // This machine's variables must not change a verdict about another machine.
     if options.links.are_of_this_machine() {
-        options.variables = Variables::of_this_process();
+        options.variables = variables.clone();
     }
     // Under a variable that forces a JIT, a GPU gets other images than the scan would pick.
     if request.scope.is_quick && !Jit::is_forced(&options.variables) {
-        let devices = request.machine.devices().iter();
+        let devices = request.machine.devices(variables).iter();
         options.only_for = devices.map(|device| device.gpu.clone()).collect();
     }
     request.scanning.scan_with(request.paths, options)
 }
 
 /// The GPUs and runtimes to judge by, when no test-load has chosen them.
-fn system_for(inventory: &Inventory, mut machine: Machine, asked: Vendors) -> System {
+fn system_for(
+    inventory: &Inventory,
+    mut machine: Machine,
+    asked: Vendors,
+    variables: &Variables,
+) -> System {
     for runtime in inventory.programs.runtimes() {
         machine.named.offer(runtime);
     }
@@ -259,8 +255,8 @@ fn system_for(inventory: &Inventory, mut machine: Machine, asked: Vendors) -> Sy
         inventory.vendors()
     };
 
-    let is_local = machine.may_detect && machine.named.devices.is_empty();
-    let mut system = machine.resolve(&vendors);
+    let is_local = machine.is_local();
+    let mut system = machine.resolve(&vendors, variables);
     let files = inventory
         .programs
         .list
@@ -268,7 +264,7 @@ fn system_for(inventory: &Inventory, mut machine: Machine, asked: Vendors) -> Sy
         .flat_map(|program| &program.files);
     system::judge_loaded(&mut system, files.map(|file| file.real_path.as_path()));
     if is_local && has_code(Target::Shader) {
-        system::detect_vulkan(&mut system);
+        system::detect_vulkan(&mut system, variables);
     }
     system
 }

@@ -20,6 +20,7 @@ use super::output::{emit, tell};
 use super::pipeline::{self, Request};
 use super::scope::Dependencies;
 use crate::judge::gate::{Outcome, Policy};
+use crate::machine::observe;
 use crate::machine::system::environment::Environment;
 use crate::model::{Finding, ImageId, Level, NodeId, Question, Subject};
 use crate::queries::extract;
@@ -79,8 +80,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let gpus = &arguments.gpus;
     let machine = gpus.machine(&policy.config)?;
     // With no inputs, the report is about this machine, which is then judged as `doctor` would.
-    let is_local = machine.may_detect && machine.named.devices.is_empty();
-    let question = if arguments.paths.is_empty() && is_local {
+
+    let question = if arguments.paths.is_empty() && machine.is_local() {
         Question::Machine
     } else {
         Question::Files
@@ -121,7 +122,8 @@ pub struct BugReport {
 
 impl BugReport {
     pub fn new(subject: Subject, hides_names: bool) -> Self {
-        let mut environment = Environment::read();
+        let variables = observe::variables_for(subject.question.execution());
+        let mut environment = Environment::read(&variables);
         let (outcome, redaction) = redaction::judge(subject, &mut environment, hides_names);
         Self {
             outcome,

@@ -204,10 +204,6 @@ fn judge(
     policy: &Policy,
 ) -> Result<&'static mut Outcome> {
     let execution = observation.execution.clone();
-    if let Some(variables) = &execution.variables {
-        observe::adopt(variables);
-    }
-
     observation.needs_all_libraries = program_failed::has_unplaced_failure(&execution);
     let has_failed_calls = !execution.failed_calls.is_empty();
     let machine = machine(&mut observation);
@@ -230,17 +226,18 @@ fn judge(
 /// The GPUs as the program saw them.
 fn machine(observation: &mut Observation) -> Machine {
     let execution = &observation.execution;
-    let mut machine = match observation.system.take() {
-        Some(named) => Machine {
-            named,
-            ..Machine::default()
-        },
-        None => Machine::local(),
+    let mut machine = Machine {
+        may_detect: observation.system.is_none(),
+        named: observation.system.take().unwrap_or_default(),
+        ..Machine::default()
     };
+    let has_no_gpu = machine
+        .devices(&observe::variables_for(Some(execution)))
+        .is_empty();
 
     // A driver that works may be for a device that nothing else lists, such as a CPU.
     let has_worked = execution.failed_calls.is_empty() && execution.loaded_modules > 0;
-    if has_worked && machine.devices().is_empty() {
+    if has_worked && has_no_gpu {
         let gpu = Gpu::Other(format!("the {} device", execution.apis[0]).into());
         machine.named = System {
             devices: vec![Device::new(gpu, "the program's calls")],

@@ -21,7 +21,7 @@ pub struct Scope {
 
 impl Dependencies {
     pub fn scope(&self, machine: &Machine) -> Scope {
-        self.scope_for(machine.may_detect && machine.named.devices.is_empty())
+        self.scope_for(machine.is_local())
     }
 
     /// For a command that always uses this machine's GPUs.

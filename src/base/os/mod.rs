@@ -30,15 +30,3 @@ pub enum Binding {
     /// As Python does for a module: all at once, and in a scope of their own.
     Local,
 }
-
-/// Sets a variable of this process, or removes it, for all that kcheck does or starts from now on.
-pub fn set_variable(name: &std::ffi::OsStr, value: Option<&std::ffi::OsStr>) {
-    // SAFETY: Rust's own readers take a lock, and no other thread of kcheck's runs C code that
-    // reads the environment: runtimes are loaded only in workers.
-    unsafe {
-        match value {
-            Some(value) => std::env::set_var(name, value),
-            None => std::env::remove_var(name),
-        }
-    }
-}

@@ -20,7 +20,7 @@ pub use self::linux::replay;
 pub use self::windows::Session;
 #[cfg(windows)]
 use self::windows::is_recorded_variable;
-use crate::base::os;
+
 use crate::base::variables::Variables;
 use crate::base::wording::shell_word;
 use crate::model::{Execution, Observation};
@@ -33,20 +33,21 @@ pub enum Event {
     End,
 }
 
-/// Gives kcheck the GPU variables that a process had, and takes away those that it lacked. Whatever
-/// kcheck then asks about this machine, it gets the answer that the process got.
-pub fn adopt(variables: &Variables) {
-    for (name, _) in Variables::of_this_process().iter() {
-        if is_recorded_variable(name) {
-            os::set_variable(name, None);
-        }
-    }
-    for (name, value) in variables
+/// The variables under which to look at this machine: kcheck's own, but with the GPU variables of
+/// the program that was run. Then kcheck gets the answers that the program got.
+pub fn variables_for(execution: Option<&Execution>) -> Variables {
+    let own = Variables::of_this_process();
+    let Some(recorded) = execution.and_then(|it| it.variables.as_ref()) else {
+        return own;
+    };
+    let others = own.iter().filter(|(name, _)| !is_recorded_variable(name));
+    let theirs = recorded
         .iter()
-        .filter(|(name, _)| is_recorded_variable(name))
-    {
-        os::set_variable(name, Some(value));
-    }
+        .filter(|(name, _)| is_recorded_variable(name));
+    others
+        .chain(theirs)
+        .map(|(name, value)| (name.into(), value.into()))
+        .collect()
 }
 
 /// What is known of a command before it has run.

@@ -27,11 +27,12 @@ pub struct Environment {
 }
 
 impl Environment {
-    pub fn read() -> Self {
+    /// `variables` are those of the program that the report is about.
+    pub fn read(variables: &Variables) -> Self {
         let home = env::home_dir().filter(|home| home.file_name().is_some());
         Self {
             os: operating_system(),
-            variables: gpu_variables(&Variables::of_this_process()),
+            variables: gpu_variables(variables),
             users: user_names(home.as_deref()),
             hosts: host_names(),
             home: home.map(|home| home.to_string_lossy().trim_end_matches('/').to_owned()),
@@ -44,7 +45,7 @@ fn operating_system() -> String {
     format!("{name}, {}", env::consts::ARCH)
 }
 
-pub fn gpu_variables(all: &Variables) -> Vec<(String, String)> {
+fn gpu_variables(all: &Variables) -> Vec<(String, String)> {
     let mut variables = Vec::new();
     for (name, value) in all.iter() {
         let name = name.to_string_lossy();

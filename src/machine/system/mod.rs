@@ -75,8 +75,8 @@ pub fn judge_loaded<'a>(system: &mut System, libraries: impl Iterator<Item = &'a
 }
 
 /// Adds what Vulkan's drivers say of this machine's GPUs, if vulkaninfo is installed.
-pub fn detect_vulkan(system: &mut System) {
-    let text = tool::output_of("vulkaninfo", &[]).unwrap_or_default();
+pub fn detect_vulkan(system: &mut System, variables: &Variables) {
+    let text = tool::ask("vulkaninfo".as_ref(), &[], variables).unwrap_or_default();
     let devices = paste::vulkaninfo::read(&paste::clean(&text), "vulkaninfo");
     for mut device in devices.unwrap_or_default() {
         // What a CPU can do says nothing about a GPU.

@@ -7,7 +7,6 @@ use std::process::{Command, Stdio};
 use std::sync::mpsc;
 use std::time::{Duration, Instant};
 
-use super::environment::gpu_variables;
 use crate::base::bytes::to_text;
 use crate::base::variables::Variables;
 
@@ -20,11 +19,10 @@ pub fn output_of(program: impl AsRef<OsStr>, arguments: &[&str]) -> Option<Strin
 
 /// Like [`output_of`], for a tool that is to see the GPUs as a program with `variables` does.
 pub fn ask(program: &Path, arguments: &[&str], variables: &Variables) -> Option<String> {
-    let mut command = Command::new(program);
-    for (name, _) in gpu_variables(&Variables::of_this_process()) {
-        command.env_remove(name);
-    }
-    run(command.args(arguments).envs(gpu_variables(variables)))
+    run(Command::new(program)
+        .args(arguments)
+        .env_clear()
+        .envs(variables.iter()))
 }
 
 fn run(command: &mut Command) -> Option<String> {

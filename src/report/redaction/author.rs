@@ -191,7 +191,7 @@ mod tests {
         Author::of(&Environment {
             home: Some(format!("/data/{user}")),
             users: vec![user.into()],
-            ..Environment::read()
+            ..Environment::read(&Default::default())
         })
     }
 

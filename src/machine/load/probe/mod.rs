@@ -160,7 +160,7 @@ impl Examination<'_> {
 
     fn finish(mut self) -> System {
         if self.system.devices.is_empty() && self.system.obstacles.is_empty() {
-            system::detect_vulkan(&mut self.system);
+            system::detect_vulkan(&mut self.system, self.variables);
         }
 
         // nvidia-smi works without libcuda, as in a container that was given only the tools.
