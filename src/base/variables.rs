@@ -30,6 +30,10 @@ impl Variables {
         self.0.iter().map(|(name, value)| (&**name, &**value))
     }
 
+    pub fn values_mut(&mut self) -> impl Iterator<Item = &mut OsString> {
+        self.0.values_mut()
+    }
+
     /// The value, if it is set and is valid text.
     pub fn text(&self, name: &str) -> Option<&str> {
         self.get(name)?.to_str()

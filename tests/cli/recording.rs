@@ -281,3 +281,12 @@ fn a_report_has_the_failed_call_and_its_module_and_none_of_the_programs_words() 
         std::fs::read(fixture("nvidia/sm80.cubin")).unwrap()
     );
 }
+
+#[test]
+fn a_report_hides_the_uuid_in_a_variable_of_the_process() {
+    let steps = format!("set CUDA_VISIBLE_DEVICES=GPU-0123456789abcdef {SOUND}");
+    calling("cuInit=100", "--report -", &steps)
+        .run()
+        .says(&["the process had CUDA_VISIBLE_DEVICES=GPU-UUID"])
+        .omits(&["0123456789abcdef"]);
+}

@@ -1,14 +1,14 @@
 //! The places in the model that hold a path, a name or a log.
 
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::ffi::OsString;
 
 use super::Redaction;
 use crate::base::names::stable::pseudonym;
 use crate::judge::diagnosis::diagnose;
 use crate::judge::gate::Outcome;
 use crate::machine::system::environment::Environment;
-use crate::model::{FailedCall, Inventory, LoadResults, Question, Subject, System};
+use crate::model::{Execution, Inventory, LoadResults, Question, Subject, System};
 
 impl Redaction {
     pub(super) fn environment(&self, environment: &mut Environment) {
@@ -25,7 +25,7 @@ impl Redaction {
         found.add_inventory(&mut subject.inventory);
         found.add_system(&mut subject.system);
         if let Question::Program(execution) = &mut subject.question {
-            found.add_calls(&mut execution.failed_calls);
+            found.add_execution(execution);
         }
         if let Some(load) = &mut subject.load {
             found.add_load(load);
@@ -79,7 +79,8 @@ impl Redaction {
 #[derive(Default)]
 struct Values<'a> {
     names: Vec<&'a mut String>,
-    paths: Vec<&'a mut PathBuf>,
+    /// Paths, and the values of variables.
+    paths: Vec<&'a mut OsString>,
     causes: Vec<&'a mut String>,
 }
 
@@ -100,9 +101,11 @@ impl<'a> Values<'a> {
 
         for program in &mut inventory.programs.list {
             let files = program.files.iter_mut();
-            self.paths.extend(files.map(|file| &mut file.path));
+            self.paths
+                .extend(files.map(|file| file.path.as_mut_os_string()));
             let missing = program.missing.iter_mut();
-            self.paths.extend(missing.flat_map(|it| &mut it.near_miss));
+            let nearby = missing.flat_map(|it| &mut it.near_miss);
+            self.paths.extend(nearby.map(|it| it.as_mut_os_string()));
         }
     }
 
@@ -117,11 +120,13 @@ impl<'a> Values<'a> {
         }
     }
 
-    fn add_calls(&mut self, calls: &'a mut [FailedCall]) {
-        for call in calls {
+    fn add_execution(&mut self, execution: &'a mut Execution) {
+        let variables = execution.variables.iter_mut();
+        self.paths.extend(variables.flat_map(|it| it.values_mut()));
+        for call in &mut execution.failed_calls {
             self.names.extend(&mut call.caller);
-            self.paths
-                .extend(call.code.iter_mut().map(|code| &mut code.path));
+            let code = call.code.as_mut();
+            self.paths.extend(code.map(|it| it.path.as_mut_os_string()));
         }
     }
 
