@@ -253,13 +253,9 @@ fn tell_new_failures(outcome: &Outcome, told: &mut BTreeSet<String>) {
         return;
     };
     let is_new = |finding: &&Finding| {
-        let mut calls = execution.failed_calls.iter().map(ToString::to_string);
-        let call = calls.find(|call| {
-            finding
-                .seen
-                .as_ref()
-                .is_some_and(|seen| seen.starts_with(call))
-        });
+        let call = finding
+            .call
+            .map(|index| execution.failed_calls[index].to_string());
         finding.level > Level::Note && call.is_some_and(|call| told.insert(call + &finding.message))
     };
     let findings = Vec::from_iter(outcome.summaries().filter(is_new));

@@ -88,6 +88,8 @@ pub struct Finding {
     pub log: Vec<String>,
     /// What the user sees at run time.
     pub seen: Option<String>,
+    /// The index of the first of a program's failed calls that it explains.
+    pub call: Option<usize>,
     /// The ways out, the best first.
     pub fix: Vec<Remedy>,
 }
@@ -198,6 +200,7 @@ impl Finding {
             details: Vec::new(),
             log: Vec::new(),
             seen: None,
+            call: None,
             fix: Vec::new(),
         }
     }

@@ -120,7 +120,7 @@ fn explain_calls(
 ) -> Vec<Proof> {
     let of_rules = findings.len();
     let mut proofs: Vec<Proof> = Vec::new();
-    for call in &execution.failed_calls {
+    for (number, call) in execution.failed_calls.iter().enumerate() {
         let site = Site::of(context, call);
         let is_fatal = complaint.follows_from(execution, &site);
         let level = if is_fatal {
@@ -147,6 +147,7 @@ fn explain_calls(
             proof.calls += 1;
         } else {
             findings[index].seen = Some(call.to_string());
+            findings[index].call = Some(number);
             proofs.push(Proof {
                 index,
                 level,

@@ -43,8 +43,8 @@ fn check(context: &Context, results: &mut Results) {
         let message = format!("the program {}", execution.ending);
         let mut finding = Finding::new(&FAILED, message);
         // A parent often just hands its child's code on.
-        let tells_more =
-            |it: &&Crash| it.file.is_some() || !finding.message.ends_with(&it.exception);
+        let own = execution.ending.signal().and_then(|signal| signal.name);
+        let tells_more = |it: &&Crash| it.file.is_some() || own != Some(&it.exception);
         let crashes = execution.crashes.iter().filter(tells_more).take(3);
         finding.details = Vec::from_iter(crashes.map(ToString::to_string));
         results.add(finding);
