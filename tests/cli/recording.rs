@@ -290,3 +290,14 @@ fn a_report_hides_the_uuid_in_a_variable_of_the_process() {
         .says(&["the process had CUDA_VISIBLE_DEVICES=GPU-UUID"])
         .omits(&["0123456789abcdef"]);
 }
+
+#[test]
+fn a_device_that_nothing_lists_is_not_said_to_lack_the_code_that_it_took() {
+    let steps = "$MOCKS/hip.so memory amd/add.hsaco kernel add";
+    let caller = crate::support::recording::caller().display();
+    scripted(&format!("$MACHINE=no-gpu run --all -- {caller} {steps}"))
+        .run()
+        .exits(0)
+        .says(&["passed", "the HIP device"])
+        .omits(&["isa-mismatch"]);
+}

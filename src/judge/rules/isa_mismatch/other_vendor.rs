@@ -19,7 +19,7 @@ pub fn check(context: &Context, results: &mut Results) {
     for device in &context.devices {
         if inventory.images.is_empty() || has_vendors_code(inventory, device) {
             is_any_gpu_served = true;
-        } else {
+        } else if !has_taken_code(context, device) {
             no_input_has_code(context, device, results);
         }
     }
@@ -28,6 +28,12 @@ pub fn check(context: &Context, results: &mut Results) {
         results.extend(builds_for_other_vendors(context));
         results.extend(installed_for_other_vendors(context));
     }
+}
+
+/// Whether a program was seen to load code on a device of no known vendor, which may take any.
+fn has_taken_code(context: &Context, device: &Device) -> bool {
+    let execution = context.question.execution();
+    device.gpu.vendor().is_none() && execution.is_some_and(|it| it.loaded_modules > 0)
 }
 
 /// Whether a program can launch something from the image. A stray shader, an empty image or a
