@@ -156,3 +156,22 @@ fn json_on_standard_output_is_not_mixed_with_what_the_program_prints() {
         assert!(run.json().is_object(), "{run}");
     }
 }
+
+#[test]
+fn a_program_that_has_started_lacks_no_library() {
+    let folder = Folder::new();
+    folder.shell(
+        "cc -w -shared -fPIC $FIXTURES/../tests/mocks/calls.c -o calls.so
+        cc $FIXTURES/../tests/programs/caller.c -Wl,--no-as-needed -L. -l:calls.so -ldl -o caller",
+    );
+    // By the time it starts the runtime, its variables no longer lead to the library.
+    run_on_gfx90a(
+        "--all",
+        "./caller calls.so set LD_LIBRARY_PATH=gone fail out-of-paper",
+    )
+    .env("LD_LIBRARY_PATH", ".")
+    .inside(&folder)
+    .run()
+    .says(&["every call into CUDA succeeded"])
+    .omits(&["missing-library"]);
+}

@@ -251,6 +251,33 @@ fn the_recorder_works_on_aarch64() {
 }
 
 #[test]
+#[ignore = "needs qemu and GCC for AArch64"]
+fn an_emulated_program_lacks_only_what_its_error_names() {
+    let folder = Folder::new();
+    folder.shell(&format!(
+        "aarch64-linux-gnu-gcc -shared -fPIC {0}/mocks/hip.c -o libmock.so
+        aarch64-linux-gnu-gcc {0}/cross/app.c ./libmock.so -o app",
+        root().join("tests").display()
+    ));
+    let qemu = [root().join("tests/cross/qemu")];
+    let run = |file| {
+        under(&qemu, &format!("run --all -- ./app {file}"))
+            .inside(&folder)
+            .run()
+    };
+
+    run("app")
+        .exits(0)
+        .says(&["for another CPU"])
+        .omits(&["missing-library", "static"]);
+    run("absent").exits(1).omits(&["missing-library"]);
+    folder.shell("rm libmock.so");
+    run("app")
+        .says(&["will not find ./libmock.so"])
+        .omits(&["libc.so"]);
+}
+
+#[test]
 #[ignore = "needs GCC's sanitizers"]
 fn a_program_with_a_sanitizer_runs() {
     let folder = Folder::new();

@@ -53,6 +53,14 @@ impl Binary {
         Self::parse(&Mapping::new(File::open(path).ok()?).ok()?)
     }
 
+    /// Whether it is for the processor that kcheck runs on.
+    pub fn is_native(&self) -> bool {
+        let own = std::env::current_exe()
+            .ok()
+            .and_then(|own| Self::open(&own));
+        own.is_none_or(|own| own.machine == self.machine)
+    }
+
     pub fn parse(data: &[u8]) -> Option<Self> {
         let Ok(header) = Header::parse(data) else {
             return windows::binary(data);

@@ -78,13 +78,7 @@ fn is_for_linking(path: &Path) -> bool {
 
 /// The dynamic linker passes over a library for another CPU, and stops at any other file.
 fn is_taken(path: &Path) -> bool {
-    match Binary::open(path) {
-        Some(binary) => {
-            let own = env::current_exe().ok().and_then(|own| Binary::open(&own));
-            own.is_none_or(|own| own.machine == binary.machine)
-        }
-        None => is_damaged(path),
-    }
+    Binary::open(path).map_or_else(|| is_damaged(path), |binary| binary.is_native())
 }
 
 /// Whether it is a file and no ELF file, as when a container has only the empty place of a mount.

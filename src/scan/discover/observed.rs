@@ -43,17 +43,15 @@ pub fn observed(observation: &Observation, search: &Search) -> Programs {
 
     // A program that lacks a library never starts, and a static one leaves no trace. On Windows
     // even such a program is seen.
-    if let Some(program) = observation
-        .executable
-        .as_ref()
-        .filter(|_| !cfg!(windows))
-        .and_then(|it| linked_program(it, search))
-        && (!program.missing.is_empty() || programs.list.is_empty())
-    {
-        programs.list.push(program);
+    let execution = &observation.execution;
+    let executable = observation.executable.as_ref().filter(|_| !cfg!(windows));
+    if let Some(mut program) = executable.and_then(|it| linked_program(it, search)) {
+        keep_what_stopped_it(&mut program, execution, &programs);
+        if !program.missing.is_empty() || programs.list.is_empty() {
+            programs.list.push(program);
+        }
     }
 
-    let execution = &observation.execution;
     if !execution.has_failed_for_lack_of("") {
         return programs;
     }
@@ -75,6 +73,19 @@ pub fn observed(observation: &Observation, search: &Search) -> Programs {
         }
     }
     programs
+}
+
+/// A program that has started has found its libraries, if only because an emulator looks for them
+/// elsewhere. So one for another processor lacks only those that its error names.
+fn keep_what_stopped_it(program: &mut Program, execution: &Execution, seen: &Programs) {
+    let path = &program.files[0].real_path;
+    let was_seen = seen.list.iter().any(|it| it.files[0].real_path == *path);
+    if was_seen || !execution.has_failed() {
+        program.missing.clear();
+    } else if Binary::open(path).is_some_and(|binary| !binary.is_native()) {
+        let is_named = |library: &MissingLibrary| execution.error_output.contains(&library.name);
+        program.missing.retain(is_named);
+    }
 }
 
 /// The files and folders with the code that a program used, apart from its libraries.

@@ -63,7 +63,7 @@ fn doubts(context: &Context, execution: &Execution) -> Vec<String> {
     let mut doubts = Vec::from_iter(execution.blind_spots.iter().map(ToString::to_string));
     if !execution.was_observed {
         let reason = "the program is static or set-user-ID, so kcheck cannot see its calls";
-        doubts.extend((!cfg!(windows)).then(|| reason.into()));
+        doubts.extend(execution.blind_spots.is_empty().then(|| reason.into()));
     } else if execution.apis.is_empty() && !execution.has_failed() {
         doubts.push("the program made no call into a GPU runtime".into());
     } else if execution.loaded_modules + execution.launched_kernels == 0 && !execution.has_failed()

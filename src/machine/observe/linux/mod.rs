@@ -26,9 +26,11 @@ use self::signals::Forwarder;
 pub use self::start::is_recorded_variable;
 use self::workspace::Workspace;
 use super::Event;
+use crate::base::linker::Binary;
 use crate::base::os;
 use crate::model::{Ending, Observation, Signal};
 
+const EMULATED: &str = "the program is for another CPU, so kcheck cannot see its calls";
 const POLL_INTERVAL: Duration = Duration::from_millis(100);
 /// Most programs end soon after a call fails. Then the result says it all, and says it once.
 const TIME_TO_END: Duration = Duration::from_millis(1500);
@@ -148,6 +150,13 @@ impl Session {
         let records = log.records();
         execution.was_observed = !records.is_empty();
         execution.blind_spots = log.blind_spots(&records);
+        let executable = observation.executable.as_deref();
+        if executable
+            .and_then(Binary::open)
+            .is_some_and(|it| !it.is_native())
+        {
+            execution.blind_spots.push(EMULATED);
+        }
 
         let is_running = self.ending == Ending::Running;
         let unfinished = Unfinished {
