@@ -73,7 +73,7 @@ impl Machine {
         if is_local {
             let detect = |vendors: &[Vendor]| system::detect(vendors, variables);
             let mut local = self.local.unwrap_or_else(|| detect(vendors));
-            if local.devices.is_empty() && local.obstacles.is_empty() && !vendors.is_empty() {
+            if local.shows_no_gpu() && !vendors.is_empty() {
                 // The code may be built for another vendor's GPUs than this machine has.
                 let mut others = Vendor::ALL.to_vec();
                 others.retain(|vendor| !vendors.contains(vendor));
@@ -257,11 +257,7 @@ fn system_for(
 
     let is_local = machine.is_local();
     let mut system = machine.resolve(&vendors, variables);
-    let files = inventory
-        .programs
-        .list
-        .iter()
-        .flat_map(|program| &program.files);
+    let files = inventory.programs.files();
     system::judge_loaded(&mut system, files.map(|file| file.real_path.as_path()));
     if is_local && has_code(Target::Shader) {
         system::detect_vulkan(&mut system, variables);

@@ -123,7 +123,7 @@ impl FailedCall {
     }
 
     /// The status as the API's headers write it.
-    pub fn status_text(&self) -> Option<String> {
+    fn status_text(&self) -> Option<String> {
         /// HSA's codes start here, and Level Zero's far above.
         const FIRST_IN_HEXADECIMAL: i64 = 0x1000;
         Some(match self.status()? {

@@ -144,6 +144,15 @@ impl System {
         }
     }
 
+    /// Whether there is no sign of a GPU, not even of one that cannot be used.
+    pub fn shows_no_gpu(&self) -> bool {
+        self.devices.is_empty() && self.obstacles.is_empty()
+    }
+
+    pub fn has_obstacle(&self, vendor: Option<Vendor>) -> bool {
+        self.obstacles.iter().any(|it| Some(it.vendor) == vendor)
+    }
+
     /// The first device of each kind.
     pub fn distinct_devices(&self) -> Vec<&Device> {
         let mut seen = foldhash::HashSet::default();

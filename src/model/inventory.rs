@@ -115,6 +115,16 @@ impl Inventory {
         std::iter::successors(Some(node), |&id| self.nodes[id].parent)
     }
 
+    /// Whether `inner` is `outer` or lies in it.
+    pub fn contains(&self, outer: NodeId, inner: NodeId) -> bool {
+        self.ancestors(inner).any(|node| node == outer)
+    }
+
+    /// Whether one of the nodes contains the other.
+    pub fn overlap(&self, one: NodeId, other: NodeId) -> bool {
+        self.contains(one, other) || self.contains(other, one)
+    }
+
     /// The file on disk that the node is or is in.
     pub fn outermost(&self, node: NodeId) -> &Node {
         &self.nodes[self.ancestors(node).last().unwrap_or(node)]

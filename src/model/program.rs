@@ -112,6 +112,11 @@ impl Program {
 }
 
 impl Programs {
+    /// The files of all the programs.
+    pub fn files(&self) -> impl Iterator<Item = &LoadedFile> {
+        self.list.iter().flat_map(|program| &program.files)
+    }
+
     /// Whether a program that is meant to run here will not find that library.
     pub fn lacks(&self, library: &str) -> bool {
         let local = self.list.iter().filter(|it| it.is_for_this_machine);

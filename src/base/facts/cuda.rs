@@ -135,6 +135,11 @@ impl fmt::Display for Branches {
     }
 }
 
+/// Reads a version as `cuDriverGetVersion` gives it: 12040 is 12.4.
+pub fn version_of_number(number: u32) -> Version {
+    Version::new(number / 1000, number % 1000 / 10, 0)
+}
+
 /// The branch of the driver that came with a release.
 pub fn driver_of(version: Version) -> Option<u32> {
     let mut rows = DRIVERS.iter();

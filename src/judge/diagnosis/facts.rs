@@ -4,7 +4,7 @@ use super::log::Log;
 use super::search::Hit;
 use crate::base::facts::errors::Family;
 use crate::base::facts::projects::{self, Host, Project};
-use crate::base::facts::{Platform, Version, Versions, runtime_files};
+use crate::base::facts::{Platform, Versions, cuda, runtime_files};
 use crate::base::target::amd::Isa;
 use crate::base::target::{Gpu, Target, Vendor, nvidia};
 use crate::machine::system::paste;
@@ -74,9 +74,12 @@ impl Facts {
         match name {
             "gpu" => self.add_gpu(gpu_in(value)),
             "built" => self.built.extend(targets_in(value)),
-            "driver" => self
-                .runtimes
-                .extend(driver_release(value).map(|it| (Platform::Cuda, it))),
+            "driver" => {
+                if let Ok(number) = value.parse() {
+                    let versions = Versions::release_of(cuda::version_of_number(number));
+                    self.runtimes.push((Platform::Cuda, versions));
+                }
+            }
             "override" => self.has_override |= Isa::from_override(value).is_some(),
             "torch" if self.torch_build.is_none() => {
                 self.torch_build = value.split_once('+').map(|(_, build)| {
@@ -167,16 +170,6 @@ fn targets_in(list: &str) -> Vec<Target> {
         }
     }
     targets
-}
-
-/// Reads a version as `cudaDriverGetVersion` gives it, such as `12040`.
-fn driver_release(text: &str) -> Option<Versions> {
-    let number: u32 = text.parse().ok()?;
-    Some(Versions::release_of(Version::new(
-        number / 1000,
-        number % 1000 / 10,
-        0,
-    )))
 }
 
 /// The path of a library or code object in the line of an error, unless it is a runtime's.

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::relations;
 use crate::base::names::NameId;
 use crate::base::target::Gpu;
-use crate::base::wording::{count, list};
+use crate::base::wording::{count, list_all};
 
 use crate::model::{FileId, Finding, GPU_LIST, Inventory, Level, Remedy, System};
 
@@ -151,7 +151,7 @@ fn name_gpus(system: &System, gpus: &[&Gpu]) -> String {
         let device = system.devices.iter().find(|device| device.gpu == *gpu);
         names.push(device.map_or_else(|| gpu.to_string(), ToString::to_string));
     }
-    list(names, usize::MAX)
+    list_all(names)
 }
 
 /// The remedies that all the findings have, with one build for all their GPUs. A GPU that has

@@ -105,11 +105,9 @@ pub fn name_causes(inventory: &Inventory, findings: &mut [Finding]) {
 
 /// A finding explains a failure only if it is about that very code, or about all inputs.
 fn explains(inventory: &Inventory, cause: &Finding, failure: &Finding) -> bool {
-    let contains =
-        |outer: NodeId, inner: NodeId| inventory.ancestors(inner).any(|node| node == outer);
     let overlaps = |&place: &NodeId| {
         let mut failed = failure.places.iter();
-        failed.any(|&failed| contains(place, failed) || contains(failed, place))
+        failed.any(|&failed| inventory.overlap(place, failed))
     };
     cause.case.effect == Effect::Fails
         && cause.level > Level::Note

@@ -104,11 +104,7 @@ impl<'a> Provenance<'a> {
     /// The Python or conda package whose copy of a runtime the program gets.
     fn owner_of_runtime(&mut self) -> Option<Owner> {
         let inventory = self.inventory;
-        let mut loaded = inventory
-            .programs
-            .list
-            .iter()
-            .flat_map(|program| &program.files);
+        let mut loaded = inventory.programs.files();
         let runtime = loaded.find(|file| file.runtime.is_some())?;
 
         let (file, _) = inventory.files.iter().find(|(_, file)| {

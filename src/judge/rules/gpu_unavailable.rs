@@ -54,7 +54,7 @@ fn check(context: &Context, results: &mut Results) {
     if context.question.is_about_files() {
         return;
     }
-    if system.devices.is_empty() && system.obstacles.is_empty() {
+    if system.shows_no_gpu() {
         let message = "this machine shows no GPU";
         let fix = "in a virtual machine or a container, pass a GPU through; to judge code for \
             another machine, use 'kcheck check --gpu'";
@@ -80,7 +80,7 @@ fn check_obstacles(context: &Context, results: &mut Results) {
     let has_working_gpu = context
         .devices
         .iter()
-        .any(|device| !is_blocked(system, device));
+        .any(|device| !system.has_obstacle(device.gpu.vendor()));
 
     for obstacle in &system.obstacles {
         let is_needed = vendors_with_code.contains(&obstacle.vendor);
@@ -105,11 +105,6 @@ fn check_obstacles(context: &Context, results: &mut Results) {
     }
 }
 
-fn is_blocked(system: &System, device: &Device) -> bool {
-    let mut obstacles = system.obstacles.iter();
-    obstacles.any(|obstacle| Some(obstacle.vendor) == device.gpu.vendor())
-}
-
 fn finding(obstacle: &Obstacle) -> Finding {
     let case = match obstacle.kind {
         ObstacleKind::NoDriver => &NO_DRIVER,
@@ -129,7 +124,7 @@ fn absent_runtime(system: &System, device: &Device) -> Option<Finding> {
     let api = api::for_gpu(&device.gpu);
     let mut installed = system.installed.iter();
     let is_pythons = system.probes.iter().any(|probe| probe.name == api.name);
-    let has_an_obstacle = is_blocked(system, device) && device.gpu.vendor() == Some(Vendor::Nvidia);
+    let has_an_obstacle = api.vendor == Some(Vendor::Nvidia) && system.has_obstacle(api.vendor);
     if installed.any(|library| library.api == api.name)
         || is_pythons
         || has_an_obstacle

@@ -97,11 +97,7 @@ fn nothing_at_all(inventory: &Inventory) -> Finding {
     } else {
         "the inputs hold only empty images"
     };
-    let mut loaded = inventory
-        .programs
-        .list
-        .iter()
-        .flat_map(|program| &program.files);
+    let mut loaded = inventory.programs.files();
     let fix = if loaded.any(|file| file.name().starts_with("libsycl.")) {
         "link with the SYCL compiler and -fsycl, without which the kernels are left out"
     } else {

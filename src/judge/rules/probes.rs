@@ -196,8 +196,7 @@ fn has_failed(system: &System, vendor: Option<Vendor>) -> bool {
         .probes
         .iter()
         .find(|it| vendor.is_some() && it.vendor == vendor);
-    first.is_some_and(|it| it.failure().is_some())
-        || system.obstacles.iter().any(|it| Some(it.vendor) == vendor)
+    first.is_some_and(|it| it.failure().is_some()) || system.has_obstacle(vendor)
 }
 
 /// Whether another finding says why the library does not start.
@@ -213,12 +212,7 @@ fn is_explained(context: &Context, probe: &Probe) -> bool {
         .find(|it| probe.library == Path::new(&it.source));
     let is_too_new =
         |device: &Device| own.is_some_and(|it| unsupported_gpu::is_unknown(&device.gpu, it));
-    probe.step == ProbeStep::Start
-        && (system
-            .obstacles
-            .iter()
-            .any(|it| Some(it.vendor) == probe.vendor)
-            || devices.any(is_too_new))
+    probe.step == ProbeStep::Start && (system.has_obstacle(probe.vendor) || devices.any(is_too_new))
 }
 
 fn why_untried(system: &System, device: &Device) -> String {

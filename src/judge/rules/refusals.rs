@@ -162,8 +162,7 @@ fn devices_on<'a>(
 fn has_another_hip(context: &Context, host: &Host, soname: &str) -> bool {
     let mut installed = context.system.installed.iter();
     let is_installed = installed.any(|library| library.soname.as_deref() == Some(soname));
-    let programs = &context.inventory.programs.list;
-    let mut loaded = programs.iter().flat_map(|program| &program.files);
+    let mut loaded = context.inventory.programs.files();
     let is_loaded = loaded.any(|file| file.name() == soname);
 
     host.linkage.brings_runtime || is_installed || is_loaded

@@ -156,9 +156,8 @@ fn was_seen_to_fail(context: &Context, finding: &Finding) -> bool {
     let attempts = context.load.iter().flat_map(|load| &load.attempts);
     let mut failed = attempts.filter(|attempt| !attempt.failures.is_empty());
     failed.any(|attempt| {
-        let places = finding.places.iter();
-        let mut around = places.flat_map(|&place| context.inventory.ancestors(place));
-        around.any(|node| node == attempt.node)
+        let mut places = finding.places.iter();
+        places.any(|&place| context.inventory.contains(attempt.node, place))
     })
 }
 

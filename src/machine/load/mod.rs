@@ -105,11 +105,7 @@ impl Options {
 
     /// The runtime that the program among the inputs would get, unless the user has named one.
     fn program_library(&self, backend: &Backend, inventory: &Inventory) -> Option<PathBuf> {
-        let mut files = inventory
-            .programs
-            .list
-            .iter()
-            .flat_map(|program| &program.files);
+        let mut files = inventory.programs.files();
         let file = files.find(|file| {
             file.runtime
                 .as_ref()

@@ -27,12 +27,7 @@ pub fn detect(vendors: &[Vendor], variables: &Variables) -> System {
     let mut system = System::default();
     for vendor in vendors {
         let mut found = detect_one(*vendor, variables);
-        let api = match vendor {
-            Vendor::Amd => &api::hip::API,
-            Vendor::Nvidia => &api::cuda::API,
-            Vendor::Intel => &api::level_zero::API,
-        };
-        if found.devices.is_empty() && found.obstacles.is_empty() {
+        if found.shows_no_gpu() {
             continue;
         }
 
@@ -46,6 +41,7 @@ pub fn detect(vendors: &[Vendor], variables: &Variables) -> System {
         system.runtimes.append(&mut found.runtimes);
         system.obstacles.append(&mut found.obstacles);
         system.unlisted.append(&mut found.unlisted);
+        let api = api::for_vendor(*vendor);
         system
             .installed
             .extend(libraries::installed(api, variables));

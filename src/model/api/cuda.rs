@@ -8,6 +8,7 @@ use crate::model::{Device, Image, Lacking, Remedy};
 
 pub const API: Api = Api {
     name: "cuda",
+    vendor: Some(Vendor::Nvidia),
     platform: Some(Platform::Cuda),
     library_names: facts::cuda::DRIVER_LIBRARIES,
     loads: |target| target.vendor() == Some(Vendor::Nvidia),

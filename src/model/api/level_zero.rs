@@ -9,6 +9,7 @@ use crate::model::{Device, DeviceFeature, Lacking, Remedy, Resource};
 
 pub const API: Api = Api {
     name: "level-zero",
+    vendor: Some(Vendor::Intel),
     platform: None,
     library_names: &["libze_loader.so.1", "libze_loader.so"],
     loads,

@@ -16,7 +16,7 @@ pub use self::choice::{Candidate, candidate_images, candidates};
 pub use self::support::{Lack, Support, can_take, is_passed_over, support};
 use crate::base::facts::{self, Feature, Platform, Versions};
 use crate::base::names::NameId;
-use crate::base::target::{Gpu, Target};
+use crate::base::target::{Gpu, Target, Vendor};
 use crate::model::{Device, DeviceFeature, Image, Inventory, Remedy, Resource};
 
 /// Every API. Where several take the same code or drive the same GPU, the first is the usual one.
@@ -32,6 +32,8 @@ pub const ALL: &[&Api] = &[
 pub struct Api {
     /// Its name for `--backend`.
     pub name: &'static str,
+    /// `None` if any vendor may have a driver for it.
+    pub vendor: Option<Vendor>,
     /// The software whose version decides what it loads.
     pub platform: Option<Platform>,
     /// The file names of its library, the best first.
@@ -155,6 +157,11 @@ pub fn for_code(target: &Target) -> Option<&'static Api> {
 pub fn for_gpu(gpu: &Gpu) -> &'static Api {
     let own = ALL.iter().copied().find(|api| (api.drives)(gpu));
     own.unwrap_or(&opencl::API)
+}
+
+pub fn for_vendor(vendor: Vendor) -> &'static Api {
+    let own = ALL.iter().find(|api| api.vendor == Some(vendor));
+    own.expect("each vendor has an API")
 }
 
 /// The releases that a machine with `gpu` can have. CUDA's come with the driver, and a GPU has a

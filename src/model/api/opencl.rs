@@ -4,6 +4,7 @@ use super::{Api, Symptoms, level_zero};
 
 pub const API: Api = Api {
     name: "opencl",
+    vendor: None,
     library_names: &["libOpenCL.so.1", "libOpenCL.so"],
     drives: |_| true,
     symptoms: Symptoms {

@@ -15,6 +15,7 @@ const TOO_NEW: &str = "a shader declares a capability or an extension that kchec
 
 pub const API: Api = Api {
     name: "vulkan",
+    vendor: None,
     platform: None,
     library_names: &["libvulkan.so.1", "libvulkan.so"],
     loads: |target| *target == Target::Shader,

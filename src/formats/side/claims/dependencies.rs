@@ -37,13 +37,7 @@ pub fn claim<'a>(entries: impl Iterator<Item = &'a str>, source: &str, claims: &
             continue;
         }
 
-        let runtime = Runtime {
-            platform,
-            versions,
-            source: source.into(),
-            is_inferred: false,
-            jit: Default::default(),
-        };
+        let runtime = Runtime::new(platform, versions, source);
         // The bound on a library is a tool's, made from the symbols that the host code uses.
         let is_by_hand = own.clone().any(|(entry, _)| !entry.starts_with("lib"));
         if is_by_hand && oldest > Version::EARLIEST {

@@ -138,11 +138,7 @@ fn is_about_call(site: &Site, finding: &Finding) -> bool {
         return finding.rule == "runtime-conflict" && site.call.failure == Failure::Crash;
     }
 
-    let contains = |outer: NodeId, inner: NodeId| inventory.ancestors(inner).any(|it| it == outer);
-    let overlaps = |place| {
-        site.node
-            .is_some_and(|node| contains(place, node) || contains(node, place))
-    };
+    let overlaps = |place| site.node.is_some_and(|node| inventory.overlap(place, node));
     let folder = |node: NodeId| inventory.outermost(node).origin.as_ref()?.path.parent();
     let is_its_entry =
         |place| inventory.is_cache_entry(place) && folder(place) == site.node.and_then(folder);

@@ -75,8 +75,7 @@ fn doubts(context: &Context, execution: &Execution) -> Vec<String> {
     }
 
     // Where the calls were seen, they vouch for the files.
-    let programs = context.inventory.programs.list.iter();
-    let files = programs.flat_map(|program| &program.files);
+    let files = context.inventory.programs.files();
     let vanished = Vec::from_iter(files.filter(|file| file.has_vanished));
     if !vanished.is_empty() && execution.apis.is_empty() {
         let paths = list(vanished.iter().map(|file| file.path.display()), 3);

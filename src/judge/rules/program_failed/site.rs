@@ -22,8 +22,7 @@ impl<'a, 'b> Site<'a, 'b> {
         let node = call.node();
         let mut bundles = node.map_or(Vec::new(), |node| inventory.file_of(node).bundles.clone());
         bundles.retain(|&bundle| {
-            let mut around = inventory.ancestors(inventory.bundles[bundle].node);
-            around.any(|outer| Some(outer) == node)
+            node.is_some_and(|node| inventory.contains(node, inventory.bundles[bundle].node))
         });
 
         let vendor = match call.family {

@@ -6,6 +6,7 @@ use std::ptr::{null, null_mut};
 use super::{
     Backend, Handle, Library, Result, Runtime, Setting, Started, c_functions, text_at, text_in,
 };
+use crate::base::facts::cuda::version_of_number;
 use crate::base::os::Binding;
 use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
@@ -119,7 +120,7 @@ fn start(library: &Library) -> Result<Started> {
     }
     Ok(Started {
         runtime: Box::new(cuda),
-        version: format!("{}.{}", version / 1000, version % 1000 / 10),
+        version: version_of_number(version as u32).to_string(),
         gpus,
     })
 }

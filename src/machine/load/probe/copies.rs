@@ -2,7 +2,7 @@
 
 use super::prober::{LibraryFile, Prober};
 use crate::base::facts::{Version, dlls};
-use crate::base::target::Vendor;
+
 use crate::base::wording::file_name;
 use crate::machine::load::backends;
 use crate::model::{InstalledRuntime, api};
@@ -16,7 +16,7 @@ pub fn ask_versions(installed: &mut [InstalledRuntime]) {
                 library: copy.path.clone(),
                 is_pythons: false,
             };
-            let mut prober = Prober::begin(hip, Some(Vendor::Amd), file);
+            let mut prober = Prober::begin(hip, file);
             prober.start();
             copy.version = prober.version().and_then(Version::parse_release);
         }

@@ -51,9 +51,9 @@ impl<'a> Finder<'a> {
     }
 
     /// The libraries of `api`, with the one that matters most first.
-    pub fn of_api(&self, api: &'static Api, vendor: Option<Vendor>) -> Vec<LibraryFile> {
+    pub fn of_api(&self, api: &'static Api) -> Vec<LibraryFile> {
         // The other APIs' libraries come with a driver, or only hand calls on to one.
-        let pythons = match vendor {
+        let pythons = match api.vendor {
             Some(Vendor::Amd) => self.python.libraries("libamdhip64"),
             _ => Vec::new(),
         };

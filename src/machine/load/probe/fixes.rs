@@ -31,7 +31,7 @@ pub fn for_start(
             .into_iter()
             .take(MAX_OTHER_COPIES)
         {
-            let mut prober = Prober::begin(backend, Some(vendor), other);
+            let mut prober = Prober::begin(backend, other);
             if prober.start() {
                 return Some(driver::put_first(prober.library().parent()?));
             }

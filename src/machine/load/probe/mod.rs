@@ -16,7 +16,7 @@ use crate::base::facts::{Platform, Version};
 use crate::base::target::{Fit, Vendor};
 use crate::base::variables::Variables;
 use crate::machine::system::{self, libraries, nvidia};
-use crate::model::{Device, Jit, Runtime, System, api};
+use crate::model::{Device, Jit, Runtime, System};
 
 struct Examination<'a> {
     variables: &'a Variables,
@@ -30,9 +30,8 @@ pub fn examine() -> System {
     let finder = Finder::new(variables);
     let mut begun = Vec::new();
     for backend in BACKENDS {
-        let vendor = vendor_of(backend);
-        let libraries = finder.of_api(backend.api, vendor).into_iter();
-        let begin = |it: LibraryFile| (Prober::begin(backend, vendor, it.clone()), it);
+        let libraries = finder.of_api(backend.api).into_iter();
+        let begin = |it: LibraryFile| (Prober::begin(backend, it.clone()), it);
         begun.push((backend, Vec::from_iter(libraries.map(begin))));
     }
 
@@ -47,28 +46,14 @@ pub fn examine() -> System {
     examination.finish()
 }
 
-/// `None` for an API that any vendor may have a driver for.
-fn vendor_of(backend: &Backend) -> Option<Vendor> {
-    let vendors = [
-        (&api::hip::API, Vendor::Amd),
-        (&api::cuda::API, Vendor::Nvidia),
-        (&api::level_zero::API, Vendor::Intel),
-    ];
-    let (_, vendor) = vendors
-        .iter()
-        .find(|(api, _)| api.name == backend.api.name)?;
-    Some(*vendor)
-}
-
 impl Examination<'_> {
     fn has(&self, vendor: Option<Vendor>) -> bool {
         let system = &self.system;
-        system.devices.iter().any(|it| it.gpu.vendor() == vendor)
-            || system.obstacles.iter().any(|it| Some(it.vendor) == vendor)
+        system.devices.iter().any(|it| it.gpu.vendor() == vendor) || system.has_obstacle(vendor)
     }
 
     fn try_api(&mut self, backend: &'static Backend, probers: Vec<(Prober, LibraryFile)>) {
-        let vendor = vendor_of(backend);
+        let vendor = backend.api.vendor;
         let mut has_listed = false;
         for (mut prober, file) in probers {
             if !prober.start() {
@@ -159,24 +144,20 @@ impl Examination<'_> {
     }
 
     fn finish(mut self) -> System {
-        if self.system.devices.is_empty() && self.system.obstacles.is_empty() {
+        if self.system.shows_no_gpu() {
             system::detect_vulkan(&mut self.system, self.variables);
         }
 
         // nvidia-smi works without libcuda, as in a container that was given only the tools.
         let is_nvidias = |device: &Device| device.gpu.vendor() == Some(Vendor::Nvidia);
-        let has_obstacle = self
-            .system
-            .obstacles
-            .iter()
-            .any(|it| it.vendor == Vendor::Nvidia);
+        let has_obstacle = self.system.has_obstacle(Some(Vendor::Nvidia));
         if self.system.devices.iter().any(is_nvidias) && !has_obstacle {
             let missing = nvidia::driver::missing_library(self.variables);
             self.system.obstacles.extend(missing);
         }
 
         // A library for GPUs that the machine does not have is no fault.
-        if !self.system.devices.is_empty() || !self.system.obstacles.is_empty() {
+        if !self.system.shows_no_gpu() {
             let mut probes = std::mem::take(&mut self.system.probes);
             probes.retain(|it| {
                 it.has_worked() || it.device.is_some() || it.vendor.is_some() && self.has(it.vendor)

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::time::Duration;
 
 use super::kernels;
-use crate::base::target::{Gpu, Vendor, product};
+use crate::base::target::{Gpu, product};
 use crate::machine::load::backends::Backend;
 use crate::machine::load::devices;
 use crate::machine::load::protocol::{Description, Reply, Request};
@@ -34,7 +34,7 @@ pub struct Prober {
 
 impl Prober {
     /// Returns at once, so that all libraries start together.
-    pub fn begin(backend: &'static Backend, vendor: Option<Vendor>, file: LibraryFile) -> Self {
+    pub fn begin(backend: &'static Backend, file: LibraryFile) -> Self {
         Self {
             session: Session::begin(Launch {
                 backend,
@@ -46,7 +46,7 @@ impl Prober {
                 name: file.name,
                 library: file.library,
                 version: None,
-                vendor,
+                vendor: backend.api.vendor,
                 is_pythons: file.is_pythons,
                 device: None,
                 step: ProbeStep::Start,

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use super::log::{Record, RecordId, Records, of_kind};
 use super::processes::Processes;
-use crate::base::facts::{Platform, Version};
+use crate::base::facts::{Platform, cuda};
 use crate::base::target::Gpu;
 use crate::base::variables::Variables;
 use crate::model::{Device, Runtime, System};
@@ -75,9 +75,7 @@ pub fn cuda_system(records: &Records, processes: &Processes) -> Option<System> {
             system.devices.push(device);
         }
 
-        // The driver gives 12.4 as 12040.
-        let number: u32 = record.number("version")?;
-        let version = Version::parse_release(&format!("{}.{}", number / 1000, number % 1000 / 10))?;
+        let version = cuda::version_of_number(record.number("version")?);
         let library = processes.file(record, "library")?.to_string_lossy();
         system.offer(Runtime::of_release(Platform::Cuda, version, library));
     }

@@ -10,6 +10,7 @@ use crate::model::{Device, Image, Stage};
 
 pub const API: Api = Api {
     name: "hip",
+    vendor: Some(Vendor::Amd),
     platform: Some(Platform::Rocm),
     library_names: rocm::HIP_LIBRARIES,
     loads: |target| target.vendor() == Some(Vendor::Amd),

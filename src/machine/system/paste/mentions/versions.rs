@@ -175,7 +175,7 @@ fn release(text: &str) -> Option<Version> {
         return Version::parse_release(&format!("{number}.{}", leading_number(minor)));
     }
     match number.parse::<u32>() {
-        Ok(code) if number.len() == 5 => Some(Version::new(code / 1000, code % 1000 / 10, 0)),
+        Ok(code) if number.len() == 5 => Some(facts::cuda::version_of_number(code)),
         _ => Version::parse_release(number),
     }
 }
