@@ -95,6 +95,19 @@ fn a_variable_names_the_tensile_folder_only_for_this_machine() {
 }
 
 #[test]
+fn the_python_path_tells_a_files_owner_only_for_this_machine() {
+    let folder = Folder::new();
+    folder.shell("cp -r $FIXTURES/programs/site-packages env");
+    for (flag, has_owner) in [("--deps", true), ("", false)] {
+        let run = kcheck(&format!("check env/imgops/_C.so --gpu gfx1101 {flag}"))
+            .env("PYTHONPATH", "env")
+            .inside(&folder)
+            .run();
+        assert_eq!(run.stdout.contains("imgops-rocm 0.4"), has_owner, "{run}");
+    }
+}
+
+#[test]
 fn a_released_baseline_of_a_tensile_folder_still_matches() {
     let folder = damaged("blas", ROCBLAS_FOLDER, "mkdir gfx90a; mv *.* gfx90a");
     folder.write(

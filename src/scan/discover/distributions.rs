@@ -2,12 +2,12 @@
 
 use std::fs;
 use std::path::{Path, PathBuf};
-use std::sync::LazyLock;
 
 use foldhash::HashMap;
 
 use crate::base::bytes::to_text;
 use crate::base::path::SlashPath;
+use crate::base::variables::Variables;
 use crate::formats::side::claims::Headers;
 use crate::model::Release;
 
@@ -26,20 +26,38 @@ pub struct Distribution {
 }
 
 /// Finds the owners of files, and reads each Python environment only once.
-#[derive(Default)]
 pub struct Distributions {
+    /// The folders in `PYTHONPATH`.
+    python_path: Vec<SlashPath>,
     /// For each folder that was looked into, the `.dist-info` folder of each file installed from there.
     environments: HashMap<PathBuf, HashMap<SlashPath, PathBuf>>,
 }
 
 impl Distributions {
+    pub fn new(variables: &Variables) -> Self {
+        let list = variables.get("PYTHONPATH").unwrap_or_default();
+        let folders = std::env::split_paths(list).map(|folder| SlashPath::absolute(&folder));
+        Self {
+            python_path: folders.collect(),
+            environments: HashMap::default(),
+        }
+    }
+
+    fn is_searched_by_python(&self, folder: &Path) -> bool {
+        SITE_FOLDERS.iter().any(|name| folder.ends_with(name))
+            || self
+                .python_path
+                .iter()
+                .any(|searched| &**searched == folder)
+    }
+
     /// The distribution that installed `file`. `root` is the path that was given, which may be an
     /// environment under any name, as `pip install --target` makes them.
     pub fn owner_of(&mut self, file: &Path, root: &Path) -> Option<Distribution> {
         let file = SlashPath::absolute(file);
         let root = SlashPath::absolute(root);
         for folder in file.ancestors().skip(1) {
-            if folder != &*root && !is_searched_by_python(folder) {
+            if folder != &*root && !self.is_searched_by_python(folder) {
                 continue;
             }
 
@@ -53,17 +71,6 @@ impl Distributions {
         }
         None
     }
-}
-
-fn is_searched_by_python(folder: &Path) -> bool {
-    static PYTHON_PATH: LazyLock<Vec<SlashPath>> = LazyLock::new(|| {
-        let path = std::env::var_os("PYTHONPATH").unwrap_or_default();
-        std::env::split_paths(&path)
-            .map(|folder| SlashPath::absolute(&folder))
-            .collect()
-    });
-    SITE_FOLDERS.iter().any(|name| folder.ends_with(name))
-        || PYTHON_PATH.iter().any(|searched| &**searched == folder)
 }
 
 fn read_environment(folder: &Path) -> HashMap<SlashPath, PathBuf> {

@@ -68,7 +68,7 @@ pub fn link(
     inventory.compiling_libraries = compiling_libraries(&manifests);
     // A zip of a library's side files is no package.
     archives.retain(|&file| !inventory.files[file].uses_external_code);
-    packages::assign(&mut inventory, &archives);
+    packages::assign(&mut inventory, &archives, variables);
     claims::assign(&mut inventory, &manifests);
 
     for host in hosts {

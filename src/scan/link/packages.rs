@@ -8,6 +8,7 @@ use foldhash::HashSet;
 use super::installation::Listing;
 use super::placeholder;
 use crate::base::path::SlashPath;
+use crate::base::variables::Variables;
 use crate::base::wording::file_name;
 use crate::model::{
     Claims, FileId, Inventory, Node, NodeId, Origin, Package, PackageKind, Release,
@@ -53,8 +54,8 @@ pub fn add_empty(inventory: &mut Inventory, candidates: Vec<Origin>, listings: &
 }
 
 /// Puts each file into its package. `archives` are the files that list others.
-pub fn assign(inventory: &mut Inventory, archives: &HashSet<FileId>) {
-    let mut distributions = Distributions::default();
+pub fn assign(inventory: &mut Inventory, archives: &HashSet<FileId>, variables: &Variables) {
+    let mut distributions = Distributions::new(variables);
     let mut packages = BTreeMap::new();
     for id in Vec::from_iter(inventory.files.iter().map(|(id, _)| id)) {
         let node = inventory.files[id].node;
