@@ -196,3 +196,21 @@ fn the_package_that_owns_a_file_does_not_name_its_author() {
         .says(&["the conda package USER-tools"])
         .omits(&["quokka"]);
 }
+
+#[test]
+fn a_path_that_a_rule_needs_whole_goes_from_the_finished_report() {
+    let folder = Folder::new();
+    folder.shell(
+        "echo 'int main(void) { return 0; }' >main.c
+        cc -shared main.c -Wl,-soname,/srv/quokka/libgone.so -o libgone.so
+        cc main.c -Wl,--no-as-needed ./libgone.so -o app",
+    );
+    for format in ["markdown", "json"] {
+        kcheck(&format!("report app --deps --gpu gfx90a --format {format}"))
+            .inside(&folder)
+            .env("USER", "quokka")
+            .run()
+            .says(&["/srv/USER/libgone.so"])
+            .omits(&["quokka"]);
+    }
+}

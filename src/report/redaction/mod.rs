@@ -1,8 +1,9 @@
 //! Takes out of a bug report what identifies its author and, on request, the names in the code.
 //!
 //! Values are redacted before any sentence is made of them, so kcheck's own words stay as they are
-//! even for a user called `build` or a kernel called `add`. What the judging needed as it was, or found
-//! by itself, is always a path or a file's name, so the finished report is searched for those alone.
+//! even for a user called `build` or a kernel called `add`. Some values have to reach the rules
+//! as they are, such as the name under which a library is linked, or a compiler's options. What they
+//! can give away is in a path or a file's name, so the finished report is searched for those alone.
 
 mod author;
 mod paths;
