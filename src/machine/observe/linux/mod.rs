@@ -24,7 +24,7 @@ use self::log::{RecordId, Records, Slot};
 use self::processes::Processes;
 use self::signals::Forwarder;
 pub use self::start::is_recorded_variable;
-use self::workspace::Workspace;
+use self::workspace::{RECORDER_NAME, Workspace};
 use super::Event;
 use crate::base::linker::Binary;
 use crate::base::os;
@@ -145,7 +145,10 @@ impl Session {
         let execution = &mut observation.execution;
         execution.ending = self.ending;
         execution.interruption = self.signals.interruption();
-        execution.error_output = self.errors.text(log);
+        // The dynamic linker of another CPU complains of the recorder, which is no error of the program.
+        let errors = self.errors.text(log);
+        let lines = errors.split_inclusive('\n');
+        execution.error_output = lines.filter(|line| !line.contains(RECORDER_NAME)).collect();
 
         let records = log.records();
         execution.was_observed = !records.is_empty();

@@ -12,7 +12,7 @@ use super::log::Log;
 use crate::base::bytes::contains;
 
 const RECORDER: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/recorder.so"));
-const RECORDER_NAME: &str = "libkcheck-recorder.so";
+pub const RECORDER_NAME: &str = "libkcheck-recorder.so";
 /// The recorder looks for these two beside itself.
 const RECORDS: &str = "records";
 const LOG: &str = "records/log";
