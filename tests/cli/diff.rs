@@ -1,4 +1,4 @@
-use crate::support::{Folder, items, kcheck};
+use crate::support::{Folder, column, items, kcheck};
 
 fn changes(builds: &str) -> Vec<String> {
     let change = |change: &serde_json::Value| {
@@ -195,4 +195,36 @@ fn instructions_are_compared_for_one_kernel_only() {
         .run()
         .exits(2)
         .says(&["the code of 2 kernels has changed", "--name"]);
+}
+
+#[test]
+fn a_variable_that_no_other_source_file_can_name_is_no_loss() {
+    let folder = Folder::new();
+    folder.copy("nvidia/compute80.ptx", "new.ptx");
+    for (name, status) in [
+        ("_ZN34_INTERNAL_0a1b2c3d_4_a_cu_5e6f7a8b6thrust3seqE", 0),
+        ("_ZN6thrust3seqE", 1),
+    ] {
+        let variable = format!(".global .align 1 .b8 {name}[1];\n");
+        folder.write("old.ptx", folder.read("new.ptx") + &variable);
+        kcheck("diff old.ptx new.ptx --fail-on regression")
+            .inside(&folder)
+            .run()
+            .exits(status);
+    }
+}
+
+#[test]
+fn the_one_package_of_each_build_is_not_named_for_each_kernel() {
+    let folder = Folder::new();
+    for (fixture, archive) in [("libold", "first.tar"), ("libnew", "second.tar")] {
+        folder.copy(&format!("amd/{fixture}.so"), "liba.so");
+        folder.copy("amd/libhealthy.so", "libb.so");
+        folder.shell(&format!("tar cf {archive} liba.so libb.so"));
+    }
+    let diff = || kcheck("diff first.tar second.tar").inside(&folder);
+    diff().run().says(&[" in liba.so"]).omits(&["> liba.so"]);
+    let document = diff().json();
+    let files = column(&document["changes"], "file");
+    assert!(files.contains(&"second.tar > liba.so"), "{files:?}");
 }

@@ -147,3 +147,16 @@ fn a_selection_narrows_the_notes() {
         .says(&["duplicate-symbol"])
         .omits(&["scale<float>"]);
 }
+
+#[test]
+fn the_json_says_which_kernels_cannot_take_the_launch() {
+    let line = "inspect kernels/occupancy.hipfb --kernels --target gfx90a --name scale";
+    for (launch, can_launch) in [
+        ("--block-size=256", true),
+        ("--block-size=512", false),
+        ("--dynamic-shared=100000", false),
+    ] {
+        let document = kcheck(line).arg(launch).json();
+        assert_eq!(document["kernels"][0]["can_launch"], can_launch, "{launch}");
+    }
+}

@@ -137,3 +137,10 @@ fn relocatable_code_beside_linked_code_is_a_step() {
     let document = kcheck("size a.so b.so c.so").inside(&folder).json();
     assert!(steps(&document).contains(&"relocatable-code"), "{document}");
 }
+
+#[test]
+fn keep_is_suggested_only_to_those_who_have_not_given_it() {
+    let line = "size amd/libhealthy.so --limit 1KB";
+    kcheck(line).run().says(&["--keep estimates"]);
+    kcheck(line).arg("--keep=gfx90a").run().omits(&["--keep"]);
+}
