@@ -140,6 +140,10 @@ fn tell_of_failure(trial: &Outcome) {
             --write-baseline accepts them",
             count(trial.count(Level::Error), "error")
         )),
+        Verdict::Unknown if trial.verdicts.gpus.is_empty() => tell(
+            "shaders are tied to no GPU, so only their files are recorded; to judge them, give \
+            'kcheck check' a device's vulkaninfo with --system",
+        ),
         Verdict::Unknown => tell(
             "some of today's code cannot be judged, which a strict gate does not accept; \
             'kcheck check' shows which",

@@ -91,6 +91,13 @@ pub struct File {
     pub runtime: Option<Box<Runtime>>,
 }
 
+/// The compiler that offloaded some OpenMP code.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum OpenMp {
+    Clang,
+    Gcc,
+}
+
 /// Images of which a runtime picks one. A bare image is a bundle of its own.
 pub struct Bundle {
     pub node: NodeId,
@@ -98,7 +105,7 @@ pub struct Bundle {
     /// A linker or OpenMP's runtime will see it before any GPU's runtime does.
     pub awaits_link: bool,
     /// A linked file registers it with OpenMP's runtime, which loads machine code as it is.
-    pub is_openmp: bool,
+    pub openmp: Option<OpenMp>,
     /// `node` holds the images, and can be handed to a runtime as it is.
     pub is_whole: bool,
 }

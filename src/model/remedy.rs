@@ -1,5 +1,6 @@
 //! What a user can do about a finding. `report` puts it into words.
 
+use super::OpenMp;
 use super::builds::Advised;
 use crate::base::facts::{Platform, Versions};
 use crate::base::target::Gpu;
@@ -52,6 +53,8 @@ pub struct Rebuild {
     pub option: Option<&'static str>,
     /// PyTorch and its extensions take their GPUs from a variable, and ignore the option.
     pub is_by_pytorch: bool,
+    /// OpenMP's compilers have options of their own.
+    pub openmp: Option<OpenMp>,
 }
 
 /// What lacks code for the GPUs, which decides how plainly a rebuild can be advised.
@@ -106,6 +109,7 @@ impl Rebuild {
             lack,
             option: None,
             is_by_pytorch: false,
+            openmp: None,
         }
     }
 

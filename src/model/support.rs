@@ -12,6 +12,8 @@ pub struct GpuSupport {
     pub code: Option<CodeKind>,
     /// The kernels that it gets, of those that it would if all the code were built for it.
     pub kernels: Share,
+    /// How many of the kernels that it lacks are built only for targets such as `sm_90a`.
+    pub specific_to_others: usize,
     /// The kernels that the driver has to compile, of those that it gets.
     pub compiled: Share,
     /// The settings that the GPU must have, such as `xnack-`.

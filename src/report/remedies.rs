@@ -5,7 +5,7 @@ use crate::base::os::{self, Shell};
 use crate::base::target::Gpu;
 use crate::base::wording::{count, list, list_all};
 use crate::model::api;
-use crate::model::{Lacking, Rebuild, Remedy, Setting};
+use crate::model::{Lacking, OpenMp, Rebuild, Remedy, Setting};
 
 const MAX_NAMES: usize = 3;
 const MAX_GPU_LINES: usize = 3;
@@ -85,9 +85,10 @@ fn set(Setting { name, value }: &Setting) -> String {
 }
 
 fn rebuild(build: &Rebuild) -> String {
-    let mut options = api::build_options(&build.gpus);
-    options.extend(build.option.map(String::from));
-    let options = options.join(" ");
+    let options = match build.openmp {
+        Some(OpenMp::Gcc) => gcc_options(&build.gpus),
+        Some(OpenMp::Clang) | None => usual_options(build),
+    };
 
     let advice = match build.lack {
         Lacking::File => format!("build with {options}"),
@@ -110,6 +111,39 @@ fn rebuild(build: &Rebuild) -> String {
         Some(setting) => format!("{advice}; PyTorch's build takes that as {setting}"),
         None => advice,
     }
+}
+
+fn usual_options(build: &Rebuild) -> String {
+    let mut options = api::build_options(&build.gpus);
+    // clang names NVIDIA's GPUs as it does AMD's.
+    if build.openmp.is_some() {
+        options.retain(|option| !option.starts_with("-gencode"));
+        let nvidia = build
+            .gpus
+            .iter()
+            .filter(|gpu| matches!(gpu, Gpu::Nvidia(_)));
+        options.extend(nvidia.map(|gpu| format!("--offload-arch={gpu}")));
+    }
+    options.extend(build.option.map(String::from));
+    options.join(" ")
+}
+
+/// GCC builds for one GPU of each vendor. NVIDIA's get PTX, which serves the later ones too.
+fn gcc_options(gpus: &[Gpu]) -> String {
+    let amd = gpus.iter().filter(|gpu| matches!(gpu, Gpu::Amd(_)));
+    let amd = amd.map(|gpu| format!("amdgcn-amdhsa=-march={}", gpu.processor()));
+    let nvidia = gpus
+        .iter()
+        .filter(|gpu| matches!(gpu, Gpu::Nvidia(_)))
+        .min();
+    let nvidia = nvidia.map(|gpu| format!("nvptx-none=-march-map={gpu}"));
+
+    let options = amd
+        .chain(nvidia)
+        .map(|it| format!("-foffload-options={it}"));
+    let mut options = Vec::from_iter(options);
+    options.dedup();
+    options.join(", and again with ")
 }
 
 fn pytorch_setting(gpus: &[Gpu]) -> Option<String> {

@@ -278,6 +278,106 @@ fn each_gpu_has_its_own_range_of_runtimes() {
 }
 
 #[test]
+fn no_floor_is_older_than_its_gpu() {
+    let data = kcheck("matrix support/libprobe.so").json();
+    assert_eq!(cell(&data, "sm_87")["runtime"]["oldest"], "11.4");
+    let cubin = kcheck("matrix nvidia/sm100.cubin").json();
+    assert_eq!(cell(&cubin, "sm_107")["runtime"]["oldest"], "13.4");
+
+    let folder = project(&[("nvidia/sm100.cubin", "k.cubin")]);
+    let record = "[[support]]\ngpus.sm_107 = { code = 'compatible', runtime = 'cuda-13.0' }";
+    folder.write("kcheck.toml", record);
+    command(&folder, "check dist").run().exits(0);
+}
+
+#[test]
+fn kernels_that_are_plain_data_have_a_floor() {
+    for (input, floor, verdict_on_k80) in [
+        ("7.4", "11.4", "pass"),
+        ("7.8", "11.8", "unknown"),
+        ("both", "11.4", "pass"),
+    ] {
+        let matrix = kcheck(&format!("matrix support/libdata-{input}.so")).json();
+        assert_eq!(cell(&matrix, "sm_80")["runtime"]["oldest"], floor);
+        assert_eq!(cell(&matrix, "sm_80")["rules"], Value::Array(Vec::new()));
+        assert_eq!(cell(&matrix, "sm_37")["verdict"], verdict_on_k80);
+    }
+
+    let old = [("support/libdata-7.4.so", "libdemo.so")];
+    let new = [("support/libdata-7.8.so", "libdemo.so")];
+    assert_eq!(losses(&old, &new), ["newer-runtime"]);
+    assert_eq!(losses(&new, &old), [""; 0]);
+}
+
+#[test]
+fn ptx_with_no_symbols_sets_no_floor() {
+    let matrix = kcheck("matrix support/libhost-unit.so").json();
+    assert_eq!(cell(&matrix, "sm_80")["runtime"]["oldest"], "13.0");
+}
+
+#[test]
+fn new_kernels_for_one_gpus_own_instructions_are_no_loss_to_the_others() {
+    let library = |source| [(source, "libdemo.so")];
+    let (one, two) = ("support/libspecific1.so", "support/libspecific2.so");
+    assert_eq!(losses(&library(one), &library(two)), [""; 0]);
+
+    let (half, fifth) = ("amd/libpartial.so", "support/liblittle.so");
+    assert!(losses(&library(half), &library(fifth)).contains(&"fewer-kernels".into()));
+}
+
+#[test]
+fn a_package_of_shaders_is_held_to_its_files() {
+    let one = [("vulkan/libvariants.so", "a.so"), ("amd/host-only", "b.so")];
+    let two = [
+        ("vulkan/libvariants.so", "a.so"),
+        ("vulkan/libvariants.so", "b.so"),
+    ];
+    assert_eq!(losses(&two, &one), ["file"]);
+    assert_eq!(losses(&one, &two), [""; 0]);
+}
+
+#[test]
+fn a_function_that_ptxas_defines_is_not_undefined() {
+    assert_eq!(
+        kcheck("check support/builtin.ptx --gpu sm_100").alarms(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn an_unlinked_cubin_hides_the_ptx_beside_it() {
+    let check = |gpu| {
+        kcheck(&format!(
+            "check support/unlinked.fatbin --gpu {gpu} --runtime cuda-13.0"
+        ))
+    };
+    assert_eq!(check("sm_90").alarms(), ["isa-mismatch:error"]);
+    check("sm_90").run().says(&["link the device code first"]);
+    assert_eq!(check("sm_120").alarms(), ["runtime-too-old:error"]);
+}
+
+#[test]
+fn the_fix_for_openmp_has_the_option_of_its_compiler() {
+    for (input, option) in [
+        (
+            "stores/libopenmp-gcc.so --gpu gfx942",
+            "-foffload-options=amdgcn-amdhsa=-march=gfx942",
+        ),
+        (
+            "support/libopenmp-gcc.so --gpu sm_80,sm_70",
+            "-foffload-options=nvptx-none=-march-map=sm_70",
+        ),
+        (
+            "stores/libopenmp-bare.so --gpu gfx942",
+            "--offload-arch=gfx942",
+        ),
+    ] {
+        let check = kcheck(&format!("check {input}")).run();
+        check.says(&[&format!("build with {option}\n")]);
+    }
+}
+
+#[test]
 fn probes_and_helpers_are_not_support() {
     let document = kcheck("matrix support/libprobe.so").json();
     assert_eq!(cell(&document, "sm_61"), Value::Null);

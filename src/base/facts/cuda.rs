@@ -103,12 +103,15 @@ pub const BRANCHES: &[Branches] = &[
     branches(121, 580, None),
 ];
 
-/// The last release of CUDA for the Jetsons that JetPack has left behind: that of JetPack 4, and
-/// that of the upgrade packages for JetPack 5.
-pub const LAST_FOR_JETSON: &[(u16, Version)] = &[
-    (53, Version::last_of(10, 2)),
-    (62, Version::last_of(10, 2)),
-    (72, Version::last_of(12, 2)),
+/// The releases for the GPUs that have no row in [`BRANCHES`]. A last one is that of JetPack 4, or of
+/// the upgrade packages for JetPack 5. A first one is that whose PTX brought the GPU's target.
+pub const RELEASES_OF_OTHERS: &[(u16, Versions)] = &[
+    (53, Versions::up_to(Version::last_of(10, 2))),
+    (62, Versions::up_to(Version::last_of(10, 2))),
+    (72, Versions::up_to(Version::last_of(12, 2))),
+    (87, Versions::since(Version::new(11, 4, 0))),
+    (88, Versions::since(Version::new(13, 0, 0))),
+    (107, Versions::since(Version::new(13, 4, 0))),
 ];
 
 pub fn branches_of(sm: u16) -> Option<&'static Branches> {
@@ -195,6 +198,7 @@ const DRIVER_FUNCTIONS: &[&str] = &[
 /// What the names of whole groups of them start with.
 const DRIVER_PREFIXES: &[&str] = &[
     "__cuda_syscall",
+    "__nv_ptx_builtin_ocg_",
     "cnp",
     "cudaGraphKernelNode",
     "cudaFabricOp",

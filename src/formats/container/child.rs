@@ -10,7 +10,7 @@ use crate::base::facts::Feature;
 use crate::base::target::{Target, intel};
 use crate::base::variables::Variables;
 use crate::base::wording::size;
-use crate::model::DeclaredNeeds;
+use crate::model::{DeclaredNeeds, OpenMp};
 
 /// This is four times what Linux allows.
 const MAX_PATH_LENGTH: usize = 16 << 10;
@@ -76,7 +76,7 @@ pub enum Tag {
     /// starts its programs with these variables.
     Layer(Arc<Variables>),
     /// It is, or holds, the linked code that a host file registers with OpenMP's runtime.
-    OpenMp,
+    OpenMp(OpenMp),
     /// Its archive ships code, so it is held against its checksum whatever it seems to be.
     Shipped,
 }

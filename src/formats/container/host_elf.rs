@@ -9,6 +9,7 @@ use super::sections::{self, Section};
 use super::{Children, Container, Tag, bundle, closed, sycl};
 use crate::base::bytes::{Fields, Length, Parsed, Reading, contains, malformed, unsupported};
 use crate::base::elf::{Header, Kind, LE, Prefix};
+use crate::model::OpenMp;
 
 pub const CONTAINER: Container = Container {
     name: "ELF",
@@ -78,8 +79,10 @@ fn read_as_linked(data: &[u8], sections: &[Section], children: &mut Children) ->
     // GCC has no section for its images, and registers them from among the constants.
     let is_from_gcc = bytes_of(".dynstr").is_some_and(|names| contains(names, GCC_REGISTRATION));
     for child in &mut children.list {
-        if child.label == sections::OFFLOAD_BINARIES || child.is_data && is_from_gcc {
-            child.tag = Tag::OpenMp;
+        if child.label == sections::OFFLOAD_BINARIES {
+            child.tag = Tag::OpenMp(OpenMp::Clang);
+        } else if child.is_data && is_from_gcc {
+            child.tag = Tag::OpenMp(OpenMp::Gcc);
         }
     }
     Ok(())

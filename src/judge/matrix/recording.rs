@@ -41,7 +41,8 @@ pub fn changes(survey: &Outcome, matrix: &Matrix, config: &Config) -> Changes {
             files: names.with_code(row.package),
             ..Record::default()
         };
-        if !record.gpus.is_empty() {
+        // Shaders are tied to no GPU, but their files can still be lost.
+        if !record.gpus.is_empty() || row.has_shaders {
             all.push(Recorded {
                 package,
                 record,

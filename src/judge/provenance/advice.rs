@@ -10,12 +10,15 @@ use crate::base::pe;
 use crate::base::target::Gpu;
 use crate::model::{FileId, Finding, Inventory, Remedy, builds};
 
-/// OpenMP's runtime asks HSA for its GPUs, so HIP's variable hides none from it.
+/// OpenMP's compilers have their own options. Its runtime asks HSA for its GPUs, so HIP's variable
+/// hides none from it.
 pub fn suit_to_loader(inventory: &Inventory, finding: &mut Finding) {
     let Some(file) = first_file(inventory, finding) else {
         return;
     };
-    let is_openmp = || {
+    let mut bundles = inventory.files[file].bundles.iter();
+    let openmp = bundles.find_map(|&bundle| inventory.bundles[bundle].openmp);
+    let has_regions = || {
         let mut kernels = inventory
             .file_images(file)
             .flat_map(|image| &image.contents.kernels);
@@ -29,9 +32,12 @@ pub fn suit_to_loader(inventory: &Inventory, finding: &mut Finding) {
     retain(&mut finding.fix, &|remedy| {
         if let Remedy::HideGpu(setting) | Remedy::SetVariable(setting) = remedy
             && setting.name == "HIP_VISIBLE_DEVICES"
-            && is_openmp()
+            && (openmp.is_some() || has_regions())
         {
             setting.name = "ROCR_VISIBLE_DEVICES";
+        }
+        if let Remedy::Rebuild(rebuild) = remedy {
+            rebuild.openmp = openmp;
         }
         true
     });

@@ -325,12 +325,21 @@ impl<'a> Context<'a> {
         self.candidates(bundle, gpu).first().copied()
     }
 
+    /// Whether the runtime is too old for `image`. With none known, whether the GPU's last one is.
+    pub(super) fn is_too_new(&self, image: &Image, gpu: &Gpu) -> bool {
+        image.requirements().any(|requirement| {
+            let runtime = self.runtime_on(image.node, requirement.platform, Some(gpu));
+            let versions = runtime.map_or_else(|| api::possible_releases(gpu), |it| it.versions);
+            requirement.is_met_by(&versions) == Some(false)
+        })
+    }
+
     /// What a user sees when a kernel has no code for `device`.
     pub(super) fn no_code_symptom(&self, place: NodeId, device: &Device) -> String {
         let bundles = &self.inventory.file_of(place).bundles;
         if bundles
             .iter()
-            .any(|&id| self.inventory.bundles[id].is_openmp)
+            .any(|&id| self.inventory.bundles[id].openmp.is_some())
         {
             return "as target regions that run on the CPU, or an abort under \
                 OMP_TARGET_OFFLOAD=mandatory"

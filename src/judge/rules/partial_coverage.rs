@@ -70,9 +70,7 @@ fn check(context: &Context, results: &mut Results) {
             }
         }
     }
-    for case in RULE.cases {
-        support::block_passes(context, case, &mut results.findings);
-    }
+    support::block_passes(context, &RULE.cases, &mut results.findings);
 }
 
 impl<'a> Coverage<'a> {

@@ -7,6 +7,7 @@ use crate::judge::config::{ANY_GPU, Record, RecordEntry, RecordedGpu};
 use crate::model::api;
 use crate::model::{
     Case, CodeKind, Effect, Finding, GPU_LIST, GpuSupport, Inventory, Level, Package, PackageId,
+    Share,
 };
 
 pub const RULE: Rule = Rule {
@@ -184,7 +185,14 @@ fn losses(
     let has_fewer = recorded
         .kernels
         .is_some_and(|share| now.kernels.part < share.part);
-    if counts_kernels && after < before && (has_fewer || after + TOLERANCE <= before) {
+    // New kernels in another GPU's own instructions take nothing away, but only a recorded number
+    // shows that they are new.
+    let comparable = Share {
+        whole: now.kernels.whole - recorded.kernels.map_or(0, |_| now.specific_to_others),
+        ..now.kernels
+    };
+    let is_left_behind = comparable.percent() + TOLERANCE <= before;
+    if counts_kernels && after < before && (has_fewer || is_left_behind) {
         losses.push((
             &FEWER_KERNELS,
             format!(
@@ -195,6 +203,8 @@ fn losses(
     }
 
     if let (Some(platform), Some(before)) = (api::for_gpu(&now.gpu).platform, recorded.runtime) {
+        // An older kcheck may have recorded a release that the GPU never had.
+        let before = before.max(api::possible_releases(&now.gpu).oldest);
         let cause = now.requirement.filter(|needed| needed.oldest > before);
         let cause = cause.map_or(String::new(), |needed| format!(", for {}", needed.feature));
         match now.runtimes {
@@ -310,6 +320,14 @@ pub fn warnings_of(
     warnings
 }
 
+/// Whether nothing loads on the GPU any more. That has its own error, which a warning adds nothing to.
+fn is_lost(recorded: &RecordedGpu, support: &[GpuSupport]) -> bool {
+    let now = support.iter().find(|now| now.gpu == recorded.gpu);
+    now.is_some_and(|now| {
+        now.code.is_none() || recorded.runtime.is_some() && now.runtimes.is_none()
+    })
+}
+
 /// It can be judged only once exceptions and the baseline have taken their findings out.
 pub fn new_warnings(context: &Context, findings: &[Finding]) -> Vec<Finding> {
     if !is_applied(context) {
@@ -332,11 +350,8 @@ pub fn new_warnings(context: &Context, findings: &[Finding]) -> Vec<Finding> {
                 .warnings
                 .get(&warning)
                 .is_some_and(|gpus| gpus.contains(&gpu) || gpus.contains(ANY_GPU));
-            let is_promised = gpu == ANY_GPU
-                || record
-                    .gpus
-                    .iter()
-                    .any(|recorded| recorded.gpu.to_string() == gpu);
+            let mut promised = record.gpus.iter().filter(|it| !is_lost(it, &terms.support));
+            let is_promised = gpu == ANY_GPU || promised.any(|it| it.gpu.to_string() == gpu);
             if is_recorded || !is_promised {
                 continue;
             }

@@ -89,7 +89,8 @@ fn linked_images(inventory: &Inventory, file: FileId) -> impl Iterator<Item = &I
     let is_final = |&id: &BundleId| {
         let bundle = &inventory.bundles[id];
         let mut images = inventory.bundle_images(id);
-        !bundle.awaits_link || bundle.is_openmp && images.all(|it| it.target.is_machine_code())
+        !bundle.awaits_link
+            || bundle.openmp.is_some() && images.all(|it| it.target.is_machine_code())
     };
     bundles
         .filter(is_final)

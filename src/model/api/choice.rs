@@ -82,8 +82,12 @@ pub fn candidate_images<'a>(
         });
     let runtime = for_bare.as_ref().or(runtime);
 
-    let usable = inventory.bundle_images(bundle).filter(|image| {
-        image.is_offered_to(gpu) && (image.contents.stage == Stage::Loadable || awaits_link)
+    let is_usable = |image: &Image| image.contents.stage == Stage::Loadable || awaits_link;
+    // A runtime goes by labels, so it takes unlinked machine code and passes over what is beside it.
+    let offered = inventory.bundle_images(bundle).filter(|image| {
+        image.is_offered_to(gpu) && (is_usable(image) || image.contents.stage == Stage::Unlinked)
     });
-    candidates(usable.map(|image| (image, &image.target)), gpu, runtime)
+    let mut picks = candidates(offered.map(|image| (image, &image.target)), gpu, runtime);
+    picks.retain(|pick| is_usable(pick.entry));
+    picks
 }

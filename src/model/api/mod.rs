@@ -170,11 +170,11 @@ pub fn possible_releases(gpu: &Gpu) -> Versions {
     let Gpu::Nvidia(sm) = *gpu else {
         return Versions::ALL;
     };
-    match facts::cuda::LAST_FOR_JETSON
+    match facts::cuda::RELEASES_OF_OTHERS
         .iter()
-        .find(|(jetson, _)| *jetson == sm)
+        .find(|(other, _)| *other == sm)
     {
-        Some(&(_, last)) => Versions::up_to(last),
+        Some(&(_, releases)) => releases,
         None => facts::cuda::branches_of(sm).map_or(Versions::ALL, |row| row.releases()),
     }
 }

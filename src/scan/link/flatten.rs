@@ -14,8 +14,8 @@ use crate::formats::host::BundlePlace;
 use crate::formats::side::Manifest;
 use crate::model::api;
 use crate::model::{
-    Bundle, BundleId, Contents, DeclaredNeeds, FileId, Image, Inventory, Node, NodeId, Problem,
-    Stage,
+    Bundle, BundleId, Contents, DeclaredNeeds, FileId, Image, Inventory, Node, NodeId, OpenMp,
+    Problem, Stage,
 };
 use crate::scan::read::Found;
 
@@ -38,7 +38,7 @@ struct Inherited {
     bundle: Option<BundleId>,
     awaits_link: bool,
     is_data: bool,
-    is_openmp: bool,
+    openmp: Option<OpenMp>,
     for_gpu: Option<intel::Isa>,
     declared: Option<Box<DeclaredNeeds>>,
     features: Vec<Feature>,
@@ -92,8 +92,8 @@ impl Inherited {
         match &child.tag {
             Tag::ForGpu(gpu) => self.for_gpu = Some(*gpu),
             Tag::Declares(needs) => self.declared = Some(needs.clone()),
-            Tag::OpenMp => {
-                self.is_openmp = true;
+            Tag::OpenMp(compiler) => {
+                self.openmp = Some(*compiler);
                 self.awaits_link = true;
                 self.is_data = false;
             }
@@ -194,7 +194,7 @@ impl Flattened {
             node,
             images: Vec::new(),
             awaits_link: false,
-            is_openmp: false,
+            openmp: None,
             is_whole: grouping != Grouping::Alternatives,
         });
         let file = inventory.nodes[node].file;
@@ -232,8 +232,9 @@ impl Flattened {
         }
 
         // SYCL's images may be in offload binaries too.
-        let is_openmp =
-            inherited.is_openmp && matches!(target.vendor(), Some(Vendor::Amd | Vendor::Nvidia));
+        let openmp = inherited
+            .openmp
+            .filter(|_| matches!(target.vendor(), Some(Vendor::Amd | Vendor::Nvidia)));
         let is_link_input = contents.stage != Stage::Loadable;
 
         let inventory = &mut self.inventory;
@@ -250,7 +251,7 @@ impl Flattened {
 
         let bundle = &mut inventory.bundles[inherited.bundle.expect("an image starts a bundle")];
         bundle.images.push(image);
-        bundle.is_openmp |= is_openmp;
+        bundle.openmp = bundle.openmp.or(openmp);
         // A library links such data as it runs, as cuSPARSE does with the functions of its user.
         bundle.awaits_link |= inherited.awaits_link || inherited.is_data && is_link_input;
     }

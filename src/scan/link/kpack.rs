@@ -177,7 +177,7 @@ fn add_bundle(inventory: &mut Inventory, file: FileId, images: Vec<ImageId>) -> 
         node,
         images,
         awaits_link: false,
-        is_openmp: false,
+        openmp: None,
         is_whole: false,
     });
     inventory.files[file].bundles.push(bundle);

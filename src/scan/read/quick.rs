@@ -36,7 +36,7 @@ pub fn still_needed(entries: &[Found], gpus: &[Gpu]) -> Vec<usize> {
     let mut needed = if needs_all {
         Vec::from_iter(0..entries.len())
     } else {
-        // A runtime passes over an unlinked entry, and takes the next best.
+        // A runtime passes over intermediate code, such as LTO IR, and takes the next best.
         let mut candidates = Vec::new();
         for (index, entry) in entries.iter().enumerate() {
             if !(is_unlinked(entry) && gpus.iter().any(|gpu| suits(entry, gpu))) {

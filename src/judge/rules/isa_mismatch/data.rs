@@ -1,13 +1,13 @@
 //! Code that is kept as plain data. A library chooses among it as it runs, so it is judged as a set.
 
-use super::NO_DATA;
+use super::{LITTLE_DATA, NO_DATA};
 use crate::base::wording::count;
 use crate::judge::rules::{Context, Results, support};
 use crate::model::api;
 use crate::model::{Device, Finding, Group, Image, Lacking, Level, Remedy};
 
-/// Applies if the group has such code for the GPU's vendor, and the GPU can use none of it.
-pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Option<Finding> {
+/// Applies if the group has such code for the GPU's vendor, and the GPU can use little or none of it.
+pub fn little_is_usable(context: &Context, group: &Group, device: &Device) -> Option<Finding> {
     let inventory = context.inventory;
     let is_for_its_vendor = |image: &&Image| {
         let vendor = image.vendor();
@@ -21,20 +21,26 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
     suited.retain(|image| {
         image.target.suits(&device.gpu) && !image.target.is_shader() && !image.is_empty()
     });
-    if own.is_empty()
-        || suited
-            .iter()
-            .any(|image| !is_too_new(context, image, device))
-    {
+    if own.is_empty() {
         return None;
     }
+    let (case, amount) = if suited
+        .iter()
+        .all(|image| context.is_too_new(image, &device.gpu))
+    {
+        (&NO_DATA, "none")
+    } else if support::is_mostly_too_new(context, &bundles, device) {
+        (&LITTLE_DATA, "little")
+    } else {
+        return None;
+    };
 
     let message = format!(
-        "{device} can use none of the code that is kept as plain data ({})",
+        "{device} can use {amount} of the code that is kept as plain data ({})",
         count(own.len(), "image")
     );
     let api = api::for_gpu(&device.gpu);
-    let finding = Finding::new(&NO_DATA, message)
+    let finding = Finding::new(case, message)
         .on(device)
         .between(group.files.iter().map(|&file| inventory.files[file].node))
         .built_for(own.iter().map(|image| &image.target))
@@ -53,9 +59,16 @@ pub fn none_is_usable(context: &Context, group: &Group, device: &Device) -> Opti
 
     let finding = finding
         .detail("the code for this GPU is too new for the runtime")
-        .seen(api.symptoms.runtime_too_old)
-        .fix("if the GPU needs that code, upgrade the runtime");
-    Some(finding)
+        .seen(api.symptoms.runtime_too_old);
+    let runtime = context.runtime_of_gpu(group.node, &device.gpu);
+    let last = api::possible_releases(&device.gpu).newest;
+    let can_upgrade =
+        last.is_none_or(|last| runtime.is_some_and(|it| it.versions.ends_before(last)));
+    Some(finding.fix(if can_upgrade {
+        "if the GPU needs that code, upgrade the runtime"
+    } else {
+        "if the GPU needs that code, build it with a toolkit that is no newer than its last driver"
+    }))
 }
 
 /// Judges the shaders that the group keeps as plain data.
@@ -86,11 +99,4 @@ pub fn check_shaders(context: &Context, group: &Group, device: &Device, results:
             .fix("update the driver, or ship variants that need less");
         results.add(finding);
     }
-}
-
-fn is_too_new(context: &Context, image: &Image, device: &Device) -> bool {
-    image.requirements().any(|requirement| {
-        let runtime = context.runtime_on(image.node, requirement.platform, Some(&device.gpu));
-        runtime.is_some_and(|runtime| requirement.is_met_by(&runtime.versions) == Some(false))
-    })
 }

@@ -23,6 +23,7 @@ pub const RULE: Rule = Rule {
         &OTHER_VENDOR,
         &OTHER_VENDOR_INSTALLED,
         &NO_DATA,
+        &LITTLE_DATA,
         &ONLY_EMPTY,
         &FEATURE_UNSAID,
         &COMPILED_AT_LOAD,
@@ -31,8 +32,8 @@ pub const RULE: Rule = Rule {
     summary: "A file has no code that the GPU can run",
     levels: "Error. A note if the code must be compiled at start-up, if it needs xnack or sramecc \
         to be on or off and `--gpu` did not say which, or if all of a file's images are empty. A \
-        warning where the GPU can use none of the code that a file keeps as plain data, or a note \
-        if the file is one of NVIDIA's libraries and has other code for the GPU.",
+        warning where the GPU can use little or none of the code that a file keeps as plain data, \
+        or a note if the file is one of NVIDIA's libraries and has other code for the GPU.",
     cause: "The GPU was not among the build's targets, or its xnack or sramecc setting differs. \
         Files whose paths differ only in the name of a target are judged together. Code for \
         another vendor's GPUs is reported only if no input has code for this GPU. On one machine, \
@@ -55,6 +56,8 @@ const OTHER_VENDOR_INSTALLED: Case =
     Case::new("other-vendor-installed", Level::Warning, Effect::Loads);
 const NO_DATA: Case = Case::new("no-usable-data", Level::Warning, Effect::Fails)
     .with_headline("{gpus} can use none of the code that is kept as plain data");
+const LITTLE_DATA: Case = Case::new("little-usable-data", Level::Warning, Effect::Fails)
+    .with_headline("{gpus} can use little of the code that is kept as plain data");
 const ONLY_EMPTY: Case = Case::new("only-empty", Level::Note, Effect::Loads)
     .with_headline("no image for {gpus}, and no kernel in the other images");
 const FEATURE_UNSAID: Case = Case::new("feature-unsaid", Level::Note, Effect::Fails);
@@ -81,12 +84,12 @@ fn check(context: &Context, results: &mut Results) {
             }
             check_group(context, group, device, results);
             data::check_shaders(context, group, device, results);
-            results.extend(data::none_is_usable(context, group, device));
+            results.extend(data::little_is_usable(context, group, device));
         }
     }
     elsewhere::tell_of_siblings(context, results);
     elsewhere::check_compiling_libraries(context, results);
-    support::block_passes(context, &NO_DATA, &mut results.findings);
+    support::block_passes(context, &[&NO_DATA, &LITTLE_DATA], &mut results.findings);
     other_vendor::check(context, results);
     listed::check(context, results);
 }

@@ -19,13 +19,13 @@ impl<'a> FileNames<'a> {
         }
     }
 
-    /// The package's files that have kernels. A package that is itself one file lists none.
+    /// The package's files that have kernels or shaders. A package that is itself one file lists none.
     pub fn with_code(&self, id: PackageId) -> BTreeSet<String> {
         let inventory = self.inventory;
         if self.is_one_file(&inventory.packages[id]) {
             return BTreeSet::new();
         }
-        let bundles = super::launchable(inventory, id).into_iter();
+        let bundles = super::kernels::with_shaders(inventory, id).into_iter();
         let files = BTreeSet::from_iter(
             bundles.map(|bundle| inventory.nodes[inventory.bundles[bundle].node].file),
         );

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use crate::base::facts::Requirement;
 use crate::base::target::{Gpu, Vendor};
@@ -31,21 +31,30 @@ enum Substance {
 pub struct Kernels {
     by_kind: BTreeMap<CodeKind, usize>,
     lacking: usize,
+    /// Those of the lacking ones that are built only for targets such as `sm_90a`.
+    pub specific_to_others: usize,
+    /// Those that it gets as plain data, in no form that the runtime loads.
+    too_new: usize,
     /// The highest requirement of the images that the GPU gets.
     pub requirement: Option<Requirement>,
 }
 
 /// The bundles that make up what a package supports.
 pub fn launchable(inventory: &Inventory, package: PackageId) -> Vec<BundleId> {
-    let files = inventory.packages[package].files.iter();
-    let all = Vec::from_iter(files.flat_map(|&file| inventory.files[file].bundles.iter().copied()));
-    let mut bundles = substantial(inventory, &all);
+    let mut bundles = with_shaders(inventory, package);
     bundles.retain(|&bundle| {
         !inventory
             .bundle_images(bundle)
             .all(|image| image.target.is_shader())
     });
     bundles
+}
+
+/// The [`launchable`] bundles, and the shaders, which are tied to no GPU.
+pub(super) fn with_shaders(inventory: &Inventory, package: PackageId) -> Vec<BundleId> {
+    let files = inventory.packages[package].files.iter();
+    let all = Vec::from_iter(files.flat_map(|&file| inventory.files[file].bundles.iter().copied()));
+    substantial(inventory, &all)
 }
 
 /// Leaves out probes and helpers, where other bundles have real kernels for that vendor.
@@ -120,6 +129,8 @@ impl Kernels {
             // A program opens only the files that suit the GPU, and chooses among plain data.
             for file in of_files.into_iter().filter(|file| !file.by_kind.is_empty()) {
                 all.lacking += if is_data { 0 } else { file.lacking };
+                all.specific_to_others += if is_data { 0 } else { file.specific_to_others };
+                all.too_new += file.too_new;
                 all.requirement = all.requirement.max(file.requirement.filter(|_| !is_data));
                 for (kind, kernels) in file.by_kind {
                     *all.by_kind.entry(kind).or_default() += kernels;
@@ -131,6 +142,7 @@ impl Kernels {
 
     fn of_file(context: &Context, bundles: &[BundleId], gpu: &Gpu) -> Self {
         let mut file = Self::default();
+        let mut data = Vec::new();
         for &bundle in bundles {
             let count = |image: &Image| image.contents.kernels.len();
             match context
@@ -141,17 +153,21 @@ impl Kernels {
                     *file.by_kind.entry(CodeKind::of(chosen.fit)).or_default() +=
                         count(chosen.entry);
                     file.requirement = file.requirement.max(chosen.entry.requirements().max());
+                    data.extend(
+                        Some(chosen.entry).filter(|image| context.inventory.is_data(image.node)),
+                    );
                 }
                 None => {
-                    file.lacking += context
-                        .inventory
-                        .bundle_images(bundle)
-                        .map(count)
-                        .max()
-                        .unwrap_or(0)
+                    let mut images = context.inventory.bundle_images(bundle);
+                    let lacking = images.clone().map(count).max().unwrap_or(0);
+                    file.lacking += lacking;
+                    if images.all(|image| image.target.is_gpu_specific()) {
+                        file.specific_to_others += lacking;
+                    }
                 }
             }
         }
+        file.too_new = count_too_new(context, data, gpu);
         file
     }
 
@@ -171,6 +187,14 @@ impl Kernels {
         }
     }
 
+    fn loadable(&self) -> Share {
+        let share = self.share();
+        Share {
+            part: share.part - self.too_new,
+            ..share
+        }
+    }
+
     pub fn compiled(&self) -> Share {
         let part = self.by_kind.get(&CodeKind::Fallback).copied().unwrap_or(0);
         Share {
@@ -180,12 +204,48 @@ impl Kernels {
     }
 }
 
-/// Marks the findings of `case` whose GPU can use little or none of their package's kernels.
-pub fn block_passes(context: &Context, case: &Case, findings: &mut [Finding]) {
+/// The kernels in one file's plain `data` that the runtime cannot load, and that have no older variant.
+fn count_too_new(context: &Context, mut data: Vec<&Image>, gpu: &Gpu) -> usize {
+    let is_too_new = |image: &mut &Image| context.is_too_new(image, gpu);
+    let too_new = Vec::from_iter(data.extract_if(.., is_too_new));
+    // NVIDIA's libraries have other kernels for older drivers.
+    let file_of = |image: &Image| context.inventory.nodes[image.node].file;
+    if too_new
+        .iter()
+        .all(|image| context.chooses_kernels_by_gpu(file_of(image)))
+    {
+        return 0;
+    }
+
+    let loadable = HashSet::from_iter(data.into_iter().flat_map(Image::kernel_names));
+    let names = too_new.into_iter().flat_map(Image::kernel_names);
+    names.filter(|name| !loadable.contains(name)).count()
+}
+
+/// Whether so much of what the GPU gets is plain data that is too new, that too little is left.
+pub fn is_mostly_too_new(context: &Context, bundles: &[BundleId], device: &Device) -> bool {
+    let inventory = context.inventory;
+    let mut data = inventory
+        .images_of(bundles)
+        .filter(|image| inventory.is_data(image.node));
+    if !data.any(|image| image.target.suits(&device.gpu) && context.is_too_new(image, &device.gpu))
+    {
+        return false;
+    }
+
+    let kernels = Kernels::of(context, bundles, device);
+    kernels.loadable().part * 100 < kernels.share().part * LITTLE
+}
+
+/// Marks the findings of `cases` whose GPU can use little or none of their package's kernels.
+pub fn block_passes(context: &Context, cases: &[&Case], findings: &mut [Finding]) {
     let inventory = context.inventory;
     let mut bundles = HashMap::default();
     let mut percentages = HashMap::default();
-    for finding in findings.iter_mut().filter(|finding| finding.case == case) {
+    for finding in findings
+        .iter_mut()
+        .filter(|finding| cases.contains(&finding.case))
+    {
         let (Some(gpu), Some(&place)) = (&finding.gpu, finding.places.first()) else {
             continue;
         };
@@ -197,7 +257,7 @@ pub fn block_passes(context: &Context, case: &Case, findings: &mut [Finding]) {
             .entry((package, gpu.clone()))
             .or_insert_with(|| {
                 Kernels::of(context, bundles, &Device::new(gpu.clone(), ""))
-                    .share()
+                    .loadable()
                     .percent()
             });
 

@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 pub use self::files::FileNames;
 use self::kernels::Kernels;
-pub use self::kernels::{LITTLE, block_passes, launchable, substantial};
+pub use self::kernels::{LITTLE, block_passes, is_mostly_too_new, launchable, substantial};
 use self::releases::Trials;
 use super::{Context, TermsByPackage};
 use crate::base::facts::Versions;
@@ -62,6 +62,7 @@ fn support_of(
         gpu: gpu.clone(),
         code: kernels.usual_kind(),
         kernels: kernels.share(),
+        specific_to_others: kernels.specific_to_others,
         compiled: kernels.compiled(),
         settings: needed_settings(context, bundles, gpu),
         runtimes,

@@ -3,11 +3,12 @@
 use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
+use super::kernels::{is_mostly_too_new, launchable};
 use crate::base::facts::{Platform, Versions};
 use crate::base::target::Gpu;
 use crate::judge::rules::{self, Context, runner};
 use crate::model::api;
-use crate::model::{Level, PackageId, Runtime};
+use crate::model::{BundleId, Level, PackageId, Runtime};
 
 /// One trial for each release of the platforms that drive the GPUs, the oldest first.
 pub struct Trials(Vec<Trial>);
@@ -28,10 +29,11 @@ impl Trials {
         };
         let releases = Platform::ALL.into_iter().flat_map(Runtime::releases);
         let releases = Vec::from_iter(releases.filter(drives_any));
+        let keeping_data = packages_with_data(context);
         Self(
             releases
                 .into_par_iter()
-                .map(|release| Trial::of(context, release))
+                .map(|release| Trial::of(context, release, &keeping_data))
                 .collect(),
         )
     }
@@ -67,7 +69,11 @@ impl Trials {
 }
 
 impl Trial {
-    fn of(context: &Context, release: &'static Runtime) -> Self {
+    fn of(
+        context: &Context,
+        release: &'static Runtime,
+        keeping_data: &[(PackageId, Vec<BundleId>)],
+    ) -> Self {
         let mut context = context.assuming(release);
         context
             .devices
@@ -78,11 +84,30 @@ impl Trial {
             lacks: HashMap::default(),
         };
         trial.refused.extend(errors(&context, rules::OF_RUNTIMES));
+        // No rule has an error for plain data, though it may be all that a package has.
+        for (package, bundles) in keeping_data {
+            let devices = context.devices.iter();
+            let refused = devices.filter(|device| is_mostly_too_new(&context, bundles, device));
+            trial
+                .refused
+                .extend(refused.map(|device| (*package, device.gpu.clone())));
+        }
         for key in errors(&context, rules::OF_COVERAGE) {
             *trial.lacks.entry(key).or_default() += 1;
         }
         trial
     }
+}
+
+/// The packages that keep some kernels as plain data, each with all of its bundles.
+fn packages_with_data(context: &Context) -> Vec<(PackageId, Vec<BundleId>)> {
+    let inventory = context.inventory;
+    let is_data = |&bundle: &BundleId| inventory.is_data(inventory.bundles[bundle].node);
+    let packages = inventory.packages.iter();
+    packages
+        .map(|(id, _)| (id, launchable(inventory, id)))
+        .filter(|(_, bundles)| bundles.iter().any(is_data))
+        .collect()
 }
 
 fn can_drive(release: &Runtime, gpu: &Gpu) -> bool {
