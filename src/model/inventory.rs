@@ -81,6 +81,8 @@ pub struct File {
     pub group: Option<GroupId>,
     /// It is `None` only while the inventory is being built.
     pub package: Option<PackageId>,
+    /// The CPU that it is for, as its header numbers it, if it is a program or a library.
+    pub machine: Option<u16>,
     /// It keeps its code in an [`ExternalCode`], or is a part of one.
     pub uses_external_code: bool,
     /// The toolkit in its name, if its package has the same library for others too.

@@ -204,7 +204,7 @@ fn of_a_long_chain_of_libraries_the_start_and_the_end_are_shown() {
 fn libraries_that_link_the_same_name_may_get_different_files() {
     let folder = Folder::new();
     for name in ["one", "two"] {
-        folder.copy("amd/libhealthy.so", &format!("{name}/libleaf{name}.so"));
+        folder.copy("amd/libhealthy.so", format!("{name}/libleaf{name}.so"));
         folder.shell(&format!(
             "cd {name}; mkdir plug-ins
             link() {{ cc -shared -nostdlib -L. -Wl,--no-as-needed \"$@\"; }}

@@ -41,6 +41,14 @@ fn no_jetson_is_offered_for_windows() {
 }
 
 #[test]
+fn no_jetson_is_offered_for_plain_data_in_a_library_for_x86() {
+    kcheck("matrix support/libdata-7.4.so --format markdown")
+        .run()
+        .says(&["sm_80"])
+        .omits(&["Jetson", "sm_87"]);
+}
+
+#[test]
 fn a_library_is_known_by_its_windows_name() {
     let folder = Folder::new();
     folder.copy("hosts/cudnn_cnn64_9.dll", "cudnn_cnn64_9.dll");

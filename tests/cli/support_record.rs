@@ -279,8 +279,11 @@ fn each_gpu_has_its_own_range_of_runtimes() {
 
 #[test]
 fn no_floor_is_older_than_its_gpu() {
-    let data = kcheck("matrix support/libprobe.so").json();
-    assert_eq!(cell(&data, "sm_87")["runtime"]["oldest"], "11.4");
+    let folder = Folder::new();
+    folder.shell("sed 's/^.version 7.4/.version 7.0/' $FIXTURES/support/kepler-7.4.ptx >k.ptx");
+    let ptx = kcheck("matrix k.ptx").inside(&folder).json();
+    assert_eq!(cell(&ptx, "sm_80")["runtime"]["oldest"], "11.0");
+    assert_eq!(cell(&ptx, "sm_87")["runtime"]["oldest"], "11.4");
     let cubin = kcheck("matrix nvidia/sm100.cubin").json();
     assert_eq!(cell(&cubin, "sm_107")["runtime"]["oldest"], "13.4");
 

@@ -117,12 +117,12 @@ impl Target {
         }
     }
 
-    /// Whether this is SPIR-V for any vendor, be it of kernels or of shaders.
     /// It may use instructions that only one GPU or one family has.
     pub fn is_gpu_specific(&self) -> bool {
         matches!(self, Self::Nvidia(isa) if isa.scope != nvidia::Scope::Portable)
     }
 
+    /// Whether this is SPIR-V for any vendor, be it of kernels or of shaders.
     pub fn is_standard_spirv(&self) -> bool {
         matches!(self, Self::Spirv | Self::Shader)
     }

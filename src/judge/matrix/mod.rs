@@ -114,11 +114,12 @@ pub fn most_demanding(inventory: Inventory) -> (Inventory, BTreeMap<Gpu, GpuSupp
 /// The packages whose host code no Jetson can run.
 fn packages_for_other_cpus(inventory: &Inventory) -> BTreeSet<PackageId> {
     let packages = |is_arm| {
-        let hosts = inventory
-            .hosts
-            .iter()
-            .filter(|host| (host.linkage.machine == EM_AARCH64.0) == is_arm);
-        BTreeSet::from_iter(hosts.map(|host| inventory.package_of(host.node)))
+        let mut files = Vec::from_iter(inventory.files.values());
+        files.retain(|file| {
+            file.machine
+                .is_some_and(|it| (it == EM_AARCH64.0) == is_arm)
+        });
+        BTreeSet::from_iter(files.iter().filter_map(|file| file.package))
     };
     &packages(false) - &packages(true)
 }

@@ -70,7 +70,7 @@ fn check(context: &Context, results: &mut Results) {
             }
         }
     }
-    support::block_passes(context, &RULE.cases, &mut results.findings);
+    support::block_passes(context, RULE.cases, &mut results.findings);
 }
 
 impl<'a> Coverage<'a> {

@@ -145,6 +145,9 @@ impl Flattened {
                 paths: entries.map(|entry| entry.path).collect(),
             });
         }
+        if let Some(binary) = found.binary {
+            self.inventory.files[file].machine = Some(binary.machine);
+        }
         if let Some(runtime) = found.runtime {
             self.inventory.files[file].runtime = Some(runtime);
         }

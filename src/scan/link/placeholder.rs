@@ -43,6 +43,7 @@ pub fn next_file(inventory: &mut Inventory) -> FileId {
         bundles: Vec::new(),
         group: None,
         package: None,
+        machine: None,
         uses_external_code: false,
         toolkit: None,
         named_for: None,
