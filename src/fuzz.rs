@@ -87,7 +87,7 @@ pub fn text(data: &[u8]) {
 
 /// As the records in the log of `run`, which the program can write over. Returns the result's text.
 ///
-/// The files that they name are not read, since those could be any of this machine's.
+/// The files that they name are not scanned, since those could be any of this machine's.
 #[cfg(not(windows))]
 pub fn records(data: &[u8]) -> String {
     let observation = crate::machine::observe::replay(data);

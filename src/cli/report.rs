@@ -80,7 +80,6 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     let gpus = &arguments.gpus;
     let machine = gpus.machine(&policy.config)?;
     // With no inputs, the report is about this machine, which is then judged as `doctor` would.
-
     let question = if arguments.paths.is_empty() && machine.is_local() {
         Question::Machine
     } else {

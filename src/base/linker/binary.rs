@@ -3,6 +3,7 @@
 use std::collections::BTreeSet;
 use std::fs::File;
 use std::path::Path;
+use std::sync::LazyLock;
 
 use object::elf::{self, Dyn64, DynamicTag};
 use object::read::elf::{Dyn, FileHeader, ProgramHeader};
@@ -55,10 +56,9 @@ impl Binary {
 
     /// Whether it is for the processor that kcheck runs on.
     pub fn is_native(&self) -> bool {
-        let own = std::env::current_exe()
-            .ok()
-            .and_then(|own| Self::open(&own));
-        own.is_none_or(|own| own.machine == self.machine)
+        static OWN: LazyLock<Option<u16>> =
+            LazyLock::new(|| Some(Binary::open(&std::env::current_exe().ok()?)?.machine));
+        OWN.is_none_or(|own| own == self.machine)
     }
 
     pub fn parse(data: &[u8]) -> Option<Self> {

@@ -69,7 +69,12 @@ impl Results {
 }
 
 pub fn run(rules: &[Rule], context: &Context) -> Results {
-    run_from(Level::Note, rules, context)
+    let mut results = run_from(Level::Note, rules, context);
+    for finding in &mut results.findings {
+        trim(&mut finding.affected);
+        trim(&mut finding.fix);
+    }
+    results
 }
 
 /// Leaves out the findings below `least`, which saves the work of completing them.
@@ -101,8 +106,6 @@ pub(super) fn run_from(least: Level, rules: &[Rule], context: &Context) -> Resul
         if finding.affected.is_empty() {
             finding.affected = affected_gpus(context, &bundles, finding);
         }
-        trim(&mut finding.affected);
-        trim(&mut finding.fix);
     }
     all
 }

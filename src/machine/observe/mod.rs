@@ -20,7 +20,6 @@ pub use self::linux::replay;
 pub use self::windows::Session;
 #[cfg(windows)]
 use self::windows::is_recorded_variable;
-
 use crate::base::variables::Variables;
 use crate::base::wording::shell_word;
 use crate::model::{Execution, Observation};

@@ -29,7 +29,6 @@ struct Instance<'a> {
     source_file: Option<&'a str>,
     source_line: Option<u64>,
     disassembly: Option<&'a str>,
-
     /// What would raise its occupancy or end its spills, or why it cannot be launched.
     advice: Vec<String>,
 }
@@ -46,7 +45,6 @@ pub fn shown<'a>(inventory: &'a Inventory, profile: &'a Profile, launch: Launch)
             source_file: source.map(|source| source.file.as_str()),
             source_line: source.map(|source| source.line),
             disassembly: disassembly.and_then(|listing| listing.as_deref().ok()),
-
             advice: advice
                 .iter()
                 .map(|&own| sentence(own, "shared memory"))

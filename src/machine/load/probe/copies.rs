@@ -2,7 +2,6 @@
 
 use super::prober::{LibraryFile, Prober};
 use crate::base::facts::{Version, dlls};
-
 use crate::base::wording::file_name;
 use crate::machine::load::backends;
 use crate::model::{InstalledRuntime, api};
