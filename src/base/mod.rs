@@ -10,6 +10,7 @@ pub mod names;
 pub mod os;
 pub mod path;
 pub mod pe;
+pub mod sorted_set;
 pub mod target;
 pub mod variables;
 pub mod wording;

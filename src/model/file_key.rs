@@ -1,23 +1,25 @@
 //! A file's name without what changes from release to release. Baselines store these.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
+use foldhash::HashMap;
 use la_arena::ArenaMap;
 
 use super::versioned_name::{VersionedName, without_tags};
 use super::{FileId, Finding, Inventory, NodeId, Origin};
 use crate::base::path::SlashPath;
+use crate::base::sorted_set::SortedSet;
 
 pub const STEP_SEPARATOR: &str = " > ";
 
 /// What a file is known by in every release.
-#[derive(Clone, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct FileKey {
     /// The file's location, with a star for each version.
     pub pattern: String,
     /// The versions that the stars stand for.
-    pub versions: BTreeSet<String>,
+    pub versions: SortedSet<String>,
 }
 
 pub type FileKeys = ArenaMap<FileId, FileKey>;
@@ -25,19 +27,22 @@ pub type FileKeys = ArenaMap<FileId, FileKey>;
 /// The key for a finding that is about all inputs.
 pub static NOWHERE: FileKey = FileKey {
     pattern: String::new(),
-    versions: BTreeSet::new(),
+    versions: SortedSet::EMPTY,
 };
 
 /// For each relative path that several inputs have, how many folders their full paths share.
-type SharedDepths<'a> = BTreeMap<&'a Path, usize>;
+type SharedDepths<'a> = HashMap<&'a Path, usize>;
 
 impl FileKey {
     /// With stars for the tags of packages and Python modules too, so that it outlives a new Python.
-    pub fn without_tags(mut self) -> Self {
+    pub fn without_tags(self) -> Self {
+        let mut tags = BTreeSet::new();
         let steps = self.pattern.split(STEP_SEPARATOR);
-        let steps = Vec::from_iter(steps.map(|step| without_tags(step, &mut self.versions)));
-        self.pattern = steps.join(STEP_SEPARATOR);
-        self
+        let steps = Vec::from_iter(steps.map(|step| without_tags(step, &mut tags)));
+        Self {
+            pattern: steps.join(STEP_SEPARATOR),
+            versions: self.versions.iter().cloned().chain(tags).collect(),
+        }
     }
 }
 
@@ -62,19 +67,21 @@ pub fn without_versions(path: &str) -> String {
 }
 
 fn key_of(inventory: &Inventory, file: NodeId, shared_depths: &SharedDepths) -> FileKey {
-    let mut key = FileKey::default();
     let mut patterns = Vec::new();
+    let mut versions = Vec::new();
     for node in inventory.file_lineage(file) {
         let name = match &node.origin {
             Some(origin) => VersionedName::parse(&name_on_disk(origin, shared_depths)),
             None => VersionedName::parse(&node.label),
         };
         patterns.push(name.pattern);
-        key.versions.extend(name.versions);
+        versions.extend(name.versions);
     }
 
-    key.pattern = patterns.join(STEP_SEPARATOR);
-    key
+    FileKey {
+        pattern: patterns.join(STEP_SEPARATOR),
+        versions: versions.into_iter().collect(),
+    }
 }
 
 /// The path below the folder that was given, or as much more as tells it from its namesakes.
@@ -88,7 +95,7 @@ fn name_on_disk(origin: &Origin, shared_depths: &SharedDepths) -> String {
 }
 
 fn shared_depths(inventory: &Inventory) -> SharedDepths<'_> {
-    let mut namesakes = BTreeMap::<&Path, Vec<&Path>>::new();
+    let mut namesakes = HashMap::<&Path, Vec<&Path>>::default();
     for file in inventory.files.values() {
         if let Some(origin) = &inventory.nodes[file.node].origin {
             let paths = namesakes.entry(&origin.relative).or_default();
@@ -96,7 +103,7 @@ fn shared_depths(inventory: &Inventory) -> SharedDepths<'_> {
         }
     }
 
-    let mut depths = SharedDepths::new();
+    let mut depths = SharedDepths::default();
     for (relative, paths) in namesakes {
         if paths.len() > 1 {
             depths.insert(relative, shared_depth(&paths));

@@ -263,6 +263,8 @@ impl Finding {
     }
 
     pub fn fix(mut self, remedy: impl Into<Remedy>) -> Self {
+        // Most have just one, and a scan may have a finding for each of its files.
+        self.fix.reserve_exact(1);
         self.fix.push(remedy.into());
         self
     }

@@ -1,5 +1,7 @@
 //! One piece of device code for one target.
 
+use thin_vec::ThinVec;
+
 use super::{
     DeclaredNeeds, Demand, FeatureUse, Import, Kernel, NodeId, Resource, ShaderInterface, Variable,
 };
@@ -23,7 +25,8 @@ pub struct Image {
     pub contents: Box<Contents>,
 }
 
-/// What a reader finds in an image.
+/// What a reader finds in an image. A scan may hold millions, so the lists that are mostly empty
+/// are thin ones, which take one word.
 #[derive(Default)]
 pub struct Contents {
     /// The target that its own header names. `None` if it was not read.
@@ -35,21 +38,21 @@ pub struct Contents {
     pub features: Vec<Feature>,
 
     pub kernels: Vec<Kernel>,
-    pub variables: Vec<Variable>,
-    pub imports: Vec<Import>,
+    pub variables: ThinVec<Variable>,
+    pub imports: ThinVec<Import>,
     /// Functions and variables that other modules can link against.
-    pub exports: Vec<NameId>,
+    pub exports: ThinVec<NameId>,
     /// The capabilities of SPIR-V that it declares.
-    pub capabilities: Vec<String>,
+    pub capabilities: ThinVec<String>,
     /// The extensions of SPIR-V that it declares.
-    pub extensions: Vec<String>,
+    pub extensions: ThinVec<String>,
     /// `None` unless it holds shaders.
     pub interface: Option<Box<ShaderInterface>>,
     /// What it uses that a GPU or its driver may lack.
-    pub uses: Vec<FeatureUse>,
-    pub demands: Vec<Demand>,
+    pub uses: ThinVec<FeatureUse>,
+    pub demands: ThinVec<Demand>,
     /// Kernels that a driver lists under another name, or not at all.
-    pub misnamed: Vec<NameId>,
+    pub misnamed: ThinVec<NameId>,
 
     /// Its header has to state each feature as on or off, even where the label leaves it open.
     pub has_forced_features: bool,

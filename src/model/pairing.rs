@@ -2,6 +2,8 @@
 
 use std::collections::BTreeMap;
 
+use foldhash::HashMap;
+
 use super::file_key::FileKey;
 
 /// Files of two builds, each with what the caller knows of it.
@@ -24,10 +26,10 @@ impl<'a, T> Builds<'a, T> {
     /// their namesakes, as with `python3.11/_C.so` and `python3.12/_C.so`.
     pub fn take_by_versions(&mut self) -> Vec<Self> {
         // For each version in a pattern, how many files of each build have it.
-        let mut counts = BTreeMap::<(&str, &str), [usize; 2]>::new();
+        let mut counts = HashMap::<(&str, &str), [usize; 2]>::default();
         for (build, files) in [&self.old, &self.new].into_iter().enumerate() {
             for &(key, _) in files {
-                for version in &key.versions {
+                for version in key.versions.iter() {
                     counts.entry((&key.pattern, version)).or_default()[build] += 1;
                 }
             }

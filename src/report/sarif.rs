@@ -24,7 +24,7 @@ const SCHEMA: &str =
 const FINGERPRINT_DIGITS: usize = 16;
 
 /// For each pattern, the versions that all its files have.
-type CommonVersions<'a> = HashMap<&'a str, BTreeSet<String>>;
+type CommonVersions<'a> = HashMap<&'a str, BTreeSet<&'a String>>;
 
 const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'/')
@@ -78,7 +78,9 @@ pub fn gate(out: &mut dyn Write, outcome: &Outcome) -> io::Result<()> {
 fn common_versions(files: &FileKeys) -> CommonVersions<'_> {
     let mut common = CommonVersions::default();
     for FileKey { pattern, versions } in files.values() {
-        let so_far = common.entry(pattern).or_insert_with(|| versions.clone());
+        let so_far = common
+            .entry(pattern)
+            .or_insert_with(|| versions.iter().collect());
         so_far.retain(|version| versions.contains(version));
     }
     common
@@ -94,7 +96,8 @@ fn fingerprint(finding: &Finding, file: &FileKey, common: &CommonVersions) -> St
     ];
     parts.extend(finding.gpu.as_ref().map(ToString::to_string));
     if let Some(common) = common.get(&*file.pattern) {
-        parts.extend(&file.versions - common);
+        let own = file.versions.iter().filter(|it| !common.contains(it));
+        parts.extend(own.cloned());
     }
     stable::digest(parts.join("\n").as_bytes(), FINGERPRINT_DIGITS)
 }

@@ -67,9 +67,12 @@ pub fn scan(paths: &[PathBuf], options: &Options, progress: &dyn Progress) -> In
     let read_all = |inputs: Vec<Input>| -> Vec<Found> {
         progress.add_work(inputs.iter().map(|input| input.size).sum());
         let inputs = inputs.into_par_iter().with_max_len(1);
-        inputs
-            .filter_map(|input| reader.read_input(input))
-            .collect()
+        // Most files give nothing, and so should not take the room of what others give.
+        let read = inputs.map(|input| reader.read_input(input).map(Box::new));
+        let read = read.collect::<Vec<_>>();
+        let mut found = Vec::with_capacity(read.iter().flatten().count());
+        found.extend(read.into_iter().flatten().map(|each| *each));
+        found
     };
 
     let mut discovery = Discovery::default();

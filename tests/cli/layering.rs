@@ -12,6 +12,7 @@ const ROWS: &[&[&str]] = &[
         "base/facts",
         "base/names",
         "base/path",
+        "base/sorted_set",
         "base/wording",
     ],
     &["base/elf", "base/pe", "base/target"],

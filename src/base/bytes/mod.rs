@@ -45,6 +45,12 @@ pub fn trim<T>(list: &mut Vec<T>) {
     }
 }
 
+/// From now on, freed memory goes back to the system. The allocator would keep it for a while, which
+/// makes reading a large library a fifth faster.
+pub fn release_memory_at_once() {
+    mimalloc::option_set(mimalloc::sys::mi_option_purge_delay, 0);
+}
+
 pub fn contains(data: &[u8], needle: &[u8]) -> bool {
     memchr::memmem::find(data, needle).is_some()
 }

@@ -83,6 +83,10 @@ pub fn span_of(name: &str, target: &Target) -> Option<Range<usize>> {
 
 /// Finds `prefix` where it starts a word and a digit follows it.
 pub(super) fn find_prefix(name: &str, prefix: &str) -> Option<Range<usize>> {
+    // Few names have it, and this test is much quicker than the search.
+    if !name.contains(prefix) {
+        return None;
+    }
     for (start, _) in name.match_indices(prefix) {
         let end = start + prefix.len();
         let starts_a_word = !name[..start].ends_with(char::is_alphabetic);

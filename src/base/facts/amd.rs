@@ -1,5 +1,9 @@
 //! AMD's GPUs. The names, numbers and limits are those of LLVM's AMDGPU back end.
 
+use std::sync::LazyLock;
+
+use foldhash::HashMap;
+
 use super::{Version, Versions};
 
 const KIB: u32 = 1024;
@@ -77,7 +81,9 @@ impl Processor {
 }
 
 pub fn by_name(name: &str) -> Option<&'static Processor> {
-    PROCESSORS.iter().find(|row| row.name == name)
+    static ROWS: LazyLock<HashMap<&str, &Processor>> =
+        LazyLock::new(|| PROCESSORS.iter().map(|row| (row.name, row)).collect());
+    ROWS.get(name).copied()
 }
 
 pub fn by_elf_machine(machine: u8) -> Option<&'static Processor> {

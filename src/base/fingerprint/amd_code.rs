@@ -81,7 +81,8 @@ fn s_getpc_b64(encoding: Encoding) -> u32 {
 /// The VOP2 opcodes that add, multiply, or take the min, max, and, or or xor.
 #[derive(Clone, Copy)]
 struct CommutativeOpcodes {
-    /// One bit for each opcode below 32, which a vector instruction tests at once.
+    /// One bit for each opcode below 32, from the top bit down, so that a shift by an opcode
+    /// leaves the answer in the sign.
     low: u32,
     /// The only higher one, which adds without a carry.
     high: u32,
@@ -89,7 +90,7 @@ struct CommutativeOpcodes {
 
 impl CommutativeOpcodes {
     fn of(encoding: Encoding) -> Self {
-        let bits = |first: u32, last: u32| (2 << last) - (1 << first);
+        let bits = |first: u32, last: u32| ((2u32 << last) - (1 << first)).reverse_bits();
         match encoding {
             Encoding::Gfx8 => Self {
                 low: bits(1, 1) | bits(5, 15) | bits(19, 21) | bits(25, 25),
@@ -104,7 +105,7 @@ impl CommutativeOpcodes {
 
     #[inline]
     fn contains(self, opcode: u32) -> bool {
-        (self.low.unbounded_shr(opcode) & 1 == 1) | (opcode == self.high)
+        (self.low.unbounded_shl(opcode).cast_signed() < 0) | (opcode == self.high)
     }
 }
 
@@ -142,11 +143,11 @@ fn normalise(code: &[u8], encoding: Encoding, words: &mut Vec<Word>) -> Vec<i64>
 #[inline]
 fn with_sorted_operands(word: Word, commutative: CommutativeOpcodes) -> Word {
     let word = u32::from_le_bytes(word);
-    let first = word & 0xff;
-    let second = (word >> VOP2_VSRC1_SHIFT) & 0xff;
+    // As `SRC0` numbers operands, only a vector register can be greater than a vector register.
+    let first = word & (SRC0_IS_VGPR | 0xff);
+    let second = (word >> VOP2_VSRC1_SHIFT) & 0xff | SRC0_IS_VGPR;
 
-    let commutes = commutative.contains(word >> VOP2_OP_SHIFT);
-    let is_swapped = commutes & (word & SRC0_IS_VGPR != 0) & (first > second);
+    let is_swapped = commutative.contains(word >> VOP2_OP_SHIFT) & (first > second);
     let difference = if is_swapped { first ^ second } else { 0 };
     (word ^ difference ^ (difference << VOP2_VSRC1_SHIFT)).to_le_bytes()
 }
@@ -212,6 +213,15 @@ mod tests {
         let mut words = Vec::new();
         normalise(&instruction.to_le_bytes(), encoding, &mut words);
         words
+    }
+
+    #[test]
+    fn a_scalar_operand_never_changes_places_with_a_vector_register() {
+        // v_add_u32 v2, s17, v16
+        let instruction: u32 = 25 << VOP2_OP_SHIFT | 2 << 17 | 16 << VOP2_VSRC1_SHIFT | 17;
+        let word = instruction.to_le_bytes();
+        let commutative = CommutativeOpcodes::of(Encoding::Gfx8);
+        assert_eq!(with_sorted_operands(word, commutative), word);
     }
 
     #[test]

@@ -119,10 +119,13 @@ fn kind(data: &[u8]) -> Option<&'static str> {
 }
 
 fn is_shell_script(data: &[u8]) -> bool {
+    if !data.starts_with(b"#!") {
+        return false;
+    }
     let mut lines = head_of(data).split(|&byte| byte == b'\n');
     let first_line = lines.next().unwrap_or_default();
     let mut words = first_line.split(|byte| b" /\r".contains(byte));
-    data.starts_with(b"#!") && words.any(|word| matches!(word, b"sh" | b"bash" | b"dash"))
+    words.any(|word| matches!(word, b"sh" | b"bash" | b"dash"))
 }
 
 /// Whether a line of the script is the start of an archive or a program.

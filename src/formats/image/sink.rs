@@ -78,7 +78,7 @@ impl<'a> Sink<'a> {
             }
         }
         trim(&mut self.contents.kernels);
-        trim(&mut self.contents.variables);
+        self.contents.variables.shrink_to_fit();
         trim(&mut self.contents.features);
         self.contents
     }

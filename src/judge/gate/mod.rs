@@ -113,7 +113,7 @@ pub fn judge(mut subject: Subject, policy: &Policy) -> Outcome {
     for finding in new_warnings {
         findings.extend(levels::adjust(policy, finding));
     }
-    findings.sort_by_key(|finding| Reverse(finding.level));
+    sort_by_level(&mut findings);
     drop(context);
 
     let mut causes = causes::merge(inventory, system, &findings);
@@ -166,8 +166,13 @@ fn apply_exceptions(
             findings.extend(levels::adjust(policy, finding));
         }
     }
-    findings.sort_by_key(|finding| Reverse(finding.level));
+    sort_by_level(findings);
     excepted.accepted
+}
+
+/// The gravest first. A plain stable sort would take a second copy of all findings.
+fn sort_by_level(findings: &mut [Finding]) {
+    findings.sort_by_cached_key(|finding| Reverse(finding.level));
 }
 
 /// An exception for something that was not checked in this run may well be needed in another.

@@ -56,12 +56,10 @@ pub fn accept_consequences(
     accepted: &mut Vec<Finding>,
 ) {
     let all = Vec::from_iter(findings.iter().chain(accepted.iter()));
+    let causes = consequences(inventory, &all);
     let open = findings.len();
-    for (index, cause) in consequences(inventory, &all).into_iter().rev() {
-        if index < open && cause >= open {
-            accepted.push(findings.remove(index));
-        }
-    }
+    let mut is_accepted = (0..open).map(|index| causes.get(&index) >= Some(&open));
+    accepted.extend(findings.extract_if(.., |_| is_accepted.next() == Some(true)));
 }
 
 /// Where an error names a file that has no code for a GPU, the loss of that GPU needs no second one.

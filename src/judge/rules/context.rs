@@ -4,7 +4,6 @@ use std::collections::BTreeSet;
 use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
-use la_arena::ArenaMap;
 
 use super::{Results, Terms, TermsByPackage, toolkit_builds};
 use crate::base::facts::{Platform, Quirk, Versions, libraries};
@@ -16,6 +15,9 @@ use crate::model::{
     BundleId, Device, FileId, Finding, Group, Host, Image, Inventory, Kernel, Level, LoadResults,
     NodeId, Question, Runtime, Subject, System,
 };
+
+/// An image with no more symbols than this is searched, and gets no index.
+const FEW_SYMBOLS: usize = 16;
 
 /// The subject and the user's limits, with indexes that the rules share.
 #[derive(Clone)]
@@ -39,12 +41,13 @@ struct Indexes<'a> {
     partly_read: HashSet<FileId>,
     /// The libraries that are known to choose their kernels by GPU.
     choosers: HashSet<FileId>,
-    /// The symbols of each image, indexed on first use.
-    symbols: ArenaMap<NodeId, OnceLock<Symbols<'a>>>,
+    /// The symbols of each image that has more than a few, indexed on first use.
+    symbols: HashMap<NodeId, OnceLock<Symbols<'a>>>,
 }
 
-/// An image's symbols by name. A variable maps to `None`.
-type Symbols<'a> = HashMap<NameId, Option<&'a Kernel>>;
+/// A kernel, or `None` for a variable.
+type Symbol<'a> = Option<&'a Kernel>;
+type Symbols<'a> = HashMap<NameId, Symbol<'a>>;
 
 /// An image that will be loaded, and the GPU that gets it if that is known.
 #[derive(Clone, Copy)]
@@ -73,7 +76,8 @@ impl<'a> Context<'a> {
         }
 
         let images = inventory.images.values();
-        let symbols = images.map(|image| (image.node, OnceLock::new())).collect();
+        let large = images.filter(|image| image.symbol_names().nth(FEW_SYMBOLS).is_some());
+        let symbols = large.map(|image| (image.node, OnceLock::new())).collect();
         Self {
             question: &subject.question,
             inventory,
@@ -228,15 +232,21 @@ impl<'a> Context<'a> {
     }
 
     pub(super) fn has_symbol(&self, image: &'a Image, name: NameId) -> bool {
-        self.symbols(image).contains_key(&name)
+        self.symbol(image, name).is_some()
     }
 
     pub(super) fn kernel(&self, image: &'a Image, name: NameId) -> Option<&'a Kernel> {
-        *self.symbols(image).get(&name)?
+        self.symbol(image, name)?
     }
 
-    fn symbols(&self, image: &'a Image) -> &Symbols<'a> {
-        self.indexes.symbols[image.node].get_or_init(|| index_symbols(image))
+    /// Of several symbols with one name, the last counts.
+    fn symbol(&self, image: &'a Image, name: NameId) -> Option<Symbol<'a>> {
+        let Some(index) = self.indexes.symbols.get(&image.node) else {
+            let found = symbols_of(image).rfind(|&(own, _)| own == name);
+            return found.map(|(_, symbol)| symbol);
+        };
+        let index = index.get_or_init(|| symbols_of(image).collect());
+        index.get(&name).copied()
     }
 
     /// Whether the bundle is in use, and meant for the kind of GPU that `device` is.
@@ -415,10 +425,10 @@ impl<'a> Context<'a> {
     }
 }
 
-fn index_symbols(image: &Image) -> Symbols<'_> {
+fn symbols_of(image: &Image) -> impl DoubleEndedIterator<Item = (NameId, Symbol<'_>)> {
     let variables = image.contents.variables.iter();
     let variables = variables.map(|variable| (variable.name, None));
     let kernels = image.contents.kernels.iter();
     let kernels = kernels.map(|kernel| (kernel.name, Some(kernel)));
-    variables.chain(kernels).collect()
+    variables.chain(kernels)
 }

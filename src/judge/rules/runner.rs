@@ -69,12 +69,7 @@ impl Results {
 }
 
 pub fn run(rules: &[Rule], context: &Context) -> Results {
-    let mut results = run_from(Level::Note, rules, context);
-    for finding in &mut results.findings {
-        trim(&mut finding.affected);
-        trim(&mut finding.fix);
-    }
-    results
+    run_from(Level::Note, rules, context)
 }
 
 /// Leaves out the findings below `least`, which saves the work of completing them.
@@ -86,6 +81,8 @@ pub(super) fn run_from(least: Level, rules: &[Rule], context: &Context) -> Resul
         .collect();
 
     let mut all = Results::default();
+    let counts = of_each_rule.iter().map(|results| results.findings.len());
+    all.findings.reserve_exact(counts.sum());
     for results in of_each_rule {
         all.findings.extend(results.findings);
         all.skipped.extend(results.skipped);
@@ -212,5 +209,6 @@ fn affected_gpus(
             affected.push(gpu.clone());
         }
     }
+    trim(&mut affected);
     affected
 }

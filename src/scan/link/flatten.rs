@@ -7,6 +7,7 @@ use super::hosts::ReadHost;
 use super::installation::Listing;
 use super::{PlacedManifest, placeholder};
 use crate::base::bytes::codec::Codec;
+use crate::base::bytes::release_memory_at_once;
 use crate::base::facts::Feature;
 use crate::base::target::{Target, Vendor, intel};
 use crate::formats::container::{Child, EntryKind, Grouping, Role, Tag};
@@ -18,6 +19,9 @@ use crate::model::{
     Problem, Stage,
 };
 use crate::scan::read::Found;
+
+/// Trees with more nodes leave tens of megabytes of holes, all too small for the lists.
+const MANY_NODES: usize = 100_000;
 
 /// The bundle that each host means by each of its ways to name one.
 pub type BundlePlaces = HashMap<(NodeId, BundlePlace), BundleId>;
@@ -55,8 +59,12 @@ struct HostOffset {
 pub fn flatten(roots: Vec<Found>) -> Flattened {
     // The largest lists would need half as much again while they grow.
     let count = |counts| roots.iter().map(|root| root.count(counts)).sum();
+    let nodes = count(|_| true);
+    if nodes > MANY_NODES {
+        release_memory_at_once();
+    }
     let mut flattened = Flattened::default();
-    flattened.inventory.nodes = Arena::with_capacity(count(|_| true));
+    flattened.inventory.nodes = Arena::with_capacity(nodes);
     flattened.inventory.images = Arena::with_capacity(count(|node| node.image.is_some()));
     for root in roots {
         flattened.add(root, Inherited::default());

@@ -23,6 +23,9 @@ use crate::model::Wanted;
 /// A larger file of a package goes to a temporary file, where several threads can share it.
 const MAX_POOLED_FILE: usize = 16 << 20;
 
+/// To share out less than this among threads takes longer than to read it.
+const MIN_SHARED_BYTES: usize = 64 << 10;
+
 /// The reading of one input.
 pub struct Descent<'a> {
     pub reader: &'a Reader<'a>,
@@ -300,7 +303,7 @@ impl Descent<'_> {
             found.add_fault(fault);
         }
         found.grouping = children.grouping;
-        found.listing = children.listing();
+        found.listing = children.listing().into();
 
         children.keep_keys(self.key_prefixes);
         let mut list = children.list;
@@ -356,7 +359,7 @@ impl Descent<'_> {
         let read_host = || has_host_code.then(|| self.read_host(data, position))?;
 
         let jobs = list.len() + usize::from(has_host_code);
-        if position.holds_buffer || jobs < 2 {
+        if position.holds_buffer || jobs < 2 || data.len() < MIN_SHARED_BYTES {
             found.host = read_host();
             found.children = list.into_iter().filter_map(visit).collect();
         } else {

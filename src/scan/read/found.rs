@@ -2,6 +2,8 @@
 
 use std::sync::Arc;
 
+use thin_vec::{ThinVec, thin_vec};
+
 use crate::base::bytes::{Fault, FaultKind};
 use crate::base::linker::Binary;
 use crate::formats::container::{Child, Entry, Grouping, Role};
@@ -9,7 +11,8 @@ use crate::formats::host::Recovered;
 use crate::formats::side::Manifest;
 use crate::model::{Contents, Origin, Runtime};
 
-/// A node with all that is below it. A scan may hold millions, so what few of them have is boxed.
+/// A node with all that is below it. A scan may hold millions, so what few of them have is boxed
+/// or thin.
 #[derive(Default)]
 pub struct Found {
     /// What its container says about it.
@@ -25,11 +28,11 @@ pub struct Found {
     pub image: Option<Box<Contents>>,
     pub host: Option<Box<Recovered>>,
     pub manifest: Option<Box<Manifest>>,
-    pub faults: Vec<Fault>,
+    pub faults: ThinVec<Fault>,
     /// Only the children that are relevant.
     pub children: Vec<Found>,
     /// Every path in a package, with or without device code.
-    pub listing: Vec<Entry>,
+    pub listing: ThinVec<Entry>,
     /// What it tells the dynamic linker, if it is a program or a library.
     pub binary: Option<Arc<Binary>>,
     /// The runtime that it gets from its own folder, package or image.
@@ -41,7 +44,7 @@ impl Found {
     pub(super) fn of(mut child: Child) -> Self {
         Self {
             size: child.extent.range.len(),
-            faults: Vec::from_iter(child.fault.take().map(|fault| *fault)),
+            faults: ThinVec::from_iter(child.fault.take().map(|fault| *fault)),
             child,
             ..Self::default()
         }
@@ -51,7 +54,7 @@ impl Found {
     pub(super) fn unread(label: String, fault: Fault) -> Self {
         Self {
             child: Child::new(Role::File, label, 0..0),
-            faults: vec![fault],
+            faults: thin_vec![fault],
             ..Self::default()
         }
     }

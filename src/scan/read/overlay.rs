@@ -41,7 +41,7 @@ pub fn apply(found: &mut Found) {
         let archive = archive_in(layer);
         // Some tools end a layer with its last file, and every runtime takes that.
         archive.faults.retain(|fault| *fault != lack_of_tar_end());
-        merged.add_layer(index, std::mem::take(&mut archive.listing));
+        merged.add_layer(index, std::mem::take(&mut archive.listing).into());
     }
 
     let names = merged.names();

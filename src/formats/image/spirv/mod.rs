@@ -66,7 +66,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
         }
     }
 
-    sink.contents.extensions = module.extensions.clone();
+    sink.contents.extensions = module.extensions[..].into();
     let capabilities = module.capabilities.iter().copied();
     sink.contents.capabilities = capabilities.map(capability_name).collect();
     sink.contents.version = header.version();

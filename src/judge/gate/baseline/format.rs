@@ -1,9 +1,9 @@
 //! A baseline as it is stored.
 
-use std::collections::BTreeSet;
-
+use foldhash::HashSet;
 use serde::{Deserialize, Serialize};
 
+use crate::base::sorted_set::SortedSet;
 use crate::model::file_key::FileKey;
 use crate::model::{Amount, Level};
 
@@ -23,23 +23,23 @@ pub struct Entry {
     /// The file's path, with a star for each part that changes from build to build.
     pub file: String,
     /// What the stars stood for, which tells the file from its namesakes.
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub versions: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "SortedSet::is_empty")]
+    pub versions: SortedSet<String>,
     pub rule: String,
     pub case: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub gpu: Option<String>,
     /// For a fault that is not about one GPU, the targets of the code that has it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
-    pub targets: Option<BTreeSet<String>>,
+    pub targets: Option<SortedSet<String>>,
     /// How many images or bundles have it.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub places: Option<usize>,
     pub level: String,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub up_to: Option<String>,
-    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
-    pub symbols: BTreeSet<String>,
+    #[serde(default, skip_serializing_if = "SortedSet::is_empty")]
+    pub symbols: SortedSet<String>,
 }
 
 /// The one field that every version has.
@@ -80,16 +80,16 @@ impl Baseline {
         self.findings
             .iter()
             .map(Entry::fault)
-            .collect::<BTreeSet<_>>()
+            .collect::<HashSet<_>>()
             .len()
     }
 }
 
 /// What the entries of one fault have in common.
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(PartialEq, Eq, Hash)]
 pub struct FaultKey<'a> {
     file: &'a str,
-    versions: &'a BTreeSet<String>,
+    versions: &'a SortedSet<String>,
     kind: Kind<'a>,
 }
 

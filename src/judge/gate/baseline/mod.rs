@@ -8,11 +8,14 @@ use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::hash::{BuildHasher, Hash};
 
+use foldhash::{HashMap, HashSet};
+
 pub use self::format::Baseline;
 use self::format::{Entry, Kind, VERSION};
 use self::pairing::Faults;
 use super::{Remainder, drop_symbols};
 use crate::base::names::{NameId, stable};
+use crate::base::sorted_set::SortedSet;
 use crate::model::file_key::{self, FileKey, FileKeys, NOWHERE};
 use crate::model::pairing::Builds;
 use crate::model::{Amount, Device, Finding, Inventory, Level};
@@ -53,9 +56,10 @@ impl Baseline {
             }
         }
 
-        let entries = symbols_of_entry
-            .into_iter()
-            .map(|(entry, symbols)| Entry { symbols, ..entry });
+        let entries = symbols_of_entry.into_iter().map(|(entry, symbols)| Entry {
+            symbols: symbols.into_iter().collect(),
+            ..entry
+        });
         Self {
             version: VERSION,
             findings: entries.collect(),
@@ -75,7 +79,7 @@ impl Baseline {
         if self.version == 1 {
             version_1::migrate(entries.to_mut(), inventory, findings);
         }
-        let mut records = BTreeMap::<FileKey, Record>::new();
+        let mut records = HashMap::<FileKey, Record>::default();
         for entry in entries.iter() {
             records.entry(entry.file_key()).or_default().push(entry);
         }
@@ -85,10 +89,11 @@ impl Baseline {
         let keys = file_keys(inventory);
         let pairs = pairing::pair(Builds {
             old: Vec::from_iter(records.iter().map(|(key, it)| (key, recorded_faults(it)))),
-            new: Vec::from_iter(present_faults(inventory, &keys, findings)),
+            new: present_faults(inventory, &keys, findings),
         });
 
-        let mut matched = BTreeSet::new();
+        let mut matched = HashSet::default();
+        accepted.reserve(entries.len().min(findings.len()));
         accepted.extend(findings.extract_if(.., |finding| {
             let file = file_key::of_finding(&keys, inventory, finding);
             let record = pairs.get(file).map_or(&[][..], |&file| &records[file]);
@@ -100,11 +105,11 @@ impl Baseline {
         }));
 
         let files = keys.values().chain([&NOWHERE]);
-        let present: BTreeSet<&str> = files.map(|file| &*file.pattern).collect();
+        let present: HashSet<&str> = files.map(|file| &*file.pattern).collect();
         records.retain(|file, _| present.contains(&*file.pattern));
         let entries = records.values().flatten();
         let judged = entries.filter(|entry| is_for_one_of(entry, devices));
-        let faults: BTreeSet<_> = judged.map(|entry| entry.fault()).collect();
+        let faults: HashSet<_> = judged.map(|entry| entry.fault()).collect();
         faults.difference(&matched).count()
     }
 }
@@ -147,7 +152,7 @@ fn entry_without_symbols(file: &FileKey, finding: &Finding) -> Entry {
         places: (!finding.is_joint).then_some(finding.places.len()),
         level: finding.own_level.name().into(),
         up_to: finding.amount.map(|amount| amount.to_string()),
-        symbols: BTreeSet::new(),
+        symbols: SortedSet::EMPTY,
     }
 }
 
@@ -158,7 +163,7 @@ fn file_keys(inventory: &Inventory) -> FileKeys {
 
 fn recorded_faults(record: &Record) -> Faults {
     let kinds = record.iter().map(|entry| digest(entry.kind()));
-    let symbols = record.iter().flat_map(|entry| &entry.symbols);
+    let symbols = record.iter().flat_map(|entry| entry.symbols.iter());
     kinds.chain(symbols.map(digest)).collect()
 }
 
@@ -166,17 +171,18 @@ fn present_faults<'a>(
     inventory: &Inventory,
     keys: &'a FileKeys,
     findings: &[Finding],
-) -> BTreeMap<&'a FileKey, Faults> {
-    let mut files = BTreeMap::from_iter(keys.values().map(|key| (key, Faults::new())));
+) -> Vec<(&'a FileKey, Faults)> {
+    let mut files = HashMap::from_iter(keys.values().map(|key| (key, Vec::new())));
     for finding in findings.iter().filter(|finding| can_record(finding)) {
         let key = file_key::of_finding(keys, inventory, finding);
         let faults = files.entry(key).or_default();
-        faults.insert(digest(kind_of(finding)));
+        faults.push(digest(kind_of(finding)));
         for &symbol in &finding.symbols {
-            faults.insert(digest(symbol_key(inventory, symbol)));
+            faults.push(digest(symbol_key(inventory, symbol)));
         }
     }
-    files
+    let files = files.into_iter();
+    Vec::from_iter(files.map(|(key, faults)| (key, Faults::from_iter(faults))))
 }
 
 fn digest(fault: impl Hash) -> u64 {
@@ -199,7 +205,7 @@ fn subtract_entries(inventory: &Inventory, entries: &[&Entry], finding: &mut Fin
         };
     }
 
-    let mut known = foldhash::HashSet::default();
+    let mut known = HashSet::default();
     for &symbol in &finding.symbols {
         let key = symbol_key(inventory, symbol);
         let amount = amount_for(finding, symbol);
@@ -215,7 +221,7 @@ fn subtract_entries(inventory: &Inventory, entries: &[&Entry], finding: &mut Fin
 
 /// A finding that has become graver, or has spread to another target or image, is a new one.
 fn has_grown(finding: &Finding, entry: &Entry) -> bool {
-    let is_new_target = |targets: &BTreeSet<String>| {
+    let is_new_target = |targets: &SortedSet<String>| {
         finding
             .targets
             .iter()

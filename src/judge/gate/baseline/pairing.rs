@@ -1,18 +1,19 @@
 //! Gives each file of this build the entries of at most one file that the baseline recorded.
 
-use std::collections::{BTreeMap, BTreeSet};
+use foldhash::HashMap;
 
+use crate::base::sorted_set::SortedSet;
 use crate::model::file_key::FileKey;
 use crate::model::pairing::Builds;
 
 /// The faults of one file, in a form that is equal for equal faults. A healthy file has none.
-pub type Faults = BTreeSet<u64>;
+pub type Faults = SortedSet<u64>;
 type Files<'a> = Builds<'a, Faults>;
 /// The recorded file for each present file that has one.
-type Pairs<'a> = BTreeMap<&'a FileKey, &'a FileKey>;
+type Pairs<'a> = HashMap<&'a FileKey, &'a FileKey>;
 
 pub fn pair(mut files: Files) -> Pairs {
-    let mut pairs = Pairs::new();
+    let mut pairs = Pairs::default();
     // A file that is still there keeps its entries even if it is healthy now, so that they cannot
     // pass to a namesake. If several have the same versions, their faults have to tell them apart.
     for group in files.take_by_versions() {

@@ -52,14 +52,16 @@ const REPEATED: Case = Case::new("repeated", Level::Note, Effect::Loads)
 const REPEATED_ACROSS_FILES: Case = Case::new("repeated-across-files", Level::Note, Effect::Loads);
 
 fn check(context: &Context, results: &mut Results) {
-    for file in context.inventory.files_with_code() {
-        check_images(context, file, results);
-    }
+    let files = Vec::from_iter(context.inventory.files_with_code());
+    let findings = files
+        .into_par_iter()
+        .filter_map(|file| check_images(context, file));
+    results.findings.par_extend(findings);
     handles::check(context, results);
     repeats::check(context, results);
 }
 
-fn check_images(context: &Context, file: FileId, results: &mut Results) {
+fn check_images(context: &Context, file: FileId) -> Option<Finding> {
     let images: Vec<&Image> = context.inventory.file_images(file).collect();
     let repeats: Vec<Vec<NameId>> = images
         .par_iter()
@@ -75,7 +77,7 @@ fn check_images(context: &Context, file: FileId, results: &mut Results) {
         }
     }
     if faulty.is_empty() {
-        return;
+        return None;
     }
 
     let message = format!(
@@ -88,7 +90,7 @@ fn check_images(context: &Context, file: FileId, results: &mut Results) {
         .naming(names)
         .seen("as the wrong one being used, with no error")
         .fix("give each its own name");
-    results.add(finding);
+    Some(finding)
 }
 
 /// A runtime keeps one table of names for each of these.
