@@ -25,7 +25,7 @@ const OFFLOAD_GLOBAL_CONSTANT: u32 = 16;
 /// `llvm::offloading::EntryTy` since LLVM 20.
 #[derive(Pread, SizeWith)]
 #[repr(C)]
-struct Record {
+struct StoredEntry {
     _reserved: u64,
     _version: u16,
     kind: u16,
@@ -40,7 +40,7 @@ struct Record {
 /// `__tgt_offload_entry`, which came before it.
 #[derive(Pread, SizeWith)]
 #[repr(C)]
-struct OldRecord {
+struct OldStoredEntry {
     addr: u64,
     name: u64,
     size: u64,
@@ -65,11 +65,11 @@ impl Table {
     pub fn find_all(file: &dyn HostFile) -> Parsed<Vec<Self>> {
         let mut tables = Vec::new();
         if let Some((address, bytes)) = file.section(SECTION)? {
-            tables.push(Self::of(address, bytes, Record::entry));
+            tables.push(Self::of(address, bytes, StoredEntry::entry));
         }
         for name in OLD_SECTIONS {
             if let Some((address, bytes)) = file.section(name)? {
-                tables.push(Self::of(address, bytes, OldRecord::entry));
+                tables.push(Self::of(address, bytes, OldStoredEntry::entry));
             }
         }
         Ok(tables)
@@ -120,7 +120,7 @@ impl Table {
     }
 }
 
-impl Record {
+impl StoredEntry {
     /// `None` for OpenMP's records, which share the table and go to another runtime.
     fn entry(self, address: u64) -> Option<Entry> {
         (self.kind != OFK_OPENMP).then(|| Entry {
@@ -131,7 +131,7 @@ impl Record {
     }
 }
 
-impl OldRecord {
+impl OldStoredEntry {
     fn entry(self, address: u64) -> Option<Entry> {
         Some(Entry {
             handle_field: address.wrapping_add(offset_of!(Self, addr) as u64),

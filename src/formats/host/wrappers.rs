@@ -41,7 +41,7 @@ pub enum BundlePlace {
 /// `__CudaFatBinaryWrapper`, which HIP shares with CUDA.
 #[derive(Pread, SizeWith)]
 #[repr(C)]
-struct Record {
+struct StoredWrapper {
     magic: [u8; 4],
     version: u32,
     /// The address of the bundle, which a relocation may replace.
@@ -51,8 +51,8 @@ struct Record {
 }
 
 /// A record with the place where it is.
-struct PlacedRecord {
-    record: Record,
+struct PlacedWrapper {
+    record: StoredWrapper,
     address: u64,
     platform: Platform,
 }
@@ -89,7 +89,7 @@ pub fn count_lost(file: &dyn HostFile) -> Parsed<usize> {
     Ok(lost)
 }
 
-fn records(file: &dyn HostFile) -> Parsed<Vec<PlacedRecord>> {
+fn records(file: &dyn HostFile) -> Parsed<Vec<PlacedWrapper>> {
     let mut records = Vec::new();
     for (name, platform) in SECTIONS {
         let Some((start, bytes)) = file.section(name)? else {
@@ -97,30 +97,32 @@ fn records(file: &dyn HostFile) -> Parsed<Vec<PlacedRecord>> {
         };
 
         let mut offset = 0;
-        while let Some(record) = Record::peek(&bytes[offset..]) {
+        while let Some(record) = StoredWrapper::peek(&bytes[offset..]) {
             // Windows's linkers pad the records with zeros.
             if record.magic == [0; 4] {
                 offset += size_of::<u64>();
                 continue;
             }
-            records.push(PlacedRecord {
+            records.push(PlacedWrapper {
                 record,
                 address: start.wrapping_add(offset as u64),
                 platform,
             });
-            offset += Record::stored_size();
+            offset += StoredWrapper::stored_size();
         }
     }
     Ok(records)
 }
 
-impl PlacedRecord {
+impl PlacedWrapper {
     /// `None` if the record points at no byte of the file.
     fn bundle(&self, file: &dyn HostFile) -> Option<BundlePlace> {
         if self.record.magic == KPACK_MAGIC {
             return Some(BundlePlace::KpackIndex(self.record.reserved as u32));
         }
-        let field = self.address.wrapping_add(offset_of!(Record, binary) as u64);
+        let field = self
+            .address
+            .wrapping_add(offset_of!(StoredWrapper, binary) as u64);
         let binary = file.follow(field)?;
         file.file_offset(binary).map(BundlePlace::FileOffset)
     }

@@ -25,7 +25,7 @@ const NOT_LINKED: &str = "SYCL images in an object that is not linked yet";
 
 /// One record of the table. Linkers pad the table with empty ones.
 #[derive(Pread, SizeWith)]
-struct Record {
+struct TableRow {
     address: u64,
     /// The size of the image, which for a compressed one is its unpacked size or, in DPC++'s new
     /// offload model, its packed size.
@@ -44,9 +44,9 @@ pub fn add_from_elf(data: &[u8], children: &mut Children) -> Parsed<()> {
     let memory = AddressSpace::new(&elf)?;
     let descriptors = Descriptors::find(&memory);
     let cpu_code = cpu_code(&elf).unwrap_or_default();
-    for (index, record) in Record::records(elf.bytes(table)?).enumerate() {
+    for (index, record) in TableRow::records(elf.bytes(table)?).enumerate() {
         // lld leaves the address zero on disk and supplies it by a relocation.
-        let offset = (index * Record::stored_size()) as u64;
+        let offset = (index * TableRow::stored_size()) as u64;
         let address = memory.follow(table.sh_addr(LE).wrapping_add(offset));
         let address = address.unwrap_or(0);
         if address == 0 || record.size == 0 {
@@ -81,7 +81,7 @@ pub fn add_from_pe(data: &[u8], pe: &Pe, children: &mut Children) -> Parsed<()> 
         return unsupported(NOT_LINKED);
     }
 
-    for record in Record::records(pe.bytes(table)).filter(|record| record.size > 0) {
+    for record in TableRow::records(pe.bytes(table)).filter(|record| record.size > 0) {
         let mut child = image(data, pe.file_offset(record.address), record.size, children)?;
         child.tag = declared(None);
         children.add(child)?;

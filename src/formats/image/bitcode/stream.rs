@@ -51,10 +51,10 @@ pub struct Block<'a> {
 
 pub enum Item<'a> {
     Block(Block<'a>),
-    Record(Record<'a>),
+    Record(DataRecord<'a>),
 }
 
-pub struct Record<'a> {
+pub struct DataRecord<'a> {
     /// The record's code comes first.
     pub fields: Vec<u64>,
     pub blob: &'a [u8],
@@ -112,7 +112,7 @@ impl<'a> Block<'a> {
     }
 
     /// Skips the blocks inside this one.
-    pub fn next_record(&mut self) -> Parsed<Option<Record<'a>>> {
+    pub fn next_record(&mut self) -> Parsed<Option<DataRecord<'a>>> {
         while let Some(item) = self.next_item()? {
             if let Item::Record(record) = item {
                 return Ok(Some(record));
@@ -192,8 +192,8 @@ impl<'a> Bits<'a> {
         }
     }
 
-    fn record(&mut self, operands: &[Operand]) -> Parsed<Record<'a>> {
-        let mut record = Record {
+    fn record(&mut self, operands: &[Operand]) -> Parsed<DataRecord<'a>> {
+        let mut record = DataRecord {
             fields: Vec::new(),
             blob: &[],
         };

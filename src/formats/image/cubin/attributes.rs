@@ -44,7 +44,7 @@ const PARAMETER_SIZE_SHIFT: u32 = 18;
 const WHAT: &str = "an attribute of a function";
 
 #[derive(Pread, SizeWith)]
-struct RecordHeader {
+struct AttributeHeader {
     format: u8,
     attribute: u8,
     /// With `EIFMT_SVAL`, the size of the data that follows.
@@ -72,7 +72,7 @@ struct Annotation {
     instruction_offset: u32,
 }
 
-struct Record<'a> {
+struct Attribute<'a> {
     attribute: u8,
     value: u16,
     data: &'a [u8],
@@ -122,7 +122,7 @@ impl Attributes {
             sink.allowance.spend(rest.len())?;
 
             let mut info = KernelInfo::default();
-            while let Some(record) = Record::take_from(&mut rest)? {
+            while let Some(record) = Attribute::take_from(&mut rest)? {
                 attributes.add(&record)?;
                 info.add(&record, sink.wanted.details)?;
             }
@@ -135,7 +135,7 @@ impl Attributes {
     }
 
     #[inline]
-    fn add(&mut self, record: &Record) -> Parsed<()> {
+    fn add(&mut self, record: &Attribute) -> Parsed<()> {
         let by_function = match record.attribute {
             EIATTR_REGCOUNT => &mut self.registers,
             EIATTR_MIN_STACK_SIZE => &mut self.stack_sizes,
@@ -195,7 +195,7 @@ impl Attributes {
 
 impl KernelInfo {
     #[inline]
-    fn add(&mut self, record: &Record, wants_details: bool) -> Parsed<()> {
+    fn add(&mut self, record: &Attribute, wants_details: bool) -> Parsed<()> {
         match record.attribute {
             EIATTR_CBANK_PARAM_SIZE => self.argument_bytes = record.value.into(),
             EIATTR_KPARAM_INFO | EIATTR_KPARAM_INFO_V2 if wants_details => {
@@ -227,17 +227,17 @@ impl KernelInfo {
     }
 }
 
-impl<'a> Record<'a> {
+impl<'a> Attribute<'a> {
     /// Takes the next record off the start of `rest`.
     #[inline]
     fn take_from(rest: &mut &'a [u8]) -> Parsed<Option<Self>> {
-        let Some(header) = RecordHeader::peek(rest) else {
+        let Some(header) = AttributeHeader::peek(rest) else {
             return Ok(None);
         };
         let has_data = header.format == EIFMT_SVAL;
         let size = if has_data { header.value } else { 0 };
 
-        let range = rest.range_at(RecordHeader::stored_size(), size, WHAT)?;
+        let range = rest.range_at(AttributeHeader::stored_size(), size, WHAT)?;
         let record = Self {
             attribute: header.attribute,
             value: header.value,
@@ -268,7 +268,7 @@ pub fn is_for_one_gpu(elf: &Elf) -> Parsed<bool> {
     };
 
     let mut rest = elf.bytes(section)?;
-    while let Some(record) = Record::take_from(&mut rest)? {
+    while let Some(record) = Attribute::take_from(&mut rest)? {
         if record.attribute == EICOMPAT_ATTR_CUDA_ACCELERATOR_TARGET {
             return Ok(record.value == 1);
         }
