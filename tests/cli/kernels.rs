@@ -149,14 +149,24 @@ fn a_selection_narrows_the_notes() {
 }
 
 #[test]
-fn the_json_says_which_kernels_cannot_take_the_launch() {
-    let line = "inspect kernels/occupancy.hipfb --kernels --target gfx90a --name scale";
+fn the_json_and_the_advice_agree_on_which_kernels_cannot_take_the_launch() {
     for (launch, can_launch) in [
         ("--block-size=256", true),
         ("--block-size=512", false),
         ("--dynamic-shared=100000", false),
     ] {
-        let document = kcheck(line).arg(launch).json();
-        assert_eq!(document["kernels"][0]["can_launch"], can_launch, "{launch}");
+        let flags = format!("kernels/occupancy.hipfb --target gfx90a {launch}");
+        assert_eq!(
+            kernel(&flags, "scale")["can_launch"],
+            can_launch,
+            "{launch}"
+        );
+
+        let shown = kcheck(&format!("show {flags} scale")).run().exits(0);
+        assert_eq!(
+            shown.stdout.contains("cannot be launched"),
+            !can_launch,
+            "{shown}"
+        );
     }
 }

@@ -37,17 +37,14 @@ pub enum Advice {
 
 impl Advice {
     pub fn all(target: &Target, kernel: &Kernel, launch: Launch) -> Vec<Self> {
-        if let Some(wrong) = Self::wrong_block_size(kernel, launch) {
-            return vec![wrong];
+        let mut all = Vec::from_iter(Self::why_no_launch(target, kernel, launch));
+        if matches!(all[..], [Self::WrongBlockSize { .. }]) {
+            return all;
         }
         let Some(now) = of(target, kernel, launch) else {
-            return Vec::new();
+            return all;
         };
 
-        let mut all = Vec::new();
-        if now.waves == 0 {
-            all.extend(now.limit.map(Self::NoRoom));
-        }
         all.extend(match now.limit {
             // With fewer registers, a kernel that spills would spill more.
             Some(Limit::Registers) if kernel.detail().spills > Some(0) => None,
@@ -57,6 +54,15 @@ impl Advice {
         });
         all.extend(launch_bound(target, kernel));
         all
+    }
+
+    /// `None` if the launch can work, as far as the kernel's numbers tell.
+    pub fn why_no_launch(target: &Target, kernel: &Kernel, launch: Launch) -> Option<Self> {
+        if let Some(wrong) = Self::wrong_block_size(kernel, launch) {
+            return Some(wrong);
+        }
+        let without_room = of(target, kernel, launch).filter(|now| now.waves == 0)?;
+        without_room.limit.map(Self::NoRoom)
     }
 
     /// `None` if the kernel can be launched with the block size that was given.

@@ -107,8 +107,8 @@ fn target_column(instance: &Instance, words: &Vocabulary, launch: Launch) -> Tar
     let agprs = detail.accumulation_registers.filter(|&count| count > 0);
     let copies = (instance.copies > 1).then_some(instance.copies);
 
-    let can_launch = Advice::wrong_block_size(kernel, launch).is_none();
-    let occupancy = occupancy::of(&image.target, kernel, launch).filter(|_| can_launch);
+    let takes_block_size = Advice::wrong_block_size(kernel, launch).is_none();
+    let occupancy = occupancy::of(&image.target, kernel, launch).filter(|_| takes_block_size);
     let waves =
         occupancy.map(|occupancy| format!("{} of {}", occupancy.waves, occupancy.max_waves));
     let block_size = occupancy.map(|occupancy| occupancy.block_size);
