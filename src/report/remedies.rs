@@ -114,16 +114,7 @@ fn rebuild(build: &Rebuild) -> String {
 }
 
 fn usual_options(build: &Rebuild) -> String {
-    let mut options = api::build_options(&build.gpus);
-    // clang names NVIDIA's GPUs as it does AMD's.
-    if build.openmp.is_some() {
-        options.retain(|option| !option.starts_with("-gencode"));
-        let nvidia = build
-            .gpus
-            .iter()
-            .filter(|gpu| matches!(gpu, Gpu::Nvidia(_)));
-        options.extend(nvidia.map(|gpu| format!("--offload-arch={gpu}")));
-    }
+    let mut options = api::build_options(&build.gpus, build.openmp);
     options.extend(build.option.map(String::from));
     options.join(" ")
 }

@@ -109,7 +109,7 @@ pub fn add_build(diagnosis: &mut Diagnosis, vendor: Option<Vendor>) {
     } else if cause.name == "isa-mismatch" && cause.fix.is_empty() {
         let (gpu, option) = (
             gpu.processor(),
-            api::build_options(std::slice::from_ref(gpu)).concat(),
+            api::build_options(std::slice::from_ref(gpu), None).concat(),
         );
         cause.fix.push(format!(
             "Install a build that has {gpu}, or build with {option}."

@@ -17,7 +17,7 @@ pub use self::support::{Lack, Support, can_take, is_passed_over, support};
 use crate::base::facts::{self, Feature, Platform, Versions};
 use crate::base::names::NameId;
 use crate::base::target::{Gpu, Target, Vendor};
-use crate::model::{Device, DeviceFeature, Image, Inventory, Remedy, Resource};
+use crate::model::{Device, DeviceFeature, Image, Inventory, OpenMp, Remedy, Resource};
 
 /// Every API. Where several take the same code or drive the same GPU, the first is the usual one.
 pub const ALL: &[&Api] = &[
@@ -216,11 +216,14 @@ pub fn module_exports(inventory: &Inventory) -> HashSet<NameId> {
 }
 
 /// The compiler options that add `gpus` to a build.
-pub fn build_options(gpus: &[Gpu]) -> Vec<String> {
+pub fn build_options(gpus: &[Gpu], openmp: Option<OpenMp>) -> Vec<String> {
     let mut options = Vec::new();
     for api in ALL {
         let own = Vec::from_iter(gpus.iter().filter(|gpu| for_gpu(gpu).name == api.name));
-        if !own.is_empty() {
+        if openmp == Some(OpenMp::Clang) && api.name == cuda::API.name {
+            // CUDA's options are nvcc's, and clang names NVIDIA's GPUs as it does AMD's.
+            options.extend(own.iter().map(|gpu| format!("--offload-arch={gpu}")));
+        } else if !own.is_empty() {
             options.extend((api.build_options)(&own));
         }
     }
@@ -238,4 +241,25 @@ pub fn limits_for(image: &Image, device: &Device) -> Limits {
 /// The limits of `device` under the API of its own vendor.
 pub fn limits(device: &Device) -> Limits {
     (for_gpu(&device.gpu).limits)(device)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn clangs_openmp_takes_none_of_nvccs_options() {
+        let gpus: [Gpu; 2] = ["gfx90a", "sm_90"].map(|name| name.parse().unwrap());
+        assert_eq!(
+            build_options(&gpus, Some(OpenMp::Clang)),
+            ["--offload-arch=gfx90a", "--offload-arch=sm_90"]
+        );
+        assert_eq!(
+            build_options(&gpus, None),
+            [
+                "--offload-arch=gfx90a",
+                "-gencode arch=compute_90,code=sm_90"
+            ]
+        );
+    }
 }
