@@ -127,11 +127,29 @@ fn summarise(inventory: &Inventory, system: &System, findings: &[&Finding]) -> F
         summary.targets.clear();
     }
 
-    let mut details = distinct(
-        findings
-            .iter()
-            .flat_map(|finding| finding.details.iter().cloned()),
-    );
+    summary.details = merge_details(findings, gpus.len());
+    summary.fix = merge_fixes(findings);
+    summary
+}
+
+/// Each detail once. One that holds for only some of the GPUs says which.
+fn merge_details(findings: &[&Finding], gpu_count: usize) -> Vec<String> {
+    let mut gpus_of = BTreeMap::<&String, BTreeSet<&Gpu>>::new();
+    for finding in findings {
+        for detail in &finding.details {
+            gpus_of.entry(detail).or_default().extend(&finding.gpu);
+        }
+    }
+
+    let mut details = Vec::new();
+    for detail in distinct(findings.iter().flat_map(|finding| &finding.details)) {
+        let gpus = &gpus_of[detail];
+        if gpus.is_empty() || gpus.len() == gpu_count {
+            details.push(detail.clone());
+        } else {
+            details.push(format!("for {}: {detail}", list_all(gpus)));
+        }
+    }
 
     if details.len() > MAX_DETAILS {
         let rest = details.split_off(MAX_DETAILS - 1);
@@ -140,9 +158,7 @@ fn summarise(inventory: &Inventory, system: &System, findings: &[&Finding]) -> F
             count(rest.len(), "more detail")
         ));
     }
-    summary.details = details;
-    summary.fix = merge_fixes(findings);
-    summary
+    details
 }
 
 fn name_gpus(system: &System, gpus: &[&Gpu]) -> String {
