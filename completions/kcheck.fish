@@ -170,7 +170,7 @@ complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l exclude -d 'Lea
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-unpacked -d 'The largest unpacked size [default: 1 GiB plus 256 times its size]' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-depth -d 'The deepest that containers may nest' -r
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l max-entries -d 'The most members, bundles and images in one input file' -r
-complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l load -d 'Also load the code on this machine\'s GPUs'
+complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l load -d 'Also load the code on this machine\'s GPUs, as the options under "Runtime" say'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l hide-names -d 'Replace symbol names with stable hashes, and leave out the runtime\'s logs'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l with-images -d 'Put the code that failed into the zip'
 complete -c kcheck -n "__fish_kcheck_using_subcommand report" -l deps -d 'Also read the libraries that each input links, as is always done for a program that is named'

@@ -12,6 +12,8 @@ use crate::base::variables::Variables;
 use crate::report::{json_v1, text};
 
 /// Show the GPUs and runtime that a check would assume, and where that knowledge came from
+///
+/// It leaves out those that a package claims, or that the config lists or records for one.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

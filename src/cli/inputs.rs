@@ -10,6 +10,7 @@ use super::output::{about, tell};
 use super::{Status, files, progress};
 use crate::base::bytes::to_text;
 use crate::base::wording::{parse_size, size};
+use crate::judge::config::Config;
 use crate::model::{Inventory, Wanted};
 use crate::scan::{self, Exclusions, Limits};
 
@@ -47,22 +48,8 @@ impl Default for Scanning {
 }
 
 impl Scanning {
-    pub fn scan(
-        &self,
-        paths: &[PathBuf],
-        wanted: Wanted,
-        detailed_targets: &[String],
-    ) -> Inventory {
-        let options = scan::Options {
-            wanted,
-            detailed_targets: detailed_targets.to_vec(),
-            ..scan::Options::default()
-        };
-        self.scan_with(paths, options)
-    }
-
     /// Scans within the limits, and says at once what could not be read.
-    pub fn scan_with(&self, paths: &[PathBuf], options: scan::Options) -> Inventory {
+    pub fn scan(&self, paths: &[PathBuf], config: &Config, options: scan::Options) -> Inventory {
         let limits = Limits {
             unpacked: self.max_unpacked,
             depth: self.max_depth,
@@ -70,7 +57,7 @@ impl Scanning {
         };
         let options = scan::Options {
             limits,
-            exclusions: Exclusions::new(&self.exclude),
+            exclusions: Exclusions::new(&[&self.exclude[..], &config.exclusions].concat()),
             ..options
         };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));
@@ -88,7 +75,11 @@ impl Scanning {
 
     /// Scans, and also says what is damaged. This is for commands that have no findings to say so.
     pub fn scan_whole(&self, paths: &[PathBuf], wanted: Wanted) -> (Inventory, Status) {
-        let inventory = self.scan(paths, wanted, &[]);
+        let options = scan::Options {
+            wanted,
+            ..scan::Options::default()
+        };
+        let inventory = self.scan(paths, &Config::default(), options);
         let damaged = inventory.malformed().chain(inventory.lost());
         for problem in damaged.chain(inventory.unsupported()) {
             let location = inventory.location(problem.node);

@@ -16,7 +16,7 @@ use crate::report::{self, json_v1};
 /// Show which GPUs and runtimes each package supports
 ///
 /// It counts compatible GPUs, generic targets and code that a driver compiles. Of the config, only
-/// the exceptions apply, and this machine's GPUs play no part.
+/// 'exclude' and the exceptions apply. This machine's GPUs play no part.
 #[derive(Args)]
 #[command(after_help = "\
 Examples:

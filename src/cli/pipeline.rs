@@ -128,7 +128,7 @@ pub fn survey(
         },
         ..scan::Options::default()
     };
-    let inventory = scanning.scan_with(paths, options);
+    let inventory = scanning.scan(paths, config, options);
     if inventory.images.is_empty() && inventory.compiling_libraries.is_empty() {
         bail!("the inputs hold no device code that could be read");
     } else if inventory.images.is_empty() {
@@ -229,7 +229,9 @@ fn read_inputs(request: &mut Request, policy: &Policy, variables: &Variables) ->
         let devices = request.machine.devices(variables).iter();
         options.only_for = devices.map(|device| device.gpu.clone()).collect();
     }
-    request.scanning.scan_with(request.paths, options)
+    request
+        .scanning
+        .scan(request.paths, &policy.config, options)
 }
 
 /// The GPUs and runtimes to judge by, when no test-load has chosen them.

@@ -40,7 +40,7 @@ pub struct Arguments {
     /// [default: only the machine is described]
     #[arg(value_name = "PATH")]
     paths: Vec<PathBuf>,
-    /// Also load the code on this machine's GPUs
+    /// Also load the code on this machine's GPUs, as the options under "Runtime" say
     #[arg(long, conflicts_with_all = ["system", "no_detect"])]
     load: bool,
     /// Replace symbol names with stable hashes, and leave out the runtime's logs

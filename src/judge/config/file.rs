@@ -5,6 +5,7 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 use std::path::Path;
 
+use globset::Glob;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
@@ -15,6 +16,7 @@ use super::values::{self, filled, rule_id};
 use super::{Budgets, Config, Exception, Levels, PYPROJECT, PackageEntry, VERSION, WARNINGS};
 use crate::base::target::{Gpu, GpuList};
 use crate::model::Runtime;
+use crate::scan::Exclusions;
 
 pub(super) type Text = Spanned<String>;
 pub(super) type Result<T, E = ConfigError> = std::result::Result<T, E>;
@@ -29,6 +31,8 @@ struct WrittenConfig {
     /// One, or a list with one for each vendor.
     runtime: Option<Spanned<Value>>,
     baseline: Option<Text>,
+    #[serde(default)]
+    exclude: Vec<Text>,
     #[serde(default)]
     strict: bool,
     #[serde(default)]
@@ -151,6 +155,7 @@ impl<'a> Source<'a> {
                 .map(RecordEntry::read)
                 .collect::<Result<_>>()?,
             baseline: baseline.map(|name| self.path.with_file_name(name)),
+            exclusions: exclusions(&written.exclude)?,
             levels: self.levels(&written.rules)?,
             budgets: budgets(&written.budgets)?,
             exceptions: self.exceptions(&written.exceptions)?,
@@ -241,6 +246,11 @@ pub(super) fn gpus(written: &[Text]) -> Result<Vec<Gpu>> {
         gpus.extend(read(name, |name| name.parse::<GpuList>())?.gpus);
     }
     Ok(gpus)
+}
+
+fn exclusions(written: &[Text]) -> Result<Vec<Glob>> {
+    let parse = |pattern| read(pattern, |it: &String| Exclusions::parse_pattern(it));
+    written.iter().map(parse).collect()
 }
 
 fn budgets(written: &WrittenBudgets) -> Result<Budgets> {

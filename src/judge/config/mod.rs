@@ -5,12 +5,13 @@ mod error;
 mod file;
 mod record;
 mod search;
-
 mod values;
 pub mod writing;
 
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
+
+use globset::Glob;
 
 pub use self::budgets::{Budgets, LeastOccupancy};
 pub use self::record::{ANY_GPU, Record, RecordEntry, RecordedGpu};
@@ -40,6 +41,8 @@ pub struct Config {
     pub packages: Vec<PackageEntry>,
     pub records: Vec<RecordEntry>,
     pub baseline: Option<PathBuf>,
+    /// The patterns of the files and folders that are left out.
+    pub exclusions: Vec<Glob>,
     pub levels: Levels,
     pub budgets: Budgets,
     pub exceptions: Vec<Exception>,
