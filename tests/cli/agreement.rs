@@ -2,11 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::path::PathBuf;
+use std::sync::LazyLock;
 
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::support::{Folder, bytes_of, column, files_in, fixture, items, kcheck};
+use crate::support::{Folder, column, files_in, fixture, items, kcheck};
 
 /// Every kind of choice: native, compatible, generic and compiled code, settings and stand-ins.
 const GPUS: &str = "gfx906,gfx90a,gfx90a:xnack+,gfx90a:xnack-,gfx942,gfx1030,gfx1100,gfx1151,\
@@ -25,6 +26,16 @@ fn inputs() -> Vec<PathBuf> {
     inputs
 }
 
+/// Each input, with what `check` says of it for all the GPUs.
+static CHECKED: LazyLock<Vec<(PathBuf, Value)>> = LazyLock::new(|| {
+    let check = |input: PathBuf| {
+        let check = kcheck(&format!("check --gpu {GPUS} --runtime {RUNTIMES}"));
+        let document = check.arg(&input).json();
+        (input, document)
+    };
+    inputs().into_par_iter().map(check).collect()
+});
+
 /// The rules that find that `gpu` has no code, or less than it should.
 fn lacks(document: &Value, gpu: &str) -> BTreeSet<String> {
     let mut found = BTreeSet::new();
@@ -40,20 +51,15 @@ fn lacks(document: &Value, gpu: &str) -> BTreeSet<String> {
 
 #[test]
 fn a_quick_check_finds_the_same_code_for_each_gpu() {
-    inputs().par_iter().for_each(|input| {
-        let check = |flags: &str| {
-            kcheck(&format!("check --runtime {RUNTIMES} {flags}"))
-                .arg(input)
-                .json()
-        };
-        let whole = check(&format!("--gpu {GPUS}"));
+    CHECKED.par_iter().for_each(|(input, whole)| {
         // With few GPUs at a time, a quick scan has images to leave out.
         for gpus in ["gfx90a,sm_87", "gfx90a:xnack-,sm_89", "gfx1151,sm_103"] {
-            let quick = check(&format!("--quick --gpu {gpus}"));
+            let quick = kcheck(&format!("check --quick --gpu {gpus} --runtime {RUNTIMES}"));
+            let quick = quick.arg(input).json();
             for gpu in gpus.split(',') {
                 assert_eq!(
                     lacks(&quick, gpu),
-                    lacks(&whole, gpu),
+                    lacks(whole, gpu),
                     "{} on {gpu}",
                     input.display()
                 );
@@ -73,17 +79,20 @@ fn a_quick_check_reads_the_code_of_a_stand_in() {
 
 #[test]
 fn size_keeps_the_code_of_each_gpu_that_check_finds_code_for() {
-    inputs().par_iter().for_each(|input| {
-        let check = kcheck(&format!("check --gpu {GPUS} --runtime {RUNTIMES}"))
-            .arg(input)
-            .json();
-        let size = kcheck(&format!("size --keep {GPUS}")).arg(input).run();
+    CHECKED.par_iter().for_each(|(input, check)| {
         let is_sound = !column(&check["findings"], "rule")
             .iter()
             .any(|rule| ["malformed", "unsupported", "no-device-code"].contains(rule));
-        for gpu in GPUS.split(',').filter(|_| is_sound) {
+        if !is_sound {
+            return;
+        }
+        let size = kcheck(&format!("size --keep {GPUS}"))
+            .arg(input)
+            .run()
+            .exits(0);
+        for gpu in GPUS.split(',') {
             let keeps_none = size.stderr.contains(&format!("no code for {gpu},"));
-            let has_none = lacks(&check, gpu).contains("isa-mismatch");
+            let has_none = lacks(check, gpu).contains("isa-mismatch");
             assert_eq!(keeps_none, has_none, "{} on {gpu}", input.display());
         }
     });
@@ -134,55 +143,22 @@ fn a_harmless_rename_changes_no_verdict() {
 }
 
 #[test]
-fn a_pass_that_rests_on_a_sibling_says_so() {
-    let folder = Folder::new();
-    folder.copy("nvidia/sm80.cubin", "add_sm80.cubin");
-    folder.copy("nvidia/sm90.cubin", "add_sm90.cubin");
-    let check = kcheck("check . --gpu sm_90 --strict").inside(&folder).run();
-    check.exits(0).says(&[
-        "add_sm80.cubin",
-        "sibling file",
-        "differ only in the name of a target",
-    ]);
-}
-
-#[test]
-fn a_folder_of_cubins_is_a_choice_only_if_no_gpu_has_every_kernel() {
-    let status = |names: &[(&str, &str)]| {
-        let folder = Folder::new();
-        for (gpu, name) in names {
-            folder.write(name, bytes_of(&format!("nvidia/{gpu}.cubin")));
+fn a_quick_check_finds_what_a_full_one_finds_for_that_gpu() {
+    let faults = |folder: &str, flags: &str| {
+        let document = kcheck(&format!("check {flags}"))
+            .arg(fixture(folder))
+            .json();
+        let mut faults = BTreeSet::new();
+        for finding in items(&document["findings"]) {
+            if finding["level"] != "note" && !finding["gpu"].is_null() {
+                faults.insert(format!("{} in {}", finding["case"], finding["locations"]));
+            }
         }
-        kcheck("check . --gpu sm_80,sm_90")
-            .inside(&folder)
-            .run()
-            .status
+        faults
     };
-    assert_eq!(
-        status(&[
-            ("sm80", "attendSm80Tile64.cubin"),
-            ("sm90", "attendSm90Tile128.cubin")
-        ]),
-        0
-    );
-    assert_eq!(
-        status(&[
-            ("sm80", "addSm80.cubin"),
-            ("sm90", "addSm90.cubin"),
-            ("sm90", "mulSm90.cubin")
-        ]),
-        1
-    );
-    assert_eq!(
-        status(&[("sm80", "attend64.cubin"), ("sm90", "attend128.cubin")]),
-        1
-    );
-}
-
-#[test]
-fn one_build_option_serves_all_the_gpus() {
-    let check = kcheck("check --gpu dg2,pvc")
-        .arg(fixture("intel/tgllp.zebin"))
-        .run();
-    check.exits(1).says(&["ocloc's -device dg2,pvc"]);
+    for (folder, gpu) in [("amd", "gfx1100"), ("amd", "gfx1201"), ("nvidia", "sm_90")] {
+        let full = faults(folder, &format!("--gpu {gpu}"));
+        assert!(!full.is_empty());
+        assert_eq!(faults(folder, &format!("--gpu {gpu} --quick")), full);
+    }
 }

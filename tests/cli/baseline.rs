@@ -15,6 +15,17 @@ fn checkout(library: &str, name: &str) -> Folder {
     folder
 }
 
+/// Accepts what is in `build` now, and returns a command that checks against that.
+fn accept(folder: &Folder, options: &str) -> String {
+    kcheck(&format!(
+        "check build {options} --write-baseline accepted.json"
+    ))
+    .inside(folder)
+    .run()
+    .exits(0);
+    format!("check build {options} --baseline accepted.json")
+}
+
 #[test]
 fn it_is_written_in_version_2() {
     let folder = checkout("amd/libmissing-kernel.so", "libdemo-1.0.so");
@@ -68,10 +79,7 @@ fn it_holds_when_warnings_are_denied_later() {
 #[test]
 fn a_finding_that_became_graver_is_new() {
     let folder = checkout("amd/libinline-twice.so", "libdemo.so");
-    kcheck("check build --write-baseline accepted.json")
-        .inside(&folder)
-        .run()
-        .exits(0);
+    accept(&folder, "");
     kcheck("check build --baseline accepted.json --runtime rocm-6.2")
         .inside(&folder)
         .run()
@@ -81,10 +89,7 @@ fn a_finding_that_became_graver_is_new() {
 #[test]
 fn it_survives_a_rebuild_that_changes_hash_suffixes() {
     let folder = checkout("amd/libcuid-1.so", "libdemo.so");
-    kcheck("check build --max-name-length 20 --write-baseline accepted.json")
-        .inside(&folder)
-        .run()
-        .exits(0);
+    accept(&folder, "--max-name-length 20");
     folder.copy("amd/libcuid-2.so", "build/libdemo.so");
     kcheck("check build --max-name-length 20")
         .inside(&folder)
@@ -154,10 +159,7 @@ fn files_that_differ_only_in_a_version_are_told_apart() {
     ] {
         let folder = checkout("amd/libv4.so", one);
         folder.copy("amd/libhealthy.so", format!("build/{other}"));
-        kcheck("check build --gpu gfx1100 --write-baseline accepted.json")
-            .inside(&folder)
-            .run()
-            .exits(0);
+        accept(&folder, "--gpu gfx1100");
         folder.shell("for file in build/lib-1.0*; do [ ! -e $file ] || mv $file build/lib-1.1${file#*1.0}; done");
         kcheck(GATE).inside(&folder).run().exits(0);
         folder.copy(
@@ -205,30 +207,10 @@ fn a_requirement_that_rose_is_new() {
 }
 
 #[test]
-fn no_flag_overwrites_a_library() {
-    let folder = checkout("amd/libhealthy.so", "lib.so");
-    for command in [
-        "check build --write-baseline",
-        "check build -o",
-        "report build --zip",
-    ] {
-        kcheck(command)
-            .arg("build/lib.so")
-            .inside(&folder)
-            .run()
-            .exits(2)
-            .says(&["not overwritten"]);
-    }
-}
-
-#[test]
 fn it_holds_when_a_namesake_comes_or_goes() {
     let folder = checkout("amd/libv4.so", "python3.11/_C.so");
     folder.copy("amd/libv4.so", "build/python3.12/_C.so");
-    kcheck("check build --gpu gfx1100 --write-baseline accepted.json")
-        .inside(&folder)
-        .run()
-        .exits(0);
+    accept(&folder, "--gpu gfx1100");
     folder.shell("rm -r build/python3.11");
     kcheck(GATE).inside(&folder).run().exits(0);
     folder.copy("amd/libhealthy.so", "build/python3.13/_C.so");
@@ -239,10 +221,7 @@ fn it_holds_when_a_namesake_comes_or_goes() {
 fn each_kernel_is_held_to_its_own_scratch() {
     let folder = checkout("amd/spill.hsaco", "kernel");
     folder.write("kcheck.toml", "[budgets]\nscratch = 1");
-    kcheck("check build --write-baseline accepted.json")
-        .inside(&folder)
-        .run()
-        .exits(0);
+    accept(&folder, "");
     kcheck("check build --baseline accepted.json")
         .inside(&folder)
         .run()
@@ -255,17 +234,6 @@ fn each_kernel_is_held_to_its_own_scratch() {
         .inside(&folder)
         .run()
         .exits(1);
-}
-
-/// Accepts what is in `build` now, and returns a command that checks against that.
-fn accept(folder: &Folder, options: &str) -> String {
-    kcheck(&format!(
-        "check build {options} --write-baseline accepted.json"
-    ))
-    .inside(folder)
-    .run()
-    .exits(0);
-    format!("check build {options} --baseline accepted.json")
 }
 
 #[test]

@@ -3,6 +3,8 @@
 //! `tests/cases/RULE.txt` holds one paragraph for each pair: the case and its level, the command
 //! that fires it, and the command of its twin.
 
+use std::collections::{BTreeMap, BTreeSet};
+
 use rayon::prelude::*;
 use serde_json::Value;
 
@@ -27,8 +29,8 @@ impl Pair {
             rule: rule.into(),
             case: case.into(),
             level: level.into(),
-            fires: lines[1].strip_prefix("fires").unwrap().into(),
-            twin: lines[2].strip_prefix("twin").unwrap().into(),
+            fires: lines[1].strip_prefix("fires").unwrap().trim().into(),
+            twin: lines[2].strip_prefix("twin").unwrap().trim().into(),
         }
     }
 
@@ -38,15 +40,15 @@ impl Pair {
             && finding["level"] == self.level
     }
 
-    /// Says what went wrong, if anything did.
-    fn complaint(&self) -> Option<String> {
-        let fired = as_json(&self.fires);
+    /// Says what went wrong, if anything did. `runs` has the result of each line.
+    fn complaint(&self, runs: &BTreeMap<&str, Run>) -> Option<String> {
+        let fired = &runs[&*self.fires];
         let has_fired = items(&fired.json()["findings"])
             .iter()
             .any(|finding| self.is_expected(finding));
         if !has_fired || (fired.status == 1) != (self.level == "error") {
             return Some(format!(
-                "no {} of {}/{} from{}: {:?}",
+                "no {} of {}/{} from {}: {:?}",
                 self.level,
                 self.rule,
                 self.case,
@@ -55,11 +57,11 @@ impl Pair {
             ));
         }
 
-        let twin = as_json(&self.twin);
+        let twin = &runs[&*self.twin];
         let is_quiet = |finding: &Value| finding["level"] == "note" && !self.is_expected(finding);
         if twin.status != 0 || !items(&twin.json()["findings"]).iter().all(is_quiet) {
             return Some(format!(
-                "the twin of {}/{} is not quiet:{}: {:?}",
+                "the twin of {}/{} is not quiet: {}: {:?}",
                 self.rule,
                 self.case,
                 self.twin,
@@ -95,7 +97,15 @@ fn pairs() -> Vec<Pair> {
 
 #[test]
 fn each_case_fires_and_its_twin_does_not() {
-    let complaints: Vec<String> = pairs().par_iter().filter_map(Pair::complaint).collect();
+    let pairs = pairs();
+    // Many pairs share a line, which is run once.
+    let lines = BTreeSet::from_iter(pairs.iter().flat_map(|pair| [&*pair.fires, &*pair.twin]));
+    let runs = lines
+        .into_par_iter()
+        .map(|line| (line, as_json(line)))
+        .collect();
+
+    let complaints = Vec::from_iter(pairs.iter().filter_map(|pair| pair.complaint(&runs)));
     assert!(complaints.is_empty(), "{}", complaints.join("\n"));
 }
 
@@ -116,5 +126,5 @@ fn no_case_lacks_a_pair() {
 /// The lines that fire the cases of `rule`.
 pub fn firing_lines(rule: &str) -> Vec<String> {
     let own = pairs().into_iter().filter(|pair| pair.rule == rule);
-    own.map(|pair| pair.fires.trim().to_owned()).collect()
+    own.map(|pair| pair.fires).collect()
 }

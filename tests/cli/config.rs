@@ -97,7 +97,7 @@ fn an_exception_excuses_only_what_it_matches() {
 }
 
 #[test]
-fn an_exception_for_a_gpu_leaves_the_others() {
+fn an_exception_for_a_gpu_leaves_the_findings_of_others() {
     let config = "gpus = ['gfx1101', 'gfx1201']\n[[exceptions]]\nrule = 'isa-mismatch'\ngpu = 'gfx1201'\nreason = 'next release'";
     let document = check(&Folder::new(), config, "amd/libhealthy.so").json();
     assert_eq!(column(&document["verdicts"], "verdict"), ["fail", "pass"]);
@@ -154,7 +154,7 @@ fn an_exception_for_one_file_leaves_the_others() {
     check(&["packages/triton-2", "packages/triton-3-stale"])
         .exits(1)
         .says(&["triton-3-stale"])
-        .omits(&["in    packages/triton-2"]);
+        .omits(&["triton-2"]);
 }
 
 #[test]
@@ -176,6 +176,7 @@ fn a_mistake_is_pointed_at() {
         ("[rules]\nlong-name = 'loud'", "not a level"),
         ("\ngpus = ['gfx9OO']", "not a GPU"),
         ("\n[[exceptions]]\nrule = 'long-name'", "reason"),
+        ("\nexclude = ['/']", "the pattern is empty"),
         ("\nversion = 2", "upgrade"),
     ] {
         check(&Folder::new(), config, "amd/add.hsaco")
@@ -213,7 +214,7 @@ fn a_name_budget_holds_when_the_rule_is_off() {
 }
 
 #[test]
-fn an_exception_for_one_gpu_leaves_the_others() {
+fn a_finding_on_two_gpus_needs_an_exception_for_each() {
     let folder = Folder::new();
     folder.copy("amd/libccob3.so", "lib.so");
     let exception =

@@ -225,3 +225,42 @@ fn a_broken_archive_is_an_error_only_with_a_sign_of_code() {
             .says(&["error[malformed]"]);
     }
 }
+
+#[test]
+fn a_cut_that_takes_all_the_code_shows_beside_a_whole_file() {
+    let (folder, deb, object) = (
+        Folder::new(),
+        bytes_of("packages/demo_1.0_amd64.deb"),
+        bytes_of("amd/windows.obj"),
+    );
+    let data_member = deb.windows(8).position(|name| name == b"data.tar").unwrap();
+    for cut in [&deb[..data_member], &object[..object.len() - 200]] {
+        assert_eq!(
+            kcheck("check amd/libhealthy.so")
+                .arg(folder.write("cut", cut))
+                .alarms(),
+            ["malformed:error"]
+        );
+    }
+}
+
+#[test]
+fn a_side_file_has_to_hold_the_code() {
+    for (tree, damage) in [
+        ("tensile", ": >$(ls tree/*gfx1100.co | head -n 1)"),
+        (
+            "tensile",
+            "cp $FIXTURES/amd/add.hsaco $(ls tree/*gfx1100.co | head -n 1)",
+        ),
+        ("tensile", ": >tree/TensileLibrary_lazy_gfx1100.dat"),
+        ("triton-3", ": >$(ls tree/*/*.hsaco | head -n 1)"),
+    ] {
+        let folder = Folder::new();
+        folder.shell(&format!(
+            "cp -r $FIXTURES/packages/{tree} tree; {damage}; tar cf tree.tar tree"
+        ));
+        for input in ["tree", "tree.tar"] {
+            kcheck("check").arg(input).inside(&folder).run().exits(1);
+        }
+    }
+}

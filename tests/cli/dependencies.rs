@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::path::PathBuf;
 
-use crate::support::{Folder, column, fixture, items, kcheck};
+use crate::support::{Folder, column, fixture, kcheck};
 
 /// Each folder has its own `libleaf.so`, with GPU code so that it shows among the files. `app` links
 /// it through `mid/libmid.so`.
@@ -85,42 +85,6 @@ fn the_kernels_of_a_runtime_are_not_judged() {
 }
 
 #[test]
-fn a_conda_package_is_named_as_the_owner() {
-    let folder = Folder::new();
-    folder.copy("programs/vendor/libfft.so", "env/lib/libfft.so");
-    folder.write(
-        "env/conda-meta/fft-2.1-h0.json",
-        r#"{"name": "fft", "version": "2.1", "files": ["lib/libfft.so"]}"#,
-    );
-    let run = kcheck("check env/lib --gpu gfx90a").inside(&folder).run();
-    run.exits(1).says(&[
-        "the conda package fft 2.1",
-        "install a build of fft for gfx90a",
-    ]);
-}
-
-#[test]
-fn a_quick_check_finds_what_a_full_one_finds_for_that_gpu() {
-    let faults = |folder: &str, flags: &str| {
-        let document = kcheck(&format!("check {flags}"))
-            .arg(fixture(folder))
-            .json();
-        let mut faults = BTreeSet::new();
-        for finding in items(&document["findings"]) {
-            if finding["level"] != "note" && !finding["gpu"].is_null() {
-                faults.insert(format!("{} in {}", finding["case"], finding["locations"]));
-            }
-        }
-        faults
-    };
-    for (folder, gpu) in [("amd", "gfx1100"), ("amd", "gfx1201"), ("nvidia", "sm_90")] {
-        let full = faults(folder, &format!("--gpu {gpu}"));
-        assert!(!full.is_empty());
-        assert_eq!(faults(folder, &format!("--gpu {gpu} --quick")), full);
-    }
-}
-
-#[test]
 fn an_older_runtime_that_the_search_finds_is_no_mismatch() {
     let folder = Folder::new();
     folder.shell("cp -a $FIXTURES/programs/bin $FIXTURES/programs/lib .");
@@ -134,11 +98,7 @@ fn a_runtime_library_that_will_not_be_found_is_not_also_too_old() {
     let folder = Folder::new();
     folder.copy("programs/lib/libblas.so", "libblas.so");
     let check = kcheck("check libblas.so --deps --gpu gfx90a --runtime rocm-5.7");
-    let alarms = check.inside(&folder).alarms();
-    assert!(
-        !alarms.contains(&"runtime-too-old:error".into()),
-        "{alarms:?}"
-    );
+    assert_eq!(check.inside(&folder).alarms(), ["missing-library:error"]);
 }
 
 #[test]

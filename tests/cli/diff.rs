@@ -1,3 +1,5 @@
+//! `diff`: what changed between two builds.
+
 use crate::support::{Folder, column, items, kcheck};
 
 fn changes(builds: &str) -> Vec<String> {
@@ -227,4 +229,12 @@ fn the_one_package_of_each_build_is_not_named_for_each_kernel() {
     let document = diff().json();
     let files = column(&document["changes"], "file");
     assert!(files.contains(&"second.tar > liba.so"), "{files:?}");
+}
+
+#[test]
+fn diff_tells_of_a_floor_that_rose_on_some_gpus() {
+    let diff = kcheck("diff support/kepler-7.4.ptx support/kepler-7.8.ptx --fail-on runtime").run();
+    diff.exits(1)
+        .says(&["no CUDA on sm_35, sm_37", "CUDA 11.8", "on sm_50"])
+        .omits(&["sm_120"]);
 }

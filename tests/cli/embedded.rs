@@ -2,7 +2,7 @@
 
 use std::fs;
 
-use crate::support::{Folder, column, files_in, kcheck, root};
+use crate::support::{Folder, bytes_of, column, files_in, kcheck};
 
 fn locations(file: &str) -> Vec<String> {
     let document = kcheck(&format!("inspect embedded/{file}")).json();
@@ -21,7 +21,7 @@ fn an_item_is_named_by_its_symbol_in_every_kind_of_host() {
 
 #[test]
 fn an_item_without_a_symbol_is_named_by_its_offset() {
-    let host = fs::read(root().join("fixtures/embedded/libhidden.so")).unwrap();
+    let host = bytes_of("embedded/libhidden.so");
     let offset = memchr::memmem::find(&host, b"\x03\x02\x23\x07").unwrap();
     for file in ["libhidden.so", "libno-sections.so"] {
         assert_eq!(locations(file), [format!("offset {offset:#x}")], "{file}");
@@ -46,8 +46,7 @@ fn extract_gives_back_the_bytes_that_were_embedded() {
         "amd/add.hsaco",
         "nvidia/sm80.cubin",
     ] {
-        let bytes = fs::read(root().join("fixtures").join(original)).unwrap();
-        assert!(extracted.contains(&bytes), "{original}");
+        assert!(extracted.contains(&bytes_of(original)), "{original}");
     }
 }
 
@@ -85,8 +84,15 @@ fn a_file_without_section_headers_still_registers_its_bundles() {
 fn a_report_that_hides_names_hides_those_of_arrays_too() {
     kcheck("report embedded/libvariants.so --gpu gfx90a --hide-names")
         .run()
+        .exits(0)
         .omits(&["> duplicate"]);
     kcheck("report embedded/libvariants.so --gpu gfx90a")
         .run()
         .says(&["> duplicate"]);
+}
+
+#[test]
+fn code_that_its_library_links_as_it_runs_may_import_a_function() {
+    let check = kcheck("check stores/libjit-link.so --gpu sm_90 --runtime cuda-13.0 --strict");
+    check.run().exits(0).says(&["no findings; 2 kernels"]);
 }

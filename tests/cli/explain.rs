@@ -1,3 +1,5 @@
+//! `explain`: the pages of the rules, and the causes behind an error or a log.
+
 use serde_json::Value;
 
 use crate::support::{Folder, Run, column, items, kcheck};
@@ -262,7 +264,8 @@ fn a_log_cannot_put_a_command_into_the_one_that_is_suggested() {
 #[test]
 fn all_of_a_long_log_is_read_and_quickly() {
     let folder = Folder::new();
-    let rest = "/opt/libfine.so still waits for its peer\n".repeat(120_000);
+    // Nearly 5 MB follow the error.
+    let rest = format!("{:240}\n", "/opt/libfine.so still waits for its peer").repeat(20_000);
     folder.write(
         "log",
         format!("/opt/libbad.so: invalid device function\n{rest}"),

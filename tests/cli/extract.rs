@@ -1,3 +1,5 @@
+//! `extract`: the images come out unchanged, and only into their folder.
+
 use crate::support::{Folder, Run, bytes_of, fixture, kcheck};
 
 fn extract(folder: &Folder, input: impl AsRef<std::path::Path>, flags: &str) -> Run {

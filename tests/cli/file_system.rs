@@ -3,7 +3,7 @@
 use std::ffi::OsStr;
 use std::os::unix::ffi::OsStrExt;
 
-use crate::support::{Folder, binary, bytes_of, kcheck, under};
+use crate::support::{Folder, bytes_of, kcheck, under};
 
 #[test]
 fn an_unreadable_path_is_named_and_the_others_are_still_read() {
@@ -100,22 +100,4 @@ fn the_kernels_folders_are_not_walked() {
         .json();
     assert_eq!(document["totals"]["images"], 4);
     assert_eq!(document["verdicts"][0]["verdict"], "pass");
-}
-
-#[test]
-fn a_write_that_fails_or_is_killed_leaves_no_file() {
-    // Past the limit on a file's size, a write fails as on a full disk, or else a signal comes.
-    for trap in ["trap '' XFSZ", ":"] {
-        let folder = Folder::new();
-        let left = folder.shell(&format!(
-            "mkdir out; echo old >out/old.json
-            limited() {{ ({trap}; ulimit -c 0; ulimit -f 1; '{}' \"$@\" $FIXTURES/amd/libv4.so); }}
-            limited extract -o out >&2 && exit 1
-            limited inspect --kernels --format json -o out/new.json >&2 && exit 1
-            limited inspect --kernels --format json -o out/old.json >&2 && exit 1
-            ls -A out; cat out/old.json",
-            binary().display()
-        ));
-        assert_eq!(left, "old.json\nold\n", "{trap}");
-    }
 }

@@ -1,6 +1,6 @@
 //! A fix depends on who ships the code, and on what loads it.
 
-use crate::support::{Folder, kcheck};
+use crate::support::{Folder, fixture, kcheck};
 
 /// An installed Python package whose one library is a fixture.
 fn installed(project: &str, version: &str, fixture: &str) -> Folder {
@@ -86,4 +86,48 @@ fn a_sycl_program_without_kernels_is_told_to_link_with_fsycl() {
     );
     let check = kcheck("check app --gpu dg2").inside(&folder);
     check.run().exits(1).says(&["-fsycl"]);
+}
+
+#[test]
+fn a_conda_package_is_named_as_the_owner() {
+    let folder = Folder::new();
+    folder.copy("programs/vendor/libfft.so", "env/lib/libfft.so");
+    folder.write(
+        "env/conda-meta/fft-2.1-h0.json",
+        r#"{"name": "fft", "version": "2.1", "files": ["lib/libfft.so"]}"#,
+    );
+    let run = kcheck("check env/lib --gpu gfx90a").inside(&folder).run();
+    run.exits(1).says(&[
+        "the conda package fft 2.1",
+        "install a build of fft for gfx90a",
+    ]);
+}
+
+#[test]
+fn one_build_option_serves_all_the_gpus() {
+    let check = kcheck("check --gpu dg2,pvc")
+        .arg(fixture("intel/tgllp.zebin"))
+        .run();
+    check.exits(1).says(&["ocloc's -device dg2,pvc"]);
+}
+
+#[test]
+fn the_fix_for_openmp_has_the_option_of_its_compiler() {
+    for (input, option) in [
+        (
+            "stores/libopenmp-gcc.so --gpu gfx942",
+            "-foffload-options=amdgcn-amdhsa=-march=gfx942",
+        ),
+        (
+            "support/libopenmp-gcc.so --gpu sm_80,sm_70",
+            "-foffload-options=nvptx-none=-march-map=sm_70",
+        ),
+        (
+            "stores/libopenmp-bare.so --gpu gfx942",
+            "--offload-arch=gfx942",
+        ),
+    ] {
+        let check = kcheck(&format!("check {input}")).run();
+        check.says(&[&format!("build with {option}\n")]);
+    }
 }

@@ -1,6 +1,6 @@
 //! Every format gives the counts that its source has, and no alarm.
 
-use crate::support::{Folder, bytes_of, column, findings, items, kcheck};
+use crate::support::{Folder, bytes_of, column, findings, items, kcheck, text_of, utf16};
 
 /// `TARGET:IMAGES/KERNELS/VARIABLES`, for each target.
 #[track_caller]
@@ -267,17 +267,11 @@ fn the_extension_does_not_matter() {
 
 #[test]
 fn ptx_reads_the_same_as_windows_saves_it() {
-    let text = String::from_utf8(bytes_of("nvidia/compute80.ptx"))
-        .unwrap()
-        .replace('\n', "\r\n");
+    let text = text_of("nvidia/compute80.ptx");
     let folder = Folder::new();
-    let utf16: Vec<u8> = format!("\u{feff}{text}")
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
     for path in [
-        folder.write("bom", format!("\u{feff}{text}")),
-        folder.write("utf16", utf16),
+        folder.write("bom", format!("\u{feff}{}", text.replace('\n', "\r\n"))),
+        folder.write("utf16", utf16(&text)),
     ] {
         holds(path.to_str().unwrap(), "compute_80:1/1/1");
     }
@@ -303,113 +297,6 @@ fn rarer_forms_of_packages() {
     for name in ["v7.tar", "parallel.tar.zst", "app.pyz"] {
         holds(folder.path(name).to_str().unwrap(), TWO_UNITS);
     }
-}
-
-#[test]
-fn a_cut_that_takes_all_the_code_shows_beside_a_whole_file() {
-    let (folder, deb, object) = (
-        Folder::new(),
-        bytes_of("packages/demo_1.0_amd64.deb"),
-        bytes_of("amd/windows.obj"),
-    );
-    let data_member = deb.windows(8).position(|name| name == b"data.tar").unwrap();
-    for cut in [&deb[..data_member], &object[..object.len() - 200]] {
-        assert_eq!(
-            kcheck("check amd/libhealthy.so")
-                .arg(folder.write("cut", cut))
-                .alarms(),
-            ["malformed:error"]
-        );
-    }
-}
-
-#[test]
-fn a_folder_groups_its_files_only_if_it_is_one_of_several_for_one_gpu_each() {
-    let folder = Folder::new();
-    let check = |path| {
-        kcheck("check --gpu gfx1100")
-            .arg(path)
-            .inside(&folder)
-            .run()
-    };
-    folder.copy("amd/spill.hsaco", "build-gfx90a/other.hsaco");
-    folder.copy("amd/add.hipfb", "build-gfx90a/add.hipfb");
-    check("build-gfx90a").says(&["error[isa-mismatch]"]);
-    folder.copy("amd/spill.hsaco", "kernels/gfx90a/tuned/other.hsaco");
-    folder.copy(
-        "amd/siblings/add-gfx1100.hsaco",
-        "kernels/gfx1100/add.hsaco",
-    );
-    check("kernels").omits(&["error[isa-mismatch]"]);
-    folder.copy("amd/add.hsaco", "gfx90a-job/out/one.hsaco");
-    folder.copy("amd/siblings/add-gfx1100.hsaco", "gfx90a-job/out/two.hsaco");
-    // The two share a kernel's name, which does not make one stand in for the other.
-    check("gfx90a-job").exits(1).says(&["one.hsaco"]);
-}
-
-#[test]
-fn a_package_does_not_borrow_from_another_with_the_same_paths() {
-    for (tree, lost) in [
-        ("packages/kpack", ".kpack/*gfx1100*"),
-        ("packages/tensile", "*gfx1100.co"),
-        ("amd/siblings", "*gfx1100*"),
-    ] {
-        let folder = Folder::new();
-        folder.shell(&format!(
-            "cp -r $FIXTURES/{tree} tree; mkdir dist; tar cf dist/cp311.tar tree; tar cf dist/cp312.tar tree"
-        ));
-        kcheck("check dist --gpu gfx1100")
-            .inside(&folder)
-            .run()
-            .exits(0);
-        folder.shell(&format!("rm tree/{lost}; tar cf dist/cp312.tar tree"));
-        kcheck("check dist --gpu gfx1100")
-            .inside(&folder)
-            .run()
-            .exits(1)
-            .says(&["cp312.tar"]);
-    }
-}
-
-#[test]
-fn a_side_file_has_to_hold_the_code() {
-    for (tree, damage) in [
-        ("tensile", ": >$(ls tree/*gfx1100.co | head -n 1)"),
-        (
-            "tensile",
-            "cp $FIXTURES/amd/add.hsaco $(ls tree/*gfx1100.co | head -n 1)",
-        ),
-        ("tensile", ": >tree/TensileLibrary_lazy_gfx1100.dat"),
-        ("triton-3", ": >$(ls tree/*/*.hsaco | head -n 1)"),
-    ] {
-        let folder = Folder::new();
-        folder.shell(&format!(
-            "cp -r $FIXTURES/packages/{tree} tree; {damage}; tar cf tree.tar tree"
-        ));
-        for input in ["tree", "tree.tar"] {
-            kcheck("check").arg(input).inside(&folder).run().exits(1);
-        }
-    }
-}
-
-#[test]
-fn a_parser_does_not_give_away_a_hidden_name() {
-    let folder = Folder::new();
-    let mut object = bytes_of("amd/add-v2.hsaco");
-    let field = b"Size:            8";
-    let start = memchr::memmem::find(&object, field).unwrap();
-    object[start..][..field.len()].copy_from_slice(b"Size:     *secret8");
-    folder.write("k.hsaco", object);
-
-    let report = |flags| {
-        kcheck(&format!("report k.hsaco {flags}"))
-            .inside(&folder)
-            .run()
-    };
-    report("").says(&["cannot read the kernel metadata", "  log   "]);
-    report("--hide-names")
-        .says(&["cannot read the kernel metadata"])
-        .omits(&["  log   ", "secret", "add@kd"]);
 }
 
 #[test]

@@ -1,16 +1,15 @@
 //! Which GPUs a command assumes.
 
-use crate::support::{Folder, bytes_of, column, kcheck};
+use crate::support::{Folder, bytes_of, fixture, kcheck, text_of, utf16};
 
 fn paste() -> String {
-    String::from_utf8(bytes_of("rocminfo/gfx1100-gfx1036.txt")).unwrap()
+    text_of("rocminfo/gfx1100-gfx1036.txt")
 }
 
 fn devices(paste: impl AsRef<[u8]>) -> String {
-    let document = kcheck("devices --rocminfo")
+    kcheck("devices --rocminfo")
         .arg(Folder::new().write("paste", paste))
-        .json();
-    column(&document["devices"], "target").join(" ")
+        .gpus()
 }
 
 #[test]
@@ -41,11 +40,7 @@ fn a_paste_reads_the_same_however_it_was_saved() {
     ] {
         assert_eq!(devices(&text), "gfx1100 gfx1036", "{text}");
     }
-    let utf16: Vec<u8> = format!("\u{feff}{}", paste())
-        .encode_utf16()
-        .flat_map(u16::to_le_bytes)
-        .collect();
-    assert_eq!(devices(utf16), "gfx1100 gfx1036");
+    assert_eq!(devices(utf16(&paste())), "gfx1100 gfx1036");
 }
 
 #[test]
@@ -87,7 +82,7 @@ fn a_paste_comes_from_standard_input_too() {
     let mut check = kcheck("check amd/libv4.so --rocminfo -");
     check
         .0
-        .stdin(std::fs::File::open(crate::support::fixture("rocminfo/gfx90a.txt")).unwrap());
+        .stdin(std::fs::File::open(fixture("rocminfo/gfx90a.txt")).unwrap());
     check.run().exits(0).says(&["gfx90a:sramecc+:xnack-"]);
 }
 
@@ -111,8 +106,8 @@ fn a_paste_without_a_gpu_says_why() {
 
 #[test]
 fn an_override_shows_in_the_chip_id() {
-    let path = Folder::new();
-    let path = path.write(
+    let folder = Folder::new();
+    let path = folder.write(
         "paste",
         paste().replacen("65520(0xfff0)", "29824(0x7480)", 1),
     );
@@ -128,9 +123,7 @@ fn a_paste_proves_only_a_range_of_versions() {
         .run()
         .says(&["runtime: not known"]);
     let folder = Folder::new();
-    let text = String::from_utf8(bytes_of("rocminfo/gfx90a.txt"))
-        .unwrap()
-        .replacen(" 1.1\n", " 1.14\n", 1);
+    let text = text_of("rocminfo/gfx90a.txt").replacen(" 1.1\n", " 1.14\n", 1);
     let path = folder.write("paste", text);
     kcheck("devices --rocminfo")
         .arg(&path)

@@ -3,7 +3,7 @@
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::support::{Folder, Kcheck, column, kcheck};
+use crate::support::{Folder, Kcheck, kcheck};
 
 /// A system with HIP 6.3 in a folder that only a link and the image's variables lead to. Its
 /// library links HIP, and its program that library.
@@ -155,30 +155,4 @@ fn the_code_in_an_image_folder_can_be_read_again() {
         ))
     });
     assert_eq!(archive, unpacked);
-}
-
-#[test]
-fn an_exclusion_holds_on_disk_and_in_packages() {
-    let folder = Folder::new();
-    folder.copy("amd/libhealthy.so", "tests/dist/libgood.so");
-    folder.copy("amd/libv4.so", "tests/dist/tests/data/libold.so");
-    folder.shell("cd tests; tar -czf dist.tar.gz dist");
-
-    for input in ["tests/dist", "tests/dist.tar.gz"] {
-        let check = |pattern| {
-            kcheck(&format!("check {input} --gpu gfx1100 --exclude {pattern}")).inside(&folder)
-        };
-        for pattern in ["tests", "tests/data/", "libo*.so", "dist/**/libold.so"] {
-            assert_eq!(
-                column(&check(pattern).json()["verdicts"], "verdict"),
-                ["pass"]
-            );
-        }
-        for pattern in ["test", "dist/*old.so"] {
-            check(pattern).run().exits(1);
-        }
-    }
-
-    let all = kcheck("check tests/dist --gpu gfx1100 --exclude dist").inside(&folder);
-    all.run().exits(1).says(&["no-device-code"]);
 }

@@ -1,6 +1,6 @@
 //! Libraries whose kernels are in a Tensile folder, or are compiled as they run.
 
-use crate::support::{Folder, column, kcheck};
+use crate::support::{Folder, kcheck};
 
 const ROCBLAS_FOLDER: &str = "tree/rocblas/5/library";
 
@@ -121,13 +121,13 @@ fn a_released_baseline_of_a_tensile_folder_still_matches() {
 
 #[test]
 fn a_library_that_compiles_its_kernels_is_unknown() {
-    for (inputs, verdict) in [
-        ("libraries/libcompiles.so", "unknown"),
-        ("libraries/librocfft.so.0", "unknown"),
-        ("libraries/librocfft.so.0 amd/libhealthy.so", "unknown"),
+    for inputs in [
+        "libraries/libcompiles.so",
+        "libraries/librocfft.so.0",
+        "libraries/librocfft.so.0 amd/libhealthy.so",
     ] {
         let check = || kcheck(&format!("check {inputs} --gpu gfx1100"));
-        assert_eq!(column(&check().json()["verdicts"], "verdict"), [verdict]);
+        assert_eq!(check().verdicts(), "unknown", "{inputs}");
         check()
             .run()
             .exits(0)
@@ -154,4 +154,12 @@ fn a_library_that_is_known_to_choose_its_kernels_raises_no_alarm() {
         ["isa-mismatch:warning", "partial-coverage:warning"]
     );
     assert!(alarms("libcublas.so.13", "sm_75").contains(&"isa-mismatch:error".into()));
+}
+
+#[test]
+fn a_library_that_opens_a_compiler_by_name_is_not_a_build_for_cpus() {
+    let check = kcheck("check support/libopens.so --gpu sm_90 --runtime cuda-12.0").run();
+    check
+        .exits(0)
+        .says(&["compiles kernels at run time", "incomplete"]);
 }

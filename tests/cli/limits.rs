@@ -90,7 +90,7 @@ fn a_header_that_lies_about_its_size() {
 #[test]
 fn a_zip_of_zips() {
     let wide = (0..8).fold(b"PK\x03\x04".to_vec(), |inner, _| zipped(&inner, 10));
-    check_capped(wide, "--max-entries 20000")
+    check_capped(wide, "--max-entries 2000")
         .exits(2)
         .says(&["--max-entries"]);
     let deep = (0..30).fold(bytes_of("amd/add.hsaco"), |inner, _| zipped(&inner, 1));

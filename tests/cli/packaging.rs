@@ -144,12 +144,13 @@ fn a_manifest_without_layers_hides_no_file() {
 #[test]
 fn members_that_are_read_while_a_tar_unpacks_give_what_a_plain_tar_gives() {
     let folder = Folder::new();
+    // The stream is read in steps of 8 MiB, and this fills more than two.
     for number in 0..6 {
         folder.copy(
             "amd/libpartial.so",
             format!("tree/{number}/libdemo{number}.so"),
         );
-        folder.write(format!("tree/{number}/filler"), vec![0; 5 << 20]);
+        folder.write(format!("tree/{number}/filler"), vec![0; 3 << 20]);
     }
     folder.shell("tar -cf image.tar tree");
     let plain = check_image(&folder).json();

@@ -61,13 +61,14 @@ fn it_names_no_person_and_no_machine() {
         .env("HSA_SECRET_TOKEN", "hunter2")
         .run()
         .says(&["libdemo.so", "gone.hsaco", "LD_LIBRARY_PATH"]);
+    let above_home = folder.path("");
     let secrets = [
         "uokka",
         &format!("/{}/", host.trim()),
         "0123456789abcdef",
         "GPU-0000",
         "hunter2",
-        "/tmp/.",
+        above_home.to_str().unwrap(),
     ];
     for text in members(&folder)
         .into_iter()
@@ -124,6 +125,7 @@ fn the_zip_has_images_only_when_asked() {
 #[test]
 fn it_fits_a_github_comment_whatever_the_input() {
     let folder = Folder::new();
+    // The paths alone would fill two comments.
     for (index, input) in [
         "amd/undefined.hsaco",
         "spirv/name-65536.spv",
@@ -131,7 +133,7 @@ fn it_fits_a_github_comment_whatever_the_input() {
     ]
     .iter()
     .cycle()
-    .take(600)
+    .take(300)
     .enumerate()
     {
         folder.write(
@@ -213,4 +215,24 @@ fn a_path_that_a_rule_needs_whole_goes_from_the_finished_report() {
             .says(&["/srv/USER/libgone.so"])
             .omits(&["quokka"]);
     }
+}
+
+#[test]
+fn a_parser_does_not_give_away_a_hidden_name() {
+    let folder = Folder::new();
+    let mut object = bytes_of("amd/add-v2.hsaco");
+    let field = b"Size:            8";
+    let start = memchr::memmem::find(&object, field).unwrap();
+    object[start..][..field.len()].copy_from_slice(b"Size:     *secret8");
+    folder.write("k.hsaco", object);
+
+    let report = |flags| {
+        kcheck(&format!("report k.hsaco {flags}"))
+            .inside(&folder)
+            .run()
+    };
+    report("").says(&["cannot read the kernel metadata", "  log   "]);
+    report("--hide-names")
+        .says(&["cannot read the kernel metadata"])
+        .omits(&["  log   ", "secret", "add@kd"]);
 }

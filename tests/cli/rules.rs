@@ -35,24 +35,6 @@ fn a_mismatch_names_the_near_miss() {
 }
 
 #[test]
-fn builds_for_different_runtimes_are_never_loaded_together() {
-    let folder = Folder::new();
-    for (names, alarms) in [
-        (["libdemo_rocm64.so", "libdemo_rocm70.so"], 0),
-        (["libdemo1.so", "libdemo2.so"], 1),
-    ] {
-        let paths = [
-            folder.copy("amd/libscale-c.so", names[0]),
-            folder.copy("amd/libscale-d.so", names[1]),
-        ];
-        assert_eq!(
-            kcheck("check").arg(&paths[0]).arg(&paths[1]).alarms().len(),
-            alarms
-        );
-    }
-}
-
-#[test]
 fn copies_that_only_their_source_files_may_set_apart_are_not_judged() {
     let is_unchecked = |library: &str| {
         let document = kcheck(&format!("check {library}")).json();
@@ -107,28 +89,6 @@ fn constructors_are_found_in_a_section_of_plain_type() {
 }
 
 #[test]
-fn each_gpu_has_its_own_verdict() {
-    let document = kcheck("check amd/libhealthy.so --gpu gfx90a,gfx906").json();
-    assert_eq!(column(&document["verdicts"], "verdict"), ["pass", "fail"]);
-}
-
-#[test]
-fn a_gpu_whose_code_was_not_read_gets_no_pass() {
-    let document = kcheck("check amd/unknown-payload.hipfb --gpu gfx90a,gfx1100").json();
-    assert_eq!(
-        column(&document["verdicts"], "verdict"),
-        ["pass", "unknown"]
-    );
-}
-
-#[test]
-fn a_fault_in_the_fallback_spares_a_gpu_with_its_own_code() {
-    let document =
-        kcheck("check amd/libnative-generic.so --gpu gfx1100,gfx1101 --runtime rocm-6.3").json();
-    assert_eq!(column(&document["verdicts"], "verdict"), ["pass", "fail"]);
-}
-
-#[test]
 fn what_was_not_checked_is_shown() {
     let skipped = |line| column(&kcheck(line).json()["skipped"], "rule").join(" ");
     assert_eq!(
@@ -180,4 +140,30 @@ fn deny_and_allow_change_the_verdict() {
         .run()
         .exits(2)
         .says(&["did you mean 'long-name'"]);
+}
+
+#[test]
+fn private_variables_of_linked_source_files_are_no_duplicates() {
+    let check = kcheck("check support/private-tables.cubin --gpu sm_90");
+    assert_eq!(check.alarms(), [""; 0]);
+}
+
+#[test]
+fn a_function_that_ptxas_defines_is_not_undefined() {
+    assert_eq!(
+        kcheck("check support/builtin.ptx --gpu sm_100").alarms(),
+        [""; 0]
+    );
+}
+
+#[test]
+fn an_unlinked_cubin_hides_the_ptx_beside_it() {
+    let check = |gpu| {
+        kcheck(&format!(
+            "check support/unlinked.fatbin --gpu {gpu} --runtime cuda-13.0"
+        ))
+    };
+    assert_eq!(check("sm_90").alarms(), ["isa-mismatch:error"]);
+    check("sm_90").run().says(&["link the device code first"]);
+    assert_eq!(check("sm_120").alarms(), ["runtime-too-old:error"]);
 }

@@ -1,3 +1,5 @@
+//! `show`: one kernel in full.
+
 use object::{Object, ObjectSymbol};
 
 use crate::support::{fixture, kcheck};

@@ -1,3 +1,5 @@
+//! `size`: where the bytes are, and the plan to save some.
+
 use serde_json::Value;
 
 use crate::support::{Folder, bytes_of, column, items, kcheck};

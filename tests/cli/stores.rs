@@ -6,10 +6,6 @@ use flate2::write::ZlibEncoder;
 
 use crate::support::{Folder, bytes_of, column, files_in, items, kcheck};
 
-fn verdicts(line: &str) -> String {
-    column(&kcheck(line).json()["verdicts"], "verdict").join(" ")
-}
-
 #[test]
 fn a_compressed_catalogue_is_read_like_a_plain_one() {
     let folder = Folder::new();
@@ -76,7 +72,7 @@ fn the_payload_of_rpm_6_has_its_names_in_the_header() {
 fn a_tile_kernels_cubin_runs_on_its_own_gpu_alone() {
     for flags in ["", "--quick"] {
         let line = format!("check stores/tile.fatbin --gpu sm_90,sm_100,sm_103 {flags}");
-        assert_eq!(verdicts(&line), "fail pass unknown");
+        assert_eq!(kcheck(&line).verdicts(), "fail pass unknown");
     }
 }
 
@@ -136,6 +132,6 @@ fn what_another_release_of_intels_driver_takes_is_not_guessed() {
         ("extension-unknown", "26.40", "unknown"),
     ] {
         let line = format!("check needs/{module}.spv --gpu pvc --runtime intel-{release}");
-        assert_eq!(verdicts(&line), verdict, "{line}");
+        assert_eq!(kcheck(&line).verdicts(), verdict, "{line}");
     }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::json;
 
-use crate::support::{Folder, bytes_of, kcheck};
+use crate::support::{Folder, kcheck, text_of};
 
 fn verdict(input: &str, flags: &str) -> String {
     let document = kcheck(&format!("check {input} {flags}")).json();
@@ -42,7 +42,7 @@ fn a_chips_name_or_a_summary_cannot_judge_a_shader() {
 #[test]
 fn a_paste_that_is_cut_short_does_not_make_features_absent() {
     let folder = Folder::new();
-    let text = String::from_utf8(bytes_of("vulkan/lavapipe.txt")).unwrap();
+    let text = text_of("vulkan/lavapipe.txt");
     let path = folder.write(
         "cut.txt",
         &text[..text.find("Device Extensions: count = 1").unwrap()],
@@ -54,7 +54,7 @@ fn a_paste_that_is_cut_short_does_not_make_features_absent() {
 #[test]
 fn a_mangled_paste_gives_the_same_verdicts() {
     let folder = Folder::new();
-    let text = String::from_utf8(bytes_of("vulkan/lavapipe.txt")).unwrap();
+    let text = text_of("vulkan/lavapipe.txt");
     let lines: Vec<&str> = text.lines().map(str::trim).collect();
     let mangled = format!("Here is mine:\r\n{}", lines.join("\r\n\r\n").to_uppercase());
     let flags = format!("--system {}", folder.write("paste.txt", mangled).display());

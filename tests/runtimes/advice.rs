@@ -2,9 +2,9 @@
 
 use std::process::{Command, Output};
 
-use crate::launches::compile;
+use crate::building::{compile, compile_openmp};
 use crate::simulated::amd_launcher;
-use crate::support::{Folder, binary, fixture, root};
+use crate::support::{Folder, binary, fixture, output_of, root};
 
 /// A folder in which shell scripts run, on simulated AMD GPUs if there are any.
 struct Machine {
@@ -46,7 +46,7 @@ impl Machine {
             .env("PROGRAMS", root().join("tests/runtimes/programs"))
             .env("TRITON_CACHE_DIR", self.folder.path("triton"))
             .env("AMD_COMGR_CACHE", "0");
-        command.output().unwrap()
+        output_of(&mut command)
     }
 
     /// The last that the script says about `variable`, as a shell command.
@@ -184,10 +184,7 @@ fn letting_rocblas_use_its_own_folder() {
 #[ignore = "needs the HIP runtimes and LLVM 19's OpenMP"]
 fn hiding_a_gpu_from_openmp() {
     let machine = Machine::amd("gfx1030 gfx1100", "6.3.3");
-    machine.folder.shell(
-        "clang-19 -O2 -w -fopenmp --offload-arch=gfx1100 -nogpulib -Wl,-rpath,/usr/lib/llvm-19/lib \
-            $FIXTURES/../tests/runtimes/programs/offload.c -o offload",
-    );
+    compile_openmp(&machine.folder);
     let advice = machine.advice("$KCHECK check offload", "ROCR_VISIBLE_DEVICES");
     let program = "OMP_TARGET_OFFLOAD=mandatory ./offload";
     machine.is_cured("export ROCR_VISIBLE_DEVICES=0", &advice, program);

@@ -1,7 +1,7 @@
 //! `load` and `devices` on HIP.
 
 use crate::simulated::{HIP_VERSIONS, on_amd};
-use crate::support::{column, findings};
+use crate::support::{Folder, column, findings};
 
 #[test]
 #[ignore = "needs the HIP runtimes"]
@@ -163,6 +163,13 @@ fn a_variable_registered_twice_aborts_before_rocm_6_3() {
     load("6.3.3").exits(0);
 }
 
+/// A `PATH` whose rocminfo fails.
+fn without_rocminfo(folder: &Folder) -> String {
+    folder.shell("ln -s /bin/false rocminfo");
+    let path = std::env::var("PATH").unwrap();
+    format!("{}:{path}", folder.path("").display())
+}
+
 #[test]
 #[ignore = "needs the HIP runtimes"]
 fn local_gpus_come_from_rocminfo_or_else_from_sysfs() {
@@ -173,15 +180,9 @@ fn local_gpus_come_from_rocminfo_or_else_from_sysfs() {
     );
     assert_eq!(devices["runtimes"][0]["oldest"], "5.2");
 
-    let folder = crate::support::Folder::new();
-    folder.shell("ln -s /bin/false rocminfo");
-    let path = format!(
-        "{}:{}",
-        folder.path("").display(),
-        std::env::var("PATH").unwrap()
-    );
+    let folder = Folder::new();
     let devices = on_amd("gfx1100 gfx1036", "6.3.3", "devices")
-        .env("PATH", path)
+        .env("PATH", without_rocminfo(&folder))
         .json();
     assert_eq!(
         column(&devices["devices"], "target"),
@@ -208,10 +209,8 @@ fn a_report_includes_the_test_load() {
 #[test]
 #[ignore = "needs the HIP runtimes"]
 fn hidden_gpus_are_left_out_and_the_rest_are_numbered_as_hip_does() {
-    let folder = crate::support::Folder::new();
-    folder.shell("ln -s /bin/false rocminfo");
-    let path = std::env::var("PATH").unwrap();
-    for path in [format!("{}:{path}", folder.path("").display()), path] {
+    let folder = Folder::new();
+    for path in [without_rocminfo(&folder), std::env::var("PATH").unwrap()] {
         let check =
             || on_amd("gfx906 gfx1030 gfx90a", "6.3.3", "check amd/libv4.so").env("PATH", &path);
         check()
@@ -225,15 +224,4 @@ fn hidden_gpus_are_left_out_and_the_rest_are_numbered_as_hip_does() {
             .exits(0)
             .says(&["gfx90a"]);
     }
-}
-
-#[test]
-#[ignore = "needs the HIP runtimes"]
-fn doctor_names_a_second_gpu_that_the_runtime_leaves_out() {
-    on_amd("gfx1030 gfx1100", "5.2.3", "doctor")
-        .run()
-        .says(&["warning[unsupported-gpu]", "does not know gfx1100"]);
-    on_amd("gfx1030 gfx90a", "5.2.3", "doctor")
-        .run()
-        .omits(&["unsupported-gpu"]);
 }

@@ -3,6 +3,7 @@
 use rayon::prelude::*;
 use serde_json::{Value, json};
 
+use crate::building::clangs;
 use crate::support::{Folder, column, items, kcheck};
 
 const COMMON: &str = "-w -nogpulib --offload-arch=gfx90a";
@@ -11,10 +12,7 @@ const COMMON: &str = "-w -nogpulib --offload-arch=gfx90a";
 #[ignore = "needs the clangs that CLANGS lists, their lld, and libamdhip64"]
 fn every_build_gives_the_same_registrations() {
     let mut builds = Vec::new();
-    for clang in std::env::var("CLANGS")
-        .expect("CLANGS lists the compilers")
-        .split_whitespace()
-    {
+    for clang in clangs() {
         for level in ["-O0", "-O1", "-O2", "-O3", "-Os"] {
             for calls in ["", "-fno-plt"] {
                 for (code, kind) in [

@@ -3,11 +3,7 @@
 use rayon::prelude::*;
 
 use crate::simulated::{HIP_VERSIONS, on_amd, on_current_intel, vulkan_launcher};
-use crate::support::{Kcheck, column, under};
-
-fn gpus(command: Kcheck) -> String {
-    column(&command.run().json()["devices"], "target").join(" ")
-}
+use crate::support::under;
 
 #[test]
 #[ignore = "needs the HIP runtimes"]
@@ -31,12 +27,14 @@ fn variables_hide_the_gpus_that_they_hide_from_hip() {
         ("ROCR_VISIBLE_DEVICES", "0, 1"),
         ("ROCR_VISIBLE_DEVICES", "1,1,0"),
     ] {
-        let listed = |line| gpus(on_amd("gfx1100 gfx1102", "7.2.4", line).env(name, list));
-        assert_eq!(
-            listed("devices --format json"),
-            listed("doctor --format json"),
-            "{name}={list}"
-        );
+        let listed = |line| {
+            on_amd("gfx1100 gfx1102", "7.2.4", line)
+                .env(name, list)
+                .gpus()
+        };
+        let predicted = listed("devices");
+        assert!(predicted.starts_with("gfx110"), "{name}={list}");
+        assert_eq!(predicted, listed("doctor"), "{name}={list}");
     }
 }
 
@@ -98,4 +96,16 @@ fn gpus_of_the_other_apis_load_the_kernel() {
         .env("LD_LIBRARY_PATH", "/usr/lib/x86_64-linux-gnu")
         .run()
         .exits(1);
+}
+
+#[test]
+#[ignore = "needs the HIP runtimes"]
+fn doctor_names_a_second_gpu_that_the_runtime_leaves_out() {
+    on_amd("gfx1030 gfx1100", "5.2.3", "doctor")
+        .run()
+        .says(&["warning[unsupported-gpu]", "does not know gfx1100"]);
+    on_amd("gfx1030 gfx90a", "5.2.3", "doctor")
+        .run()
+        .exits(0)
+        .omits(&["unsupported-gpu"]);
 }

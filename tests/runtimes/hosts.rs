@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use rayon::prelude::*;
 
+use crate::building::clangs;
 use crate::support::{Folder, items, kcheck};
 
 const SOURCES: &str = "$FIXTURES/../tests/runtimes/hosts";
@@ -68,12 +69,9 @@ fn dlls_register_what_kcheck_finds() {
 }
 
 fn compare(system: &System) {
-    let clangs = std::env::var("CLANGS").expect("CLANGS lists the compilers");
+    let clangs = clangs();
     let mut builds = Vec::new();
-    for version in clangs
-        .split_whitespace()
-        .map(|clang| &clang["clang-".len()..])
-    {
+    for version in clangs.iter().map(|clang| &clang["clang-".len()..]) {
         for level in LEVELS {
             builds.push((version, format!("{level} -DKERNELS={}", KERNELS[1])));
             for flags in system.flags {

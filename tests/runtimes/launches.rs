@@ -1,21 +1,16 @@
 //! What `check` predicts is what a real launch, or a real call of rocBLAS, does.
 
 use std::path::{Path, PathBuf};
-use std::process::{Command, Output};
+use std::process::Command;
 
 use rayon::prelude::*;
 
+use crate::building::compile;
 use crate::simulated::{HIP_VERSIONS, amd_launcher};
-use crate::support::{Folder, fixture, items, kcheck, root};
+use crate::support::{Folder, fixture, items, kcheck, output_of};
 
 /// The status with which the programs say that they did not get as far as the call.
 const NOT_STARTED: i32 = 125;
-
-pub fn compile(name: &str, folder: &Folder) -> PathBuf {
-    let source = root().join(format!("tests/runtimes/programs/{name}.c"));
-    folder.shell(&format!("cc {} -o {name}", source.display()));
-    folder.path(name)
-}
 
 fn simulated(gpus: &str, hip: &str) -> Command {
     let mut command = Command::new("env");
@@ -26,7 +21,8 @@ fn simulated(gpus: &str, hip: &str) -> Command {
     command
 }
 
-fn has_succeeded(output: Output) -> bool {
+fn succeeds(mut command: Command) -> bool {
+    let output = output_of(&mut command);
     assert_ne!(output.status.code(), Some(NOT_STARTED), "{output:?}");
     output.status.success()
 }
@@ -55,7 +51,7 @@ fn a_launch_on_one_of_two_gpus() {
                     .arg(&launch)
                     .arg(format!("libamdhip64.so.{}", &hip[..1]));
                 command.arg(fixture(library)).arg(covered.to_string());
-                let has_launched = has_succeeded(command.output().unwrap());
+                let has_launched = succeeds(command);
                 assert_eq!(is_predicted, has_launched, "{library} on {gpus}, HIP {hip}");
                 cases += 1;
             }
@@ -106,7 +102,7 @@ fn a_call_of_rocblas_with_a_damaged_tensile_folder() {
         let check = check.arg(&library).run();
         let mut sgemm = simulated("gfx1100", "7.2.4");
         sgemm.arg(compile("sgemm", &folder)).arg(&library);
-        let has_run = has_succeeded(sgemm.output().unwrap());
+        let has_run = succeeds(sgemm);
 
         assert_eq!(check.status == 0, has_run, "{damage}: {check}");
         assert_eq!(has_run, damage.contains("gfx1030"), "{damage}");

@@ -2,6 +2,7 @@
 
 mod advice;
 mod amd;
+mod building;
 mod compilers;
 mod differential;
 mod doctor;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use rayon::prelude::*;
 use serde_json::Value;
 
-use crate::support::{Folder, items, kcheck, under};
+use crate::support::{Folder, items, kcheck, on_this_machine};
 
 const SOURCES: &str = "$FIXTURES/../tests/runtimes";
 
@@ -169,10 +169,10 @@ fn nvidia_occupancy_is_the_calculators_and_spills_are_those_of_ptxas() {
 #[ignore = "needs an NVIDIA GPU and ptxas"]
 fn occupancy_is_the_drivers_on_this_nvidia_gpu() {
     let folder = Folder::new();
-    let machine = under(&[] as &[&str], "devices").json();
+    let machine = on_this_machine("devices").json();
     let gpu = machine["devices"][0]["target"].as_str().unwrap();
     assemble(&folder, gpu.trim_start_matches("sm_"));
-    let driver = under(&[] as &[&str], "load --device 0")
+    let driver = on_this_machine("load --device 0")
         .arg(folder.path("code"))
         .json();
     let library = driver["load"]["backends"][0]["library"].as_str().unwrap();

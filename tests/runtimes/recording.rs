@@ -2,9 +2,10 @@
 
 use rayon::prelude::*;
 
+use crate::building::compile_openmp;
 use crate::simulated::{HIP_VERSIONS, amd_launcher, on_current_intel, on_intel, vulkan_launcher};
 use crate::support::recording::{caller, expect_every_way_to_be_seen, failed_calls, run_for_json};
-use crate::support::{Folder, Kcheck, findings, root, under};
+use crate::support::{Folder, Kcheck, findings, on_this_machine, root, under};
 
 /// The program prints each call with its status. Under `--format json` that goes to standard error.
 #[track_caller]
@@ -109,10 +110,7 @@ fn a_variable_that_is_registered_twice_is_fatal_on_an_old_release() {
 #[ignore = "needs the HIP runtimes and LLVM 19's OpenMP"]
 fn an_openmp_program_is_seen_through_hsa() {
     let folder = Folder::new();
-    folder.shell(
-        "clang-19 -O2 -w -fopenmp --offload-arch=gfx1100 -nogpulib -Wl,-rpath,/usr/lib/llvm-19/lib \
-            $FIXTURES/../tests/runtimes/programs/offload.c -o offload",
-    );
+    compile_openmp(&folder);
     let run = |gpu, offload| {
         let kcheck = under(&amd_launcher(gpu, "6.3.3"), "run -- ./offload").inside(&folder);
         kcheck.env("OMP_TARGET_OFFLOAD", offload).run()
@@ -198,7 +196,7 @@ fn nvidia_gpu_programs() {
             "run --format json -- {} libcuda.so.1 {steps}",
             caller().display()
         );
-        expect_agreement(under(&[] as &[&str], &line), cause);
+        expect_agreement(on_this_machine(&line), cause);
     }
 }
 

@@ -31,7 +31,7 @@ fn tool(path: &str) -> String {
 }
 
 /// The words that run a command with a newer Debian's packages.
-pub fn in_root(name: &str) -> Vec<String> {
+fn in_root(name: &str) -> Vec<String> {
     let roots = std::env::var("DEBIAN_ROOTS").expect("DEBIAN_ROOTS names the folder of roots");
     vec![tool("runtimes/tools/in-root"), format!("{roots}/{name}")]
 }

@@ -5,7 +5,7 @@ pub mod recording;
 
 use std::ffi::OsStr;
 use std::path::{Path, PathBuf};
-use std::process::{Command, Stdio};
+use std::process::{Command, Output, Stdio};
 use std::sync::LazyLock;
 
 use serde_json::Value;
@@ -21,6 +21,16 @@ pub fn fixture(path: &str) -> PathBuf {
 
 pub fn bytes_of(path: &str) -> Vec<u8> {
     std::fs::read(fixture(path)).unwrap()
+}
+
+pub fn text_of(path: &str) -> String {
+    String::from_utf8(bytes_of(path)).unwrap()
+}
+
+/// `text` as PowerShell saves it.
+pub fn utf16(text: &str) -> Vec<u8> {
+    let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+    text.encode_utf16().flat_map(u16::to_le_bytes).collect()
 }
 
 /// `KCHECK` names another binary to test, such as an installed one.
@@ -56,13 +66,13 @@ pub fn kcheck(line: &str) -> Kcheck {
         .iter()
         .any(|command| line.starts_with(command));
     let (command, rest) = line.split_once(' ').unwrap_or((line, ""));
-    under(
-        &[] as &[&str],
-        &format!(
-            "{command} {} {rest}",
-            if detects { "--no-detect" } else { "" }
-        ),
-    )
+    let flag = if detects { "--no-detect" } else { "" };
+    on_this_machine(&format!("{command} {flag} {rest}"))
+}
+
+/// Like [`kcheck`], with the machine's own GPUs.
+pub fn on_this_machine(line: &str) -> Kcheck {
+    prepare(Command::new(binary()), line)
 }
 
 /// Like [`kcheck`], for a line of `tests/cases` or `tests/snapshots`. It may start with variables,
@@ -128,9 +138,12 @@ pub fn files_in(folder: &str) -> Vec<PathBuf> {
 /// With `launcher`'s words before the binary's.
 pub fn under(launcher: &[impl AsRef<OsStr>], line: &str) -> Kcheck {
     let mut command = Command::new("/usr/bin/env");
+    command.args(launcher).arg(binary());
+    prepare(command, line)
+}
+
+fn prepare(mut command: Command, line: &str) -> Kcheck {
     command
-        .args(launcher)
-        .arg(binary())
         .args(line.split_whitespace())
         .current_dir(fixture(""))
         .stdin(Stdio::null());
@@ -140,6 +153,16 @@ pub fn under(launcher: &[impl AsRef<OsStr>], line: &str) -> Kcheck {
     // Without it, kcheck.exe writes its commands for PowerShell.
     command.env("SHELL", "/bin/sh");
     Kcheck(command)
+}
+
+/// Runs `command` to its end. Compilers and runtimes leave temporary files behind, so it gets a
+/// folder for them that is then removed, unless the test has named one.
+pub fn output_of(command: &mut Command) -> Output {
+    let scratch = Folder::new();
+    if !command.get_envs().any(|(name, _)| name == "TMPDIR") {
+        command.env("TMPDIR", scratch.0.path());
+    }
+    command.output().unwrap()
 }
 
 impl Kcheck {
@@ -164,7 +187,7 @@ impl Kcheck {
     }
 
     pub fn run(mut self) -> Run {
-        let output = self.0.output().unwrap();
+        let output = output_of(&mut self.0);
         let [stdout, stderr] =
             [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap());
         let run = Run {
@@ -179,6 +202,16 @@ impl Kcheck {
 
     pub fn json(self) -> Value {
         self.arg("--format=json").run().json()
+    }
+
+    /// The verdict on each GPU, with spaces between.
+    pub fn verdicts(self) -> String {
+        column(&self.json()["verdicts"], "verdict").join(" ")
+    }
+
+    /// The target of each GPU, with spaces between.
+    pub fn gpus(self) -> String {
+        column(&self.json()["devices"], "target").join(" ")
     }
 
     /// The errors and warnings, as `rule:level`, in order.
@@ -295,12 +328,8 @@ impl Folder {
     #[track_caller]
     pub fn shell(&self, script: &str) -> String {
         let mut command = Command::new("sh");
-        let output = command
-            .args(["-ec", script])
-            .current_dir(self.path(""))
-            .env("FIXTURES", fixture(""))
-            .output()
-            .unwrap();
+        command.args(["-ec", script]).current_dir(self.path(""));
+        let output = output_of(command.env("FIXTURES", fixture("")));
         assert!(
             output.status.success(),
             "{script}\n{}",

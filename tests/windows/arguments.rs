@@ -1,6 +1,6 @@
 //! Paths, files and shells as Windows has them.
 
-use crate::support::{Folder, column, root};
+use crate::support::{Folder, column, root, utf16};
 use crate::{kcheck, on_drive, start};
 
 #[test]
@@ -49,10 +49,6 @@ fn a_baseline_is_the_same_however_the_path_is_spelt() {
 #[test]
 #[ignore = "needs Wine"]
 fn what_powershell_saves_is_read() {
-    let utf16 = |text: &str| {
-        let text = format!("\u{feff}{}", text.replace('\n', "\r\n"));
-        Vec::from_iter(text.encode_utf16().flat_map(u16::to_le_bytes))
-    };
     let folder = Folder::new();
     folder.copy("amd/libpartial.so", "libdemo.so");
     folder.write("gpus.txt", utf16("device# 0\ngcnArchName: gfx1100\n"));

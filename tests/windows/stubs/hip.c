@@ -3,7 +3,6 @@
  *
  *   none-found   it finds no GPU
  *   refuse       no module loads
- *   drop         kernel_a is not found
  *   crash        a lookup of kernel_a writes to address 0
  *   slow         a lookup of kernel_a computes for ever
  *   hang         a lookup of kernel_a starts a child that sleeps, and then sleeps too
@@ -13,7 +12,7 @@
 #include <string.h>
 #include <windows.h>
 
-enum { INVALID_DEVICE_FUNCTION = 98, NO_DEVICE = 100, NO_BINARY_FOR_GPU = 209, NOT_FOUND = 500 };
+enum { INVALID_DEVICE_FUNCTION = 98, NO_DEVICE = 100, NO_BINARY_FOR_GPU = 209 };
 enum { MAX_REGISTERED = 256 };
 
 static const void *registered[MAX_REGISTERED];
@@ -72,7 +71,7 @@ const char *hipGetErrorName(int code)
         return "hipErrorNoDevice";
     if (code == INVALID_DEVICE_FUNCTION)
         return "hipErrorInvalidDeviceFunction";
-    return code == NOT_FOUND ? "hipErrorNotFound" : "hipErrorNoBinaryForGpu";
+    return "hipErrorNoBinaryForGpu";
 }
 
 int hipModuleLoadData(void **module, void *image)
@@ -94,7 +93,7 @@ int hipModuleGetFunction(void **function, void *module, const char *name)
         continue;
     if (has_fault("crash"))
         *(void *volatile *)*function = module;
-    return has_fault("drop") ? NOT_FOUND : 0;
+    return 0;
 }
 
 int hipLaunchKernel(const void *function) { return *(const volatile int *)function; }

@@ -1,0 +1,51 @@
+//! `--exclude`, and the config's `exclude`.
+
+use crate::support::{Folder, kcheck};
+
+#[test]
+fn an_exclusion_holds_on_disk_and_in_packages() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "tests/dist/libgood.so");
+    folder.copy("amd/libv4.so", "tests/dist/tests/data/libold.so");
+    folder.shell("cd tests; tar -czf dist.tar.gz dist");
+
+    for input in ["tests/dist", "tests/dist.tar.gz"] {
+        let check = |pattern| {
+            kcheck(&format!("check {input} --gpu gfx1100 --exclude {pattern}")).inside(&folder)
+        };
+        for pattern in ["tests", "tests/data/", "libo*.so", "dist/**/libold.so"] {
+            assert_eq!(check(pattern).verdicts(), "pass", "{pattern}");
+        }
+        for pattern in ["test", "dist/*old.so"] {
+            check(pattern).run().exits(1);
+        }
+    }
+
+    let all = kcheck("check tests/dist --gpu gfx1100 --exclude dist").inside(&folder);
+    all.run().exits(1).says(&["no-device-code"]);
+}
+
+#[test]
+fn the_configs_exclusions_hold_for_the_gate_the_matrix_and_the_record() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "dist/libgood.so");
+    folder.copy("amd/libv4.so", "dist/tests/libold.so");
+    folder.write("kcheck.toml", "exclude = ['tests']\n");
+    let run = |line| kcheck(line).inside(&folder).run();
+
+    run("check dist --gpu gfx1100 --no-config").exits(1);
+    run("check dist --gpu gfx1100").exits(0);
+    run("matrix dist").says(&["gfx90a, gfx1100  native"]);
+    run("init dist --update").exits(0);
+    let config = folder.read("kcheck.toml");
+    assert!(config.starts_with("exclude = ['tests']\n"), "{config}");
+    assert!(
+        config.contains("gfx1100 =") && !config.contains("libold"),
+        "{config}"
+    );
+
+    // The flag adds to them.
+    folder.copy("amd/libv4.so", "dist/libextra.so");
+    run("check dist").exits(1);
+    run("check dist --exclude libextra.so").exits(0);
+}
