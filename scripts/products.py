@@ -216,6 +216,8 @@ def chip_name(vendor: int, description: str) -> str:
 
 
 def main() -> None:
+    if len(sys.argv) != 2:
+        sys.exit(__doc__)
     folder = Path(sys.argv[1])
     database = (folder / "pci.ids").read_text()
     chips = {(it.vendor, it.device): it.name for it in pci_ids(database) if it.vendor in CHIPS}

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
-"""Writes src/facts/vulkan/registry.rs from Khronos's registries.
+"""Writes src/base/facts/vulkan/registry.rs from Khronos's registries.
 
-usage: vulkan_registry.py vk.xml spirv.core.grammar.json > src/facts/vulkan/registry.rs
+usage: vulkan_registry.py vk.xml spirv.core.grammar.json > src/base/facts/vulkan/registry.rs
 
 Debian has the two files in libvulkan-dev and spirv-headers.
 """
