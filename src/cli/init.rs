@@ -66,6 +66,12 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     if changes.entries.is_empty() {
         bail!("no config was written, since no code is for a particular GPU");
     }
+    // Otherwise 'check' would judge the files that the record was made without.
+    for exclusion in &arguments.scanning.exclude {
+        if !earlier.exclusions.contains(exclusion) {
+            changes.exclusions.push(exclusion.pattern.clone());
+        }
+    }
 
     // Only a trial of the new record shows the warnings and the verdict that 'check' will have.
     let draft = writing::apply(&text, &changes).map_err(|cause| about(path, cause))?;

@@ -12,7 +12,7 @@ use crate::base::bytes::to_text;
 use crate::base::wording::{parse_size, size};
 use crate::judge::config::Config;
 use crate::model::{Inventory, Wanted};
-use crate::scan::{self, Exclusions, Limits};
+use crate::scan::{self, Exclusion, Exclusions, Limits};
 
 /// The limit for a paste, a config or a baseline.
 const MAX_TEXT_SIZE: u64 = 64 << 20;
@@ -21,9 +21,9 @@ const MAX_TEXT_SIZE: u64 = 64 << 20;
 #[command(next_help_heading = "Limits on each input file")]
 pub struct Scanning {
     /// Leave out the files and folders whose path ends like this, on disk and in packages
-    #[arg(long, value_name = "GLOB", value_parser = Exclusions::parse_pattern)]
+    #[arg(long, value_name = "GLOB", value_parser = Exclusion::parse)]
     #[arg(help_heading = None::<&str>)]
-    exclude: Vec<globset::Glob>,
+    pub exclude: Vec<Exclusion>,
     /// The largest unpacked size [default: 1 GiB plus 256 times its size]
     #[arg(long, value_name = "SIZE", value_parser = parse_size, hide_short_help = true)]
     max_unpacked: Option<u64>,
@@ -57,7 +57,7 @@ impl Scanning {
         };
         let options = scan::Options {
             limits,
-            exclusions: Exclusions::new(&[&self.exclude[..], &config.exclusions].concat()),
+            exclusions: Exclusions::new(self.exclude.iter().chain(&config.exclusions)),
             ..options
         };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));

@@ -18,7 +18,7 @@ use rayon::prelude::*;
 
 pub use self::calls::join_calls;
 use self::discover::{Discovery, Input, find_programs};
-pub use self::discover::{Exclusions, Links, module_paths};
+pub use self::discover::{Exclusion, Exclusions, Links, module_paths};
 pub use self::paths::open_file;
 pub use self::read::Limits;
 use self::read::{Found, Reader};

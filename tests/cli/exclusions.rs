@@ -49,3 +49,22 @@ fn the_configs_exclusions_hold_for_the_gate_the_matrix_and_the_record() {
     run("check dist").exits(1);
     run("check dist --exclude libextra.so").exits(0);
 }
+
+#[test]
+fn init_keeps_its_exclusions_for_the_gate() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "dist/libgood.so");
+    folder.copy("amd/libv4.so", "dist/tests/libold.so");
+    let run = |line| kcheck(line).inside(&folder).run();
+
+    run("init dist --exclude tests/").exits(0);
+    run("check dist").exits(0);
+
+    folder.copy("amd/libv4.so", "dist/libextra.so");
+    run("check dist").exits(1);
+    run("init dist --update --exclude tests --exclude libextra.so").exits(0);
+    run("check dist").exits(0);
+    let config = folder.read("kcheck.toml");
+    let expected = "\nexclude = [\"tests\", \"libextra.so\"]\n";
+    assert!(config.contains(expected), "{config}");
+}

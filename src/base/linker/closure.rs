@@ -157,24 +157,24 @@ impl Walk<'_> {
         let requesters = indexes.map(|index| &members[index]);
 
         let files = &self.search.files;
-        for candidate in self.search.candidates(name, &members[0], requesters) {
-            let binary = match files.open(&candidate.path).for_glibc() {
+        for file in self.search.possible_files(name, &members[0], requesters) {
+            let binary = match files.open(&file.path).for_glibc() {
                 Opened::Binary(binary) if binary.machine == machine => binary,
                 Opened::Binary(_) | Opened::PassedOver => continue,
                 Opened::Unread => Arc::default(),
                 Opened::Unusable(words) => {
                     return Err(Some(RefusedFile {
-                        path: candidate.path,
-                        found_by: candidate.found_by,
+                        path: file.path,
+                        found_by: file.found_by,
                         flaw: Flaw::Unusable(words),
                     }));
                 }
             };
             return Ok(Member {
-                real_path: files.real_path(&candidate.path).unwrap_or_default(),
-                path: candidate.path,
+                real_path: files.real_path(&file.path).unwrap_or_default(),
+                path: file.path,
                 binary,
-                found_by: candidate.found_by,
+                found_by: file.found_by,
                 needed_by: Some(needed_by),
             });
         }

@@ -33,7 +33,7 @@ pub enum FoundBy {
 }
 
 /// A file that the dynamic linker would try. It may not exist.
-pub struct Candidate {
+pub struct PossibleFile {
     pub path: PathBuf,
     pub found_by: FoundBy,
 }
@@ -65,12 +65,12 @@ impl Search {
 
     /// `requesters` are the file that links `name`, the file that links that one, and so on up to
     /// `program`. There is always at least one. Most are never looked at.
-    pub(super) fn candidates<'a>(
+    pub(super) fn possible_files<'a>(
         &'a self,
         name: &'a str,
         program: &Member,
         requesters: impl Iterator<Item = &'a Member>,
-    ) -> impl Iterator<Item = Candidate> {
+    ) -> impl Iterator<Item = PossibleFile> {
         let mut requesters = requesters.peekable();
         let requester = *requesters.peek().expect("some file links it");
         let uses_rpaths = requester.binary.runpath.is_none() && !name.contains('/');
@@ -83,19 +83,23 @@ impl Search {
 
         let found_by = FoundBy::RunPath;
         along_rpaths
-            .map(move |path| Candidate { path, found_by })
-            .chain(self.other_candidates(name, program, requester))
+            .map(move |path| PossibleFile { path, found_by })
+            .chain(self.other_files(name, program, requester))
     }
 
     /// Those that come after the `RPATH`s.
-    fn other_candidates(&self, name: &str, program: &Member, requester: &Member) -> Vec<Candidate> {
-        let mut candidates = Vec::new();
+    fn other_files(&self, name: &str, program: &Member, requester: &Member) -> Vec<PossibleFile> {
+        let mut files = Vec::new();
         let mut add = |found_by, paths: Vec<PathBuf>| {
-            candidates.extend(paths.into_iter().map(|path| Candidate { path, found_by }));
+            files.extend(
+                paths
+                    .into_iter()
+                    .map(|path| PossibleFile { path, found_by }),
+            );
         };
         if name.contains('/') {
             add(FoundBy::Path, self.expand(name, requester));
-            return candidates;
+            return files;
         }
 
         let runpath = requester.binary.runpath.as_deref();
@@ -115,7 +119,7 @@ impl Search {
             FoundBy::System,
             self.system_paths_for(cpu, name, skips_defaults),
         );
-        candidates
+        files
     }
 
     /// The files that the cache and the default folders offer for `name`. They may not exist.

@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::closure::Missing;
 use super::file_system::Opened;
-use super::search::Candidate;
+use super::search::PossibleFile;
 use super::{Binary, Closure, FileSystem, FoundBy, Member, Search};
 use crate::base::facts::dlls;
 use crate::base::pe::{self, Pe};
@@ -74,7 +74,7 @@ impl Search {
 
     /// Each file called `name`, in any letter case, that a program in `program_folder` could get on
     /// Windows. The first hides the others.
-    pub fn dll_copies(&self, name: &str, program_folder: Option<&Path>) -> Vec<Candidate> {
+    pub fn dll_copies(&self, name: &str, program_folder: Option<&Path>) -> Vec<PossibleFile> {
         let own = program_folder.map(|folder| (folder, FoundBy::RunPath));
         let others = self.dlls.folders.iter();
         let others = others.map(|(folder, found_by)| (folder.as_path(), *found_by));
@@ -82,7 +82,7 @@ impl Search {
         let mut copies = Vec::new();
         for (folder, found_by) in own.into_iter().chain(others) {
             if let Some(path) = self.dlls.file_in(&self.files, folder, name) {
-                copies.push(Candidate { path, found_by });
+                copies.push(PossibleFile { path, found_by });
             }
         }
         copies
@@ -157,7 +157,7 @@ fn is_provided(name: &str, first: &Member) -> bool {
 }
 
 /// `None` if the file is no DLL for that CPU.
-fn open(copy: Candidate, search: &Search, machine: u16, needed_by: usize) -> Option<Member> {
+fn open(copy: PossibleFile, search: &Search, machine: u16, needed_by: usize) -> Option<Member> {
     let binary = match search.files.open(&copy.path) {
         Opened::Binary(binary) if binary.is_windows && binary.machine == machine => binary,
         Opened::Unread => Default::default(),

@@ -5,7 +5,6 @@ use std::num::NonZeroU32;
 use std::ops::Range;
 use std::path::Path;
 
-use globset::Glob;
 use serde::Deserialize;
 use toml::de::{DeTable, DeValue, ValueDeserializer};
 use toml::{Spanned, Value};
@@ -16,7 +15,7 @@ use super::values::{self, filled, rule_id};
 use super::{Budgets, Config, Exception, Levels, PYPROJECT, PackageEntry, VERSION, WARNINGS};
 use crate::base::target::{Gpu, GpuList};
 use crate::model::Runtime;
-use crate::scan::Exclusions;
+use crate::scan::Exclusion;
 
 pub(super) type Text = Spanned<String>;
 pub(super) type Result<T, E = ConfigError> = std::result::Result<T, E>;
@@ -248,8 +247,8 @@ pub(super) fn gpus(written: &[Text]) -> Result<Vec<Gpu>> {
     Ok(gpus)
 }
 
-fn exclusions(written: &[Text]) -> Result<Vec<Glob>> {
-    let parse = |pattern| read(pattern, |it: &String| Exclusions::parse_pattern(it));
+fn exclusions(written: &[Text]) -> Result<Vec<Exclusion>> {
+    let parse = |pattern| read(pattern, |it: &String| Exclusion::parse(it));
     written.iter().map(parse).collect()
 }
 

@@ -11,8 +11,6 @@ pub mod writing;
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use globset::Glob;
-
 pub use self::budgets::{Budgets, LeastOccupancy};
 pub use self::record::{ANY_GPU, Record, RecordEntry, RecordedGpu};
 pub use self::search::{find, find_in};
@@ -20,6 +18,7 @@ pub use self::values::rule_id;
 use crate::base::names::{NamePattern, Wildcard};
 use crate::base::target::Gpu;
 use crate::model::{Level, Package, PackageKind, Runtime};
+use crate::scan::Exclusion;
 
 pub const FILE_NAME: &str = "kcheck.toml";
 const PYPROJECT: &str = "pyproject.toml";
@@ -42,7 +41,7 @@ pub struct Config {
     pub records: Vec<RecordEntry>,
     pub baseline: Option<PathBuf>,
     /// The patterns of the files and folders that are left out.
-    pub exclusions: Vec<Glob>,
+    pub exclusions: Vec<Exclusion>,
     pub levels: Levels,
     pub budgets: Budgets,
     pub exceptions: Vec<Exception>,

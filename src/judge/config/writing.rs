@@ -18,6 +18,8 @@ pub struct Changes {
     /// The names of the entries that no longer apply.
     pub removed: Vec<Option<String>>,
     pub exceptions: BTreeSet<NewException>,
+    /// The patterns to add to `exclude`.
+    pub exclusions: Vec<String>,
     /// The GPUs that have some code and are not recorded, since they would fail.
     pub left_out: BTreeSet<Gpu>,
 }
@@ -65,6 +67,12 @@ pub fn apply(text: &str, changes: &Changes) -> Result<String, String> {
     let root = root
         .as_table_mut()
         .ok_or("write [tool.kcheck] as a table of its own")?;
+
+    for pattern in &changes.exclusions {
+        let list = root.entry("exclude").or_insert(value(Array::new()));
+        let list = list.as_array_mut().ok_or("exclude is not a list")?;
+        list.push(pattern);
+    }
 
     let tables = tables_at(root, "support")?;
     tables.retain(|table| !changes.removed.contains(&name_of(table)));

@@ -20,7 +20,7 @@ use walkdir::{DirEntry, WalkDir};
 
 use self::dependencies::Dependency;
 pub use self::distributions::{Distribution, Distributions};
-pub use self::exclusions::Exclusions;
+pub use self::exclusions::{Exclusion, Exclusions};
 pub use self::image_folder::ImageFolder;
 pub use self::observed::module_paths;
 pub use self::programs::{Links, find as find_programs};

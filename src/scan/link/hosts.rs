@@ -63,7 +63,7 @@ pub fn link(
         linkage.soname = Some(name.as_bytes().into());
     }
     linkage.brings_runtime = brings_runtime(installation, file, &linkage.needed);
-    linkage.installation = installation.rival_tree(file);
+    linkage.installation = installation.rival_destination(file);
     if let Some(group) = inventory.files[file].group
         && inventory.groups[group].reason == GroupReason::OneForEachToolkit
     {
@@ -86,7 +86,7 @@ fn brings_runtime(installation: &Installation, file: FileId, needed: &[String]) 
         return false;
     };
     let installed = installation.path(file);
-    if installed.tree.is_some() {
+    if installed.destination.is_some() {
         return installation.has_library(name);
     }
     if installation.exists(&installed.beside(name)) {

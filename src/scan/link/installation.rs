@@ -23,12 +23,12 @@ pub struct Listing {
 /// An imagined folder into which packages are installed. Packages share one, unless they hold the
 /// same path, as the wheels for two versions of Python do.
 #[derive(Clone, Copy, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub struct Tree(usize);
+pub struct Destination(usize);
 
 #[derive(Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct InstalledPath {
     /// `None` for a file on disk.
-    pub tree: Option<Tree>,
+    pub destination: Option<Destination>,
     pub path: SlashPath,
 }
 
@@ -38,10 +38,10 @@ pub struct Installation {
     files: HashMap<InstalledPath, FileId>,
     /// The package that each packaged file is in.
     packages: ArenaMap<FileId, FileId>,
-    trees: ArenaMap<FileId, Tree>,
-    /// The packages that share a path with another. All others can be installed into any tree.
+    destinations: ArenaMap<FileId, Destination>,
+    /// The packages that share a path with another. All others can be installed into any destination.
     rivals: HashSet<FileId>,
-    /// The paths that packages hold. The tree is `None` for a package that fits any.
+    /// The paths that packages hold. The destination is `None` for a package that fits any.
     listed: HashSet<InstalledPath>,
     /// The names of the versioned shared libraries and the DLLs among them, in lower case.
     library_names: HashSet<OsString>,
@@ -59,13 +59,13 @@ impl Installation {
                 contents.entry(package).or_default().push(path_of(node));
             }
         }
-        installation.assign_trees(&contents);
+        installation.assign_destinations(&contents);
 
         for (id, file) in inventory.files.iter() {
             let package = installation.packages.get(id);
-            let tree = package.map(|&package| installation.trees[package]);
+            let destination = package.map(|&package| installation.destinations[package]);
             let path = InstalledPath {
-                tree,
+                destination,
                 path: path_of(&inventory.nodes[file.node]),
             };
             installation.files.insert(path.clone(), id);
@@ -79,7 +79,10 @@ impl Installation {
     }
 
     fn add_listing(&mut self, Listing { package, paths }: Listing) {
-        let tree = self.rivals.contains(&package).then(|| self.trees[package]);
+        let destination = self
+            .rivals
+            .contains(&package)
+            .then(|| self.destinations[package]);
         for path in paths {
             if (path.contains(".so.") || dlls::is_dll(&path))
                 && let Some(name) = Path::new(&path).file_name()
@@ -87,26 +90,26 @@ impl Installation {
                 self.library_names.insert(name.to_ascii_lowercase());
             }
             self.listed.insert(InstalledPath {
-                tree,
+                destination,
                 path: SlashPath::of_member(&path),
             });
         }
     }
 
-    /// Puts each package into the first tree after those that have one of its paths already.
-    fn assign_trees(&mut self, contents: &BTreeMap<FileId, Vec<SlashPath>>) {
+    /// Puts each package into the first destination after those that have one of its paths already.
+    fn assign_destinations(&mut self, contents: &BTreeMap<FileId, Vec<SlashPath>>) {
         let mut last_owners = HashMap::<&Path, FileId>::default();
         for (&package, paths) in contents {
-            let mut tree = Tree::default();
+            let mut destination = Destination::default();
             for path in paths {
                 if let Some(rival) = last_owners.insert(path, package)
                     && rival != package
                 {
-                    tree = tree.max(Tree(self.trees[rival].0 + 1));
+                    destination = destination.max(Destination(self.destinations[rival].0 + 1));
                     self.rivals.extend([rival, package]);
                 }
             }
-            self.trees.insert(package, tree);
+            self.destinations.insert(package, destination);
         }
     }
 
@@ -120,18 +123,18 @@ impl Installation {
     }
 
     pub fn can_coexist(&self, one: FileId, other: FileId) -> bool {
-        self.path(one).tree == self.path(other).tree
-            || self.fits_any_tree(one)
-            || self.fits_any_tree(other)
+        self.path(one).destination == self.path(other).destination
+            || self.fits_any_destination(one)
+            || self.fits_any_destination(other)
     }
 
-    /// The number of the file's tree, if its package cannot be installed into every one.
-    pub fn rival_tree(&self, file: FileId) -> Option<usize> {
-        let Tree(number) = self.path(file).tree?;
-        (!self.fits_any_tree(file)).then_some(number)
+    /// The number of the file's destination, if its package cannot be installed into every one.
+    pub fn rival_destination(&self, file: FileId) -> Option<usize> {
+        let Destination(number) = self.path(file).destination?;
+        (!self.fits_any_destination(file)).then_some(number)
     }
 
-    fn fits_any_tree(&self, file: FileId) -> bool {
+    fn fits_any_destination(&self, file: FileId) -> bool {
         self.packages
             .get(file)
             .is_none_or(|package| !self.rivals.contains(package))
@@ -139,14 +142,14 @@ impl Installation {
 
     /// Whether there is a file at `path`. An empty one, as a full disk leaves, is as good as none.
     pub fn exists(&self, path: &InstalledPath) -> bool {
-        if path.tree.is_none() || path.path.has_root() {
+        if path.destination.is_none() || path.path.has_root() {
             return fs::metadata(&*path.path).is_ok_and(|metadata| metadata.len() > 0);
         }
-        let in_any_tree = InstalledPath {
-            tree: None,
+        let in_any_destination = InstalledPath {
+            destination: None,
             path: path.path.clone(),
         };
-        self.listed.contains(path) || self.listed.contains(&in_any_tree)
+        self.listed.contains(path) || self.listed.contains(&in_any_destination)
     }
 
     /// Whether any package has a versioned shared library or a DLL of this name, in any folder.
@@ -157,7 +160,8 @@ impl Installation {
 
     /// In a package, an empty file is known only if it has the name of a library or code object.
     pub fn is_empty_file(&self, path: &InstalledPath) -> bool {
-        let is_there = self.files.contains_key(path) || (path.tree.is_none() && path.path.exists());
+        let is_there =
+            self.files.contains_key(path) || (path.destination.is_none() && path.path.exists());
         is_there && !self.exists(path)
     }
 }
@@ -184,10 +188,10 @@ impl InstalledPath {
         self.with_path(folder.join(path))
     }
 
-    /// Another path in the same tree.
+    /// Another path in the same destination.
     pub fn with_path(&self, path: PathBuf) -> Self {
         Self {
-            tree: self.tree,
+            destination: self.destination,
             path: SlashPath::normalised(&path),
         }
     }

@@ -109,7 +109,7 @@ fn archives<'a>(
 
 /// Whether the library's search paths lead to the archive.
 fn finds(reference: &Reference, library: &InstalledPath, archive: &InstalledPath) -> bool {
-    let leads_there = |search_path: &String| match (library.tree, archive.tree) {
+    let leads_there = |search_path: &String| match (library.destination, archive.destination) {
         (None, None) => {
             let real_archive = archive.path.canonicalize().unwrap_or_default();
             is_archive_for(&beside_real_file(&library.path, search_path), &real_archive)
@@ -145,7 +145,7 @@ fn hiding_archives(
             let paths = reference.search_paths.iter();
             let patterns = paths.filter(|path| path.contains(GPU_PLACEHOLDER));
             let relative = patterns.map(|pattern| pattern.replace(GPU_PLACEHOLDER, &id));
-            let mut archives = relative.map(|relative| match library.tree {
+            let mut archives = relative.map(|relative| match library.destination {
                 None => library.with_path(beside_real_file(&library.path, &relative)),
                 Some(_) => library.beside(relative),
             });

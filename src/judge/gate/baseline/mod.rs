@@ -25,7 +25,7 @@ const MAX_NAME_LENGTH: usize = 120;
 const HASH_DIGITS: usize = 16;
 
 /// The entries of one file, sorted by their kind of fault.
-type Record<'a> = Vec<&'a Entry>;
+type FileEntries<'a> = Vec<&'a Entry>;
 
 impl Baseline {
     /// Notes never fail a gate, so they are left out. So is what would turn the gate off for good.
@@ -79,7 +79,7 @@ impl Baseline {
         if self.version == 1 {
             version_1::migrate(entries.to_mut(), inventory, findings);
         }
-        let mut records = HashMap::<FileKey, Record>::default();
+        let mut records = HashMap::<FileKey, FileEntries>::default();
         for entry in entries.iter() {
             records.entry(entry.file_key()).or_default().push(entry);
         }
@@ -161,7 +161,7 @@ fn file_keys(inventory: &Inventory) -> FileKeys {
     keys.map(|(id, key)| (id, key.without_tags())).collect()
 }
 
-fn recorded_faults(record: &Record) -> Faults {
+fn recorded_faults(record: &FileEntries) -> Faults {
     let kinds = record.iter().map(|entry| digest(entry.kind()));
     let symbols = record.iter().flat_map(|entry| entry.symbols.iter());
     kinds.chain(symbols.map(digest)).collect()

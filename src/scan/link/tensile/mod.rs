@@ -120,7 +120,7 @@ fn opens(
     folder: &InstalledPath,
 ) -> bool {
     let searched = library.folders();
-    if path.tree.is_some() || folder.tree.is_some() {
+    if path.destination.is_some() || folder.destination.is_some() {
         // Where a package will be installed is not known, so the usual names have to do.
         let leads_there = |relative: &String| {
             let is_named_after_library = relative.starts_with(&library.folder_name());
