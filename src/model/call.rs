@@ -99,7 +99,13 @@ pub struct Launch {
     pub grid: Option<[u64; 3]>,
     pub block: Option<[u64; 3]>,
     pub dynamic_shared_memory: Option<u64>,
+    /// The blocks in a cluster, if the launch has asked for clusters.
+    pub cluster: Option<[u64; 3]>,
 
+    /// The size of cluster that the kernel was compiled for.
+    pub required_cluster: Option<[u64; 3]>,
+    /// The kernel has opted in to clusters that not every GPU can run.
+    pub allows_large_clusters: bool,
     pub registers: Option<u64>,
     pub static_shared_memory: Option<u64>,
     /// The largest block that the kernel can have.

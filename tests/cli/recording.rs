@@ -4,7 +4,7 @@ use std::io::{BufRead, BufReader, Read};
 use std::process::{Command, Stdio};
 
 use crate::support::recording::{expect_every_way_to_be_seen, failed_calls, run_for_json};
-use crate::support::{Folder, Kcheck, Run, bytes_of, fixture, scripted};
+use crate::support::{Folder, Kcheck, Run, bytes_of, fixture, mocks, scripted};
 
 const SOUND: &str = "file nvidia/sm90.cubin kernel add";
 
@@ -39,7 +39,7 @@ fn a_sound_program_passes_in_two_lines_on_standard_error() {
     );
     assert_eq!(
         run.stderr,
-        "kcheck: the program ended with status 0\npassed: every call into CUDA succeeded; it \
+        "kcheck: the program ended with status 0\npassed: every recorded call into CUDA succeeded; it \
         loaded 1 module and launched 1 kernel on sm_90 (Mock H100)\n"
     );
 }
@@ -90,6 +90,108 @@ fn a_kernel_that_never_ran_is_an_error_even_if_the_program_does_not_look() {
     calling("", "--allow resource-limit", &ignored)
         .run()
         .exits(0);
+}
+
+/// Runs a C program with this body of `main`, in which `kernel` is one of `module`.
+fn run_c(settings: &str, body: &str) -> Run {
+    let folder = Folder::new();
+    folder.copy("nvidia/sm90.cubin", "add.cubin");
+    folder.write(
+        "app.c",
+        format!(
+            r#"int cuInit(), cuModuleLoad(), cuModuleLoadData(), cuModuleGetFunction(), cuLaunchKernelEx();
+            int main() {{
+                void *module, *kernel;
+                cuInit(0);
+                cuModuleLoad(&module, "add.cubin");
+                cuModuleGetFunction(&kernel, module, "add");
+                {body}
+            }}"#
+        ),
+    );
+    let driver = mocks().join("calls.so");
+    folder.shell(&format!("cc -std=c11 -w app.c {} -o app", driver.display()));
+    scripted(&format!("$MACHINE=gfx90a {settings} run -- ./app"))
+        .inside(&folder)
+        .run()
+}
+
+#[test]
+fn a_refused_cluster_says_which_rule_it_breaks() {
+    for (grid, asked, compiled, words) in [
+        (
+            3,
+            0,
+            2,
+            "2 x 1 x 1 blocks does not divide a grid of 3 x 1 x 1",
+        ),
+        (
+            6,
+            4,
+            0,
+            "4 x 1 x 1 blocks does not divide a grid of 6 x 1 x 1",
+        ),
+        (
+            4,
+            4,
+            2,
+            "4 x 1 x 1 blocks is not the kernel's own 2 x 1 x 1",
+        ),
+        (16, 16, 0, "16 x 1 x 1 blocks needs an opt-in"),
+        (32, 32, 0, "32 x 1 x 1 blocks is too large for sm_90"),
+    ] {
+        let count = if asked == 0 { 1 } else { 2 };
+        let body = format!(
+            "unsigned attributes[2][18] = {{{{6, 0, 1}}, {{4, 0, {asked}, 1, 1}}}};
+            struct {{ unsigned shape[7]; void *stream, *attributes; unsigned count; }} config =
+                {{{{{grid}, 1, 1, 32, 1, 1}}, 0, attributes, {count}}};
+            return cuLaunchKernelEx(&config, kernel);"
+        );
+        let settings = format!("cuLaunchKernelEx=912 CLUSTER_WIDTH={compiled}");
+        let run = run_c(&settings, &body).exits(1);
+        run.says(&["error[resource-limit]", words]);
+    }
+}
+
+#[test]
+fn the_runtimes_words_for_a_status_make_its_call_the_cause() {
+    let ending_with = |text: &str| {
+        let steps = format!("{SOUND} launch 32 0 try launch 2048 0 fail");
+        calling("", "", &steps).arg(text).run().exits(1)
+    };
+    ending_with("app.cu:36: invalid argument").says(&["the cause is resource-limit"]);
+    ending_with("out.txt: Invalid argument").says(&["the cause is not in loading GPU code"]);
+}
+
+#[test]
+fn under_eager_loading_a_failed_look_up_is_no_failed_launch() {
+    let body = r#"static const char code[] = "\x50\xed\x55\xba";
+        struct { unsigned magic, version; const void *code; } registered = {0x466243b1, 1, code};
+        int setenv();
+        cuModuleLoadData(&module, &registered);
+        setenv("cuModuleGetFunction", "222", 1);
+        cuModuleGetFunction(&kernel, module, "unused");"#;
+    run_c("", body).exits(1).says(&["status 0", "error["]);
+    run_c("CUDA_MODULE_LOADING=EAGER", body)
+        .exits(0)
+        .says(&["warning[", "cuModuleGetFunction returned 222"]);
+}
+
+#[test]
+fn a_misuse_of_a_framework_gets_its_own_fix() {
+    for (error, fix) in [
+        (
+            "RuntimeError: Expected all tensors to be on the same device, but found cuda:0 and cpu!",
+            "Move all the tensors",
+        ),
+        (
+            "RuntimeError: Cannot re-initialize CUDA in forked subprocess.",
+            "fork before anything uses the GPU",
+        ),
+    ] {
+        let run = calling("", "", &format!("{SOUND} fail")).arg(error).run();
+        run.says(&[fix]).omits(&["compute-sanitizer"]);
+    }
 }
 
 #[test]
@@ -162,7 +264,7 @@ fn only_evidence_makes_a_cause() {
         .run()
         .exits(1);
     assert_eq!(run.stderr.lines().count(), 3, "{run}");
-    run.says(&["every call into CUDA succeeded, and its error is not a GPU loader's"]);
+    run.says(&["every recorded call into CUDA succeeded, and its error is not a GPU loader's"]);
 }
 
 #[test]

@@ -172,6 +172,6 @@ fn a_program_that_has_started_lacks_no_library() {
     .env("LD_LIBRARY_PATH", ".")
     .inside(&folder)
     .run()
-    .says(&["every call into CUDA succeeded"])
+    .says(&["every recorded call into CUDA succeeded"])
     .omits(&["missing-library"]);
 }

@@ -2,6 +2,7 @@
  * CUDA's driver and NVRTC, with one sm_90, for programs that `kcheck run` watches. Each function does
  * what the variable of its own name says: it returns that number, or else will "crash" or "hang".
  * The kernels' attributes are those that an H100 gives for one with 168 registers.
+ * CLUSTER_WIDTH gives them __cluster_dims__.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,7 @@ int cuCtxGetDevice(int *device) { return *device = 0, 0; }
 int cuModuleLoad(void **module, const char *path) { return make(module, __func__); }
 int cuModuleLoadData(void **module, const void *code) { return make(module, __func__); }
 int cuModuleGetFunction(void **kernel, void *module, const char *name) { return make(kernel, __func__); }
+int cuLaunchKernelEx(const void *config, void *kernel) { return outcome(__func__); }
 int hipLaunchKernel(void *kernel) { return outcome(__func__); }
 
 int cuDeviceGetAttribute(int *value, int attribute, int device)
@@ -43,7 +45,8 @@ int cuDeviceGetAttribute(int *value, int attribute, int device)
 
 int cuFuncGetAttribute(int *value, int attribute, void *kernel)
 {
-    const int values[9] = {[0] = 384, [1] = 0, [4] = 168, [8] = 49152};
+    int width = outcome("CLUSTER_WIDTH"), has_cluster = width != 0;
+    const int values[15] = {[0] = 384, [4] = 168, [8] = 49152, [11] = width, has_cluster, has_cluster};
     return *value = values[attribute], 0;
 }
 

@@ -89,10 +89,10 @@ fn conclusion(outcome: &Outcome, execution: &Execution) -> String {
     let calls = match execution.failed_calls.len() {
         _ if !execution.was_observed => "the program's calls could not be seen".into(),
         _ if execution.apis.is_empty() => "it made no call into a GPU runtime".into(),
-        0 => format!("every call into {apis} succeeded"),
+        0 => format!("every recorded call into {apis} succeeded"),
         failed if outcome.summaries().all(|it| it.level == Level::Note) => {
             format!(
-                "every call into {apis} succeeded, but for {}",
+                "every recorded call into {apis} succeeded, but for {}",
                 count(failed, "probe")
             )
         }

@@ -8,11 +8,11 @@ use std::cmp::Reverse;
 use super::explain::{self, OF_THE_MACHINE, OTHER_REASON, Reason};
 use super::site::Site;
 use super::{FAILED, RULE};
-use crate::base::facts::errors::Weight;
+use crate::base::facts::errors::{self, Weight};
 use crate::base::facts::libraries;
 use crate::base::wording::count;
 use crate::judge::diagnosis::{Diagnosis, diagnose};
-use crate::judge::rules::{self, Context, Results, compile_failed};
+use crate::judge::rules::{self, Context, Results, compile_failed, gpu_unavailable};
 use crate::model::{
     CodeSource, Effect, Execution, FailedCall, Failure, Finding, Level, NodeId, Remedy, Step,
     System, log_lines,
@@ -203,7 +203,7 @@ fn level_if_survived(execution: &Execution, call: &FailedCall) -> Level {
     let owner = call.code.as_ref().and_then(|code| code.path.file_name());
     let is_chooser =
         owner.is_some_and(|it| libraries::chooses_kernels_by_gpu(&it.to_string_lossy()));
-    let is_for_launch = is_registered && call.api == "CUDA" && call.step != Step::Symbol;
+    let is_for_launch = is_registered && call.api == "CUDA" && !loads_eagerly(execution);
 
     match call.step {
         _ if call.status().is_none() => Level::Warning,
@@ -217,6 +217,12 @@ fn level_if_survived(execution: &Execution, call: &FailedCall) -> Level {
     }
 }
 
+/// Whether CUDA's runtime looks all kernels up as it starts, even those that are never launched.
+fn loads_eagerly(execution: &Execution) -> bool {
+    let variables = execution.variables.as_ref();
+    variables.and_then(|it| it.text("CUDA_MODULE_LOADING")) == Some("EAGER")
+}
+
 /// The gravest finding of the likeliest rule that the program's error points at.
 fn fitting_finding(complaint: &Complaint, findings: &[Finding]) -> Option<Proof> {
     let fit = |(index, finding): (usize, &Finding)| {
@@ -228,7 +234,9 @@ fn fitting_finding(complaint: &Complaint, findings: &[Finding]) -> Option<Proof>
         let is_likely = finding.level > Level::Note
             || position == 0 && finding.case.level == Level::Error
             || complaint.diagnosis.weight <= Weight::Effect && finding.case.level == Level::Error;
-        is_likely.then_some((Reverse(finding.level), position, index))
+        // A program that cannot open a GPU never gets as far as its code.
+        let is_later = finding.rule != gpu_unavailable::RULE.id;
+        is_likely.then_some((Reverse(finding.level), is_later, position, index))
     };
     let (.., index) = findings.iter().enumerate().filter_map(fit).min()?;
     Some(Proof {
@@ -317,12 +325,13 @@ impl Complaint {
                     .iter()
                     .any(|suspect| suspect == cause.name())
             });
-        if has_same_cause || names_call(&execution.error_output, call) {
+        let output = &execution.error_output;
+        if has_same_cause || names_call(output, call) || quotes_status(output, call) {
             return true;
         }
 
         let is_silent_or_vague = self.diagnosis.cause() != OTHER
-            && (execution.ending.signal().is_some() || may_be_about_gpu(&execution.error_output));
+            && (execution.ending.signal().is_some() || may_be_about_gpu(output));
         is_silent_or_vague && !call.is_followed_by_success && !execution.was_stopped()
     }
 
@@ -374,16 +383,28 @@ impl Complaint {
     }
 }
 
-/// The end of an error output, in lower case.
+/// The end of an error output.
 fn last_words(output: &str) -> String {
     const LINES: usize = 5;
-    Vec::from_iter(log_lines(output).rev().take(LINES))
-        .join(" ")
-        .to_lowercase()
+    Vec::from_iter(log_lines(output).rev().take(LINES)).join(" ")
 }
 
 fn names_call(output: &str, call: &FailedCall) -> bool {
-    last_words(output).contains(&call.function.to_lowercase())
+    let text = last_words(output).to_lowercase();
+    text.contains(&call.function.to_lowercase())
+}
+
+/// Whether the output ends with the runtime's everyday words for the call's status. Their case
+/// counts: CUDA says "invalid argument", and libc "Invalid argument".
+fn quotes_status(output: &str, call: &FailedCall) -> bool {
+    let code = call.family.zip(call.status());
+    let Some((_, error)) = code.and_then(|(family, status)| errors::by_code(family, status)) else {
+        return false;
+    };
+    // A launch has no result of its own, so a program may ask for its error some launches later.
+    let may_be_meant = call.step == Step::Launch || !call.is_followed_by_success;
+    let text = last_words(output);
+    may_be_meant && error.plain.iter().any(|words| text.contains(words))
 }
 
 /// False if the program has given a reason that has no word of GPUs or their code in it.
@@ -392,7 +413,7 @@ fn may_be_about_gpu(output: &str) -> bool {
         "gpu", "cuda", "hip", "rocm", "hsa", "opencl", "sycl", "vulkan", "nvrtc", "ptx", "cubin",
         "device", "kernel", "shader", "launch", "load", "compil", "build", "triton",
     ];
-    let text = last_words(output);
+    let text = last_words(output).to_lowercase();
     let has_number = text.split_whitespace().any(|word| {
         word.trim_matches(['(', ')', '-', '.'])
             .parse::<u32>()

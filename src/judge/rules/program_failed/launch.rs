@@ -1,4 +1,4 @@
-//! Why a launch was refused: its block, its grid or its shared memory.
+//! Why a launch was refused: its block, its grid, its clusters or its shared memory.
 
 use super::site::Site;
 use crate::base::facts::errors::Family;
@@ -14,6 +14,11 @@ const MAX_BLOCK_DEPTH: u64 = 64;
 const MAX_GRID: [u64; 3] = [i32::MAX as u64, 65_535, 65_535];
 const OUT_OF_RESOURCES: i64 = 701;
 const COOPERATIVE_LAUNCH_TOO_LARGE: i64 = 720;
+const INVALID_CLUSTER_SIZE: i64 = 912;
+/// Every GPU that has clusters runs those of this many blocks.
+const MAX_PORTABLE_CLUSTER: u64 = 8;
+/// None runs larger ones than this, even after an opt-in.
+const MAX_CLUSTER: u64 = 16;
 
 const AXES: [&str; 3] = ["x", "y", "z"];
 
@@ -25,6 +30,7 @@ pub fn explain(site: &Site) -> Option<Finding> {
         large_axis,
         shared_memory,
         cooperative_grid,
+        cluster,
     ];
     let (message, fix) = checks.iter().find_map(|check| check(site))?;
     Some(site.finding(&LAUNCH, message).fix(fix))
@@ -174,4 +180,43 @@ fn cooperative_grid(site: &Site) -> Reason {
                 .into(),
         )
     })
+}
+
+fn cluster(site: &Site) -> Reason {
+    if site.call.status() != Some(INVALID_CLUSTER_SIZE) {
+        return None;
+    }
+    let launch = &site.call.launch;
+    let (grid, sizes) = (launch.grid?, launch.cluster.or(launch.required_cluster)?);
+    let blocks = sizes.into_iter().fold(1, u64::saturating_mul);
+    let cluster = format!("a cluster of {} blocks", shape(sizes));
+
+    if let Some(required) = launch.required_cluster.filter(|&it| it != sizes) {
+        return Some((
+            format!("{cluster} is not the kernel's own {}", shape(required)),
+            "launch it without a cluster size, or take __cluster_dims__ off the kernel".into(),
+        ));
+    }
+    if (0..AXES.len()).any(|axis| !grid[axis].is_multiple_of(sizes[axis])) {
+        return Some((
+            format!("{cluster} does not divide a grid of {}", shape(grid)),
+            "round each side of the grid up to a multiple of the cluster's".into(),
+        ));
+    }
+
+    let smaller = format!("use at most {MAX_PORTABLE_CLUSTER} blocks in a cluster");
+    if blocks <= MAX_PORTABLE_CLUSTER {
+        None
+    } else if blocks > MAX_CLUSTER || launch.allows_large_clusters {
+        let gpu = site.gpu_name();
+        Some((format!("{cluster} is too large for {gpu}"), smaller))
+    } else {
+        Some((
+            format!("{cluster} needs an opt-in"),
+            format!(
+                "{smaller}, or call cudaFuncSetAttribute(kernel, \
+                cudaFuncAttributeNonPortableClusterSizeAllowed, 1)"
+            ),
+        ))
+    }
 }

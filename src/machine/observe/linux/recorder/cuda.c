@@ -5,8 +5,9 @@
 #include "objects.h"
 
 enum { INVALID_VALUE = 1, LAUNCH_OUT_OF_RESOURCES = 701, COOPERATIVE_LAUNCH_TOO_LARGE = 720 };
+enum { INVALID_CLUSTER_SIZE = 912, REQUIRED_CLUSTER_WIDTH = 11, CLUSTER_DIMENSION = 4 };
 enum { COMPUTE_CAPABILITY_MAJOR = 75, COMPUTE_CAPABILITY_MINOR = 76, SHARED_MEMORY_OPT_IN = 97 };
-enum { JIT_ERROR_LOG_BUFFER = 5, MAX_JIT_OPTIONS = 64 };
+enum { JIT_ERROR_LOG_BUFFER = 5, MAX_JIT_OPTIONS = 64, MAX_LAUNCH_ATTRIBUTES = 64 };
 
 // The attributes of a kernel that bear on a launch, by their numbers in cuda.h.
 static const char *const kernel_attributes[] = {
@@ -14,11 +15,25 @@ static const char *const kernel_attributes[] = {
     [1] = "static-shared",
     [4] = "registers",
     [8] = "max-dynamic-shared",
+    [14] = "large-clusters",
 };
 
 // How CUlaunchConfig starts. In CUDA_KERNEL_NODE_PARAMS the same follows the kernel's handle.
 struct shape {
     uint32_t grid[3], block[3], shared;
+};
+
+// CUlaunchAttribute, with the value that a cluster's size has.
+struct launch_attribute {
+    uint32_t id, padding, cluster[3], rest[13];
+};
+
+// CUlaunchConfig
+struct launch_config {
+    struct shape shape;
+    void *stream;
+    const struct launch_attribute *attributes;
+    uint32_t attribute_count;
 };
 
 static word get_proc_address(struct call *call)
@@ -87,7 +102,8 @@ static void add_kernel(const struct call *call, struct record *record)
     int (*get_name)(const char **, word) = (void *)sibling(call, "cuFuncGetName");
     bool is_about_limits = call->status == INVALID_VALUE ||
                            call->status == LAUNCH_OUT_OF_RESOURCES ||
-                           call->status == COOPERATIVE_LAUNCH_TOO_LARGE;
+                           call->status == COOPERATIVE_LAUNCH_TOO_LARGE ||
+                           call->status == INVALID_CLUSTER_SIZE;
     if (!is_about_limits || !get_attribute || !readable_size((void *)call->subject, 1))
         return;
 
@@ -99,6 +115,12 @@ static void add_kernel(const struct call *call, struct record *record)
     for (size_t attribute = 0; attribute < COUNT(kernel_attributes); attribute++)
         if (kernel_attributes[attribute] && get_attribute(&value, (int)attribute, function) == 0)
             add_number(record, kernel_attributes[attribute], value);
+
+    int cluster[3] = {0};
+    for (int axis = 0; axis < 3; axis++)
+        get_attribute(&cluster[axis], REQUIRED_CLUSTER_WIDTH + axis, function);
+    if (cluster[0])
+        add_extent(record, "required-cluster", cluster[0], cluster[1], cluster[2]);
 
     const char *name;
     if (get_name && get_name(&name, function) == 0)
@@ -127,6 +149,15 @@ static void explain_launch(const struct call *call, struct record *record)
 static void explain_configured_launch(const struct call *call, struct record *record)
 {
     add_shape(call, record, pointer_argument(call, 1));
+
+    struct launch_config config;
+    if (!read_memory(&config, pointer_argument(call, 1), sizeof config))
+        return;
+    for (size_t at = 0; at < config.attribute_count && at < MAX_LAUNCH_ATTRIBUTES; at++) {
+        struct launch_attribute it;
+        if (read_memory(&it, config.attributes + at, sizeof it) && it.id == CLUSTER_DIMENSION)
+            add_extent(record, "cluster", it.cluster[0], it.cluster[1], it.cluster[2]);
+    }
 }
 
 static void prepare_node(struct call *call)
