@@ -115,6 +115,42 @@ fn a_hidden_libcuda_that_works_is_the_fix_for_one_that_does_not() {
 }
 
 #[test]
+fn a_copy_of_the_stub_is_known_in_any_folder() {
+    let root = nvidia_machine("0x2330", "550.144.03");
+    root.write("stub.c", "int cuInit(unsigned flags) { return 34; }");
+    root.shell("mkdir lib; cc -shared -nostdlib stub.c -o lib/libcuda.so.1");
+    on(&root, "doctor")
+        .env("LD_LIBRARY_PATH", root.path("lib").to_str().unwrap())
+        .run()
+        .exits(1)
+        .says(&["is the toolkit's stub", "CUDA_ERROR_STUB_LIBRARY (34)"]);
+}
+
+#[test]
+fn a_stale_libcuda_is_the_cause_and_not_the_code_that_is_too_new_for_it() {
+    let root = nvidia_machine("0x2330", "580.178.04");
+    root.write("old/libcuda.so.550.144.03", mock("libcuda.so"));
+    root.write(
+        "app.c",
+        r#"#include <stdio.h>
+        __asm__(".section .nv_fatbin,\"a\"; .incbin \"code\"; .text");
+        int main() { return fputs("CUDA driver version is insufficient", stderr), 1; }"#,
+    );
+    root.copy("nvidia/sm90.fatbin", "code");
+    root.shell("cc app.c -o app; ln -s libcuda.so.550.144.03 old/libcuda.so.1");
+    let run = |root: &Folder| {
+        let command = on(root, "run -- ./app").env("LD_LIBRARY_PATH", "old");
+        command.inside(root).run().exits(1)
+    };
+    run(&root)
+        .says(&["the cause is gpu-unavailable", "is of 550.144.03"])
+        .omits(&["upgrade the driver"]);
+
+    root.write("proc/driver/nvidia/version", "NVRM version: 550.144.03");
+    run(&root).says(&["the cause is runtime-too-old"]);
+}
+
+#[test]
 fn a_libcuda_that_is_older_than_the_driver_is_a_fault_even_in_compat() {
     let root = nvidia_machine("0x2330", "570.86.15");
     let old = "compat/libcuda.so.550.144.03";

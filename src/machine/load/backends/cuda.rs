@@ -7,6 +7,7 @@ use super::{
     Backend, Handle, Library, Result, Runtime, Setting, Started, c_functions, text_at, text_in,
 };
 use crate::base::facts::cuda::version_of_number;
+use crate::base::facts::errors;
 use crate::base::os::Binding;
 use crate::machine::load::protocol::{Chip, Error, Gpu, SymbolKind};
 use crate::model::api;
@@ -136,7 +137,9 @@ impl Cuda {
             let _ = self.driver.cuGetErrorName(status, &mut name);
             text_at(name)
         };
-        Err(Error::with_code(name, status))
+        // The toolkit's stub has no names, not even for its own error.
+        let known = || errors::name_in(errors::CUDA, status.into()).map(String::from);
+        Err(Error::with_code(name.or_else(known), status))
     }
 
     fn device(&self, ordinal: c_int) -> Result<Device> {

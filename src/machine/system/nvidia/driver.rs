@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use super::gpus;
 use crate::base::facts::cuda::{self, Branches};
 use crate::base::facts::dlls;
+use crate::base::linker::Binary;
 use crate::base::target::{Gpu, Vendor, product};
 use crate::base::variables::Variables;
 use crate::base::wording::search_first;
@@ -141,7 +142,7 @@ fn wrong_library(
     };
     let message = if libraries::is_damaged(first) {
         format!("{shown} is empty or damaged, and programs find it first")
-    } else if libraries::is_stub(first) {
+    } else if libraries::is_stub(first) || is_copy_of_stub(first) {
         format!("{shown} is the toolkit's stub, and programs find it first")
     } else {
         let (module, version) = (module?, version_of(first)?);
@@ -167,6 +168,12 @@ fn wrong_library(
         message,
         fix,
     ))
+}
+
+/// The stub links no library at all, where a real driver needs at least libc.
+fn is_copy_of_stub(library: &Path) -> bool {
+    let links_nothing = Binary::open(library).is_some_and(|it| it.needed.is_empty());
+    links_nothing && version_of(library).is_none()
 }
 
 /// The command that has programs look in `folder` before any other.
