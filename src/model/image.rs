@@ -29,6 +29,8 @@ pub struct Contents {
     /// The target that its own header names. `None` if it was not read.
     pub target: Option<Target>,
     pub stage: Stage,
+    /// It is not linked, but leaves nothing open that its driver cannot resolve.
+    pub loads_unlinked: bool,
     /// The version of its format, such as `v5`.
     pub version: String,
     pub compiler: Option<String>,
@@ -111,6 +113,11 @@ impl Image {
         self.kernel_names().chain(variables)
     }
 
+    /// Whether a runtime takes it without a linker's help.
+    pub fn loads_as_it_is(&self) -> bool {
+        self.contents.stage == Stage::Loadable || self.contents.loads_unlinked
+    }
+
     /// What a linker has yet to supply, or a loader would miss.
     pub fn open_imports(&self) -> impl Iterator<Item = NameId> {
         let is_unlinked = self.contents.stage != Stage::Loadable;
@@ -150,5 +157,11 @@ impl Image {
     /// Whether it is known to hold nothing that a program could ask for.
     pub fn is_empty(&self) -> bool {
         self.was_read() && self.symbol_names().next().is_none()
+    }
+
+    /// CUDA's runtime reports a module that it cannot load only when one of its symbols is used, as
+    /// seen on driver 580. nvcc makes PTX with none for each source file that has only host code.
+    pub fn is_never_needed(&self) -> bool {
+        self.vendor() == Some(Vendor::Nvidia) && self.is_empty()
     }
 }

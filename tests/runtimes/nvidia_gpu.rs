@@ -47,6 +47,24 @@ fn check_and_load_agree_on_every_module() {
     );
 }
 
+/// The PTX beside each unlinked cubin, and that of the source file with only host code, is of the
+/// newest toolkit.
+#[test]
+#[ignore = "needs an NVIDIA GPU"]
+fn check_and_load_agree_on_what_a_program_never_gets() {
+    let local = local();
+    let pair = |name: &str| Pair {
+        check: format!("check support/{name} {local}"),
+        load: kcheck(&format!("load support/{name} --force --device 0")),
+    };
+    let names = [
+        "unlinked.fatbin",
+        "unlinked-calls.fatbin",
+        "libhost-unit.so",
+    ];
+    expect_agreement(names.map(pair).into(), 3);
+}
+
 #[test]
 #[ignore = "needs an NVIDIA GPU"]
 fn a_refusal_has_the_drivers_name_number_and_log() {

@@ -3,11 +3,10 @@ use std::collections::{BTreeMap, BTreeSet};
 use super::context::ImageInUse;
 use super::{Context, Results, Rule, refusals};
 use crate::base::facts::{Platform, Requirement, Versions};
-use crate::base::target::Vendor;
 use crate::base::wording::list;
 use crate::model::api;
 use crate::model::{
-    Amount, BundleId, Case, Device, Effect, Finding, Group, Image, Level, Remedy, Runtime,
+    Amount, BundleId, Case, Device, Effect, Finding, Group, Level, Remedy, Runtime,
 };
 
 pub const RULE: Rule = Rule {
@@ -98,7 +97,7 @@ pub(super) fn unmet_requirements(context: &Context, group: &Group) -> Vec<Findin
             continue;
         }
         for in_use in context.images_in_use(&[bundle]) {
-            if is_never_needed(in_use.image) {
+            if in_use.image.is_never_needed() {
                 continue;
             }
             let gpu = in_use.device.map(|device| &device.gpu);
@@ -127,12 +126,6 @@ pub(super) fn unmet_requirements(context: &Context, group: &Group) -> Vec<Findin
     newest_first
         .map(|((requirement, _), unmet)| finding(requirement, unmet))
         .collect()
-}
-
-/// CUDA reports a module that it cannot load only when one of its symbols is used. nvcc makes PTX with
-/// none for each source file that has only host code.
-fn is_never_needed(image: &Image) -> bool {
-    image.vendor() == Some(Vendor::Nvidia) && image.is_empty()
 }
 
 /// Whether the image is fallback code beside machine code, and no GPU is known to get it.

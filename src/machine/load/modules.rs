@@ -11,7 +11,7 @@ use crate::base::target::intel::PSEUDO_KERNEL;
 use crate::base::wording::{file_name, size};
 use crate::model::api::{self, module_exports};
 use crate::model::{
-    BundleId, FailureKind, Image, Inventory, Kernel, LoadFailure, LoadResults, NodeId, Stage,
+    BundleId, FailureKind, Image, Inventory, Kernel, LoadFailure, LoadResults, NodeId,
 };
 use crate::scan::Route;
 
@@ -99,18 +99,22 @@ pub fn load(job: &Job, session: &mut Session, module: &Module) -> LoadResults {
             session.forget_last();
         }
         Err(failure) => {
-            results.append(trial.not_loaded(session, &excuse_defaults(image, failure)));
+            results.append(trial.not_loaded(session, &excuse(image, failure)));
         }
     }
     results
 }
 
-/// Only a shader's program knows the values of its specialization constants. The defaults are
-/// often placeholders, such as a size of zero, so a failure with them says nothing about the code.
-fn excuse_defaults(image: &Image, failure: Failure) -> Failure {
+/// Takes the blame off a failure that no program would meet.
+fn excuse(image: &Image, failure: Failure) -> Failure {
     let interface = image.contents.interface.as_ref();
     let has_constants = interface.is_some_and(|it| !it.specialization_constants.is_empty());
     match failure {
+        Failure::Refused(cause) if image.is_never_needed() => Failure::Unsupported(format!(
+            "they hold nothing that a program could ask for, and are refused: {cause}"
+        )),
+        // Only a shader's program knows its constants. The defaults are often placeholders, such
+        // as a size of zero.
         Failure::Refused(cause) | Failure::Crashed(cause) if has_constants => {
             Failure::Unsupported(format!(
                 "a program sets their specialization constants, and the defaults fail: {cause}"
@@ -158,7 +162,7 @@ fn obstacle(
     image: &Image,
     exports: &HashSet<NameId>,
 ) -> Option<&'static str> {
-    if image.contents.stage != Stage::Loadable {
+    if !image.loads_as_it_is() {
         return Some("they are not linked yet");
     }
     if inventory.bundles[bundle].awaits_link {

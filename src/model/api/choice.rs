@@ -82,8 +82,9 @@ pub fn candidate_images<'a>(
         });
     let runtime = for_bare.as_ref().or(runtime);
 
-    let is_usable = |image: &Image| image.contents.stage == Stage::Loadable || awaits_link;
-    // A runtime goes by labels, so it takes unlinked machine code and passes over what is beside it.
+    let is_usable = |image: &Image| image.loads_as_it_is() || awaits_link;
+    // A runtime goes by labels, so it takes unlinked machine code and passes over what is beside it,
+    // even if it then fails. NVIDIA's driver 580 was seen to.
     let offered = inventory.bundle_images(bundle).filter(|image| {
         image.is_offered_to(gpu) && (is_usable(image) || image.contents.stage == Stage::Unlinked)
     });

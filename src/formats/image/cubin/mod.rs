@@ -4,6 +4,7 @@ mod attributes;
 mod header;
 mod shell;
 mod spills;
+mod unlinked;
 
 use foldhash::{HashMap, HashSet};
 use object::elf::{SHT_SYMTAB, STT_FUNC, STT_OBJECT, SymbolType};
@@ -80,6 +81,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
 
     if elf.is_relocatable() {
         sink.contents.stage = Stage::Unlinked;
+        sink.contents.loads_unlinked = unlinked::needs_no_linker(&elf, &symbols, sink)?;
     }
     let toolkit = header::toolkit_major(&elf).map(Feature::CubinToolkit);
     sink.contents.features.extend(toolkit);
