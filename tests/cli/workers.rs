@@ -9,6 +9,15 @@ use rustix::pty::{OpenptFlags, ioctl_tiocgptpeer, openpt, unlockpt};
 
 use crate::support::{Folder, Kcheck, column, fixture, kcheck, scripted};
 
+const PTX_HEADER: &str = ".version 8.0\n.target sm_80\n.address_size 64\n";
+const PTX_KERNEL: &str = ".visible .entry k() { ret; }\n";
+
+fn ptx_of_size(size: usize) -> String {
+    let code = format!("{PTX_HEADER}{PTX_KERNEL}");
+    let padding = "\n".repeat(size - code.len());
+    code + &padding
+}
+
 fn load_with_hang(folder: &Folder, timeout: u32) -> Kcheck {
     scripted(&format!(
         "MOCK_FAULT=hang load --library $MOCKS/hip.so --timeout {timeout}"
@@ -53,14 +62,13 @@ fn a_hang_names_its_kernel_and_the_run_goes_on() {
     assert!(are_all_gone(&folder));
 }
 
-#[test]
-fn on_a_terminal_the_progress_line_names_the_slow_module() {
+/// What the command's standard error shows, if that is a terminal.
+fn on_a_terminal(kcheck: Kcheck) -> String {
     let terminal = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
     unlockpt(&terminal).unwrap();
     let screen = ioctl_tiocgptpeer(&terminal, OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
 
-    let folder = Folder::new();
-    let mut command = load_with_hang(&folder, 3).env("TERM", "xterm").0;
+    let mut command = kcheck.env("TERM", "xterm").0;
     let mut child = command
         .stdout(Stdio::null())
         .stderr(screen)
@@ -72,8 +80,24 @@ fn on_a_terminal_the_progress_line_names_the_slow_module() {
     let mut shown = Vec::new();
     let _ = File::from(terminal).read_to_end(&mut shown);
     child.wait().unwrap();
-    let shown = String::from_utf8_lossy(&shown);
+    String::from_utf8_lossy(&shown).into()
+}
+
+#[test]
+fn the_progress_line_names_the_slow_module() {
+    let folder = Folder::new();
+    let shown = on_a_terminal(load_with_hang(&folder, 3));
     assert!(shown.contains("loading libv4.so (gfx90a, "), "{shown}");
+}
+
+#[test]
+fn progress_counts_the_code_that_is_compiled() {
+    let folder = Folder::new();
+    folder.write("lib/a.ptx", ptx_of_size(300_000));
+    folder.write("lib/b.ptx", ptx_of_size(100_000) + "// slow\n");
+    let load = scripted("load lib --library $MOCKS/libcuda.so").inside(&folder);
+    let shown = on_a_terminal(load);
+    assert!(shown.contains(" 75%"), "{shown}");
 }
 
 #[test]
@@ -142,6 +166,39 @@ fn a_large_job_is_shared_among_workers_with_the_same_result() {
     assert_eq!(folder.read("starts-4").lines().count(), 2);
     assert_eq!(shared["load"]["failed"], COPIES);
     assert!(alone == shared);
+}
+
+#[test]
+fn much_code_to_compile_gets_more_workers_unless_it_is_one_module() {
+    let workers = |mebibytes: &[usize]| {
+        let folder = Folder::new();
+        for (index, size) in mebibytes.iter().enumerate() {
+            folder.write(format!("lib/{index}.ptx"), ptx_of_size(size << 20));
+        }
+        scripted("MOCK_STARTS=starts RAYON_NUM_THREADS=8 load lib --library $MOCKS/libcuda.so")
+            .inside(&folder)
+            .run()
+            .exits(0);
+        folder.read("starts").lines().count()
+    };
+    assert_eq!(workers(&[6; 8]), 6);
+    assert_eq!(workers(&[42, 1, 1, 1, 1, 1, 1]), 4);
+}
+
+#[test]
+fn a_refused_module_is_no_fault_if_nothing_in_it_can_be_asked_for() {
+    let folder = Folder::new();
+    folder.copy("nvidia/sm90-old-header.cubin", "lib/add.cubin");
+    let load = || {
+        scripted("MOCK_FAULT=no-jit load lib --library $MOCKS/libcuda.so")
+            .inside(&folder)
+            .run()
+    };
+    folder.write("lib/unit.ptx", PTX_HEADER);
+    load().exits(0).says(&["not tried", "(221)", "passed"]);
+
+    folder.write("lib/unit.ptx", format!("{PTX_HEADER}{PTX_KERNEL}"));
+    load().exits(1).says(&["error[load-failed]"]);
 }
 
 #[test]

@@ -5,10 +5,13 @@
  *   busy        the second GPU cannot be opened
  *   no-jit      no PTX loads
  *   old-driver  the runtime library finds the driver too old
+ *
+ * Each start adds a line to the file that MOCK_STARTS names. PTX with the comment "slow" takes a while.
  */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum { INSUFFICIENT_DRIVER = 35, DEVICE_UNAVAILABLE = 46, JIT_COMPILER_NOT_FOUND = 221, DRIVER_MISMATCH = 803 };
 enum { CAPABILITY_MAJOR = 75 };
@@ -21,6 +24,11 @@ static int error_if(const char *name, int error)
 
 int cuInit(unsigned flags)
 {
+    FILE *starts = getenv("MOCK_STARTS") ? fopen(getenv("MOCK_STARTS"), "a") : NULL;
+    if (starts) {
+        fputs("start\n", starts);
+        fclose(starts);
+    }
     return error_if("mismatch", DRIVER_MISMATCH);
 }
 
@@ -66,10 +74,17 @@ int cuCtxSetCurrent(void *context)
 
 int cuModuleLoadDataEx(void **module, const char *image, unsigned count, const int *options, void **values)
 {
+    if (strstr(image, "// slow"))
+        sleep(2);
     return strstr(image, ".version") ? error_if("no-jit", JIT_COMPILER_NOT_FOUND) : 0;
 }
 
 int cuModuleGetFunction(void **function, void *module, const char *name)
+{
+    return 0;
+}
+
+int cuModuleGetGlobal_v2(void *address, size_t *size, void *module, const char *name)
 {
     return 0;
 }

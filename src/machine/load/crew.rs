@@ -8,8 +8,11 @@ use super::modules::{self, Module};
 use super::session::Session;
 use crate::model::LoadResults;
 
-/// Each worker holds a context on the GPU, of some hundreds of megabytes, and one module.
+/// Each worker holds a context on the GPU, of some hundreds of megabytes, and one module. A driver
+/// loads machine code largely one module at a time, so more workers gain little.
 const MAX_WORKERS: usize = 4;
+/// Compiling needs only a core. This much PTX takes one some ten seconds, which is worth a context.
+const COMPILED_BYTES_PER_WORKER: usize = 8 << 20;
 /// Fewer symbols are looked up sooner than another runtime starts.
 const SYMBOLS_PER_WORKER: usize = 3000;
 /// A driver takes at least as long to compile this much PTX or SPIR-V as to look up a symbol.
@@ -53,14 +56,16 @@ impl Crew {
 
     /// The results are in the order of `modules`, whichever worker took each.
     pub fn load(&mut self, job: &Job, modules: &[Module]) -> LoadResults {
-        let symbols = modules.iter().map(symbol_count).sum::<usize>();
-        job.progress.add_work(symbols as u64);
-
         let efforts = Vec::from_iter(modules.iter().map(effort));
-        let workers = (efforts.iter().sum::<usize>() / SYMBOLS_PER_WORKER)
+        let total = efforts.iter().sum::<usize>();
+        job.progress.add_work(total as u64);
+
+        let compiled = Vec::from_iter(modules.iter().map(compiled_bytes));
+        let workers = (total / SYMBOLS_PER_WORKER)
+            .min(MAX_WORKERS)
+            .max(compiling_workers(&compiled))
             .min(modules.len())
-            .min(rayon::current_num_threads())
-            .min(MAX_WORKERS);
+            .min(rayon::current_num_threads());
         self.set_size(workers);
 
         let mut order = Vec::from_iter((0..modules.len()).rev());
@@ -116,11 +121,24 @@ fn symbol_count(module: &Module) -> usize {
 
 /// Roughly how long a module takes to load, counted in look-ups of a symbol.
 fn effort(module: &Module) -> usize {
+    symbol_count(module) + compiled_bytes(module) / COMPILED_BYTES_PER_SYMBOL
+}
+
+/// How much code the driver has to compile to load the module.
+fn compiled_bytes(module: &Module) -> usize {
     if module.image.target.is_machine_code() {
-        symbol_count(module)
+        0
     } else {
-        symbol_count(module) + module.image.size as usize / COMPILED_BYTES_PER_SYMBOL
+        module.image.size as usize
     }
+}
+
+/// How many workers it pays to compile with. No job ends before its largest module does, so the
+/// others need only finish by then. They get half as many bytes, since sizes tell times only roughly.
+fn compiling_workers(sizes: &[usize]) -> usize {
+    let largest = sizes.iter().copied().max().unwrap_or_default();
+    let share = COMPILED_BYTES_PER_WORKER.max(largest / 2);
+    sizes.iter().sum::<usize>() / share
 }
 
 /// A helper that cannot open the GPU leaves the work to the others.
@@ -149,6 +167,9 @@ fn work(
         job.progress.begin(&name);
         done.push((index, modules::load(job, session, &modules[index])));
         job.progress.end(&name);
+        // The symbols have been counted already.
+        let compiling = effort(&modules[index]) - symbol_count(&modules[index]);
+        job.progress.advance(compiling as u64);
     }
     done
 }
