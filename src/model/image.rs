@@ -29,7 +29,7 @@ pub struct Contents {
     /// The target that its own header names. `None` if it was not read.
     pub target: Option<Target>,
     pub stage: Stage,
-    /// It is not linked, but leaves nothing open that its driver cannot resolve.
+    /// It is not linked, but leaves a linker nothing to do, and its driver takes it.
     pub loads_unlinked: bool,
     /// The version of its format, such as `v5`.
     pub version: String,

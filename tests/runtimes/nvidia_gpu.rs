@@ -59,7 +59,7 @@ fn check_and_load_agree_on_what_a_program_never_gets() {
     };
     let names = [
         "unlinked.fatbin",
-        "unlinked-calls.fatbin",
+        "unlinked-plain.fatbin",
         "libhost-unit.so",
     ];
     expect_agreement(names.map(pair).into(), 3);

@@ -81,7 +81,7 @@ fn read(data: &[u8], sink: &mut Sink) -> Parsed<()> {
 
     if elf.is_relocatable() {
         sink.contents.stage = Stage::Unlinked;
-        sink.contents.loads_unlinked = unlinked::needs_no_linker(&elf, &symbols, sink)?;
+        sink.contents.loads_unlinked = unlinked::needs_no_linker(&elf);
     }
     let toolkit = header::toolkit_major(&elf).map(Feature::CubinToolkit);
     sink.contents.features.extend(toolkit);

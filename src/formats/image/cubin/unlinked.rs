@@ -1,46 +1,26 @@
-//! Whether the driver takes a cubin that was built with `-rdc` and never linked.
+//! Whether a cubin that was built with `-rdc` and never linked works as it is.
 //!
-//! On driver 580 with an sm_90, it resolves calls within the cubin. It refuses a kernel that uses a
-//! variable, shared memory or a table, since only a linker places those.
+//! Driver 580 runs such a kernel if it refers to nothing outside itself. It refuses one that uses a
+//! variable, shared memory or a table. One that calls a function loads, but may fault as it runs.
 
-use object::SymbolIndex;
-use object::elf::{SHT_REL, SHT_RELA, STT_FUNC};
-use object::read::elf::Sym;
+use object::elf::{SHT_REL, SHT_RELA};
+use object::read::elf::SectionHeader;
 
-use crate::base::bytes::{Fields, Parsed};
-use crate::base::elf::{Elf, LE, Section, Symbols};
-use crate::formats::image::Sink;
+use crate::base::elf::{Elf, LE, Section};
 
-/// Where a relocation has the index of its symbol, with or without an addend.
-const SYMBOL_OFFSET: usize = 12;
+/// How the names of the relocations start that only a debugger needs.
+const FOR_DEBUGGER: [&[u8]; 4] = [
+    b".rel.debug",
+    b".rela.debug",
+    b".rel.nv_debug",
+    b".rela.nv_debug",
+];
 
-pub fn needs_no_linker(elf: &Elf, symbols: &Symbols, sink: &mut Sink) -> Parsed<bool> {
-    for (kind, entry_size) in [(SHT_REL, 16), (SHT_RELA, 24)] {
-        for section in elf.sections_of(kind) {
-            if is_for_debugger(elf, section) {
-                continue;
-            }
-            let entries = elf.bytes(section)?;
-            sink.allowance.spend(entries.len())?;
-            for entry in entries.chunks_exact(entry_size) {
-                let index: u32 = entry.read_at(SYMBOL_OFFSET, "a relocation")?;
-                let symbol = symbols.get(SymbolIndex(index as usize))?;
-                if symbol.st_type() != STT_FUNC || symbol.is_undefined(LE) {
-                    return Ok(false);
-                }
-            }
-        }
-    }
-    Ok(true)
-}
-
-fn is_for_debugger(elf: &Elf, section: &Section) -> bool {
-    let prefixes = [
-        ".rel.debug",
-        ".rela.debug",
-        ".rel.nv_debug",
-        ".rela.nv_debug",
-    ];
-    let mut prefixes = prefixes.iter();
-    prefixes.any(|prefix| elf.name_starts_with(section, prefix.as_bytes()))
+pub fn needs_no_linker(elf: &Elf) -> bool {
+    let is_idle = |section: &Section| {
+        let mut prefixes = FOR_DEBUGGER.iter();
+        section.sh_size(LE) == 0 || prefixes.any(|prefix| elf.name_starts_with(section, prefix))
+    };
+    let mut relocations = elf.sections_of(SHT_REL).chain(elf.sections_of(SHT_RELA));
+    relocations.all(is_idle)
 }

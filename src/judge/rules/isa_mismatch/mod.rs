@@ -211,7 +211,7 @@ fn no_code(context: &Context, group: &Group, bundles: &[BundleId], device: &Devi
     }
     if images.iter().any(suits) {
         return finding
-            .detail("the code for this GPU is not linked yet, so no runtime can load it")
+            .detail("the code for this GPU is not linked yet, so it fails to load or may crash")
             .fix("link the device code first");
     }
 
