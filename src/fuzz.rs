@@ -221,6 +221,7 @@ mod tests {
         super::judge(name, data, &[]).0
     }
 
+    /// `KCHECK_THOROUGH=1` goes on to four times as many cases.
     fn check<S: Strategy>(
         name: &str,
         cases: u32,
@@ -228,8 +229,9 @@ mod tests {
         test: impl Fn(S::Value) -> Result<(), TestCaseError>,
     ) {
         let rng_seed = RngSeed::Fixed(name.bytes().map(u64::from).sum());
+        let is_thorough = std::env::var_os("KCHECK_THOROUGH").is_some();
         let config = ProptestConfig {
-            cases,
+            cases: if is_thorough { 4 * cases } else { cases },
             rng_seed,
             failure_persistence: None,
             ..ProptestConfig::default()
@@ -251,7 +253,7 @@ mod tests {
                 }
                 altered
             };
-            check(&name, 24, &edits, |edits| {
+            check(&name, 6, &edits, |edits| {
                 if name.ends_with(".txt") {
                     text(&altered(edits));
                 } else {
@@ -260,7 +262,7 @@ mod tests {
                 Ok(())
             });
             // The reports take far longer than the parsers and the rules.
-            check(&name, 3, &edits, |edits| {
+            check(&name, 1, &edits, |edits| {
                 input(&name, &altered(edits));
                 Ok(())
             });
@@ -282,7 +284,7 @@ mod tests {
         let result = records(&log);
         assert!(result.contains("cuModuleLoad returned 209"), "{result}");
 
-        check("records", 100, any::<(Index, u8)>(), |(place, byte)| {
+        check("records", 25, any::<(Index, u8)>(), |(place, byte)| {
             let mut altered = log.clone();
             altered[place.index(log.len())] = byte;
             records(&altered);
@@ -332,11 +334,7 @@ mod tests {
             if !has_only_checkable_code(&whole) {
                 continue;
             }
-            let cases = if name.starts_with("fixtures") {
-                16
-            } else {
-                200
-            };
+            let cases = if name.starts_with("fixtures") { 4 } else { 50 };
             check(&name, cases, (any::<Index>(), &size), |(place, size)| {
                 let start = place.index(data.len()) / 512 * 512;
                 let mut zeroed = data.clone();
@@ -370,7 +368,7 @@ mod tests {
         };
         for (name, data) in fixtures().filter(|(name, _)| !name.contains("crashes")) {
             let whole = judge(&name, &data);
-            check(&name, 32, any::<Index>(), |end| {
+            check(&name, 8, any::<Index>(), |end| {
                 let (kept, lost) = data.split_at(end.index(data.len()));
                 let cut = judge(&name, kept);
                 // PTX and SPIR-V have no end marker, so a cut that leaves nothing unfinished cannot show.
