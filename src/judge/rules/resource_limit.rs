@@ -3,7 +3,7 @@ use std::collections::BTreeMap;
 use super::context::ImageInUse;
 use super::{Context, Results, Rule};
 use crate::base::names::NameId;
-use crate::base::target::{Gpu, Target};
+use crate::base::target::{Gpu, Target, Vendor};
 use crate::base::wording::{agree, count, number};
 use crate::model::api::{self, Api, Limits};
 use crate::model::{
@@ -40,7 +40,7 @@ pub const RULE: Rule = Rule {
 };
 
 const SHARED_MEMORY: Case = Case::new("shared-memory", Level::Error, Effect::Fails)
-    .with_headline("kernels need more shared memory (LDS) than there is on {gpus}");
+    .with_headline("kernels need more shared memory than there is on {gpus}");
 const SCRATCH: Case = Case::new("scratch", Level::Error, Effect::Fails)
     .with_headline("kernels need more scratch beside a dynamic stack than there is on {gpus}");
 const WAVEFRONT: Case = Case::new("wavefront", Level::Error, Effect::Fails);
@@ -276,9 +276,12 @@ fn finding(key: FindingKey, excesses: &[Excess]) -> Finding {
 
     let mut finding = match key.resource {
         Resource::SharedMemory => {
-            let message = format!(
-                "{kernels_need} {need} bytes of shared memory (LDS), and {gpu} allows {limit}"
-            );
+            let memory = match gpu.vendor() {
+                Some(Vendor::Amd) => "shared memory (LDS)",
+                _ => "shared memory",
+            };
+            let message =
+                format!("{kernels_need} {need} bytes of {memory}, and {gpu} allows {limit}");
             Finding::new(&SHARED_MEMORY, message)
                 .fix("use smaller blocks or tiles, or fewer pipeline stages")
         }
