@@ -68,7 +68,8 @@ pub fn run(arguments: Arguments) -> Result<Status> {
     }
     // Otherwise 'check' would judge the files that the record was made without.
     for exclusion in &arguments.scanning.exclude {
-        if !earlier.exclusions.contains(exclusion) {
+        let is_written = changes.exclusions.contains(&exclusion.pattern);
+        if !is_written && !earlier.exclusions.contains(exclusion) {
             changes.exclusions.push(exclusion.pattern.clone());
         }
     }

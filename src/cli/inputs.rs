@@ -57,7 +57,11 @@ impl Scanning {
         };
         let options = scan::Options {
             limits,
-            exclusions: Exclusions::new(self.exclude.iter().chain(&config.exclusions)),
+            exclusions: Exclusions::new(
+                &self.exclude,
+                &config.exclusions,
+                config.folder.as_deref(),
+            ),
             ..options
         };
         let inventory = scan::scan(paths, &options, &progress::Bar::new("reading"));

@@ -57,7 +57,7 @@ fn init_keeps_its_exclusions_for_the_gate() {
     folder.copy("amd/libv4.so", "dist/tests/libold.so");
     let run = |line| kcheck(line).inside(&folder).run();
 
-    run("init dist --exclude tests/").exits(0);
+    run("init dist --exclude tests/ --exclude tests").exits(0);
     run("check dist").exits(0);
 
     folder.copy("amd/libv4.so", "dist/libextra.so");
@@ -67,4 +67,44 @@ fn init_keeps_its_exclusions_for_the_gate() {
     let config = folder.read("kcheck.toml");
     let expected = "\nexclude = [\"tests\", \"libextra.so\"]\n";
     assert!(config.contains(expected), "{config}");
+}
+
+#[test]
+fn a_config_does_not_hide_a_path_that_is_named() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "dist/libgood.so");
+    folder.copy("amd/libv4.so", "dist/tests/libold.so");
+    folder.write("kcheck.toml", "exclude = ['tests']\ngpus = ['gfx1100']\n");
+    let run = |line| kcheck(line).inside(&folder).run();
+
+    run("check dist").exits(0);
+    run("check dist dist/tests").exits(1).says(&["libold.so"]);
+    run("check dist absent/tests").exits(2);
+    run("check dist dist/tests --exclude tests").exits(0);
+}
+
+#[test]
+fn the_folders_above_a_project_match_no_pattern() {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "build/repo/dist/libgood.so");
+    folder.copy("amd/libv4.so", "build/repo/dist/build/libold.so");
+    let config = "exclude = ['build/**/*.so']\ngpus = ['gfx1100']\n";
+    folder.write("build/repo/kcheck.toml", config);
+
+    let old = folder.path("build/repo/dist/build");
+    for (place, line) in [
+        ("build/repo", "check dist".to_owned()),
+        ("build/repo/dist", "check .".to_owned()),
+        (
+            "build/repo",
+            format!(
+                "check dist --no-config --gpu gfx1100 --exclude {}",
+                old.display()
+            ),
+        ),
+    ] {
+        let mut check = kcheck(&line);
+        check.0.current_dir(folder.path(place));
+        assert_eq!(check.verdicts(), "pass", "{line}");
+    }
 }

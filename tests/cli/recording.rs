@@ -164,6 +164,16 @@ fn the_runtimes_words_for_a_status_make_its_call_the_cause() {
 }
 
 #[test]
+fn after_later_launches_the_words_need_a_sign_of_gpu_code() {
+    let ending_with = |text: &str| {
+        let steps = format!("{SOUND} try launch 2048 0 launch 32 0 fail");
+        calling("", "", &steps).arg(text).run().exits(1)
+    };
+    ending_with("app.cu:36: invalid argument").says(&["the cause is resource-limit"]);
+    ending_with("open out.txt: invalid argument").says(&["the cause is not in loading GPU code"]);
+}
+
+#[test]
 fn under_eager_loading_a_failed_look_up_is_no_failed_launch() {
     let body = r#"static const char code[] = "\x50\xed\x55\xba";
         struct { unsigned magic, version; const void *code; } registered = {0x466243b1, 1, code};

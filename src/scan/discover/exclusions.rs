@@ -1,6 +1,6 @@
 //! The paths that the user wants left out.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use globset::{Glob, GlobBuilder, GlobSet};
 
@@ -14,10 +14,17 @@ pub struct Exclusion {
 }
 
 #[derive(Default)]
-pub struct Exclusions(GlobSet);
+pub struct Exclusions {
+    all: GlobSet,
+    of_flags: GlobSet,
+    /// The folders from here upwards do not count, so that it does not matter where a project lies.
+    base: PathBuf,
+}
 
 impl Exclusion {
     pub fn parse(pattern: &str) -> Result<Self, String> {
+        let below = Path::new(pattern).strip_prefix(std::env::current_dir().unwrap_or_default());
+        let pattern = below.ok().and_then(Path::to_str).unwrap_or(pattern);
         let pattern = pattern.trim_start_matches("./").trim_matches('/');
         if pattern.is_empty() {
             return Err("the pattern is empty".into());
@@ -32,17 +39,36 @@ impl Exclusion {
 }
 
 impl Exclusions {
-    pub fn new<'a>(list: impl Iterator<Item = &'a Exclusion>) -> Self {
-        Self(GlobSet::new(list.map(|exclusion| &exclusion.glob)).unwrap_or_default())
+    pub fn new(flags: &[Exclusion], config: &[Exclusion], config_folder: Option<&Path>) -> Self {
+        let set = |list: &[Exclusion]| GlobSet::new(list.iter().map(|it| &it.glob));
+        let current = SlashPath::absolute(".".as_ref());
+        let project = config_folder.map(|folder| SlashPath::absolute(&folder.join(".")));
+        let project = project.filter(|folder| current.starts_with(&**folder));
+        Self {
+            all: set(&[flags, config].concat()).unwrap_or_default(),
+            of_flags: set(flags).unwrap_or_default(),
+            base: project.unwrap_or(current).to_path_buf(),
+        }
+    }
+
+    /// A config never hides what the user has asked for by name.
+    pub fn cover_named(&self, path: &Path) -> bool {
+        !self.of_flags.is_empty() && self.matches(&self.of_flags, path)
     }
 
     /// The folders above `path` do not count: the walk has come through them, or the user has.
     pub fn cover(&self, path: &Path) -> bool {
-        !self.0.is_empty() && self.0.is_match(&*SlashPath::absolute(path))
+        !self.all.is_empty() && self.matches(&self.all, path)
+    }
+
+    fn matches(&self, patterns: &GlobSet, path: &Path) -> bool {
+        let path = SlashPath::absolute(path);
+        let inside = path.strip_prefix(&self.base).unwrap_or(&path);
+        inside != "" && patterns.is_match(inside)
     }
 
     pub fn cover_member(&self, name: &str) -> bool {
-        let is_covered = |path: &Path| path != "" && self.0.is_match(path);
-        !self.0.is_empty() && SlashPath::of_member(name).ancestors().any(is_covered)
+        let is_covered = |path: &Path| path != "" && self.all.is_match(path);
+        !self.all.is_empty() && SlashPath::of_member(name).ancestors().any(is_covered)
     }
 }

@@ -96,14 +96,14 @@ fn belongs_to_kernel(path: &Path) -> bool {
 impl Discovery {
     /// The files at and below `paths`.
     pub fn expand(&mut self, paths: &[PathBuf], exclusions: &Exclusions) -> Vec<Input> {
-        let is_all_excluded = paths.iter().all(|path| exclusions.cover(path));
+        let is_all_excluded = paths.iter().all(|path| exclusions.cover_named(path));
         for path in paths {
             let origin = Origin {
                 path: path.clone(),
                 relative: SlashPath::new(path.file_name().unwrap_or_default()),
                 root: path.clone(),
             };
-            if exclusions.cover(path) {
+            if exclusions.cover_named(path) {
                 // A gate never passes on nothing.
                 self.expected.extend(is_all_excluded.then_some(origin));
                 continue;

@@ -1,5 +1,6 @@
 //! The recursion from a node to its children, on all cores.
 
+use std::cell::Cell;
 use std::sync::Arc;
 
 use rayon::prelude::*;
@@ -25,6 +26,9 @@ const MAX_POOLED_FILE: usize = 16 << 20;
 
 /// To share out less than this among threads takes longer than to read it.
 const MIN_SHARED_BYTES: usize = 64 << 10;
+
+/// The pages of so many headers can wait to be counted until their children are read.
+const FEW_CHILDREN: usize = 8;
 
 /// The reading of one input.
 pub struct Descent<'a> {
@@ -96,7 +100,10 @@ impl Descent<'_> {
         if can_be_opened && let Err(fault) = self.open(packed, &mut found, position) {
             found.add_fault(fault);
         }
-        position.note_read(packed.len());
+        // Children that lie in these very bytes have counted themselves.
+        if found.children.is_empty() || found.child.extent.codec != Codec::Stored {
+            position.note_read(packed.len());
+        }
 
         // A labelled entry is an image even if it was not read, since a runtime would pick it.
         if found.child.target.is_some() && found.children.is_empty() {
@@ -294,8 +301,12 @@ impl Descent<'_> {
         position: Position,
     ) -> Parsed<()> {
         // Listing a child reads its header, which makes the pages around that resident.
+        let listed = Cell::new(0);
         let admit = |size: usize| {
-            position.note_read(size.min(HUGE_PAGE));
+            listed.set(listed.get() + 1);
+            if listed.get() > FEW_CHILDREN {
+                position.note_read(size.min(HUGE_PAGE));
+            }
             self.meter.add_entry()
         };
         let mut children = Children::new(&admit);

@@ -402,8 +402,10 @@ fn quotes_status(output: &str, call: &FailedCall) -> bool {
         return false;
     };
     // A launch has no result of its own, so a program may ask for its error some launches later.
-    let may_be_meant = call.step == Step::Launch || !call.is_followed_by_success;
+    // But then the words alone prove too little, since other tools use them too.
     let text = last_words(output);
+    let is_of_gpu_code = text.contains(".cu") || may_be_about_gpu(output);
+    let may_be_meant = !call.is_followed_by_success || call.step == Step::Launch && is_of_gpu_code;
     may_be_meant && error.plain.iter().any(|words| text.contains(words))
 }
 
