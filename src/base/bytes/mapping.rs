@@ -14,7 +14,7 @@ use crate::base::os::{self, Guard};
 /// What reading one byte may bring into resident memory.
 pub const HUGE_PAGE: usize = 2 << 20;
 /// How much all mappings together may keep resident.
-const MAX_RESIDENT_BYTES: usize = 48 << 20;
+const MAX_RESIDENT_BYTES: usize = 32 << 20;
 static OPEN_MAPPINGS: AtomicUsize = AtomicUsize::new(0);
 
 pub struct Mapping {
