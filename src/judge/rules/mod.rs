@@ -1,5 +1,6 @@
 //! Pure checks on the inventory. Each rule is one file, which also holds its page of the manual.
 
+mod affected;
 mod bad_override;
 mod compile_failed;
 mod context;

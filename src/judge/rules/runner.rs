@@ -1,12 +1,11 @@
 //! Applies the rules, and completes their findings.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use rayon::prelude::*;
 
+use super::affected::AffectedGpus;
 use super::{Context, ForWindows, Rule};
-use crate::base::bytes::trim;
-use crate::base::target::Gpu;
-use crate::model::{BundleId, Claims, Device, Effect, Finding, Inventory, Level, NodeId, Skip};
+use crate::model::{Claims, Device, Effect, Finding, Inventory, Level, NodeId, Skip};
 
 /// What the rules found, and what they could not check.
 #[derive(Default)]
@@ -88,20 +87,12 @@ pub(super) fn run_from(least: Level, rules: &[Rule], context: &Context) -> Resul
         all.skipped.extend(results.skipped);
     }
 
-    let mut bundles = HashMap::default();
-    for (id, _) in context.inventory.bundles.iter() {
-        bundles.extend(
-            context
-                .inventory
-                .bundle_images(id)
-                .map(|image| (image.node, id)),
-        );
-    }
+    let mut affected = AffectedGpus::new(context);
     let for_windows = ForWindows::of(context.inventory);
     for finding in &mut all.findings {
         for_windows.suit(context.inventory, finding);
         if finding.affected.is_empty() {
-            finding.affected = affected_gpus(context, &bundles, finding);
+            finding.affected = affected.of(finding);
         }
     }
     all
@@ -170,45 +161,4 @@ fn is_for_claimed_gpu(context: &Context, finding: &Finding) -> bool {
     devices.iter().any(|device| {
         finding.gpu.as_ref() == Some(&device.gpu) && device.source == Claims::TARGETS_FIELD
     })
-}
-
-/// `bundles` has the bundle of each image.
-fn affected_gpus(
-    context: &Context,
-    bundles: &HashMap<NodeId, BundleId>,
-    finding: &Finding,
-) -> Vec<Gpu> {
-    if let Some(gpu) = &finding.gpu {
-        return vec![gpu.clone()];
-    }
-
-    let is_affected = |place: Option<NodeId>, gpu: &Gpu| {
-        let bundle = place.and_then(|place| bundles.get(&place));
-        let candidates = bundle.map_or(Vec::new(), |&bundle| context.candidates(bundle, gpu));
-        if finding.targets.is_empty() {
-            true
-        } else if candidates.is_empty() {
-            finding.targets.iter().any(|target| target.suits(gpu))
-        } else {
-            // A fault in an image does not touch a GPU that gets another image of that bundle.
-            candidates
-                .iter()
-                .any(|candidate| Some(candidate.entry.node) == place)
-        }
-    };
-
-    let mut affected = Vec::new();
-    for Device { gpu, .. } in &context.devices {
-        let mut places = finding
-            .places
-            .iter()
-            .filter(|&&place| context.terms_for(place).has_gpu(gpu));
-        if places.any(|&place| is_affected(Some(place), gpu))
-            || finding.places.is_empty() && is_affected(None, gpu)
-        {
-            affected.push(gpu.clone());
-        }
-    }
-    trim(&mut affected);
-    affected
 }
