@@ -11,11 +11,8 @@ enum { JIT_ERROR_LOG_BUFFER = 5, MAX_JIT_OPTIONS = 64, MAX_LAUNCH_ATTRIBUTES = 6
 
 // The attributes of a kernel that bear on a launch, by their numbers in cuda.h.
 static const char *const kernel_attributes[] = {
-    [0] = "max-threads",
-    [1] = "static-shared",
-    [4] = "registers",
-    [8] = "max-dynamic-shared",
-    [14] = "large-clusters",
+    [0] = "max-threads",        [1] = "static-shared",   [4] = "registers",
+    [8] = "max-dynamic-shared", [14] = "large-clusters",
 };
 
 // How CUlaunchConfig starts. In CUDA_KERNEL_NODE_PARAMS the same follows the kernel's handle.
@@ -100,10 +97,9 @@ static void add_kernel(const struct call *call, struct record *record)
     int (*get_attribute)(int *, int, word) = (void *)sibling(call, "cuFuncGetAttribute");
     int (*get_function)(word *, word) = (void *)sibling(call, "cuKernelGetFunction");
     int (*get_name)(const char **, word) = (void *)sibling(call, "cuFuncGetName");
-    bool is_about_limits = call->status == INVALID_VALUE ||
-                           call->status == LAUNCH_OUT_OF_RESOURCES ||
-                           call->status == COOPERATIVE_LAUNCH_TOO_LARGE ||
-                           call->status == INVALID_CLUSTER_SIZE;
+    bool is_about_limits =
+        call->status == INVALID_VALUE || call->status == LAUNCH_OUT_OF_RESOURCES ||
+        call->status == COOPERATIVE_LAUNCH_TOO_LARGE || call->status == INVALID_CLUSTER_SIZE;
     if (!is_about_limits || !get_attribute || !readable_size((void *)call->subject, 1))
         return;
 
