@@ -2,6 +2,14 @@
 
 use crate::support::{Folder, kcheck};
 
+/// Only the library in `dist/tests` lacks gfx1100.
+fn project() -> Folder {
+    let folder = Folder::new();
+    folder.copy("amd/libhealthy.so", "dist/libgood.so");
+    folder.copy("amd/libv4.so", "dist/tests/libold.so");
+    folder
+}
+
 #[test]
 fn an_exclusion_holds_on_disk_and_in_packages() {
     let folder = Folder::new();
@@ -27,9 +35,7 @@ fn an_exclusion_holds_on_disk_and_in_packages() {
 
 #[test]
 fn the_configs_exclusions_hold_for_the_gate_the_matrix_and_the_record() {
-    let folder = Folder::new();
-    folder.copy("amd/libhealthy.so", "dist/libgood.so");
-    folder.copy("amd/libv4.so", "dist/tests/libold.so");
+    let folder = project();
     folder.write("kcheck.toml", "exclude = ['tests']\n");
     let run = |line| kcheck(line).inside(&folder).run();
 
@@ -52,9 +58,7 @@ fn the_configs_exclusions_hold_for_the_gate_the_matrix_and_the_record() {
 
 #[test]
 fn init_keeps_its_exclusions_for_the_gate() {
-    let folder = Folder::new();
-    folder.copy("amd/libhealthy.so", "dist/libgood.so");
-    folder.copy("amd/libv4.so", "dist/tests/libold.so");
+    let folder = project();
     let run = |line| kcheck(line).inside(&folder).run();
 
     run("init dist --exclude tests/ --exclude tests").exits(0);
@@ -71,9 +75,7 @@ fn init_keeps_its_exclusions_for_the_gate() {
 
 #[test]
 fn a_config_does_not_hide_a_path_that_is_named() {
-    let folder = Folder::new();
-    folder.copy("amd/libhealthy.so", "dist/libgood.so");
-    folder.copy("amd/libv4.so", "dist/tests/libold.so");
+    let folder = project();
     folder.write("kcheck.toml", "exclude = ['tests']\ngpus = ['gfx1100']\n");
     let run = |line| kcheck(line).inside(&folder).run();
 

@@ -121,7 +121,11 @@ fn symbol_count(module: &Module) -> usize {
 
 /// Roughly how long a module takes to load, counted in look-ups of a symbol.
 fn effort(module: &Module) -> usize {
-    symbol_count(module) + compiled_bytes(module) / COMPILED_BYTES_PER_SYMBOL
+    symbol_count(module) + compiling_effort(module)
+}
+
+fn compiling_effort(module: &Module) -> usize {
+    compiled_bytes(module) / COMPILED_BYTES_PER_SYMBOL
 }
 
 /// How much code the driver has to compile to load the module.
@@ -168,7 +172,7 @@ fn work(
         done.push((index, modules::load(job, session, &modules[index])));
         job.progress.end(&name);
         // The symbols have been counted already.
-        let compiling = effort(&modules[index]) - symbol_count(&modules[index]);
+        let compiling = compiling_effort(&modules[index]);
         job.progress.advance(compiling as u64);
     }
     done

@@ -37,11 +37,12 @@ pub enum Advice {
 
 impl Advice {
     pub fn all(target: &Target, kernel: &Kernel, launch: Launch) -> Vec<Self> {
-        let mut all = Vec::from_iter(Self::why_no_launch(target, kernel, launch));
+        let now = of(target, kernel, launch);
+        let mut all = Vec::from_iter(Self::why_no_launch(kernel, launch, now));
         if matches!(all[..], [Self::WrongBlockSize { .. }]) {
             return all;
         }
-        let Some(now) = of(target, kernel, launch) else {
+        let Some(now) = now else {
             return all;
         };
 
@@ -56,12 +57,13 @@ impl Advice {
         all
     }
 
-    /// `None` if the launch can work, as far as the kernel's numbers tell.
-    pub fn why_no_launch(target: &Target, kernel: &Kernel, launch: Launch) -> Option<Self> {
+    /// `None` if the launch can work, as far as the kernel's numbers tell. `now` is its occupancy
+    /// under that launch.
+    pub fn why_no_launch(kernel: &Kernel, launch: Launch, now: Option<Occupancy>) -> Option<Self> {
         if let Some(wrong) = Self::wrong_block_size(kernel, launch) {
             return Some(wrong);
         }
-        let without_room = of(target, kernel, launch).filter(|now| now.waves == 0)?;
+        let without_room = now.filter(|now| now.waves == 0)?;
         without_room.limit.map(Self::NoRoom)
     }
 

@@ -242,7 +242,7 @@ impl<'a> Kernel<'a> {
             code_size: kernel.code_size.map(u32::from),
             needs_hostcall: kernel.needs_hostcall,
             occupancy: occupancy.map(Into::into),
-            can_launch: Advice::why_no_launch(&image.target, kernel, launch).is_none(),
+            can_launch: Advice::why_no_launch(kernel, launch, occupancy).is_none(),
         }
     }
 }

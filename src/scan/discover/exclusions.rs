@@ -53,15 +53,18 @@ impl Exclusions {
 
     /// A config never hides what the user has asked for by name.
     pub fn cover_named(&self, path: &Path) -> bool {
-        !self.of_flags.is_empty() && self.matches(&self.of_flags, path)
+        self.matches(&self.of_flags, path)
     }
 
     /// The folders above `path` do not count: the walk has come through them, or the user has.
     pub fn cover(&self, path: &Path) -> bool {
-        !self.all.is_empty() && self.matches(&self.all, path)
+        self.matches(&self.all, path)
     }
 
     fn matches(&self, patterns: &GlobSet, path: &Path) -> bool {
+        if patterns.is_empty() {
+            return false;
+        }
         let path = SlashPath::absolute(path);
         let inside = path.strip_prefix(&self.base).unwrap_or(&path);
         inside != "" && patterns.is_match(inside)
